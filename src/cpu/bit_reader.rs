@@ -1,0 +1,76 @@
+//! Reading a few fields at a time.
+
+use super::words::read_field;
+use crate::layout::field::MAX_WIDTH;
+use crate::{Error, Input, Order, Padding, Result};
+
+/// Reads single fields: the headers and trailers around a payload.
+///
+/// A failed call consumes nothing. An error's index counts the fields read so far.
+///
+/// ```
+/// use warpbits::{BitReader, Layout, Order};
+///
+/// let mut reader = BitReader::new(&[0xfc, 0x0f], Order::Lsb);
+/// let width = reader.get(3)? as u32;
+/// let payload: Vec<u8> = warpbits::unpack(reader.rest(), &Layout::unsigned(width)?, 3)?;
+/// assert_eq!(payload, [15, 15, 1]);
+/// # Ok::<(), warpbits::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct BitReader<'a> {
+    input: Input<'a>,
+    order: Order,
+    field_count: u64,
+}
+
+impl<'a> BitReader<'a> {
+    /// Starts at the input's offset. Its segments, if it has any, are left to [`rest`](Self::rest).
+    pub fn new(input: impl Into<Input<'a>>, order: Order) -> Self {
+        Self { input: input.into(), order, field_count: 0 }
+    }
+
+    /// The next bit to be read, counted from the stream's bit 0.
+    pub fn bit_offset(&self) -> u64 {
+        self.input.bit_offset
+    }
+
+    /// The stream from the next bit on.
+    pub fn rest(&self) -> Input<'a> {
+        self.input
+    }
+
+    /// Reads an unsigned field of 0 to 64 bits.
+    pub fn get(&mut self, width: u32) -> Result<u64> {
+        if width > MAX_WIDTH {
+            return Err(Error::WidthOverLimit { index: self.field_count, limit: MAX_WIDTH });
+        }
+        let bit_offset = self.bit_offset();
+        self.skip(width.into())?;
+        self.field_count += 1;
+        Ok(match self.order {
+            Order::Lsb => read_field::<false>(self.input.bytes, bit_offset, width),
+            Order::Msb => read_field::<true>(self.input.bytes, bit_offset, width),
+        })
+    }
+
+    /// Reads a two's complement field of 0 to 64 bits.
+    pub fn get_signed(&mut self, width: u32) -> Result<i64> {
+        let code = self.get(width)?;
+        let spare = MAX_WIDTH - width;
+        Ok(code.unbounded_shl(spare).cast_signed().unbounded_shr(spare))
+    }
+
+    /// Moves past `bit_count` bits.
+    pub fn skip(&mut self, bit_count: u64) -> Result<()> {
+        let end_bit = self.bit_offset().saturating_add(bit_count);
+        self.input.check_end(end_bit)?;
+        self.input.bit_offset = end_bit;
+        Ok(())
+    }
+
+    /// Moves to the next boundary, whatever the bits before it hold.
+    pub fn skip_padding(&mut self, padding: Padding) -> Result<()> {
+        self.skip(padding.bits_after(self.bit_offset()).into())
+    }
+}

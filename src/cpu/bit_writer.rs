@@ -1,0 +1,91 @@
+//! Writing a few fields at a time.
+
+use super::words::WordWriter;
+use crate::layout::field::Field;
+use crate::layout::masks::{Masks, low_mask};
+use crate::{ElementType, Error, Order, Padding, Result, Stream};
+
+/// Writes single fields to a growing stream: the headers and trailers around a payload.
+///
+/// A failed call writes nothing. An error's index counts the fields put so far.
+///
+/// ```
+/// use warpbits::{BitWriter, Order};
+///
+/// let mut header = BitWriter::new(Order::Msb);
+/// header.put(5, 3)?;
+/// header.put_signed(-1, 9)?;
+/// assert_eq!(header.finish().as_bytes(), [0xbf, 0xf0]);
+/// # Ok::<(), warpbits::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct BitWriter {
+    bytes: Vec<u8>,
+    bit_len: u64,
+    order: Order,
+    field_count: u64,
+}
+
+impl BitWriter {
+    /// Starts an empty stream.
+    pub fn new(order: Order) -> Self {
+        Self::append_to(Stream::default(), order)
+    }
+
+    /// Carries on at the end of `stream`.
+    pub fn append_to(stream: Stream, order: Order) -> Self {
+        Self { bit_len: stream.bit_len(), bytes: stream.into_bytes(), order, field_count: 0 }
+    }
+
+    /// The length of the stream so far.
+    pub fn bit_len(&self) -> u64 {
+        self.bit_len
+    }
+
+    /// Writes an unsigned field of 0 to 64 bits.
+    pub fn put(&mut self, value: u64, width: u32) -> Result<()> {
+        self.put_field(value, ElementType::U64, width)
+    }
+
+    /// Writes a two's complement field of 0 to 64 bits.
+    pub fn put_signed(&mut self, value: i64, width: u32) -> Result<()> {
+        self.put_field(value.cast_unsigned(), ElementType::I64, width)
+    }
+
+    /// Fills the stream out to the next boundary.
+    pub fn pad(&mut self, padding: Padding) {
+        let width = padding.bits_after(self.bit_len);
+        self.put_code(if padding.ones() { low_mask(width) } else { 0 }, width);
+    }
+
+    /// The finished stream.
+    pub fn finish(self) -> Stream {
+        Stream::from_parts(self.bytes, self.bit_len)
+    }
+
+    fn put_field(&mut self, pattern: u64, element: ElementType, width: u32) -> Result<()> {
+        let index = self.field_count;
+        if width > element.bits() {
+            return Err(Error::WidthOverLimit { index, limit: element.bits() });
+        }
+        let code = Masks::new(Field::natural(element, width), element).encode(pattern);
+        self.put_code(code.ok_or(Error::ValueDoesNotFit { index })?, width);
+        self.field_count += 1;
+        Ok(())
+    }
+
+    fn put_code(&mut self, code: u64, width: u32) {
+        fn put<const MSB: bool>(bytes: &mut [u8], bit_offset: u64, code: u64, width: u32) {
+            let mut writer = WordWriter::<MSB>::new(bytes, bit_offset);
+            writer.put(code, width);
+            writer.finish();
+        }
+        let bit_offset = self.bit_len;
+        self.bit_len += u64::from(width);
+        self.bytes.resize(self.bit_len.div_ceil(8) as usize, 0);
+        match self.order {
+            Order::Lsb => put::<false>(&mut self.bytes, bit_offset, code, width),
+            Order::Msb => put::<true>(&mut self.bytes, bit_offset, code, width),
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! Where a call's bits will end, found before any is touched.
+
+use std::ops::Range;
+
+use crate::layout::format::Fields;
+use crate::{Format, Padding, Segments};
+
+/// The runs of items that a call handles, each with its padding. With no segments there is one.
+pub(super) fn runs(
+    segments: Option<&Segments>,
+    count: usize,
+) -> impl Iterator<Item = (Range<usize>, Padding)> {
+    let whole = segments.is_none().then_some((0..count, Padding::NONE));
+    let parts = segments
+        .into_iter()
+        .flat_map(move |segments| segments.ranges(count).map(|items| (items, segments.padding())));
+    whole.into_iter().chain(parts)
+}
+
+/// The end of `count` items written from `start_bit`, or `u64::MAX` if it is past that.
+pub(super) fn end_bit(
+    format: Format<'_>,
+    count: usize,
+    segments: Option<&Segments>,
+    start_bit: u64,
+) -> u64 {
+    runs(segments, count).fold(start_bit, |bit_offset, (items, padding)| {
+        let end = bit_offset.saturating_add(match format.fields {
+            Fields::Layout(layout) => layout.max_bits(items.len()),
+            Fields::Widths(widths) => widths[items].iter().map(|&width| u64::from(width)).sum(),
+        });
+        end.saturating_add(padding.bits_after(end).into())
+    })
+}

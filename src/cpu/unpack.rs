@@ -1,0 +1,101 @@
+//! Streams to arrays.
+
+use std::iter::repeat;
+
+use super::extent::{end_bit, runs};
+use super::words::read_field;
+use crate::error::zeroed_vec;
+use crate::layout::element::sealed::Pattern;
+use crate::layout::field::Field;
+use crate::layout::format::Fields;
+use crate::layout::masks::Masks;
+use crate::{Element, Error, Format, Input, Order, Result};
+
+/// Unpacks `count` items into a new vector.
+///
+/// ```
+/// let layout = "bits9".parse()?;
+/// let stream = warpbits::pack(&[1.0f32, -2.5], &layout)?;
+/// assert_eq!(warpbits::unpack::<f32>(&stream, &layout, 2)?, [1.0, -2.0]);
+/// # Ok::<(), warpbits::Error>(())
+/// ```
+pub fn unpack<'a, T: Element>(
+    input: impl Into<Input<'a>>,
+    format: impl Into<Format<'a>>,
+    count: usize,
+) -> Result<Vec<T>> {
+    let (input, format) = (input.into(), format.into());
+    // A count that the stream cannot hold is refused before it is allocated. Its bits are judged
+    // without segments, since walking those takes time in proportion to the count.
+    format.check_arguments(T::TYPE, count)?;
+    if matches!(format.fields, Fields::Layout(_)) && count as u64 > input.bit_len {
+        input.check_segments(count)?;
+        input.check_end(end_bit(format, count, None, input.bit_offset))?;
+    }
+    let mut values = zeroed_vec(count as u64)?;
+    unpack_into(input, format, &mut values)?;
+    Ok(values)
+}
+
+/// Fills `values` from the stream, and returns the bit at which they end. It allocates nothing.
+///
+/// After an error the contents of `values` are unspecified.
+pub fn unpack_into<'a, T: Element>(
+    input: impl Into<Input<'a>>,
+    format: impl Into<Format<'a>>,
+    values: &mut [T],
+) -> Result<u64> {
+    let (input, format) = (input.into(), format.into());
+    format.check_arguments(T::TYPE, values.len())?;
+    input.check_segments(values.len())?;
+    format.check_widths(T::TYPE)?;
+    let end_bit = end_bit(format, values.len(), input.segments, input.bit_offset);
+    input.check_end(end_bit)?;
+    match format.order {
+        Order::Lsb => read::<T, false>(input, format.fields, values)?,
+        Order::Msb => read::<T, true>(input, format.fields, values)?,
+    }
+    Ok(end_bit)
+}
+
+fn read<T: Element, const MSB: bool>(
+    mut input: Input<'_>,
+    fields: Fields<'_>,
+    values: &mut [T],
+) -> Result<()> {
+    for (items, padding) in runs(input.segments, values.len()) {
+        let (first, run) = (items.start, &mut values[items.clone()]);
+        let end_bit = match fields {
+            Fields::Layout(layout) => {
+                read_run::<T, MSB>(input, first, run, repeat(Masks::new(layout.field(), T::TYPE)))
+            }
+            Fields::Widths(widths) => {
+                let masks =
+                    |&width: &u8| Masks::new(Field::natural(T::TYPE, width.into()), T::TYPE);
+                read_run::<T, MSB>(input, first, run, widths[items].iter().map(masks))
+            }
+        }?;
+        input.bit_offset = end_bit + u64::from(padding.bits_after(end_bit));
+    }
+    Ok(())
+}
+
+#[inline]
+fn read_run<T: Element, const MSB: bool>(
+    input: Input<'_>,
+    first_index: usize,
+    values: &mut [T],
+    fields: impl Iterator<Item = Masks>,
+) -> Result<u64> {
+    let patterns: &mut [T::Pattern] = bytemuck::cast_slice_mut(values);
+    let mut bit_offset = input.bit_offset;
+    for (index, (slot, masks)) in (first_index as u64..).zip(patterns.iter_mut().zip(fields)) {
+        let code = read_field::<MSB>(input.bytes, bit_offset, masks.width);
+        let Some(pattern) = masks.decode(code) else {
+            return Err(Error::ValueDoesNotFit { index });
+        };
+        *slot = Pattern::truncate(pattern);
+        bit_offset += u64::from(masks.width);
+    }
+    Ok(bit_offset)
+}

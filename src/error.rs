@@ -1,0 +1,123 @@
+//! The crate's one error type.
+
+use crate::ElementType;
+
+/// The result of any fallible call in this crate.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed.
+///
+/// When an input has several faults, every back end reports the same one. Arguments are judged
+/// first, then segments, then widths, then the size of the stream, then values; within one kind
+/// the lowest index wins.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A layout, or one of its options, is malformed or out of range.
+    #[error("invalid `{part}`: {reason}")]
+    #[non_exhaustive]
+    InvalidLayout {
+        /// The text at fault.
+        part: String,
+        /// What is wrong with it, and a valid form.
+        reason: String,
+    },
+
+    /// A valid layout cannot be used with this element type.
+    #[error("`{field}` cannot be used with {element} elements: {reason}")]
+    #[non_exhaustive]
+    UnsuitableElement {
+        /// The field at fault.
+        field: String,
+        /// The element type that it was given.
+        element: ElementType,
+        /// Why the two do not go together.
+        reason: String,
+    },
+
+    /// Two arrays that go together have different lengths.
+    #[error("expected {expected} {what}, but found {found}")]
+    #[non_exhaustive]
+    LengthMismatch {
+        /// What was counted.
+        what: &'static str,
+        /// The length that the other arguments call for.
+        expected: u64,
+        /// The length given.
+        found: u64,
+    },
+
+    /// A segment ends before it starts, or the segments do not cover the items exactly.
+    #[error("segment {index} ends at the wrong item: ends must never fall, and stop at the count")]
+    #[non_exhaustive]
+    InvalidSegment {
+        /// The first such segment.
+        index: u64,
+    },
+
+    /// A width given for one value is wider than its element.
+    #[error("the width at index {index} is over the limit of {limit} bits")]
+    #[non_exhaustive]
+    WidthOverLimit {
+        /// The first such item.
+        index: u64,
+        /// The largest width allowed.
+        limit: u32,
+    },
+
+    /// The output cannot hold the stream.
+    #[error("the output holds {capacity_bits} bits, but {needed_bits} are needed")]
+    #[non_exhaustive]
+    OutputTooSmall {
+        /// Where the stream would end, counted from its bit 0.
+        needed_bits: u64,
+        /// The size of the output.
+        capacity_bits: u64,
+    },
+
+    /// The stream ends before the last field does.
+    #[error("the stream has {present_bits} bits, but {needed_bits} are needed")]
+    #[non_exhaustive]
+    StreamTooShort {
+        /// Where the read would end, counted from the stream's bit 0.
+        needed_bits: u64,
+        /// The length of the stream.
+        present_bits: u64,
+    },
+
+    /// A value does not fit its field or, when unpacking, a field does not fit the element type.
+    #[error("the value at index {index} does not fit")]
+    #[non_exhaustive]
+    ValueDoesNotFit {
+        /// The first such item.
+        index: u64,
+    },
+
+    /// The host has no memory for the result.
+    #[error("cannot allocate {byte_len} bytes")]
+    #[non_exhaustive]
+    OutOfMemory {
+        /// The size asked for.
+        byte_len: u64,
+    },
+}
+
+impl Error {
+    pub(crate) fn invalid_layout(part: impl ToString, reason: impl Into<String>) -> Self {
+        Self::InvalidLayout { part: part.to_string(), reason: reason.into() }
+    }
+}
+
+/// Fails unless an array of `what` has the length that the other arguments call for.
+pub(crate) fn expect_len(what: &'static str, expected: usize, found: usize) -> Result<()> {
+    if expected == found {
+        return Ok(());
+    }
+    Err(Error::LengthMismatch { what, expected: expected as u64, found: found as u64 })
+}
+
+/// A zeroed vector, or an error where `vec!` would abort the process.
+pub(crate) fn zeroed_vec<T: bytemuck::Zeroable>(len: u64) -> Result<Vec<T>> {
+    let vector = usize::try_from(len).ok().and_then(|len| bytemuck::try_zeroed_vec(len).ok());
+    vector.ok_or(Error::OutOfMemory { byte_len: len.saturating_mul(size_of::<T>() as u64) })
+}

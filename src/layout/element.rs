@@ -1,0 +1,119 @@
+//! The types that arrays hold before packing and after unpacking.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::{Error, Result};
+
+/// A number type that can be packed: the 8- to 64-bit integers, `f32` and `f64`.
+pub trait Element: sealed::Sealed + Send + Sync + fmt::Debug {
+    /// This type, as a value.
+    const TYPE: ElementType;
+}
+
+pub(crate) mod sealed {
+    pub trait Sealed: bytemuck::Pod {
+        /// The unsigned integer of the same size. Back ends work on bit patterns alone.
+        type Pattern: Pattern;
+    }
+
+    pub trait Pattern: bytemuck::Pod + Into<u64> {
+        /// The low bits of `bits`.
+        fn truncate(bits: u64) -> Self;
+    }
+}
+
+macro_rules! patterns {
+    ($($pattern:ty)*) => {$(
+        impl sealed::Pattern for $pattern {
+            #[inline]
+            fn truncate(bits: u64) -> Self {
+                bits as Self
+            }
+        }
+    )*};
+}
+patterns!(u8 u16 u32 u64);
+
+/// How an element's bits are read as a number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Class {
+    Unsigned,
+    Signed,
+    Float,
+}
+
+macro_rules! elements {
+    ($($variant:ident $element:ident $pattern:ident $class:ident,)*) => {
+        /// An [`Element`] type chosen at run time. It parses from and prints as its Rust name.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum ElementType {
+            $(#[doc = concat!("`", stringify!($element), "`")] $variant,)*
+        }
+
+        impl ElementType {
+            /// Every element type.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            /// The size of one element in bits.
+            pub const fn bits(self) -> u32 {
+                match self {
+                    $(Self::$variant => $pattern::BITS,)*
+                }
+            }
+
+            pub(crate) const fn class(self) -> Class {
+                match self {
+                    $(Self::$variant => Class::$class,)*
+                }
+            }
+
+            const fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => stringify!($element),)*
+                }
+            }
+        }
+
+        $(
+            impl sealed::Sealed for $element {
+                type Pattern = $pattern;
+            }
+
+            impl Element for $element {
+                const TYPE: ElementType = ElementType::$variant;
+            }
+        )*
+    };
+}
+
+elements! {
+    U8 u8 u8 Unsigned,
+    U16 u16 u16 Unsigned,
+    U32 u32 u32 Unsigned,
+    U64 u64 u64 Unsigned,
+    I8 i8 u8 Signed,
+    I16 i16 u16 Signed,
+    I32 i32 u32 Signed,
+    I64 i64 u64 Signed,
+    F32 f32 u32 Float,
+    F64 f64 u64 Float,
+}
+
+impl fmt::Display for ElementType {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.name())
+    }
+}
+
+impl FromStr for ElementType {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Self::ALL.iter().copied().find(|element| element.name() == text).ok_or_else(|| {
+            let names: Vec<_> = Self::ALL.iter().map(|element| element.name()).collect();
+            Error::invalid_layout(text, format!("an element type is one of {}", names.join(", ")))
+        })
+    }
+}

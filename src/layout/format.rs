@@ -1,0 +1,70 @@
+//! Where each item's field comes from: a layout, or widths given value by value.
+
+use super::field::Field;
+use crate::error::expect_len;
+use crate::{ElementType, Error, Layout, Order, Result};
+
+/// What the host functions pack to: a `&`[`Layout`], which converts to this, or
+/// [widths given value by value](Self::widths).
+#[derive(Clone, Copy, Debug)]
+pub struct Format<'a> {
+    pub(crate) fields: Fields<'a>,
+    pub(crate) order: Order,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Fields<'a> {
+    Layout(&'a Layout),
+    Widths(&'a [u8]),
+}
+
+impl<'a> Format<'a> {
+    /// One width for each value, from 0 to the size of the element.
+    ///
+    /// Width `N` stands for `uN` when the elements are unsigned, `iN` when they are signed and
+    /// `bitsN` when they are floats.
+    ///
+    /// ```
+    /// use warpbits::{Format, Order};
+    ///
+    /// let stream = warpbits::pack(&[5u32, 0, 511], Format::widths(&[3, 0, 9], Order::Msb))?;
+    /// assert_eq!((stream.as_bytes(), stream.bit_len()), (&[0xbf, 0xf0][..], 12));
+    /// # Ok::<(), warpbits::Error>(())
+    /// ```
+    pub fn widths(widths: &'a [u8], order: Order) -> Self {
+        Self { fields: Fields::Widths(widths), order }
+    }
+
+    /// Checks that `count` values of type `element` can be given to this format.
+    pub(crate) fn check_arguments(&self, element: ElementType, count: usize) -> Result<()> {
+        match self.fields {
+            Fields::Layout(layout) => layout.field().check_element(element),
+            Fields::Widths(widths) => expect_len("widths", count, widths.len()),
+        }
+    }
+
+    pub(crate) fn check_widths(&self, element: ElementType) -> Result<()> {
+        let Fields::Widths(widths) = self.fields else { return Ok(()) };
+        let limit = element.bits();
+        // `max` vectorises and `position` does not, so the search runs only on bad input.
+        if widths.iter().copied().max().is_none_or(|width| u32::from(width) <= limit) {
+            return Ok(());
+        }
+        let index = widths.iter().take_while(|&&width| u32::from(width) <= limit).count();
+        Err(Error::WidthOverLimit { index: index as u64, limit })
+    }
+
+    /// The field of item `index`, once the arguments and widths have been checked.
+    pub(crate) fn field(&self, element: ElementType, index: usize) -> Field {
+        match self.fields {
+            Fields::Layout(layout) => layout.field(),
+            Fields::Widths(widths) => Field::natural(element, widths[index].into()),
+        }
+    }
+}
+
+impl<'a> From<&'a Layout> for Format<'a> {
+    fn from(layout: &'a Layout) -> Self {
+        Self { fields: Fields::Layout(layout), order: layout.order() }
+    }
+}

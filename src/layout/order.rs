@@ -1,0 +1,39 @@
+//! The two bit orders.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::{Error, Result};
+
+/// Which end of a byte, and of a field, comes first in the stream.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Order {
+    /// Stream bit `i` is bit `i % 8` of byte `i / 8`, and a field's low bit goes first, as in
+    /// DEFLATE and Parquet.
+    #[default]
+    Lsb,
+    /// Stream bit `i` is bit `7 - i % 8` of byte `i / 8`, and a field's high bit goes first, as in
+    /// JPEG, FLAC, GRIB and O-RAN.
+    Msb,
+}
+
+impl fmt::Display for Order {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Lsb => "lsb",
+            Self::Msb => "msb",
+        })
+    }
+}
+
+impl FromStr for Order {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text {
+            "lsb" => Ok(Self::Lsb),
+            "msb" => Ok(Self::Msb),
+            _ => Err(Error::invalid_layout(text, "a bit order is `lsb` or `msb`")),
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! Runs of items that each end on a boundary: rows, packets, or a batch of small arrays.
+
+use std::fmt;
+use std::num::NonZeroUsize;
+use std::ops::Range;
+use std::str::FromStr;
+
+use crate::error::expect_len;
+use crate::{Error, Result};
+
+/// How a segment is filled out. Boundaries are counted from stream bit 0.
+///
+/// It parses from and prints as `1`, `8` or `32`, with `:ones` after it for ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Padding {
+    unit_bits: u32,
+    ones: bool,
+}
+
+impl Padding {
+    /// No padding: segments only report their offsets.
+    pub const NONE: Self = Self { unit_bits: 1, ones: false };
+    /// Zeros up to the next multiple of 8 bits.
+    pub const BYTE: Self = Self { unit_bits: 8, ones: false };
+    /// Zeros up to the next multiple of 32 bits.
+    pub const WORD: Self = Self { unit_bits: 32, ones: false };
+
+    /// The same boundary, reached with ones.
+    #[must_use]
+    pub const fn with_ones(self) -> Self {
+        Self { ones: true, ..self }
+    }
+
+    /// Every padded segment ends on a multiple of this many bits.
+    pub const fn unit_bits(self) -> u32 {
+        self.unit_bits
+    }
+
+    pub(crate) const fn ones(self) -> bool {
+        self.ones
+    }
+
+    /// How many bits lie between `bit_offset` and the next boundary.
+    pub(crate) fn bits_after(self, bit_offset: u64) -> u32 {
+        (bit_offset as u32).wrapping_neg() % self.unit_bits
+    }
+}
+
+impl fmt::Display for Padding {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}{}", self.unit_bits, if self.ones { ":ones" } else { "" })
+    }
+}
+
+impl FromStr for Padding {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (unit, ones) = text.strip_suffix(":ones").map_or((text, false), |unit| (unit, true));
+        let unit_bits = match unit {
+            "1" => 1,
+            "8" => 8,
+            "32" => 32,
+            _ => {
+                let reason = "padding is to 1, 8 or 32 bits, as in `8` or `8:ones`";
+                return Err(Error::invalid_layout(text, reason));
+            }
+        };
+        Ok(Self { unit_bits, ones })
+    }
+}
+
+/// A division of the items into segments, each followed by its padding.
+///
+/// ```
+/// use warpbits::{Layout, Padding, Segments};
+///
+/// let rows = Segments::ragged([2, 0, 1], Padding::BYTE)?;
+/// let (stream, offsets) = warpbits::pack_segments(&[1u8, 2, 3], &Layout::unsigned(3)?, &rows)?;
+/// assert_eq!(stream.as_bytes(), [0b010_001, 0b011]);
+/// assert_eq!(offsets, [0, 8, 8, 16]);
+/// # Ok::<(), warpbits::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Segments {
+    pub(crate) bounds: Bounds,
+    padding: Padding,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Bounds {
+    Equal(NonZeroUsize),
+    /// The item after each segment's last.
+    Ends(Vec<usize>),
+}
+
+impl Segments {
+    /// Segments of `len` items each; the last may be shorter. `len` must not be zero.
+    pub fn equal(len: usize, padding: Padding) -> Result<Self> {
+        let len = NonZeroUsize::new(len).ok_or_else(|| {
+            Error::invalid_layout(len, "equal segments hold at least one item each")
+        })?;
+        Ok(Self { bounds: Bounds::Equal(len), padding })
+    }
+
+    /// Segments of the given lengths, which may be zero. They must add up to the item count.
+    pub fn ragged(lens: impl IntoIterator<Item = usize>, padding: Padding) -> Result<Self> {
+        let mut ends = Vec::new();
+        let mut end = 0usize;
+        for len in lens {
+            end = end.checked_add(len).ok_or(Error::InvalidSegment { index: ends.len() as u64 })?;
+            ends.push(end);
+        }
+        Ok(Self { bounds: Bounds::Ends(ends), padding })
+    }
+
+    /// The padding after each segment.
+    pub fn padding(&self) -> Padding {
+        self.padding
+    }
+
+    /// How many segments `item_count` items make. There is one offset more.
+    pub fn count(&self, item_count: usize) -> usize {
+        match &self.bounds {
+            Bounds::Equal(len) => item_count.div_ceil(len.get()),
+            Bounds::Ends(ends) => ends.len(),
+        }
+    }
+
+    /// The most that padding can add to a stream of `item_count` items.
+    pub fn max_padding_bits(&self, item_count: usize) -> u64 {
+        (self.count(item_count) as u64).saturating_mul((self.padding.unit_bits - 1).into())
+    }
+
+    pub(crate) fn check(&self, item_count: usize) -> Result<()> {
+        match &self.bounds {
+            Bounds::Equal(_) => Ok(()),
+            Bounds::Ends(ends) => {
+                expect_len("items in the segments", item_count, ends.last().copied().unwrap_or(0))
+            }
+        }
+    }
+
+    /// The items of each segment.
+    pub(crate) fn ranges(&self, item_count: usize) -> impl Iterator<Item = Range<usize>> {
+        let mut start = 0usize;
+        (0..self.count(item_count)).map(move |segment| {
+            let end = match &self.bounds {
+                Bounds::Equal(len) => start.saturating_add(len.get()).min(item_count),
+                Bounds::Ends(ends) => ends[segment],
+            };
+            std::mem::replace(&mut start, end)..end
+        })
+    }
+}

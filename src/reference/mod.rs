@@ -1,0 +1,184 @@
+//! The slow, plain definition of the stream, one field at a time on [`bitvec`].
+//!
+//! Every other back end is tested against these functions. They take the arguments of their
+//! namesakes at the crate's root, give the same results, and share no packing code with them.
+
+mod field;
+
+use bitvec::prelude::*;
+
+use crate::error::zeroed_vec;
+use crate::layout::element::sealed::Pattern;
+use crate::layout::field::Field;
+use crate::{Element, ElementType, Error, Format, Input, Order, Output, Result, Segments, Stream};
+
+/// The reference for [`crate::pack`].
+pub fn pack<'a, T: Element>(values: &[T], format: impl Into<Format<'a>>) -> Result<Stream> {
+    let format = format.into();
+    format.check_arguments(T::TYPE, values.len())?;
+    let bit_len = Walk::new(format, T::TYPE, values.len(), None, 0)?.end_bit();
+    let mut bytes = zeroed_vec(bit_len.div_ceil(8))?;
+    pack_into(values, format, &mut bytes)?;
+    Stream::new(bytes, bit_len)
+}
+
+/// The reference for [`crate::pack_into`].
+pub fn pack_into<'a, T: Element>(
+    values: &[T],
+    format: impl Into<Format<'a>>,
+    output: impl Into<Output<'a>>,
+) -> Result<u64> {
+    let (format, mut output) = (format.into(), output.into());
+    format.check_arguments(T::TYPE, values.len())?;
+    output.check_segments(values.len())?;
+    let walk = Walk::new(format, T::TYPE, values.len(), output.segments, output.bit_offset)?;
+    let end_bit = walk.end_bit();
+    output.check_end(end_bit)?;
+
+    let mut offsets = output.segment_offsets.take().into_iter().flatten();
+    let mut record = |bit_offset| offsets.next().map_or((), |slot| *slot = bit_offset);
+    record(output.bit_offset);
+    for (bit_offset, piece) in walk.pieces() {
+        let code = match piece {
+            Piece::Item { index, field } => {
+                let pattern = bytemuck::cast::<T, T::Pattern>(values[index]).into();
+                field::encode(field, T::TYPE, pattern)
+                    .ok_or(Error::ValueDoesNotFit { index: index as u64 })?
+            }
+            Piece::Padding { width, ones } => {
+                record(bit_offset + u64::from(width));
+                if ones { u64::MAX } else { 0 }
+            }
+        };
+        store(output.bytes, format.order, bit_offset, piece.width(), code);
+    }
+    store(output.bytes, format.order, end_bit, (end_bit.next_multiple_of(8) - end_bit) as u32, 0);
+    Ok(end_bit)
+}
+
+/// The reference for [`crate::unpack`].
+pub fn unpack<'a, T: Element>(
+    input: impl Into<Input<'a>>,
+    format: impl Into<Format<'a>>,
+    count: usize,
+) -> Result<Vec<T>> {
+    let mut values = zeroed_vec(count as u64)?;
+    unpack_into(input, format, &mut values)?;
+    Ok(values)
+}
+
+/// The reference for [`crate::unpack_into`].
+pub fn unpack_into<'a, T: Element>(
+    input: impl Into<Input<'a>>,
+    format: impl Into<Format<'a>>,
+    values: &mut [T],
+) -> Result<u64> {
+    let (input, format) = (input.into(), format.into());
+    format.check_arguments(T::TYPE, values.len())?;
+    input.check_segments(values.len())?;
+    let walk = Walk::new(format, T::TYPE, values.len(), input.segments, input.bit_offset)?;
+    let end_bit = walk.end_bit();
+    input.check_end(end_bit)?;
+
+    for (bit_offset, piece) in walk.pieces() {
+        if let Piece::Item { index, field } = piece {
+            let code = load(input.bytes, format.order, bit_offset, field.width());
+            let pattern = field::decode(field, T::TYPE, code)
+                .ok_or(Error::ValueDoesNotFit { index: index as u64 })?;
+            values[index] = bytemuck::cast(T::Pattern::truncate(pattern));
+        }
+    }
+    Ok(end_bit)
+}
+
+/// A stretch of the stream.
+#[derive(Clone, Copy)]
+enum Piece {
+    Item { index: usize, field: Field },
+    Padding { width: u32, ones: bool },
+}
+
+impl Piece {
+    fn width(self) -> u32 {
+        match self {
+            Self::Item { field, .. } => field.width(),
+            Self::Padding { width, .. } => width,
+        }
+    }
+}
+
+/// The pieces of one call, in stream order.
+struct Walk<'a> {
+    format: Format<'a>,
+    element: ElementType,
+    count: usize,
+    segments: Option<&'a Segments>,
+    start_bit: u64,
+}
+
+impl<'a> Walk<'a> {
+    fn new(
+        format: Format<'a>,
+        element: ElementType,
+        count: usize,
+        segments: Option<&'a Segments>,
+        start_bit: u64,
+    ) -> Result<Self> {
+        format.check_widths(element)?;
+        Ok(Self { format, element, count, segments, start_bit })
+    }
+
+    /// Each piece with its bit offset.
+    fn pieces(&self) -> impl Iterator<Item = (u64, Piece)> {
+        let padding = self.segments.map(Segments::padding);
+        let ranges = self.segments.into_iter().flat_map(|segments| segments.ranges(self.count));
+        let mut ends = ranges.map(|range| range.end).peekable();
+        let (mut index, mut bit_offset) = (0, self.start_bit);
+        std::iter::from_fn(move || {
+            let piece = if let (Some(padding), Some(_)) = (padding, ends.next_if_eq(&index)) {
+                let unit = u64::from(padding.unit_bits());
+                let width = ((unit - bit_offset % unit) % unit) as u32;
+                Piece::Padding { width, ones: padding.ones() }
+            } else if index < self.count {
+                index += 1;
+                Piece::Item { index: index - 1, field: self.format.field(self.element, index - 1) }
+            } else {
+                return None;
+            };
+            let placed = (bit_offset, piece);
+            bit_offset = bit_offset.saturating_add(piece.width().into());
+            Some(placed)
+        })
+    }
+
+    fn end_bit(&self) -> u64 {
+        let last = self.pieces().last();
+        last.map_or(self.start_bit, |(offset, piece)| offset.saturating_add(piece.width().into()))
+    }
+}
+
+/// The bytes that a field touches, and its bits within them. Viewing only those keeps a long
+/// stream within the length that `bitvec` can address.
+fn locate(bit_offset: u64, width: u32) -> (std::ops::Range<usize>, std::ops::Range<usize>) {
+    let (first_byte, first_bit) = ((bit_offset / 8) as usize, (bit_offset % 8) as usize);
+    let end_bit = first_bit + width as usize;
+    (first_byte..first_byte + end_bit.div_ceil(8), first_bit..end_bit)
+}
+
+fn store(stream: &mut [u8], order: Order, bit_offset: u64, width: u32, code: u64) {
+    let (bytes, bits) = locate(bit_offset, width);
+    match order {
+        _ if width == 0 => {}
+        Order::Lsb => stream[bytes].view_bits_mut::<Lsb0>()[bits].store_le(code),
+        Order::Msb => stream[bytes].view_bits_mut::<Msb0>()[bits].store_be(code),
+    }
+}
+
+fn load(stream: &[u8], order: Order, bit_offset: u64, width: u32) -> u64 {
+    let (bytes, bits) = locate(bit_offset, width);
+    match order {
+        _ if width == 0 => 0,
+        Order::Lsb => stream[bytes].view_bits::<Lsb0>()[bits].load_le(),
+        Order::Msb => stream[bytes].view_bits::<Msb0>()[bits].load_be(),
+    }
+}
