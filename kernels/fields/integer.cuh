@@ -1,0 +1,58 @@
+// `uN`, `iN` and `bitsN` fields. The host reduces each to a few constants, so one kernel serves
+// them all.
+#pragma once
+
+#include "../job.cuh"
+
+namespace warpbits::library {
+
+// `src/layout/masks.rs` explains each.
+struct Masks {
+  u32 width;
+  u32 shift;
+  u64 bias;
+  u64 misfit;
+  u64 sign;
+  u64 unrepresentable;
+};
+
+template <class Pattern>
+class IntegerField {
+  using Word = detail::Register<Pattern>;
+
+ public:
+  using Element = Pattern;
+  using Parameters = Masks;
+  static constexpr bool kFixedWidth = true;
+
+  template <class Job, class Tile>
+  WARPBITS_DEVICE IntegerField(const Job& job, const Tile&) : masks_(job.parameters) {}
+
+  template <class Job, class Tile>
+  WARPBITS_DEVICE void check(const Job&, const Tile&) {}
+
+  WARPBITS_DEVICE u32 width(int) const {
+    const u32 width = masks_.width;
+    detail::assume(width <= 8 * sizeof(Pattern));
+    return width;
+  }
+
+  template <class Bits>
+  WARPBITS_DEVICE void put(Bits& bits, Pattern pattern, int i) const {
+    bits.require(((pattern + Word(masks_.bias)) & Word(masks_.misfit)) == 0);
+    bits.put_low(Word(pattern) >> masks_.shift, width(i));
+  }
+
+  template <class Bits>
+  WARPBITS_DEVICE Pattern get(Bits& bits, int i) const {
+    const Word sign = Word(masks_.sign);
+    const Word pattern = ((Word(bits.get(width(i))) ^ sign) - sign) << masks_.shift;
+    bits.require((pattern & Word(masks_.unrepresentable)) == 0);
+    return static_cast<Pattern>(pattern);
+  }
+
+ private:
+  const Masks& masks_;
+};
+
+}  // namespace warpbits::library

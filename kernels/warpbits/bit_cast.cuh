@@ -1,0 +1,27 @@
+// Views of a value's bits, on the host and the device. No arithmetic is involved, so NaN payloads
+// and subnormals pass through under any compiler flag.
+#pragma once
+
+#include "detail/types.cuh"
+
+#if !defined(__CUDACC_RTC__)
+#include <string.h>
+#endif
+
+namespace warpbits {
+
+template <class To, class From>
+WARPBITS_HOST_DEVICE To bit_cast(const From& from) {
+  static_assert(sizeof(To) == sizeof(From), "bit_cast: choose a type of the same size");
+  To to;
+  memcpy(static_cast<void*>(&to), &from, sizeof(To));
+  return to;
+}
+
+// The bit pattern of a value of 1, 2, 4 or 8 bytes, as an unsigned integer of that size.
+template <class T>
+WARPBITS_HOST_DEVICE auto to_bits(T value) {
+  return bit_cast<detail::Unsigned<sizeof(T)>>(value);
+}
+
+}  // namespace warpbits

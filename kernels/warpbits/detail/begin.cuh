@@ -1,0 +1,62 @@
+// The small kernel that runs before each launch: it sets the start and clears the scratch. Doing so
+// on the device lets a launch follow another with no trip to the host, and lets a graph be
+// replayed.
+#pragma once
+
+#include "../stream.cuh"
+#include "intrinsics.cuh"
+
+namespace warpbits::detail {
+
+struct Beginning {
+  Status* status;
+  // When reading: the status of the launch that wrote the stream, if its length is to be used.
+  const Status* writer;
+  u64 bit_capacity;
+  // kNowhere to start where the last launch ended, and to keep its fault.
+  u64 start_bit;
+  u64* scratch;
+  u64 tile_cells;
+};
+
+WARPBITS_HOST_DEVICE u64 settled_fault(const Status& status) {
+  const bool unfinished = status.first_tile_ran && !status.last_tile_ran;
+  return larger(status.fault, unfinished ? ~fault_key(Fault::kUnfinished, 0) : 0);
+}
+
+struct Begin {
+  static constexpr int kThreads = 256;
+  static constexpr int kMinBlocks = 1;
+  using Arguments = Beginning;
+  struct Storage {};
+
+  static WARPBITS_DEVICE void run(const Beginning& beginning, Storage&) {
+    const u64 thread = u64{block_index()} * kThreads + thread_index();
+    const u64 cell_count = kTicketCells + beginning.tile_cells;
+    for (u64 cell = thread; cell < cell_count; cell += u64{block_count()} * kThreads) {
+      beginning.scratch[cell] = 0;
+    }
+    if (thread == 0) reset_status(beginning);
+  }
+
+ private:
+  static WARPBITS_DEVICE void reset_status(const Beginning& beginning) {
+    Status& status = *beginning.status;
+    const bool resumes = beginning.start_bit == kNowhere;
+    const u64 fault = resumes ? settled_fault(status) : 0;
+    const u64 start_bit = resumes ? status.end_bit : beginning.start_bit;
+    const Status* writer = beginning.writer;
+    const bool writer_failed = writer && settled_fault(*writer);
+    const u64 written_bits = writer ? writer->end_bit : beginning.bit_capacity;
+
+    status.end_bit = start_bit;
+    status.fault = fault;
+    status.start_bit = fault || writer_failed ? kNowhere : start_bit;
+    status.first_tile_ran = 0;
+    status.last_tile_ran = 0;
+    if (fault) return;
+    status.unwritten_bits = beginning.bit_capacity - smaller(written_bits, beginning.bit_capacity);
+  }
+};
+
+}  // namespace warpbits::detail

@@ -1,0 +1,67 @@
+// The optional index beside a stream: the bit offset of every 4,096th item, and then the end.
+// With it a reader's tiles need no ticket and no look-back.
+#pragma once
+
+#include "placement.cuh"
+
+namespace warpbits::detail {
+
+// The entry for `item`, or for the end if that is the item count.
+WARPBITS_DEVICE u64 index_entry(const Stream& stream, u64 item) {
+  return (item + (1ull << stream.index_shift) - 1) >> stream.index_shift;
+}
+
+template <class Tile>
+WARPBITS_DEVICE bool index_is_long_enough(const Stream& stream, const Tile& tile) {
+  const u64 needed = index_entry(stream, tile.item_count()) + 1;
+  if (needed <= stream.index_len) return true;
+  if (thread_index() == 0) report(stream, Fault::kIndexTooSmall, needed);
+  return false;
+}
+
+// All threads call this, once the tile has been placed at `tile_start`.
+template <class Tile>
+WARPBITS_DEVICE void write_index(const Stream& stream, const Tile& tile, u64 tile_start,
+                                 const Span& span) {
+  if (!stream.index || !index_is_long_enough(stream, tile)) return;
+  const u64 stride = 1ull << stream.index_shift;
+  if (stride % Tile::kThreadItems != 0) {
+    if (thread_index() == 0) report(stream, Fault::kIndexUnaligned);
+    return;
+  }
+  if (tile.size() && tile.first() % stride == 0) {
+    stream.index[index_entry(stream, tile.first())] = tile_start + span.begin;
+  }
+  if (tile.is_last() && thread_index() == 0) {
+    stream.index[index_entry(stream, tile.item_count())] = tile_start + span.total;
+  }
+}
+
+// Whether the stream has an index with an entry for the start of every tile.
+template <class Tile>
+WARPBITS_DEVICE bool index_places_tiles(const Stream& stream) {
+  return stream.index && (Tile::kItems & ((1ull << stream.index_shift) - 1)) == 0;
+}
+
+// Where the index puts a tile, or kNowhere. One thread calls this.
+//
+// The index is not trusted. The first tile must start at the launch's start, and each must end
+// where the next starts, so that a wrong entry is always some tile's fault.
+template <class Tile, class Offsets>
+WARPBITS_DEVICE u64 locate_by_index(const Stream& stream, const Tile& tile, Offsets offsets,
+                                    u64 total) {
+  if (!index_is_long_enough(stream, tile)) return kNowhere;
+  const Extent extent(stream);
+  const u64 origin = extent.absolute(0);
+  const u64 begin = stream.index[index_entry(stream, tile.tile_first())] - origin;
+  const u64 end = stream.index[index_entry(stream, tile.tile_first() + tile.tile_size())] - origin;
+  const bool starts_right = tile.index() ? begin <= kMaxBits : begin == extent.phase();
+  if (!starts_right || offsets.offset(total, begin) != end) {
+    report(stream, Fault::kIndexMismatch, tile.tile_first());
+    return kNowhere;
+  }
+  extent.record(stream, tile, end, Fault::kStreamTooShort);
+  return extent.place(begin, end);
+}
+
+}  // namespace warpbits::detail

@@ -1,0 +1,185 @@
+// Everything that depends on the target. No other header names a CUDA built-in or holds PTX.
+#ifndef WARPBITS_DETAIL_INTRINSICS_CUH
+#define WARPBITS_DETAIL_INTRINSICS_CUH
+
+#include "types.cuh"
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 750
+#error "warpbits needs sm_75 or later: compile with -arch=sm_75 or higher"
+#endif
+
+namespace warpbits::detail {
+
+constexpr u32 kAllLanes = 0xffffffffu;
+
+// Threads and blocks.
+
+WARPBITS_DEVICE int thread_index() { return threadIdx.x; }
+WARPBITS_DEVICE u32 block_index() { return blockIdx.x; }
+WARPBITS_DEVICE u32 block_count() { return gridDim.x; }
+WARPBITS_DEVICE bool block_has_threads(int threads) {
+  return blockDim.x == threads && blockDim.y * blockDim.z == 1;
+}
+
+WARPBITS_DEVICE void sync_block() { __syncthreads(); }
+WARPBITS_DEVICE void sync_warp() { __syncwarp(); }
+WARPBITS_DEVICE void pause(u32 nanoseconds) { __nanosleep(nanoseconds); }
+
+// One word of shared memory for each block, outside any collective's storage.
+WARPBITS_DEVICE u32& block_word() {
+  __shared__ u32 word;
+  return word;
+}
+
+// Warp collectives. All 32 lanes call them.
+
+template <class T>
+WARPBITS_DEVICE T shuffle(T value, int lane) {
+  return __shfl_sync(kAllLanes, value, lane);
+}
+
+template <class T>
+WARPBITS_DEVICE T shuffle_up(T value, int distance) {
+  return __shfl_up_sync(kAllLanes, value, distance);
+}
+
+// `value` plus that of the lane `distance` below, if there is one.
+WARPBITS_DEVICE u32 add_lane_below(u32 value, int distance) {
+  asm volatile(
+      "{ .reg .pred exists; .reg .b32 below; shfl.sync.up.b32 below|exists, %0, %1, 0, 0xffffffff;"
+      "  @exists add.u32 %0, %0, below; }"
+      : "+r"(value)
+      : "r"(distance));
+  return value;
+}
+
+WARPBITS_DEVICE u32 warp_sum(u32 value) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  return __reduce_add_sync(kAllLanes, value);
+#else
+  for (int distance = 1; distance < kWarpLanes; distance *= 2) {
+    value += __shfl_xor_sync(kAllLanes, value, distance);
+  }
+  return value;
+#endif
+}
+
+WARPBITS_DEVICE u32 warp_or(u32 bits) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  return __reduce_or_sync(kAllLanes, bits);
+#else
+  for (int distance = 1; distance < kWarpLanes; distance *= 2) {
+    bits |= __shfl_xor_sync(kAllLanes, bits, distance);
+  }
+  return bits;
+#endif
+}
+
+WARPBITS_DEVICE u32 ballot(bool vote) { return __ballot_sync(kAllLanes, vote); }
+
+// Bits.
+
+// The upper half of `high:low` after a left shift by `shift % 32`.
+WARPBITS_DEVICE u32 funnel_left(u32 low, u32 high, u32 shift) {
+  return __funnelshift_l(low, high, shift);
+}
+
+// The lower half of `high:low` after a right shift by `shift % 32`.
+WARPBITS_DEVICE u32 funnel_right(u32 low, u32 high, u32 shift) {
+  return __funnelshift_r(low, high, shift);
+}
+
+// Shifts that give zero from 32 places on, where C++'s are undefined.
+WARPBITS_DEVICE u32 shift_left(u32 value, u32 shift) { return __funnelshift_lc(0, value, shift); }
+WARPBITS_DEVICE u32 shift_right(u32 value, u32 shift) { return __funnelshift_rc(value, 0, shift); }
+
+// The low `width` bits of `value`, as unsigned and as two's complement. From 32 on, all of them.
+WARPBITS_DEVICE u32 zero_extend(u32 value, u32 width) {
+  u32 extended;
+  asm("szext.clamp.u32 %0, %1, %2;" : "=r"(extended) : "r"(value), "r"(width));
+  return extended;
+}
+
+WARPBITS_DEVICE i32 sign_extend(u32 value, u32 width) {
+  i32 extended;
+  asm("szext.clamp.s32 %0, %1, %2;" : "=r"(extended) : "r"(value), "r"(width));
+  return extended;
+}
+
+// Lowers `value` to `bound` if `wanted`. Left to itself, the compiler gathers a series of these at
+// the end, and holds all their inputs in registers until then.
+WARPBITS_DEVICE void lower_if(bool wanted, u32& value, u32 bound) {
+  asm("{ .reg .pred wanted; setp.ne.u32 wanted, %1, 0; @wanted min.u32 %0, %0, %2; }"
+      : "+r"(value)
+      : "r"(static_cast<u32>(wanted)), "r"(bound));
+}
+
+// Byte 0 to 3 of a word. The compiler may not share the result between uses: one instruction to
+// extract it again is cheaper than a register to keep it in.
+WARPBITS_DEVICE u32 extract_byte(u32 word, u32 byte) {
+  u32 extracted;
+  asm volatile("prmt.b32 %0, %1, 0, %2;" : "=r"(extracted) : "r"(word), "r"(0x4440 + byte));
+  return extracted;
+}
+
+WARPBITS_DEVICE bool likely(bool condition) { return __builtin_expect(condition, true); }
+WARPBITS_DEVICE void assume(bool holds) { __builtin_assume(holds); }
+
+WARPBITS_DEVICE u32 swap_bytes(u32 word) { return __byte_perm(word, 0, 0x0123); }
+WARPBITS_DEVICE int leading_zeros(u32 word) { return __clz(word); }
+WARPBITS_DEVICE int count_ones(u32 word) { return __popc(word); }
+
+// Memory. Every cell that blocks share carries its whole message in one word, so relaxed order
+// at device scope is enough.
+
+WARPBITS_DEVICE u64 load_relaxed(const u64* cell) {
+  u64 value;
+  asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];"
+               : "=l"(value)
+               : "l"(__cvta_generic_to_global(cell))
+               : "memory");
+  return value;
+}
+
+WARPBITS_DEVICE void store_relaxed(u64* cell, u64 value) {
+  asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(__cvta_generic_to_global(cell)),
+               "l"(value)
+               : "memory");
+}
+
+template <class T>
+WARPBITS_DEVICE T atomic_add(T* cell, T value) {
+  return atomicAdd(cell, value);
+}
+
+template <class T>
+WARPBITS_DEVICE T atomic_or(T* cell, T value) {
+  return atomicOr(cell, value);
+}
+
+WARPBITS_DEVICE void atomic_max(u64* cell, u64 value) { atomicMax(cell, value); }
+
+// For data that is used once, and so can be the first to leave the caches.
+WARPBITS_DEVICE Vector load_streaming(const Vector* vector) {
+  const uint4 loaded = __ldcs(reinterpret_cast<const uint4*>(vector));
+  return {{loaded.x, loaded.y, loaded.z, loaded.w}};
+}
+
+WARPBITS_DEVICE void store_streaming(Vector* destination, const Vector& vector) {
+  const u32* words = vector.words;
+  __stcs(reinterpret_cast<uint4*>(destination), uint4{words[0], words[1], words[2], words[3]});
+}
+
+// Asks for memory to be brought into the L2 cache. Both ends are rounded down to 16 bytes.
+WARPBITS_DEVICE void prefetch_to_cache([[maybe_unused]] const void* first,
+                                       [[maybe_unused]] u32 byte_len) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile(
+      "cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(__cvta_generic_to_global(first) & ~15ull),
+      "r"(byte_len & ~15u));
+#endif
+}
+
+}  // namespace warpbits::detail
+
+#endif  // WARPBITS_DETAIL_INTRINSICS_CUH

@@ -1,0 +1,105 @@
+// Running an author's `function(bits, i)` over one thread's items. `End` is a sink or a source, and
+// `Bits` the ThreadWriter or ThreadReader that the author sees it through.
+#pragma once
+
+#include "report.cuh"
+#include "thread_sinks.cuh"
+
+namespace warpbits::detail {
+
+// What lies between items: here, nothing.
+struct NoGaps {
+  // Whether a gap may follow any of `count` items from `first` on.
+  WARPBITS_DEVICE bool among(int, int) const { return false; }
+
+  // Passes the gap after item `i`, or before the first item if `i` is -1.
+  template <class End>
+  WARPBITS_DEVICE void pass(End&, int) const {}
+};
+
+template <class Order, template <class, class> class Bits, class Tile, class Function>
+struct ItemLoop {
+  const Tile& tile;
+  Function& function;
+
+  template <class End, class Gaps = NoGaps>
+  WARPBITS_DEVICE void run(End& end, Verdict& verdict, const Gaps& gaps = {}) const {
+    gaps.pass(end, -1);
+    run_singly(end, verdict, gaps);
+  }
+
+  // Narrow items go to or from the queue two or four at a time.
+  template <class End, class Gaps = NoGaps>
+  WARPBITS_DEVICE void run_fixed(End& end, Verdict& verdict, u32 item_bits,
+                                 const Gaps& gaps = {}) const {
+    const bool whole = tile.size() == kItems;
+    gaps.pass(end, -1);
+    if (kItems % 4 == 0 && whole && item_bits <= 8) {
+      run_in_groups<4>(end, verdict, gaps);
+    } else if (kItems % 2 == 0 && whole && item_bits <= 16) {
+      run_in_groups<2>(end, verdict, gaps);
+    } else {
+      run_singly(end, verdict, gaps);
+    }
+  }
+
+  // The bits that an emitter writes for one item, and for all.
+  WARPBITS_DEVICE u64 count(int i) const {
+    CountingSink counter;
+    Verdict ignored;
+    run_item(counter, ignored, i);
+    return counter.bit_count;
+  }
+
+  WARPBITS_DEVICE u64 count() const {
+    CountingSink counter;
+    Verdict ignored;
+    run(counter, ignored);
+    return counter.bit_count;
+  }
+
+ private:
+  static constexpr int kItems = Tile::kThreadItems;
+
+  template <class End>
+  WARPBITS_DEVICE void run_item(End& end, Verdict& verdict, int i) const {
+    Bits<Order, End> bits(end, verdict);
+    verdict.begin_item(i);
+    function(bits, i);
+  }
+
+  template <class End, class Gaps>
+  WARPBITS_DEVICE void run_singly(End& end, Verdict& verdict, const Gaps& gaps) const {
+    tile.for_each([&](int i) {
+      run_item(end, verdict, i);
+      if (!likely(!gaps.among(i, 1))) gaps.pass(end, i);
+    });
+  }
+
+  template <int GroupItems, class End, class Gaps>
+  WARPBITS_DEVICE void run_in_groups(End& end, Verdict& verdict, const Gaps& gaps) const {
+#pragma unroll
+    for (int first = 0; first + GroupItems <= kItems; first += GroupItems) {
+      if (likely(!gaps.among(first, GroupItems))) {
+        auto group = end.begin_group();
+#pragma unroll
+        for (int i = first; i < first + GroupItems; ++i) run_item(group, verdict, i);
+        end.end_group(group);
+      } else {
+#pragma unroll
+        for (int i = first; i < first + GroupItems; ++i) {
+          run_item(end, verdict, i);
+          gaps.pass(end, i);
+        }
+      }
+    }
+  }
+};
+
+// A reader's lengths may come from a damaged stream, so they are bounded before they are added.
+template <class ItemBits>
+WARPBITS_DEVICE u64 bounded_bits(ItemBits& item_bits, int i) {
+  return smaller(static_cast<u64>(item_bits(i)), +kMaxThreadBits);
+}
+
+}  // namespace warpbits::detail

@@ -1,0 +1,38 @@
+// Starting parts of a stream on their way to the L2 cache before their tiles ask for them.
+// One thread of each tile acts. It changes only speed, and only from sm_90 on.
+#pragma once
+
+#include "../stream.cuh"
+#include "intrinsics.cuh"
+#include "tuning.cuh"
+
+namespace warpbits::detail {
+
+WARPBITS_DEVICE void prefetch_bytes(const Stream& stream, u64 first_byte, u32 byte_len) {
+  if (first_byte + byte_len > stream.bit_capacity / 8) return;
+  prefetch_to_cache(reinterpret_cast<const u8*>(stream.words) + first_byte, byte_len);
+}
+
+// A tile that looks back learns its place late, and would then wait for memory a second time.
+WARPBITS_DEVICE void prefetch_ahead(const Stream& stream, u64 tile_start, u64 bit_count) {
+  if (thread_index() != 0 || tile_start == kNowhere) return;
+  const u32 byte_len = static_cast<u32>(smaller<u64>(bit_count / 8, kMaxPrefetchBytes));
+  prefetch_bytes(stream, tile_start / 8 + kStreamPrefetchBytes, byte_len + sizeof(Vector));
+}
+
+// Unpacking narrow fields is nearly all writes, and a trickle of reads among them keeps turning the
+// memory bus round. So a few tiles in each period fetch the whole period's bits at once.
+WARPBITS_DEVICE void prefetch_in_bursts(const Stream& stream, u32 tile, u64 tile_start,
+                                        u64 bit_count) {
+  if (thread_index() != 0 || tile_start == kNowhere) return;
+  if (bit_count < 8 * sizeof(Vector) || bit_count > kMaxPrefetchBytes * 8 / 4) return;
+  const u32 tile_bytes = static_cast<u32>(bit_count / 8);
+  // A power of two, with which each bursting tile fetches at most kMaxPrefetchBytes.
+  const u32 tiles_each = kMaxPrefetchBytes >> (32 - leading_zeros(tile_bytes - 1));
+  const u32 turn = tile & (tiles_each * kBurstTiles - 1);
+  if (turn >= kBurstTiles) return;
+  const u64 tiles_ahead = kBurstTiles + turn * (tiles_each - 1);
+  prefetch_bytes(stream, tile_start / 8 + tiles_ahead * tile_bytes, tiles_each * tile_bytes);
+}
+
+}  // namespace warpbits::detail

@@ -1,0 +1,63 @@
+// The shared-memory queue: a stretch of the stream on its way between threads and global memory.
+#pragma once
+
+#include "../order.cuh"
+
+namespace warpbits::detail {
+
+// A view of `Bytes` of shared memory, a multiple of 128.
+//
+// With fixed widths of 16 or 32 bits, neighbouring threads work 8 or 16 words apart, on the same
+// few banks. A swizzled queue spreads them, by permuting each 128-byte row's vectors by the row's
+// number. Varying widths spread themselves, and save the two instructions for each field.
+template <int Bytes, bool Swizzled>
+class Queue {
+ public:
+  static constexpr u32 kBytes = Bytes;
+  static constexpr u32 kBits = kBytes * 8;
+  // Places this many bytes apart are moved alike.
+  static constexpr u32 kPeriod = Swizzled ? 1024 : 4;
+
+  WARPBITS_DEVICE explicit Queue(Vector (&memory)[Bytes / sizeof(Vector)]) : vectors_(memory) {}
+
+  // Where the word at `byte_offset` is kept.
+  static WARPBITS_DEVICE u32 place(u32 byte_offset) {
+    return Swizzled ? byte_offset ^ (byte_offset >> 3 & 0x70) : byte_offset;
+  }
+
+  WARPBITS_DEVICE u32& at_place(u32 place) const {
+    return *reinterpret_cast<u32*>(reinterpret_cast<u8*>(vectors_) + place);
+  }
+
+  WARPBITS_DEVICE u32& word(u32 index) const { return at_place(place(index * 4)); }
+
+  WARPBITS_DEVICE Vector& vector(u32 index) const {
+    return vectors_[Swizzled ? index ^ (index >> 3 & 7) : index];
+  }
+
+  // These two do nothing if the queue has no word at `byte_offset`.
+  WARPBITS_DEVICE void store_if(bool wanted, u32 byte_offset, u32 word) const {
+    const u32 kept_at = place(byte_offset);
+    if (wanted & (byte_offset < kBytes)) at_place(kept_at) = word;
+  }
+
+  WARPBITS_DEVICE void merge(u32 byte_offset, u32 bits) const {
+    if (bits != 0 && byte_offset < kBytes) atomic_or(&at_place(place(byte_offset)), bits);
+  }
+
+  // Zeroes the rows that hold the first `bit_count` bits. The whole block calls it.
+  template <int Threads>
+  WARPBITS_DEVICE void clear(u32 bit_count = kBits) const {
+    const u32 thread = thread_index();
+    assume(thread < Threads);
+#pragma unroll 8
+    for (u32 first = 0; first < kBytes / sizeof(Vector); first += Threads) {
+      if (first + thread < (bit_count + 1023) / 1024 * 8) vectors_[first + thread] = Vector{};
+    }
+  }
+
+ private:
+  Vector* vectors_;
+};
+
+}  // namespace warpbits::detail

@@ -1,0 +1,86 @@
+// The words that tiles share. Each is stored once, by one owner, so the output needs no atomics
+// and no clearing.
+//
+// Each tile has a scratch cell for the word in which it ends. The tile leaves the start of that
+// word there, the next leaves the rest, and whichever comes second is the owner. Neither waits.
+//
+// Only a tile that lies inside one word has to: it learns the word's start by a look-back over
+// those cells, and hands it on with its own bits added.
+#pragma once
+
+#include "drain.cuh"
+#include "look_back.cuh"
+
+namespace warpbits::detail {
+
+// A whole warp makes both calls. Other work between them hides the trip to memory.
+template <class Order>
+class Seam {
+ public:
+  // The tile has stream bits `begin` to `end`.
+  WARPBITS_DEVICE Seam(u32* words, TileCells cells, u32 tile, bool is_last, u64 begin, u64 end)
+      : words_(words), cells_(cells), tile_(tile), is_last_(is_last), begin_(begin), end_(end) {}
+
+  WARPBITS_DEVICE void offer(Edges edges) {
+    const u32 first_bits = Words<Order>::join(0, edges.head, begin_ % 32);
+    const u32 last_bits = Words<Order>::join(edges.tail, 0, end_ % 32);
+    const bool inside_one_word = begin_ / 32 == end_ / 32;
+    const bool follows_tile = tile_ != 0 && begin_ % 32 != 0;
+    const bool hands_on = inside_one_word && !is_last_;
+
+    // Lane 0 sees to the first word and lane 1 to the last, so both trips are made at once.
+    const bool at_first = lane_index() == 0;
+    bits_ = at_first ? first_bits : last_bits;
+    if (at_first && tile_ == 0) bits_ |= kept_bits();
+    if (hands_on) {
+      const u32 own = shuffle(bits_, 0);
+      bits_ = own | (follows_tile ? word_start(own) : 0);
+    }
+    const bool has_word =
+        at_first ? !hands_on && (begin_ != end_ || begin_ % 32 != 0)
+                 : lane_index() == 1 && end_ % 32 != 0 && (hands_on || !inside_one_word);
+    const bool shared = at_first ? follows_tile : !is_last_;
+    needed_ = at_first ? u64{LookBack::kComplete} : kRest;
+    found_ = has_word ? needed_ : 0;
+    if (has_word && shared) {
+      found_ = atomic_or(cells_.of(tile_ - at_first),
+                         (at_first ? kRest : u64{LookBack::kComplete}) | bits_);
+    }
+  }
+
+  WARPBITS_DEVICE void settle() const {
+    if (!(found_ & needed_)) return;
+    const u32 word = bits_ | static_cast<u32>(found_);
+    words_[(lane_index() == 0 ? begin_ : end_) / 32] = Words<Order>::memory(word);
+  }
+
+ private:
+  // Marks a cell that has the rest of its word. LookBack::kComplete marks one that has the start.
+  static constexpr u64 kRest = 1ull << 32;
+
+  // The bits before the launch's start, in its first word.
+  WARPBITS_DEVICE u32 kept_bits() const {
+    if (begin_ % 32 == 0) return 0;
+    const u32 word = Words<Order>::memory(words_[begin_ / 32]);
+    return word & ~Words<Order>::later(~0u, begin_ % 32);
+  }
+
+  // The tiles' bits do not overlap, so their sum is their union.
+  WARPBITS_DEVICE u32 word_start(u32 own_bits) const {
+    // Lane 1 completes this cell later, and one thread's atomics on it stay in order.
+    if (lane_index() == 1) atomic_or(cells_.of(tile_), LookBack::kPartial | own_bits);
+    return static_cast<u32>(LookBack(cells_, tile_).prefix<1>(0, AddBits()));
+  }
+
+  u32* words_;
+  TileCells cells_;
+  u32 tile_;
+  bool is_last_;
+  u64 begin_;
+  u64 end_;
+  u32 bits_ = 0;
+  u64 needed_ = 0;
+  u64 found_ = 0;
+};
+
+}  // namespace warpbits::detail

@@ -1,0 +1,221 @@
+// Telling each thread which of its items end a segment.
+//
+// Most threads have none, so they do not search. One warp finds the tile's segments and marks
+// the ends in shared memory. An end belongs to the thread
+// that has the item before it; empty segments at the very start belong to the launch's first
+// thread.
+#pragma once
+
+#include "block_scan.cuh"
+#include "padded_offsets.cuh"
+#include "placement.cuh"
+#include "segment_table.cuh"
+
+namespace warpbits::detail {
+
+template <int Threads>
+struct MarkStorage {
+  // Bit i says that a segment ends with the thread's item i.
+  u32 ends[Threads];
+  // With a fixed width: the padding after those ends, and the tile's distance from a boundary.
+  u32 padding_bits[Threads];
+  u32 phase;
+  // Whether the tile has more ends than a warp marks in one step.
+  u32 has_more;
+  // The tile's first segment or one a little before it, then the ends of that one and the next 31.
+  u64 first_segment;
+  u64 first_ends[kWarpLanes];
+};
+
+// The padding among one thread's items, for an ItemLoop.
+struct PaddingGaps {
+  PaddedOffsets offsets;
+  u32 fill;
+  // What to add to a sink's or a source's phase to get the stream's.
+  u32 phase;
+  bool pads_first;
+  u32 ends;
+  // The ends of the whole warp, so that it branches as one.
+  u32 warp_ends;
+
+  WARPBITS_DEVICE bool among(int first, int count) const {
+    return warp_ends >> first & ((1 << count) - 1);
+  }
+
+  template <class End>
+  WARPBITS_DEVICE void pass(End& end, int i) const {
+    const bool pads = i < 0 ? pads_first : ends >> i & 1;
+    end.pad(fill, pads ? offsets.padding_bits(phase + end.phase()) : 0);
+  }
+};
+
+template <int Threads, class Tile>
+class SegmentMarks {
+  static constexpr int kItems = Tile::kThreadItems;
+  static_assert(kItems <= 32, "with segments, give each thread at most 32 items");
+
+ public:
+  // All threads construct it, and it holds a barrier or two. `item_bits` matters only to the
+  // `fixed_` calls.
+  WARPBITS_DEVICE SegmentMarks(MarkStorage<Threads>& storage, const Stream& stream,
+                               const Tile& tile, u32 item_bits)
+      : storage_(storage), table_{stream, tile.item_count()}, tile_(tile), item_bits_(item_bits) {
+    if (warp_index() == 0) mark_first_ends();
+    table_.validate(u64{tile.index()} * Threads + thread_index(),
+                    Tile::count(tile.item_count()) * Threads);
+    sync_block();
+    if (storage.has_more) {
+      u64 segment = storage.first_segment + kWarpLanes + thread_index();
+      while (mark(segment, table_.start_of(segment), table_.end_of(segment))) segment += Threads;
+      sync_block();
+    }
+    ends_ = storage.ends[thread_index()];
+    warp_ends_ = warp_or(ends_);
+    pads_first_ = tile.first() == 0 && storage.first_ends[0] == 0;
+  }
+
+  WARPBITS_DEVICE PaddedOffsets offsets() const {
+    return {larger<u32>(table_.stream.padding_unit, 1) - 1};
+  }
+
+  WARPBITS_DEVICE PaddingGaps gaps(u32 phase) const {
+    return {offsets(), table_.stream.padding_ones ? ~0u : 0, phase, pads_first_, ends_, warp_ends_};
+  }
+
+  // If not, the warp's lengths are plain sums.
+  WARPBITS_DEVICE bool any_in_warp() const { return warp_ends_ || tile_.index() == 0; }
+
+  WARPBITS_DEVICE u32 fixed_phase() const { return storage_.phase; }
+  WARPBITS_DEVICE u64 fixed_bit_count() const {
+    return u64{item_bits_} * static_cast<u32>(tile_.size()) + storage_.padding_bits[thread_index()];
+  }
+
+  // This thread's items and padding as one move. `item_bits(i)` is the length of item i.
+  template <class ItemBits>
+  WARPBITS_DEVICE u64 measure(ItemBits item_bits) const {
+    u64 move = pads_first_ ? PaddedOffsets::kBoundary : 0;
+    u32 items = zero_extend(~0u, tile_.size());
+    for (u32 ends = ends_; items; ends &= ends - 1) {
+      const u32 stretch = items & (ends ^ (ends - 1));
+      move = offsets()(move, sum(item_bits, stretch));
+      if (ends) move = offsets()(move, PaddedOffsets::kBoundary);
+      items ^= stretch;
+    }
+    return move;
+  }
+
+  // Stores the offsets of this thread's ends, given the bit at which its items start.
+  // `bits_of(which)` is the length of the items in a mask.
+  template <class BitsOf>
+  WARPBITS_DEVICE void write_offsets(BitsOf bits_of, u64 position) const {
+    if (!table_.stream.segment_offsets) return;
+    const u64 first = tile_.first();
+    if (first == 0) write_offset(0, position);
+    if (!ends_ && !pads_first_) return;
+    u32 from = 0;
+    for (u64 nth = first ? count_ends_through(first) : 0;; ++nth) {
+      // An end that falls wraps round and stops the walk, so bad ends cannot prolong it.
+      const u64 len = nth_end(nth) - first - from;
+      if (len > tile_.size() - from) return;
+      position += bits_of(shift_left(zero_extend(~0u, len), from));
+      position += offsets().padding_bits(position);
+      write_offset(storage_.first_segment + nth + 1, position);
+      from += len;
+    }
+  }
+
+  // The length of the items in the mask `which`.
+  template <class ItemBits>
+  static WARPBITS_DEVICE u64 sum(ItemBits& item_bits, u32 which) {
+    u64 bit_count = 0;
+#pragma unroll
+    for (int i = 0; i < kItems; ++i) {
+      if (which >> i & 1) bit_count += item_bits(i);
+    }
+    return bit_count;
+  }
+
+ private:
+  // Counting from the storage's `first_segment`.
+  WARPBITS_DEVICE u64 nth_end(u64 nth) const {
+    return nth < kWarpLanes ? storage_.first_ends[nth]
+                            : table_.end_of(storage_.first_segment + nth);
+  }
+
+  // How many of those end at or before `item`. It gallops, since there are usually few.
+  WARPBITS_DEVICE u64 count_ends_through(u64 item) const {
+    u64 count = 0;
+    u64 step = 1;
+    for (; nth_end(count + step - 1) <= item; step *= 2) count += step;
+    while (step /= 2) {
+      if (nth_end(count + step - 1) <= item) count += step;
+    }
+    return count;
+  }
+
+  WARPBITS_DEVICE void mark_first_ends() const {
+    const int lane = lane_index();
+#pragma unroll
+    for (int first = 0; first < Threads; first += kWarpLanes) {
+      storage_.ends[first + lane] = 0;
+      storage_.padding_bits[first + lane] = 0;
+    }
+    const u64 segment = lane + (tile_.index() ? table_.search_as_warp(tile_.tile_first()) : 0);
+    const u64 start = table_.start_of(segment);
+    const u64 end = table_.end_of(segment);
+    storage_.first_ends[lane] = end;
+    if (lane == 0) storage_.phase = 0;
+    sync_warp();
+    const bool marked = mark(segment, start, end);
+    if (lane == kWarpLanes - 1) storage_.has_more = marked;
+    if (lane == 0) storage_.first_segment = segment;
+    const u64 first = tile_.tile_first();
+    if (first ? start <= first && first < end : lane == 0) {
+      storage_.phase = fixed_distance(segment, first - start);
+    }
+  }
+
+  // How far past a boundary the first `items` of a segment reach, modulo 32. Only the first segment
+  // can start off one.
+  WARPBITS_DEVICE u32 fixed_distance(u64 segment, u64 items) const {
+    const u32 start = segment ? 0 : static_cast<u32>(table_.stream.status->start_bit);
+    return start + static_cast<u32>(items) * item_bits_;
+  }
+
+  // Marks a segment's end, unless it lies outside the tile.
+  WARPBITS_DEVICE bool mark(u64 segment, u64 start, u64 end) const {
+    const u64 items_before = end - tile_.tile_first();
+    if (items_before > tile_.tile_size() || (items_before == 0 && end != 0)) return false;
+    const u32 last = larger(static_cast<u32>(items_before), 1u) - 1;
+    const u32 padding_bits = offsets().padding_bits(fixed_distance(segment, end - start));
+    atomic_or(&storage_.ends[last / kItems], items_before ? 1u << last % kItems : 0);
+    atomic_add(&storage_.padding_bits[last / kItems], padding_bits);
+    return true;
+  }
+
+  WARPBITS_DEVICE void write_offset(u64 entry, u64 position) const {
+    if (entry < table_.stream.segment_offsets_len) {
+      table_.stream.segment_offsets[entry] = position;
+    } else {
+      report(table_.stream, Fault::kOffsetsTooSmall, entry);
+    }
+  }
+
+  MarkStorage<Threads>& storage_;
+  SegmentTable table_;
+  const Tile& tile_;
+  u32 item_bits_;
+  u32 ends_;
+  u32 warp_ends_;
+  bool pads_first_;
+};
+
+// A thread's bits within a tile that starts at `tile_start`, from the scan of the threads' moves.
+WARPBITS_DEVICE Span padded_span(PaddedOffsets offsets, u64 tile_start, Scanned scanned, u64 move) {
+  const u64 phase = tile_start % 32;
+  const u64 begin = offsets.offset(scanned.before, phase);
+  return {begin - phase, offsets.offset(move, begin) - phase,
+          offsets.offset(scanned.total, phase) - phase};
+}
+
+}  // namespace warpbits::detail

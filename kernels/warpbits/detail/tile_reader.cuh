@@ -1,0 +1,92 @@
+// The life of one tile on its way in, shared by the public readers.
+//
+// The tile's words are staged in the queue with coalesced loads, and each thread takes its fields
+// from there. A tile with more bits than the queue is read from global memory instead.
+//
+// A `body(source, verdict)` here takes all of one thread's fields from a source.
+#pragma once
+
+#include "index.cuh"
+#include "prefetch.cuh"
+#include "stage.cuh"
+#include "thread_source.cuh"
+#include "tile_storage.cuh"
+
+namespace warpbits::detail {
+
+template <class Order, int Threads, int QueueBytes, bool FixedWidth, class Tile>
+class TileReader {
+  static_assert(Tile::kThreads == Threads, "give the tile and the reader the same thread count");
+  using Queue = detail::Queue<QueueBytes + kStagingSlackBytes, FixedWidth>;
+
+ public:
+  WARPBITS_DEVICE TileReader(TileStorage<Threads, QueueBytes, kStagingSlackBytes>& storage,
+                             const Input& input, const Tile& tile)
+      : storage_(storage), input_(input), tile_(tile) {}
+
+  // Whether the tile can go ahead. `scans` says that its place depends on earlier tiles.
+  WARPBITS_DEVICE bool begin(bool scans, bool segments) {
+    const bool chained = scans && !index_places_tiles<Tile>(input_);
+    sync_block();
+    return admit(input_, tile_, {chained ? u32{kDenseTileCells} : 0, segments});
+  }
+
+  // Where a tile whose threads add up to `total` starts, or kNowhere. Holds one barrier.
+  template <class Offsets>
+  WARPBITS_DEVICE u64 locate(Offsets offsets, u64 total) {
+    if (!index_places_tiles<Tile>(input_)) {
+      return Chain(input_, tile_, offsets, total)
+          .locate(input_, tile_, Fault::kStreamTooShort, storage_.tile_start);
+    }
+    if (thread_index() == 0) storage_.tile_start = locate_by_index(input_, tile_, offsets, total);
+    sync_block();
+    return storage_.tile_start;
+  }
+
+  // Scans the threads' `bit_count`s and reads the tile.
+  template <class Body>
+  WARPBITS_DEVICE bool read_counted(u64 bit_count, Body body) {
+    bit_count = smaller(bit_count, +kMaxThreadBits);
+    const auto [before, total] = storage_.scan(bit_count, PlainOffsets());
+    const u64 start = locate(PlainOffsets(), total);
+    if (!index_places_tiles<Tile>(input_)) prefetch_ahead(input_, start, total);
+    return read_placed(start, {before, before + bit_count, total}, body);
+  }
+
+  // Reads a tile whose place is known: `start`, or kNowhere.
+  template <class Body>
+  WARPBITS_DEVICE bool read_placed(u64 start, const Span& span, Body body) {
+    const bool fits = start != kNowhere;
+    const u64 word_count = (start + span.total + 31) / 32;
+    if (likely(fits && span.total <= 8 * QueueBytes)) {
+      const Queue queue(storage_.queue);
+      const u32 position =
+          stage<Order, Threads>(queue, input_.words, start, static_cast<u32>(span.total));
+      sync_block();
+      take(QueueWords<Queue>{queue}, position + static_cast<u32>(span.begin),
+           position + static_cast<u32>(span.end), body);
+    } else if (fits) {
+      take(GlobalWords<Order>{input_.words, word_count}, start + span.begin, start + span.end,
+           body);
+    }
+    sync_block();
+    return fits;
+  }
+
+ private:
+  template <class Supply, class Body>
+  WARPBITS_DEVICE void take(Supply supply, u64 begin, u64 end, Body& body) {
+    Source<Order, Supply> source(supply, begin);
+    Verdict verdict;
+    body(source, verdict);
+    verdict.begin_item(0);
+    verdict.note_if(source.position() != end, Fault::kBitCountChanged);
+    verdict.submit(input_, tile_.first());
+  }
+
+  TileStorage<Threads, QueueBytes, kStagingSlackBytes>& storage_;
+  const Input& input_;
+  const Tile& tile_;
+};
+
+}  // namespace warpbits::detail

@@ -1,0 +1,161 @@
+// The life of one tile on its way out, shared by the public writers.
+//
+// Threads count their bits and a scan gives each its offset. They gather their fields into the
+// queue. One warp looks back for the tile's place in the stream, and the queue leaves as coalesced
+// words. A tile with more bits than the queue repeats the gathering for each queueful, so the
+// queue's size changes the speed and never the bytes.
+//
+// A `body(sink, verdict)` here sends all of one thread's fields to a sink.
+#pragma once
+
+#include "index.cuh"
+#include "seam.cuh"
+#include "thread_sinks.cuh"
+#include "tile_storage.cuh"
+
+namespace warpbits {
+
+// How often a tile may fill the queue.
+enum class Rounds {
+  kAny,
+  // For a queue that holds the largest tile. It saves registers, and a larger tile is a fault.
+  kOne,
+};
+
+namespace detail {
+
+template <class Order, int Threads, int QueueBytes, Rounds MaxRounds, bool FixedWidth, class Tile>
+class TileWriter {
+  static_assert(Tile::kThreads == Threads, "give the tile and the writer the same thread count");
+  using Queue = detail::Queue<QueueBytes, FixedWidth>;
+  using Sink = QueueSink<Order, Queue>;
+
+ public:
+  WARPBITS_DEVICE TileWriter(TileStorage<Threads, QueueBytes>& storage, const Output& output,
+                             const Tile& tile)
+      : storage_(storage), queue_(storage.queue), output_(output), tile_(tile) {}
+
+  // Clears the queue for at most `max_bits`, if the tile can go ahead. A barrier must follow.
+  WARPBITS_DEVICE bool begin(Needs needs, u64 max_bits = Queue::kBits) {
+    sync_block();
+    if (!admit(output_, tile_, needs)) return false;
+    chained_ = needs.ticket();
+    queue_.template clear<Threads>(queued_bits(max_bits));
+    return true;
+  }
+
+  // Scans the threads' `bit_count`s and writes the tile. Returns where this thread's bits start in
+  // the stream, or kNowhere.
+  template <class Body>
+  WARPBITS_DEVICE u64 write_counted(u64 bit_count, Body body) {
+    const auto [before, total] = storage_.scan(bit_count, PlainOffsets());
+    const Span span{before, before + bit_count, total};
+    const Chain chain(output_, tile_, PlainOffsets(), total);
+    // The fields go first, which gives earlier tiles time to publish.
+    if (total <= Queue::kBits) gather(static_cast<u32>(before), span.end, true, body);
+    const u64 start = chain.locate(output_, tile_, Fault::kOutputTooSmall, storage_.tile_start);
+    finish(start, span, body, false);
+    return start == kNowhere ? kNowhere : start + before;
+  }
+
+  // Writes a tile whose place is known: `start`, or kNowhere. `all_empty` says that no tile of
+  // the launch has any bits. The first then sees to the seam alone, so that none waits.
+  template <class Body>
+  WARPBITS_DEVICE void write_placed(u64 start, const Span& span, Body body,
+                                    bool all_empty = false) {
+    if (start != kNowhere && span.total <= Queue::kBits) {
+      gather(static_cast<u32>(span.begin), span.end, true, body);
+      sync_block();
+    }
+    finish(start, span, body, all_empty);
+  }
+
+ private:
+  static WARPBITS_DEVICE u32 queued_bits(u64 bit_count) {
+    return static_cast<u32>(smaller<u64>(bit_count, Queue::kBits));
+  }
+
+  // Fills the cleared queue. This thread's bits lie from `begin` to `end` there. A barrier must
+  // follow.
+  template <class Body>
+  WARPBITS_DEVICE void gather(i64 begin, i64 end, bool takes_part, Body& body) {
+    Sink sink(queue_, begin);
+    if (takes_part) {
+      Verdict verdict;
+      body(sink, verdict);
+      verdict.begin_item(0);
+      verdict.note_if(sink.position() != end, Fault::kBitCountChanged);
+      verdict.submit(output_, tile_.first());
+    }
+    sync_block();
+    sink.merge_rest();
+  }
+
+  // Empties the queue, or writes in rounds a tile that has outgrown it.
+  template <class Body>
+  WARPBITS_DEVICE void finish(u64 start, const Span& span, Body& body, bool all_empty) {
+    if (start == kNowhere) return sync_block();
+    // The last warp has the least to drain.
+    const bool on_seam = warp_index() == Threads / kWarpLanes - 1 && !(all_empty && tile_.index());
+    const TileCells cells = chained_ ? chained_cells(output_, tile_, 0)
+                                     : TileCells{output_.scratch + kTicketCells, kFixedTileCells};
+    Seam<Order> seam(output_.words, cells, tile_.index(), tile_.is_last() || all_empty, start,
+                     start + span.total);
+    if (likely(span.total <= Queue::kBits)) {
+      const u32 bit_count = static_cast<u32>(span.total);
+      if (on_seam) seam.offer(queue_edges<Order>(queue_, bit_count));
+      drain<Order, Threads>(queue_, bit_count, output_.words + start / 32, start % 32);
+    } else {
+      const Edges edges = drain_in_rounds(start, span, body);
+      if (on_seam) seam.offer(edges);
+    }
+    write_index(output_, tile_, start, span);
+    sync_block();
+    if (on_seam) seam.settle();
+  }
+
+  template <class Body>
+  WARPBITS_DEVICE Edges drain_in_rounds(u64 start, const Span& span, Body& body) {
+    Edges edges{};
+    if constexpr (MaxRounds == Rounds::kOne) {
+      if (thread_index() == 0) report(output_, Fault::kQueueTooSmall, (span.total + 7) / 8);
+    } else {
+      for (u64 window = 0; window < span.total; window += Queue::kBits) {
+        if (window) {
+          sync_block();
+          queue_.template clear<Threads>();
+          sync_block();
+        }
+        // Even a thread with no bits runs in one round, so that its values are checked.
+        const bool takes_part = span.end >= window && span.begin <= window + Queue::kBits;
+        gather(span.begin - window, span.end - window, takes_part, body);
+        sync_block();
+        const Edges round =
+            drain_round(start + window, queued_bits(span.total - window), window != 0, edges.tail);
+        edges = {window ? edges.head : round.head, round.tail};
+      }
+    }
+    return edges;
+  }
+
+  // After the first round, the first word starts with `before`, and is the tile's own to store.
+  WARPBITS_DEVICE Edges drain_round(u64 start, u32 bit_count, bool owns_first_word, u32 before) {
+    u32* words = output_.words + start / 32;
+    const u32 phase = start % 32;
+    drain<Order, Threads>(queue_, bit_count, words, phase);
+    const Edges edges = queue_edges<Order>(queue_, bit_count, before);
+    if (owns_first_word && thread_index() == 0 && phase + bit_count >= 32) {
+      *words = Words<Order>::memory(Words<Order>::join(before, edges.head, phase));
+    }
+    return edges;
+  }
+
+  TileStorage<Threads, QueueBytes>& storage_;
+  Queue queue_;
+  const Output& output_;
+  const Tile& tile_;
+  bool chained_ = false;
+};
+
+}  // namespace detail
+}  // namespace warpbits

@@ -1,0 +1,90 @@
+// Moving each thread's consecutive items as coalesced accesses, by way of shared memory.
+//
+// Scattered stores would each write half a sector. Scattered loads are joined by the L1 cache,
+// which is enough up to 64 bytes a thread; past that they keep it busy, and shared memory with it.
+#pragma once
+
+#include "array_load.cuh"
+#include "warp_scan.cuh"
+
+namespace warpbits::detail {
+
+// One warp's items, `Bytes` for each lane.
+template <int Bytes>
+struct WarpExchange {
+  static constexpr int kLaneVectors = Bytes / sizeof(Vector);
+
+  // One spare vector in every nine keeps both the writes and the reads off each other's banks.
+  Vector vectors[kLaneVectors * kWarpLanes / 8 * 9];
+
+  WARPBITS_DEVICE Vector& vector(u32 index) { return vectors[index + index / 8]; }
+
+  // Loads all the warp's items from `first`, which is aligned to a vector. All 32 lanes call it.
+  WARPBITS_DEVICE void load(const void* first, Packed<Bytes>& packed) {
+    const u32 lane = lane_index();
+    Vector rows[kLaneVectors];
+#pragma unroll
+    for (int row = 0; row < kLaneVectors; ++row) {
+      rows[row] = load_streaming(static_cast<const Vector*>(first) + row * kWarpLanes + lane);
+    }
+#pragma unroll
+    for (int row = 0; row < kLaneVectors; ++row) in_row(row) = rows[row];
+    sync_warp();
+#pragma unroll
+    for (int index = 0; index < kLaneVectors; ++index) {
+      const Vector own = of_lane(index);
+#pragma unroll
+      for (int word = 0; word < 4; ++word) packed.words[4 * index + word] = own.words[word];
+    }
+    sync_warp();
+  }
+
+  // Stores the first `byte_len` bytes of the warp's items at `first`. All 32 lanes call it.
+  template <class T>
+  WARPBITS_DEVICE void store(T* first, u32 byte_len, const Packed<Bytes>& packed) {
+    const u32 lane = lane_index();
+#pragma unroll
+    for (int index = 0; index < kLaneVectors; ++index) {
+      const u32* words = packed.words + 4 * index;
+      of_lane(index) = {{words[0], words[1], words[2], words[3]}};
+    }
+    sync_warp();
+    if (byte_len == Bytes * kWarpLanes && reinterpret_cast<u64>(first) % sizeof(Vector) == 0) {
+#pragma unroll
+      for (int row = 0; row < kLaneVectors; ++row) {
+        store_streaming(reinterpret_cast<Vector*>(first) + row * kWarpLanes + lane, in_row(row));
+      }
+    } else {
+      store_units(reinterpret_cast<AccessUnit<T>*>(first), byte_len);
+    }
+    sync_warp();
+  }
+
+ private:
+  // This lane's vector in a coalesced row, and among its own items. Where it can, each keeps the
+  // constant part apart, so that it becomes the instruction's offset.
+  WARPBITS_DEVICE Vector& in_row(int row) {
+    return (&vector(lane_index()))[row * kWarpLanes / 8 * 9];
+  }
+
+  WARPBITS_DEVICE Vector& of_lane(int index) {
+    const u32 first = lane_index() * kLaneVectors;
+    return 8 % kLaneVectors == 0 ? (&vector(first))[index] : vector(first + index);
+  }
+
+  template <class Unit>
+  WARPBITS_DEVICE void store_units(Unit* first, u32 byte_len) {
+    constexpr u32 kPerVector = sizeof(Vector) / sizeof(Unit);
+    // Lanes are dealt by address, so that each store stays within one cache line.
+    const u32 lead = reinterpret_cast<u64>(first) / sizeof(Unit) % kWarpLanes;
+    i32 unit = lane_index() - static_cast<i32>(lead);
+#pragma unroll 4
+    for (; unit < static_cast<i32>(byte_len / sizeof(Unit)); unit += kWarpLanes) {
+      if (unit < 0) continue;
+      const u32 index = unit;
+      first[index] = reinterpret_cast<const Unit*>(&vector(index / kPerVector))[index % kPerVector];
+    }
+  }
+};
+
+}  // namespace warpbits::detail

@@ -1,0 +1,63 @@
+// Prefix sums over a warp.
+//
+// An operation here combines two 64-bit values, the earlier first. It is associative, has zero as
+// its identity, and is plain addition on values under kNarrowLimit.
+#pragma once
+
+#include "intrinsics.cuh"
+
+namespace warpbits::detail {
+
+// Thirty-two values under this sum in 32 bits, with half the shuffles.
+constexpr u64 kNarrowLimit = 1 << 27;
+
+// Bit counts stop here, far past any memory, so that no input can make them wrap.
+constexpr u64 kMaxBits = (1ull << 56) - 1;
+
+struct AddBits {
+  WARPBITS_DEVICE u64 operator()(u64 earlier, u64 later) const {
+    return smaller(earlier + later, +kMaxBits);
+  }
+};
+
+WARPBITS_DEVICE int lane_index() { return thread_index() & (kWarpLanes - 1); }
+
+// The shuffle shows the compiler that a branch on this takes the whole warp, so that collectives
+// behind it need no code for a divided one. All 32 lanes call it.
+WARPBITS_DEVICE int warp_index() { return shuffle(thread_index() / kWarpLanes, 0); }
+
+// The inclusive scan of the first `Lanes` lanes.
+template <int Lanes, class Operation>
+WARPBITS_DEVICE u64 shuffle_scan(u64 value, Operation combine) {
+#pragma unroll
+  for (int distance = 1; distance < Lanes; distance *= 2) {
+    const u64 earlier = shuffle_up(value, distance);
+    if (lane_index() >= distance) value = combine(earlier, value);
+  }
+  return value;
+}
+
+WARPBITS_DEVICE bool all_narrow(u64 value) { return likely(!ballot(value >= kNarrowLimit)); }
+
+// The values of all earlier lanes, combined.
+template <class Operation>
+WARPBITS_DEVICE u64 warp_scan(u64 value, Operation combine) {
+  if (all_narrow(value)) {
+    u32 sum = static_cast<u32>(value);
+#pragma unroll
+    for (int distance = 1; distance < kWarpLanes; distance *= 2)
+      sum = add_lane_below(sum, distance);
+    return sum - static_cast<u32>(value);
+  }
+  const u64 before = shuffle_up(shuffle_scan<kWarpLanes>(value, combine), 1);
+  return lane_index() ? before : 0;
+}
+
+// The values of all lanes, combined.
+template <class Operation>
+WARPBITS_DEVICE u64 warp_reduce(u64 value, Operation combine) {
+  if (all_narrow(value)) return warp_sum(static_cast<u32>(value));
+  return shuffle(shuffle_scan<kWarpLanes>(value, combine), kWarpLanes - 1);
+}
+
+}  // namespace warpbits::detail

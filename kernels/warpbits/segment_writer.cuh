@@ -1,0 +1,74 @@
+// A BlockWriter that pads the stream after each of the output's segments, and stores their offsets.
+#pragma once
+
+#include "detail/item_loop.cuh"
+#include "detail/segment_marks.cuh"
+#include "detail/tile_writer.cuh"
+#include "thread_writer.cuh"
+#include "tile.cuh"
+
+namespace warpbits {
+
+// The calls are BlockWriter's. Every tile is from `next_tile`, with at most 32 items a thread.
+template <class Order, int Threads, int QueueBytes, Rounds MaxRounds = Rounds::kAny>
+class SegmentWriter {
+  template <bool FixedWidth, class Tile>
+  using TileWriter = detail::TileWriter<Order, Threads, QueueBytes, MaxRounds, FixedWidth, Tile>;
+  static constexpr detail::Needs kNeeds{detail::kDenseTileCells, /*segments*/ true};
+
+ public:
+  class Storage {
+    friend SegmentWriter;
+    detail::TileStorage<Threads, QueueBytes> tile;
+    detail::MarkStorage<Threads> marks;
+  };
+
+  WARPBITS_DEVICE SegmentWriter(Storage& storage, const Output& output)
+      : storage_(storage), output_(output) {}
+
+  template <class Tile, class Emit>
+  WARPBITS_DEVICE void write(const Tile& tile, Emit emit) {
+    TileWriter<false, Tile> writer(storage_.tile, output_, tile);
+    if (!writer.begin(kNeeds)) return;
+    const detail::SegmentMarks marks(storage_.marks, output_, tile, 0);
+    const detail::ItemLoop<Order, ThreadWriter, Tile, Emit> items{tile, emit};
+    const auto item_bits = [&](int i) { return items.count(i); };
+    const detail::PaddedOffsets offsets = marks.offsets();
+    const u64 move = marks.any_in_warp() ? marks.measure(item_bits) : items.count();
+    const detail::Scanned scanned = storage_.tile.scan(move, offsets);
+
+    // Padding depends on the tile's place, so here the look-back comes before the fields.
+    const u64 start = detail::Chain(output_, tile, offsets, scanned.total)
+                          .locate(output_, tile, Fault::kOutputTooSmall, storage_.tile.tile_start);
+    const detail::Span span = detail::padded_span(offsets, start, scanned, move);
+    if (start != detail::kNowhere) {
+      marks.write_offsets([&](u32 which) { return marks.sum(item_bits, which); },
+                          start + span.begin);
+    }
+    writer.write_placed(start, span, [&](auto& sink, auto& verdict) {
+      items.run(sink, verdict, marks.gaps(static_cast<u32>(start)));
+    });
+  }
+
+  // With one width, a segment's length gives its padding, so this is the faster by far.
+  template <class Tile, class Emit>
+  WARPBITS_DEVICE void write_fixed(const Tile& tile, u32 item_bits, Emit emit) {
+    TileWriter<true, Tile> writer(storage_.tile, output_, tile);
+    if (!writer.begin(kNeeds)) return;
+    const detail::SegmentMarks marks(storage_.marks, output_, tile, item_bits);
+    const detail::ItemLoop<Order, ThreadWriter, Tile, Emit> items{tile, emit};
+    const u64 begin = writer.write_counted(marks.fixed_bit_count(), [&](auto& sink, auto& verdict) {
+      items.run_fixed(sink, verdict, item_bits, marks.gaps(marks.fixed_phase()));
+    });
+    if (begin == detail::kNowhere) return;
+    marks.write_offsets([&](u32 which) { return u64{item_bits} * detail::count_ones(which); },
+                        begin);
+    detail::sync_block();
+  }
+
+ private:
+  Storage& storage_;
+  const Output& output_;
+};
+
+}  // namespace warpbits

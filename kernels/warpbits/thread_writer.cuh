@@ -1,0 +1,108 @@
+// The `bits` that an emitter is given: one thread's end of a BlockWriter.
+#pragma once
+
+#include "bit_cast.cuh"
+#include "detail/report.cuh"
+#include "order.cuh"
+
+namespace warpbits {
+
+// Widths are 0 to 64. A field never spills into its neighbours, and a value or a width that does
+// not fit is a fault that names the item.
+template <class Order, class Sink>
+class ThreadWriter {
+ public:
+  WARPBITS_DEVICE ThreadWriter(Sink& sink, detail::Verdict& verdict)
+      : sink_(sink), verdict_(verdict) {}
+
+  // An unsigned field.
+  template <class T>
+  WARPBITS_DEVICE void put(T value, u32 width) {
+    put_low(value, width);
+    bool fits;
+    if constexpr (sizeof(T) <= 4) {
+      fits = detail::zero_extend(value, width) == static_cast<u32>(value);
+    } else {
+      fits = shifted_down(static_cast<u64>(value), width) == 0;
+    }
+    if constexpr (detail::kIsSigned<T>) fits = fits && value >= 0;
+    require(fits);
+  }
+
+  // A two's complement field.
+  template <class T>
+  WARPBITS_DEVICE void put_signed(T value, u32 width) {
+    put_low(value, width);
+    if constexpr (sizeof(T) <= 4 && detail::kIsSigned<T>) {
+      require(detail::sign_extend(value, width) == value);
+    } else {
+      bool negative = false;
+      if constexpr (detail::kIsSigned<T>) negative = value < 0;
+      const u64 magnitude = negative ? ~static_cast<u64>(value) : static_cast<u64>(value);
+      require(width ? shifted_down(magnitude, width - 1) == 0 : value == 0);
+    }
+  }
+
+  // The low `width` bits of an integer, whatever lies above them.
+  template <class T>
+  WARPBITS_DEVICE void put_low(T value, u32 width) {
+    static_assert(detail::kIsInteger<T>,
+                  "this takes an integer: round a float first, or write its bits with put_top");
+    if (sizeof(T) <= 4 && width <= 32) {
+      sink_.append(static_cast<u32>(value), width);
+    } else {
+      put_wide(static_cast<u64>(value), width);
+    }
+  }
+
+  // The top `width` bits of a value's bit pattern, like the layout `bitsN`.
+  template <class T>
+  WARPBITS_DEVICE void put_top(T value, u32 width) {
+    put_bits(value, width, 8 * sizeof(T) - detail::smaller<u32>(width, 8 * sizeof(T)));
+  }
+
+  // `width` bits of a value's bit pattern from `low_bit` up, like the layout `bitsN@LO`.
+  template <class T>
+  WARPBITS_DEVICE void put_bits(T value, u32 width, u32 low_bit) {
+    constexpr u32 kBits = 8 * sizeof(T);
+    const u32 inside = detail::smaller(width, kBits - detail::smaller(low_bit, kBits));
+    verdict_.note_if(inside != width, detail::kWidthOverSizeOf<T>);
+    const detail::Register<T> pattern = to_bits(value);
+    if constexpr (sizeof(T) <= 4) {
+      sink_.append(shifted_down(pattern, low_bit), detail::smaller(width, kBits));
+    } else {
+      put_wide(shifted_down(pattern, low_bit), width);
+    }
+  }
+
+  // A run of zeros of any length.
+  WARPBITS_DEVICE void put_zeros(u64 bit_count) { sink_.skip(bit_count); }
+
+  // Fails the launch at this item, unless `holds`.
+  WARPBITS_DEVICE void require(bool holds, Fault fault = Fault::kValueDoesNotFit) {
+    verdict_.note_if(!holds, fault);
+  }
+
+ private:
+  static WARPBITS_DEVICE u32 shifted_down(u32 value, u32 places) {
+    return detail::shift_right(value, places);
+  }
+
+  static WARPBITS_DEVICE u64 shifted_down(u64 value, u32 places) {
+    return places < 64 ? value >> places : 0;
+  }
+
+  WARPBITS_DEVICE void put_wide(u64 code, u32 width) {
+    verdict_.note_if(width > 64, Fault::kWidthOver64);
+    const u32 low_width = detail::smaller(width, 32u);
+    const u32 high_width = detail::smaller(width, 64u) - low_width;
+    if (detail::Words<Order>::kLowHalfFirst) sink_.append(static_cast<u32>(code), low_width);
+    sink_.append(static_cast<u32>(code >> 32), high_width);
+    if (!detail::Words<Order>::kLowHalfFirst) sink_.append(static_cast<u32>(code), low_width);
+  }
+
+  Sink& sink_;
+  detail::Verdict& verdict_;
+};
+
+}  // namespace warpbits

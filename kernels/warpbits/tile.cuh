@@ -1,0 +1,170 @@
+// A tile is the items that one block handles at a time: `Items` consecutive ones for each of its
+// `Threads` threads. An item is whatever the author counts: a float, a pixel block, a packet.
+#pragma once
+
+#include "detail/report.cuh"
+#include "detail/tuning.cuh"
+#include "detail/warp_exchange.cuh"
+
+namespace warpbits {
+
+// Shared memory through which a Tile<Threads, Items> loads or stores an array of T. If it shares a
+// union with anything but a collective's storage, put a barrier between their uses.
+template <class T, int Threads, int Items>
+struct ArrayStorage {
+  static constexpr bool kStaged = sizeof(T) * Items % sizeof(detail::Vector) == 0;
+  detail::Conditional<kStaged, detail::WarpExchange<sizeof(T) * Items>, u8>
+      warps[Threads / detail::kWarpLanes];
+};
+
+template <int Threads, int Items>
+class Tile {
+  static_assert(Threads % 32 == 0 && Threads >= 32 && Threads <= 1024,
+                "make the thread count a multiple of 32, from 32 to 1024");
+  static_assert(Items >= 1 && Items <= 1024, "give each thread from 1 to 1024 items");
+
+ public:
+  static constexpr int kThreads = Threads;
+  static constexpr int kThreadItems = Items;
+  static constexpr u32 kItems = Threads * Items;
+
+  // How many tiles `item_count` items make: the size of the grid, unless blocks loop. Even no items
+  // make one tile, which finishes the stream.
+  static WARPBITS_HOST_DEVICE constexpr u64 count(u64 item_count) {
+    return item_count ? (item_count - 1) / kItems + 1 : 1;
+  }
+
+  // Tile `index` of `item_count` items, for a block that loops over fixed-width tiles.
+  WARPBITS_DEVICE Tile(u64 item_count, u32 index) : item_count_(item_count), index_(index) {}
+
+  // False past the last tile. Collectives do nothing with such a tile.
+  WARPBITS_DEVICE explicit operator bool() const { return tile_first() < item_count_ || !index_; }
+
+  WARPBITS_DEVICE u32 index() const { return index_; }
+  WARPBITS_DEVICE bool is_last() const { return tile_first() + kItems >= item_count_; }
+  WARPBITS_DEVICE bool has_ticket() const { return has_ticket_; }
+
+  // The items of the whole launch.
+  WARPBITS_DEVICE u64 item_count() const { return item_count_; }
+
+  // The first item of the tile, and how many it has.
+  WARPBITS_DEVICE u64 tile_first() const { return u64{index_} * kItems; }
+  WARPBITS_DEVICE u32 tile_size() const {
+    const u64 rest = item_count_ - detail::smaller(tile_first(), item_count_);
+    return static_cast<u32>(detail::smaller<u64>(rest, kItems));
+  }
+
+  // The first item of this thread, and how many it has: fewer than `Items` only in the last tile.
+  WARPBITS_DEVICE u64 first() const { return tile_first() + detail::thread_index() * Items; }
+  WARPBITS_DEVICE int size() const { return items_from(detail::thread_index() * Items, Items); }
+
+  // Calls `visit(i)` for each of this thread's items, unrolled so that `i` can index registers.
+  template <class Visit>
+  WARPBITS_DEVICE void for_each(Visit visit) const {
+    const int count = size();
+    if (detail::likely(count == Items)) {
+#pragma unroll
+      for (int i = 0; i < Items; ++i) visit(i);
+    } else {
+#pragma unroll
+      for (int i = 0; i < Items - 1; ++i) {
+        if (i < count) visit(i);
+      }
+    }
+  }
+
+  // Loads this thread's items from an array with one T for each item, at any alignment. Items past
+  // the end are zeros.
+  template <class T>
+  WARPBITS_DEVICE void load(const T* array, T (&items)[Items]) const {
+    prefetch(array);
+    detail::Packed<sizeof(items)> packed;
+    detail::load_items<Items>(array, item_count_, first(), size(), packed);
+    memcpy(static_cast<void*>(items), &packed, sizeof(items));
+  }
+
+  // The same, and faster with a ticket or with over 64 bytes a thread. All threads call it.
+  template <class T>
+  WARPBITS_DEVICE void load(const T* array, T (&items)[Items],
+                            ArrayStorage<T, Threads, Items>& storage) const {
+    if constexpr (ArrayStorage<T, Threads, Items>::kStaged) {
+      const int warp = detail::warp_index();
+      const bool aligned = reinterpret_cast<u64>(array) % sizeof(detail::Vector) == 0;
+      detail::Packed<sizeof(items)> packed;
+      prefetch(array);
+      if (detail::likely(aligned && items_from(warp * kWarpItems, kWarpItems) == kWarpItems)) {
+        storage.warps[warp].load(array + tile_first() + warp * kWarpItems, packed);
+      } else {
+        detail::load_items<Items>(array, item_count_, first(), size(), packed);
+      }
+      memcpy(static_cast<void*>(items), &packed, sizeof(items));
+    } else {
+      load(array, items);
+    }
+  }
+
+  // Stores this thread's items. All threads call it.
+  template <class T>
+  WARPBITS_DEVICE void store(T* array, const T (&items)[Items],
+                             ArrayStorage<T, Threads, Items>& storage) const {
+    if constexpr (ArrayStorage<T, Threads, Items>::kStaged) {
+      const int warp = detail::warp_index();
+      const int warp_size = items_from(warp * kWarpItems, kWarpItems);
+      if (warp_size == 0) return;
+      storage.warps[warp].store(array + tile_first() + warp * kWarpItems, warp_size * sizeof(T),
+                                bit_cast<detail::Packed<sizeof(items)>>(items));
+    } else {
+      for_each([&](int i) { array[first() + i] = items[i]; });
+    }
+  }
+
+ private:
+  static constexpr int kWarpItems = detail::kWarpLanes * Items;
+
+  template <int T, int I>
+  friend WARPBITS_DEVICE Tile<T, I> next_tile(const detail::Stream&, u64);
+
+  WARPBITS_DEVICE int items_from(int offset, int limit) const {
+    return detail::smaller(detail::larger(static_cast<int>(tile_size()) - offset, 0), limit);
+  }
+
+  // Starts a later tile's items on their way to the L2 cache. Tiles with tickets wait for the
+  // slowest of their predecessors, and this makes that one less slow.
+  template <class T>
+  WARPBITS_DEVICE void prefetch(const T* array) const {
+    const u64 ahead = tile_first() + detail::kArrayPrefetchBytes / sizeof(T);
+    if (!has_ticket_ || detail::thread_index() != 0 || ahead + kItems > item_count_) return;
+    detail::prefetch_to_cache(array + ahead, kItems * sizeof(T));
+  }
+
+  u64 item_count_;
+  u32 index_;
+  bool has_ticket_ = false;
+};
+
+// The tile with this block's index. It serves widths known in advance, and reading by an index.
+template <int Threads, int Items>
+WARPBITS_DEVICE Tile<Threads, Items> block_tile(u64 item_count) {
+  return {item_count, detail::block_index()};
+}
+
+// The next tile not yet taken, by a ticket from `stream`. All threads call it, and one ticket
+// serves however many streams. A tile taken must be given to each stream's collective before the
+// block takes another or leaves, since later tiles wait for it.
+template <int Threads, int Items>
+WARPBITS_DEVICE Tile<Threads, Items> next_tile(const detail::Stream& stream, u64 item_count) {
+  constexpr u64 kNoTile = 0x7fffffff;
+  detail::sync_block();
+  if (detail::thread_index() == 0) {
+    const bool known = stream.version == detail::kVersion;
+    if (!known) detail::report(stream, Fault::kWrongVersion);
+    const u64 ticket = known ? detail::atomic_add(stream.scratch, 1ull) : kNoTile;
+    detail::block_word() = static_cast<u32>(detail::smaller(ticket, kNoTile));
+  }
+  detail::sync_block();
+  Tile<Threads, Items> tile(item_count, detail::block_word());
+  tile.has_ticket_ = true;
+  return tile;
+}
+
+}  // namespace warpbits
