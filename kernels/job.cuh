@@ -1,4 +1,4 @@
-// The one argument of the library's own kernels. `src/launch/abi.rs` mirrors it.
+// The one argument of the library's own kernels. `src/gpu/abi.rs` mirrors it.
 #pragma once
 
 #include <warpbits/warpbits.cuh>

@@ -100,9 +100,80 @@ pub enum Error {
         /// The size asked for.
         byte_len: u64,
     },
+
+    /// A GPU call was given more items than it was set up for.
+    #[error("{len} items are more than the {max_len} that were set up for")]
+    #[non_exhaustive]
+    TooManyItems {
+        /// The items given.
+        len: u64,
+        /// The `max_len` given at set-up.
+        max_len: u64,
+    },
+
+    /// A call or a kernel broke a rule of the API.
+    #[error("{reason}")]
+    #[non_exhaustive]
+    Misuse {
+        /// The rule, and what to change.
+        reason: String,
+    },
+
+    /// An index does not belong to the stream that it was given with.
+    #[error("the index does not match its stream near item {index}")]
+    #[non_exhaustive]
+    IndexMismatch {
+        /// The first item of the first tile that it misplaces.
+        index: u64,
+    },
+
+    /// There is no GPU to use: no driver, no such device, or one that is too old.
+    #[error("no usable GPU: {reason}")]
+    #[non_exhaustive]
+    NoGpu {
+        /// What is missing.
+        reason: String,
+    },
+
+    /// A kernel must be compiled, and NVRTC cannot be loaded.
+    #[error(
+        "NVRTC is needed to compile a kernel and was not found; set CUDA_HOME to the toolkit or \
+         WARPBITS_NVRTC to the library (tried {tried})"
+    )]
+    #[non_exhaustive]
+    NoCompiler {
+        /// The places that were searched.
+        tried: String,
+    },
+
+    /// CUDA source did not compile.
+    #[error("the kernel did not compile:\n{log}")]
+    #[non_exhaustive]
+    Compile {
+        /// The compiler's messages.
+        log: String,
+    },
+
+    /// A call to the CUDA driver failed.
+    #[error("the CUDA driver reports {name}")]
+    #[non_exhaustive]
+    Driver {
+        /// The `CUresult`.
+        code: u32,
+        /// Its name, such as `CUDA_ERROR_OUT_OF_MEMORY`.
+        name: String,
+    },
 }
 
 impl Error {
+    pub(crate) fn misuse(reason: impl Into<String>) -> Self {
+        Self::Misuse { reason: reason.into() }
+    }
+
+    pub(crate) fn offsets_without_segments() -> Self {
+        Self::misuse("segment offsets need segments")
+    }
+
     pub(crate) fn invalid_layout(part: impl ToString, reason: impl Into<String>) -> Self {
         Self::InvalidLayout { part: part.to_string(), reason: reason.into() }
     }

@@ -2,6 +2,8 @@
 
 mod cpu;
 mod error;
+#[cfg(feature = "cuda")]
+pub mod gpu;
 mod layout;
 pub mod reference;
 mod stream;

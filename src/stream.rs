@@ -152,7 +152,8 @@ impl<'a> Output<'a> {
 
     pub(crate) fn check_segments(&self, item_count: usize) -> Result<()> {
         if let Some(offsets) = &self.segment_offsets {
-            let count = self.segments.map_or(0, |segments| segments.count(item_count));
+            let count =
+                self.segments.ok_or_else(Error::offsets_without_segments)?.count(item_count);
             expect_len("segment offsets", count.saturating_add(1), offsets.len())?;
         }
         self.segments.map_or(Ok(()), |segments| segments.check(item_count))

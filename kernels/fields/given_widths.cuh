@@ -1,7 +1,7 @@
 // Widths that the caller gives value by value.
 #pragma once
 
-#include "../job.cuh"
+#include "job.cuh"
 
 namespace warpbits::library {
 

@@ -2,7 +2,7 @@
 // them all.
 #pragma once
 
-#include "../job.cuh"
+#include "job.cuh"
 
 namespace warpbits::library {
 

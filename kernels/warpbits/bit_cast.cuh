@@ -2,7 +2,7 @@
 // and subnormals pass through under any compiler flag.
 #pragma once
 
-#include "detail/types.cuh"
+#include <warpbits/detail/types.cuh>
 
 #if !defined(__CUDACC_RTC__)
 #include <string.h>

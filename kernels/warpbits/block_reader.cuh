@@ -1,10 +1,10 @@
 // Reads one dense stream into all the threads of a grid: the mirror of BlockWriter.
 #pragma once
 
-#include "detail/item_loop.cuh"
-#include "detail/tile_reader.cuh"
-#include "thread_reader.cuh"
-#include "tile.cuh"
+#include <warpbits/detail/item_loop.cuh>
+#include <warpbits/detail/tile_reader.cuh>
+#include <warpbits/thread_reader.cuh>
+#include <warpbits/tile.cuh>
 
 namespace warpbits {
 

@@ -1,10 +1,10 @@
 // Writes one dense stream from all the threads of a grid, in the order of their items.
 #pragma once
 
-#include "detail/item_loop.cuh"
-#include "detail/tile_writer.cuh"
-#include "thread_writer.cuh"
-#include "tile.cuh"
+#include <warpbits/detail/item_loop.cuh>
+#include <warpbits/detail/tile_writer.cuh>
+#include <warpbits/thread_writer.cuh>
+#include <warpbits/tile.cuh>
 
 namespace warpbits {
 

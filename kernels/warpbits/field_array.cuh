@@ -1,9 +1,9 @@
 // Random access to fixed-width fields, straight from global memory.
 #pragma once
 
-#include "detail/placement.cuh"
-#include "detail/thread_source.cuh"
-#include "thread_reader.cuh"
+#include <warpbits/detail/placement.cuh>
+#include <warpbits/detail/thread_source.cuh>
+#include <warpbits/thread_reader.cuh>
 
 namespace warpbits {
 

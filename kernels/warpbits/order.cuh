@@ -4,7 +4,7 @@
 // of that number is early, and all other code is written once in those terms.
 #pragma once
 
-#include "detail/intrinsics.cuh"
+#include <warpbits/detail/intrinsics.cuh>
 
 namespace warpbits {
 

@@ -1,11 +1,11 @@
 // A BlockReader that skips the padding after each of the input's segments.
 #pragma once
 
-#include "detail/item_loop.cuh"
-#include "detail/segment_marks.cuh"
-#include "detail/tile_reader.cuh"
-#include "thread_reader.cuh"
-#include "tile.cuh"
+#include <warpbits/detail/item_loop.cuh>
+#include <warpbits/detail/segment_marks.cuh>
+#include <warpbits/detail/tile_reader.cuh>
+#include <warpbits/thread_reader.cuh>
+#include <warpbits/tile.cuh>
 
 namespace warpbits {
 

@@ -1,11 +1,11 @@
 // A BlockWriter that pads the stream after each of the output's segments, and stores their offsets.
 #pragma once
 
-#include "detail/item_loop.cuh"
-#include "detail/segment_marks.cuh"
-#include "detail/tile_writer.cuh"
-#include "thread_writer.cuh"
-#include "tile.cuh"
+#include <warpbits/detail/item_loop.cuh>
+#include <warpbits/detail/segment_marks.cuh>
+#include <warpbits/detail/tile_writer.cuh>
+#include <warpbits/thread_writer.cuh>
+#include <warpbits/tile.cuh>
 
 namespace warpbits {
 

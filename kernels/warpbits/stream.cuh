@@ -1,8 +1,8 @@
 // What a kernel is told about a stream, and what it reports back. The host and the device share
-// these definitions, and `src/launch/abi.rs` mirrors them.
+// these definitions, and `src/gpu/abi.rs` mirrors them.
 #pragma once
 
-#include "detail/types.cuh"
+#include <warpbits/detail/types.cuh>
 
 namespace warpbits {
 

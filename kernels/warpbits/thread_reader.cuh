@@ -1,9 +1,9 @@
 // The `bits` that a consumer is given: one thread's end of a BlockReader.
 #pragma once
 
-#include "bit_cast.cuh"
-#include "detail/report.cuh"
-#include "order.cuh"
+#include <warpbits/bit_cast.cuh>
+#include <warpbits/detail/report.cuh>
+#include <warpbits/order.cuh>
 
 namespace warpbits {
 

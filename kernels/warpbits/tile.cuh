@@ -2,9 +2,9 @@
 // `Threads` threads. An item is whatever the author counts: a float, a pixel block, a packet.
 #pragma once
 
-#include "detail/report.cuh"
-#include "detail/tuning.cuh"
-#include "detail/warp_exchange.cuh"
+#include <warpbits/detail/report.cuh>
+#include <warpbits/detail/tuning.cuh>
+#include <warpbits/detail/warp_exchange.cuh>
 
 namespace warpbits {
 

@@ -2,12 +2,12 @@
 // with NVRTC, for sm_75 and later. Names in `warpbits::detail` may change in any release.
 #pragma once
 
-#include "bit_cast.cuh"
-#include "block_reader.cuh"
-#include "block_writer.cuh"
-#include "field_array.cuh"
-#include "order.cuh"
-#include "segment_reader.cuh"
-#include "segment_writer.cuh"
-#include "stream.cuh"
-#include "tile.cuh"
+#include <warpbits/bit_cast.cuh>
+#include <warpbits/block_reader.cuh>
+#include <warpbits/block_writer.cuh>
+#include <warpbits/field_array.cuh>
+#include <warpbits/order.cuh>
+#include <warpbits/segment_reader.cuh>
+#include <warpbits/segment_writer.cuh>
+#include <warpbits/stream.cuh>
+#include <warpbits/tile.cuh>

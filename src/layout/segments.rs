@@ -141,8 +141,8 @@ impl Segments {
         }
     }
 
-    /// The items of each segment.
-    pub(crate) fn ranges(&self, item_count: usize) -> impl Iterator<Item = Range<usize>> {
+    /// The items of each segment, when there are `item_count` in all.
+    pub fn ranges(&self, item_count: usize) -> impl Iterator<Item = Range<usize>> {
         let mut start = 0usize;
         (0..self.count(item_count)).map(move |segment| {
             let end = match &self.bounds {

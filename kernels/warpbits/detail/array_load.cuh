@@ -1,8 +1,8 @@
 // Loading one thread's consecutive items with the widest accesses that their address allows.
 #pragma once
 
-#include "../bit_cast.cuh"
-#include "intrinsics.cuh"
+#include <warpbits/bit_cast.cuh>
+#include <warpbits/detail/intrinsics.cuh>
 
 namespace warpbits::detail {
 

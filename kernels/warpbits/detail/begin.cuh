@@ -3,8 +3,8 @@
 // replayed.
 #pragma once
 
-#include "../stream.cuh"
-#include "intrinsics.cuh"
+#include <warpbits/detail/intrinsics.cuh>
+#include <warpbits/stream.cuh>
 
 namespace warpbits::detail {
 
@@ -21,7 +21,7 @@ struct Beginning {
 
 WARPBITS_HOST_DEVICE u64 settled_fault(const Status& status) {
   const bool unfinished = status.first_tile_ran && !status.last_tile_ran;
-  return larger(status.fault, unfinished ? ~fault_key(Fault::kUnfinished, 0) : 0);
+  return !status.fault && unfinished ? ~fault_key(Fault::kUnfinished, 0) : status.fault;
 }
 
 struct Begin {
@@ -43,18 +43,19 @@ struct Begin {
   static WARPBITS_DEVICE void reset_status(const Beginning& beginning) {
     Status& status = *beginning.status;
     const bool resumes = beginning.start_bit == kNowhere;
-    const u64 fault = resumes ? settled_fault(status) : 0;
-    const u64 start_bit = resumes ? status.end_bit : beginning.start_bit;
     const Status* writer = beginning.writer;
-    const bool writer_failed = writer && settled_fault(*writer);
-    const u64 written_bits = writer ? writer->end_bit : beginning.bit_capacity;
-
-    status.end_bit = start_bit;
+    u64 fault = resumes ? settled_fault(status) : 0;
+    if (!resumes) status.end_bit = beginning.start_bit;
+    if (!fault && writer && settled_fault(*writer)) {
+      fault = settled_fault(*writer);
+      status.end_bit = writer->end_bit;
+    }
     status.fault = fault;
-    status.start_bit = fault || writer_failed ? kNowhere : start_bit;
+    status.start_bit = fault ? kNowhere : status.end_bit;
     status.first_tile_ran = 0;
     status.last_tile_ran = 0;
     if (fault) return;
+    const u64 written_bits = writer ? writer->end_bit : beginning.bit_capacity;
     status.unwritten_bits = beginning.bit_capacity - smaller(written_bits, beginning.bit_capacity);
   }
 };

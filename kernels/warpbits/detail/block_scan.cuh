@@ -1,7 +1,7 @@
 // Prefix sums over a block: each warp scans its own values, then combines the warps' totals.
 #pragma once
 
-#include "warp_scan.cuh"
+#include <warpbits/detail/warp_scan.cuh>
 
 namespace warpbits::detail {
 

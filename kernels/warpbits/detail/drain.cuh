@@ -2,7 +2,7 @@
 // fill it before the tile's place is known, and its words are shifted on the way out.
 #pragma once
 
-#include "queue.cuh"
+#include <warpbits/detail/queue.cuh>
 
 namespace warpbits::detail {
 

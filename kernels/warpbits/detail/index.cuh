@@ -2,7 +2,7 @@
 // With it a reader's tiles need no ticket and no look-back.
 #pragma once
 
-#include "placement.cuh"
+#include <warpbits/detail/placement.cuh>
 
 namespace warpbits::detail {
 
@@ -53,7 +53,10 @@ WARPBITS_DEVICE u64 locate_by_index(const Stream& stream, const Tile& tile, Offs
   if (!index_is_long_enough(stream, tile)) return kNowhere;
   const Extent extent(stream);
   const u64 origin = extent.absolute(0);
-  const u64 begin = stream.index[index_entry(stream, tile.tile_first())] - origin;
+  // With no items the one entry is the end.
+  const u64 begin = tile.item_count()
+                        ? stream.index[index_entry(stream, tile.tile_first())] - origin
+                        : extent.phase();
   const u64 end = stream.index[index_entry(stream, tile.tile_first() + tile.tile_size())] - origin;
   const bool starts_right = tile.index() ? begin <= kMaxBits : begin == extent.phase();
   if (!starts_right || offsets.offset(total, begin) != end) {

@@ -2,7 +2,7 @@
 #ifndef WARPBITS_DETAIL_INTRINSICS_CUH
 #define WARPBITS_DETAIL_INTRINSICS_CUH
 
-#include "types.cuh"
+#include <warpbits/detail/types.cuh>
 
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 750
 #error "warpbits needs sm_75 or later: compile with -arch=sm_75 or higher"
@@ -13,6 +13,13 @@ namespace warpbits::detail {
 constexpr u32 kAllLanes = 0xffffffffu;
 
 // Threads and blocks.
+
+// How many threads one multiprocessor is sure to hold.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ == 750
+constexpr int kResidentThreads = 1024;
+#else
+constexpr int kResidentThreads = 1536;
+#endif
 
 WARPBITS_DEVICE int thread_index() { return threadIdx.x; }
 WARPBITS_DEVICE u32 block_index() { return blockIdx.x; }

@@ -2,8 +2,8 @@
 // `Bits` the ThreadWriter or ThreadReader that the author sees it through.
 #pragma once
 
-#include "report.cuh"
-#include "thread_sinks.cuh"
+#include <warpbits/detail/report.cuh>
+#include <warpbits/detail/thread_sinks.cuh>
 
 namespace warpbits::detail {
 

@@ -7,8 +7,8 @@
 // A cell holds its state and its value in one word, so relaxed accesses need no fence.
 #pragma once
 
-#include "tuning.cuh"
-#include "warp_scan.cuh"
+#include <warpbits/detail/tuning.cuh>
+#include <warpbits/detail/warp_scan.cuh>
 
 namespace warpbits::detail {
 

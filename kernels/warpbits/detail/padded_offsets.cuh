@@ -5,7 +5,7 @@
 // `lead` under the unit, and two such moves make a third. So a scan can combine them.
 #pragma once
 
-#include "warp_scan.cuh"
+#include <warpbits/detail/warp_scan.cuh>
 
 namespace warpbits::detail {
 

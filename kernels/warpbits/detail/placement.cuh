@@ -4,8 +4,8 @@
 // first bit. They keep the phase of absolute ones, and cannot overflow however large the start is.
 #pragma once
 
-#include "look_back.cuh"
-#include "report.cuh"
+#include <warpbits/detail/look_back.cuh>
+#include <warpbits/detail/report.cuh>
 
 namespace warpbits::detail {
 

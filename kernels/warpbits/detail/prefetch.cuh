@@ -2,9 +2,9 @@
 // One thread of each tile acts. It changes only speed, and only from sm_90 on.
 #pragma once
 
-#include "../stream.cuh"
-#include "intrinsics.cuh"
-#include "tuning.cuh"
+#include <warpbits/detail/intrinsics.cuh>
+#include <warpbits/detail/tuning.cuh>
+#include <warpbits/stream.cuh>
 
 namespace warpbits::detail {
 

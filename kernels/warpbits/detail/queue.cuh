@@ -1,7 +1,7 @@
 // The shared-memory queue: a stretch of the stream on its way between threads and global memory.
 #pragma once
 
-#include "../order.cuh"
+#include <warpbits/order.cuh>
 
 namespace warpbits::detail {
 

@@ -2,8 +2,8 @@
 // the host reads the first cause once, at the end.
 #pragma once
 
-#include "../stream.cuh"
-#include "intrinsics.cuh"
+#include <warpbits/detail/intrinsics.cuh>
+#include <warpbits/stream.cuh>
 
 namespace warpbits::detail {
 

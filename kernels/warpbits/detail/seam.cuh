@@ -8,8 +8,8 @@
 // those cells, and hands it on with its own bits added.
 #pragma once
 
-#include "drain.cuh"
-#include "look_back.cuh"
+#include <warpbits/detail/drain.cuh>
+#include <warpbits/detail/look_back.cuh>
 
 namespace warpbits::detail {
 

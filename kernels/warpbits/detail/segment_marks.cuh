@@ -6,10 +6,10 @@
 // thread.
 #pragma once
 
-#include "block_scan.cuh"
-#include "padded_offsets.cuh"
-#include "placement.cuh"
-#include "segment_table.cuh"
+#include <warpbits/detail/block_scan.cuh>
+#include <warpbits/detail/padded_offsets.cuh>
+#include <warpbits/detail/placement.cuh>
+#include <warpbits/detail/segment_table.cuh>
 
 namespace warpbits::detail {
 

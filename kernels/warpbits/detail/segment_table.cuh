@@ -1,8 +1,8 @@
 // The ends of a stream's segments, equal or ragged, and searches among them.
 #pragma once
 
-#include "report.cuh"
-#include "warp_scan.cuh"
+#include <warpbits/detail/report.cuh>
+#include <warpbits/detail/warp_scan.cuh>
 
 namespace warpbits::detail {
 

@@ -1,7 +1,7 @@
 // Filling the queue from global memory.
 #pragma once
 
-#include "queue.cuh"
+#include <warpbits/detail/queue.cuh>
 
 namespace warpbits::detail {
 

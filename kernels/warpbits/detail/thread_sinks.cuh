@@ -2,7 +2,7 @@
 // bits of a code above its width, and runs of zeros with `skip`.
 #pragma once
 
-#include "queue.cuh"
+#include <warpbits/detail/queue.cuh>
 
 namespace warpbits::detail {
 

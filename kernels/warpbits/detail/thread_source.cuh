@@ -1,8 +1,8 @@
 // Where one thread's fields come from: a two-word window that slides over the stream.
 #pragma once
 
-#include "queue.cuh"
-#include "thread_sinks.cuh"
+#include <warpbits/detail/queue.cuh>
+#include <warpbits/detail/thread_sinks.cuh>
 
 namespace warpbits::detail {
 

@@ -6,11 +6,11 @@
 // A `body(source, verdict)` here takes all of one thread's fields from a source.
 #pragma once
 
-#include "index.cuh"
-#include "prefetch.cuh"
-#include "stage.cuh"
-#include "thread_source.cuh"
-#include "tile_storage.cuh"
+#include <warpbits/detail/index.cuh>
+#include <warpbits/detail/prefetch.cuh>
+#include <warpbits/detail/stage.cuh>
+#include <warpbits/detail/thread_source.cuh>
+#include <warpbits/detail/tile_storage.cuh>
 
 namespace warpbits::detail {
 

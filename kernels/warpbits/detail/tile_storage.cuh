@@ -1,7 +1,7 @@
 // The shared memory that every writer and reader needs.
 #pragma once
 
-#include "block_scan.cuh"
+#include <warpbits/detail/block_scan.cuh>
 
 namespace warpbits::detail {
 

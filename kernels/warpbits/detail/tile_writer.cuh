@@ -8,10 +8,10 @@
 // A `body(sink, verdict)` here sends all of one thread's fields to a sink.
 #pragma once
 
-#include "index.cuh"
-#include "seam.cuh"
-#include "thread_sinks.cuh"
-#include "tile_storage.cuh"
+#include <warpbits/detail/index.cuh>
+#include <warpbits/detail/seam.cuh>
+#include <warpbits/detail/thread_sinks.cuh>
+#include <warpbits/detail/tile_storage.cuh>
 
 namespace warpbits {
 

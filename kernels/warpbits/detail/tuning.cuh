@@ -1,7 +1,7 @@
 // Constants that change speed and never bytes. They were measured on an H100.
 #pragma once
 
-#include "types.cuh"
+#include <warpbits/detail/types.cuh>
 
 namespace warpbits::detail {
 

@@ -4,8 +4,8 @@
 // which is enough up to 64 bytes a thread; past that they keep it busy, and shared memory with it.
 #pragma once
 
-#include "array_load.cuh"
-#include "warp_scan.cuh"
+#include <warpbits/detail/array_load.cuh>
+#include <warpbits/detail/warp_scan.cuh>
 
 namespace warpbits::detail {
 

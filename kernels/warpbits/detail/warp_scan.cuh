@@ -4,7 +4,7 @@
 // its identity, and is plain addition on values under kNarrowLimit.
 #pragma once
 
-#include "intrinsics.cuh"
+#include <warpbits/detail/intrinsics.cuh>
 
 namespace warpbits::detail {
 

@@ -1,0 +1,95 @@
+//! Embeds `kernels/`, and precompiles the everyday kernels if there is an nvcc.
+
+#[allow(dead_code)]
+#[path = "src/gpu/catalog.rs"]
+mod catalog;
+
+use std::fmt::Write as _;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs, io};
+
+/// Machine code for these, which also runs on later chips of the same major version. Newer ones
+/// compile the last one's PTX.
+const ARCHITECTURES: [u32; 3] = [75, 80, 90];
+
+fn main() -> io::Result<()> {
+    let variable = |name| env::var_os(name).map(PathBuf::from).ok_or(io::ErrorKind::NotFound);
+    let kernels = variable("CARGO_MANIFEST_DIR")?.join("kernels");
+    let out_dir = variable("OUT_DIR")?;
+    println!("cargo::rerun-if-changed=kernels");
+    // A dependent crate's build script sees this as DEP_WARPBITS_INCLUDE.
+    println!("cargo::metadata=include={}", kernels.display());
+    if env::var_os("CARGO_FEATURE_CUDA").is_none() {
+        return Ok(());
+    }
+
+    let mut table = String::from("&[\n");
+    embed(&kernels, "", &mut table)?;
+    fs::write(out_dir.join("headers.rs"), table + "]\n")?;
+
+    let fatbin = out_dir.join("everyday.fatbin");
+    if let Some(nvcc) = find_nvcc() {
+        match precompile(&nvcc, &kernels, &fatbin) {
+            Ok(()) => return Ok(()),
+            Err(error) => {
+                println!("cargo::warning=kernels are left to NVRTC, as nvcc failed: {error}");
+            }
+        }
+    }
+    fs::write(fatbin, [])
+}
+
+/// Adds a `(name, text)` pair for each header under `folder`.
+fn embed(folder: &Path, prefix: &str, table: &mut String) -> io::Result<()> {
+    let mut entries = fs::read_dir(folder)?.collect::<Result<Vec<_>, _>>()?;
+    entries.sort_by_key(fs::DirEntry::file_name);
+    for entry in entries {
+        let name = format!("{prefix}{}", entry.file_name().display());
+        if entry.path().is_dir() {
+            embed(&entry.path(), &format!("{name}/"), table)?;
+        } else if name.ends_with(".cuh") {
+            let _ = writeln!(table, "({name:?}, include_str!({:?})),", entry.path());
+        }
+    }
+    Ok(())
+}
+
+/// `WARPBITS_NVCC` names the compiler or, if empty, turns precompiling off.
+fn find_nvcc() -> Option<PathBuf> {
+    let read = |name| {
+        println!("cargo::rerun-if-env-changed={name}");
+        env::var_os(name).map(PathBuf::from)
+    };
+    if let Some(chosen) = read("WARPBITS_NVCC") {
+        return Some(chosen).filter(|path| !path.as_os_str().is_empty());
+    }
+    let toolkits = [read("CUDA_HOME"), read("CUDA_PATH")].into_iter().flatten();
+    toolkits
+        .map(|toolkit| toolkit.join("bin/nvcc"))
+        .chain(["nvcc", "/usr/local/cuda/bin/nvcc"].map(PathBuf::from))
+        .find(|nvcc| Command::new(nvcc).arg("--version").output().is_ok())
+}
+
+fn precompile(nvcc: &Path, kernels: &Path, fatbin: &Path) -> io::Result<()> {
+    let mut source = catalog::BEGIN.source();
+    for kernel in catalog::Kernel::all().iter().filter(|kernel| kernel.is_everyday()) {
+        source += &kernel.entry(kernel.shape()).source();
+    }
+    let source_path = fatbin.with_extension("cu");
+    fs::write(&source_path, source)?;
+
+    let [.., newest] = ARCHITECTURES;
+    let output = Command::new(nvcc)
+        .args(["--fatbin", "--std=c++17", "--threads=0", "-Xfatbin=-compress-all"])
+        .args(ARCHITECTURES.map(|sm| format!("-gencode=arch=compute_{sm},code=sm_{sm}")))
+        .arg(format!("-gencode=arch=compute_{newest},code=compute_{newest}"))
+        .arg("-I")
+        .args([kernels, &source_path, Path::new("-o"), fatbin])
+        .output()?;
+    if output.status.success() {
+        return Ok(());
+    }
+    let log = String::from_utf8_lossy(&output.stderr);
+    Err(io::Error::other(log.lines().take(3).collect::<Vec<_>>().join(" ")))
+}

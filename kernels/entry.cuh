@@ -1,0 +1,24 @@
+// Makes a `__global__` function of one of the library's kernel classes.
+#pragma once
+
+#include <warpbits/detail/begin.cuh>
+
+#include "fields/given_widths.cuh"
+#include "fields/integer.cuh"
+#include "pack.cuh"
+#include "unpack.cuh"
+
+// Generated source names the headers' types without their namespaces.
+using namespace warpbits;
+using namespace warpbits::library;
+
+#define WARPBITS_ENTRY(name, ...)                                          \
+  using name##_kernel = __VA_ARGS__;                                       \
+  extern "C" __global__ void __launch_bounds__(                            \
+      name##_kernel::kThreads,                                             \
+      detail::smaller(name##_kernel::kMinBlocks,                           \
+                      detail::kResidentThreads / name##_kernel::kThreads)) \
+      name(const __grid_constant__ name##_kernel::Arguments arguments) {   \
+    __shared__ name##_kernel::Storage storage;                             \
+    name##_kernel::run(arguments, storage);                                \
+  }

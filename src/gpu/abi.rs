@@ -1,0 +1,73 @@
+//! The structs that kernels receive, as `kernels/warpbits/stream.cuh` declares them.
+
+use bytemuck::{Pod, Zeroable};
+
+pub const VERSION: u32 = 1;
+
+/// A start that means "where the last launch ended".
+pub const NOWHERE: u64 = u64::MAX;
+
+/// Scratch starts with this many cells for the ticket counter.
+pub const TICKET_CELLS: usize = 16;
+pub const FIXED_TILE_CELLS: usize = 1;
+pub const DENSE_TILE_CELLS: usize = 2;
+pub const ROOMY_TILE_CELLS: usize = 4;
+
+/// An index has an entry for every `1 << INDEX_SHIFT` items.
+pub const INDEX_SHIFT: u32 = 12;
+
+/// `warpbits::Output` and `warpbits::Input`.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Stream {
+    pub version: u32,
+    pub reserved: u32,
+    pub status: u64,
+    pub words: u64,
+    pub bit_capacity: u64,
+    pub scratch: u64,
+    pub tile_cells: u64,
+    pub index: u64,
+    pub index_len: u64,
+    pub index_shift: u32,
+    pub padding_unit: u16,
+    pub padding_ones: u16,
+    pub segment_len: u64,
+    pub segment_ends: u64,
+    pub segment_count: u64,
+    pub segment_offsets: u64,
+    pub segment_offsets_len: u64,
+}
+
+/// The argument of the kernel in `kernels/warpbits/detail/begin.cuh`.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Beginning {
+    pub status: u64,
+    pub writer: u64,
+    pub bit_capacity: u64,
+    pub start_bit: u64,
+    pub scratch: u64,
+    pub tile_cells: u64,
+}
+
+impl Beginning {
+    pub const THREADS: u32 = 256;
+
+    /// Each thread clears a few cells.
+    pub fn block_count(&self) -> u32 {
+        (self.tile_cells / u64::from(4 * Self::THREADS)).clamp(1, 1024) as u32
+    }
+}
+
+/// `Job` in `kernels/job.cuh`.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Job {
+    pub stream: Stream,
+    pub item_count: u64,
+    pub values: u64,
+    pub widths: u64,
+    /// Each class of fields reads its own struct from the start of these.
+    pub parameters: [u64; 5],
+}

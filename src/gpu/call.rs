@@ -1,0 +1,85 @@
+//! The device addresses of one launch.
+
+use super::abi;
+use crate::Padding;
+
+/// An array in device memory. The default is no array.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Array {
+    /// The device address of the first element.
+    pub address: u64,
+    /// The number of elements.
+    pub len: usize,
+}
+
+/// Where a launch finds its stream, and what lies beside it. Start from the default.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Call {
+    /// The address of the stream's 32-bit words.
+    pub words: u64,
+    /// The room in the words when writing, and the stream's length when reading.
+    pub bit_capacity: u64,
+    /// The address of the launch's [`Status`](super::raw::Status).
+    pub status: u64,
+    /// When reading: the address of the status that the stream was written with, so that its length
+    /// and its error carry over. Zero for none.
+    pub writer_status: u64,
+    /// The bit to start at, which clears the status's error. `None` starts where the status ends.
+    pub start_bit: Option<u64>,
+    /// 64-bit cells that no launch running at the same time uses. They need no clearing.
+    pub scratch: Array,
+    /// An index of 64-bit entries to write or to read by.
+    pub index: Array,
+    /// The padding after each segment, if there are segments.
+    pub padding: Option<Padding>,
+    /// The items in each of equal segments. Zero means that `segment_ends` has them.
+    pub segment_len: usize,
+    /// The item after the last of each segment, as 64-bit numbers.
+    pub segment_ends: Array,
+    /// 64-bit cells for the offsets of the segments that are written.
+    pub segment_offsets: Array,
+}
+
+impl Call {
+    /// The arguments of the `begin` kernel, and the stream for the kernel after it. The scratch
+    /// must hold at least the ticket's cells.
+    pub(crate) fn arguments(&self) -> (abi::Beginning, abi::Stream) {
+        let tile_cells = self.scratch.len.saturating_sub(abi::TICKET_CELLS) as u64;
+        let beginning = abi::Beginning {
+            status: self.status,
+            writer: self.writer_status,
+            bit_capacity: self.bit_capacity,
+            // No memory is near this large, so the one value that means something else can go.
+            start_bit: self.start_bit.map_or(abi::NOWHERE, |bit| bit.min(abi::NOWHERE - 1)),
+            scratch: self.scratch.address,
+            tile_cells,
+        };
+        let stream = abi::Stream {
+            version: abi::VERSION,
+            reserved: 0,
+            status: self.status,
+            words: self.words,
+            bit_capacity: self.bit_capacity,
+            scratch: self.scratch.address,
+            tile_cells,
+            index: self.index.address,
+            index_len: self.index.len as u64,
+            index_shift: abi::INDEX_SHIFT,
+            padding_unit: self.padding.map_or(0, |padding| padding.unit_bits() as u16),
+            padding_ones: self.padding.is_some_and(Padding::ones).into(),
+            segment_len: self.segment_len as u64,
+            segment_ends: self.segment_ends.address,
+            segment_count: self.segment_ends.len as u64,
+            segment_offsets: self.segment_offsets.address,
+            segment_offsets_len: self.segment_offsets.len as u64,
+        };
+        (beginning, stream)
+    }
+}
+
+/// How many 64-bit entries the index of `item_count` items has: the bit offset of every 4,096th
+/// item, and then the end.
+pub fn index_len(item_count: usize) -> usize {
+    item_count.div_ceil(1 << abi::INDEX_SHIFT) + 1
+}

@@ -1,0 +1,91 @@
+//! What the packers and unpackers share: a loaded kernel and its scratch.
+
+use cudarc::driver::{CudaSlice, DevicePtr, DevicePtrMut};
+
+use super::borrow::Borrows;
+use super::call::{Array, Call};
+use super::raw::{Kernel, Plan};
+use super::{Cursor, Gpu};
+use crate::error::expect_len;
+use crate::{Error, Result};
+
+#[derive(Debug)]
+pub(super) struct Coder {
+    plain: Kernel,
+    segmented: Option<Kernel>,
+    scratch: CudaSlice<u64>,
+    max_len: usize,
+    /// Last, since it keeps the kernels' context alive.
+    gpu: Gpu,
+}
+
+impl Coder {
+    pub(super) fn new(gpu: &Gpu, plan: Plan, max_len: usize) -> Result<Self> {
+        let scratch = gpu.alloc_zeros(plan.scratch_len(max_len) as u64)?;
+        let plain = gpu.loader()?.load(plan)?;
+        Ok(Self { plain, segmented: None, scratch, max_len, gpu: gpu.clone() })
+    }
+
+    pub(super) fn with_segments(mut self) -> Result<Self> {
+        let plan = self.plain.plan().clone().with_segments();
+        let scratch_len = plan.scratch_len(self.max_len);
+        if scratch_len > self.scratch.len() {
+            self.scratch = self.gpu.alloc_zeros(scratch_len as u64)?;
+        }
+        self.segmented = Some(self.gpu.loader()?.load(plan)?);
+        Ok(self)
+    }
+
+    pub(super) fn scratch_bytes(&self) -> usize {
+        self.scratch.num_bytes()
+    }
+
+    pub(super) fn pack<'a, T, W: DevicePtrMut<u32>>(
+        &'a mut self,
+        values: &'a impl DevicePtr<T>,
+        widths: Option<&'a dyn DevicePtr<u8>>,
+        output: Cursor<'a, W>,
+    ) -> Result<()> {
+        self.check(values.len(), widths, &output)?;
+        self.launch(widths, |borrows| Ok((borrows.read(values)?, output.lend_to_write(borrows)?)))
+    }
+
+    pub(super) fn unpack<'a, T, W: DevicePtr<u32>>(
+        &'a mut self,
+        input: Cursor<'a, W>,
+        widths: Option<&'a dyn DevicePtr<u8>>,
+        values: &'a mut impl DevicePtrMut<T>,
+    ) -> Result<()> {
+        self.check(values.len(), widths, &input)?;
+        self.launch(widths, |borrows| Ok((borrows.write(values)?, input.lend_to_read(borrows)?)))
+    }
+
+    fn check<W>(
+        &self,
+        len: usize,
+        widths: Option<&dyn DevicePtr<u8>>,
+        cursor: &Cursor<'_, W>,
+    ) -> Result<()> {
+        if len > self.max_len {
+            return Err(Error::TooManyItems { len: len as u64, max_len: self.max_len as u64 });
+        }
+        expect_len("widths", len, widths.map_or(len, |widths| widths.len()))?;
+        cursor.check(len)
+    }
+
+    fn launch<'a>(
+        &'a mut self,
+        widths: Option<&'a dyn DevicePtr<u8>>,
+        lend: impl FnOnce(&mut Borrows<'a>) -> Result<(Array, Call)>,
+    ) -> Result<()> {
+        let mut borrows = self.gpu.streams.borrow()?;
+        let (values, mut call) = lend(&mut borrows)?;
+        let widths = widths.map(|widths| borrows.read(widths)).transpose()?.unwrap_or_default();
+        call.scratch = borrows.write(&mut self.scratch)?;
+        let kernel = self.segmented.as_ref().filter(|_| call.padding.is_some());
+        let stream = self.gpu.cuda_stream().cu_stream().cast();
+        // SAFETY: every address is that of a slice of this context, with its true length, borrowed
+        // mutably if it is written. cudarc orders later uses and frees after this launch.
+        unsafe { kernel.unwrap_or(&self.plain).launch(stream, values, widths, &call) }
+    }
+}

@@ -1,0 +1,86 @@
+//! Compiled kernels on disk. A cache that is missing, damaged or read-only only costs time.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::{env, fs};
+
+use sha2::{Digest, Sha256};
+
+/// One file: the SHA-256 of an image, then the image.
+pub(super) struct Slot {
+    folder: PathBuf,
+    name: String,
+}
+
+impl Slot {
+    /// The slot for everything in `key`, if there is a cache.
+    pub(super) fn find<'a>(key: impl IntoIterator<Item = &'a str>) -> Option<Self> {
+        Some(Self::in_folder(folder()?, key))
+    }
+
+    fn in_folder<'a>(folder: PathBuf, key: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut hasher = Sha256::new();
+        for part in key {
+            hasher.update((part.len() as u64).to_le_bytes());
+            hasher.update(part);
+        }
+        Self { folder, name: hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect() }
+    }
+
+    pub(super) fn read(&self) -> Option<Vec<u8>> {
+        let bytes = fs::read(self.folder.join(&self.name)).ok()?;
+        let (digest, image) = bytes.split_first_chunk::<32>()?;
+        (Sha256::digest(image)[..] == digest[..]).then(|| image.to_vec())
+    }
+
+    /// The file appears whole or not at all, so processes can share the folder.
+    pub(super) fn write(&self, image: &[u8]) -> io::Result<()> {
+        fs::create_dir_all(&self.folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
+        file.write_all(&Sha256::digest(image))?;
+        file.write_all(image)?;
+        file.persist(self.folder.join(&self.name))?;
+        Ok(())
+    }
+}
+
+/// `WARPBITS_CACHE_DIR`, which turns the cache off if empty, or else the user's cache folder.
+fn folder() -> Option<PathBuf> {
+    if let Some(chosen) = env::var_os("WARPBITS_CACHE_DIR") {
+        return (!chosen.is_empty()).then(|| chosen.into());
+    }
+    let absolute = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    let base = absolute("XDG_CACHE_HOME").or_else(|| absolute("LOCALAPPDATA"));
+    Some(base.or_else(|| Some(absolute("HOME")?.join(".cache")))?.join("warpbits"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slot_returns_only_what_was_written_under_its_key() {
+        let folder = tempfile::tempdir().unwrap();
+        let slot = |key: [&str; 2]| Slot::in_folder(folder.path().join("new"), key);
+        slot(["ab", "c"]).write(b"image").unwrap();
+        assert_eq!(slot(["ab", "c"]).read().unwrap(), b"image");
+        assert_eq!(slot(["a", "bc"]).read(), None);
+    }
+
+    #[test]
+    fn a_cut_or_changed_file_is_a_miss() {
+        let folder = tempfile::tempdir().unwrap();
+        let slot = Slot::in_folder(folder.path().into(), ["key"]);
+        slot.write(b"image").unwrap();
+        let path = folder.path().join(&slot.name);
+        let whole = fs::read(&path).unwrap();
+        for at in 0..whole.len() {
+            let mut changed = whole.clone();
+            changed[at] ^= 1;
+            for damaged in [&whole[..at], &changed] {
+                fs::write(&path, damaged).unwrap();
+                assert_eq!(slot.read(), None);
+            }
+        }
+    }
+}

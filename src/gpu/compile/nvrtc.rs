@@ -1,0 +1,198 @@
+//! Finding NVRTC and calling it. cudarc's own binding looks only on the loader's path, and panics
+//! when the library is not there.
+
+use std::ffi::{CStr, CString, OsString, c_char, c_int, c_void};
+use std::path::{Path, PathBuf};
+use std::{env, fs, ptr};
+
+use libloading::Library;
+
+use crate::{Error, Result};
+
+type Program = *mut c_void;
+
+/// Newest first. CUDA 12 is the oldest that compiles the headers.
+const LIBRARY_NAMES: [&str; 3] = if cfg!(windows) {
+    ["nvrtc64_130_0.dll", "nvrtc64_120_0.dll", "nvrtc.dll"]
+} else {
+    ["libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so"]
+};
+
+pub(super) struct Nvrtc {
+    library: Library,
+    /// NVRTC opens its built-ins by bare name, which works from any folder once they are loaded.
+    _builtins: Vec<Library>,
+    pub(super) version: (i32, i32),
+}
+
+/// Machine code or PTX, and the compiler's messages.
+#[derive(Clone, Debug)]
+#[allow(missing_docs, reason = "only `internals` shows it")]
+pub struct Compiled {
+    pub image: Vec<u8>,
+    pub log: String,
+}
+
+/// Calls an NVRTC function by name, and fails unless it returns zero.
+macro_rules! call {
+    ($nvrtc:expr, $name:ident($($argument:expr => $type:ty),*)) => {{
+        let symbol = concat!(stringify!($name), "\0").as_bytes();
+        match $nvrtc.library.get::<unsafe extern "C" fn($($type),*) -> c_int>(symbol) {
+            Ok(function) => match function($($argument),*) {
+                0 => Ok(()),
+                code => Err(failure(format!("{} returned {code}", stringify!($name)))),
+            },
+            Err(error) => Err(failure(error.to_string())),
+        }
+    }};
+}
+
+fn failure(log: String) -> Error {
+    Error::Compile { log }
+}
+
+impl Nvrtc {
+    /// The first NVRTC whose code a driver for CUDA `driver_major` can load.
+    pub(super) fn find(driver_major: i32) -> Result<Self> {
+        let candidates = candidates();
+        let mut found = candidates.iter().filter_map(|path| Self::open(path));
+        found.find(|nvrtc| (12..=driver_major).contains(&nvrtc.version.0)).ok_or_else(|| {
+            let tried: Vec<_> = candidates.iter().map(|path| path.display().to_string()).collect();
+            Error::NoCompiler { tried: tried.join(", ") }
+        })
+    }
+
+    fn open(path: &Path) -> Option<Self> {
+        // SAFETY: loading runs the library's initialisers. It is NVIDIA's compiler, from the
+        // loader's path or from a folder that the user named.
+        let load = |path: &Path| unsafe { Library::new(path) }.ok();
+        let library = load(path)?;
+        let siblings = path.parent().and_then(|folder| fs::read_dir(folder).ok());
+        let builtins = siblings.into_iter().flatten().flatten().filter(|entry| {
+            let name = entry.file_name().display().to_string();
+            name.contains("nvrtc-builtins") && !name.contains("alt") && !name.contains("static")
+        });
+        let builtins = builtins.filter_map(|entry| load(&entry.path())).collect();
+        let mut nvrtc = Self { library, _builtins: builtins, version: (0, 0) };
+        let (mut major, mut minor) = (0, 0);
+        // SAFETY: the signature is that of nvrtc.h, and both pointers are to live integers.
+        unsafe { call!(nvrtc, nvrtcVersion(&mut major => *mut c_int, &mut minor => *mut c_int)) }
+            .ok()?;
+        nvrtc.version = (major, minor);
+        Some(nvrtc)
+    }
+
+    fn architectures(&self) -> Result<Vec<c_int>> {
+        let mut count = 0;
+        // SAFETY: the signatures are those of nvrtc.h, and the list has the length that it gave.
+        unsafe {
+            call!(self, nvrtcGetNumSupportedArchs(&mut count => *mut c_int))?;
+            let mut list = vec![0; count.max(0) as usize];
+            call!(self, nvrtcGetSupportedArchs(list.as_mut_ptr() => *mut c_int))?;
+            Ok(list)
+        }
+    }
+
+    /// Compiles to machine code for `sm`. For a chip that this NVRTC does not know, it gives PTX.
+    pub(super) fn compile(
+        &self,
+        (name, text): (&str, &str),
+        headers: &[(&str, &str)],
+        options: &[String],
+        sm: i32,
+    ) -> Result<Compiled> {
+        let known = self.architectures()?.into_iter().filter(|&known| known <= sm).max();
+        let target = match known {
+            Some(known) if known < sm => format!("--gpu-architecture=compute_{known}"),
+            _ => format!("--gpu-architecture=sm_{sm}"),
+        };
+        let source = Strings::new([text, name])?;
+        let header_names = Strings::new(headers.iter().map(|header| header.0))?;
+        let header_texts = Strings::new(headers.iter().map(|header| header.1))?;
+        let options = Strings::new(options.iter().chain([&target]).map(String::as_str))?;
+
+        let mut program: Program = ptr::null_mut();
+        // SAFETY: the signatures are those of nvrtc.h. The strings end in NUL and outlive the
+        // calls, each list has the length passed with it, and the program is destroyed once.
+        unsafe {
+            call!(self, nvrtcCreateProgram(
+                &mut program => *mut Program,
+                source.pointers[0] => *const c_char,
+                source.pointers[1] => *const c_char,
+                headers.len() as c_int => c_int,
+                header_texts.pointers.as_ptr() => *const *const c_char,
+                header_names.pointers.as_ptr() => *const *const c_char
+            ))?;
+            let compiled = self.run(program, &options, known == Some(sm));
+            call!(self, nvrtcDestroyProgram(&mut program => *mut Program))?;
+            compiled
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `program` must be live.
+    unsafe fn run(&self, program: Program, options: &Strings, native: bool) -> Result<Compiled> {
+        macro_rules! fetch {
+            ($size:ident, $get:ident) => {{
+                let mut len = 0;
+                call!(self, $size(program => Program, &mut len => *mut usize))?;
+                let mut bytes = vec![0u8; len];
+                call!(self, $get(program => Program, bytes.as_mut_ptr() => *mut u8))?;
+                bytes
+            }};
+        }
+        // SAFETY: the signatures are those of nvrtc.h, and each buffer has the size that it gave.
+        unsafe {
+            let outcome = call!(self, nvrtcCompileProgram(
+                program => Program,
+                options.pointers.len() as c_int => c_int,
+                options.pointers.as_ptr() => *const *const c_char
+            ));
+            let log = fetch!(nvrtcGetProgramLogSize, nvrtcGetProgramLog);
+            let log = CStr::from_bytes_until_nul(&log).unwrap_or_default();
+            let log = log.to_string_lossy().trim_end().to_owned();
+            let image = match outcome {
+                Err(error) if log.is_empty() => return Err(error),
+                Err(_) => return Err(failure(log)),
+                Ok(()) if native => fetch!(nvrtcGetCUBINSize, nvrtcGetCUBIN),
+                Ok(()) => fetch!(nvrtcGetPTXSize, nvrtcGetPTX),
+            };
+            if image.is_empty() {
+                return Err(failure("the options leave no code to load".into()));
+            }
+            Ok(Compiled { image, log })
+        }
+    }
+}
+
+/// C strings, and an array of pointers to them.
+struct Strings {
+    _owned: Vec<CString>,
+    pointers: Vec<*const c_char>,
+}
+
+impl Strings {
+    fn new<'a>(texts: impl IntoIterator<Item = &'a str>) -> Result<Self> {
+        let owned: Result<Vec<_>, _> = texts.into_iter().map(CString::new).collect();
+        let owned = owned.map_err(|_| failure("the source or an option holds a NUL".into()))?;
+        Ok(Self { pointers: owned.iter().map(|text| text.as_ptr()).collect(), _owned: owned })
+    }
+}
+
+/// `WARPBITS_NVRTC` alone if it is set; else the toolkits that the environment names, the loader's
+/// path, and the usual toolkit folder.
+fn candidates() -> Vec<PathBuf> {
+    let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
+    let in_folder = |folder: PathBuf| LIBRARY_NAMES.map(|name| folder.join(name));
+    if let Some(chosen) = variable("WARPBITS_NVRTC").map(PathBuf::from) {
+        return if chosen.is_dir() { in_folder(chosen).into() } else { vec![chosen] };
+    }
+    let in_toolkit = |root: OsString| {
+        let folders = if cfg!(windows) { ["bin/x64", "bin"] } else { ["lib64", "lib"] };
+        folders.map(|folder| Path::new(&root).join(folder)).into_iter().filter(|path| path.is_dir())
+    };
+    let named = [variable("CUDA_HOME"), variable("CUDA_PATH")].into_iter().flatten();
+    let folders = named.flat_map(in_toolkit).chain([PathBuf::new()]);
+    folders.chain(in_toolkit("/usr/local/cuda".into())).flat_map(in_folder).collect()
+}

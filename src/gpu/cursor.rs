@@ -1,0 +1,121 @@
+//! Where in a device stream a call starts, and what it keeps beside the stream.
+
+use cudarc::driver::{CudaSlice, DevicePtr, DevicePtrMut};
+
+use super::borrow::Borrows;
+use super::call::{Array, Call, index_len};
+use super::status::Status;
+use super::{DeviceSegments, DeviceStream};
+use crate::error::expect_len;
+use crate::{Error, Result};
+
+/// A place in a [`DeviceStream`] for one call to write or read. `&mut stream` converts to one at
+/// bit 0.
+pub struct Cursor<'a, W = CudaSlice<u32>> {
+    stream: &'a mut DeviceStream<W>,
+    start_bit: Option<u64>,
+    beside: Beside<'a>,
+}
+
+#[derive(Default)]
+struct Beside<'a> {
+    segments: Option<&'a DeviceSegments>,
+    segment_offsets: Option<&'a mut dyn DevicePtrMut<u64>>,
+    index: Option<&'a mut dyn DevicePtrMut<u64>>,
+}
+
+impl<'a, W> From<&'a mut DeviceStream<W>> for Cursor<'a, W> {
+    fn from(stream: &'a mut DeviceStream<W>) -> Self {
+        Self::new(stream, Some(0))
+    }
+}
+
+impl<'a, W> Cursor<'a, W> {
+    pub(super) fn new(stream: &'a mut DeviceStream<W>, start_bit: Option<u64>) -> Self {
+        Self { stream, start_bit, beside: Beside::default() }
+    }
+
+    /// Pads the stream after each of `segments` or, when reading, skips that padding.
+    #[must_use]
+    pub fn segments(mut self, segments: &'a DeviceSegments) -> Self {
+        self.beside.segments = Some(segments);
+        self
+    }
+
+    /// When writing: stores the bit offset of each segment in `offsets`, and then the end of the
+    /// last. It must have one entry more than there are [segments](Self::segments).
+    #[must_use]
+    pub fn segment_offsets(mut self, offsets: &'a mut impl DevicePtrMut<u64>) -> Self {
+        self.beside.segment_offsets = Some(offsets);
+        self
+    }
+
+    /// Fills `index` in the same pass as a write. A read of the same items from the same start
+    /// takes its offsets from there, which is faster when widths vary, and checks them.
+    /// It needs at least [`index_len`] entries.
+    #[must_use]
+    pub fn index(mut self, index: &'a mut impl DevicePtrMut<u64>) -> Self {
+        self.beside.index = Some(index);
+        self
+    }
+
+    /// The checks that the host can make, when it knows the item count.
+    pub(super) fn check(&self, item_count: usize) -> Result<()> {
+        let Beside { segments, segment_offsets, index } = &self.beside;
+        if let Some(offsets) = segment_offsets {
+            let count = segments.ok_or_else(Error::offsets_without_segments)?.count(item_count);
+            expect_len("segment offsets", count + 1, offsets.len())?;
+        }
+        if let Some(index) = index.as_ref().filter(|index| index.len() < index_len(item_count)) {
+            expect_len("index entries", index_len(item_count), index.len())?;
+        }
+        segments.map_or(Ok(()), |segments| segments.check(item_count))
+    }
+
+    pub(super) fn lend_to_write(self, borrows: &mut Borrows<'a>) -> Result<Call>
+    where
+        W: DevicePtrMut<u32>,
+    {
+        let words = borrows.write(&mut self.stream.words)?;
+        let status = borrows.write(&mut self.stream.statuses)?.address;
+        self.beside.lend(
+            borrows,
+            words,
+            Call { status, start_bit: self.start_bit, ..Call::default() },
+        )
+    }
+
+    pub(super) fn lend_to_read(self, borrows: &mut Borrows<'a>) -> Result<Call>
+    where
+        W: DevicePtr<u32>,
+    {
+        if self.beside.segment_offsets.is_some() {
+            return Err(Error::misuse("only a write stores segment offsets"));
+        }
+        let words = borrows.read(&self.stream.words)?;
+        let writer_status = borrows.write(&mut self.stream.statuses)?.address;
+        let status = writer_status + size_of::<Status>() as u64;
+        let call = Call { status, writer_status, start_bit: self.start_bit, ..Call::default() };
+        self.beside.lend(borrows, words, call)
+    }
+}
+
+impl<'a> Beside<'a> {
+    fn lend(self, borrows: &mut Borrows<'a>, words: Array, mut call: Call) -> Result<Call> {
+        call.words = words.address;
+        call.bit_capacity = words.len as u64 * 32;
+        if let Some(segments) = self.segments {
+            segments.lend(borrows, &mut call)?;
+        }
+        if let Some(offsets) = self.segment_offsets {
+            if self.segments.is_none() {
+                return Err(Error::offsets_without_segments());
+            }
+            call.segment_offsets = borrows.write(offsets)?;
+        }
+        if let Some(index) = self.index {
+            call.index = borrows.write(index)?;
+        }
+        Ok(call)
+    }
+}

@@ -1,0 +1,158 @@
+//! A bit stream in device memory.
+
+use cudarc::driver::{CudaSlice, DevicePtr, DevicePtrMut, result};
+
+use super::Gpu;
+use super::borrow::Streams;
+use super::cursor::Cursor;
+use super::status::Status;
+use crate::error::zeroed_vec;
+use crate::{Error, Input, Result, Stream};
+
+/// 32-bit words on the device, with the length and any error kept there beside them.
+///
+/// `W` is a cudarc slice or view. As bytes, the words are the stream that the host functions give.
+/// A write zeroes the rest of its last word and touches no later one.
+///
+/// Calls take `&mut stream` to start at bit 0, or a [`Cursor`] from [`at`](Self::at) or
+/// [`resume`](Self::resume).
+#[derive(Debug)]
+pub struct DeviceStream<W = CudaSlice<u32>> {
+    pub(super) words: W,
+    /// The status of the writes, then that of the reads.
+    pub(super) statuses: CudaSlice<u64>,
+    streams: Streams,
+}
+
+impl Gpu {
+    /// An empty stream with room for `capacity_bits`, rounded up to whole words.
+    pub fn alloc(&self, capacity_bits: u64) -> Result<DeviceStream> {
+        self.wrap(self.alloc_zeros(capacity_bits.div_ceil(32))?, 0)
+    }
+
+    /// A copy of a host stream.
+    pub fn upload(&self, stream: &Stream) -> Result<DeviceStream> {
+        let mut uploaded = self.alloc(stream.bit_len())?;
+        uploaded.upload(stream)?;
+        Ok(uploaded)
+    }
+
+    /// A stream in the caller's words, of which the first `bit_len` bits are in use.
+    pub fn wrap<W: DevicePtr<u32>>(&self, words: W, bit_len: u64) -> Result<DeviceStream<W>> {
+        self.streams.borrow()?.read(&words)?;
+        let statuses = self.alloc_zeros(2 * size_of::<Status>() as u64 / 8)?;
+        let mut stream = DeviceStream { words, statuses, streams: self.streams.clone() };
+        let present_bits = stream.capacity_bits();
+        if bit_len > present_bits {
+            return Err(Error::StreamTooShort { needed_bits: bit_len, present_bits });
+        }
+        stream.reset(bit_len)?;
+        Ok(stream)
+    }
+}
+
+impl<W: DevicePtr<u32>> DeviceStream<W> {
+    /// Starts a call at `bit_offset`, and clears the error of earlier calls in its direction.
+    /// A write keeps the bits before it.
+    pub fn at(&mut self, bit_offset: u64) -> Cursor<'_, W> {
+        Cursor::new(self, Some(bit_offset))
+    }
+
+    /// Starts a write where the stream ends, or a read where the last read ended, with no trip to
+    /// the host. After an error the call does nothing, and the error stays.
+    pub fn resume(&mut self) -> Cursor<'_, W> {
+        Cursor::new(self, None)
+    }
+
+    /// Waits for the writes so far, and gives the stream's length or their first error.
+    pub fn bit_len(&self) -> Result<u64> {
+        self.fetch_statuses()?[0].end_bit(self.capacity_bits())
+    }
+
+    /// Waits for the reads so far, and gives the bit at which the last ended or their first error.
+    /// Values that were unpacked are good only if this succeeds.
+    pub fn read_end(&self) -> Result<u64> {
+        self.fetch_statuses()?[1].end_bit(self.capacity_bits())
+    }
+
+    /// Waits for the writes so far, and copies the stream to the host.
+    pub fn download(&self) -> Result<Stream> {
+        let bit_len = self.bit_len()?;
+        // Only a kernel of the caller's own could have left a length past the words.
+        if bit_len > self.capacity_bits() {
+            return Err(Error::OutputTooSmall {
+                needed_bits: bit_len,
+                capacity_bits: self.capacity_bits(),
+            });
+        }
+        let mut bytes = zeroed_vec::<u8>(bit_len.div_ceil(8))?;
+        let mut borrows = self.streams.borrow()?;
+        let words = borrows.read(&self.words)?;
+        // SAFETY: the words hold this many bytes, and the copy ends before `bytes` is used.
+        unsafe {
+            result::memcpy_dtoh_async(&mut bytes, words.address, self.streams.main.cu_stream())
+        }?;
+        self.streams.main.synchronize()?;
+        Stream::new(bytes, bit_len)
+    }
+
+    /// The bits that the words have room for.
+    pub fn capacity_bits(&self) -> u64 {
+        self.words.len() as u64 * 32
+    }
+
+    /// The words, for the caller's own copies and kernels.
+    pub fn words(&self) -> &W {
+        &self.words
+    }
+
+    /// Gives the words back.
+    pub fn into_words(self) -> W {
+        self.words
+    }
+
+    fn reset(&mut self, bit_len: u64) -> Result<()> {
+        let statuses = [Status::ended_at(bit_len), Status::ended_at(0)];
+        self.streams
+            .main
+            .memcpy_htod(bytemuck::cast_slice::<_, u64>(&statuses), &mut self.statuses)?;
+        Ok(self.streams.main.synchronize()?)
+    }
+
+    fn fetch_statuses(&self) -> Result<[Status; 2]> {
+        let mut statuses = [Status::ended_at(0); 2];
+        let cells: &mut [u64] = bytemuck::cast_slice_mut(&mut statuses);
+        self.streams.main.memcpy_dtoh(&self.statuses, cells)?;
+        self.streams.main.synchronize()?;
+        Ok(statuses)
+    }
+}
+
+impl<W: DevicePtr<u32> + DevicePtrMut<u32>> DeviceStream<W> {
+    /// Replaces the contents with a host stream, such as a header to [`resume`](Self::resume) after.
+    pub fn upload(&mut self, stream: &Stream) -> Result<()> {
+        let Input { bytes, bit_len, .. } = stream.into();
+        let capacity_bits = self.capacity_bits();
+        if bit_len > capacity_bits {
+            return Err(Error::OutputTooSmall { needed_bits: bit_len, capacity_bits });
+        }
+        let mut borrows = self.streams.borrow()?;
+        let words = borrows.write(&mut self.words)?;
+        let (whole, rest) = bytes.split_at(bytes.len() / 4 * 4);
+        let mut last_word = [0u8; 4];
+        last_word[..rest.len()].copy_from_slice(rest);
+        let last_word = if rest.is_empty() { &[][..] } else { &last_word };
+        let queue = &self.streams.main;
+        // SAFETY: the words have room for both parts, and the copies end before the parts are freed.
+        let copied = unsafe {
+            result::memcpy_htod_async(words.address, whole, queue.cu_stream()).and_then(|()| {
+                let address = words.address + whole.len() as u64;
+                result::memcpy_htod_async(address, last_word, queue.cu_stream())
+            })
+        };
+        queue.synchronize()?;
+        copied?;
+        drop(borrows);
+        self.reset(bit_len)
+    }
+}

@@ -1,0 +1,95 @@
+//! Compiling a codec's own kernel, and giving it streams.
+
+use std::sync::Arc;
+
+use cudarc::driver::DeviceRepr;
+use cudarc::driver::{CudaModule, CudaSlice, DevicePtr, DevicePtrMut, LaunchArgs, PushKernelArg};
+use cudarc::nvrtc::Ptx;
+
+use super::borrow::Borrows;
+use super::call::Call;
+use super::compile::{Source, compile};
+use super::raw::Begin;
+use super::{Cursor, Gpu, abi};
+use crate::Result;
+
+impl Gpu {
+    /// Compiles and loads CUDA source that may `#include <warpbits/warpbits.cuh>`.
+    ///
+    /// The result is cached on disk, unless the source includes other files. An error has the
+    /// compiler's messages, with the source's own line numbers.
+    pub fn compile<'a>(&self, source: impl Into<Source<'a>>) -> Result<Arc<CudaModule>> {
+        let target = self.loader()?.target;
+        let image = compile(&source.into(), target)?.image;
+        Ok(self.cuda_stream().context().load_module(Ptx::from_binary(image))?)
+    }
+
+    /// Scratch for one stream of a kernel with up to `max_tiles` tiles.
+    pub fn scratch(&self, max_tiles: usize) -> Result<Scratch> {
+        let tile_cells = (max_tiles.max(1) as u64).saturating_mul(abi::ROOMY_TILE_CELLS as u64);
+        let cells = self.alloc_zeros(tile_cells.saturating_add(abi::TICKET_CELLS as u64))?;
+        Ok(Scratch { cells, begin: self.loader()?.begin()?, gpu: self.clone() })
+    }
+}
+
+/// What a codec's own kernel needs to write or read one stream. It can be used again for each
+/// launch, and its calls neither allocate nor synchronise.
+#[derive(Debug)]
+pub struct Scratch {
+    cells: CudaSlice<u64>,
+    begin: Begin,
+    /// Last, since it keeps the kernel's context alive.
+    gpu: Gpu,
+}
+
+impl Scratch {
+    /// Readies a stream to be written, and gives the kernel's `warpbits::Output` argument.
+    pub fn output<'a, W: DevicePtrMut<u32> + 'a>(
+        &'a mut self,
+        cursor: impl Into<Cursor<'a, W>>,
+    ) -> Result<KernelArg<'a>> {
+        self.begin(|borrows| cursor.into().lend_to_write(borrows))
+    }
+
+    /// Readies a stream to be read, and gives the kernel's `warpbits::Input` argument.
+    pub fn input<'a, W: DevicePtr<u32> + 'a>(
+        &'a mut self,
+        cursor: impl Into<Cursor<'a, W>>,
+    ) -> Result<KernelArg<'a>> {
+        self.begin(|borrows| cursor.into().lend_to_read(borrows))
+    }
+
+    fn begin<'a>(
+        &'a mut self,
+        lend: impl FnOnce(&mut Borrows<'a>) -> Result<Call>,
+    ) -> Result<KernelArg<'a>> {
+        let mut borrows = self.gpu.streams.borrow()?;
+        let mut call = lend(&mut borrows)?;
+        call.scratch = borrows.write(&mut self.cells)?;
+        let (beginning, stream) = call.arguments();
+        // SAFETY: the statuses and the scratch are slices of this context, borrowed mutably.
+        unsafe { self.begin.launch(self.gpu.cuda_stream().cu_stream(), beginning) }?;
+        Ok(KernelArg { stream: StreamArg(stream), _borrows: borrows })
+    }
+}
+
+/// A `warpbits::Output` or `warpbits::Input`, for cudarc's `launch_builder(..).arg(&this)`.
+///
+/// It is good for one launch, on the [`Gpu`]'s CUDA stream. Drop it afterwards to use the stream.
+pub struct KernelArg<'a> {
+    stream: StreamArg,
+    _borrows: Borrows<'a>,
+}
+
+#[repr(transparent)]
+struct StreamArg(abi::Stream);
+
+// SAFETY: it is plain data, laid out as the kernel's struct is.
+unsafe impl DeviceRepr for StreamArg {}
+
+// SAFETY: this pushes a reference that lives as long as the builder.
+unsafe impl<'a, 'b: 'a> PushKernelArg<&'b KernelArg<'_>> for LaunchArgs<'a> {
+    fn arg(&mut self, argument: &'b KernelArg<'_>) -> &mut Self {
+        self.arg(&argument.stream)
+    }
+}

@@ -1,0 +1,83 @@
+//! Segments in device memory.
+
+use cudarc::driver::CudaSlice;
+
+use super::Gpu;
+use super::borrow::Borrows;
+use super::call::Call;
+use crate::error::expect_len;
+use crate::layout::segments::Bounds;
+use crate::{Padding, Result, Segments};
+
+/// [`Segments`] that a kernel can read. Give them to [`Cursor::segments`](super::Cursor::segments).
+#[derive(Debug)]
+pub struct DeviceSegments {
+    bounds: DeviceBounds,
+    padding: Padding,
+}
+
+#[derive(Debug)]
+enum DeviceBounds {
+    Equal(usize),
+    /// `item_count` is the last end, if the host knows it.
+    Ends {
+        ends: CudaSlice<u64>,
+        count: usize,
+        item_count: Option<usize>,
+    },
+}
+
+impl Gpu {
+    /// A copy of host segments.
+    pub fn upload_segments(&self, segments: &Segments) -> Result<DeviceSegments> {
+        let bounds = match &segments.bounds {
+            Bounds::Equal(len) => DeviceBounds::Equal(len.get()),
+            Bounds::Ends(host_ends) => {
+                let wide: Vec<_> = host_ends.iter().map(|&end| end as u64).collect();
+                let mut ends = self.alloc_zeros(wide.len() as u64)?;
+                self.cuda_stream().memcpy_htod(&wide, &mut ends)?;
+                self.cuda_stream().synchronize()?;
+                let item_count = Some(host_ends.last().copied().unwrap_or(0));
+                DeviceBounds::Ends { ends, count: wide.len(), item_count }
+            }
+        };
+        Ok(DeviceSegments { bounds, padding: segments.padding() })
+    }
+}
+
+impl DeviceSegments {
+    /// Segments that are already on the device: `ends` has the item after the last of each. Every
+    /// call checks there that they never fall, and that they stop at its item count.
+    pub fn from_ends(ends: CudaSlice<u64>, padding: Padding) -> Self {
+        Self { bounds: DeviceBounds::Ends { count: ends.len(), ends, item_count: None }, padding }
+    }
+
+    /// How many segments `item_count` items make. There is one offset more.
+    pub fn count(&self, item_count: usize) -> usize {
+        match self.bounds {
+            DeviceBounds::Equal(len) => item_count.div_ceil(len),
+            DeviceBounds::Ends { count, .. } => count,
+        }
+    }
+
+    pub(super) fn check(&self, found: usize) -> Result<()> {
+        match self.bounds {
+            DeviceBounds::Ends { item_count: Some(covered), .. } => {
+                expect_len("items in the segments", found, covered)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn lend<'a>(&'a self, borrows: &mut Borrows<'a>, call: &mut Call) -> Result<()> {
+        call.padding = Some(self.padding);
+        match &self.bounds {
+            DeviceBounds::Equal(len) => call.segment_len = *len,
+            DeviceBounds::Ends { ends, count, .. } => {
+                call.segment_ends = borrows.read(ends)?;
+                call.segment_ends.len = *count;
+            }
+        }
+        Ok(())
+    }
+}
