@@ -1,0 +1,58 @@
+//! Compiles the unchanged files in `kernels/` with the host's C++ compiler.
+
+#[allow(dead_code)]
+#[path = "../src/gpu/catalog.rs"]
+mod catalog;
+#[path = "src/shapes.rs"]
+mod shapes;
+
+use std::fmt::Write as _;
+use std::path::PathBuf;
+use std::{env, fs, io};
+
+/// The kernels are dealt into this many files, to be compiled side by side.
+const UNITS: usize = 4;
+
+fn main() -> io::Result<()> {
+    let out_dir = PathBuf::from(env::var_os("OUT_DIR").ok_or(io::ErrorKind::NotFound)?);
+    for watched in ["cpp", "../kernels", "../tests/kernels"] {
+        println!("cargo::rerun-if-changed={watched}");
+    }
+
+    let mut classes = vec![catalog::BEGIN.class.to_owned()];
+    for kernel in catalog::Kernel::all() {
+        classes.push(kernel.entry(shapes::tiny(&kernel)).class);
+        if shapes::has_tuned(&kernel) {
+            classes.push(kernel.entry(kernel.shape()).class);
+        }
+    }
+
+    let mut build = cc::Build::new();
+    for unit in 0..UNITS {
+        let mut source = String::from("#include \"register.h\"\nvoid register_unit_");
+        let _ = writeln!(source, "{unit}(Table& table) {{");
+        for class in classes.iter().skip(unit).step_by(UNITS) {
+            let _ = writeln!(source, "  add<{class}>(table, {class:?});");
+        }
+        let path = out_dir.join(format!("unit_{unit}.cpp"));
+        fs::write(&path, source + "}\n")?;
+        build.file(path);
+    }
+    build.file("cpp/table.cpp").includes(["cpp", "../kernels", "../tests/kernels"]);
+    build.cpp(true).std("c++17").opt_level(1).debug(false);
+    build.flags(["-fno-strict-aliasing", "-fno-exceptions", "-Wno-unknown-pragmas"]);
+    // The host forgives both of these, and a GPU does not.
+    build.flags(["-fsanitize=shift-exponent,alignment", "-fsanitize-undefined-trap-on-error"]);
+    // cargo-fuzz sets these two. Only clang has the coverage that libFuzzer reads.
+    if env::var_os("CARGO_CFG_FUZZING").is_some() {
+        if env::var_os("CXX").is_none() {
+            build.compiler("clang++");
+        }
+        build.flags(["-fsanitize-coverage=inline-8bit-counters,pc-table", "-gline-tables-only"]);
+    }
+    if env::var("CARGO_CFG_SANITIZE").is_ok_and(|tools| tools.contains("address")) {
+        build.flag("-fsanitize=address");
+    }
+    build.compile("kernels");
+    Ok(())
+}

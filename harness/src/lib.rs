@@ -1,0 +1,129 @@
+//! Runs the unchanged source in `kernels/` on the host, with each CUDA thread as a fiber.
+//!
+//! It is for tests and fuzzing on machines with no GPU. It is not a back end, and its times mean
+//! nothing. `docs/testing.md` says what it can and cannot see.
+
+mod block;
+mod scheduler;
+mod shapes;
+
+use std::ffi::{CString, c_char, c_void};
+
+use fastrand::Rng;
+use warpbits::gpu::internals::{self, self as catalog, BEGIN, Beginning};
+use warpbits::gpu::raw::{Array, Call, Plan};
+
+/// `HostKernel` in `cpp/register.h`.
+#[repr(C)]
+struct HostKernel {
+    name: *const c_char,
+    run: unsafe extern "C" fn(*const c_void, *mut c_void),
+    argument_bytes: u64,
+    storage_bytes: u64,
+    threads: u32,
+}
+
+unsafe extern "C" {
+    fn harness_find_kernel(name: *const c_char) -> Option<&'static HostKernel>;
+}
+
+/// Which build of the library's kernels to run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shapes {
+    /// Tiles and queues so small that short inputs reach every path.
+    Tiny,
+    /// The shapes that a GPU runs, where they are built, and otherwise the tiny ones.
+    Tuned,
+}
+
+/// A stand-in for a CUDA stream, on which addresses are the host's. Each launch runs to its end,
+/// and panics if it deadlocks.
+#[derive(Debug)]
+pub struct Harness {
+    rng: Rng,
+    shapes: Shapes,
+}
+
+impl Harness {
+    /// `seed` picks how threads and blocks interleave, and what poisons shared memory.
+    pub fn new(seed: u64, shapes: Shapes) -> Self {
+        Self { rng: Rng::with_seed(seed), shapes }
+    }
+
+    /// Gives `plan` the shape that it runs in here.
+    pub fn adapt(&self, plan: Plan) -> Plan {
+        let kernel = internals::kernel_of(&plan);
+        if self.shapes == Shapes::Tuned && shapes::has_tuned(kernel) {
+            return plan;
+        }
+        let shape = shapes::tiny(kernel);
+        internals::reshape(plan, shape)
+    }
+
+    /// An index has an entry for every `1 << index_shift` items.
+    pub fn index_shift(&self) -> u32 {
+        match self.shapes {
+            Shapes::Tiny => shapes::TINY_INDEX_SHIFT,
+            Shapes::Tuned => 12,
+        }
+    }
+
+    /// Runs one call of an [adapted](Self::adapt) plan.
+    ///
+    /// # Safety
+    ///
+    /// Each address must be of host memory with the stated length.
+    pub unsafe fn call(
+        &mut self,
+        plan: &Plan,
+        values: Array,
+        widths: Array,
+        call: &Call,
+    ) -> warpbits::Result<()> {
+        let mut launches = internals::launches(plan, values, widths, call)?;
+        launches.job.stream.index_shift = self.index_shift();
+        let class = internals::entry_of(plan).class;
+        // SAFETY: the caller vouches for the addresses.
+        unsafe {
+            self.begin(&launches.beginning);
+            self.launch(&class, launches.tile_count, None, &launches.job);
+        }
+        Ok(())
+    }
+
+    /// Runs the kernel that readies a status and its scratch.
+    ///
+    /// # Safety
+    ///
+    /// As for [`call`](Self::call).
+    pub unsafe fn begin(&mut self, beginning: &Beginning) {
+        // SAFETY: the caller vouches for the addresses.
+        unsafe { self.launch(BEGIN.class, beginning.block_count(), None, beginning) }
+    }
+
+    /// Runs the kernel class `name`, with its own thread count unless `threads` gives another.
+    ///
+    /// # Safety
+    ///
+    /// `arguments` must start with the kernel's, and be valid for it.
+    pub unsafe fn launch<A>(
+        &mut self,
+        name: &str,
+        blocks: u32,
+        threads: Option<u32>,
+        arguments: &A,
+    ) {
+        let c_name = CString::new(name).expect("a name with no NUL");
+        // SAFETY: the name ends in NUL, and the table is static.
+        let kernel = unsafe { harness_find_kernel(c_name.as_ptr()) };
+        let kernel = kernel.unwrap_or_else(|| panic!("the harness has no kernel {name}"));
+        assert!(kernel.argument_bytes <= size_of::<A>() as u64, "{name} takes a larger argument");
+        let grid = (blocks, threads.unwrap_or(kernel.threads));
+        let arguments = std::ptr::from_ref(arguments).cast();
+        // SAFETY: the caller vouches for the arguments.
+        if let Err(problem) = unsafe { scheduler::run_grid(kernel, arguments, grid, &mut self.rng) }
+        {
+            panic!("{name}: {problem}");
+        }
+    }
+}

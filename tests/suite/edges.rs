@@ -1,0 +1,152 @@
+//! Sizes and shapes that sit on the kernels' edges.
+
+use fastrand::Rng;
+use warpbits::ElementType::{self, U8, U32, U64};
+use warpbits::Order::{Lsb, Msb};
+use warpbits::{Error, Layout, Padding, Segments};
+
+use super::case::{Backend, Case, Part};
+use super::check::{Places, against_reference};
+use super::generate::{with_layout, with_widths};
+use super::host::Host;
+use super::{Scale, Test};
+
+pub const TESTS: &[(&str, Test)] = &[
+    ("every_width", every_width),
+    ("sizes_around_warps_and_tiles", sizes_around_warps_and_tiles),
+    ("misaligned_arrays", misaligned_arrays),
+    ("tiles_with_few_bits_or_none", tiles_with_few_bits_or_none),
+    ("segments_that_end_on_tile_edges", segments_that_end_on_tile_edges),
+    ("an_error_stops_later_calls", an_error_stops_later_calls),
+];
+
+/// For back ends with an index.
+pub const INDEX_TEST: (&str, Test) = ("a_wrong_index_is_caught", a_wrong_index_is_caught);
+
+fn passes(backend: &dyn Backend, case: &Case) {
+    against_reference(backend, case).unwrap();
+}
+
+/// One fixed-width part and one with random widths.
+fn both_kinds(element: ElementType, len: usize, rng: &mut Rng) -> [Part; 2] {
+    let order = [Lsb, Msb][rng.usize(..2)];
+    let widths = (0..len).map(|_| rng.u8(..=element.bits() as u8)).collect();
+    let layout = Layout::bits(rng.u32(1..=element.bits())).unwrap().with_order(order);
+    [with_layout(element, layout, len, rng), with_widths(element, widths, order, rng)]
+}
+
+fn every_width(backend: &dyn Backend, scale: Scale) {
+    let mut rng = Rng::with_seed(1);
+    for (element, order) in [(U8, Msb), (U32, Lsb), (U32, Msb), (U64, Lsb), (U64, Msb)] {
+        for width in 0..=element.bits() {
+            let layout = Layout::unsigned(width).unwrap().with_order(order);
+            let part = with_layout(element, layout, scale.tile_items / 2 + 70, &mut rng);
+            passes(backend, &Case { start_bit: u64::from(width % 3 * 13), ..Case::of(part) });
+        }
+    }
+}
+
+fn sizes_around_warps_and_tiles(backend: &dyn Backend, scale: Scale) {
+    let mut rng = Rng::with_seed(2);
+    let edges = (0..=scale.tile_items.ilog2() + 1).map(|power| 1usize << power);
+    for len in edges.chain([384, 3 * scale.tile_items]).flat_map(|edge| edge - 1..=edge + 1) {
+        let other = ElementType::ALL[rng.usize(..ElementType::ALL.len())];
+        for part in [U32, other]
+            .into_iter()
+            .flat_map(|element| both_kinds(element, len, &mut rng))
+            .collect::<Vec<_>>()
+        {
+            let start_bit = [0, 3, 32, 63][rng.usize(..4)];
+            passes(backend, &Case { start_bit, indexed: rng.bool(), ..Case::of(part) });
+        }
+    }
+}
+
+fn misaligned_arrays(backend: &dyn Backend, scale: Scale) {
+    let mut rng = Rng::with_seed(3);
+    for element in [U8, ElementType::I16, ElementType::F32, U64] {
+        for skew in 1..=128 / element.bits() as usize {
+            for part in both_kinds(element, scale.tile_items + 33, &mut rng) {
+                passes(backend, &Case { skew, ..Case::of(part) });
+            }
+        }
+    }
+}
+
+/// Many tiles share one word, and whole tiles between them are empty.
+fn tiles_with_few_bits_or_none(backend: &dyn Backend, scale: Scale) {
+    let mut rng = Rng::with_seed(4);
+    let (tile, len) = (scale.tile_items, 6 * scale.tile_items);
+    let patterns: [&dyn Fn(usize) -> bool; 5] = [
+        &|_| false,
+        &|item| item == 0,
+        &|item| item == len - 1,
+        &|item| item % (tile / 2) == 7,
+        &|item| item < tile + 3 || item > 4 * tile,
+    ];
+    for has_bits in patterns {
+        for (order, start_bit) in [(Lsb, 0), (Lsb, 5), (Msb, 29)] {
+            let widths = (0..len).map(|item| if has_bits(item) { 5 } else { 0 }).collect();
+            let part = with_widths(U32, widths, order, &mut rng);
+            passes(backend, &Case { start_bit, ..Case::of(part) });
+        }
+    }
+    let nothing = with_layout(U32, Layout::unsigned(0).unwrap(), len, &mut rng);
+    passes(backend, &Case { start_bit: 5, ..Case::of(nothing) });
+}
+
+fn segments_that_end_on_tile_edges(backend: &dyn Backend, scale: Scale) {
+    let mut rng = Rng::with_seed(5);
+    let tile = scale.tile_items;
+    let lists = [
+        vec![],
+        vec![0, 0],
+        vec![0, 0, tile - 1, 1, 0, 0, 1, tile - 1, 0],
+        vec![tile, tile],
+        [vec![0; 100], vec![2 * tile + 1], vec![0; 700], vec![1; 100], vec![0; 40]].concat(),
+    ];
+    for lens in lists {
+        for padding in [Padding::BYTE, Padding::WORD.with_ones()] {
+            for mut part in both_kinds(U32, lens.iter().sum(), &mut rng) {
+                part.segments = Some(Segments::ragged(lens.clone(), padding).unwrap());
+                passes(backend, &Case { start_bit: 3, indexed: rng.bool(), ..Case::of(part) });
+            }
+        }
+    }
+}
+
+fn an_error_stops_later_calls(backend: &dyn Backend, scale: Scale) {
+    let mut rng = Rng::with_seed(6);
+    let layout = Layout::unsigned(8).unwrap();
+    let good = with_layout(U32, layout, scale.tile_items + 4, &mut rng);
+    let (mut first, mut second) = (good.clone(), good.clone());
+    first.patterns[9] = 256;
+    second.patterns[2] = 256;
+    let part_words = good.len() / 4;
+    let case = Case { parts: vec![good, first, second], ..Case::default() };
+    let mut words = vec![7; 3 * part_words];
+    let outcome = backend.pack(&case, &mut words, 3 * part_words);
+    assert!(matches!(outcome, Err(Error::ValueDoesNotFit { index: 9, .. })), "{outcome:?}");
+    let kept: &[u8] = bytemuck::cast_slice(&words[..part_words]);
+    assert!(kept.iter().map(|&byte| u64::from(byte)).eq(case.parts[0].patterns.iter().copied()));
+    assert!(words[2 * part_words..].iter().all(|&word| word == 7));
+}
+
+fn a_wrong_index_is_caught(backend: &dyn Backend, _: Scale) {
+    let mut rng = Rng::with_seed(7);
+    let stride = backend.index_stride().unwrap();
+    let widths = (0..8 * stride).map(|_| rng.u8(1..=16)).collect();
+    let case = Case { indexed: true, ..Case::of(with_widths(U32, widths, Msb, &mut rng)) };
+    let Places { end_bit, indexes } = Places::of(&case, Some(stride));
+    let mut words = vec![0; end_bit.div_ceil(32) as usize];
+    let word_len = words.len();
+    Host::Reference.pack(&case, &mut words, word_len).unwrap();
+    for entry in [0, 4, 8] {
+        for wrong in [indexes[0][entry] + 1, 1 << 40, u64::MAX] {
+            let mut indexes = indexes.clone();
+            indexes[0][entry] = wrong;
+            let outcome = backend.unpack(&case, &words, end_bit, &indexes).map(|_| ());
+            assert!(matches!(outcome, Err(Error::IndexMismatch { .. })), "{outcome:?}");
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! The reference and the CPU path as back ends.
+
+use warpbits::{Input, Output, Result, reference};
+
+use super::case::{Backend, Case, Guarded, Packed};
+use crate::with_element;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Host {
+    Reference,
+    Cpu,
+}
+
+impl Backend for Host {
+    fn pack(&self, case: &Case, words: &mut [u32], word_len: usize) -> Result<Packed> {
+        let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut words[case.skew..][..word_len]);
+        let mut packed = Packed { end_bit: case.start_bit, ..Packed::default() };
+        for part in &case.parts {
+            let mut offsets = vec![u64::MAX; part.offset_count()];
+            let mut output = Output::new(bytes).at(packed.end_bit);
+            if let Some(segments) = &part.segments {
+                output = output.segments(segments).segment_offsets(&mut offsets);
+            }
+            packed.end_bit = with_element!(part.element, T => match self {
+                Self::Reference => reference::pack_into(&part.values::<T>(), part.format(), output),
+                Self::Cpu => warpbits::pack_into(&part.values::<T>(), part.format(), output),
+            })?;
+            packed.segment_offsets.push(offsets);
+        }
+        Ok(packed)
+    }
+
+    fn unpack(
+        &self,
+        case: &Case,
+        words: &[u32],
+        bit_len: u64,
+        _: &[Vec<u64>],
+    ) -> Result<(u64, Vec<Vec<u64>>)> {
+        let bytes = &bytemuck::cast_slice(&words[case.skew..])[..bit_len.div_ceil(8) as usize];
+        let (mut end_bit, mut parts) = (case.start_bit, Vec::new());
+        for part in &case.parts {
+            let input = Input::new(bytes).truncated(bit_len).at(end_bit);
+            let input = part.segments.as_ref().map_or(input, |segments| input.segments(segments));
+            with_element!(part.element, T => {
+                let mut values = Guarded::<T>::dirty(part.len(), case.skew);
+                end_bit = match self {
+                    Self::Reference => reference::unpack_into(input, part.format(), values.inner()),
+                    Self::Cpu => warpbits::unpack_into(input, part.format(), values.inner()),
+                }?;
+                parts.push(values.into_patterns());
+            });
+        }
+        Ok((end_bit, parts))
+    }
+
+    fn unit_bits(&self) -> u64 {
+        8
+    }
+}

@@ -1,0 +1,78 @@
+//! The one suite that every back end must pass against the reference.
+//!
+//! The host's and the GPU's tests, the harness and the fuzz targets each include this folder, and
+//! use different parts of it.
+#![allow(dead_code)]
+
+pub mod case;
+pub mod check;
+mod edges;
+pub mod generate;
+pub mod host;
+mod vectors;
+
+use std::sync::Arc;
+
+use libtest_mimic::Trial;
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+
+use case::Backend;
+
+/// How large the suite's inputs are.
+#[derive(Clone, Copy)]
+pub struct Scale {
+    /// The most items in one tile. Sizes around it, its halves and its multiples are tried.
+    pub tile_items: usize,
+    pub random_cases: u32,
+    pub random_len: usize,
+    pub has_index: bool,
+}
+
+pub type Test = fn(&dyn Backend, Scale);
+
+/// The suite's tests, under `name`. `backend` is called only by a test that runs.
+pub fn trials(
+    name: &str,
+    scale: Scale,
+    backend: impl Fn() -> Box<dyn Backend> + Send + Sync + 'static,
+) -> Vec<Trial> {
+    let backend = Arc::new(backend);
+    let random: (&str, Test) = ("random_cases_match_the_reference", random_cases);
+    let trial = |&(test_name, test): &(&str, Test)| {
+        let backend = Arc::clone(&backend);
+        Trial::test(format!("{name}::{test_name}"), move || {
+            test(&*backend(), scale);
+            Ok(())
+        })
+    };
+    vectors::TESTS
+        .iter()
+        .chain(edges::TESTS)
+        .chain([&random])
+        .chain(scale.has_index.then_some(&edges::INDEX_TEST))
+        .map(trial)
+        .collect()
+}
+
+/// The seed is fixed, so that a failure shows in every run. `PROPTEST_RNG_SEED` and
+/// `PROPTEST_CASES` choose others.
+fn random_cases(backend: &dyn Backend, scale: Scale) {
+    let mut config =
+        Config { failure_persistence: None, max_shrink_iters: 200, ..Config::default() };
+    if std::env::var_os("PROPTEST_CASES").is_none() {
+        config.cases = scale.random_cases;
+    }
+    if config.rng_seed == RngSeed::Random {
+        config.rng_seed = RngSeed::Fixed(9);
+    }
+    let cases = proptest::collection::vec(any::<u8>(), 256).prop_map(move |choices| {
+        generate::case(&mut arbitrary::Unstructured::new(&choices), scale.random_len).unwrap()
+    });
+    let outcome = TestRunner::new(config).run(&cases, |case| {
+        // A bad case must fail as it does in the reference, and that is checked inside.
+        let _ = check::against_reference(backend, &case);
+        Ok(())
+    });
+    outcome.unwrap_or_else(|failure| panic!("{failure}"));
+}
