@@ -35,14 +35,17 @@ enum class Fault : u8 {
   // A thread wrote or read another number of bits than it had counted. The index is its first item.
   kBitCountChanged = 0x30,
   kIndexMismatch = 0x31,
-  // With `Rounds::kOne`, a tile outgrew the queue. The index is the bytes that it needed.
-  kQueueTooSmall = 0x33,
   // The first tile ran and the last did not.
   kUnfinished = 0x32,
+  // With `Rounds::kOne`, a tile outgrew the queue. The index is the bytes that it needed.
+  kQueueTooSmall = 0x33,
   kOutputTooSmall = 0x40,
   kStreamTooShort = 0x41,
   kValueDoesNotFit = 0x50,
 };
+
+// The boundary that each segment is padded to, counted from stream bit 0.
+enum class PadTo : u16 { kBit = 1, kByte = 8, kWord = 32 };
 
 namespace detail {
 
@@ -85,6 +88,7 @@ constexpr int kRoomyTileCells = 4;
 
 constexpr u32 kIndexShift = 12;
 
+// Outside these headers, use only the `set_` functions: the fields may change with the version.
 struct Stream {
   // These two fields keep their places in every version, so that a mismatch can be reported.
   u32 version = kVersion;
@@ -112,6 +116,34 @@ struct Stream {
   u64 segment_count = 0;
   u64* segment_offsets = nullptr;
   u64 segment_offsets_len = 0;
+
+  // `len` 64-bit entries: one for every 4,096 items or part of them, and one more.
+  WARPBITS_HOST_DEVICE void set_index(void* entries, u64 len) {
+    index = static_cast<u64*>(entries);
+    index_len = len;
+  }
+
+  // Segments of `len` items each; the last may be shorter.
+  WARPBITS_HOST_DEVICE void set_equal_segments(u64 len, PadTo unit, bool ones = false) {
+    set_ragged_segments(nullptr, 0, unit, ones);
+    segment_len = len;
+  }
+
+  // `count` 64-bit numbers: the item after the last of each segment.
+  WARPBITS_HOST_DEVICE void set_ragged_segments(const void* ends, u64 count, PadTo unit,
+                                                bool ones = false) {
+    padding_unit = static_cast<u16>(unit);
+    padding_ones = ones;
+    segment_len = 0;
+    segment_ends = static_cast<const u64*>(ends);
+    segment_count = count;
+  }
+
+  // `len` 64-bit cells for a write to fill: one for each segment's start, and one for the end.
+  WARPBITS_HOST_DEVICE void set_segment_offsets(void* offsets, u64 len) {
+    segment_offsets = static_cast<u64*>(offsets);
+    segment_offsets_len = len;
+  }
 
   // Takes the status and the scratch from one array.
   WARPBITS_HOST_DEVICE void use_state(void* state, u64 state_len) {

@@ -1,7 +1,7 @@
 //! For this repository's own tests, which run and compile the kernels with no GPU. It is not part
 //! of the API, and may change in any release.
 
-pub use super::abi::Beginning;
+pub use super::abi::{Beginning, Stream};
 pub use super::catalog::{BEGIN, Entry, Kernel, Shape};
 pub use super::compile::{Compiled, Target, compile};
 pub use super::plan::Launches;
@@ -25,6 +25,10 @@ pub fn entry_of(plan: &Plan) -> Entry {
 pub fn reshape(mut plan: Plan, shape: Shape) -> Plan {
     plan.shape = shape;
     plan
+}
+
+pub fn arguments(call: &Call) -> (Beginning, Stream) {
+    call.arguments()
 }
 
 pub fn launches(plan: &Plan, values: Array, widths: Array, call: &Call) -> Result<Launches> {

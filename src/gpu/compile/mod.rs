@@ -87,6 +87,8 @@ pub fn compile(source: &Source<'_>, target: Target) -> Result<Compiled> {
     let visible = |(name, _): &(&str, &str)| source.is_library || name.starts_with("warpbits/");
     let headers: Vec<_> = HEADERS.iter().copied().filter(visible).collect();
     let mut options = source.options.clone();
+    // Without this NVRTC takes a generic lambda for a host function.
+    options.push("-default-device".into());
     if !options.iter().any(|option| option.trim_start_matches('-').starts_with("std")) {
         options.push("--std=c++17".into());
     }
