@@ -1,0 +1,31 @@
+// Makes and compares the benchmarks' arrays on the device.
+using u64 = unsigned long long;
+
+__device__ u64 scramble(u64 number) {
+  number = (number + 1) * 0x9e3779b97f4a7c15;
+  number = (number ^ number >> 29) * 0xbf58476d1ce4e5b9;
+  return number ^ number >> 32;
+}
+
+__device__ u64 thread() { return u64{blockIdx.x} * blockDim.x + threadIdx.x; }
+
+extern "C" __global__ void fields(char* values, unsigned value_bytes, unsigned char* widths,
+                                  unsigned narrowest, unsigned widest) {
+  const unsigned width = narrowest + unsigned(scramble(~thread() - 1)) % (widest - narrowest + 1);
+  const u64 value = scramble(thread()) >> (64 - width);
+  widths[thread()] = width;
+  for (unsigned byte = 0; byte < value_bytes; ++byte) {
+    values[thread() * value_bytes + byte] = value >> 8 * byte;
+  }
+}
+
+extern "C" __global__ void floats(float* values, unsigned seed, float scale) {
+  values[thread()] = (int(scramble(thread() + (u64{seed} << 32))) >> 8) * 0x1p-23f * scale;
+}
+
+extern "C" __global__ void compare(const char* left, const char* right, u64 bytes,
+                                   unsigned* differs) {
+  for (u64 byte = thread(); byte < bytes; byte += gridDim.x * blockDim.x) {
+    if (left[byte] != right[byte]) *differs = 1;
+  }
+}

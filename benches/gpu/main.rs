@@ -1,0 +1,29 @@
+//! The GPU benchmarks. `cargo bench --bench gpu` prints the tables in `docs/performance.md`, and
+//! takes criterion's filter, as in `cargo bench --bench gpu -- fixed/lsb`.
+
+mod bench;
+mod fixed;
+mod own_kernels;
+mod segments;
+mod usual_way;
+mod varying;
+
+use warpbits::Result;
+use warpbits::gpu::Gpu;
+
+fn main() -> Result<()> {
+    let gpu = match Gpu::new(0) {
+        Ok(gpu) => gpu,
+        Err(error) => {
+            eprintln!("skipped: {error}");
+            return Ok(());
+        }
+    };
+    let usual_way = std::thread::spawn(usual_way::build);
+    let mut bench = bench::Bench::new(gpu)?;
+    fixed::run(&mut bench)?;
+    segments::run(&mut bench)?;
+    own_kernels::run(&mut bench)?;
+    varying::run(&mut bench, usual_way.join().ok().flatten())?;
+    bench.print_tables()
+}
