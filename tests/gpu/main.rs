@@ -1,19 +1,70 @@
 //! Everything that needs a GPU. Without one these tests show as ignored, unless
 //! `WARPBITS_REQUIRE_GPU=1` makes them fail.
 
+mod api;
 mod backend;
+mod large;
+mod probe_runner;
+mod stress;
 #[path = "../suite/mod.rs"]
 mod suite;
 
-use backend::OnGpu;
+use std::sync::{Mutex, OnceLock};
+use std::thread;
+
+use libtest_mimic::{Arguments, Trial};
+use warpbits::Result;
 use warpbits::gpu::Gpu;
+use warpbits::gpu::internals::{Kernel, library_source};
+
+use backend::OnGpu;
+
+type Test = fn(&Gpu) -> Result<()>;
+
+/// One for the whole process, so that each kernel is loaded once.
+fn shared_gpu() -> &'static Gpu {
+    static GPU: OnceLock<Gpu> = OnceLock::new();
+    GPU.get_or_init(|| Gpu::new(0).unwrap())
+}
+
+/// It runs first and on all cores, so that the other tests find their kernels in the cache.
+fn every_kernel_loads() -> Result<()> {
+    let kernels = Mutex::new(Kernel::all());
+    let work = || {
+        while let Some(kernel) = { kernels.lock().unwrap().pop() } {
+            let entry = kernel.entry(kernel.shape());
+            let module = shared_gpu().compile(library_source(&entry.source()))?;
+            let threads = module.load_function(&entry.name)?.max_threads_per_block()?;
+            assert_eq!(threads as u32, kernel.shape().threads);
+        }
+        Ok(())
+    };
+    thread::scope(|scope| {
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        let workers: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
+        workers.into_iter().try_for_each(|worker| worker.join().unwrap())
+    })
+}
 
 fn main() {
     let scale =
         suite::Scale { tile_items: 8192, random_cases: 1000, random_len: 100_000, has_index: true };
-    let trials = suite::trials("suite", scale, || Box::new(OnGpu(Gpu::new(0).unwrap())));
-    let skipped = Gpu::new(0).is_err()
-        && std::env::var_os("WARPBITS_REQUIRE_GPU").is_none_or(|value| value != "1");
+    let mut trials = vec![Trial::test("every_kernel_loads", || Ok(every_kernel_loads()?))];
+    trials.extend(suite::trials("suite", scale, || Box::new(OnGpu(shared_gpu().clone()))));
+    trials.extend(suite::probes::trials("headers", probe_runner::run));
+    trials.extend(suite::probes::trials("headers_fast_math", probe_runner::run_with_fast_math));
+    for (group, tests) in [("api", api::TESTS), ("large", large::TESTS), ("stress", stress::TESTS)]
+    {
+        let trial = |&(name, test): &(&str, Test)| {
+            Trial::test(format!("{group}::{name}"), move || Ok(test(shared_gpu())?))
+        };
+        trials.extend(tests.iter().map(trial));
+    }
+
+    let required = std::env::var_os("WARPBITS_REQUIRE_GPU").is_some_and(|value| value == "1");
+    let skipped = !required && warpbits::gpu::devices().is_err();
     let trials = trials.into_iter().map(|trial| trial.with_ignored_flag(skipped)).collect();
-    libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials).exit();
+    // A capture on one thread forbids another thread's synchronising the context.
+    let arguments = Arguments { test_threads: Some(1), ..Arguments::from_args() };
+    libtest_mimic::run(&arguments, trials).exit();
 }

@@ -1,2 +1,166 @@
+// Kernels that use the headers as an author would, rightly and wrongly. `tests/suite/probes.rs`
+// drives them, on a GPU and in the harness.
 #pragma once
-#define PROBES(X)
+
+#include <warpbits/warpbits.cuh>
+
+namespace probes {
+
+using namespace warpbits;
+
+struct Arguments {
+  Output first;
+  Output second;
+  Input input;
+  u64 count;
+  u64* data;
+  u64 option;
+};
+
+// What one item writes: `repeats` fields of one kind.
+struct Step {
+  enum Kind : u16 { kUnsigned, kSigned, kNarrow, kFloat, kDouble, kZeros };
+  Kind kind;
+  u16 width;
+  u32 repeats;
+  u64 value;
+
+  WARPBITS_DEVICE u64 bit_count() const { return repeats * (kind == kZeros ? value : width); }
+};
+
+template <int Threads, class SharedStorage>
+struct Probe {
+  static constexpr int kThreads = Threads;
+  using Arguments = probes::Arguments;
+  using Storage = SharedStorage;
+};
+
+template <class First, class Second, class Third>
+union Shared {
+  First first;
+  Second second;
+  Third third;
+};
+
+// Loops over tiles, and writes each item's fields to one stream and its width to another.
+template <class Order, int Threads, int Items, int QueueBytes,
+          class Fields = BlockWriter<Order, Threads, QueueBytes>,
+          class Widths = BlockWriter<Order, Threads, 128>>
+struct Write : Probe<Threads, Shared<typename Fields::Storage, typename Widths::Storage,
+                                     ArrayStorage<Step, Threads, Items>>> {
+  static WARPBITS_DEVICE void run(const Arguments& arguments, typename Write::Storage& storage) {
+    while (const auto tile = next_tile<Threads, Items>(arguments.first, arguments.count)) {
+      Step steps[Items];
+      tile.load(reinterpret_cast<const Step*>(arguments.data), steps, storage.third);
+      Fields(storage.first, arguments.first).write(tile, [&](auto& bits, int i) {
+        const Step step = steps[i];
+        for (u32 repeat = 0; repeat < step.repeats; ++repeat) {
+          if (step.kind == Step::kUnsigned) bits.put(step.value, step.width);
+          if (step.kind == Step::kSigned) bits.put_signed(i64(step.value), step.width);
+          if (step.kind == Step::kNarrow) bits.put_signed(i32(step.value), step.width);
+          if (step.kind == Step::kFloat) bits.put_top(bit_cast<float>(u32(step.value)), step.width);
+          if (step.kind == Step::kDouble) bits.put_top(bit_cast<double>(step.value), step.width);
+          if (step.kind == Step::kZeros) bits.put_zeros(step.value);
+        }
+      });
+      Widths(storage.second, arguments.second).write_fixed(tile, 9, [&](auto& bits, int i) {
+        bits.put_zeros(2);
+        bits.put(steps[i].width, 7);
+      });
+    }
+  }
+};
+
+// Reads what `Write` wrote, and leaves each item's last field as its value.
+template <class Order, int Threads, int Items, int QueueBytes,
+          class Reader = BlockReader<Order, Threads, QueueBytes>>
+struct Read
+    : Probe<Threads, Shared<typename Reader::Storage, u8, ArrayStorage<Step, Threads, Items>>> {
+  static WARPBITS_DEVICE void run(const Arguments& arguments, typename Read::Storage& storage) {
+    Step* array = reinterpret_cast<Step*>(arguments.data);
+    while (const auto tile = next_tile<Threads, Items>(arguments.input, arguments.count)) {
+      Step steps[Items];
+      tile.load(array, steps);
+      const auto length = [&](int i) { return steps[i].bit_count(); };
+      const auto consume = [&](auto& bits, int i) {
+        Step& step = steps[i];
+        // With an option, every item takes more than it declared.
+        for (u32 repeat = 0; repeat < step.repeats + arguments.option; ++repeat) {
+          float single = 0;
+          double wide = 0;
+          if (step.kind == Step::kUnsigned) step.value = bits.get(step.width);
+          if (step.kind == Step::kSigned || step.kind == Step::kNarrow) {
+            step.value = bits.get_signed(step.width);
+          }
+          if (step.kind == Step::kFloat)
+            bits.get_top(single, step.width), step.value = to_bits(single);
+          if (step.kind == Step::kDouble)
+            bits.get_top(wide, step.width), step.value = to_bits(wide);
+          if (step.kind == Step::kZeros) bits.skip(step.value);
+        }
+      };
+      if (Reader(storage.first, arguments.input).read(tile, length, consume)) {
+        tile.store(array, steps, storage.third);
+      }
+    }
+  }
+};
+
+// Replaces each index in the data with that field, of `option` bits.
+template <class Order>
+struct Gather : Probe<64, u8> {
+  static WARPBITS_DEVICE void run(const Arguments& arguments, u8&) {
+    const FieldArray<Order> fields(arguments.input, u32(arguments.option));
+    const auto tile = block_tile<64, 1>(arguments.count);
+    tile.for_each([&](int) {
+      u64& slot = arguments.data[tile.first()];
+      slot = tile.first() % 2 ? fields.get_signed(slot) : fields.get(slot);
+    });
+  }
+};
+
+// Writes four items of 8 bits a thread, with the mistake that `option` picks.
+struct Misuse : Probe<64, BlockWriter<Lsb, 64, 256>::Storage> {
+  enum Mistake { kNone, kGrows, kShrinks, kGrowsInRounds, kWrongFixedWidth, kNoTicket };
+
+  static WARPBITS_DEVICE void run(const Arguments& arguments, Storage& storage) {
+    const u64 mistake = arguments.option;
+    const auto tile = mistake == kNoTicket ? block_tile<64, 4>(arguments.count)
+                                           : next_tile<64, 4>(arguments.first, arguments.count);
+    int runs = 0;
+    const auto emit = [&](auto& bits, int i) {
+      runs += i == 0;
+      const bool changes = tile.first() == 260 && (runs > 1 || mistake == kWrongFixedWidth);
+      if (mistake == kGrowsInRounds) bits.put(0, 64);
+      if (!(changes && mistake == kShrinks)) bits.put(0xa5, 8);
+      if (changes && mistake != kNone && mistake != kShrinks) {
+        for (int field = 0; field < 500; ++field) bits.put(~0ull, 64);
+      }
+    };
+    BlockWriter<Lsb, 64, 256> writer(storage, arguments.first);
+    mistake == kWrongFixedWidth ? writer.write_fixed(tile, 8, emit) : writer.write(tile, emit);
+  }
+};
+
+// Writes `option` ones for each item, through a queue that must hold the whole tile.
+struct OneRound : Probe<32, BlockWriter<Msb, 32, 128, Rounds::kOne>::Storage> {
+  static WARPBITS_DEVICE void run(const Arguments& arguments, Storage& storage) {
+    const auto tile = next_tile<32, 1>(arguments.first, arguments.count);
+    BlockWriter<Msb, 32, 128, Rounds::kOne>(storage, arguments.first)
+        .write(tile, [&](auto& bits, int) { bits.put_low(~0ull, u32(arguments.option)); });
+  }
+};
+
+}  // namespace probes
+
+#define PROBES(X)                                             \
+  X(write_32, probes::Write<warpbits::Lsb, 32, 1, 128>)       \
+  X(write_96, probes::Write<warpbits::Msb, 96, 3, 1024>)      \
+  X(write_1024, probes::Write<warpbits::Lsb, 1024, 2, 32768>) \
+  X(read_32, probes::Read<warpbits::Lsb, 32, 1, 128>)         \
+  X(read_96, probes::Read<warpbits::Msb, 96, 3, 1024>)        \
+  X(read_1024, probes::Read<warpbits::Lsb, 1024, 2, 32768>)   \
+  X(gather_lsb, probes::Gather<warpbits::Lsb>)                \
+  X(gather_msb, probes::Gather<warpbits::Msb>)                \
+  X(misuse, probes::Misuse)                                   \
+  X(one_round, probes::OneRound)

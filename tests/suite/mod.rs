@@ -9,6 +9,7 @@ pub mod check;
 mod edges;
 pub mod generate;
 pub mod host;
+pub mod probes;
 mod vectors;
 
 use std::sync::Arc;

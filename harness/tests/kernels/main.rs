@@ -1,6 +1,7 @@
 //! The common suite, on the kernel source in the harness.
 
 mod emulated;
+mod probe_runner;
 #[path = "../../../tests/suite/mod.rs"]
 mod suite;
 
@@ -13,5 +14,6 @@ fn main() {
     let tuned = Scale { tile_items: 8192, random_cases: 60, random_len: 40_000, has_index: true };
     let mut trials = suite::trials("tiny", tiny, || Box::new(Emulated::new(1, Shapes::Tiny)));
     trials.extend(suite::trials("tuned", tuned, || Box::new(Emulated::new(2, Shapes::Tuned))));
+    trials.extend(suite::probes::trials("headers", probe_runner::run));
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials).exit();
 }

@@ -1,0 +1,139 @@
+//! Compiles every kernel for real, with no GPU. These tests show as ignored unless `CUDA_HOME`
+//! names a toolkit.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use libtest_mimic::{Arguments, Failed, Trial};
+use warpbits::Error;
+use warpbits::gpu::Source;
+use warpbits::gpu::internals::{BEGIN, Kernel, Target, compile, library_source};
+
+/// A source, and whether its shape was tuned for the GPU, so that it must not spill.
+struct Unit {
+    name: String,
+    text: String,
+    tuned: bool,
+}
+
+fn units() -> Vec<Unit> {
+    let mut units = Vec::new();
+    for element_bytes in [1, 2, 4, 8] {
+        for segmented in [false, true] {
+            let chosen = |kernel: &Kernel| {
+                kernel.element_bytes == element_bytes && kernel.segmented == segmented
+            };
+            let sources = Kernel::all()
+                .into_iter()
+                .filter(chosen)
+                .map(|kernel| kernel.entry(kernel.shape()).source());
+            let name =
+                format!("{}_bit{}", 8 * element_bytes, if segmented { "_segments" } else { "" });
+            units.push(Unit { name, text: sources.chain([BEGIN.source()]).collect(), tuned: true });
+        }
+    }
+    let probes =
+        concat!(include_str!("kernels/probes.cuh"), include_str!("kernels/probe_entries.cu"));
+    let others = [
+        ("nine_bit", include_str!("../examples/nine_bit/kernel.cu"), true),
+        ("oran", include_str!("../examples/oran/kernel.cu"), true),
+        ("benchmarks", include_str!("../benches/gpu/own_kernels.cu"), true),
+        (
+            "probes",
+            probes.trim_start_matches(|c| c != '#').trim_start_matches("#pragma once"),
+            false,
+        ),
+    ];
+    units.extend(others.map(|(name, text, tuned)| Unit {
+        name: name.into(),
+        text: text.into(),
+        tuned,
+    }));
+    units
+}
+
+fn judge(log: &str, tuned: bool) -> Result<(), Failed> {
+    if log.contains("warning") || !log.contains("spill stores") {
+        return Err(log.into());
+    }
+    let lines: Vec<_> = log.lines().collect();
+    let spills = |pair: &&[&str]| {
+        pair[1].contains("spill stores") && !pair[1].contains(" 0 bytes spill stores")
+    };
+    let spilling: Vec<_> = lines.windows(2).filter(spills).map(<[&str]>::concat).collect();
+    if tuned && !spilling.is_empty() { Err(spilling.join("\n").into()) } else { Ok(()) }
+}
+
+fn target(sm: i32) -> Target {
+    Target { sm, driver_major: i32::MAX }
+}
+
+fn with_nvrtc(unit: &Unit, sm: i32) -> Result<(), Failed> {
+    let source = library_source(&unit.text).option("--ptxas-options=-v");
+    judge(&compile(&source, target(sm))?.log, unit.tuned)
+}
+
+fn with_nvcc(toolkit: &Path, unit: &Unit, sm: i32) -> Result<(), Failed> {
+    let folder = tempfile::tempdir()?;
+    fs::write(folder.path().join("unit.cu"), &unit.text)?;
+    let output = Command::new(toolkit.join("bin/nvcc"))
+        .args(["--cubin", "--std=c++17", "-Xptxas=-v", &format!("-arch=sm_{sm}"), "unit.cu"])
+        .arg(concat!("-I", env!("CARGO_MANIFEST_DIR"), "/kernels"))
+        .current_dir(&folder)
+        .output()?;
+    let log = String::from_utf8_lossy(&output.stderr);
+    if output.status.success() { judge(&log, unit.tuned) } else { Err(log.into()) }
+}
+
+fn bad_template_arguments_say_what_to_change() -> Result<(), Failed> {
+    let cases = [
+        ("BlockWriter<Lsb, 100, 1024>", "<100, 1>", "put(1, 9)", "multiple of 32"),
+        ("BlockWriter<Lsb, 64, 1000>", "<64, 1>", "put(1, 9)", "multiple of 128 bytes"),
+        ("BlockWriter<Lsb, 64, 1024>", "<32, 1>", "put(1, 9)", "the same thread count"),
+        ("BlockWriter<Lsb, 64, 1024>", "<64, 2000>", "put(1, 9)", "1 to 1024 items"),
+        ("BlockWriter<int, 64, 1024>", "<64, 1>", "put(1, 9)", "warpbits::Lsb or warpbits::Msb"),
+        ("BlockWriter<Lsb, 64, 1024>", "<64, 1>", "put(1.5f, 9)", "put_top"),
+        ("SegmentWriter<Lsb, 64, 1024>", "<64, 33>", "put(1, 9)", "at most 32 items"),
+    ];
+    for (writer, tile, put, advice) in cases {
+        let text = format!(
+            "#include <warpbits/warpbits.cuh>\nusing namespace warpbits;\n\
+             __global__ void codec(Output output) {{ __shared__ {writer}::Storage storage; \
+             {writer}(storage, output).write(next_tile{tile}(output, 9), \
+             [](auto& bits, int) {{ bits.{put}; }}); }}"
+        );
+        match compile(&Source::new(&text).name("codec.cu"), target(90)) {
+            Err(Error::Compile { log, .. })
+                if log.contains(advice) && log.contains("line 3 of codec.cu") => {}
+            other => {
+                return Err(format!("no `{advice}` in {:?}", other.map(|done| done.log)).into());
+            }
+        }
+    }
+    Ok(())
+}
+
+fn main() {
+    // SAFETY: no other thread runs yet. A cached image has no log to judge.
+    unsafe { env::set_var("WARPBITS_CACHE_DIR", "") };
+    // SAFETY: as above. NVRTC has a cache of its own.
+    unsafe { env::set_var("CUDA_CACHE_DISABLE", "1") };
+    let toolkit = env::var_os("CUDA_HOME").map(PathBuf::from);
+    let mut trials = vec![Trial::test("static_asserts", bad_template_arguments_say_what_to_change)];
+    for sm in [75, 90] {
+        for unit in units() {
+            trials.push(Trial::test(format!("nvrtc::sm_{sm}::{}", unit.name), move || {
+                with_nvrtc(&unit, sm)
+            }));
+        }
+        for unit in units() {
+            let (name, toolkit) =
+                (format!("nvcc::sm_{sm}::{}", unit.name), toolkit.clone().unwrap_or_default());
+            trials.push(Trial::test(name, move || with_nvcc(&toolkit, &unit, sm)));
+        }
+    }
+    let trials =
+        trials.into_iter().map(|trial| trial.with_ignored_flag(toolkit.is_none())).collect();
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}

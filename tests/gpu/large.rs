@@ -1,0 +1,92 @@
+//! More than 2^32 bits, and more than 2^32 values. These need about 16 GiB on the device.
+
+use warpbits::gpu::Gpu;
+use warpbits::gpu::cudarc::driver::{CudaSlice, DeviceRepr, ValidAsZeroBits};
+use warpbits::{Error, Format, Layout, Order, Padding, Result, Segments};
+
+use crate::Test;
+
+pub const TESTS: &[(&str, Test)] = &[
+    ("over_2_to_the_32_bits", over_2_to_the_32_bits),
+    ("over_2_to_the_32_values", over_2_to_the_32_values),
+];
+
+/// `period` over and over, to `len`.
+fn repeat<T: DeviceRepr + ValidAsZeroBits>(
+    gpu: &Gpu,
+    period: &[T],
+    len: usize,
+) -> Result<CudaSlice<T>> {
+    let cuda = gpu.cuda_stream();
+    let mut array = cuda.alloc_zeros(len)?;
+    cuda.memcpy_htod(period, &mut array)?;
+    let mut filled = period.len();
+    while filled < len {
+        let (done, mut rest) = array.split_at_mut(filled);
+        let more = filled.min(len - filled);
+        cuda.memcpy_dtod(&done.slice(..more), &mut rest)?;
+        filled += more;
+    }
+    Ok(array)
+}
+
+fn assert_repeats(bytes: &[u8], period: &[u8]) {
+    assert_eq!(bytes.len() % period.len(), 0);
+    assert_eq!(bytes.chunks(period.len()).position(|chunk| chunk != period), None);
+}
+
+fn over_2_to_the_32_bits(gpu: &Gpu) -> Result<()> {
+    let (len, layout) = (477_218_589, Layout::unsigned(9)?.with_order(Order::Msb));
+    let (values, widths) = (repeat(gpu, &[511u32], len)?, repeat(gpu, &[9u8], len)?);
+    let mut streams = [gpu.alloc(layout.max_bits(len))?, gpu.alloc(layout.max_bits(len))?];
+    gpu.packer(&layout, len)?.pack(&values, &mut streams[0])?;
+    gpu.width_packer(Order::Msb, len)?.pack(&values, &widths, &mut streams[1])?;
+    for stream in streams {
+        let stream = stream.download()?;
+        let (last, rest) = stream.as_bytes().split_last().unwrap();
+        assert_eq!((stream.bit_len(), *last), (4_294_967_301, 0xf8));
+        assert_repeats(rest, &[0xff; 1 << 12]);
+    }
+    Ok(())
+}
+
+/// The data has a period that is no divisor of 2^32, so an index that wraps gives other bytes. Each
+/// period is a whole number of bytes, which the reference gives.
+fn over_2_to_the_32_values(gpu: &Gpu) -> Result<()> {
+    let (cuda, period) = (gpu.cuda_stream(), 8 * 100_003);
+    let len = (1usize << 32).next_multiple_of(period) + period;
+    let mut rng = fastrand::Rng::with_seed(3);
+    let host_widths: Vec<u8> = (0..period / 8).flat_map(|_| [rng.u8(..=3); 8]).collect();
+    let host: Vec<u8> = host_widths.iter().map(|width| rng.u8(..1 << width)).collect();
+    let (mut values, widths) = (repeat(gpu, &host, len)?, repeat(gpu, &host_widths, len)?);
+    let layout = Layout::unsigned(3)?;
+    let mut stream = gpu.alloc(layout.max_bits(len) + (1 << 20))?;
+    let fixed = warpbits::reference::pack(&host, &layout)?;
+
+    // Each unpack overwrites the values, so the pack after it checks it.
+    let mut packer = gpu.packer(&layout, len)?.with_segments()?;
+    packer.pack(&values, &mut stream)?;
+    cuda.memset_zeros(&mut values)?;
+    gpu.unpacker(&layout, len)?.unpack(&mut stream, &mut values)?;
+    assert_repeats(stream.download()?.as_bytes(), fixed.as_bytes());
+
+    gpu.width_packer(Order::Lsb, len)?.pack(&values, &widths, &mut stream)?;
+    cuda.memset_zeros(&mut values)?;
+    gpu.width_unpacker(Order::Lsb, len)?.unpack(&mut stream, &widths, &mut values)?;
+    let varying = warpbits::reference::pack(&host, Format::widths(&host_widths, Order::Lsb))?;
+    assert_eq!(stream.read_end()?, varying.bit_len() * (len / period) as u64);
+    assert_repeats(stream.download()?.as_bytes(), varying.as_bytes());
+
+    let rows = Segments::equal(period / 8, Padding::BYTE)?;
+    packer.pack(&values, stream.at(0).segments(&gpu.upload_segments(&rows)?))?;
+    let (padded, _) = warpbits::pack_segments(&host, &layout, &rows)?;
+    assert_repeats(stream.download()?.as_bytes(), padded.as_bytes());
+
+    let bad = (1 << 32) + 5;
+    cuda.memcpy_htod(&[8u8, 8], &mut values.slice_mut(bad..))?;
+    packer.pack(&values, &mut stream)?;
+    assert!(
+        matches!(stream.bit_len(), Err(Error::ValueDoesNotFit { index, .. }) if index == bad as u64)
+    );
+    Ok(())
+}
