@@ -7,8 +7,9 @@
 
 namespace warpbits {
 
-// Widths are 0 to 64. A field never spills into its neighbours, and a value or a width that does
-// not fit is a fault that names the item.
+// Widths are 0 to 64 for a 64-bit value, and 0 to 32 for any other, which halves the work. A field
+// never spills into its neighbours, and a value or a width that does not fit is a fault that names
+// the item.
 template <class Order, class Sink>
 class ThreadWriter {
  public:
@@ -48,8 +49,9 @@ class ThreadWriter {
   WARPBITS_DEVICE void put_low(T value, u32 width) {
     static_assert(detail::kIsInteger<T>,
                   "this takes an integer: round a float first, or write its bits with put_top");
-    if (sizeof(T) <= 4 && width <= 32) {
-      sink_.append(static_cast<u32>(value), width);
+    if constexpr (sizeof(T) <= 4) {
+      verdict_.note_if(width > 32, Fault::kWidthOver32);
+      sink_.append(static_cast<u32>(value), detail::smaller(width, 32u));
     } else {
       put_wide(static_cast<u64>(value), width);
     }

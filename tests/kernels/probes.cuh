@@ -131,7 +131,7 @@ struct Misuse : Probe<64, BlockWriter<Lsb, 64, 256>::Storage> {
     const auto emit = [&](auto& bits, int i) {
       runs += i == 0;
       const bool changes = tile.first() == 260 && (runs > 1 || mistake == kWrongFixedWidth);
-      if (mistake == kGrowsInRounds) bits.put(0, 64);
+      if (mistake == kGrowsInRounds) bits.put(0ull, 64);
       if (!(changes && mistake == kShrinks)) bits.put(0xa5, 8);
       if (changes && mistake != kNone && mistake != kShrinks) {
         for (int field = 0; field < 500; ++field) bits.put(~0ull, 64);

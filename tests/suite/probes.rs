@@ -68,13 +68,12 @@ impl Step {
     /// Floats are any bit pattern, NaNs and subnormals among them, cut to what the field keeps.
     fn random(rng: &mut Rng) -> Self {
         let kind = rng.u64(..=ZEROS);
-        let width = rng.u32(..=if kind == 3 { 32 } else { 64 });
+        let width = rng.u32(..=if kind == 2 || kind == 3 { 32 } else { 64 });
         let top = rng.u64(..) >> (rng.u32(..2) * 9) & !u64::MAX.unbounded_shr(width);
         let signed = |width: u32| top.cast_signed().unbounded_shr(64 - width).cast_unsigned();
         let value = match kind {
             0 => top.unbounded_shr(64 - width),
-            1 => signed(width),
-            2 => signed(width.min(32)),
+            1 | 2 => signed(width),
             3 => top >> 32,
             4 => top,
             _ if rng.u32(..200) == 0 => rng.u64(..300_000),
@@ -171,7 +170,9 @@ fn a_bad_field_names_its_item(run: Runner<'_>) {
         assert!(matches!(with(kind, width, value), Error::ValueDoesNotFit { index: 301, .. }));
     }
     assert!(matches!(with(0, 65, 0), Error::WidthOverLimit { index: 301, limit: 64, .. }));
-    assert!(matches!(with(3, 33, 0), Error::WidthOverLimit { index: 301, limit: 32, .. }));
+    for kind in [2, 3] {
+        assert!(matches!(with(kind, 33, 0), Error::WidthOverLimit { index: 301, limit: 32, .. }));
+    }
     let needed = 698 * 5 + (2 << 40);
     assert!(
         matches!(with(ZEROS, 0, 1 << 40), Error::OutputTooSmall { needed_bits, .. } if needed_bits == needed)

@@ -101,15 +101,17 @@ WARPBITS_DEVICE u32 shift_left(u32 value, u32 shift) { return __funnelshift_lc(0
 WARPBITS_DEVICE u32 shift_right(u32 value, u32 shift) { return __funnelshift_rc(value, 0, shift); }
 
 // The low `width` bits of `value`, as unsigned and as two's complement. From 32 on, all of them.
+// Being volatile keeps them inside a writer's rounds, where hoisting costs a register for each
+// item.
 WARPBITS_DEVICE u32 zero_extend(u32 value, u32 width) {
   u32 extended;
-  asm("szext.clamp.u32 %0, %1, %2;" : "=r"(extended) : "r"(value), "r"(width));
+  asm volatile("szext.clamp.u32 %0, %1, %2;" : "=r"(extended) : "r"(value), "r"(width));
   return extended;
 }
 
 WARPBITS_DEVICE i32 sign_extend(u32 value, u32 width) {
   i32 extended;
-  asm("szext.clamp.s32 %0, %1, %2;" : "=r"(extended) : "r"(value), "r"(width));
+  asm volatile("szext.clamp.s32 %0, %1, %2;" : "=r"(extended) : "r"(value), "r"(width));
   return extended;
 }
 

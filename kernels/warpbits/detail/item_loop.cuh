@@ -28,7 +28,7 @@ struct ItemLoop {
     run_singly(end, verdict, gaps);
   }
 
-  // Narrow items go to or from the queue two or four at a time.
+  // Fields go to or from the queue a word at a time: those of one item, or of two or four.
   template <class End, class Gaps = NoGaps>
   WARPBITS_DEVICE void run_fixed(End& end, Verdict& verdict, u32 item_bits,
                                  const Gaps& gaps = {}) const {
@@ -38,6 +38,8 @@ struct ItemLoop {
       run_in_groups<4>(end, verdict, gaps);
     } else if (kItems % 2 == 0 && whole && item_bits <= 16) {
       run_in_groups<2>(end, verdict, gaps);
+    } else if (whole && item_bits <= 32) {
+      run_in_groups<1>(end, verdict, gaps);
     } else {
       run_singly(end, verdict, gaps);
     }
