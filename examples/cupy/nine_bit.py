@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-import cupy as cp
+import cupy as cp  # type: ignore[import-not-found, unused-ignore]
 import numpy as np
 
 HEADERS = Path(__file__).resolve().parents[2] / "kernels"

@@ -133,6 +133,12 @@ inline void store_streaming(Vector* destination, const Vector& vector) {
   assume(reinterpret_cast<u64>(destination) % sizeof(Vector) == 0);
   *destination = vector;
 }
+template <class T>
+void start_copy(T& shared, const T* global) {
+  assume(reinterpret_cast<u64>(global) % sizeof(T) == 0);
+  shared = *global;
+}
+inline void finish_copies() {}
 inline void prefetch_to_cache(const void*, u32) {}
 
 }  // namespace warpbits::detail

@@ -109,13 +109,11 @@ impl Kernel {
             (true, 2 | 4) => (256, 32, 4),
             (true, _) => (256, 16, 3),
         };
-        // Packing segments takes more registers when widths vary, and twice as many when padding
-        // can make narrow elements outgrow the queue.
+        // Segments take more registers when widths vary, and twice as many when padding can make
+        // narrow elements outgrow the queue.
         let min_blocks = match self.direction {
             Direction::Pack if self.segmented && self.element_bytes < 4 => min_blocks / 2,
-            Direction::Pack if self.segmented && self.fields != FieldClass::Integer => {
-                min_blocks - 1
-            }
+            _ if self.segmented && self.fields != FieldClass::Integer => min_blocks - 1,
             _ => min_blocks,
         };
         let padding_bytes = if self.segmented { 128 } else { 0 };

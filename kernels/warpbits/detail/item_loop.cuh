@@ -80,21 +80,32 @@ struct ItemLoop {
 
   template <int GroupItems, class End, class Gaps>
   WARPBITS_DEVICE void run_in_groups(End& end, Verdict& verdict, const Gaps& gaps) const {
+    // Gaps are looked for in larger steps: a branch for each group would keep them from
+    // overlapping.
+    constexpr int kStep = kItems % 8 == 0 ? 8 : GroupItems;
 #pragma unroll
-    for (int first = 0; first + GroupItems <= kItems; first += GroupItems) {
-      if (likely(!gaps.among(first, GroupItems))) {
-        auto group = end.begin_group();
+    for (int step = 0; step + kStep <= kItems; step += kStep) {
+      if (likely(!gaps.among(step, kStep))) {
 #pragma unroll
-        for (int i = first; i < first + GroupItems; ++i) run_item(group, verdict, i);
-        end.end_group(group);
+        for (int first = step; first < step + kStep; first += GroupItems) {
+          run_group<GroupItems>(end, verdict, first);
+        }
       } else {
 #pragma unroll
-        for (int i = first; i < first + GroupItems; ++i) {
+        for (int i = step; i < step + kStep; ++i) {
           run_item(end, verdict, i);
           gaps.pass(end, i);
         }
       }
     }
+  }
+
+  template <int GroupItems, class End>
+  WARPBITS_DEVICE void run_group(End& end, Verdict& verdict, int first) const {
+    auto group = end.begin_group();
+#pragma unroll
+    for (int i = first; i < first + GroupItems; ++i) run_item(group, verdict, i);
+    end.end_group(group);
   }
 };
 

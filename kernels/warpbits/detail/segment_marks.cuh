@@ -60,9 +60,12 @@ class SegmentMarks {
   WARPBITS_DEVICE SegmentMarks(MarkStorage<Threads>& storage, const Stream& stream,
                                const Tile& tile, u32 item_bits)
       : storage_(storage), table_{stream, tile.item_count()}, tile_(tile), item_bits_(item_bits) {
-    if (warp_index() == 0) mark_first_ends();
-    table_.validate(u64{tile.index()} * Threads + thread_index(),
-                    Tile::count(tile.item_count()) * Threads);
+    const int warp = warp_index();
+    if (warp == 0) mark_first_ends();
+    if (warp == Threads / kWarpLanes - 1) {
+      table_.validate(u64{tile.index()} * kWarpLanes + lane_index(),
+                      Tile::count(tile.item_count()) * kWarpLanes);
+    }
     sync_block();
     if (storage.has_more) {
       u64 segment = storage.first_segment + kWarpLanes + thread_index();

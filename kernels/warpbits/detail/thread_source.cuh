@@ -7,7 +7,7 @@
 namespace warpbits::detail {
 
 // Words staged in the queue. Past its end the last repeats, so that no read leaves it.
-template <class Queue>
+template <class Order, class Queue>
 struct QueueWords {
   Queue queue;
   u32 byte_offset = 0;
@@ -20,7 +20,7 @@ struct QueueWords {
   WARPBITS_DEVICE u32 next() {
     const u32 word = queue.at_place(Queue::place(smaller(byte_offset, Queue::kBytes - 4)));
     byte_offset += 4;
-    return word;
+    return Words<Order>::memory(word);
   }
 };
 

@@ -60,10 +60,9 @@ class TileReader {
     const u64 word_count = (start + span.total + 31) / 32;
     if (likely(fits && span.total <= 8 * QueueBytes)) {
       const Queue queue(storage_.queue);
-      const u32 position =
-          stage<Order, Threads>(queue, input_.words, start, static_cast<u32>(span.total));
+      const u32 position = stage<Threads>(queue, input_.words, start, static_cast<u32>(span.total));
       sync_block();
-      take(QueueWords<Queue>{queue}, position + static_cast<u32>(span.begin),
+      take(QueueWords<Order, Queue>{queue}, position + static_cast<u32>(span.begin),
            position + static_cast<u32>(span.end), body);
     } else if (fits) {
       take(GlobalWords<Order>{input_.words, word_count}, start + span.begin, start + span.end,

@@ -74,15 +74,22 @@ struct WarpExchange {
 
   template <class Unit>
   WARPBITS_DEVICE void store_units(Unit* first, u32 byte_len) {
-    constexpr u32 kPerVector = sizeof(Vector) / sizeof(Unit);
+    constexpr int kRowUnits = 8 * sizeof(Vector) / sizeof(Unit);
+    constexpr int kSpareUnits = sizeof(Vector) / sizeof(Unit);
     // Lanes are dealt by address, so that each store stays within one cache line.
-    const u32 lead = reinterpret_cast<u64>(first) / sizeof(Unit) % kWarpLanes;
-    i32 unit = lane_index() - static_cast<i32>(lead);
-#pragma unroll 4
-    for (; unit < static_cast<i32>(byte_len / sizeof(Unit)); unit += kWarpLanes) {
-      if (unit < 0) continue;
-      const u32 index = unit;
-      first[index] = reinterpret_cast<const Unit*>(&vector(index / kPerVector))[index % kPerVector];
+    const i32 lead = reinterpret_cast<u64>(first) / sizeof(Unit) % kWarpLanes;
+    const Unit* staged = reinterpret_cast<const Unit*>(vectors);
+#pragma unroll
+    for (int step = 0; step < kRowUnits; step += kWarpLanes) {
+      // Counting from one row back keeps it positive. Each later row is a constant distance on.
+      const u32 unit = kRowUnits + step + lane_index() - lead;
+      const u32 place = unit + unit / kRowUnits * kSpareUnits;
+#pragma unroll
+      for (int row = -1; row < Bytes * kWarpLanes / 8 / static_cast<int>(sizeof(Vector)); ++row) {
+        const i32 index = static_cast<i32>(unit) + row * kRowUnits;
+        if (static_cast<u32>(index) >= byte_len / sizeof(Unit)) continue;
+        first[index] = staged[static_cast<i32>(place) + row * (kRowUnits + kSpareUnits)];
+      }
     }
   }
 };
