@@ -1,10 +1,11 @@
-// The one argument of the library's own kernels. `src/gpu/abi.rs` mirrors it.
+// What the library's own kernels share.
 #pragma once
 
 #include <warpbits/warpbits.cuh>
 
 namespace warpbits::library {
 
+// A kernel's one argument. `src/gpu/abi.rs` mirrors it.
 template <class Stream, class Parameters>
 struct Job {
   Stream stream;
@@ -13,5 +14,13 @@ struct Job {
   const u8* widths;
   Parameters parameters;
 };
+
+// Padding takes an item to at most 32 bits or its element's size, and a tile 31 bits further.
+template <class Element>
+WARPBITS_HOST_DEVICE constexpr Rounds rounds_needed(int tile_items, bool segmented,
+                                                    int queue_bytes) {
+  const int item_bytes = detail::larger<int>(sizeof(Element), segmented ? 4 : 0);
+  return tile_items * item_bytes + 4 * segmented <= queue_bytes ? Rounds::kOne : Rounds::kAny;
+}
 
 }  // namespace warpbits::library

@@ -11,11 +11,7 @@ struct Pack {
   static constexpr int kThreads = Threads;
   static constexpr int kMinBlocks = MinBlocks;
   using Element = typename Fields::Element;
-  // Padding takes an item to at most 32 bits or its element's size, and a tile 31 bits further.
-  static constexpr int kMaxTileBytes =
-      Segmented ? Threads * Items * detail::larger<int>(sizeof(Element), 4) + 4
-                : Threads * Items * sizeof(Element);
-  static constexpr Rounds kRounds = kMaxTileBytes <= QueueBytes ? Rounds::kOne : Rounds::kAny;
+  static constexpr Rounds kRounds = rounds_needed<Element>(Threads * Items, Segmented, QueueBytes);
   using Writer = detail::Conditional<Segmented, SegmentWriter<Order, Threads, QueueBytes, kRounds>,
                                      BlockWriter<Order, Threads, QueueBytes, kRounds>>;
   using Arguments = Job<Output, typename Fields::Parameters>;

@@ -11,8 +11,9 @@ struct Unpack {
   static constexpr int kThreads = Threads;
   static constexpr int kMinBlocks = MinBlocks;
   using Element = typename Fields::Element;
-  using Reader = detail::Conditional<Segmented, SegmentReader<Order, Threads, QueueBytes>,
-                                     BlockReader<Order, Threads, QueueBytes>>;
+  static constexpr Rounds kRounds = rounds_needed<Element>(Threads * Items, Segmented, QueueBytes);
+  using Reader = detail::Conditional<Segmented, SegmentReader<Order, Threads, QueueBytes, kRounds>,
+                                     BlockReader<Order, Threads, QueueBytes, kRounds>>;
   using Arguments = Job<Input, typename Fields::Parameters>;
   union Storage {
     typename Reader::Storage reader;

@@ -16,10 +16,10 @@ namespace warpbits {
 // all: the launch fails, and the call returns false in every thread.
 //
 // A tile with more bits than `QueueBytes` holds is read from global memory, more slowly.
-template <class Order, int Threads, int QueueBytes>
+template <class Order, int Threads, int QueueBytes, Rounds MaxRounds = Rounds::kAny>
 class BlockReader {
   template <bool FixedWidth, class Tile>
-  using TileReader = detail::TileReader<Order, Threads, QueueBytes, FixedWidth, Tile>;
+  using TileReader = detail::TileReader<Order, Threads, QueueBytes, MaxRounds, FixedWidth, Tile>;
 
  public:
   // Place it in shared memory, aligned to 16 bytes. It needs no initialising.

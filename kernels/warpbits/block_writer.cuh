@@ -36,8 +36,9 @@ class BlockWriter {
     TileWriter<false, Tile> writer(storage_.tile, output_, tile);
     if (!writer.begin({detail::kDenseTileCells, /*segments*/ false})) return;
     const detail::ItemLoop<Order, ThreadWriter, Tile, Emit> items{tile, emit};
-    writer.write_counted(items.count(),
-                         [&](auto& sink, auto& verdict) { items.run(sink, verdict); });
+    writer.write_counted(
+        items.count(), [&](auto& sink, auto& verdict) { items.run(sink, verdict); },
+        [](u64, u64) {});
   }
 
   // Items of exactly `item_bits` each. There is no counting, scan or waiting, so any tile will do.

@@ -11,10 +11,10 @@ namespace warpbits {
 
 // The calls are BlockReader's, with at most 32 items a thread. Both want a tile from `next_tile`,
 // unless the input has an index and the tile a multiple of 4,096 items.
-template <class Order, int Threads, int QueueBytes>
+template <class Order, int Threads, int QueueBytes, Rounds MaxRounds = Rounds::kAny>
 class SegmentReader {
   template <bool FixedWidth, class Tile>
-  using TileReader = detail::TileReader<Order, Threads, QueueBytes, FixedWidth, Tile>;
+  using TileReader = detail::TileReader<Order, Threads, QueueBytes, MaxRounds, FixedWidth, Tile>;
 
  public:
   class Storage {

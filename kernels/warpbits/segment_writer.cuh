@@ -57,13 +57,14 @@ class SegmentWriter {
     if (!writer.begin(kNeeds)) return;
     const detail::SegmentMarks marks(storage_.marks, output_, tile, item_bits);
     const detail::ItemLoop<Order, ThreadWriter, Tile, Emit> items{tile, emit};
-    const u64 begin = writer.write_counted(marks.fixed_bit_count(), [&](auto& sink, auto& verdict) {
-      items.run_fixed(sink, verdict, item_bits, marks.gaps(marks.fixed_phase()));
-    });
-    if (begin == detail::kNowhere) return;
-    marks.write_offsets([&](u32 which) { return u64{item_bits} * detail::count_ones(which); },
-                        begin);
-    detail::sync_block();
+    writer.write_counted(
+        marks.fixed_bit_count(),
+        [&](auto& sink, auto& verdict) {
+          items.run_fixed(sink, verdict, item_bits, marks.gaps(marks.fixed_phase()));
+        },
+        [&](u64 tile_start, u64 thread_start) {
+          marks.write_fixed_offsets(tile_start, thread_start);
+        });
   }
 
  private:

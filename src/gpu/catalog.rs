@@ -114,6 +114,11 @@ impl Kernel {
         let min_blocks = match self.direction {
             Direction::Pack if self.segmented && self.element_bytes < 4 => min_blocks / 2,
             _ if self.segmented && self.fields != FieldClass::Integer => min_blocks - 1,
+            // A reader holds no values until late, so one more block fits. Swapping bytes as well
+            // as skipping padding would spill.
+            Direction::Unpack if self.is_chained() && self.element_bytes == 4 => {
+                min_blocks + u32::from(!(self.segmented && self.msb))
+            }
             _ => min_blocks,
         };
         let padding_bytes = if self.segmented { 128 } else { 0 };

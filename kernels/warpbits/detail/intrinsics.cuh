@@ -179,7 +179,7 @@ WARPBITS_DEVICE void store_streaming(Vector* destination, const Vector& vector) 
   __stcs(reinterpret_cast<uint4*>(destination), uint4{words[0], words[1], words[2], words[3]});
 }
 
-// Copies a word or a vector, used once, from global to shared memory. It needs no registers, so any
+// Copies a word or a vector from global to shared memory. It needs no registers, so any
 // number can be in flight. This thread's copies have arrived once `finish_copies` returns.
 template <class T>
 WARPBITS_DEVICE void start_copy(T& shared, const T* global) {
@@ -187,11 +187,7 @@ WARPBITS_DEVICE void start_copy(T& shared, const T* global) {
   const u32 to = static_cast<u32>(__cvta_generic_to_shared(&shared));
   const u64 from = __cvta_generic_to_global(global);
   if constexpr (sizeof(T) == sizeof(Vector)) {
-    u64 policy;
-    asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));
-    asm volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2;" ::"r"(to),
-                 "l"(from), "l"(policy)
-                 : "memory");
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(from) : "memory");
   } else {
     asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(to), "l"(from) : "memory");
   }

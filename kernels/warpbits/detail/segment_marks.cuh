@@ -25,6 +25,7 @@ struct MarkStorage {
   // The tile's first segment or one a little before it, then the ends of that one and the next 31.
   u64 first_segment;
   u64 first_ends[kWarpLanes];
+  u8 first_paddings[kWarpLanes];
 };
 
 // The padding among one thread's items, for an ItemLoop.
@@ -127,6 +128,22 @@ class SegmentMarks {
     }
   }
 
+  // The same for a fixed width. One warp can do it alone if it marked all the tile's ends, and far
+  // sooner than their threads could find them.
+  WARPBITS_DEVICE void write_fixed_offsets(u64 tile_start, u64 thread_start) const {
+    if (storage_.has_more || tile_.index() == 0) {
+      return write_offsets([&](u32 which) { return u64{item_bits_} * count_ones(which); },
+                           thread_start);
+    }
+    if (!table_.stream.segment_offsets || warp_index() != 0) return;
+    const int lane = lane_index();
+    const u64 items_before = storage_.first_ends[lane] - tile_.tile_first();
+    const bool inside = items_before - 1 < tile_.tile_size();
+    const u32 padding_bits = inside ? storage_.first_paddings[lane] : 0;
+    const u64 end = items_before * item_bits_ + warp_scan(padding_bits, AddBits()) + padding_bits;
+    if (inside) write_offset(storage_.first_segment + lane + 1, tile_start + end);
+  }
+
   // The length of the items in the mask `which`.
   template <class ItemBits>
   static WARPBITS_DEVICE u64 sum(ItemBits& item_bits, u32 which) {
@@ -167,6 +184,7 @@ class SegmentMarks {
     const u64 start = table_.start_of(segment);
     const u64 end = table_.end_of(segment);
     storage_.first_ends[lane] = end;
+    storage_.first_paddings[lane] = fixed_padding(segment, end - start);
     if (lane == 0) storage_.phase = 0;
     sync_warp();
     const bool marked = mark(segment, start, end);
@@ -185,12 +203,16 @@ class SegmentMarks {
     return start + static_cast<u32>(items) * item_bits_;
   }
 
+  WARPBITS_DEVICE u32 fixed_padding(u64 segment, u64 len) const {
+    return offsets().padding_bits(fixed_distance(segment, len));
+  }
+
   // Marks a segment's end, unless it lies outside the tile.
   WARPBITS_DEVICE bool mark(u64 segment, u64 start, u64 end) const {
     const u64 items_before = end - tile_.tile_first();
     if (items_before > tile_.tile_size() || (items_before == 0 && end != 0)) return false;
     const u32 last = larger(static_cast<u32>(items_before), 1u) - 1;
-    const u32 padding_bits = offsets().padding_bits(fixed_distance(segment, end - start));
+    const u32 padding_bits = fixed_padding(segment, end - start);
     atomic_or(&storage_.ends[last / kItems], items_before ? 1u << last % kItems : 0);
     atomic_add(&storage_.padding_bits[last / kItems], padding_bits);
     return true;

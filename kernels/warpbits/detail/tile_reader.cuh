@@ -14,7 +14,7 @@
 
 namespace warpbits::detail {
 
-template <class Order, int Threads, int QueueBytes, bool FixedWidth, class Tile>
+template <class Order, int Threads, int QueueBytes, Rounds MaxRounds, bool FixedWidth, class Tile>
 class TileReader {
   static_assert(Tile::kThreads == Threads, "give the tile and the reader the same thread count");
   using Queue = detail::Queue<QueueBytes + kStagingSlackBytes, FixedWidth>;
@@ -56,20 +56,22 @@ class TileReader {
   // Reads a tile whose place is known: `start`, or kNowhere.
   template <class Body>
   WARPBITS_DEVICE bool read_placed(u64 start, const Span& span, Body body) {
-    const bool fits = start != kNowhere;
-    const u64 word_count = (start + span.total + 31) / 32;
-    if (likely(fits && span.total <= 8 * QueueBytes)) {
+    const bool queued = span.total <= 8 * QueueBytes;
+    const bool readable = start != kNowhere && (queued || MaxRounds == Rounds::kAny);
+    if (likely(readable && queued)) {
       const Queue queue(storage_.queue);
       const u32 position = stage<Threads>(queue, input_.words, start, static_cast<u32>(span.total));
       sync_block();
       take(QueueWords<Order, Queue>{queue}, position + static_cast<u32>(span.begin),
            position + static_cast<u32>(span.end), body);
-    } else if (fits) {
-      take(GlobalWords<Order>{input_.words, word_count}, start + span.begin, start + span.end,
-           body);
+    } else if constexpr (MaxRounds == Rounds::kAny) {
+      const GlobalWords<Order> words{input_.words, (start + span.total + 31) / 32};
+      if (readable) take(words, start + span.begin, start + span.end, body);
+    } else if (start != kNowhere && thread_index() == 0) {
+      report(input_, Fault::kQueueTooSmall, (span.total + 7) / 8);
     }
     sync_block();
-    return fits;
+    return readable;
   }
 
  private:

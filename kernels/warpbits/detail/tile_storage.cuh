@@ -2,6 +2,7 @@
 #pragma once
 
 #include <warpbits/detail/block_scan.cuh>
+#include <warpbits/rounds.cuh>
 
 namespace warpbits::detail {
 

@@ -13,16 +13,7 @@
 #include <warpbits/detail/thread_sinks.cuh>
 #include <warpbits/detail/tile_storage.cuh>
 
-namespace warpbits {
-
-// How often a tile may fill the queue.
-enum class Rounds {
-  kAny,
-  // For a queue that holds the largest tile. It saves registers, and a larger tile is a fault.
-  kOne,
-};
-
-namespace detail {
+namespace warpbits::detail {
 
 template <class Order, int Threads, int QueueBytes, Rounds MaxRounds, bool FixedWidth, class Tile>
 class TileWriter {
@@ -44,18 +35,18 @@ class TileWriter {
     return true;
   }
 
-  // Scans the threads' `bit_count`s and writes the tile. Returns where this thread's bits start in
-  // the stream, or kNowhere.
-  template <class Body>
-  WARPBITS_DEVICE u64 write_counted(u64 bit_count, Body body) {
+  // Scans the threads' `bit_count`s and writes the tile. If it fits, each thread calls
+  // `placed(tile_start, thread_start)` as soon as those are known.
+  template <class Body, class Placed>
+  WARPBITS_DEVICE void write_counted(u64 bit_count, Body body, Placed placed) {
     const auto [before, total] = storage_.scan(bit_count, PlainOffsets());
     const Span span{before, before + bit_count, total};
     const Chain chain(output_, tile_, PlainOffsets(), total);
     // The fields go first, which gives earlier tiles time to publish.
     if (total <= Queue::kBits) gather(static_cast<u32>(before), span.end, true, body);
     const u64 start = chain.locate(output_, tile_, Fault::kOutputTooSmall, storage_.tile_start);
+    if (start != kNowhere) placed(start, start + before);
     finish(start, span, body, false);
-    return start == kNowhere ? kNowhere : start + before;
   }
 
   // Writes a tile whose place is known: `start`, or kNowhere. `all_empty` says that no tile of
@@ -157,5 +148,4 @@ class TileWriter {
   bool chained_ = false;
 };
 
-}  // namespace detail
-}  // namespace warpbits
+}  // namespace warpbits::detail
