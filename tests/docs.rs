@@ -16,7 +16,10 @@ fn snippets_come_from_the_examples() {
         for snippet in snippets {
             let (source, rest) = snippet.split_once(" -->\n```").unwrap();
             let code = rest.split_once('\n').unwrap().1.split_once("```").unwrap().0;
-            assert!(words(&read(source)).contains(&words(code)), "{page} strays from {source}:\n{code}");
+            assert!(
+                words(&read(source)).contains(&words(code)),
+                "{page} strays from {source}:\n{code}"
+            );
         }
     }
 }

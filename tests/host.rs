@@ -1,7 +1,9 @@
 //! The host API's own promises. The bytes themselves are tested in `suite/`.
 
 use warpbits::Order::{Lsb, Msb};
-use warpbits::{BitReader, BitWriter, Error, Format, Input, Layout, Output, Padding, Segments, Stream};
+use warpbits::{
+    BitReader, BitWriter, Error, Format, Input, Layout, Output, Padding, Segments, Stream,
+};
 
 #[test]
 fn layouts_print_as_they_parse() {
@@ -14,10 +16,25 @@ fn layouts_print_as_they_parse() {
 
 #[test]
 fn a_malformed_layout_shows_a_valid_form() {
-    let texts = ["", "9", "u", "u+9", "u 9", "U9", "u65", "u99999999999", "bits9@", "bits9@56", "bits1@4294967295"];
+    let texts = [
+        "",
+        "9",
+        "u",
+        "u+9",
+        "u 9",
+        "U9",
+        "u65",
+        "u99999999999",
+        "bits9@",
+        "bits9@56",
+        "bits1@4294967295",
+    ];
     for text in texts {
         let error = text.parse::<Layout>().unwrap_err();
-        assert!(matches!(&error, Error::InvalidLayout { reason, .. } if reason.contains('`')), "{error}");
+        assert!(
+            matches!(&error, Error::InvalidLayout { reason, .. } if reason.contains('`')),
+            "{error}"
+        );
     }
 }
 
@@ -50,7 +67,8 @@ fn arrays_that_go_together_have_one_length() {
 
 #[test]
 fn absurd_sizes_are_errors() {
-    let unpack = |layout| warpbits::unpack::<u64>(&[0; 3], &Layout::unsigned(layout).unwrap(), usize::MAX);
+    let unpack =
+        |layout| warpbits::unpack::<u64>(&[0; 3], &Layout::unsigned(layout).unwrap(), usize::MAX);
     assert!(matches!(unpack(9), Err(Error::StreamTooShort { present_bits: 24, .. })));
     assert!(matches!(unpack(0), Err(Error::OutOfMemory { .. })));
     assert!(Segments::ragged([usize::MAX, 1], Padding::BYTE).is_err());
@@ -88,7 +106,10 @@ fn single_fields_match_the_reference() {
             writer.put_signed(value, width.into()).unwrap();
         }
         let stream = writer.finish();
-        assert_eq!(stream, warpbits::reference::pack(&values, Format::widths(&widths, order)).unwrap());
+        assert_eq!(
+            stream,
+            warpbits::reference::pack(&values, Format::widths(&widths, order)).unwrap()
+        );
         let mut reader = BitReader::new(&stream, order);
         assert!(widths.iter().map(|&width| reader.get_signed(width.into()).unwrap()).eq(values));
     }
