@@ -49,6 +49,8 @@ fn main() -> io::Result<()> {
             build.compiler("clang++");
         }
         build.flags(["-fsanitize-coverage=inline-8bit-counters,pc-table", "-gline-tables-only"]);
+        // Each copy of an unrolled loop would get counters and checks of its own.
+        build.flags(["-mllvm", "-pragma-unroll-threshold=0", "-Wno-pass-failed"]);
     }
     if env::var("CARGO_CFG_SANITIZE").is_ok_and(|tools| tools.contains("address")) {
         build.flag("-fsanitize=address");
