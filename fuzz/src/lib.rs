@@ -1,0 +1,44 @@
+//! What the fuzz targets in `bin/` run. `docs/testing.md` explains them.
+
+#[path = "../../tests/gpu/backend.rs"]
+mod backend;
+#[cfg(feature = "harness")]
+#[path = "../../harness/tests/kernels/emulated.rs"]
+mod emulated;
+#[path = "../../tests/suite/mod.rs"]
+mod suite;
+
+/// Plain functions of the input, which `harness/tests/seeds.rs` also runs on stable Rust.
+pub mod targets {
+    #[cfg(feature = "harness")]
+    pub mod decoders;
+    pub mod differential;
+    pub mod grammar;
+    #[cfg(feature = "harness")]
+    pub mod kernels;
+    #[cfg(feature = "harness")]
+    mod segment_ends;
+    mod single_fields;
+}
+
+use std::ffi::c_char;
+use std::sync::LazyLock;
+
+use backend::OnGpu;
+use suite::case::Backend;
+use warpbits::gpu::Gpu;
+
+/// The first GPU, if `WARPBITS_FUZZ_GPU=1` asks for it.
+pub fn requested_gpu() -> Option<&'static dyn Backend> {
+    static GPU: LazyLock<Option<OnGpu>> = LazyLock::new(|| {
+        let requested = std::env::var_os("WARPBITS_FUZZ_GPU").is_some_and(|value| value == "1");
+        requested.then(|| OnGpu(Gpu::new(0).expect("WARPBITS_FUZZ_GPU=1 needs a GPU")))
+    });
+    GPU.as_ref().map(|gpu| gpu as &dyn Backend)
+}
+
+/// To find a use after return AddressSanitizer would map a second stack for every fiber.
+#[unsafe(no_mangle)]
+extern "C" fn __asan_default_options() -> *const c_char {
+    c"detect_stack_use_after_return=0".as_ptr()
+}
