@@ -5,8 +5,8 @@ use warpbits::ElementType::{self, U8, U32, U64};
 use warpbits::Order::{Lsb, Msb};
 use warpbits::{Error, Layout, Padding, Segments};
 
-use super::case::{Backend, Case, Part};
-use super::check::{Places, against_reference};
+use super::case::{Backend, Case, Packed, Part};
+use super::check::{Places, against_reference, compare_unpacking};
 use super::generate::{with_layout, with_widths};
 use super::host::Host;
 use super::{Scale, Test};
@@ -17,6 +17,7 @@ pub const TESTS: &[(&str, Test)] = &[
     ("misaligned_arrays", misaligned_arrays),
     ("tiles_with_few_bits_or_none", tiles_with_few_bits_or_none),
     ("segments_that_end_on_tile_edges", segments_that_end_on_tile_edges),
+    ("offsets_past_32_bits", offsets_past_32_bits),
     ("an_error_stops_later_calls", an_error_stops_later_calls),
 ];
 
@@ -112,6 +113,35 @@ fn segments_that_end_on_tile_edges(backend: &dyn Backend, scale: Scale) {
                 passes(backend, &Case { start_bit: 3, indexed: rng.bool(), ..Case::of(part) });
             }
         }
+    }
+}
+
+/// The first call crosses bit 2^32, and the others start past it. The host maps only the pages that
+/// are touched, so the 512 MiB before them are zeros and most are not compared.
+fn offsets_past_32_bits(backend: &dyn Backend, scale: Scale) {
+    let mut rng = Rng::with_seed(8);
+    let len = 2 * scale.tile_items + 9;
+    let fixed = with_layout(U32, Layout::unsigned(13).unwrap(), len, &mut rng);
+    let varying = with_widths(U32, (0..len).map(|_| rng.u8(..=32)).collect(), Lsb, &mut rng);
+    // Wide fields and their padding outgrow a queue.
+    let wide = with_widths(U64, (0..len).map(|_| rng.u8(60..=64)).collect(), Lsb, &mut rng);
+    let padded = Part { segments: Some(Segments::equal(3, Padding::WORD).unwrap()), ..wide };
+    let parts = vec![fixed, varying, padded];
+    let case = Case { start_bit: (1 << 32) - 1003, parts, indexed: true, ..Case::default() };
+
+    let Places { end_bit, indexes } = Places::of(&case, backend.index_stride());
+    let word_len = end_bit.div_ceil(32) as usize;
+    let (mut words, mut expected) = (vec![0; word_len], vec![0; word_len]);
+    let wanted = Host::Reference.pack(&case, &mut expected, word_len).unwrap();
+    let packed = backend.pack(&case, &mut words, word_len).unwrap();
+    assert!(packed == Packed { indexes, ..wanted }, "the end, an offset or an index differs");
+    // An offset cut to 32 bits lands among the first words.
+    let written = word_len - (case.start_bit / 32) as usize;
+    for range in [0..written, word_len - written..word_len] {
+        assert!(words[range.clone()] == expected[range.clone()], "words {range:?} differ");
+    }
+    for indexes in [&[][..], &packed.indexes] {
+        compare_unpacking(backend, &case, &words, end_bit, indexes);
     }
 }
 
