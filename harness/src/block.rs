@@ -188,9 +188,11 @@ impl Block {
         Ok(true)
     }
 
+    /// A warp's pollers wake together, once none of its lanes can run. Woken apart, they would have
+    /// seen different stores, and some could sleep on while the rest wait for them at a collective.
     fn wake_pollers(&mut self) {
         for (warp, threads) in self.warps.iter_mut().zip(self.threads.chunks_mut(LANES)) {
-            if warp.polling == 0 {
+            if warp.polling == 0 || warp.ready != 0 {
                 continue;
             }
             for (lane, thread) in threads.iter_mut().enumerate() {
