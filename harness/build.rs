@@ -19,6 +19,9 @@ fn main() -> io::Result<()> {
         println!("cargo::rerun-if-changed={watched}");
     }
 
+    let headers = env::var("DEP_WARPBITS_INCLUDE").map_err(io::Error::other)?;
+    println!("cargo::rustc-env=WARPBITS_INCLUDE={headers}");
+
     let mut classes = vec![catalog::BEGIN.class.to_owned()];
     for kernel in catalog::Kernel::all() {
         classes.push(kernel.entry(shapes::tiny(&kernel)).class);

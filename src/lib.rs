@@ -1,4 +1,16 @@
-//! Bit-stream packing for GPU codecs.
+//! Bit-stream packing for GPU codecs, with the same bytes on a CPU.
+//!
+//! A [`Layout`] says how each item becomes bits. [`pack`] and [`unpack`] work on the host, and the
+//! `gpu` module on an NVIDIA GPU, where a codec can also write bits from its own kernel.
+//! [`BitWriter`] and [`BitReader`] handle the headers around a payload, and [`mod@reference`] is the
+//! slow definition that all of them are tested against.
+//!
+//! The default features are `cuda`, which needs no toolkit to build, and `cli`.
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+#[cfg_attr(feature = "cuda", doc = include_str!("../docs/gpu.md"))]
+struct Manual;
 
 mod cpu;
 mod error;

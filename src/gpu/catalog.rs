@@ -106,6 +106,8 @@ impl Kernel {
             (false, 4) => (256, 16, 6),
             (false, _) => (256, 8, 5),
             (true, 1) => (512, 32, 2),
+            // Segments of varying widths take too many registers for that.
+            (true, 4) if self.segmented && self.fields != FieldClass::Integer => (256, 16, 5),
             (true, 2 | 4) => (256, 32, 4),
             (true, _) => (256, 16, 3),
         };
