@@ -17,12 +17,17 @@ struct Unit {
     tuned: bool,
 }
 
-fn units() -> Vec<Unit> {
+/// All four pairs of compiler and architecture would take too long for every kernel. Those that a
+/// build precompiles get all four. The others get two that cover both compilers and both
+/// architectures, and their twin in the other order gets the other two: `msb` says which.
+fn units(msb: bool) -> Vec<Unit> {
     let mut units = Vec::new();
     for element_bytes in [1, 2, 4, 8] {
         for segmented in [false, true] {
             let chosen = |kernel: &Kernel| {
-                kernel.element_bytes == element_bytes && kernel.segmented == segmented
+                kernel.element_bytes == element_bytes
+                    && kernel.segmented == segmented
+                    && (kernel.is_everyday() || kernel.msb == msb)
             };
             let sources = Kernel::all()
                 .into_iter()
@@ -122,12 +127,12 @@ fn main() {
     let toolkit = env::var_os("CUDA_HOME").map(PathBuf::from);
     let mut trials = vec![Trial::test("static_asserts", bad_template_arguments_say_what_to_change)];
     for sm in [75, 90] {
-        for unit in units() {
+        for unit in units(sm == 90) {
             trials.push(Trial::test(format!("nvrtc::sm_{sm}::{}", unit.name), move || {
                 with_nvrtc(&unit, sm)
             }));
         }
-        for unit in units() {
+        for unit in units(sm != 90) {
             let (name, toolkit) =
                 (format!("nvcc::sm_{sm}::{}", unit.name), toolkit.clone().unwrap_or_default());
             trials.push(Trial::test(name, move || with_nvcc(&toolkit, &unit, sm)));
