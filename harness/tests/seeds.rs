@@ -1,0 +1,49 @@
+//! Replays the fuzz targets' seed corpora, with stable Rust and no cargo-fuzz.
+
+#[path = "kernels/emulated.rs"]
+mod emulated;
+#[path = "../../tests/suite/mod.rs"]
+mod suite;
+#[path = "../../fuzz/src/targets"]
+mod targets {
+    pub mod decoders;
+    pub mod differential;
+    pub mod grammar;
+    pub mod kernels;
+    mod segment_ends;
+    mod single_fields;
+}
+
+use std::fs;
+use std::path::Path;
+
+use targets::{decoders, differential, grammar, kernels};
+
+fn replay(target: &str, run: fn(&[u8]) -> arbitrary::Result<()>) {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../fuzz/seeds").join(target);
+    for entry in fs::read_dir(folder).unwrap() {
+        let path = entry.unwrap().path();
+        println!("{}", path.display());
+        run(&fs::read(path).unwrap()).unwrap();
+    }
+}
+
+#[test]
+fn decoders_seeds_pass() {
+    replay("decoders", decoders::run);
+}
+
+#[test]
+fn differential_seeds_pass() {
+    replay("differential", |input| differential::run(input, None));
+}
+
+#[test]
+fn grammar_seeds_pass() {
+    replay("grammar", grammar::run);
+}
+
+#[test]
+fn kernels_seeds_pass() {
+    replay("kernels", kernels::run);
+}
