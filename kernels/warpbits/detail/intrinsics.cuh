@@ -101,15 +101,17 @@ WARPBITS_DEVICE u32 shift_left(u32 value, u32 shift) { return __funnelshift_lc(0
 WARPBITS_DEVICE u32 shift_right(u32 value, u32 shift) { return __funnelshift_rc(value, 0, shift); }
 
 // The low `width` bits of `value`, as unsigned and as two's complement. From 32 on, all of them.
+// Being volatile keeps them inside a writer's rounds, where hoisting costs a register for each
+// item.
 WARPBITS_DEVICE u32 zero_extend(u32 value, u32 width) {
   u32 extended;
-  asm("szext.clamp.u32 %0, %1, %2;" : "=r"(extended) : "r"(value), "r"(width));
+  asm volatile("szext.clamp.u32 %0, %1, %2;" : "=r"(extended) : "r"(value), "r"(width));
   return extended;
 }
 
 WARPBITS_DEVICE i32 sign_extend(u32 value, u32 width) {
   i32 extended;
-  asm("szext.clamp.s32 %0, %1, %2;" : "=r"(extended) : "r"(value), "r"(width));
+  asm volatile("szext.clamp.s32 %0, %1, %2;" : "=r"(extended) : "r"(value), "r"(width));
   return extended;
 }
 
@@ -175,6 +177,29 @@ WARPBITS_DEVICE Vector load_streaming(const Vector* vector) {
 WARPBITS_DEVICE void store_streaming(Vector* destination, const Vector& vector) {
   const u32* words = vector.words;
   __stcs(reinterpret_cast<uint4*>(destination), uint4{words[0], words[1], words[2], words[3]});
+}
+
+// Copies a word or a vector from global to shared memory. It needs no registers, so any
+// number can be in flight. This thread's copies have arrived once `finish_copies` returns.
+template <class T>
+WARPBITS_DEVICE void start_copy(T& shared, const T* global) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  const u32 to = static_cast<u32>(__cvta_generic_to_shared(&shared));
+  const u64 from = __cvta_generic_to_global(global);
+  if constexpr (sizeof(T) == sizeof(Vector)) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(from) : "memory");
+  } else {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(to), "l"(from) : "memory");
+  }
+#else
+  shared = *global;
+#endif
+}
+
+WARPBITS_DEVICE void finish_copies() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
 }
 
 // Asks for memory to be brought into the L2 cache. Both ends are rounded down to 16 bytes.

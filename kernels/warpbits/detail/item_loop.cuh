@@ -28,7 +28,7 @@ struct ItemLoop {
     run_singly(end, verdict, gaps);
   }
 
-  // Narrow items go to or from the queue two or four at a time.
+  // Fields go to or from the queue a word at a time: those of one item, or of two or four.
   template <class End, class Gaps = NoGaps>
   WARPBITS_DEVICE void run_fixed(End& end, Verdict& verdict, u32 item_bits,
                                  const Gaps& gaps = {}) const {
@@ -38,6 +38,8 @@ struct ItemLoop {
       run_in_groups<4>(end, verdict, gaps);
     } else if (kItems % 2 == 0 && whole && item_bits <= 16) {
       run_in_groups<2>(end, verdict, gaps);
+    } else if (whole && item_bits <= 32) {
+      run_in_groups<1>(end, verdict, gaps);
     } else {
       run_singly(end, verdict, gaps);
     }
@@ -78,21 +80,32 @@ struct ItemLoop {
 
   template <int GroupItems, class End, class Gaps>
   WARPBITS_DEVICE void run_in_groups(End& end, Verdict& verdict, const Gaps& gaps) const {
+    // Gaps are looked for in larger steps: a branch for each group would keep them from
+    // overlapping.
+    constexpr int kStep = kItems % 8 == 0 ? 8 : GroupItems;
 #pragma unroll
-    for (int first = 0; first + GroupItems <= kItems; first += GroupItems) {
-      if (likely(!gaps.among(first, GroupItems))) {
-        auto group = end.begin_group();
+    for (int step = 0; step + kStep <= kItems; step += kStep) {
+      if (likely(!gaps.among(step, kStep))) {
 #pragma unroll
-        for (int i = first; i < first + GroupItems; ++i) run_item(group, verdict, i);
-        end.end_group(group);
+        for (int first = step; first < step + kStep; first += GroupItems) {
+          run_group<GroupItems>(end, verdict, first);
+        }
       } else {
 #pragma unroll
-        for (int i = first; i < first + GroupItems; ++i) {
+        for (int i = step; i < step + kStep; ++i) {
           run_item(end, verdict, i);
           gaps.pass(end, i);
         }
       }
     }
+  }
+
+  template <int GroupItems, class End>
+  WARPBITS_DEVICE void run_group(End& end, Verdict& verdict, int first) const {
+    auto group = end.begin_group();
+#pragma unroll
+    for (int i = first; i < first + GroupItems; ++i) run_item(group, verdict, i);
+    end.end_group(group);
   }
 };
 
