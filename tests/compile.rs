@@ -1,5 +1,5 @@
 //! Compiles every kernel for real, with no GPU. These tests show as ignored unless `CUDA_HOME`
-//! names a toolkit.
+//! names a toolkit of CUDA 13.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -10,32 +10,46 @@ use warpbits::Error;
 use warpbits::gpu::Source;
 use warpbits::gpu::internals::{BEGIN, Kernel, Target, compile, library_source};
 
-/// A source, and whether its shape was tuned for the GPU, so that it must not spill.
+#[derive(Clone, Copy, PartialEq)]
+enum Compiler {
+    Nvrtc,
+    Nvcc,
+}
+
+/// A tuned unit is optimised, and must not spill. The others are compiled seven times as fast.
 struct Unit {
     name: String,
     text: String,
     tuned: bool,
 }
 
-/// All four pairs of compiler and architecture would take too long for every kernel. Those that a
-/// build precompiles get all four. The others get two that cover both compilers and both
-/// architectures, and their twin in the other order gets the other two: `msb` says which.
-fn units(msb: bool) -> Vec<Unit> {
+const UNOPTIMISED: &str = "--Ofast-compile=max";
+
+/// Whether this is how a kernel with a tuned shape reaches a GPU. A build precompiles the everyday
+/// ones with nvcc, and NVRTC compiles the rest. Shapes are tuned on sm_90, and with segments only
+/// for fixed widths of 32-bit elements.
+fn is_tuned(kernel: &Kernel, compiler: Compiler, sm: i32) -> bool {
+    let plain = Kernel { segmented: false, ..kernel.clone() };
+    let measured = !kernel.segmented || (plain.is_everyday() && !plain.is_chained());
+    match compiler {
+        Compiler::Nvcc => kernel.is_everyday(),
+        Compiler::Nvrtc => sm == 90 && measured,
+    }
+}
+
+fn units(compiler: Compiler, sm: i32) -> Vec<Unit> {
     let mut units = Vec::new();
     for element_bytes in [1, 2, 4, 8] {
-        for segmented in [false, true] {
+        for tuned in [false, true] {
             let chosen = |kernel: &Kernel| {
-                kernel.element_bytes == element_bytes
-                    && kernel.segmented == segmented
-                    && (kernel.is_everyday() || kernel.msb == msb)
+                kernel.element_bytes == element_bytes && is_tuned(kernel, compiler, sm) == tuned
             };
             let sources = Kernel::all()
                 .into_iter()
                 .filter(chosen)
                 .map(|kernel| kernel.entry(kernel.shape()).source());
-            let name =
-                format!("{}_bit{}", 8 * element_bytes, if segmented { "_segments" } else { "" });
-            units.push(Unit { name, text: sources.chain([BEGIN.source()]).collect(), tuned: true });
+            let name = format!("{}_bit{}", 8 * element_bytes, if tuned { "_tuned" } else { "" });
+            units.push(Unit { name, text: sources.chain([BEGIN.source()]).collect(), tuned });
         }
     }
     let probes =
@@ -53,7 +67,7 @@ fn units(msb: bool) -> Vec<Unit> {
     units.extend(others.map(|(name, text, tuned)| Unit {
         name: name.into(),
         text: text.into(),
-        tuned,
+        tuned: tuned && sm == 90,
     }));
     units
 }
@@ -76,6 +90,7 @@ fn target(sm: i32) -> Target {
 
 fn with_nvrtc(unit: &Unit, sm: i32) -> Result<(), Failed> {
     let source = library_source(&unit.text).option("--ptxas-options=-v");
+    let source = if unit.tuned { source } else { source.option(UNOPTIMISED) };
     judge(&compile(&source, target(sm))?.log, unit.tuned)
 }
 
@@ -84,6 +99,7 @@ fn with_nvcc(toolkit: &Path, unit: &Unit, sm: i32) -> Result<(), Failed> {
     fs::write(folder.path().join("unit.cu"), &unit.text)?;
     let output = Command::new(toolkit.join("bin/nvcc"))
         .args(["--cubin", "--std=c++17", "-Xptxas=-v", &format!("-arch=sm_{sm}"), "unit.cu"])
+        .args((!unit.tuned).then_some(UNOPTIMISED))
         .arg(concat!("-I", env!("CARGO_MANIFEST_DIR"), "/kernels"))
         .current_dir(&folder)
         .output()?;
@@ -127,12 +143,12 @@ fn main() {
     let toolkit = env::var_os("CUDA_HOME").map(PathBuf::from);
     let mut trials = vec![Trial::test("static_asserts", bad_template_arguments_say_what_to_change)];
     for sm in [75, 90] {
-        for unit in units(sm == 90) {
+        for unit in units(Compiler::Nvrtc, sm) {
             trials.push(Trial::test(format!("nvrtc::sm_{sm}::{}", unit.name), move || {
                 with_nvrtc(&unit, sm)
             }));
         }
-        for unit in units(sm != 90) {
+        for unit in units(Compiler::Nvcc, sm) {
             let (name, toolkit) =
                 (format!("nvcc::sm_{sm}::{}", unit.name), toolkit.clone().unwrap_or_default());
             trials.push(Trial::test(name, move || with_nvcc(&toolkit, &unit, sm)));

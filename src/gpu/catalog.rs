@@ -106,16 +106,13 @@ impl Kernel {
             (false, 4) => (256, 16, 6),
             (false, _) => (256, 8, 5),
             (true, 1) => (512, 32, 2),
-            // Segments of varying widths take too many registers for that.
-            (true, 4) if self.segmented && self.fields != FieldClass::Integer => (256, 16, 5),
             (true, 2 | 4) => (256, 32, 4),
             (true, _) => (256, 16, 3),
         };
-        // Segments take more registers when widths vary, and twice as many when padding can make
-        // narrow elements outgrow the queue.
+        // Padding can make narrow elements outgrow the queue, and rounds take twice the registers.
         let min_blocks = match self.direction {
             Direction::Pack if self.segmented && self.element_bytes < 4 => min_blocks / 2,
-            _ if self.segmented && self.fields != FieldClass::Integer => min_blocks - 1,
+            _ if self.segmented && self.fields != FieldClass::Integer => min_blocks,
             // A reader holds no values until late, so one more block fits. Swapping bytes as well
             // as skipping padding would spill.
             Direction::Unpack if self.is_chained() && self.element_bytes == 4 => {
