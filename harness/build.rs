@@ -23,7 +23,8 @@ fn main() -> io::Result<()> {
     println!("cargo::rustc-env=WARPBITS_INCLUDE={headers}");
 
     let mut classes = vec![catalog::BEGIN.class.to_owned()];
-    for kernel in catalog::Kernel::all() {
+    classes.extend([16, 32, 64].map(|bits| catalog::find_range(bits).class));
+    for kernel in catalog::Kernel::all().into_iter().chain(catalog::Kernel::sample_records()) {
         classes.push(kernel.entry(shapes::tiny(&kernel)).class);
         if shapes::has_tuned(&kernel) {
             classes.push(kernel.entry(kernel.shape()).class);
@@ -41,7 +42,11 @@ fn main() -> io::Result<()> {
         fs::write(&path, source + "}\n")?;
         build.file(path);
     }
-    build.file("cpp/table.cpp").includes(["cpp", "../kernels", "../tests/kernels"]);
+    build.files(["cpp/table.cpp", "cpp/conversions.cpp"]).includes([
+        "cpp",
+        "../kernels",
+        "../tests/kernels",
+    ]);
     build.cpp(true).std("c++17").opt_level(1).debug(false);
     build.flags(["-fno-strict-aliasing", "-fno-exceptions", "-Wno-unknown-pragmas"]);
     // The host forgives both of these, and a GPU does not.

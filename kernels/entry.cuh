@@ -5,7 +5,11 @@
 
 #include "fields/given_widths.cuh"
 #include "fields/integer.cuh"
+#include "fields/quantized.cuh"
+#include "fields/small_float.cuh"
+#include "find_range.cuh"
 #include "pack.cuh"
+#include "record_kernels.cuh"
 #include "unpack.cuh"
 
 // Generated source names the headers' types without their namespaces.

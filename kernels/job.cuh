@@ -15,6 +15,12 @@ struct Job {
   Parameters parameters;
 };
 
+// Whether a class of fields turns all of a thread's values into codes at once: see `in_place.cuh`.
+template <class Fields, class = void>
+constexpr bool kConvertsInPlace = false;
+template <class Fields>
+constexpr bool kConvertsInPlace<Fields, typename Fields::ConvertsInPlace> = true;
+
 // Padding takes an item to at most 32 bits or its element's size, and a tile 31 bits further.
 template <class Element>
 WARPBITS_HOST_DEVICE constexpr Rounds rounds_needed(int tile_items, bool segmented,

@@ -33,6 +33,7 @@ struct Pack {
       tile.load(static_cast<const Element*>(job.values), values);
     }
     fields.check(job, tile);
+    if constexpr (kConvertsInPlace<Fields>) fields.encode(job.stream, tile, values);
 
     const auto emit = [&](auto& bits, int i) { fields.put(bits, values[i], i); };
     Writer writer(storage.writer, job.stream);

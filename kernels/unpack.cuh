@@ -38,7 +38,9 @@ struct Unpack {
     } else {
       read = reader.read(tile, width, consume);
     }
-    if (read) tile.store(static_cast<Element*>(job.values), values, storage.array);
+    if (!read) return;
+    if constexpr (kConvertsInPlace<Fields>) fields.decode(job.stream, tile, values);
+    tile.store(static_cast<Element*>(job.values), values, storage.array);
   }
 };
 

@@ -18,16 +18,30 @@ mod error;
 pub mod gpu;
 mod layout;
 pub mod reference;
+mod rows;
 mod stream;
 
 pub use cpu::bit_reader::BitReader;
 pub use cpu::bit_writer::BitWriter;
 pub use cpu::pack::{pack, pack_into, pack_segments};
+pub use cpu::range::data_range;
+pub use cpu::records::{pack_records, pack_records_into, unpack_records_into};
 pub use cpu::unpack::{unpack, unpack_into};
 pub use error::{Error, Result};
+pub use half;
 pub use layout::Layout;
 pub use layout::element::{Element, ElementType};
 pub use layout::format::Format;
+pub use layout::options::{Overflow, Rounding};
 pub use layout::order::Order;
 pub use layout::segments::{Padding, Segments};
+pub use rows::{Rows, RowsMut};
 pub use stream::{Input, Output, Stream};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/layouts.md")]
+struct LayoutsPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/recipes.md")]
+struct RecipesPage;

@@ -357,3 +357,56 @@ fn cuda_matches_the_cpu_or_is_an_error() {
     sandbox.expect(&format!("decode a {options} --count 8"), 1, "72 are needed");
     assert_eq!(sandbox.run(&format!("decode a {options} --count 1 --bit-offset 39")), [4, 0, 0, 0]);
 }
+
+#[test]
+fn floats_are_rounded_and_overflow_as_asked() {
+    let values = [0.5f32, 2.75, 300.0];
+    let sandbox = Sandbox::with(&[("in", bytemuck::cast_slice(&values))]);
+    let encode = "encode in -o - --raw --dtype f32 --layout";
+    sandbox.expect(&format!("{encode} u8"), 1, "index 2");
+    assert_eq!(sandbox.run(&format!("{encode} u8 --overflow saturate")), [0, 3, 255]);
+    assert_eq!(sandbox.run(&format!("{encode} u8 --overflow wrap --rounding floor")), [0, 2, 44]);
+    assert_eq!(sandbox.run(&format!("{encode} ufix8:2 --rounding half-up")), [0, 1, 150]);
+    sandbox.expect(&format!("{encode} u8 --rounding up"), 2, "`half-up`");
+    sandbox.expect(&format!("{encode} q9"), 2, "`q9:0..1`");
+    sandbox.expect(&format!("{encode} q9:1..0"), 2, "reversed");
+}
+
+#[test]
+fn half_precision_elements() {
+    let sandbox = Sandbox::with(&[("in.npy", &npy("<f2", "(2,)", &[0, 0x3c, 0, 0xc0]))]);
+    sandbox.run("encode in.npy -o bits --raw --layout i8");
+    assert_eq!(sandbox.read("bits"), [1, 0xfe]);
+    assert_eq!(
+        sandbox.run("decode bits -o - --raw --layout i8 --dtype bf16"),
+        [0x80, 0x3f, 0, 0xc0]
+    );
+    sandbox.expect("decode bits -o out.npy --raw --layout i8 --dtype bf16", 1, "no bf16");
+}
+
+#[test]
+fn records_are_the_last_axis_or_raw_rows() {
+    let floats = [-7.0f32, 3.0, 1.0, 2.0];
+    let floats: &[u8] = bytemuck::cast_slice(&floats);
+    let mixed = [&[5][..], &floats[..4], &[1], &floats[4..8]].concat();
+    let (pairs, flat) = (npy("<f4", "(2, 2)", floats), npy("<f4", "(4,)", floats));
+    let sandbox = Sandbox::with(&[("pairs.npy", &pairs), ("flat.npy", &flat), ("mixed", &mixed)]);
+    for device in ["cpu", "cuda"].into_iter().take(1 + usize::from(sandbox.has_gpu())) {
+        let run = |line: &str| sandbox.run(&format!("{line} --raw --force --device {device}"));
+        run("encode pairs.npy -o bits --layout i4,u4");
+        assert_eq!(sandbox.read("bits"), [0x39, 0x21]);
+        run("decode bits -o back.npy --layout i4,u4 --dtype f32");
+        let back = sandbox.read("back.npy");
+        assert!(back.ends_with(floats) && String::from_utf8_lossy(&back).contains("(2, 2"));
+
+        let options = "--layout u3,i4 --dtype u8,f32 --segment 1 --pad 8";
+        run(&format!("encode mixed -o bits {options}"));
+        assert_eq!(sandbox.read("bits"), [0x4d, 0x19]);
+        assert_eq!(run(&format!("decode bits -o - {options}")), mixed);
+    }
+    sandbox.expect("encode flat.npy -o - --raw --layout i4,u4", 1, "last axis");
+    sandbox.expect("encode mixed -o - --raw --layout u3,i4 --dtype u8,u16", 1, "whole rows");
+    sandbox.expect("encode mixed -o - --raw --layout u3 --dtype u8,u16", 2, "2 types");
+    sandbox.expect("encode pairs.npy -o - --raw --layout u3,i4 --dtype u8,f32", 2, "one element");
+    sandbox.expect("decode bits -o out.npy --raw --layout u3,i5 --dtype u8,f32", 2, "one element");
+}

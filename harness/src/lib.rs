@@ -91,6 +91,27 @@ impl Harness {
         Ok(())
     }
 
+    /// The same for a plan for records.
+    ///
+    /// # Safety
+    ///
+    /// As for [`call`](Self::call).
+    pub unsafe fn call_records(
+        &mut self,
+        plan: &Plan,
+        arrays: &[Array],
+        call: &Call,
+    ) -> warpbits::Result<()> {
+        let mut launches = internals::record_launches(plan, arrays, call)?;
+        launches.job.stream.index_shift = self.index_shift();
+        // SAFETY: the caller vouches for the addresses.
+        unsafe {
+            self.begin(&launches.beginning);
+            self.launch(&internals::entry_of(plan).class, launches.tile_count, None, &launches.job);
+        }
+        Ok(())
+    }
+
     /// Runs the kernel that readies a status and its scratch.
     ///
     /// # Safety

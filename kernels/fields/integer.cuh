@@ -55,4 +55,35 @@ class IntegerField {
   const Masks& masks_;
 };
 
+struct Clamp {
+  u64 flip;
+  u64 lowest;
+  u64 highest;
+};
+
+// Packs `uN` and `iN` with the saturate option.
+template <class Pattern>
+class SaturatingField : public IntegerField<Pattern> {
+  using Word = detail::Register<Pattern>;
+
+ public:
+  struct Parameters : Masks {
+    Clamp clamp;
+  };
+
+  template <class Job, class Tile>
+  WARPBITS_DEVICE SaturatingField(const Job& job, const Tile& tile)
+      : IntegerField<Pattern>(job, tile), clamp_(job.parameters.clamp) {}
+
+  template <class Bits>
+  WARPBITS_DEVICE void put(Bits& bits, Pattern pattern, int i) const {
+    const Word flip = Word(clamp_.flip);
+    const Word raised = detail::larger(pattern ^ flip, Word(clamp_.lowest));
+    bits.put_low(detail::smaller(raised, Word(clamp_.highest)) ^ flip, this->width(i));
+  }
+
+ private:
+  const Clamp& clamp_;
+};
+
 }  // namespace warpbits::library

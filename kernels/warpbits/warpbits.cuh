@@ -7,7 +7,9 @@
 #include <warpbits/block_writer.cuh>
 #include <warpbits/field_array.cuh>
 #include <warpbits/order.cuh>
+#include <warpbits/quantizer.cuh>
 #include <warpbits/segment_reader.cuh>
 #include <warpbits/segment_writer.cuh>
+#include <warpbits/small_float.cuh>
 #include <warpbits/stream.cuh>
 #include <warpbits/tile.cuh>

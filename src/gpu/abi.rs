@@ -2,6 +2,9 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::layout::extremes::Sieve;
+use crate::layout::record::MAX_FIELDS;
+
 pub const VERSION: u32 = 1;
 
 /// A start that means "where the last launch ended".
@@ -69,5 +72,34 @@ pub struct Job {
     pub values: u64,
     pub widths: u64,
     /// Each class of fields reads its own struct from the start of these.
-    pub parameters: [u64; 5],
+    pub parameters: Parameters,
+}
+
+pub type Parameters = [u64; 10];
+
+/// `RecordJob` in `kernels/record.cuh`. A kernel takes only as many slots as it has fields.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct RecordJob {
+    pub stream: Stream,
+    pub item_count: u64,
+    pub item_bits: u64,
+    pub slots: [Slot; MAX_FIELDS],
+}
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Slot {
+    pub array: u64,
+    pub parameters: Parameters,
+}
+
+/// `FindRange::Arguments` in `kernels/find_range.cuh`.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct RangeJob {
+    pub values: u64,
+    pub item_count: u64,
+    pub extremes: u64,
+    pub sieve: Sieve,
 }

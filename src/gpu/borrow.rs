@@ -8,13 +8,14 @@ use cudarc::driver::{CudaStream, DevicePtr, DevicePtrMut, SyncOnDrop};
 use super::call::Array;
 use crate::{Error, Result};
 
-/// The most slices that one call has.
+/// The most slices that one call has, unless a record lies in many arrays.
 const MAX_SLICES: usize = 8;
 
 /// Holds cudarc's event tracking open until the call has been enqueued.
 pub(super) struct Borrows<'a> {
     stream: &'a CudaStream,
     guards: [Option<SyncOnDrop<'a>>; MAX_SLICES],
+    more_guards: Vec<SyncOnDrop<'a>>,
 }
 
 /// A stream, and where its event tracking goes while it is being captured.
@@ -38,7 +39,7 @@ impl Streams {
         let capturing = context.is_managing_stream_synchronization()
             && self.main.capture_status()? != CU_STREAM_CAPTURE_STATUS_NONE;
         let stream = if capturing { &self.aside } else { &self.main };
-        Ok(Borrows { stream, guards: Default::default() })
+        Ok(Borrows { stream, guards: Default::default(), more_guards: Vec::new() })
     }
 }
 
@@ -67,8 +68,7 @@ impl<'a> Borrows<'a> {
 
     fn hold(&mut self, (address, guard): (u64, SyncOnDrop<'a>), len: usize) -> Array {
         self.guards.rotate_right(1);
-        debug_assert!(self.guards[0].is_none());
-        self.guards[0] = Some(guard);
+        self.more_guards.extend(self.guards[0].replace(guard));
         Array { address, len }
     }
 }

@@ -7,6 +7,7 @@ use super::call::{Array, Call};
 use super::raw::{Kernel, Plan};
 use super::{Cursor, Gpu};
 use crate::error::expect_len;
+use crate::layout::record::MAX_FIELDS;
 use crate::{Error, Result};
 
 #[derive(Debug)]
@@ -46,6 +47,14 @@ impl Coder {
         widths: Option<&'a dyn DevicePtr<u8>>,
         output: Cursor<'a, W>,
     ) -> Result<()> {
+        if self.is_for_records() {
+            let len = values.num_bytes();
+            self.check_rows([len].into_iter(), &output)?;
+            return self.launch_records(|borrows, lent| {
+                lent[0] = Array { len, ..borrows.read(values)? };
+                output.lend_to_write(borrows)
+            });
+        }
         self.check(values.len(), widths, &output)?;
         self.launch(widths, |borrows| Ok((borrows.read(values)?, output.lend_to_write(borrows)?)))
     }
@@ -56,8 +65,43 @@ impl Coder {
         widths: Option<&'a dyn DevicePtr<u8>>,
         values: &'a mut impl DevicePtrMut<T>,
     ) -> Result<()> {
+        if self.is_for_records() {
+            let len = values.num_bytes();
+            self.check_rows([len].into_iter(), &input)?;
+            return self.launch_records(|borrows, lent| {
+                lent[0] = Array { len, ..borrows.write(values)? };
+                input.lend_to_read(borrows)
+            });
+        }
         self.check(values.len(), widths, &input)?;
         self.launch(widths, |borrows| Ok((borrows.write(values)?, input.lend_to_read(borrows)?)))
+    }
+
+    fn is_for_records(&self) -> bool {
+        !self.plain.plan().arrays().is_empty()
+    }
+
+    pub(super) fn check_rows<W>(
+        &self,
+        byte_lens: impl ExactSizeIterator<Item = usize>,
+        cursor: &Cursor<'_, W>,
+    ) -> Result<()> {
+        self.check(self.plain.plan().count_rows(byte_lens)?, None, cursor)
+    }
+
+    /// `lend` fills in each array of rows.
+    pub(super) fn launch_records<'a>(
+        &'a mut self,
+        lend: impl FnOnce(&mut Borrows<'a>, &mut [Array]) -> Result<Call>,
+    ) -> Result<()> {
+        let mut borrows = self.gpu.streams.borrow()?;
+        let arrays = &mut [Array::default(); MAX_FIELDS][..self.plain.plan().arrays().len()];
+        let mut call = lend(&mut borrows, arrays)?;
+        call.scratch = borrows.write(&mut self.scratch)?;
+        let kernel = self.segmented.as_ref().filter(|_| call.padding.is_some());
+        let stream = self.gpu.cuda_stream().cu_stream().cast();
+        // SAFETY: as in `launch`.
+        unsafe { kernel.unwrap_or(&self.plain).launch_records(stream, arrays, &call) }
     }
 
     fn check<W>(

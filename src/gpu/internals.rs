@@ -1,14 +1,18 @@
 //! For this repository's own tests, which run and compile the kernels with no GPU. It is not part
 //! of the API, and may change in any release.
 
-pub use super::abi::{Beginning, Stream};
-pub use super::catalog::{BEGIN, Entry, Kernel, Shape};
+pub use super::abi::{Beginning, RecordJob, Stream};
+pub use super::catalog::{BEGIN, Entry, Kernel, Shape, find_range};
 pub use super::compile::{Compiled, Target, compile};
 pub use super::plan::Launches;
 
+use std::ops::RangeInclusive;
+
 use super::Source;
+use super::abi::RangeJob;
 use super::raw::{Array, Call, Plan};
-use crate::Result;
+use crate::layout::extremes::{Extremes, Search};
+use crate::{Element, Result};
 
 pub fn library_source(text: &str) -> Source<'_> {
     Source::library(text)
@@ -33,4 +37,24 @@ pub fn arguments(call: &Call) -> (Beginning, Stream) {
 
 pub fn launches(plan: &Plan, values: Array, widths: Array, call: &Call) -> Result<Launches> {
     plan.launches(values, widths, call)
+}
+
+pub fn record_launches(plan: &Plan, arrays: &[Array], call: &Call) -> Result<Launches<RecordJob>> {
+    plan.record_launches(arrays, call)
+}
+
+/// The range that the `find_range` kernel gives when `launch` runs it on host memory.
+pub fn range_by<T: Element>(
+    values: &[T],
+    fill: Option<T>,
+    launch: impl FnOnce(&[u64; 5]),
+) -> Result<Option<RangeInclusive<f64>>> {
+    let (search, mut extremes) = (Search::new(fill)?, Extremes::default());
+    launch(&bytemuck::cast(RangeJob {
+        values: values.as_ptr() as u64,
+        item_count: values.len() as u64,
+        extremes: &raw mut extremes as u64,
+        sieve: search.sieve,
+    }));
+    Ok(search.range(extremes))
 }

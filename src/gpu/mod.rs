@@ -31,7 +31,9 @@ pub mod internals;
 mod own_kernel;
 mod packers;
 mod plan;
+mod range;
 pub mod raw;
+mod records;
 mod segments;
 mod status;
 
@@ -45,6 +47,7 @@ pub use device_stream::DeviceStream;
 pub use driver::{DeviceInfo, devices};
 pub use own_kernel::{KernelArg, Scratch};
 pub use packers::{Packer, Unpacker, WidthPacker, WidthUnpacker};
+pub use records::{DeviceRows, DeviceRowsMut, RecordPacker, RecordUnpacker};
 pub use segments::DeviceSegments;
 
 use cudarc::driver::{CudaContext, CudaSlice, CudaStream, DeviceRepr, ValidAsZeroBits};

@@ -34,7 +34,7 @@ macro_rules! coders {
 }
 
 coders! {
-    /// Packs arrays of `T` in one layout.
+    /// Packs arrays of `T` in one layout. A record's fields lie side by side.
     Packer,
     /// Unpacks arrays of `T` from one layout.
     Unpacker,

@@ -1,11 +1,16 @@
 //! From a layout to a kernel and its arguments. Nothing here touches CUDA.
 
+use bytemuck::{Zeroable, bytes_of};
+
 use super::abi;
 use super::call::{Array, Call};
 use super::catalog::{Direction, FieldClass, Kernel, Shape};
 use crate::error::expect_len;
+use crate::layout::conversion::Conversion;
 use crate::layout::element::Class;
-use crate::layout::masks::Masks;
+use crate::layout::float_format::FloatFormat;
+use crate::layout::narrowing::Narrowing;
+use crate::layout::record::{MAX_FIELDS, Place, count_rows};
 use crate::{ElementType, Error, Layout, Order, Result};
 
 /// The choice of one of the library's kernels.
@@ -13,27 +18,49 @@ use crate::{ElementType, Error, Layout, Order, Result};
 pub struct Plan {
     pub(crate) kernel: Kernel,
     pub(crate) shape: Shape,
-    parameters: [u64; 5],
+    /// Those of each field.
+    parameters: Vec<abi::Parameters>,
+    item_bits: u64,
 }
 
 /// The two launches of one call.
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs, reason = "only `internals` shows it")]
-pub struct Launches {
+pub struct Launches<Job = abi::Job> {
     pub beginning: abi::Beginning,
-    pub job: abi::Job,
+    pub job: Job,
     pub tile_count: u32,
 }
 
 impl Plan {
-    /// For elements of type `element` in `layout`.
+    /// For elements of type `element` in `layout`. For a record of several fields this is a plan
+    /// [for records](Self::for_records) in one array.
     pub fn for_layout(direction: Direction, element: ElementType, layout: &Layout) -> Result<Self> {
-        layout.field().check_element(element)?;
-        let parameters = bytemuck::cast(Masks::new(layout.field(), element));
-        Ok(Self {
-            parameters,
-            ..Self::new(direction, element, layout.order(), FieldClass::Integer)
-        })
+        let Some(field) = layout.only_field() else {
+            return Self::for_records(direction, &[&vec![element; layout.fields().len()]], layout);
+        };
+        field.check_element(element)?;
+        let (class, parameters) = choose(direction, element, layout.conversion(field, element));
+        let plan = Self::new(direction, element.bits() / 8, layout.order(), class);
+        Ok(Self { parameters: vec![parameters], ..plan })
+    }
+
+    /// For records in arrays whose rows have these element types.
+    pub fn for_records(
+        direction: Direction,
+        rows: &[&[ElementType]],
+        layout: &Layout,
+    ) -> Result<Self> {
+        let places = layout.places(rows.iter().copied())?;
+        let (mut arrays, mut parameters) = (vec![Vec::new(); rows.len()], Vec::new());
+        for Place { field, element, array, .. } in places {
+            let (class, own) = choose(direction, element, layout.conversion(field, element));
+            arrays[array].push((class, element.bits() / 8));
+            parameters.push(own);
+        }
+        let bytes = arrays.iter().flatten().map(|&(_, bytes)| bytes).sum();
+        let plan = Self::new(direction, bytes, layout.order(), FieldClass::Record(arrays));
+        Ok(Self { parameters, item_bits: layout.max_bits(1), ..plan })
     }
 
     /// For widths given value by value.
@@ -43,13 +70,13 @@ impl Plan {
             Class::Signed => FieldClass::SignedWidths,
             Class::Float => FieldClass::FloatWidths,
         };
-        Self::new(direction, element, order, fields)
+        Self::new(direction, element.bits() / 8, order, fields)
     }
 
-    fn new(direction: Direction, element: ElementType, order: Order, fields: FieldClass) -> Self {
-        let (msb, element_bytes) = (order == Order::Msb, element.bits() / 8);
+    fn new(direction: Direction, element_bytes: u32, order: Order, fields: FieldClass) -> Self {
+        let msb = order == Order::Msb;
         let kernel = Kernel { direction, msb, fields, element_bytes, segmented: false };
-        Self { shape: kernel.shape(), kernel, parameters: [0; 5] }
+        Self { shape: kernel.shape(), kernel, parameters: vec![parameters(&[])], item_bits: 0 }
     }
 
     /// The same, for calls that may have segments.
@@ -73,31 +100,122 @@ impl Plan {
         abi::TICKET_CELLS + cells * self.shape.tile_count(item_count)
     }
 
+    /// The fields in each array's rows. Only a plan for records has any.
+    pub(crate) fn arrays(&self) -> &[Vec<(FieldClass, u32)>] {
+        if let FieldClass::Record(arrays) = &self.kernel.fields { arrays } else { &[] }
+    }
+
+    /// The records in arrays of these sizes.
+    pub(crate) fn count_rows(
+        &self,
+        byte_lens: impl ExactSizeIterator<Item = usize>,
+    ) -> Result<usize> {
+        expect_len("arrays", self.arrays().len(), byte_lens.len())?;
+        let row_bytes = |row: &Vec<(_, u32)>| row.iter().map(|&(_, bytes)| bytes as usize).sum();
+        count_rows(self.arrays().iter().map(row_bytes).zip(byte_lens))
+    }
+
     pub(crate) fn launches(&self, values: Array, widths: Array, call: &Call) -> Result<Launches> {
-        if self.kernel.fields != FieldClass::Integer {
+        if !self.arrays().is_empty() {
+            return Err(Error::misuse("a plan for records is run by `launch_records`"));
+        }
+        if self.kernel.fields.takes_widths() {
             expect_len("widths", values.len, widths.len)?;
         }
+        self.launches_of(values.len, call, |stream| abi::Job {
+            stream,
+            item_count: values.len as u64,
+            values: values.address,
+            widths: widths.address,
+            parameters: self.parameters[0],
+        })
+    }
+
+    /// The arrays' lengths are in bytes.
+    pub(crate) fn record_launches(
+        &self,
+        arrays: &[Array],
+        call: &Call,
+    ) -> Result<Launches<abi::RecordJob>> {
+        if self.arrays().is_empty() {
+            return Err(Error::misuse("only a plan for records is run by `launch_records`"));
+        }
+        let count = self.count_rows(arrays.iter().map(|array| array.len))?;
+        let mut slots = [abi::Slot::zeroed(); MAX_FIELDS];
+        for (slot, &parameters) in slots.iter_mut().zip(&self.parameters) {
+            slot.parameters = parameters;
+        }
+        let mut first = 0;
+        for (array, row) in arrays.iter().zip(self.arrays()) {
+            if row.iter().all(|&(_, bytes)| array.address % u64::from(bytes) != 0) {
+                return Err(Error::misuse(
+                    "an array must be aligned to its rows' smallest element",
+                ));
+            }
+            slots[first].array = array.address;
+            first += row.len();
+        }
+        let (item_count, item_bits) = (count as u64, self.item_bits);
+        self.launches_of(count, call, |stream| abi::RecordJob {
+            stream,
+            item_count,
+            item_bits,
+            slots,
+        })
+    }
+
+    fn launches_of<Job>(
+        &self,
+        item_count: usize,
+        call: &Call,
+        job: impl FnOnce(abi::Stream) -> Job,
+    ) -> Result<Launches<Job>> {
         let misuse = |reason: &str| Err(Error::misuse(reason));
         if call.padding.is_some() && !self.kernel.segmented {
             return misuse("segments need their own kernel: call `with_segments` at set-up");
         }
-        let len = self.scratch_len(values.len);
+        let len = self.scratch_len(item_count);
         if call.scratch.len < len {
             return misuse("the scratch is shorter than `scratch_len`");
         }
-        let Ok(tile_count) = i32::try_from(self.shape.tile_count(values.len)) else {
+        let Ok(tile_count) = i32::try_from(self.shape.tile_count(item_count)) else {
             return misuse("one call takes fewer than 2^31 tiles");
         };
         // Only the scratch in use is cleared.
         let (beginning, stream) =
             Call { scratch: Array { len, ..call.scratch }, ..*call }.arguments();
-        let job = abi::Job {
-            stream,
-            item_count: values.len as u64,
-            values: values.address,
-            widths: widths.address,
-            parameters: self.parameters,
-        };
-        Ok(Launches { beginning, job, tile_count: tile_count.cast_unsigned() })
+        Ok(Launches { beginning, job: job(stream), tile_count: tile_count.cast_unsigned() })
     }
+}
+
+/// The class that makes a conversion, and its parameters.
+fn choose(
+    direction: Direction,
+    element: ElementType,
+    conversion: Conversion,
+) -> (FieldClass, abi::Parameters) {
+    let brain = element == ElementType::Bf16;
+    match (conversion, direction) {
+        (Conversion::SaturatingInteger(masks, clamp), Direction::Pack) => {
+            (FieldClass::SaturatingInteger, parameters(&[bytes_of(&masks), bytes_of(&clamp)]))
+        }
+        (Conversion::Integer(masks) | Conversion::SaturatingInteger(masks, _), _) => {
+            (FieldClass::Integer, parameters(&[bytes_of(&masks)]))
+        }
+        (Conversion::Grid(grid, _), _) => {
+            (FieldClass::Quantized { brain }, parameters(&[bytes_of(&grid)]))
+        }
+        (Conversion::SmallFloat(Narrowing { narrow, saturates, .. }), _) => {
+            let FloatFormat { exponent_bits, mantissa_bits, specials } = narrow;
+            let shape = [exponent_bits, mantissa_bits, specials as u32, saturates.into()];
+            (FieldClass::SmallFloat { brain }, parameters(&[bytes_of(&shape)]))
+        }
+    }
+}
+
+/// The members of a class's `Parameters`, one after another.
+fn parameters(members: &[&[u8]]) -> abi::Parameters {
+    let (mut parameters, bytes) = (abi::Parameters::default(), members.concat());
+    bytemuck::bytes_of_mut(&mut parameters)[..bytes.len()].copy_from_slice(&bytes);
+    parameters
 }

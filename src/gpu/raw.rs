@@ -17,6 +17,7 @@ pub use super::status::Status;
 
 use super::catalog::{BEGIN, Entry};
 use super::compile::{Source, Target, compile};
+use super::plan::Launches;
 use super::{abi, driver};
 use crate::{Error, Result};
 
@@ -59,7 +60,7 @@ impl Loader {
         self.function(&BEGIN, true).map(Begin)
     }
 
-    fn function(
+    pub(super) fn function(
         &mut self,
         entry: &Entry<impl std::fmt::Display>,
         everyday: bool,
@@ -107,7 +108,33 @@ impl Kernel {
         widths: Array,
         call: &Call,
     ) -> Result<()> {
-        let launches = self.plan.launches(values, widths, call)?;
+        // SAFETY: the caller vouches for the addresses.
+        unsafe { self.run(stream, self.plan.launches(values, widths, call)?) }
+    }
+
+    /// The same for a plan [for records](Plan::for_records). The arrays' lengths are in bytes.
+    ///
+    /// # Safety
+    ///
+    /// As for [`launch`](Self::launch).
+    pub unsafe fn launch_records(
+        &self,
+        stream: *mut c_void,
+        arrays: &[Array],
+        call: &Call,
+    ) -> Result<()> {
+        // SAFETY: the caller vouches for the addresses.
+        unsafe { self.run(stream, self.plan.record_launches(arrays, call)?) }
+    }
+
+    /// # Safety
+    ///
+    /// The launches must be the plan's, for addresses that are valid as in [`launch`](Self::launch).
+    unsafe fn run(
+        &self,
+        stream: *mut c_void,
+        launches: Launches<impl bytemuck::Pod>,
+    ) -> Result<()> {
         // SAFETY: the caller vouches for the addresses, and the plan chose this argument and shape.
         unsafe {
             self.begin.launch(stream.cast(), launches.beginning)?;
@@ -174,7 +201,7 @@ impl Drop for Module {
 }
 
 #[derive(Clone, Debug)]
-struct Function {
+pub(super) struct Function {
     handle: sys::CUfunction,
     _module: Arc<Module>,
 }
@@ -188,7 +215,7 @@ impl Function {
     /// # Safety
     ///
     /// `argument` must start with the kernel's one parameter, and be valid for it.
-    unsafe fn launch<A: bytemuck::Pod>(
+    pub(super) unsafe fn launch<A: bytemuck::Pod>(
         &self,
         stream: sys::CUstream,
         blocks: u32,

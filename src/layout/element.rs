@@ -3,9 +3,12 @@
 use std::fmt;
 use std::str::FromStr;
 
+use half::{bf16, f16};
+
+use super::float_format::FloatFormat;
 use crate::{Error, Result};
 
-/// A number type that can be packed: the 8- to 64-bit integers, `f32` and `f64`.
+/// A number type that can be packed: the 8- to 64-bit integers, [`f16`](struct@f16), [`bf16`], `f32` and `f64`.
 pub trait Element: sealed::Sealed + Send + Sync + fmt::Debug {
     /// This type, as a value.
     const TYPE: ElementType;
@@ -97,8 +100,22 @@ elements! {
     I16 i16 u16 Signed,
     I32 i32 u32 Signed,
     I64 i64 u64 Signed,
+    F16 f16 u16 Float,
+    Bf16 bf16 u16 Float,
     F32 f32 u32 Float,
     F64 f64 u64 Float,
+}
+
+impl ElementType {
+    pub(crate) const fn float_format(self) -> Option<FloatFormat> {
+        match self {
+            Self::F16 => Some(FloatFormat::ieee(5, 10)),
+            Self::Bf16 => Some(FloatFormat::ieee(8, 7)),
+            Self::F32 => Some(FloatFormat::ieee(8, 23)),
+            Self::F64 => Some(FloatFormat::F64),
+            _ => None,
+        }
+    }
 }
 
 impl fmt::Display for ElementType {

@@ -1,6 +1,8 @@
 //! One field of a layout, and the element types that it suits.
 
 use super::element::Class;
+use super::float_format::FloatFormat;
+use super::number::{Number, Scale};
 use crate::{ElementType, Error, Result};
 
 /// The widest field.
@@ -8,34 +10,40 @@ pub(crate) const MAX_WIDTH: u32 = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Field {
-    Unsigned {
-        width: u32,
-    },
-    Signed {
-        width: u32,
-    },
+    /// `uN`, `iN`, `qN`, `fixN` or `ufixN`.
+    Number(Number),
     /// Part of the element's bit pattern: from `low_bit` up or, without one, the top.
-    Bits {
-        width: u32,
-        low_bit: Option<u32>,
-    },
+    Bits { width: u32, low_bit: Option<u32> },
+    /// `eXmY`.
+    Float(FloatFormat),
 }
 
 impl Field {
+    #[inline]
+    pub(crate) fn number(width: u32, signed: bool, scale: Scale) -> Self {
+        Self::Number(Number::new(width, signed, scale))
+    }
+
     /// What a width given for one value means: an integer of the element's own signedness, or the
     /// top bits of a float.
+    #[inline]
     pub(crate) fn natural(element: ElementType, width: u32) -> Self {
         match element.class() {
-            Class::Unsigned => Self::Unsigned { width },
-            Class::Signed => Self::Signed { width },
             Class::Float => Self::Bits { width, low_bit: None },
+            class => Self::number(width, class == Class::Signed, Scale::Unit),
         }
     }
 
+    #[inline]
     pub(crate) fn width(self) -> u32 {
         match self {
-            Self::Unsigned { width } | Self::Signed { width } | Self::Bits { width, .. } => width,
+            Self::Number(Number { width, .. }) | Self::Bits { width, .. } => width,
+            Self::Float(format) => format.width(),
         }
+    }
+
+    pub(crate) fn needs_range(self) -> bool {
+        matches!(self, Self::Number(Number { scale: Scale::Unfitted, .. }))
     }
 
     /// The fewest bits that an element must have to hold this field.
@@ -46,29 +54,71 @@ impl Field {
         }
     }
 
+    pub(crate) fn with_nan(self) -> Result<Self> {
+        let Self::Number(number) = self else {
+            let reason = "`+nan` goes with `u`, `i`, `q`, `fix` and `ufix`, as in `q9:0..1+nan`";
+            return Err(Error::invalid_layout(format!("{self}+nan"), reason));
+        };
+        Self::Number(Number { has_nan: true, ..number }).validate()
+    }
+
+    pub(crate) fn with_range(self, min: f64, max: f64) -> Result<Self> {
+        let Self::Number(number @ Number { scale: Scale::Unfitted, .. }) = self else {
+            return Ok(self);
+        };
+        let fitted = Number::new(number.width, false, Scale::Levels { min, max });
+        Self::Number(Number { has_nan: number.has_nan, ..fitted }).validate()
+    }
+
     pub(crate) fn validate(self) -> Result<Self> {
-        if self.reach() > MAX_WIDTH.into() {
-            return Err(Error::invalid_layout(
-                self,
-                "a field lies within 64 bits, as in `u64` or `bits9@55`",
-            ));
-        }
-        Ok(self)
+        let fault = match self {
+            Self::Float(FloatFormat { exponent_bits: 2..=11, mantissa_bits: 0..=52, .. }) => None,
+            Self::Float(_) => {
+                Some("a small float has 2 to 11 exponent and 0 to 52 mantissa bits, as in `e5m3`")
+            }
+            _ if self.reach() > MAX_WIDTH.into() => {
+                Some("a field lies within 64 bits, as in `u64` or `bits9@55`")
+            }
+            Self::Number(number) => number.fault(),
+            Self::Bits { .. } => None,
+        };
+        fault.map_or(Ok(self), |reason| Err(Error::invalid_layout(self, reason)))
     }
 
     pub(crate) fn check_element(self, element: ElementType) -> Result<()> {
-        let reason = if self.reach() > element.bits().into() {
-            format!(
-                "it needs {} bits and they have {}; the widest that fits is `{}`",
+        if let Some(reason) = self.mismatch(element) {
+            return Err(Error::UnsuitableElement { field: self.to_string(), element, reason });
+        }
+        if self.needs_range() {
+            let reason = format!(
+                "a stream has nowhere to keep the data's range: give one, as in `q{}:0..1`",
+                self.width()
+            );
+            return Err(Error::invalid_layout(self, reason));
+        }
+        Ok(())
+    }
+
+    fn mismatch(self, element: ElementType) -> Option<String> {
+        let widest = Self::natural(element, element.bits());
+        match (self, element.float_format()) {
+            (Self::Float(field), Some(format)) => {
+                let fits = field.exponent_bits <= format.exponent_bits
+                    && field.mantissa_bits <= format.mantissa_bits;
+                let reason = "its exponent or its mantissa is wider than theirs";
+                (!fits).then(|| format!("{reason}; the widest that fits is `{format}`"))
+            }
+            _ if self.reach() > element.bits().into() => Some(format!(
+                "it needs {} bits and they have {}; the widest that fits is `{widest}`",
                 self.reach(),
                 element.bits(),
-                Self::natural(element, element.bits()),
-            )
-        } else if element.class() == Class::Float && !matches!(self, Self::Bits { .. }) {
-            format!("a float takes a part of its bit pattern, as in `bits{}`", self.width())
-        } else {
-            return Ok(());
-        };
-        Err(Error::UnsuitableElement { field: self.to_string(), element, reason })
+            )),
+            (Self::Bits { .. }, _) | (_, Some(_)) => None,
+            (Self::Number(Number { scale: Scale::Unit, has_nan: false, .. }), None) => None,
+            (_, None) => Some(format!(
+                "it is for floats; convert them, or use an integer field such as `{}`",
+                Self::natural(element, self.width()),
+            )),
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::field::Field;
 use crate::error::expect_len;
-use crate::{ElementType, Error, Layout, Order, Result};
+use crate::{ElementType, Error, Layout, Order, Overflow, Result, Rounding};
 
 /// What the host functions pack to: a `&`[`Layout`], which converts to this, or
 /// [widths given value by value](Self::widths).
@@ -35,10 +35,23 @@ impl<'a> Format<'a> {
         Self { fields: Fields::Widths(widths), order }
     }
 
-    /// Checks that `count` values of type `element` can be given to this format.
+    /// The layout, if it is a record of several fields.
+    pub(crate) fn record(&self) -> Option<&'a Layout> {
+        let Fields::Layout(layout) = self.fields else { return None };
+        layout.only_field().is_none().then_some(layout)
+    }
+
+    /// The values in each item.
+    pub(crate) fn field_count(&self) -> usize {
+        self.record().map_or(1, |layout| layout.fields.len())
+    }
+
+    /// Checks that `count` items of type `element` can be given to this format.
     pub(crate) fn check_arguments(&self, element: ElementType, count: usize) -> Result<()> {
         match self.fields {
-            Fields::Layout(layout) => layout.field().check_element(element),
+            Fields::Layout(layout) => {
+                layout.fields.iter().try_for_each(|field| field.check_element(element))
+            }
             Fields::Widths(widths) => expect_len("widths", count, widths.len()),
         }
     }
@@ -54,10 +67,18 @@ impl<'a> Format<'a> {
         Err(Error::WidthOverLimit { index: index as u64, limit })
     }
 
-    /// The field of item `index`, once the arguments and widths have been checked.
+    /// Widths given value by value have the defaults.
+    pub(crate) fn options(&self) -> (Rounding, Overflow) {
+        match self.fields {
+            Fields::Layout(layout) => (layout.rounding(), layout.overflow()),
+            Fields::Widths(_) => Default::default(),
+        }
+    }
+
+    /// The field of value `index`, once the arguments and widths have been checked.
     pub(crate) fn field(&self, element: ElementType, index: usize) -> Field {
         match self.fields {
-            Fields::Layout(layout) => layout.field(),
+            Fields::Layout(layout) => layout.fields[index % layout.fields.len()],
             Fields::Widths(widths) => Field::natural(element, widths[index].into()),
         }
     }

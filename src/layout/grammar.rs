@@ -4,51 +4,172 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::field::Field;
+use super::float_format::FloatFormat;
+use super::number::{Number, Scale};
 use crate::{Error, Layout, Result};
 
 impl FromStr for Layout {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        Self::single(parse_field(text)?)
+        if text.contains(',') && text.split(',').any(str::is_empty) {
+            let reason = "a comma goes between two fields, as in `u14,q18:0..1`";
+            return Err(Error::invalid_layout(text, reason));
+        }
+        Self::of_fields(text.split(',').map(parse_field).collect::<Result<_>>()?)
     }
 }
 
 fn parse_field(text: &str) -> Result<Field> {
-    let number = |digits: &str, example: &str| {
-        let plain = digits.bytes().all(|byte| byte.is_ascii_digit());
-        digits.parse().ok().filter(|_| plain).ok_or_else(|| {
-            Error::invalid_layout(text, format!("expected a number of bits, as in `{example}`"))
-        })
+    let (body, has_nan) = text.strip_suffix("+nan").map_or((text, false), |body| (body, true));
+    let (name, rest) = body.split_at(body.find(|c: char| !c.is_alphabetic()).unwrap_or(body.len()));
+    let part = Part(text);
+    let field = match name {
+        "u" => Field::number(part.bit_count(rest, "u9")?, false, Scale::Unit),
+        "i" => Field::number(part.bit_count(rest, "i9")?, true, Scale::Unit),
+        "bits" => part.bits(rest)?,
+        "q" => part.levels(rest)?,
+        "fix" => part.steps(rest, true, "fix16:0.0001")?,
+        "ufix" => part.steps(rest, false, "ufix12:0.5@250")?,
+        "e" => part.small_float(rest)?,
+        _ => {
+            return Err(part.error(
+                "a field looks like `u9`, `i9`, `bits9`, `bits9@14`, `e5m3`, `q9:0..1`, \
+                 `fix16:0.0001` or `ufix12:0.5@250`",
+            ));
+        }
     };
-    if let Some(rest) = text.strip_prefix("bits") {
-        let (width, low_bit) = match rest.split_once('@') {
-            Some((width, low_bit)) => (width, Some(number(low_bit, "bits9@14")?)),
-            None => (rest, None),
-        };
-        Ok(Field::Bits { width: number(width, "bits9")?, low_bit })
-    } else if let Some(width) = text.strip_prefix('u') {
-        Ok(Field::Unsigned { width: number(width, "u9")? })
-    } else if let Some(width) = text.strip_prefix('i') {
-        Ok(Field::Signed { width: number(width, "i9")? })
-    } else {
-        Err(Error::invalid_layout(text, "a layout looks like `u9`, `i9`, `bits9` or `bits9@14`"))
+    let field = if has_nan { field.with_nan() } else { field.validate() };
+    // The message quotes the field as it was written.
+    field.map_err(|error| match error {
+        Error::InvalidLayout { reason, .. } => part.error(reason),
+        other => other,
+    })
+}
+
+/// The text of one field. Its methods parse what follows the field's name.
+struct Part<'a>(&'a str);
+
+impl Part<'_> {
+    fn bits(&self, text: &str) -> Result<Field> {
+        let (width, low_bit) = split(text, '@');
+        let low_bit = low_bit.map(|low_bit| self.bit_count(low_bit, "bits9@14")).transpose()?;
+        Ok(Field::Bits { width: self.bit_count(width, "bits9")?, low_bit })
     }
+
+    fn levels(&self, text: &str) -> Result<Field> {
+        const EXAMPLE: &str = "q9:0..1";
+        let (width, range) = split(text, ':');
+        let width = self.bit_count(width, EXAMPLE)?;
+        let Some(range) = range else { return Ok(Field::number(width, false, Scale::Unfitted)) };
+        // `0...5` could end at 5 or at a half.
+        let ends = range.split_once("..").filter(|_| !range.contains("..."));
+        let (min, max) = ends.ok_or_else(|| self.expected("a range", range, EXAMPLE))?;
+        let (min, max) = (self.number(min, EXAMPLE)?, self.number(max, EXAMPLE)?);
+        Ok(Field::number(width, false, Scale::Levels { min, max }))
+    }
+
+    fn steps(&self, text: &str, signed: bool, example: &str) -> Result<Field> {
+        let (width, scale) = split(text, ':');
+        let width = self.bit_count(width, example)?;
+        let (step, origin) = split(scale.ok_or_else(|| self.expected("a step", "", example))?, '@');
+        let step = self.number(step, example)?;
+        let origin = origin.map_or(Ok(0.0), |origin| self.number(origin, "ufix12:0.5@250"))?;
+        Ok(Field::number(width, signed, Scale::Steps { step, origin }))
+    }
+
+    fn small_float(&self, text: &str) -> Result<Field> {
+        let (shape, finite) = text.strip_suffix("fn").map_or((text, false), |shape| (shape, true));
+        let (exponent, mantissa) = split(shape, 'm');
+        let exponent_bits = self.bit_count(exponent, "e5m3")?;
+        let mantissa = mantissa.ok_or_else(|| self.expected("a mantissa", "", "e5m3"))?;
+        let mantissa_bits = self.bit_count(mantissa, "e5m3")?;
+        if finite {
+            return finite_float(exponent_bits, mantissa_bits);
+        }
+        Ok(Field::Float(FloatFormat::ieee(exponent_bits, mantissa_bits)))
+    }
+
+    fn bit_count(&self, digits: &str, example: &str) -> Result<u32> {
+        let plain = digits.bytes().all(|byte| byte.is_ascii_digit());
+        let count = digits.parse().ok().filter(|_| plain);
+        count.ok_or_else(|| self.expected("a number of bits", digits, example))
+    }
+
+    fn number(&self, text: &str, example: &str) -> Result<f64> {
+        text.parse().map_err(|_| self.expected("a number", text, example))
+    }
+
+    fn expected(&self, what: &str, found: &str, example: &str) -> Error {
+        let place =
+            if found.is_empty() { String::new() } else { format!(" in place of `{found}`") };
+        self.error(format!("expected {what}{place}, as in `{example}`"))
+    }
+
+    fn error(&self, reason: impl Into<String>) -> Error {
+        Error::invalid_layout(self.0, reason)
+    }
+}
+
+fn split(text: &str, separator: char) -> (&str, Option<&str>) {
+    text.split_once(separator).map_or((text, None), |(before, after)| (before, Some(after)))
+}
+
+pub(super) fn finite_float(exponent_bits: u32, mantissa_bits: u32) -> Result<Field> {
+    FloatFormat::finite(exponent_bits, mantissa_bits).map(Field::Float).ok_or_else(|| {
+        let reason = "the `fn` formats are `e4m3fn`, `e3m2fn`, `e2m3fn` and `e2m1fn`";
+        Error::invalid_layout(format!("e{exponent_bits}m{mantissa_bits}fn"), reason)
+    })
 }
 
 impl fmt::Display for Layout {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.field().fmt(formatter)
+        let fields: Vec<_> = self.fields.iter().map(Field::to_string).collect();
+        formatter.write_str(&fields.join(","))
     }
 }
 
 impl fmt::Display for Field {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Unsigned { width } => write!(formatter, "u{width}"),
-            Self::Signed { width } => write!(formatter, "i{width}"),
+            Self::Number(number) => number.fmt(formatter),
             Self::Bits { width, low_bit: None } => write!(formatter, "bits{width}"),
             Self::Bits { width, low_bit: Some(low) } => write!(formatter, "bits{width}@{low}"),
+            Self::Float(format) => format.fmt(formatter),
+        }
+    }
+}
+
+impl fmt::Display for Number {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { width, signed, scale, has_nan } = *self;
+        match scale {
+            Scale::Unit => write!(formatter, "{}{width}", if signed { "i" } else { "u" })?,
+            Scale::Unfitted => write!(formatter, "q{width}")?,
+            Scale::Levels { min, max } => {
+                write!(formatter, "q{width}:{}..{}", Shortest(min), Shortest(max))?;
+            }
+            Scale::Steps { step, origin } => {
+                let name = if signed { "fix" } else { "ufix" };
+                write!(formatter, "{name}{width}:{}", Shortest(step))?;
+                if origin != 0.0 {
+                    write!(formatter, "@{}", Shortest(origin))?;
+                }
+            }
+        }
+        formatter.write_str(if has_nan { "+nan" } else { "" })
+    }
+}
+
+/// The fewest digits that parse back to the same number, with an exponent if it is far from 1.
+struct Shortest(f64);
+
+impl fmt::Display for Shortest {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.0 == 0.0 || (1e-5..1e16).contains(&self.0.abs()) {
+            write!(formatter, "{}", self.0)
+        } else {
+            write!(formatter, "{:e}", self.0)
         }
     }
 }

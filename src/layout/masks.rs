@@ -3,6 +3,7 @@
 
 use super::element::Class;
 use super::field::Field;
+use super::number::Number;
 use crate::ElementType;
 
 /// A word whose low `width` bits are set. `width` is at most 64.
@@ -37,19 +38,18 @@ impl Masks {
         let mask = low_mask(width);
         let sign = mask ^ (mask >> 1);
         let plain = Self { width, shift: 0, bias: 0, misfit: 0, sign: 0, unrepresentable: 0 };
-        match (field, element.class()) {
-            (Field::Bits { width: 0, .. }, _) => plain,
-            (Field::Bits { low_bit, .. }, _) => {
-                Self { shift: low_bit.unwrap_or(element.bits() - width), ..plain }
+        let signed = match field {
+            Field::Number(number) => number.signed,
+            Field::Bits { width: 1.., low_bit } => {
+                return Self { shift: low_bit.unwrap_or(element.bits() - width), ..plain };
             }
-            (Field::Unsigned { .. }, Class::Signed) => {
-                Self { misfit: (all & !mask) | top, unrepresentable: top, ..plain }
-            }
-            (Field::Unsigned { .. }, _) => Self { misfit: all & !mask, ..plain },
-            (Field::Signed { .. }, Class::Signed) => {
-                Self { bias: sign, misfit: all & !mask, sign, ..plain }
-            }
-            (Field::Signed { .. }, _) => {
+            _ => return plain,
+        };
+        match (signed, element.class() == Class::Signed) {
+            (false, true) => Self { misfit: (all & !mask) | top, unrepresentable: top, ..plain },
+            (false, false) => Self { misfit: all & !mask, ..plain },
+            (true, true) => Self { bias: sign, misfit: all & !mask, sign, ..plain },
+            (true, false) => {
                 Self { misfit: all & !(mask >> 1), sign, unrepresentable: top, ..plain }
             }
         }
@@ -68,5 +68,30 @@ impl Masks {
     pub(crate) fn decode(&self, code: u64) -> Option<u64> {
         let pattern = (code ^ self.sign).wrapping_sub(self.sign) << self.shift;
         (pattern & self.unrepresentable == 0).then_some(pattern)
+    }
+}
+
+/// Moves an integer element to the nearest value that its field holds.
+#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub(crate) struct Clamp {
+    /// The element's sign bit, or zero. With it flipped, patterns sort as their values do.
+    flip: u64,
+    lowest: u64,
+    highest: u64,
+}
+
+impl Clamp {
+    pub(crate) fn new(number: Number, element: ElementType) -> Self {
+        let all = low_mask(element.bits());
+        let flip = if element.class() == Class::Signed { all ^ (all >> 1) } else { 0 };
+        let flipped = |&code: &i128| (code + i128::from(flip)).clamp(0, all.into()) as u64;
+        let codes = number.codes();
+        Self { flip, lowest: flipped(codes.start()), highest: flipped(codes.end()) }
+    }
+
+    #[inline]
+    pub(crate) fn apply(&self, pattern: u64) -> u64 {
+        (pattern ^ self.flip).max(self.lowest).min(self.highest) ^ self.flip
     }
 }

@@ -1,17 +1,32 @@
 //! What the bits mean: order, fields, segments and the grammar. No I/O and no CUDA.
 
+mod accuracy;
+pub(crate) mod conversion;
 pub(crate) mod element;
+pub(crate) mod extremes;
 pub(crate) mod field;
+pub(crate) mod float_format;
 pub(crate) mod format;
 mod grammar;
+pub(crate) mod grid;
 pub(crate) mod masks;
+pub(crate) mod narrowing;
+pub(crate) mod number;
+pub(crate) mod options;
 pub(crate) mod order;
+pub(crate) mod record;
 pub(crate) mod segments;
 
-use crate::{Order, Result};
-use field::Field;
+use std::ops::RangeInclusive;
 
-/// How each item becomes bits: a field, and the stream's bit order.
+use crate::{ElementType, Error, Order, Overflow, Result, Rounding};
+use conversion::Conversion;
+use field::Field;
+use float_format::FloatFormat;
+use number::Scale;
+use record::MAX_FIELDS;
+
+/// How each item becomes bits: one or more fields, and the stream's bit order.
 ///
 /// | text | constructor | field |
 /// | --- | --- | --- |
@@ -19,8 +34,16 @@ use field::Field;
 /// | `i9` | [`signed`](Self::signed) | a two's complement integer |
 /// | `bits9` | [`bits`](Self::bits) | the top bits of the value's bit pattern |
 /// | `bits9@14` | [`bits_at`](Self::bits_at) | bits of the pattern from bit 14 up |
+/// | `e5m3` | [`small_float`](Self::small_float) | a sign, 5 exponent and 3 mantissa bits |
+/// | `e4m3fn` | [`finite_float`](Self::finite_float) | a small float with no infinities |
+/// | `q9:0..1` | [`quantized`](Self::quantized) | 512 even levels from 0 to 1 |
+/// | `q9` | [`quantized_to_data`](Self::quantized_to_data) | the same over the data's range |
+/// | `fix16:0.0001` | [`fixed`](Self::fixed) | signed multiples of a step |
+/// | `ufix12:0.5@250` | [`unsigned_fixed`](Self::unsigned_fixed) | unsigned ones, from 250 |
+/// | `q9:0..1+nan` | [`with_nan`](Self::with_nan) | one code stands for NaN |
+/// | `u14,q18:0..1` | [`record`](Self::record) | several fields for each item |
 ///
-/// The order is not part of the text.
+/// The order, the rounding and the overflow option are not part of the text.
 ///
 /// ```
 /// use warpbits::{Layout, Order};
@@ -31,23 +54,60 @@ use field::Field;
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Layout {
-    field: Field,
+    /// Never empty.
+    fields: Vec<Field>,
     order: Order,
+    rounding: Rounding,
+    overflow: Overflow,
 }
 
 impl Layout {
     fn single(field: Field) -> Result<Self> {
-        Ok(Self { field: field.validate()?, order: Order::default() })
+        Self::of_fields(vec![field.validate()?])
     }
 
-    /// `uN`: an unsigned integer of 0 to 64 bits.
+    fn of_fields(fields: Vec<Field>) -> Result<Self> {
+        if !(1..=MAX_FIELDS).contains(&fields.len()) {
+            let part = fields.get(MAX_FIELDS).map_or(String::new(), Field::to_string);
+            return Err(Error::invalid_layout(
+                part,
+                "a record has 1 to 64 fields, as in `u14,e5m3`",
+            ));
+        }
+        let (order, rounding, overflow) = Default::default();
+        Ok(Self { fields, order, rounding, overflow })
+    }
+
+    fn map_fields(self, change: impl Fn(Field) -> Result<Field>) -> Result<Self> {
+        Ok(Self { fields: self.fields.iter().copied().map(change).collect::<Result<_>>()?, ..self })
+    }
+
+    /// A record of the fields of `parts`, up to 64 in all, written first to last. It has the order
+    /// and the options of the first.
+    ///
+    /// A flat array holds a record's fields side by side. For several arrays or element types, see
+    /// [`pack_records`](crate::pack_records).
+    pub fn record(parts: impl IntoIterator<Item = Self>) -> Result<Self> {
+        let mut parts = parts.into_iter().peekable();
+        let first = parts.peek().cloned();
+        let record =
+            Self::of_fields(parts.flat_map(|part| part.fields).take(MAX_FIELDS + 1).collect())?;
+        Ok(Self { fields: record.fields.clone(), ..first.unwrap_or(record) })
+    }
+
+    /// Each field as a layout of its own, with this one's order and options.
+    pub fn fields(&self) -> impl ExactSizeIterator<Item = Self> {
+        self.fields.iter().map(|&field| Self { fields: vec![field], ..*self })
+    }
+
+    /// `uN`: an unsigned integer of 0 to 64 bits. Floats are rounded first.
     pub fn unsigned(width: u32) -> Result<Self> {
-        Self::single(Field::Unsigned { width })
+        Self::single(Field::number(width, false, Scale::Unit))
     }
 
-    /// `iN`: a two's complement integer of 0 to 64 bits.
+    /// `iN`: a two's complement integer of 0 to 64 bits. Floats are rounded first.
     pub fn signed(width: u32) -> Result<Self> {
-        Self::single(Field::Signed { width })
+        Self::single(Field::number(width, true, Scale::Unit))
     }
 
     /// `bitsN`: the top `width` bits of the value's bit pattern. The rest unpack as zeros.
@@ -58,6 +118,79 @@ impl Layout {
     /// `bitsN@LO`: `width` bits of the pattern, from `low_bit` up. The rest unpack as zeros.
     pub fn bits_at(width: u32, low_bit: u32) -> Result<Self> {
         Self::single(Field::Bits { width, low_bit: Some(low_bit) })
+    }
+
+    /// `eXmY`: a float by IEEE rules, with 2 to 11 exponent and 0 to 52 mantissa bits.
+    pub fn small_float(exponent_bits: u32, mantissa_bits: u32) -> Result<Self> {
+        Self::single(Field::Float(FloatFormat::ieee(exponent_bits, mantissa_bits)))
+    }
+
+    /// `e4m3fn`, `e3m2fn`, `e2m3fn` or `e2m1fn`. None has infinities, and only the first has NaN.
+    pub fn finite_float(exponent_bits: u32, mantissa_bits: u32) -> Result<Self> {
+        Self::single(grammar::finite_float(exponent_bits, mantissa_bits)?)
+    }
+
+    /// `qN:MIN..MAX`: `2^width` even levels, both ends included. `width` is from 1 to 32.
+    pub fn quantized(width: u32, range: RangeInclusive<f64>) -> Result<Self> {
+        let (min, max) = range.into_inner();
+        Self::single(Field::number(width, false, Scale::Levels { min, max }))
+    }
+
+    /// A bare `qN`, which cannot be used until it is given [a range](Self::with_range).
+    pub fn quantized_to_data(width: u32) -> Result<Self> {
+        Self::single(Field::number(width, false, Scale::Unfitted))
+    }
+
+    /// `fixN:STEP@ORIGIN`: `origin + code * step`, for a two's complement code.
+    pub fn fixed(width: u32, step: f64, origin: f64) -> Result<Self> {
+        Self::single(Field::number(width, true, Scale::Steps { step, origin }))
+    }
+
+    /// `ufixN:STEP@ORIGIN`: `origin + code * step`, for an unsigned code.
+    pub fn unsigned_fixed(width: u32, step: f64, origin: f64) -> Result<Self> {
+        Self::single(Field::number(width, false, Scale::Steps { step, origin }))
+    }
+
+    /// `+nan`: reserves the top unsigned or the lowest signed code of each field for NaN.
+    pub fn with_nan(self) -> Result<Self> {
+        self.map_fields(Field::with_nan)
+    }
+
+    /// Whether it has a bare `qN`.
+    pub fn needs_range(&self) -> bool {
+        self.fields.iter().any(|field| field.needs_range())
+    }
+
+    /// Gives each bare `qN` the [data's range](crate::data_range), and leaves other fields alone.
+    ///
+    /// The range of constant data is widened upward, so that the constant comes back exactly. Data
+    /// with no finite value gets `0..1`.
+    pub fn with_range(self, range: Option<RangeInclusive<f64>>) -> Result<Self> {
+        let (min, max) = range.map_or((0.0, 1.0), RangeInclusive::into_inner);
+        let max = if min == max { (min + min.abs().max(1.0)).min(f64::MAX) } else { max };
+        self.map_fields(|field| field.with_range(min, max))
+    }
+
+    /// The same layout, packed with another rounding.
+    #[must_use]
+    pub fn with_rounding(self, rounding: Rounding) -> Self {
+        Self { rounding, ..self }
+    }
+
+    /// The rounding: [`Rounding::Even`] unless changed.
+    pub fn rounding(&self) -> Rounding {
+        self.rounding
+    }
+
+    /// The same layout, packed with another overflow option.
+    #[must_use]
+    pub fn with_overflow(self, overflow: Overflow) -> Self {
+        Self { overflow, ..self }
+    }
+
+    /// The overflow option: [`Overflow::Error`] unless changed.
+    pub fn overflow(&self) -> Overflow {
+        self.overflow
     }
 
     /// The same layout in another bit order.
@@ -73,7 +206,7 @@ impl Layout {
 
     /// The bits that each item takes, if all take the same.
     pub fn bits_per_item(&self) -> Option<u32> {
-        Some(self.field.width())
+        Some(self.item_bits())
     }
 
     /// The most bits that `item_count` items can take, whatever their values.
@@ -81,10 +214,20 @@ impl Layout {
     /// An output also needs room for its start offset and for
     /// [segments' padding](crate::Segments::max_padding_bits).
     pub fn max_bits(&self, item_count: usize) -> u64 {
-        (item_count as u64).saturating_mul(self.field.width().into())
+        (item_count as u64).saturating_mul(self.item_bits().into())
     }
 
-    pub(crate) fn field(&self) -> Field {
-        self.field
+    fn item_bits(&self) -> u32 {
+        self.fields.iter().map(|field| field.width()).sum()
+    }
+
+    /// `field` must suit `element`.
+    pub(crate) fn conversion(&self, field: Field, element: ElementType) -> Conversion {
+        Conversion::new(field, element, self.rounding, self.overflow)
+    }
+
+    /// The field, unless this is a record of several.
+    pub(crate) fn only_field(&self) -> Option<Field> {
+        self.fields.first().copied().filter(|_| self.fields.len() == 1)
     }
 }

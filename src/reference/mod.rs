@@ -4,19 +4,24 @@
 //! namesakes at the crate's root, give the same results, and share no packing code with them.
 
 mod field;
+mod float;
 
 use bitvec::prelude::*;
 
 use crate::error::zeroed_vec;
 use crate::layout::element::sealed::Pattern;
 use crate::layout::field::Field;
-use crate::{Element, ElementType, Error, Format, Input, Order, Output, Result, Segments, Stream};
+use crate::{
+    Element, ElementType, Error, Format, Input, Layout, Order, Output, Result, Rows, RowsMut,
+    Segments, Stream,
+};
 
 /// The reference for [`crate::pack`].
 pub fn pack<'a, T: Element>(values: &[T], format: impl Into<Format<'a>>) -> Result<Stream> {
     let format = format.into();
-    format.check_arguments(T::TYPE, values.len())?;
-    let bit_len = Walk::new(format, T::TYPE, values.len(), None, 0)?.end_bit();
+    let count = values.len() / format.field_count();
+    format.check_arguments(T::TYPE, count)?;
+    let bit_len = Walk::new(format, T::TYPE, count, None, 0)?.end_bit();
     let mut bytes = zeroed_vec(bit_len.div_ceil(8))?;
     pack_into(values, format, &mut bytes)?;
     Stream::new(bytes, bit_len)
@@ -28,10 +33,42 @@ pub fn pack_into<'a, T: Element>(
     format: impl Into<Format<'a>>,
     output: impl Into<Output<'a>>,
 ) -> Result<u64> {
-    let (format, mut output) = (format.into(), output.into());
+    let format = format.into();
+    if let Some(layout) = format.record() {
+        return pack_records_into(
+            &[Rows::new(values, layout.flat_row::<T>())],
+            layout,
+            output.into(),
+        );
+    }
     format.check_arguments(T::TYPE, values.len())?;
-    output.check_segments(values.len())?;
-    let walk = Walk::new(format, T::TYPE, values.len(), output.segments, output.bit_offset)?;
+    let value = |item: usize, _| (T::TYPE, bytemuck::cast::<T, T::Pattern>(values[item]).into());
+    write(format, T::TYPE, values.len(), output.into(), value)
+}
+
+/// The reference for [`crate::pack_records_into`].
+pub fn pack_records_into<'a>(
+    arrays: &[Rows<'_>],
+    layout: &Layout,
+    output: impl Into<Output<'a>>,
+) -> Result<u64> {
+    let (places, count) = layout.match_arrays(arrays.iter().map(Rows::extent))?;
+    write(layout.into(), places[0].element, count, output.into(), |item, column| {
+        let place = places[column];
+        (place.element, arrays[place.array].get(place, item))
+    })
+}
+
+/// `value(item, column)` gives an element's type and bit pattern.
+fn write(
+    format: Format<'_>,
+    first_element: ElementType,
+    count: usize,
+    mut output: Output<'_>,
+    value: impl Fn(usize, usize) -> (ElementType, u64),
+) -> Result<u64> {
+    output.check_segments(count)?;
+    let walk = Walk::new(format, first_element, count, output.segments, output.bit_offset)?;
     let end_bit = walk.end_bit();
     output.check_end(end_bit)?;
 
@@ -40,10 +77,10 @@ pub fn pack_into<'a, T: Element>(
     record(output.bit_offset);
     for (bit_offset, piece) in walk.pieces() {
         let code = match piece {
-            Piece::Item { index, field } => {
-                let pattern = bytemuck::cast::<T, T::Pattern>(values[index]).into();
-                field::encode(field, T::TYPE, pattern)
-                    .ok_or(Error::ValueDoesNotFit { index: index as u64 })?
+            Piece::Value { item, column, field } => {
+                let (element, pattern) = value(item, column);
+                field::encode(field, element, format.options(), pattern)
+                    .ok_or(Error::ValueDoesNotFit { index: item as u64 })?
             }
             Piece::Padding { width, ones } => {
                 record(bit_offset + u64::from(width));
@@ -62,7 +99,8 @@ pub fn unpack<'a, T: Element>(
     format: impl Into<Format<'a>>,
     count: usize,
 ) -> Result<Vec<T>> {
-    let mut values = zeroed_vec(count as u64)?;
+    let format = format.into();
+    let mut values = zeroed_vec((count as u64).saturating_mul(format.field_count() as u64))?;
     unpack_into(input, format, &mut values)?;
     Ok(values)
 }
@@ -73,19 +111,49 @@ pub fn unpack_into<'a, T: Element>(
     format: impl Into<Format<'a>>,
     values: &mut [T],
 ) -> Result<u64> {
-    let (input, format) = (input.into(), format.into());
+    let format = format.into();
+    if let Some(layout) = format.record() {
+        let rows = RowsMut::new(values, layout.flat_row::<T>());
+        return unpack_records_into(input, layout, &mut [rows]);
+    }
     format.check_arguments(T::TYPE, values.len())?;
-    input.check_segments(values.len())?;
-    let walk = Walk::new(format, T::TYPE, values.len(), input.segments, input.bit_offset)?;
+    read(input.into(), format, T::TYPE, values.len(), |item, _, field, code| {
+        values[item] = bytemuck::cast(T::Pattern::truncate(field::decode(field, T::TYPE, code)?));
+        Some(())
+    })
+}
+
+/// The reference for [`crate::unpack_records_into`].
+pub fn unpack_records_into<'a>(
+    input: impl Into<Input<'a>>,
+    layout: &Layout,
+    arrays: &mut [RowsMut<'_>],
+) -> Result<u64> {
+    let (places, count) = layout.match_arrays(arrays.iter().map(RowsMut::extent))?;
+    read(input.into(), layout.into(), places[0].element, count, |item, column, field, code| {
+        let place = places[column];
+        arrays[place.array].set(place, item, field::decode(field, place.element, code)?);
+        Some(())
+    })
+}
+
+/// `keep(item, column, field, code)` stores a value, if its element can hold it.
+fn read(
+    input: Input<'_>,
+    format: Format<'_>,
+    first_element: ElementType,
+    count: usize,
+    mut keep: impl FnMut(usize, usize, Field, u64) -> Option<()>,
+) -> Result<u64> {
+    input.check_segments(count)?;
+    let walk = Walk::new(format, first_element, count, input.segments, input.bit_offset)?;
     let end_bit = walk.end_bit();
     input.check_end(end_bit)?;
 
     for (bit_offset, piece) in walk.pieces() {
-        if let Piece::Item { index, field } = piece {
+        if let Piece::Value { item, column, field } = piece {
             let code = load(input.bytes, format.order, bit_offset, field.width());
-            let pattern = field::decode(field, T::TYPE, code)
-                .ok_or(Error::ValueDoesNotFit { index: index as u64 })?;
-            values[index] = bytemuck::cast(T::Pattern::truncate(pattern));
+            keep(item, column, field, code).ok_or(Error::ValueDoesNotFit { index: item as u64 })?;
         }
     }
     Ok(end_bit)
@@ -94,14 +162,14 @@ pub fn unpack_into<'a, T: Element>(
 /// A stretch of the stream.
 #[derive(Clone, Copy)]
 enum Piece {
-    Item { index: usize, field: Field },
+    Value { item: usize, column: usize, field: Field },
     Padding { width: u32, ones: bool },
 }
 
 impl Piece {
     fn width(self) -> u32 {
         match self {
-            Self::Item { field, .. } => field.width(),
+            Self::Value { field, .. } => field.width(),
             Self::Padding { width, .. } => width,
         }
     }
@@ -110,6 +178,7 @@ impl Piece {
 /// The pieces of one call, in stream order.
 struct Walk<'a> {
     format: Format<'a>,
+    /// What widths given value by value are widths of.
     element: ElementType,
     count: usize,
     segments: Option<&'a Segments>,
@@ -132,16 +201,19 @@ impl<'a> Walk<'a> {
     fn pieces(&self) -> impl Iterator<Item = (u64, Piece)> {
         let padding = self.segments.map(Segments::padding);
         let ranges = self.segments.into_iter().flat_map(|segments| segments.ranges(self.count));
-        let mut ends = ranges.map(|range| range.end).peekable();
+        let columns = self.format.field_count();
+        let mut ends = ranges.map(move |range| range.end * columns).peekable();
         let (mut index, mut bit_offset) = (0, self.start_bit);
         std::iter::from_fn(move || {
             let piece = if let (Some(padding), Some(_)) = (padding, ends.next_if_eq(&index)) {
                 let unit = u64::from(padding.unit_bits());
                 let width = ((unit - bit_offset % unit) % unit) as u32;
                 Piece::Padding { width, ones: padding.ones() }
-            } else if index < self.count {
+            } else if index < self.count * columns {
+                let (item, column) = (index / columns, index % columns);
+                let field = self.format.field(self.element, index);
                 index += 1;
-                Piece::Item { index: index - 1, field: self.format.field(self.element, index - 1) }
+                Piece::Value { item, column, field }
             } else {
                 return None;
             };

@@ -9,7 +9,8 @@ use warpbits::{Element, ElementType, Format, Layout, Order, Result, Segments};
 macro_rules! with_element {
     ($element:expr, $T:ident => $body:expr) => {
         $crate::with_element!(@arms $element, $T, $body;
-            U8 u8, U16 u16, U32 u32, U64 u64, I8 i8, I16 i16, I32 i32, I64 i64, F32 f32, F64 f64)
+            U8 u8, U16 u16, U32 u32, U64 u64, I8 i8, I16 i16, I32 i32, I64 i64,
+            F16 warpbits::half::f16, Bf16 warpbits::half::bf16, F32 f32, F64 f64)
     };
     (@arms $element:expr, $T:ident, $body:expr; $($variant:ident $type:ty),*) => {
         match $element {

@@ -3,9 +3,10 @@
 
 use arbitrary::{Result, Unstructured};
 use fastrand::Rng;
-use warpbits::{ElementType, Layout, Order, Padding, Segments};
+use warpbits::{ElementType, Layout, Order, Overflow, Padding, Segments};
 
 use super::case::{Case, Fields, Part};
+use super::generate_floats::{self, OVERFLOWS};
 
 pub fn case(choices: &mut Unstructured<'_>, max_len: usize) -> Result<Case> {
     let order = *choices.choose(&[Order::Lsb, Order::Msb])?;
@@ -59,6 +60,10 @@ fn mask(width: u32) -> u64 {
 }
 
 fn layout(choices: &mut Unstructured<'_>, element: ElementType) -> Result<Layout> {
+    let overflow = *choices.choose(&OVERFLOWS)?;
+    if is_float(element) && choices.ratio(4, 5)? {
+        return Ok(generate_floats::layout(choices, element)?.with_overflow(overflow));
+    }
     let width = choices.int_in_range(0..=element.bits())?;
     let layout = match choices.int_in_range(0..=if is_float(element) { 1 } else { 3 })? {
         0 => Layout::bits(width),
@@ -66,7 +71,7 @@ fn layout(choices: &mut Unstructured<'_>, element: ElementType) -> Result<Layout
         2 => Layout::unsigned(width),
         _ => Layout::signed(width),
     };
-    Ok(layout.unwrap())
+    Ok(layout.unwrap().with_overflow(overflow))
 }
 
 /// Runs of widths, some empty and some nearly so: tiles then have no bits, or fewer than a word.
@@ -138,8 +143,15 @@ fn integer(rng: &mut Rng, element: ElementType, width: u32, signed: bool) -> u64
 /// Random values that fit `layout`.
 pub fn with_layout(element: ElementType, layout: Layout, len: usize, rng: &mut Rng) -> Part {
     let (text, width) = (layout.to_string(), layout.max_bits(1) as u32);
+    if is_float(element) && layout.range().is_some() {
+        let patterns = generate_floats::patterns(element, &layout, len, rng);
+        return Part { element, fields: Fields::Layout(layout), patterns, segments: None };
+    }
     let pattern = |_| match text.as_bytes()[0] {
         b'b' => rng.u64(..) & mask(element.bits()),
+        _ if layout.overflow() != Overflow::Error && rng.bool() => {
+            rng.u64(..) & mask(element.bits())
+        }
         kind => integer(rng, element, width, kind == b'i'),
     };
     let patterns = (0..len).map(pattern).collect();

@@ -6,10 +6,15 @@
 
 pub mod case;
 pub mod check;
+pub mod conversions;
 mod edges;
+mod floats;
 pub mod generate;
+pub mod generate_floats;
 pub mod host;
 pub mod probes;
+pub mod ranges;
+pub mod records;
 mod vectors;
 
 use std::sync::Arc;
@@ -49,6 +54,7 @@ pub fn trials(
     };
     vectors::TESTS
         .iter()
+        .chain(floats::TESTS)
         .chain(edges::TESTS)
         .chain([&random])
         .chain(scale.has_index.then_some(&edges::INDEX_TEST))

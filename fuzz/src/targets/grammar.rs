@@ -4,17 +4,44 @@ use std::fmt::{Debug, Display};
 use std::str::FromStr;
 
 use arbitrary::{Result, Unstructured};
-use warpbits::{ElementType, Error, Layout, Order, Padding};
+use warpbits::{ElementType, Error, Layout, Order, Overflow, Padding, Rounding};
 
-const TOKENS: &[&str] =
-    &["u", "i", "f", "bits", "@", ":", "ones", "lsb", "msb", "0", "+", "-", " ", "4294967296"];
+const TOKENS: &[&str] = &[
+    "u",
+    "i",
+    "f",
+    "bits",
+    "@",
+    ":",
+    "ones",
+    "lsb",
+    "msb",
+    "0",
+    "+",
+    "-",
+    " ",
+    "4294967296",
+    "q",
+    "fix",
+    "ufix",
+    "e",
+    "m",
+    "fn",
+    "..",
+    ".",
+    "+nan",
+    "inf",
+    ",",
+];
 
 pub fn run(input: &[u8]) -> Result<()> {
     for text in [&*String::from_utf8_lossy(input), &from_tokens(&mut Unstructured::new(input))?] {
         round_trip::<ElementType>(text);
         round_trip::<Layout>(text);
         round_trip::<Order>(text);
+        round_trip::<Overflow>(text);
         round_trip::<Padding>(text);
+        round_trip::<Rounding>(text);
     }
     Ok(())
 }

@@ -1,7 +1,9 @@
 //! The common suite, on the kernel source in the harness.
 
 mod emulated;
+mod floats;
 mod probe_runner;
+mod records;
 #[path = "../../../tests/suite/mod.rs"]
 mod suite;
 
@@ -14,6 +16,13 @@ fn main() {
     let tuned = Scale { tile_items: 8192, random_cases: 60, random_len: 40_000, has_index: true };
     let mut trials = suite::trials("tiny", tiny, || Box::new(Emulated::new(1, Shapes::Tiny)));
     trials.extend(suite::trials("tuned", tuned, || Box::new(Emulated::new(2, Shapes::Tuned))));
+    trials.extend(floats::trials());
     trials.extend(suite::probes::trials("headers", probe_runner::run));
+    for (name, shapes) in [("tiny::records", Shapes::Tiny), ("tuned::records", Shapes::Tuned)] {
+        trials.push(libtest_mimic::Trial::test(name, move || {
+            suite::records::check(&Emulated::new(3, shapes), 5003);
+            Ok(())
+        }));
+    }
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials).exit();
 }

@@ -8,7 +8,9 @@ pub fn infer(packing: &Packing, bit_offset: u64, byte_len: usize) -> Result<usiz
     let width = match (&packing.fields, packing.ragged_count) {
         (Fields::Widths(widths, _), _) => return Ok(widths.len()),
         (_, Some(count)) => return Ok(count),
-        (Fields::Layout(layout), None) => layout.bits_per_item().filter(|&width| width > 0),
+        (Fields::Layout(layout) | Fields::Record(layout, _), None) => {
+            layout.bits_per_item().filter(|&width| width > 0)
+        }
     };
     let width = width.ok_or_else(|| {
         Failure::usage("--count is required: in this layout the length does not tell it")

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use warpbits::{ElementType, Stream};
+use warpbits::Stream;
 
 use crate::array::FileFormat;
 use crate::count;
@@ -14,6 +14,7 @@ use crate::input::Source;
 use crate::options::{RunOptions, StreamOptions};
 use crate::output::{self, Destination, note};
 use crate::packing::Packing;
+use crate::row::Row;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -25,9 +26,10 @@ pub struct Arguments {
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
 
-    /// The element type: u8 to u64, i8 to i64, f32 or f64
+    /// The element type: u8 to u64, i8 to i64, f16, bf16, f32 or f64; for a record, one for all
+    /// fields or one for each
     #[arg(long, value_name = "T")]
-    dtype: Option<ElementType>,
+    dtype: Option<Row>,
 
     #[command(flatten)]
     stream: StreamOptions,
@@ -46,21 +48,28 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     arguments.stream.require_raw()?;
-    let element = arguments.dtype.ok_or_else(|| Failure::usage("a bare stream needs --dtype"))?;
+    let row =
+        arguments.dtype.as_ref().ok_or_else(|| Failure::usage("a bare stream needs --dtype"))?;
     let sources = arguments.stream.sources(&arguments.input)?;
     let destination = Destination::new(&arguments.output, &sources, arguments.run.force)?;
     let format = FileFormat::of(&arguments.output)?;
 
     let packing = Packing::load(&arguments.stream)?;
+    let row = &row.for_fields(packing.field_count())?;
+    if matches!(format, FileFormat::Npy) && row.uniform().is_none() {
+        return Err(Failure::usage("a .npy file has one element type: write raw binary"));
+    }
+    let (packing, element) = packing.with_row(row);
     let device = Device::open(arguments.run.device)?;
     let bytes = arguments.input.read()?;
     let (bit_offset, byte_len) = (arguments.bit_offset, bytes.len());
     let count = arguments.count.map_or_else(|| count::infer(&packing, bit_offset, byte_len), Ok)?;
     let stream = Stream::new(bytes, byte_len as u64 * 8)?;
 
-    let task = Unpack { stream, bit_offset, count, packing, device: &device, destination, format };
+    let task =
+        Unpack { stream, bit_offset, count, packing, device: &device, destination, format, row };
     dispatch(element, task)?;
-    note(format_args!("decoded {count} {element} items on {device}"));
+    note(format_args!("decoded {count} {row} items on {device}"));
     Ok(())
 }
 
@@ -72,6 +81,7 @@ struct Unpack<'a> {
     device: &'a Device,
     destination: Destination,
     format: FileFormat,
+    row: &'a Row,
 }
 
 impl Task for Unpack<'_> {
@@ -80,6 +90,8 @@ impl Task for Unpack<'_> {
     fn run<T: Value>(self) -> Result<()> {
         let values: Vec<T> =
             self.device.unpack(&self.stream, self.bit_offset, self.count, &self.packing)?;
-        output::write(&[(&self.destination, &|writer| self.format.write(&values, writer))])
+        output::write(&[(&self.destination, &|writer| {
+            self.format.write(&values, self.row, writer)
+        })])
     }
 }

@@ -1,5 +1,6 @@
 //! From an element type chosen at run time to code that is generic over it.
 
+use warpbits::half::{bf16, f16};
 use warpbits::{Element, ElementType};
 
 use crate::device::Transferable;
@@ -28,6 +29,8 @@ pub fn dispatch<W: Task>(element: ElementType, task: W) -> Result<W::Output> {
         ElementType::I16 => task.run::<i16>(),
         ElementType::I32 => task.run::<i32>(),
         ElementType::I64 => task.run::<i64>(),
+        ElementType::F16 => task.run::<f16>(),
+        ElementType::Bf16 => task.run::<bf16>(),
         ElementType::F32 => task.run::<f32>(),
         ElementType::F64 => task.run::<f64>(),
         _ => Err(Failure::usage(format!("{element} elements are not supported"))),
@@ -38,7 +41,7 @@ pub fn byte_len(element: ElementType) -> usize {
     element.bits() as usize / 8
 }
 
-/// The letters of a type's name: `u`, `i` or `f`, which are also NumPy's codes for them.
+/// The letters of a type's name. `u`, `i` and `f` are also NumPy's codes, and it has no `bf`.
 pub fn kind(element: ElementType) -> String {
     element.to_string().chars().take_while(char::is_ascii_alphabetic).collect()
 }

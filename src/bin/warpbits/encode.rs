@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use warpbits::ElementType;
+use warpbits::{ElementType, Overflow, Rounding};
 
 use crate::array::{Array, FileFormat};
 use crate::device::{Device, Packed};
@@ -14,6 +14,7 @@ use crate::input::Source;
 use crate::options::{RunOptions, StreamOptions};
 use crate::output::{self, Contents, Destination, note};
 use crate::packing::Packing;
+use crate::row::Row;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -25,12 +26,21 @@ pub struct Arguments {
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
 
-    /// The element type, which raw binary needs: u8 to u64, i8 to i64, f32 or f64
+    /// The element type, which raw binary needs: u8 to u64, i8 to i64, f16, bf16, f32 or f64; for a
+    /// record, one for all fields or one for each
     #[arg(long, value_name = "T")]
-    dtype: Option<ElementType>,
+    dtype: Option<Row>,
 
     #[command(flatten)]
     stream: StreamOptions,
+
+    /// How a float between two codes picks one: even, half-up, floor or zero
+    #[arg(long, value_name = "R", default_value_t, conflicts_with = "widths")]
+    rounding: Rounding,
+
+    /// What becomes of a value outside its field: error, saturate or wrap
+    #[arg(long, value_name = "O", default_value_t, conflicts_with = "widths")]
+    overflow: Overflow,
 
     /// Save the bit offset of each segment, and the end of the last: a .npy file, or raw u64
     #[arg(long, value_name = "FILE", requires = "segmented")]
@@ -53,24 +63,27 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         return Err(Failure::usage("the stream and the offsets cannot go to the same place"));
     }
 
-    let packing = Packing::load(&arguments.stream)?;
+    let packing =
+        Packing::load(&arguments.stream)?.with_options(arguments.rounding, arguments.overflow);
     let device = Device::open(arguments.run.device)?;
-    let array = Array::read(&arguments.input, arguments.dtype)?;
+    let (array, row) =
+        Array::read_rows(&arguments.input, arguments.dtype.as_ref(), packing.field_count())?;
+    let (packing, element) = packing.with_row(&row);
     let task = Pack { array: &array, packing: &packing, device: &device };
-    let Packed { stream, offsets } = dispatch(array.element(), task)?;
+    let Packed { stream, offsets } = dispatch(element, task)?;
 
     let write_stream: Contents<'_> = &|writer| writer.write_all(stream.as_bytes());
     match &offsets_file {
         None => output::write(&[(&stream_file, write_stream)])?,
         Some((file, format)) => {
-            let write_offsets = |writer: &mut dyn Write| format.write(&offsets, writer);
+            let write_offsets =
+                |writer: &mut dyn Write| format.write(&offsets, &Row::of(ElementType::U64), writer);
             output::write(&[(file, &write_offsets), (&stream_file, write_stream)])?;
         }
     }
     note(format_args!(
-        "encoded {} {} items in {} bits ({} bytes) on {device}",
-        array.count(),
-        array.element(),
+        "encoded {} {row} items in {} bits ({} bytes) on {device}",
+        array.byte_len() / row.byte_len(),
         stream.bit_len(),
         stream.as_bytes().len(),
     ));

@@ -12,6 +12,7 @@ mod input;
 mod options;
 mod output;
 mod packing;
+mod row;
 
 use std::process::ExitCode;
 

@@ -28,7 +28,7 @@ pub struct StreamOptions {
     #[arg(long)]
     pub raw: bool,
 
-    /// The field of every item, such as u9, i12, bits9 or bits9@14
+    /// The fields of every item, such as u9, bits9, e5m3, q9:0..1, fix16:0.0001 or u14,i18
     #[arg(long, value_name = "L", conflicts_with = "widths")]
     pub layout: Option<Layout>,
 

@@ -14,7 +14,7 @@ pub fn read_integers<N: TryFrom<i128>>(
     raw_element: ElementType,
     what: &str,
 ) -> Result<Vec<N>> {
-    let Array { element, bytes } = Array::read_or_assume(source, Some(raw_element))?;
+    let Array { element, bytes, .. } = Array::read_or_assume(source, Some(raw_element))?;
     let refuse = |message: String| Failure::data(message).in_file(source);
     let signed = match kind(element).as_str() {
         "u" => false,

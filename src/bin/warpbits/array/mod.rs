@@ -15,16 +15,19 @@ use warpbits::{Element, ElementType};
 use crate::element::byte_len;
 use crate::failure::{Failure, Result};
 use crate::input::Source;
+use crate::row::Row;
 
 /// Elements in C order and in the host's byte order.
 pub struct Array {
     element: ElementType,
     bytes: Vec<u8>,
+    /// Raw binary has no shape.
+    shape: Option<Vec<usize>>,
 }
 
 impl Array {
     /// Raw binary needs a `dtype`. A file that names its own must agree with it.
-    pub fn read(source: &Source, dtype: Option<ElementType>) -> Result<Self> {
+    fn read(source: &Source, dtype: Option<ElementType>) -> Result<Self> {
         let array = Self::read_or_assume(source, dtype)?;
         match dtype {
             Some(dtype) if dtype != array.element => Err(Failure::usage(format!(
@@ -33,6 +36,34 @@ impl Array {
             ))),
             _ => Ok(array),
         }
+    }
+
+    /// An array whose items have `field_count` fields, and the type of each. Rows of several types
+    /// are raw binary, and are held as bytes.
+    pub fn read_rows(
+        source: &Source,
+        dtype: Option<&Row>,
+        field_count: usize,
+    ) -> Result<(Self, Row)> {
+        let row = dtype.map(|row| row.for_fields(field_count)).transpose()?;
+        let array = match row.as_ref().map(Row::uniform) {
+            Some(None) => Self::read_or_assume(source, Some(ElementType::U8))?,
+            uniform => Self::read(source, uniform.flatten())?,
+        };
+        let row = row.map_or_else(|| Row::of(array.element).for_fields(field_count), Ok)?;
+        let failure = match &array.shape {
+            Some(_) if row.uniform().is_none() => {
+                Failure::usage("a .npy file has one element type")
+            }
+            Some(shape) if field_count > 1 && shape.last() != Some(&field_count) => Failure::data(
+                format!("the last axis of {shape:?} must hold the layout's {field_count} fields"),
+            ),
+            _ if array.bytes.len() % row.byte_len() != 0 => {
+                Failure::data(format!("{} bytes are not whole rows of {row}", array.bytes.len()))
+            }
+            _ => return Ok((array, row)),
+        };
+        Err(failure.in_file(source))
     }
 
     /// `raw_element` applies only if the file does not name its own.
@@ -52,20 +83,15 @@ impl Array {
         if big_endian != cfg!(target_endian = "big") {
             bytes.chunks_exact_mut(byte_len(element)).for_each(<[u8]>::reverse);
         }
-        Self { element, bytes }
+        Self { element, bytes, shape: None }
     }
 
-    pub fn element(&self) -> ElementType {
-        self.element
-    }
-
-    pub fn count(&self) -> usize {
-        self.bytes.len() / byte_len(self.element)
+    pub fn byte_len(&self) -> usize {
+        self.bytes.len()
     }
 
     /// The elements, copied only if the bytes are not aligned for `T`.
     pub fn values<T: Element>(&self) -> Cow<'_, [T]> {
-        debug_assert_eq!(T::TYPE, self.element);
         bytemuck::try_cast_slice(&self.bytes)
             .map_or_else(|_| bytemuck::pod_collect_to_vec(&self.bytes).into(), Cow::Borrowed)
     }
@@ -95,9 +121,15 @@ impl FileFormat {
         if bytes.starts_with(npy_header::MAGIC) { Self::Npy } else { Self::Raw }
     }
 
-    pub fn write<T: Element>(self, values: &[T], writer: &mut dyn Write) -> io::Result<()> {
+    /// `values` holds whole rows. For `.npy` their fields must all have one type.
+    pub fn write<T: Element>(
+        self,
+        values: &[T],
+        row: &Row,
+        writer: &mut dyn Write,
+    ) -> io::Result<()> {
         match self {
-            Self::Npy => npy::write(values, writer),
+            Self::Npy => npy::write(values, row, writer),
             Self::Raw => raw::write(values, writer),
         }
     }

@@ -9,6 +9,7 @@ use super::npy_header::Header;
 use super::{Array, raw};
 use crate::element::{byte_len, kind};
 use crate::failure::{Failure, Result};
+use crate::row::Row;
 
 /// Like NumPy, this ignores whatever follows the array.
 pub fn read(mut bytes: Vec<u8>) -> Result<Array> {
@@ -34,17 +35,20 @@ pub fn read(mut bytes: Vec<u8>) -> Result<Array> {
     if descr.type_char() == TypeChar::Bool {
         bytes.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
     }
-    Ok(Array::new(element, bytes, descr.endianness() == Endianness::Big))
+    let array = Array::new(element, bytes, descr.endianness() == Endianness::Big);
+    Ok(Array { shape: Some(header.shape), ..array })
 }
 
-/// Writes a flat, little-endian array.
-pub fn write<T: Element>(values: &[T], writer: &mut dyn Write) -> io::Result<()> {
-    let descr = format!("<{}{}", kind(T::TYPE), size_of::<T>())
+/// Writes a little-endian array: flat, or with a last axis for a record's fields.
+pub fn write<T: Element>(values: &[T], row: &Row, writer: &mut dyn Write) -> io::Result<()> {
+    let (element, field_count) = (row.elements()[0], row.elements().len());
+    let shape = [(size_of_val(values) / row.byte_len()) as u64, field_count as u64];
+    let descr = format!("<{}{}", kind(element), byte_len(element))
         .parse()
-        .map_err(|_| io::Error::other(format!(".npy has no {} type", T::TYPE)))?;
+        .map_err(|_| io::Error::other(format!(".npy has no {element} type")))?;
     WriteOptions::new_header_only()
         .dtype(DType::Plain(descr))
-        .shape(&[values.len() as u64])
+        .shape(&shape[..field_count.min(2)])
         .writer(&mut *writer)
         .write_header_only()?;
     raw::write(values, writer)

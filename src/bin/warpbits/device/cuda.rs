@@ -46,9 +46,9 @@ impl Cuda {
     }
 
     pub fn pack<T: Value>(&self, values: &[T], packing: &Packing) -> Result<Packed> {
-        let (gpu, count) = (&self.0, values.len());
-        let values = self.upload(values)?;
-        let values = values.slice(..count);
+        let (gpu, count) = (&self.0, values.len() / packing.item_len());
+        let uploaded = self.upload(values)?;
+        let values = uploaded.slice(..values.len());
         let segments = self.upload_segments(packing)?;
         let offset_count = segments.as_ref().map_or(0, |segments| segments.count(count) + 1);
         let mut offsets = self.alloc::<u64>(offset_count)?;
@@ -61,6 +61,10 @@ impl Cuda {
         match &packing.fields {
             Fields::Layout(layout) => {
                 for_segments!(gpu.packer::<T>(layout, count)?, segments).pack(&values, cursor)?;
+            }
+            Fields::Record(layout, row) => {
+                let packer = gpu.record_packer(layout, &[row.elements()], count)?;
+                for_segments!(packer, segments).pack(&[&values], cursor)?;
             }
             Fields::Widths(widths, order) => {
                 let mut packer = for_segments!(gpu.width_packer::<T>(*order, count)?, segments);
@@ -81,10 +85,11 @@ impl Cuda {
         packing: &Packing,
     ) -> Result<Vec<T>> {
         let gpu = &self.0;
+        let len = count.saturating_mul(packing.item_len());
         // First, since it refuses a count whose size in bytes would overflow in cudarc.
-        let mut host_values = bytemuck::try_zeroed_vec(count)
+        let mut host_values = bytemuck::try_zeroed_vec(len)
             .map_err(|()| Failure::data(format!("there is no memory for {count} items")))?;
-        let mut values = self.alloc::<T>(count)?;
+        let mut values = self.alloc::<T>(len)?;
         let segments = self.upload_segments(packing)?;
         let mut stream = gpu.upload(stream)?;
 
@@ -96,6 +101,11 @@ impl Cuda {
             Fields::Layout(layout) => {
                 let mut unpacker = for_segments!(gpu.unpacker::<T>(layout, count)?, segments);
                 unpacker.unpack(cursor, &mut values.slice_mut(..count))?;
+            }
+            Fields::Record(layout, row) => {
+                let unpacker = gpu.record_unpacker(layout, &[row.elements()], count)?;
+                for_segments!(unpacker, segments)
+                    .unpack(cursor, &mut [&mut values.slice_mut(..len)])?;
             }
             Fields::Widths(widths, order) => {
                 let mut unpacker = for_segments!(gpu.width_unpacker::<T>(*order, count)?, segments);
@@ -141,7 +151,7 @@ impl Cuda {
 
 fn max_bits(packing: &Packing, count: usize) -> u64 {
     let field_bits = match &packing.fields {
-        Fields::Layout(layout) => layout.max_bits(count),
+        Fields::Layout(layout) | Fields::Record(layout, _) => layout.max_bits(count),
         Fields::Widths(widths, _) => widths.iter().map(|&width| u64::from(width)).sum(),
     };
     field_bits + packing.segments.as_ref().map_or(0, |segments| segments.max_padding_bits(count))

@@ -1,0 +1,30 @@
+#include <warpbits/warpbits.cuh>
+
+// Rotates complex numbers that are held as `fix16:0.0001,fix16:0.0001`, in place.
+extern "C" __global__ void rotate(unsigned* words, unsigned count, float cosine, float sine) {
+  const auto field = warpbits::Quantizer::fixed(16, 0.0001).with(warpbits::Overflow::kSaturate);
+  const unsigned item = blockIdx.x * blockDim.x + threadIdx.x;
+  if (item >= count) return;
+  const float x = field.decode<float>(words[item]).value;
+  const float y = field.decode<float>(words[item] >> 16).value;
+  words[item] =
+      field.encode(x * cosine - y * sine).value | field.encode(x * sine + y * cosine).value << 16;
+}
+
+// Reads points that are held as `bits32,bits32,bits32,u32`. The id is never a float.
+extern "C" __global__ void ids_above(const uint4* points, unsigned count, float height,
+                                     unsigned* ids) {
+  const unsigned item = blockIdx.x * blockDim.x + threadIdx.x;
+  if (item >= count) return;
+  const uint4 point = points[item];
+  ids[item] = warpbits::bit_cast<float>(point.z) > height ? point.w : 0;
+}
+
+// The difference of two floats, and that of their bit patterns.
+extern "C" __global__ void residuals(const float* a, const float* b, unsigned count, float* lossy,
+                                     unsigned* exact) {
+  const unsigned item = blockIdx.x * blockDim.x + threadIdx.x;
+  if (item >= count) return;
+  lossy[item] = b[item] - a[item];
+  exact[item] = warpbits::to_bits(b[item]) - warpbits::to_bits(a[item]);
+}

@@ -1,0 +1,45 @@
+//! The range of an array on the device, for a bare `qN`.
+
+use std::ops::RangeInclusive;
+
+use cudarc::driver::DevicePtr;
+
+use super::catalog::{self, RANGE_THREAD_BYTES, RANGE_THREADS};
+use super::{Gpu, abi};
+use crate::layout::extremes::Search;
+use crate::{Element, Result};
+
+/// Blocks loop over tiles. This many fill any GPU, and end with few atomics.
+const MAX_BLOCKS: usize = 4096;
+
+impl Gpu {
+    /// [`data_range`](crate::data_range) for an array on the device. It synchronises, and only the
+    /// two ends cross to the host.
+    pub fn data_range<T: Element>(
+        &self,
+        values: &impl DevicePtr<T>,
+        fill: Option<T>,
+    ) -> Result<Option<RangeInclusive<f64>>> {
+        let search = Search::new(fill)?;
+        let kernel = self.loader()?.function(&catalog::find_range(T::TYPE.bits()), false)?;
+        let tile_items = (RANGE_THREADS * RANGE_THREAD_BYTES) as usize / size_of::<T>();
+        let blocks = values.len().div_ceil(tile_items).clamp(1, MAX_BLOCKS) as u32;
+        let mut extremes = self.alloc_zeros::<u64>(2)?;
+        {
+            let mut borrows = self.streams.borrow()?;
+            let job = abi::RangeJob {
+                values: borrows.read(values)?.address,
+                item_count: values.len() as u64,
+                extremes: borrows.write(&mut extremes)?.address,
+                sieve: search.sieve,
+            };
+            // SAFETY: this is the kernel's argument and thread count, and both addresses are those
+            // of borrowed slices of this context.
+            unsafe { kernel.launch(self.cuda_stream().cu_stream(), blocks, RANGE_THREADS, job) }?;
+        }
+        let mut seen = [0u64; 2];
+        self.cuda_stream().memcpy_dtoh(&extremes, &mut seen[..])?;
+        self.cuda_stream().synchronize()?;
+        Ok(search.range(bytemuck::cast(seen)))
+    }
+}

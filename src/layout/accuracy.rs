@@ -1,0 +1,91 @@
+//! What a layout keeps, known before anything is packed.
+
+use std::ops::RangeInclusive;
+
+use super::field::Field;
+use super::float_format::FloatFormat;
+use super::narrowing::Narrowing;
+use super::number::{Number, Scale};
+use crate::{ElementType, Layout, Rounding};
+
+impl Layout {
+    /// The lowest and highest finite values that the field stands for. `bitsN` and a bare `qN`
+    /// have none, and nor has a record: ask each of its [fields](Self::fields).
+    ///
+    /// ```
+    /// # use warpbits::Layout;
+    /// assert_eq!("ufix12:0.5@250".parse::<Layout>()?.range(), Some(250.0..=2297.5));
+    /// assert_eq!("e4m3fn".parse::<Layout>()?.range(), Some(-448.0..=448.0));
+    /// # Ok::<(), warpbits::Error>(())
+    /// ```
+    pub fn range(&self) -> Option<RangeInclusive<f64>> {
+        match self.only_field()? {
+            Field::Bits { .. } | Field::Number(Number { scale: Scale::Unfitted, .. }) => None,
+            Field::Number(Number { scale: Scale::Levels { min, max }, .. }) => Some(min..=max),
+            Field::Number(number) => {
+                let (origin, step) = number.origin_and_step();
+                let value = |&code: &i128| origin + code as f64 * step;
+                Some(value(number.codes().start())..=value(number.codes().end()))
+            }
+            Field::Float(format) => {
+                let largest = value_of(format, format.largest());
+                Some(-largest..=largest)
+            }
+        }
+    }
+
+    /// A bound on how far an element inside the [range](Self::range) moves when it is packed and
+    /// unpacked. It allows for the layout's rounding, and for rounding back to the element type.
+    ///
+    /// ```
+    /// # use warpbits::{ElementType, Layout};
+    /// let error = "q18:0..1".parse::<Layout>()?.max_error(ElementType::F32);
+    /// assert!(error.is_some_and(|error| error < 2e-6));
+    /// # Ok::<(), warpbits::Error>(())
+    /// ```
+    pub fn max_error(&self, element: ElementType) -> Option<f64> {
+        let range = self.range()?;
+        self.only_field()?.check_element(element).ok()?;
+        let Some(element) = element.float_format() else { return Some(0.0) };
+        match self.only_field()? {
+            Field::Number(number) => {
+                let reach = range.start().abs().max(range.end().abs());
+                Some(number_error(number, self.rounding(), element, reach))
+            }
+            Field::Float(format) if format == element => Some(0.0),
+            Field::Float(format) => {
+                Some((range.end() - value_of(format, format.largest() - 1)) / 2.0)
+            }
+            Field::Bits { .. } => None,
+        }
+    }
+
+    /// For a small float, a bound on the error as a share of the value, from the smallest normal
+    /// value to the largest. Other fields have none.
+    pub fn max_relative_error(&self) -> Option<f64> {
+        let Field::Float(format) = self.only_field()? else { return None };
+        Some(1.0 / (2u64 << format.mantissa_bits) as f64)
+    }
+}
+
+fn value_of(format: FloatFormat, code: u64) -> f64 {
+    f64::from_bits(Narrowing::from_f64(format).decode(code))
+}
+
+/// `reach` is the largest magnitude in the field's range.
+fn number_error(number: Number, rounding: Rounding, element: FloatFormat, reach: f64) -> f64 {
+    let steps = match rounding {
+        Rounding::Even => 0.5,
+        // From 2^52 on, adding the half is itself rounded.
+        Rounding::HalfUp if number.width <= 52 => 0.5,
+        _ => 1.0,
+    };
+    if number.scale == Scale::Unit {
+        return steps;
+    }
+    // Each f64 operation errs by at most half an epsilon of twice the reach.
+    let in_f64 = steps * number.origin_and_step().1 + 8.0 * f64::EPSILON * reach;
+    let half_spacing = (reach + in_f64) / (2u64 << element.mantissa_bits) as f64;
+    // The nearest element is no further away than the one that was packed.
+    in_f64 + half_spacing.max(value_of(element, 1)).min(in_f64)
+}

@@ -1,0 +1,68 @@
+//! Choices that change how values are packed, and never how a stream is read.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::{Error, Result};
+
+/// How a float between two codes of a `u`, `i`, `q`, `fix` or `ufix` field picks one. Small floats
+/// always round ties to even.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Rounding {
+    /// `even`: to the nearest, and ties to the even code.
+    #[default]
+    Even,
+    /// `half-up`: `floor(t + 0.5)`, as in GRIB.
+    HalfUp,
+    /// `floor`: down.
+    Floor,
+    /// `zero`: toward code zero.
+    TowardZero,
+}
+
+/// What becomes of a value that, once rounded, lies outside its field.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Overflow {
+    /// `error`: the call fails, and names the first such index.
+    #[default]
+    Error,
+    /// `saturate`: it takes the nearest finite code.
+    Saturate,
+    /// `wrap`: it keeps its code's low bits. Infinities, values that would land on the code for
+    /// NaN, and values too large for a small float are still errors.
+    Wrap,
+}
+
+macro_rules! names {
+    ($option:ident, $reason:literal, $($variant:ident $name:literal),*) => {
+        impl fmt::Display for $option {
+            fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                formatter.pad(match self {
+                    $(Self::$variant => $name,)*
+                })
+            }
+        }
+
+        impl FromStr for $option {
+            type Err = Error;
+
+            fn from_str(text: &str) -> Result<Self> {
+                match text {
+                    $($name => Ok(Self::$variant),)*
+                    _ => Err(Error::invalid_layout(text, $reason)),
+                }
+            }
+        }
+    };
+}
+
+names!(
+    Rounding, "a rounding is `even`, `half-up`, `floor` or `zero`",
+    Even "even", HalfUp "half-up", Floor "floor", TowardZero "zero"
+);
+names!(
+    Overflow, "an overflow option is `error`, `saturate` or `wrap`",
+    Error "error", Saturate "saturate", Wrap "wrap"
+);

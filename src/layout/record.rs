@@ -1,0 +1,79 @@
+//! Matching a layout's fields with the arrays that hold them.
+
+use super::field::Field;
+use crate::error::expect_len;
+use crate::{Element, ElementType, Error, Layout, Result};
+
+/// The most fields in a record.
+pub(crate) const MAX_FIELDS: usize = 64;
+
+/// What each row of an array holds, and the array's size.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Extent<'a> {
+    pub elements: &'a [ElementType],
+    pub byte_len: usize,
+}
+
+/// Where one field's elements lie.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Place {
+    pub field: Field,
+    pub element: ElementType,
+    pub array: usize,
+    pub byte_offset: usize,
+    pub row_bytes: usize,
+}
+
+impl Layout {
+    /// The row of a flat array of `T` that holds every field.
+    pub(crate) fn flat_row<T: Element>(&self) -> &'static [ElementType] {
+        let longest = const { &[T::TYPE; MAX_FIELDS] };
+        &longest[..self.fields.len()]
+    }
+
+    /// The place of each field in arrays with these rows, if it suits its element.
+    pub(crate) fn places<'a>(
+        &self,
+        rows: impl Iterator<Item = &'a [ElementType]> + Clone,
+    ) -> Result<Vec<Place>> {
+        if rows.clone().any(<[_]>::is_empty) {
+            return Err(Error::misuse("each array of a record holds at least one field"));
+        }
+        expect_len("element types", self.fields.len(), rows.clone().map(<[_]>::len).sum())?;
+        let mut places = Vec::new();
+        for (array, elements) in rows.enumerate() {
+            let (mut byte_offset, row_bytes) = (0, row_bytes(elements));
+            for &element in elements {
+                let field = self.fields[places.len()];
+                field.check_element(element)?;
+                places.push(Place { field, element, array, byte_offset, row_bytes });
+                byte_offset += element.bits() as usize / 8;
+            }
+        }
+        Ok(places)
+    }
+
+    /// The place of each field, and the number of items.
+    pub(crate) fn match_arrays<'a>(
+        &self,
+        arrays: impl Iterator<Item = Extent<'a>> + Clone,
+    ) -> Result<(Vec<Place>, usize)> {
+        let places = self.places(arrays.clone().map(|array| array.elements))?;
+        Ok((places, count_rows(arrays.map(|array| (row_bytes(array.elements), array.byte_len)))?))
+    }
+}
+
+pub(crate) fn row_bytes(elements: &[ElementType]) -> usize {
+    elements.iter().map(|element| element.bits() as usize / 8).sum()
+}
+
+/// The rows that every array has, from the bytes of each one's row and its own.
+pub(crate) fn count_rows(arrays: impl Iterator<Item = (usize, usize)>) -> Result<usize> {
+    let mut first = None;
+    for (row_bytes, byte_len) in arrays {
+        let count = byte_len / row_bytes;
+        expect_len("bytes of whole rows", count * row_bytes, byte_len)?;
+        expect_len("rows in each array", *first.get_or_insert(count), count)?;
+    }
+    Ok(first.unwrap_or(0))
+}

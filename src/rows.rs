@@ -1,0 +1,86 @@
+//! The arrays that records are packed from and unpacked to.
+
+use bytemuck::Pod;
+
+use crate::layout::element::sealed::Pattern;
+use crate::layout::record::{Extent, Place};
+use crate::{Element, ElementType};
+
+/// An array with one row for each item, which holds one or more consecutive fields of a record.
+///
+/// A `&[T]` converts to rows of one field.
+#[derive(Clone, Copy, Debug)]
+pub struct Rows<'a> {
+    bytes: &'a [u8],
+    elements: &'a [ElementType],
+}
+
+/// [`Rows`] to be filled. A `&mut [T]` converts to rows of one field.
+#[derive(Debug)]
+pub struct RowsMut<'a> {
+    bytes: &'a mut [u8],
+    elements: &'a [ElementType],
+}
+
+impl<'a> Rows<'a> {
+    /// Rows that each hold `elements`, with no padding. `rows` may be structs, or a flat array.
+    pub fn new<R: Pod>(rows: &'a [R], elements: &'a [ElementType]) -> Self {
+        Self { bytes: bytemuck::try_cast_slice(rows).unwrap_or_default(), elements }
+    }
+
+    /// The bit pattern of one field in one row.
+    #[inline]
+    pub(crate) fn get(&self, place: Place, row: usize) -> u64 {
+        fn read<P: Pattern>(bytes: &[u8]) -> u64 {
+            bytemuck::pod_read_unaligned::<P>(&bytes[..size_of::<P>()]).into()
+        }
+        let bytes = &self.bytes[row * place.row_bytes + place.byte_offset..];
+        match place.element.bits() {
+            8 => read::<u8>(bytes),
+            16 => read::<u16>(bytes),
+            32 => read::<u32>(bytes),
+            _ => read::<u64>(bytes),
+        }
+    }
+
+    pub(crate) fn extent(&self) -> Extent<'_> {
+        Extent { elements: self.elements, byte_len: self.bytes.len() }
+    }
+}
+
+impl<'a> RowsMut<'a> {
+    /// As for [`Rows::new`].
+    pub fn new<R: Pod>(rows: &'a mut [R], elements: &'a [ElementType]) -> Self {
+        Self { bytes: bytemuck::try_cast_slice_mut(rows).unwrap_or_default(), elements }
+    }
+
+    #[inline]
+    pub(crate) fn set(&mut self, place: Place, row: usize, pattern: u64) {
+        fn write<P: Pattern>(bytes: &mut [u8], pattern: u64) {
+            bytes[..size_of::<P>()].copy_from_slice(bytemuck::bytes_of(&P::truncate(pattern)));
+        }
+        let bytes = &mut self.bytes[row * place.row_bytes + place.byte_offset..];
+        match place.element.bits() {
+            8 => write::<u8>(bytes, pattern),
+            16 => write::<u16>(bytes, pattern),
+            32 => write::<u32>(bytes, pattern),
+            _ => write::<u64>(bytes, pattern),
+        }
+    }
+
+    pub(crate) fn extent(&self) -> Extent<'_> {
+        Extent { elements: self.elements, byte_len: self.bytes.len() }
+    }
+}
+
+impl<'a, T: Element> From<&'a [T]> for Rows<'a> {
+    fn from(column: &'a [T]) -> Self {
+        Self::new(column, const { &[T::TYPE] })
+    }
+}
+
+impl<'a, T: Element> From<&'a mut [T]> for RowsMut<'a> {
+    fn from(column: &'a mut [T]) -> Self {
+        Self::new(column, const { &[T::TYPE] })
+    }
+}
