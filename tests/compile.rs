@@ -8,7 +8,7 @@ use std::{env, fs};
 use libtest_mimic::{Arguments, Failed, Trial};
 use warpbits::Error;
 use warpbits::gpu::Source;
-use warpbits::gpu::internals::{BEGIN, Kernel, Target, compile, library_source};
+use warpbits::gpu::internals::{BEGIN, Kernel, Target, compile, find_range, library_source};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Compiler {
@@ -52,10 +52,18 @@ fn units(compiler: Compiler, sm: i32) -> Vec<Unit> {
             units.push(Unit { name, text: sources.chain([BEGIN.source()]).collect(), tuned });
         }
     }
+    let text = [16, 32, 64].map(|bits| find_range(bits).source()).concat();
+    units.push(Unit { name: "find_range".into(), text, tuned: true });
+    for (number, kernel) in Kernel::sample_records().into_iter().enumerate() {
+        // No shape keeps the widest rows in registers.
+        let (text, tuned) = (kernel.entry(kernel.shape()).source(), kernel.element_bytes <= 128);
+        units.push(Unit { name: format!("records_{number}"), text, tuned });
+    }
     let probes =
         concat!(include_str!("kernels/probes.cuh"), include_str!("kernels/probe_entries.cu"));
     let others = [
         ("nine_bit", include_str!("../examples/nine_bit/kernel.cu"), true),
+        ("recipes", include_str!("../examples/recipes/kernels.cu"), true),
         ("oran", include_str!("../examples/oran/kernel.cu"), true),
         ("benchmarks", include_str!("../benches/gpu/own_kernels.cu"), true),
         (

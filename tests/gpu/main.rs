@@ -3,8 +3,10 @@
 
 mod api;
 mod backend;
+mod floats;
 mod large;
 mod probe_runner;
+mod records;
 mod stress;
 #[path = "../suite/mod.rs"]
 mod suite;
@@ -53,8 +55,13 @@ fn main() {
     trials.extend(suite::trials("suite", scale, || Box::new(OnGpu(shared_gpu().clone()))));
     trials.extend(suite::probes::trials("headers", probe_runner::run));
     trials.extend(suite::probes::trials("headers_fast_math", probe_runner::run_with_fast_math));
-    for (group, tests) in [("api", api::TESTS), ("large", large::TESTS), ("stress", stress::TESTS)]
-    {
+    for (group, tests) in [
+        ("api", api::TESTS),
+        ("floats", floats::TESTS),
+        ("large", large::TESTS),
+        ("records", records::TESTS),
+        ("stress", stress::TESTS),
+    ] {
         let trial = |&(name, test): &(&str, Test)| {
             Trial::test(format!("{group}::{name}"), move || Ok(test(shared_gpu())?))
         };
