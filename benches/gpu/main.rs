@@ -3,7 +3,9 @@
 
 mod bench;
 mod fixed;
+mod floats;
 mod own_kernels;
+mod records;
 mod segments;
 mod usual_way;
 mod varying;
@@ -22,6 +24,8 @@ fn main() -> Result<()> {
     let usual_way = std::thread::spawn(usual_way::build);
     let mut bench = bench::Bench::new(gpu)?;
     fixed::run(&mut bench)?;
+    floats::run(&mut bench)?;
+    records::run(&mut bench)?;
     segments::run(&mut bench)?;
     own_kernels::run(&mut bench)?;
     varying::run(&mut bench, usual_way.join().ok().flatten())?;
