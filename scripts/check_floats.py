@@ -6,6 +6,7 @@ Needs: pip install numpy ml_dtypes numcodecs eccodes
 """
 
 import math
+import re
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -72,8 +73,9 @@ def finite_samples() -> Array:
     return np.asarray(floats[np.isfinite(floats)])
 
 
-def check_small_float(utility: Utility, layout: str, dtype: Any, samples: Array) -> None:
-    width = ml_dtypes.finfo(dtype).bits
+def check_small_float(utility: Utility, layout: str, samples: Array) -> None:
+    dtype = SMALL_FLOATS[layout]
+    width = 1 + sum(int(bits) for bits in re.findall(r"\d+", layout))
     code_type = np.uint8 if width <= 8 else np.uint16
     theirs = samples.astype(dtype)
     # ml_dtypes saturates where a format has neither an infinity nor NaN.
@@ -136,8 +138,8 @@ def main() -> None:
     samples = finite_samples()
     np.seterr(over="ignore", invalid="ignore")
 
-    for layout, dtype in SMALL_FLOATS.items():
-        check_small_float(utility, layout, dtype, samples)
+    for layout in SMALL_FLOATS:
+        check_small_float(utility, layout, samples)
     print(f"ml_dtypes: {len(SMALL_FLOATS)} formats agree on {samples.size} values and every code")
 
     for kept_bits in range(24):
