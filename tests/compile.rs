@@ -1,6 +1,7 @@
 //! Compiles every kernel for real, with no GPU. These tests show as ignored unless `CUDA_HOME`
 //! names a toolkit of CUDA 13.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -39,24 +40,27 @@ fn is_tuned(kernel: &Kernel, compiler: Compiler, sm: i32) -> bool {
 
 fn units(compiler: Compiler, sm: i32) -> Vec<Unit> {
     let mut units = Vec::new();
-    for element_bytes in [1, 2, 4, 8] {
-        for tuned in [false, true] {
-            let chosen = |kernel: &Kernel| {
-                kernel.element_bytes == element_bytes && is_tuned(kernel, compiler, sm) == tuned
-            };
-            let sources = Kernel::all()
-                .into_iter()
-                .filter(chosen)
-                .map(|kernel| kernel.entry(kernel.shape()).source());
-            let name = format!("{}_bit{}", 8 * element_bytes, if tuned { "_tuned" } else { "" });
-            units.push(Unit { name, text: sources.chain([BEGIN.source()]).collect(), tuned });
-        }
+    // What shares a source changes what is inlined, so tuned kernels are grouped as they are in
+    // use: all in one for nvcc, and each alone for NVRTC.
+    let mut groups = BTreeMap::<_, String>::new();
+    for kernel in Kernel::all() {
+        let (entry, tuned) = (kernel.entry(kernel.shape()), is_tuned(&kernel, compiler, sm));
+        let name = match compiler {
+            _ if !tuned => format!("{}_bit", 8 * kernel.element_bytes),
+            Compiler::Nvcc => "everyday".into(),
+            Compiler::Nvrtc => entry.name.clone(),
+        };
+        *groups.entry((name, tuned)).or_insert_with(|| BEGIN.source()) += &entry.source();
     }
+    units.extend(groups.into_iter().map(|((name, tuned), text)| Unit { name, text, tuned }));
     let text = [16, 32, 64].map(|bits| find_range(bits).source()).concat();
     units.push(Unit { name: "find_range".into(), text, tuned: true });
     for (number, kernel) in Kernel::sample_records().into_iter().enumerate() {
         // No shape keeps the widest rows in registers.
-        let (text, tuned) = (kernel.entry(kernel.shape()).source(), kernel.element_bytes <= 128);
+        let (text, tuned) = (
+            kernel.entry(kernel.shape()).source(),
+            kernel.element_bytes <= 128 && is_tuned(&kernel, compiler, sm),
+        );
         units.push(Unit { name: format!("records_{number}"), text, tuned });
     }
     let probes =
