@@ -11,7 +11,8 @@ pub struct Stream {
 }
 
 impl Stream {
-    /// The first `bit_len` bits of `bytes`. Whole bytes after them are dropped.
+    /// The first `bit_len` bits of `bytes`. Whole bytes after them are dropped. The rest of the
+    /// last byte is kept as it is: readers ignore it, and `==` does not.
     pub fn new(mut bytes: Vec<u8>, bit_len: u64) -> Result<Self> {
         Input::new(&bytes).check_end(bit_len)?;
         bytes.truncate(bit_len.div_ceil(8) as usize);

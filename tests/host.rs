@@ -77,6 +77,20 @@ fn absurd_sizes_are_errors() {
 }
 
 #[test]
+fn a_short_stream_counts_its_padding() {
+    let (segments, layout) =
+        (Segments::equal(1, Padding::BYTE).unwrap(), Layout::unsigned(1).unwrap());
+    let outcome = warpbits::unpack::<u8>(Input::new(&[0]).segments(&segments), &layout, 9);
+    assert!(matches!(outcome, Err(Error::StreamTooShort { needed_bits: 72, .. })));
+}
+
+#[test]
+fn appending_clears_the_rest_of_the_last_byte() {
+    let dirty = Stream::new(vec![0xff], 3).unwrap();
+    assert_eq!(BitWriter::append_to(dirty, Msb).finish().as_bytes(), [0xe0]);
+}
+
+#[test]
 fn the_worst_case_size_holds() {
     let layout = Layout::unsigned(1).unwrap();
     let segments = Segments::equal(1, Padding::WORD).unwrap();

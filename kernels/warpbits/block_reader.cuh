@@ -12,8 +12,9 @@ namespace warpbits {
 // with a barrier, so its storage can be used for something else on either side.
 //
 // `consume(bits, i)` reads the fields of the thread's item `i` from `bits`, a ThreadReader. It is
-// run once for each item, in order. If the tile is not wholly inside the stream it is not run at
-// all: the launch fails, and the call returns false in every thread.
+// run once for each item, in order. If the tile cannot be read, as when it reaches past the
+// stream's end, it is not run at all: the launch fails, and the call returns false in every thread.
+// A tile with a ticket must still go to the kernel's other streams then.
 //
 // A tile with more bits than `QueueBytes` holds is read from global memory, more slowly.
 template <class Order, int Threads, int QueueBytes, Rounds MaxRounds = Rounds::kAny>
@@ -30,6 +31,8 @@ class BlockReader {
 
   WARPBITS_DEVICE BlockReader(Storage& storage, const Input& input)
       : storage_(storage), input_(input) {}
+  // It keeps a reference, so the stream cannot be a temporary.
+  BlockReader(Storage&, const Input&&) = delete;
 
   // Items of `item_bits(i)` bits. The tile is from `next_tile`, unless the input has an index and
   // the tile a multiple of 4,096 items.

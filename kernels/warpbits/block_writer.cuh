@@ -29,6 +29,8 @@ class BlockWriter {
 
   WARPBITS_DEVICE BlockWriter(Storage& storage, const Output& output)
       : storage_(storage), output_(output) {}
+  // It keeps a reference, so the stream cannot be a temporary.
+  BlockWriter(Storage&, const Output&&) = delete;
 
   // Items of any length. The tile is from `next_tile`.
   template <class Tile, class Emit>

@@ -14,6 +14,8 @@ class FieldArray {
  public:
   WARPBITS_DEVICE FieldArray(const Input& input, u32 width)
       : input_(input), extent_(input), width_(width) {}
+  // It keeps a reference, so the stream cannot be a temporary.
+  FieldArray(const Input&&, u32) = delete;
 
   WARPBITS_DEVICE u64 get(u64 index) const {
     return read(index, [&](auto& bits) { return bits.get(width_); });

@@ -60,8 +60,10 @@ class Scratch {
     return begin(Input(words, bit_len, state_, len_), start_bit);
   }
 
-  // Waits for the stream.
+  // Waits for the stream. It also takes this thread's last CUDA error, since a launch that was
+  // refused shows nowhere else.
   Result result() {
+    note(cudaGetLastError());
     detail::Status status{};
     if (*this)
       note(cudaMemcpyAsync(&status, state_, sizeof status, cudaMemcpyDeviceToHost, stream_));

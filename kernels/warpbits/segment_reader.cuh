@@ -25,6 +25,8 @@ class SegmentReader {
 
   WARPBITS_DEVICE SegmentReader(Storage& storage, const Input& input)
       : storage_(storage), input_(input) {}
+  // It keeps a reference, so the stream cannot be a temporary.
+  SegmentReader(Storage&, const Input&&) = delete;
 
   template <class Tile, class ItemBits, class Consume>
   WARPBITS_DEVICE bool read(const Tile& tile, ItemBits item_bits, Consume consume) {

@@ -25,6 +25,8 @@ class SegmentWriter {
 
   WARPBITS_DEVICE SegmentWriter(Storage& storage, const Output& output)
       : storage_(storage), output_(output) {}
+  // It keeps a reference, so the stream cannot be a temporary.
+  SegmentWriter(Storage&, const Output&&) = delete;
 
   template <class Tile, class Emit>
   WARPBITS_DEVICE void write(const Tile& tile, Emit emit) {

@@ -37,7 +37,7 @@ enum class Fault : u8 {
   kIndexMismatch = 0x31,
   // The first tile ran and the last did not.
   kUnfinished = 0x32,
-  // With `Rounds::kOne`, a tile outgrew the queue. The index is the bytes that it needed.
+  // With `Rounds::kOne`, a tile outgrew the queue. The index is the bytes that one such needed.
   kQueueTooSmall = 0x33,
   kOutputTooSmall = 0x40,
   kStreamTooShort = 0x41,

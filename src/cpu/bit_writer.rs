@@ -34,7 +34,11 @@ impl BitWriter {
 
     /// Carries on at the end of `stream`.
     pub fn append_to(stream: Stream, order: Order) -> Self {
-        Self { bit_len: stream.bit_len(), bytes: stream.into_bytes(), order, field_count: 0 }
+        let mut writer =
+            Self { bit_len: stream.bit_len(), bytes: stream.into_bytes(), order, field_count: 0 };
+        // Like any write, this zeroes the rest of the last byte.
+        writer.put_code(0, 0);
+        writer
     }
 
     /// The length of the stream so far.

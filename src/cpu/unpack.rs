@@ -27,14 +27,13 @@ pub fn unpack<'a, T: Element>(
     count: usize,
 ) -> Result<Vec<T>> {
     let (input, format) = (input.into(), format.into());
-    // A count that the stream cannot hold is refused before it is allocated. Its bits are judged
-    // without segments, since walking those takes time in proportion to the count.
     format.check_arguments(T::TYPE, count)?;
-    if matches!(format.fields, Fields::Layout(_)) && count as u64 > input.bit_len {
-        input.check_segments(count)?;
+    let len = (count as u64).saturating_mul(format.field_count() as u64);
+    let mut values = zeroed_vec(len).or_else(|out_of_memory| {
+        // A count that large is more likely wrong. It is too large to walk its segments, though.
         input.check_end(end_bit(format, count, None, input.bit_offset))?;
-    }
-    let mut values = zeroed_vec((count as u64).saturating_mul(format.field_count() as u64))?;
+        Err(out_of_memory)
+    })?;
     unpack_into(input, format, &mut values)?;
     Ok(values)
 }

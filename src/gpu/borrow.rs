@@ -26,8 +26,13 @@ pub(super) struct Streams {
 }
 
 impl Streams {
-    pub(super) fn new(main: Arc<CudaStream>) -> Self {
-        Self { aside: main.context().default_stream(), main }
+    pub(super) fn new(main: Arc<CudaStream>) -> Result<Self> {
+        // Using the default stream would spoil the capture of a blocking one. But a context's first
+        // new stream turns tracking on, so one is made only if that is on already.
+        let context = main.context();
+        let tracks = context.is_managing_stream_synchronization();
+        let aside = if tracks { context.new_stream()? } else { context.default_stream() };
+        Ok(Self { aside, main })
     }
 
     /// Makes the context current, and starts a call.

@@ -80,7 +80,7 @@ impl Gpu {
         // SAFETY: whatever holds the loader or one of its kernels also holds the stream, and so the
         // context, and makes that current before each use.
         let loader = unsafe { raw::Loader::new() }?;
-        Ok(Self { loader: Arc::new(Mutex::new(loader)), streams: borrow::Streams::new(stream) })
+        Ok(Self { loader: Arc::new(Mutex::new(loader)), streams: borrow::Streams::new(stream)? })
     }
 
     /// The stream, for the caller's own allocations, copies and kernels.

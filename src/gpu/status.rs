@@ -63,7 +63,7 @@ impl Status {
                  counted or declared: an emitter must write the same fields each time it runs"
             ),
             0x32 => "the last tile never ran: launch a block for each tile, or loop".into(),
-            0x33 => format!("a tile needs a queue of {index} bytes: enlarge it, or allow rounds"),
+            0x33 => format!("the queue needs at least {index} bytes: enlarge it, or allow rounds"),
             _ => format!("the kernel reports fault {code:#04x} at index {index}"),
         };
         Error::Misuse { reason }

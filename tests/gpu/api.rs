@@ -10,6 +10,11 @@ use crate::Test;
 pub const TESTS: &[(&str, Test)] = &[
     ("a_host_header_is_kept", a_host_header_is_kept),
     ("a_graph_replays_on_new_data", a_graph_replays_on_new_data),
+    ("a_blocking_stream_is_captured_too", |gpu| {
+        a_graph_replays_on_new_data(&Gpu::on_stream(
+            gpu.cuda_stream().context().per_thread_stream(),
+        )?)
+    }),
     ("an_error_stays_until_a_fresh_start", an_error_stays_until_a_fresh_start),
     ("bad_arguments_are_refused", bad_arguments_are_refused),
     ("bad_ends_on_the_device_are_named", bad_ends_on_the_device_are_named),

@@ -121,7 +121,7 @@ struct Gather : Probe<64, u8> {
 
 // Writes four items of 8 bits a thread, with the mistake that `option` picks.
 struct Misuse : Probe<64, BlockWriter<Lsb, 64, 256>::Storage> {
-  enum Mistake { kNone, kGrows, kShrinks, kGrowsInRounds, kWrongFixedWidth, kNoTicket };
+  enum Mistake { kNone, kGrows, kShrinks, kGrowsInRounds, kWrongFixedWidth, kNoTicket, kUneven };
 
   static WARPBITS_DEVICE void run(const Arguments& arguments, Storage& storage) {
     const u64 mistake = arguments.option;
@@ -138,6 +138,9 @@ struct Misuse : Probe<64, BlockWriter<Lsb, 64, 256>::Storage> {
       }
     };
     BlockWriter<Lsb, 64, 256> writer(storage, arguments.first);
+    if (mistake == kUneven) {
+      return writer.write_fixed(tile, 16, [](auto& bits, int i) { bits.put(0ull, i ? 0 : 64); });
+    }
     mistake == kWrongFixedWidth ? writer.write_fixed(tile, 8, emit) : writer.write(tile, emit);
   }
 };

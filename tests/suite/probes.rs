@@ -254,6 +254,8 @@ fn misuse(option: u64) -> Launch {
 
 fn a_changing_emitter_is_reported(run: Runner<'_>) {
     assert_eq!(run(&misuse(0)).first.unwrap().as_bytes(), [0xa5; 1000]);
+    let uneven = run(&Launch { word_len: 500, ..misuse(6) });
+    assert!(misuse_reason(uneven.first).contains("item 0 "));
     for mistake in 1..=4 {
         assert!(misuse_reason(run(&misuse(mistake)).first).contains("item 260 "), "{mistake}");
     }

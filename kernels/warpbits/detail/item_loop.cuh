@@ -83,12 +83,13 @@ struct ItemLoop {
     // Gaps are looked for in larger steps: a branch for each group would keep them from
     // overlapping.
     constexpr int kStep = kItems % 8 == 0 ? 8 : GroupItems;
+    u32 longest = 0;
 #pragma unroll
     for (int step = 0; step + kStep <= kItems; step += kStep) {
       if (likely(!gaps.among(step, kStep))) {
 #pragma unroll
         for (int first = step; first < step + kStep; first += GroupItems) {
-          run_group<GroupItems>(end, verdict, first);
+          longest = larger(longest, run_group<GroupItems>(end, verdict, first));
         }
       } else {
 #pragma unroll
@@ -98,14 +99,19 @@ struct ItemLoop {
         }
       }
     }
+    // A group that outgrew its word lost bits, even if the thread's total is right.
+    verdict.begin_item(0);
+    verdict.note_if(longest > 32, Fault::kBitCountChanged);
   }
 
+  // Returns the group's bit count.
   template <int GroupItems, class End>
-  WARPBITS_DEVICE void run_group(End& end, Verdict& verdict, int first) const {
+  WARPBITS_DEVICE u32 run_group(End& end, Verdict& verdict, int first) const {
     auto group = end.begin_group();
 #pragma unroll
     for (int i = first; i < first + GroupItems; ++i) run_item(group, verdict, i);
     end.end_group(group);
+    return group.bit_count;
   }
 };
 
