@@ -2,6 +2,7 @@
 //! names a toolkit of CUDA 13.
 
 use std::collections::BTreeMap;
+use std::iter::repeat;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -54,7 +55,7 @@ fn units(compiler: Compiler, sm: i32) -> Vec<Unit> {
     }
     units.extend(groups.into_iter().map(|((name, tuned), text)| Unit { name, text, tuned }));
     let text = [16, 32, 64].map(|bits| find_range(bits).source()).concat();
-    units.push(Unit { name: "find_range".into(), text, tuned: true });
+    units.push(Unit { name: "find_range".into(), text, tuned: sm == 90 });
     for (number, kernel) in Kernel::sample_records().into_iter().enumerate() {
         // No shape keeps the widest rows in registers.
         let (text, tuned) = (
@@ -153,20 +154,25 @@ fn main() {
     // SAFETY: as above. NVRTC has a cache of its own.
     unsafe { env::set_var("CUDA_CACHE_DISABLE", "1") };
     let toolkit = env::var_os("CUDA_HOME").map(PathBuf::from);
-    let mut trials = vec![Trial::test("static_asserts", bad_template_arguments_say_what_to_change)];
-    for sm in [75, 90] {
-        for unit in units(Compiler::Nvrtc, sm) {
-            trials.push(Trial::test(format!("nvrtc::sm_{sm}::{}", unit.name), move || {
-                with_nvrtc(&unit, sm)
+    // NVRTC keeps some of an unoptimised run's settings for the rest of the process, and they cause
+    // spills. So every tuned unit finishes before any other starts.
+    let mut tuned = vec![Trial::test("static_asserts", bad_template_arguments_say_what_to_change)];
+    let mut others = Vec::new();
+    for (compiler, label) in [(Compiler::Nvcc, "nvcc"), (Compiler::Nvrtc, "nvrtc")] {
+        for (sm, unit) in [75, 90].into_iter().flat_map(|sm| repeat(sm).zip(units(compiler, sm))) {
+            let trials = if unit.tuned { &mut tuned } else { &mut others };
+            let toolkit = toolkit.clone().unwrap_or_default();
+            trials.push(Trial::test(format!("{label}::sm_{sm}::{}", unit.name), move || {
+                match compiler {
+                    Compiler::Nvcc => with_nvcc(&toolkit, &unit, sm),
+                    Compiler::Nvrtc => with_nvrtc(&unit, sm),
+                }
             }));
         }
-        for unit in units(Compiler::Nvcc, sm) {
-            let (name, toolkit) =
-                (format!("nvcc::sm_{sm}::{}", unit.name), toolkit.clone().unwrap_or_default());
-            trials.push(Trial::test(name, move || with_nvcc(&toolkit, &unit, sm)));
-        }
     }
-    let trials =
-        trials.into_iter().map(|trial| trial.with_ignored_flag(toolkit.is_none())).collect();
-    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+    let conclusions = [tuned, others].map(|trials| {
+        let trials = trials.into_iter().map(|trial| trial.with_ignored_flag(toolkit.is_none()));
+        libtest_mimic::run(&Arguments::from_args(), trials.collect())
+    });
+    conclusions.iter().for_each(libtest_mimic::Conclusion::exit_if_failed);
 }

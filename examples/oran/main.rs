@@ -21,14 +21,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let on_cpu = encode(&samples)?;
     let on_cpu = (decode(&on_cpu)?, on_cpu);
 
-    #[cfg(feature = "cuda")]
-    let on_gpu = match on_gpu::round_trip(&samples) {
-        Err(warpbits::Error::NoGpu { .. } | warpbits::Error::NoCompiler { .. }) => None,
-        outcome => Some(outcome?),
-    };
-    #[cfg(not(feature = "cuda"))]
-    let on_gpu = None;
-
+    let on_gpu = try_gpu(&samples)?;
     assert!(on_gpu.as_ref().is_none_or(|on_gpu| *on_gpu == on_cpu), "the GPU and the CPU differ");
     let device = if on_gpu.is_some() { "GPU, with the CPU's bytes and values" } else { "CPU" };
     let (decoded, stream) = on_gpu.unwrap_or(on_cpu);
@@ -43,6 +36,19 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         decoded[..blocks * BLOCK_SAMPLES].iter().for_each(|sample| println!("{sample:e}"));
     }
     Ok(())
+}
+
+#[cfg(feature = "cuda")]
+fn try_gpu(samples: &[f32]) -> Result<Option<(Vec<f32>, Stream)>> {
+    match on_gpu::round_trip(samples) {
+        Err(warpbits::Error::NoGpu { .. } | warpbits::Error::NoCompiler { .. }) => Ok(None),
+        outcome => outcome.map(Some),
+    }
+}
+
+#[cfg(not(feature = "cuda"))]
+fn try_gpu(_: &[f32]) -> Result<Option<(Vec<f32>, Stream)>> {
+    Ok(None)
 }
 
 fn encode(samples: &[f32]) -> Result<Stream> {

@@ -201,6 +201,7 @@ impl Kernel {
             (false, 2) if converts => (256, 16, 3),
             (false, 4 | 8) if quantizes => (256, 64 / self.element_bytes, 4),
             (false, 4) if converts && self.direction == Direction::Pack => (256, 16, 5),
+            (false, 8) if converts && self.direction == Direction::Pack => (256, 8, 4),
             (true, 2) if converts => (512, 16, 1),
             (true, 4) if converts => (256, 32, 2),
             (true, 8) if converts && self.direction == Direction::Pack => (256, 16, 2),

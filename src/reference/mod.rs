@@ -1,4 +1,4 @@
-//! The slow, plain definition of the stream, one field at a time on [`bitvec`].
+//! The slow, plain definition of the stream, one field at a time on [`mod@bitvec`].
 //!
 //! Every other back end is tested against these functions. They take the arguments of their
 //! namesakes at the crate's root, give the same results, and share no packing code with them.
