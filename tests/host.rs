@@ -82,6 +82,10 @@ fn a_short_stream_counts_its_padding() {
         (Segments::equal(1, Padding::BYTE).unwrap(), Layout::unsigned(1).unwrap());
     let outcome = warpbits::unpack::<u8>(Input::new(&[0]).segments(&segments), &layout, 9);
     assert!(matches!(outcome, Err(Error::StreamTooShort { needed_bits: 72, .. })));
+    let outcome = warpbits::unpack::<u8>(Input::new(&[0]).segments(&segments), &layout, 1 << 60);
+    assert!(
+        matches!(outcome, Err(Error::StreamTooShort { needed_bits, .. }) if needed_bits == 1 << 63)
+    );
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::layout::format::Fields;
+use crate::layout::segments::Bounds;
 use crate::{Format, Padding, Segments};
 
 /// The runs of items that a call handles, each with its padding. With no segments there is one.
@@ -24,11 +25,24 @@ pub(super) fn end_bit(
     segments: Option<&Segments>,
     start_bit: u64,
 ) -> u64 {
+    let padded = |end: u64, padding: Padding| end.saturating_add(padding.bits_after(end).into());
+    // A count from outside may be too large to walk, and equal segments need no walk: each after
+    // the first starts on a boundary, so all the whole ones among those are as long.
+    if let (Fields::Layout(layout), Some(segments)) = (format.fields, segments)
+        && let Bounds::Equal(len) = segments.bounds
+        && let Some(rest) = count.checked_sub(len.get())
+    {
+        let (padding, whole) = (segments.padding(), layout.max_bits(len.get()));
+        let first = padded(start_bit.saturating_add(whole), padding);
+        let middle = padded(whole, padding).saturating_mul((rest / len) as u64);
+        let last = padded(layout.max_bits(rest % len), padding);
+        return first.saturating_add(middle).saturating_add(last);
+    }
     runs(segments, count).fold(start_bit, |bit_offset, (items, padding)| {
-        let end = bit_offset.saturating_add(match format.fields {
+        let bit_count = match format.fields {
             Fields::Layout(layout) => layout.max_bits(items.len()),
             Fields::Widths(widths) => widths[items].iter().map(|&width| u64::from(width)).sum(),
-        });
-        end.saturating_add(padding.bits_after(end).into())
+        };
+        padded(bit_offset.saturating_add(bit_count), padding)
     })
 }

@@ -28,12 +28,12 @@ pub fn unpack<'a, T: Element>(
 ) -> Result<Vec<T>> {
     let (input, format) = (input.into(), format.into());
     format.check_arguments(T::TYPE, count)?;
-    let len = (count as u64).saturating_mul(format.field_count() as u64);
-    let mut values = zeroed_vec(len).or_else(|out_of_memory| {
-        // A count that large is more likely wrong. It is too large to walk its segments, though.
-        input.check_end(end_bit(format, count, None, input.bit_offset))?;
-        Err(out_of_memory)
-    })?;
+    // A count that the stream cannot hold is refused before it is allocated.
+    if matches!(format.fields, Fields::Layout(_)) {
+        input.check_segments(count)?;
+        input.check_end(end_bit(format, count, input.segments, input.bit_offset))?;
+    }
+    let mut values = zeroed_vec((count as u64).saturating_mul(format.field_count() as u64))?;
     unpack_into(input, format, &mut values)?;
     Ok(values)
 }
