@@ -1,7 +1,7 @@
 //! Embeds `kernels/`, and precompiles the everyday kernels if there is an nvcc.
 
 #[allow(dead_code)]
-#[path = "src/gpu/catalog.rs"]
+#[path = "src/gpu/catalog/mod.rs"]
 mod catalog;
 
 use std::fmt::Write as _;

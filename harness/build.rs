@@ -1,7 +1,7 @@
 //! Compiles the unchanged files in `kernels/` with the host's C++ compiler.
 
 #[allow(dead_code)]
-#[path = "../src/gpu/catalog.rs"]
+#[path = "../src/gpu/catalog/mod.rs"]
 mod catalog;
 #[path = "src/shapes.rs"]
 mod shapes;
