@@ -1,5 +1,8 @@
 //! The crate's one error type.
 
+use std::io;
+use std::ops::Range;
+
 use crate::ElementType;
 
 /// The result of any fallible call in this crate.
@@ -127,6 +130,44 @@ pub enum Error {
         index: u64,
     },
 
+    /// The reader or the writer under a `.wb` file failed.
+    #[error("{message}")]
+    #[non_exhaustive]
+    Io {
+        /// The kind of the [`io::Error`].
+        kind: io::ErrorKind,
+        /// Its text.
+        message: String,
+    },
+
+    /// The input is not a `.wb` file, or is damaged outside its chunks.
+    #[error("{reason}")]
+    #[non_exhaustive]
+    InvalidFile {
+        /// The part at fault, and what is wrong with it.
+        reason: String,
+    },
+
+    /// A chunk of a `.wb` file is damaged or missing. The others may be sound.
+    #[error("chunk {chunk} (items {items:?}) is damaged: {reason}")]
+    #[non_exhaustive]
+    DamagedChunk {
+        /// Its number, from 0.
+        chunk: u64,
+        /// Its items, or all that it could hold if their count is lost too.
+        items: Range<u64>,
+        /// What is wrong with it.
+        reason: String,
+    },
+
+    /// A `.wb` file uses something that this release does not know.
+    #[error("the file needs a newer warpbits: it has {feature}")]
+    #[non_exhaustive]
+    NewerFile {
+        /// The version, section, key or value, by name.
+        feature: String,
+    },
+
     /// There is no GPU to use: no driver, no such device, or one that is too old.
     #[error("no usable GPU: {reason}")]
     #[non_exhaustive]
@@ -163,6 +204,12 @@ pub enum Error {
         /// Its name, such as `CUDA_ERROR_OUT_OF_MEMORY`.
         name: String,
     },
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        Self::Io { kind: error.kind(), message: error.to_string() }
+    }
 }
 
 impl Error {
