@@ -11,15 +11,15 @@ use crate::{Element, ElementType};
 /// A `&[T]` converts to rows of one field.
 #[derive(Clone, Copy, Debug)]
 pub struct Rows<'a> {
-    bytes: &'a [u8],
-    elements: &'a [ElementType],
+    pub(crate) bytes: &'a [u8],
+    pub(crate) elements: &'a [ElementType],
 }
 
 /// [`Rows`] to be filled. A `&mut [T]` converts to rows of one field.
 #[derive(Debug)]
 pub struct RowsMut<'a> {
-    bytes: &'a mut [u8],
-    elements: &'a [ElementType],
+    pub(crate) bytes: &'a mut [u8],
+    pub(crate) elements: &'a [ElementType],
 }
 
 impl<'a> Rows<'a> {

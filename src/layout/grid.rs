@@ -8,22 +8,22 @@ use crate::{Overflow, Rounding};
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub(crate) struct Grid {
-    origin: f64,
-    step: f64,
+    pub origin: f64,
+    pub step: f64,
     reciprocal: f64,
     /// The ends of the codes that stand for numbers, rounded inward.
-    lowest: f64,
-    highest: f64,
+    pub lowest: f64,
+    pub highest: f64,
     lowest_code: u64,
     highest_code: u64,
     /// The field's bits for NaN.
-    nan_code: u64,
+    pub nan_code: u64,
     /// The field's sign bit, or zero: `(code ^ sign) - sign` extends it.
-    sign: u64,
-    width: u32,
-    has_nan: u16,
-    rounding: u8,
-    overflow: u8,
+    pub sign: u64,
+    pub width: u32,
+    pub has_nan: u16,
+    pub rounding: u8,
+    pub overflow: u8,
 }
 
 impl Grid {

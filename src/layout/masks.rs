@@ -76,9 +76,9 @@ impl Masks {
 #[repr(C)]
 pub(crate) struct Clamp {
     /// The element's sign bit, or zero. With it flipped, patterns sort as their values do.
-    flip: u64,
-    lowest: u64,
-    highest: u64,
+    pub flip: u64,
+    pub lowest: u64,
+    pub highest: u64,
 }
 
 impl Clamp {

@@ -36,21 +36,49 @@ impl Layout {
         &self,
         rows: impl Iterator<Item = &'a [ElementType]> + Clone,
     ) -> Result<Vec<Place>> {
+        self.check_rows(rows.clone())?;
+        Ok(self.each_place(rows).collect())
+    }
+
+    /// The place of each field in arrays with these rows, unchecked.
+    pub(crate) fn each_place<'a>(
+        &self,
+        rows: impl Iterator<Item = &'a [ElementType]>,
+    ) -> impl Iterator<Item = Place> {
+        let elements = rows.enumerate().flat_map(|(array, elements)| {
+            let (mut end, row_bytes) = (0, row_bytes(elements));
+            elements.iter().map(move |&element| {
+                let byte_offset = end;
+                end += element.bits() as usize / 8;
+                (element, array, byte_offset, row_bytes)
+            })
+        });
+        self.fields.iter().zip(elements).map(
+            |(&field, (element, array, byte_offset, row_bytes))| Place {
+                field,
+                element,
+                array,
+                byte_offset,
+                row_bytes,
+            },
+        )
+    }
+
+    fn check_rows<'a>(&self, rows: impl Iterator<Item = &'a [ElementType]> + Clone) -> Result<()> {
         if rows.clone().any(<[_]>::is_empty) {
             return Err(Error::misuse("each array of a record holds at least one field"));
         }
         expect_len("element types", self.fields.len(), rows.clone().map(<[_]>::len).sum())?;
-        let mut places = Vec::new();
-        for (array, elements) in rows.enumerate() {
-            let (mut byte_offset, row_bytes) = (0, row_bytes(elements));
-            for &element in elements {
-                let field = self.fields[places.len()];
-                field.check_element(element)?;
-                places.push(Place { field, element, array, byte_offset, row_bytes });
-                byte_offset += element.bits() as usize / 8;
-            }
-        }
-        Ok(places)
+        self.each_place(rows).try_for_each(|place| place.field.check_element(place.element))
+    }
+
+    /// The number of items, if the arrays suit the fields. It allocates nothing.
+    pub(crate) fn count_items<'a>(
+        &self,
+        arrays: impl Iterator<Item = Extent<'a>> + Clone,
+    ) -> Result<usize> {
+        self.check_rows(arrays.clone().map(|array| array.elements))?;
+        count_rows(arrays.map(|array| (row_bytes(array.elements), array.byte_len)))
     }
 
     /// The place of each field, and the number of items.
@@ -58,8 +86,8 @@ impl Layout {
         &self,
         arrays: impl Iterator<Item = Extent<'a>> + Clone,
     ) -> Result<(Vec<Place>, usize)> {
-        let places = self.places(arrays.clone().map(|array| array.elements))?;
-        Ok((places, count_rows(arrays.map(|array| (row_bytes(array.elements), array.byte_len)))?))
+        let count = self.count_items(arrays.clone())?;
+        Ok((self.places(arrays.map(|array| array.elements))?, count))
     }
 }
 
