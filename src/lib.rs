@@ -23,6 +23,8 @@ mod stream;
 
 pub use cpu::bit_reader::BitReader;
 pub use cpu::bit_writer::BitWriter;
+#[doc(hidden)]
+pub use cpu::internals as cpu_internals;
 pub use cpu::pack::{pack, pack_into, pack_segments};
 pub use cpu::range::data_range;
 pub use cpu::records::{pack_records, pack_records_into, unpack_records_into};

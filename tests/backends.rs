@@ -1,16 +1,26 @@
-//! The common suite, on the CPU.
+//! The common suite, on the CPU: as it is, with its portable code alone, and cut into tiny tasks.
 
 mod suite;
 
-use suite::host::Host;
+use libtest_mimic::Trial;
+use suite::host::Overridden;
+use warpbits::cpu_internals::Overrides;
 
 fn main() {
-    let scale =
-        suite::Scale { tile_items: 256, random_cases: 5000, random_len: 1000, has_index: false };
-    let mut trials = suite::trials("cpu", scale, || Box::new(Host::Cpu));
-    trials.push(libtest_mimic::Trial::test("cpu::records", || {
-        suite::records::check(&Host::Cpu, 3000);
-        Ok(())
-    }));
+    let paths = [
+        ("cpu", Overrides::default(), 5000),
+        ("portable", Overrides { portable: true, task_items: None }, 2000),
+        ("tasks", Overrides { portable: false, task_items: Some(3) }, 2000),
+    ];
+    let mut trials = Vec::new();
+    for (name, overrides, random_cases) in paths {
+        let scale =
+            suite::Scale { tile_items: 512, random_cases, random_len: 1200, has_index: false };
+        trials.extend(suite::trials(name, scale, move || Box::new(Overridden(overrides))));
+        trials.push(Trial::test(format!("{name}::records"), move || {
+            suite::records::check(&Overridden(overrides), 3000);
+            Ok(())
+        }));
+    }
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials).exit();
 }

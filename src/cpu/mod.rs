@@ -1,11 +1,34 @@
 //! The host path.
+//!
+//! A call is measured and cut into tasks (`plan`), which `threads` runs. A task takes its items a
+//! chunk at a time, so that each step finds the last one's result in the first-level cache: from
+//! elements to `lanes`, from those to codes (`convert`), and from codes to bits (`writer`, `reader`).
+//!
+//! Steps that treat each value alone are written once, as plain loops that the compiler vectorises
+//! for each instruction set (`isa`). Moving bits between values takes shuffles that no compiler
+//! finds, so `avx2` does that by hand, and leaves what it cannot reach to the portable loops.
 
+mod array;
+#[cfg(target_arch = "x86_64")]
+mod avx2;
 pub(crate) mod bit_reader;
 pub(crate) mod bit_writer;
 mod convert;
-mod extent;
+mod fixed;
+mod given;
+pub mod internals;
+mod isa;
+mod lanes;
 pub(crate) mod pack;
+mod plan;
 pub(crate) mod range;
+mod reader;
+mod record;
 pub(crate) mod records;
+mod runs;
+mod sink;
+mod threads;
+mod tuning;
 pub(crate) mod unpack;
 mod words;
+mod writer;

@@ -1,16 +1,11 @@
 //! Arrays to streams.
 
-use std::iter::repeat;
-
-use super::convert::{Convert, with_convert};
-use super::extent::{end_bit, runs};
-use super::records::pack_records_into;
-use super::words::WordWriter;
+use super::array::Coding;
+use super::plan::Plan;
+use super::records::write_records;
+use super::writer::write_tasks;
 use crate::error::zeroed_vec;
-use crate::layout::field::Field;
-use crate::layout::format::Fields;
-use crate::layout::masks::Masks;
-use crate::{Element, Error, Format, Order, Output, Result, Rows, Segments, Stream};
+use crate::{Element, ElementType, Format, Output, Result, Rows, Segments, Stream};
 
 /// Packs `values` into a new stream. For a record they are its fields, item after item.
 ///
@@ -21,9 +16,7 @@ use crate::{Element, Error, Format, Order, Output, Result, Rows, Segments, Strea
 /// ```
 pub fn pack<'a, T: Element>(values: &[T], format: impl Into<Format<'a>>) -> Result<Stream> {
     let format = format.into();
-    let mut bytes = allocate::<T>(format, values.len(), None)?;
-    let bit_len = pack_into(values, format, &mut bytes)?;
-    Stream::new(bytes, bit_len)
+    Ok(Values::new(values, format).pack(None)?.0)
 }
 
 /// Packs `values` into a new stream of padded [`Segments`]. Also returns the bit offset of each
@@ -34,25 +27,10 @@ pub fn pack_segments<'a, T: Element>(
     segments: &Segments,
 ) -> Result<(Stream, Vec<u64>)> {
     let format = format.into();
-    let mut bytes = allocate::<T>(format, values.len(), Some(segments))?;
-    let mut offsets = zeroed_vec(segments.count(values.len() / format.field_count()) as u64 + 1)?;
-    let output = Output::new(&mut bytes).segments(segments).segment_offsets(&mut offsets);
-    let bit_len = pack_into(values, format, output)?;
-    Ok((Stream::new(bytes, bit_len)?, offsets))
+    Values::new(values, format).pack(Some(segments))
 }
 
-fn allocate<T: Element>(
-    format: Format<'_>,
-    value_count: usize,
-    segments: Option<&Segments>,
-) -> Result<Vec<u8>> {
-    let count = value_count / format.field_count();
-    format.check_arguments(T::TYPE, count)?;
-    segments.map_or(Ok(()), |segments| segments.check(count))?;
-    zeroed_vec(end_bit(format, count, segments, 0).div_ceil(8))
-}
-
-/// Packs `values` into the caller's bytes, and returns the bit at which they end. Records aside, it
+/// Packs `values` into the caller's bytes, and returns the bit at which they end. On one thread it
 /// allocates nothing.
 ///
 /// After an error the bits before the start are as they were; those after it are unspecified.
@@ -62,68 +40,64 @@ pub fn pack_into<'a, T: Element>(
     output: impl Into<Output<'a>>,
 ) -> Result<u64> {
     let (format, output) = (format.into(), output.into());
-    if let Some(layout) = format.record() {
-        return pack_records_into(&[Rows::new(values, layout.flat_row::<T>())], layout, output);
-    }
-    format.check_arguments(T::TYPE, values.len())?;
-    output.check_segments(values.len())?;
-    format.check_widths(T::TYPE)?;
-    let end_bit = end_bit(format, values.len(), output.segments, output.bit_offset);
-    output.check_end(end_bit)?;
-    match format.order {
-        Order::Lsb => write::<T, false>(values, format, output)?,
-        Order::Msb => write::<T, true>(values, format, output)?,
-    }
-    Ok(end_bit)
+    Values::new(values, format).pack_into(output)
 }
 
-fn write<T: Element, const MSB: bool>(
-    values: &[T],
-    format: Format<'_>,
-    output: Output<'_>,
-) -> Result<()> {
-    let mut writer = WordWriter::<MSB>::new(output.bytes, output.bit_offset);
-    let mut offsets = output.segment_offsets.into_iter().flatten();
-    let mut record = |bit_offset| offsets.next().map_or((), |slot| *slot = bit_offset);
-    record(output.bit_offset);
-    let field = || format.field(T::TYPE, 0);
-    for (items, padding) in runs(output.segments, values.len()) {
-        let (first, run) = (items.start, &values[items.clone()]);
-        match format.fields {
-            Fields::Layout(layout) => {
-                with_convert!(layout.conversion(field(), T::TYPE), convert => {
-                    write_run(&mut writer, first, run, repeat((&convert, field().width())))
-                })
-            }
-            Fields::Widths(widths) => {
-                let masks = |&width: &u8| {
-                    (Masks::new(Field::natural(T::TYPE, width.into()), T::TYPE), width.into())
-                };
-                write_run(&mut writer, first, run, widths[items].iter().map(masks))
-            }
-        }?;
-        writer.pad(padding);
-        record(writer.bit_offset());
-    }
-    writer.finish();
-    Ok(())
+/// An array and its format. With the element type as a value, all that follows is compiled once.
+struct Values<'a> {
+    bytes: &'a [u8],
+    element: ElementType,
+    /// The elements of one item.
+    row: &'static [ElementType],
+    item_count: usize,
+    format: Format<'a>,
 }
 
-#[inline]
-fn write_run<T: Element, const MSB: bool>(
-    writer: &mut WordWriter<'_, MSB>,
-    first_index: usize,
-    values: &[T],
-    fields: impl Iterator<Item = (impl Convert, u32)>,
-) -> Result<()> {
-    let patterns: &[T::Pattern] = bytemuck::cast_slice(values);
-    for (index, (&pattern, (convert, width))) in
-        (first_index as u64..).zip(patterns.iter().zip(fields))
-    {
-        let Some(code) = convert.encode(pattern.into()) else {
-            return Err(Error::ValueDoesNotFit { index });
-        };
-        writer.put(code, width);
+impl<'a> Values<'a> {
+    fn new<T: Element>(values: &'a [T], format: Format<'a>) -> Self {
+        let row =
+            format.record().map_or(const { &[T::TYPE] as &[_] }, |layout| layout.flat_row::<T>());
+        let (bytes, item_count) = (bytemuck::cast_slice(values), values.len() / row.len());
+        Self { bytes, element: T::TYPE, row, item_count, format }
     }
-    Ok(())
+
+    fn pack(&self, segments: Option<&Segments>) -> Result<(Stream, Vec<u64>)> {
+        self.check()?;
+        segments.map_or(Ok(()), |segments| segments.check(self.item_count))?;
+        let plan = Plan::new(self.format, self.element, self.item_count, segments, 0)?;
+        let mut bytes = zeroed_vec(plan.end_bit.div_ceil(8))?;
+        let offset_count =
+            segments.map_or(0, |segments| segments.count(self.item_count) as u64 + 1);
+        let mut offsets = zeroed_vec(offset_count)?;
+        let output = Output { segments, ..Output::new(&mut bytes).segment_offsets(&mut offsets) };
+        let bit_len = self.write(&plan, output)?;
+        Ok((Stream::new(bytes, bit_len)?, offsets))
+    }
+
+    fn pack_into(&self, output: Output<'_>) -> Result<u64> {
+        self.check()?;
+        output.check_segments(self.item_count)?;
+        let Output { segments, bit_offset, .. } = output;
+        let plan = Plan::new(self.format, self.element, self.item_count, segments, bit_offset)?;
+        self.write(&plan, output)
+    }
+
+    fn check(&self) -> Result<()> {
+        match self.format.record() {
+            Some(layout) => layout.count_items([self.rows().extent()].into_iter()).map(drop),
+            None => self.format.check_arguments(self.element, self.item_count),
+        }
+    }
+
+    fn write(&self, plan: &Plan, output: Output<'_>) -> Result<u64> {
+        if let Some(layout) = self.format.record() {
+            return write_records(&[self.rows()], layout, plan, output);
+        }
+        let coding = Coding::new(self.format, self.element);
+        write_tasks(plan, output, &|writer, items| coding.write(writer, items, self.bytes))
+    }
+
+    fn rows(&self) -> Rows<'a> {
+        Rows::new(self.bytes, self.row)
+    }
 }

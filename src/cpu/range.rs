@@ -1,7 +1,10 @@
 //! The range of an array, for a bare `qN`.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
+use super::isa::{Isa, prefetch_after};
+use super::threads::{self, Tasks};
+use super::tuning::CHUNK_ITEMS;
 use crate::layout::extremes::{Extremes, Search};
 use crate::{Element, Result};
 
@@ -20,6 +23,86 @@ pub fn data_range<T: Element>(
     fill: Option<T>,
 ) -> Result<Option<RangeInclusive<f64>>> {
     let search = Search::new(fill)?;
-    let seen = values.iter().fold(Extremes::default(), |seen, &value| search.include(seen, value));
-    Ok(search.range(seen))
+    let ends = match T::TYPE.bits() {
+        16 => ends::<i16, T>(values, fill),
+        32 => ends::<i32, T>(values, fill),
+        _ => ends::<i64, T>(values, fill),
+    };
+    let ends = ends.into_iter().flatten();
+    Ok(search.range(ends.fold(Extremes::default(), |seen, end| search.include(seen, end))))
 }
+
+/// The lowest and the highest of the values that count. `K` is as large as `T`.
+fn ends<K: Key, T: Element>(values: &[T], fill: Option<T>) -> Option<[T; 2]> {
+    let infinity = K::truncate(T::TYPE.float_format()?.top_exponent());
+    let fill = fill.map_or(infinity, bytemuck::cast);
+    let ends = find_ends(bytemuck::cast_slice(values), infinity, fill)?;
+    Some(ends.map(bytemuck::cast))
+}
+
+fn find_ends<K: Key>(patterns: &[K], infinity: K, fill: K) -> Option<[K; 2]> {
+    let (isa, fill_key) = (Isa::detect(), fill.key());
+    let (mut lowest, mut highest) = (K::MAX, K::MIN);
+    let search = |items: Range<usize>| {
+        isa.run(
+            #[inline(always)]
+            move || {
+                let (mut lowest, mut highest) = (K::MAX, K::MIN);
+                for chunk in patterns[items].chunks(CHUNK_ITEMS) {
+                    prefetch_after(chunk);
+                    for &pattern in chunk {
+                        let counts = (pattern.magnitude() < infinity) & (pattern.key() != fill_key);
+                        lowest = lowest.min(pattern.key().or_else(counts, K::MAX));
+                        highest = highest.max(pattern.key().or_else(counts, K::MIN));
+                    }
+                }
+                (lowest, highest)
+            },
+        )
+    };
+    threads::map(Tasks::new(patterns.len()).ranges(), search, |(low, high)| {
+        (lowest, highest) = (lowest.min(low), highest.max(high));
+    });
+    (lowest <= highest).then(|| [lowest.key(), highest.key()])
+}
+
+/// A float's bit pattern as a signed integer.
+trait Key: bytemuck::Pod + Ord + Send + Sync {
+    const MIN: Self;
+    const MAX: Self;
+    fn truncate(bits: u64) -> Self;
+    fn magnitude(self) -> Self;
+    /// From sign and magnitude to two's complement, which sorts as the floats do, or back.
+    fn key(self) -> Self;
+    /// A choice made with masks, which leaves the compiler a plain minimum or maximum to vectorise.
+    fn or_else(self, keep: bool, other: Self) -> Self;
+}
+
+macro_rules! keys {
+    ($($key:ty)*) => {$(
+        impl Key for $key {
+            const MIN: Self = Self::MIN;
+            const MAX: Self = Self::MAX;
+
+            fn truncate(bits: u64) -> Self {
+                bits as Self
+            }
+
+            #[inline(always)]
+            fn magnitude(self) -> Self {
+                self & Self::MAX
+            }
+
+            #[inline(always)]
+            fn key(self) -> Self {
+                if self < 0 { Self::MIN.wrapping_sub(self) } else { self }
+            }
+
+            #[inline(always)]
+            fn or_else(self, keep: bool, other: Self) -> Self {
+                other ^ (self ^ other) & -Self::from(keep)
+            }
+        }
+    )*};
+}
+keys!(i16 i32 i64);

@@ -1,12 +1,15 @@
 //! Records to streams and back.
 
-use super::convert::{Convert, with_convert};
-use super::extent::{end_bit, runs};
-use super::words::{WordWriter, read_field};
+use super::plan::Plan;
+use super::reader::read_tasks;
+use super::record::Record;
+use super::writer::write_tasks;
 use crate::error::zeroed_vec;
-use crate::layout::conversion::Conversion;
-use crate::layout::record::Place;
-use crate::{Error, Input, Layout, Order, Output, Result, Rows, RowsMut, Stream};
+use crate::layout::record::{MAX_FIELDS, row_bytes};
+use crate::{ElementType, Input, Layout, Output, Result, Rows, RowsMut, Stream};
+
+/// A plan judges given widths by an element type, and a record has none of those.
+const ANY_ELEMENT: ElementType = ElementType::U64;
 
 /// Packs records into a new stream. Between them, the arrays hold the layout's fields in order.
 ///
@@ -20,7 +23,7 @@ use crate::{Error, Input, Layout, Order, Output, Result, Rows, RowsMut, Stream};
 /// # Ok::<(), warpbits::Error>(())
 /// ```
 pub fn pack_records(arrays: &[Rows<'_>], layout: &Layout) -> Result<Stream> {
-    let (_, count) = layout.match_arrays(arrays.iter().map(Rows::extent))?;
+    let count = layout.count_items(arrays.iter().map(Rows::extent))?;
     let mut bytes = zeroed_vec(layout.max_bits(count).div_ceil(8))?;
     let bit_len = pack_records_into(arrays, layout, &mut bytes)?;
     Stream::new(bytes, bit_len)
@@ -32,16 +35,10 @@ pub fn pack_records_into<'a>(
     layout: &Layout,
     output: impl Into<Output<'a>>,
 ) -> Result<u64> {
-    let (places, count) = layout.match_arrays(arrays.iter().map(Rows::extent))?;
-    let (columns, output) = (columns(layout, places), output.into());
+    let (count, output) = (layout.count_items(arrays.iter().map(Rows::extent))?, output.into());
     output.check_segments(count)?;
-    let end_bit = end_bit(layout.into(), count, output.segments, output.bit_offset);
-    output.check_end(end_bit)?;
-    match layout.order() {
-        Order::Lsb => write::<false>(arrays, &columns, count, output)?,
-        Order::Msb => write::<true>(arrays, &columns, count, output)?,
-    }
-    Ok(end_bit)
+    let plan = Plan::new(layout.into(), ANY_ELEMENT, count, output.segments, output.bit_offset)?;
+    write_records(arrays, layout, &plan, output)
 }
 
 /// Fills arrays with records, as [`unpack_into`](crate::unpack_into) does one with values.
@@ -50,83 +47,39 @@ pub fn unpack_records_into<'a>(
     layout: &Layout,
     arrays: &mut [RowsMut<'_>],
 ) -> Result<u64> {
-    let (places, count) = layout.match_arrays(arrays.iter().map(RowsMut::extent))?;
-    let (columns, input) = (columns(layout, places), input.into());
-    input.check_segments(count)?;
-    let end_bit = end_bit(layout.into(), count, input.segments, input.bit_offset);
-    input.check_end(end_bit)?;
-    match layout.order() {
-        Order::Lsb => read::<false>(input, &columns, count, arrays)?,
-        Order::Msb => read::<true>(input, &columns, count, arrays)?,
-    }
-    Ok(end_bit)
+    let (count, input) = (layout.count_items(arrays.iter().map(RowsMut::extent))?, input.into());
+    read_records(input, layout, &Plan::for_input(input, layout.into(), ANY_ELEMENT, count)?, arrays)
 }
 
-struct Column {
-    place: Place,
-    width: u32,
-    conversion: Conversion,
-}
-
-fn columns(layout: &Layout, places: Vec<Place>) -> Vec<Column> {
-    let column = |place: Place| Column {
-        place,
-        width: place.field.width(),
-        conversion: layout.conversion(place.field, place.element),
-    };
-    places.into_iter().map(column).collect()
-}
-
-fn write<const MSB: bool>(
+/// The arrays match the layout, so there are no more of them than fields.
+pub(super) fn write_records(
     arrays: &[Rows<'_>],
-    columns: &[Column],
-    count: usize,
+    layout: &Layout,
+    plan: &Plan,
     output: Output<'_>,
-) -> Result<()> {
-    let mut writer = WordWriter::<MSB>::new(output.bytes, output.bit_offset);
-    let mut offsets = output.segment_offsets.into_iter().flatten();
-    let mut record = |bit_offset| offsets.next().map_or((), |slot| *slot = bit_offset);
-    record(output.bit_offset);
-    for (items, padding) in runs(output.segments, count) {
-        for item in items {
-            for Column { place, width, conversion } in columns {
-                let pattern = arrays[place.array].get(*place, item);
-                let code =
-                    with_convert!(*conversion, convert => Convert::encode(&convert, pattern));
-                let Some(code) = code else {
-                    return Err(Error::ValueDoesNotFit { index: item as u64 });
-                };
-                writer.put(code, *width);
-            }
-        }
-        writer.pad(padding);
-        record(writer.bit_offset());
-    }
-    writer.finish();
-    Ok(())
+) -> Result<u64> {
+    let record = Record::new(layout, layout.each_place(arrays.iter().map(|rows| rows.elements)));
+    let arrays: [_; MAX_FIELDS] =
+        std::array::from_fn(|array| arrays.get(array).map_or(&[][..], |rows| rows.bytes));
+    write_tasks(plan, output, &|writer, items| record.write(writer, items, &arrays))
 }
 
-fn read<const MSB: bool>(
+/// As for [`write_records`].
+pub(super) fn read_records(
     input: Input<'_>,
-    columns: &[Column],
-    count: usize,
+    layout: &Layout,
+    plan: &Plan,
     arrays: &mut [RowsMut<'_>],
-) -> Result<()> {
-    let mut bit_offset = input.bit_offset;
-    for (items, padding) in runs(input.segments, count) {
-        for item in items {
-            for Column { place, width, conversion } in columns {
-                let code = read_field::<MSB>(input.bytes, bit_offset, *width);
-                let pattern =
-                    with_convert!(*conversion, convert => Convert::decode(&convert, code));
-                let Some(pattern) = pattern else {
-                    return Err(Error::ValueDoesNotFit { index: item as u64 });
-                };
-                arrays[place.array].set(*place, item, pattern);
-                bit_offset += u64::from(*width);
-            }
-        }
-        bit_offset += u64::from(padding.bits_after(bit_offset));
-    }
-    Ok(())
+) -> Result<u64> {
+    let record = Record::new(layout, layout.each_place(arrays.iter().map(|rows| rows.elements)));
+    let mut arrays = arrays.iter_mut().map(|rows| (&mut *rows.bytes, row_bytes(rows.elements)));
+    let mut rests: [_; MAX_FIELDS] = std::array::from_fn(|_| arrays.next().unwrap_or_default());
+    let split = |len: usize| {
+        rests
+            .each_mut()
+            .map(|(rest, row_bytes)| rest.split_off_mut(..len * *row_bytes).unwrap_or_default())
+    };
+    read_tasks(plan, input, split, |reader, items, mut arrays| {
+        record.read(reader, items, &mut arrays)
+    })
 }

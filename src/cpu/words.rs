@@ -1,6 +1,6 @@
 //! Fields to and from bytes, 64 bits at a time. Callers check the stream's size first.
 
-use crate::Padding;
+use crate::Order;
 use crate::layout::masks::low_mask;
 
 /// Gathers fields in a register and stores it each time it fills.
@@ -24,10 +24,6 @@ impl<'a, const MSB: bool> WordWriter<'a, MSB> {
         writer
     }
 
-    pub(super) fn bit_offset(&self) -> u64 {
-        self.byte_offset as u64 * 8 + u64::from(self.fill)
-    }
-
     /// `code` has no bits above `width`, which is at most 64.
     #[inline]
     pub(super) fn put(&mut self, code: u64, width: u32) {
@@ -45,11 +41,6 @@ impl<'a, const MSB: bool> WordWriter<'a, MSB> {
         self.fill = width - room;
     }
 
-    pub(super) fn pad(&mut self, padding: Padding) {
-        let width = padding.bits_after(self.bit_offset());
-        self.put(if padding.ones() { low_mask(width) } else { 0 }, width);
-    }
-
     pub(super) fn finish(self) {
         let byte_len = self.fill.div_ceil(8) as usize;
         let word = self.word_bytes();
@@ -61,8 +52,49 @@ impl<'a, const MSB: bool> WordWriter<'a, MSB> {
     }
 }
 
+/// A place in a stream that is being read. Bytes past the slice read as zeros.
+pub(super) struct Source<'a> {
+    pub bytes: &'a [u8],
+    pub order: Order,
+    pub bit_offset: u64,
+}
+
+impl<'a> Source<'a> {
+    /// The bytes from the one that holds the next bit, and the bits of that one already read.
+    #[inline(always)]
+    pub(super) fn rest(&self) -> (&'a [u8], u32) {
+        let rest = self.bytes.get((self.bit_offset / 8) as usize..).unwrap_or_default();
+        (rest, (self.bit_offset % 8) as u32)
+    }
+
+    /// A field of up to 64 bits. `MSB` is the source's order.
+    #[inline(always)]
+    pub(super) fn get<const MSB: bool>(&mut self, width: u32) -> u64 {
+        let code = read_field::<MSB>(self.bytes, self.bit_offset, width);
+        self.bit_offset += u64::from(width);
+        code
+    }
+
+    /// A field of up to 56 bits, which one load always reaches.
+    #[inline(always)]
+    pub(super) fn get_short<const MSB: bool>(&mut self, width: u32) -> u64 {
+        let (byte_offset, skip) = ((self.bit_offset / 8) as usize, self.bit_offset % 8);
+        let word = match self.bytes.get(byte_offset..byte_offset.wrapping_add(8)) {
+            Some(word) => bytemuck::pod_read_unaligned(word),
+            None => zero_extend(self.rest().0),
+        };
+        self.bit_offset += u64::from(width);
+        if MSB {
+            // Two shifts, since one of 64 bits would do nothing.
+            u64::from_be_bytes(word) << skip >> 1 >> (63 - width)
+        } else {
+            u64::from_le_bytes(word) >> skip & !(u64::MAX << width)
+        }
+    }
+}
+
 /// The field of `width` bits, at most 64, at `bit_offset`. Bytes past the slice read as zeros.
-#[inline]
+#[inline(always)]
 pub(super) fn read_field<const MSB: bool>(bytes: &[u8], bit_offset: u64, width: u32) -> u64 {
     let rest = bytes.get((bit_offset / 8) as usize..).unwrap_or_default();
     // A field that starts inside a byte can reach into a ninth.
@@ -78,8 +110,8 @@ pub(super) fn read_field<const MSB: bool>(bytes: &[u8], bit_offset: u64, width: 
 }
 
 #[cold]
-fn zero_extend(rest: &[u8]) -> [u8; 9] {
-    let mut bytes = [0; 9];
+fn zero_extend<const LEN: usize>(rest: &[u8]) -> [u8; LEN] {
+    let mut bytes = [0; LEN];
     bytes[..rest.len()].copy_from_slice(rest);
     bytes
 }

@@ -1,8 +1,10 @@
 //! The reference and the CPU path as back ends.
 
+use warpbits::cpu_internals::Overrides;
 use warpbits::{Input, Output, Result, reference};
 
 use super::case::{Backend, Case, Guarded, Packed};
+use super::records::{RecordBackend, RecordCase};
 use crate::with_element;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -56,5 +58,39 @@ impl Backend for Host {
 
     fn unit_bits(&self) -> u64 {
         8
+    }
+}
+
+/// The CPU path as it runs on other processors, or on large inputs.
+#[derive(Clone, Copy, Debug)]
+pub struct Overridden(pub Overrides);
+
+impl Backend for Overridden {
+    fn pack(&self, case: &Case, words: &mut [u32], word_len: usize) -> Result<Packed> {
+        self.0.apply(|| Host::Cpu.pack(case, words, word_len))
+    }
+
+    fn unpack(
+        &self,
+        case: &Case,
+        words: &[u32],
+        bit_len: u64,
+        indexes: &[Vec<u64>],
+    ) -> Result<(u64, Vec<Vec<u64>>)> {
+        self.0.apply(|| Host::Cpu.unpack(case, words, bit_len, indexes))
+    }
+
+    fn unit_bits(&self) -> u64 {
+        Host::Cpu.unit_bits()
+    }
+}
+
+impl RecordBackend for Overridden {
+    fn pack_records(&self, case: &RecordCase, words: &mut [u32]) -> Result<u64> {
+        self.0.apply(|| Host::Cpu.pack_records(case, words))
+    }
+
+    fn unpack_records(&self, case: &mut RecordCase, words: &[u32]) -> Result<u64> {
+        self.0.apply(|| Host::Cpu.unpack_records(case, words))
     }
 }

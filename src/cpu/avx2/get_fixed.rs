@@ -1,0 +1,84 @@
+//! Reading fields of one width.
+//!
+//! Eight fields of `W` bits take `W` bytes, and leave the stream at the bit of a byte where they
+//! found it. So one shuffle serves a whole run: it gives each lane the 4 bytes where its field
+//! starts. A shift puts the field at the lane's top, and another brings it down with its sign.
+
+use std::arch::x86_64::*;
+
+use super::prefetch;
+use super::vector::{funnel, has_none, load_halves, ramp, splat, word_shuffle};
+use crate::cpu::words::Source;
+use crate::layout::masks::{Masks, low_mask};
+
+#[target_feature(enable = "avx2,bmi1,bmi2")]
+pub(super) fn get<const MSB: bool>(
+    source: &mut Source<'_>,
+    patterns: &mut [u32],
+    masks: &Masks,
+) -> (usize, bool) {
+    let (width, skip) = (masks.width, source.rest().1);
+    // Fields start on multiples of the width's lowest bit, counted from `skip`.
+    let spacing = (width | 8) & (width | 8).wrapping_neg();
+    let latest_start = 8 - spacing + skip % spacing;
+    match width {
+        _ if width == 0 || patterns.len() < 8 => (0, true),
+        _ if latest_start + width <= 32 => get_groups::<MSB, false>(source, patterns, masks),
+        _ => get_groups::<MSB, true>(source, patterns, masks),
+    }
+}
+
+/// With `FIVE_BYTES` a field may reach into a fifth byte.
+#[target_feature(enable = "avx2,bmi1,bmi2")]
+fn get_groups<const MSB: bool, const FIVE_BYTES: bool>(
+    source: &mut Source<'_>,
+    patterns: &mut [u32],
+    masks: &Masks,
+) -> (usize, bool) {
+    let (&Masks { width, shift, sign, .. }, (bytes, skip)) = (masks, source.rest());
+    let high_offset = ((skip + 4 * width) / 8).min(16);
+    let half_starts = _mm256_set_m128i(_mm_set1_epi32(8 * high_offset as i32), _mm_setzero_si128());
+    let bit_offsets = _mm256_sub_epi32(ramp(skip, width), half_starts);
+    let (shuffle, skips) =
+        (word_shuffle::<MSB>(bit_offsets), _mm256_and_si256(bit_offsets, splat(7)));
+    let lifts = if MSB { skips } else { _mm256_sub_epi32(splat(32 - width), skips) };
+    let drop = splat(32 - width - shift);
+    let keep = splat((if sign == 0 { low_mask(width) << shift } else { !0 }) as u32);
+    let high_offset = high_offset as usize;
+
+    let mut seen = _mm256_setzero_si256();
+    let mut get = |window: &[u8]| {
+        let words = |at| {
+            _mm256_shuffle_epi8(load_halves(&window[at..], &window[at + high_offset..]), shuffle)
+        };
+        let tops = match (FIVE_BYTES, MSB) {
+            (false, _) => _mm256_sllv_epi32(words(0), lifts),
+            (true, true) => funnel::<MSB>(words(0), words(1), skips),
+            (true, false) => {
+                _mm256_sllv_epi32(funnel::<MSB>(words(0), words(1), skips), splat(32 - width))
+            }
+        };
+        let patterns = _mm256_and_si256(_mm256_srav_epi32(tops, drop), keep);
+        seen = _mm256_or_si256(seen, patterns);
+        bytemuck::cast::<__m256i, [u32; 8]>(patterns)
+    };
+
+    // Four groups share a bounds check, and then the last few have one each.
+    let (mut done, mut byte_len, step) = (0, 0, width.min(32) as usize);
+    for groups in patterns.as_chunks_mut::<8>().0.as_chunks_mut::<4>().0 {
+        let Some(window) = bytes.get(byte_len..byte_len + 4 * 32 + 1) else { break };
+        groups.iter().step_by(2).for_each(|line| prefetch(line));
+        prefetch(window.as_ptr());
+        for (at, group) in groups.iter_mut().enumerate() {
+            *group = get(&window[at * step..][..33]);
+        }
+        (done, byte_len) = (done + 32, byte_len + 4 * step);
+    }
+    for group in patterns[done..].as_chunks_mut::<8>().0 {
+        let Some(window) = bytes.get(byte_len..byte_len + 33) else { break };
+        *group = get(window);
+        (done, byte_len) = (done + 8, byte_len + step);
+    }
+    source.bit_offset += 8 * byte_len as u64;
+    (done, has_none(seen, masks.unrepresentable))
+}

@@ -1,0 +1,152 @@
+//! Writing fields of one width.
+//!
+//! Eight codes of `W` bits fill `W` bytes, and leave the stream at the bit of a byte where they
+//! found it. So one set of shifts and one shuffle serve a whole run, for any width and start.
+//!
+//! Each lane makes the bytes that *finish* within its code. They hold the tail of the code before,
+//! which shared a byte with this one, and then this one's head. That is at most 4 bytes, and with
+//! `W` at least 8 no third code is in them. A shuffle closes the gaps between lanes.
+//!
+//! Narrow fields are first joined in pairs, up to three times, into codes of 8 to 28 bits.
+
+use std::arch::x86_64::*;
+
+use super::prefetch;
+use super::vector::{earlier, has_none, later, load_halves, ramp, splat, store_halves};
+use crate::cpu::sink::Sink;
+use crate::layout::masks::{Masks, low_mask};
+
+/// For each width from 8 and each start within a byte, the shuffle that moves the finished bytes of
+/// each half to its front. It is for `lsb` order, where they are the low bytes of a lane.
+static GATHERS: [[[u8; 32]; 8]; 25] = {
+    let mut table = [[[0; 32]; 8]; 25];
+    let mut entry = 0;
+    while entry < 25 * 8 {
+        let (width, fill) = (entry / 8 + 8, entry % 8);
+        let mut byte = 0;
+        while byte < width {
+            let lane = (8 * byte + 7 - fill) / width;
+            let (half, lane_start) = (lane / 4, (fill + lane * width) / 8);
+            let half_start = (fill + 4 * half * width) / 8;
+            table[width - 8][fill][16 * half + byte - half_start] =
+                (lane % 4 * 4 + byte - lane_start) as u8;
+            byte += 1;
+        }
+        entry += 1;
+    }
+    table
+};
+
+#[target_feature(enable = "avx2,bmi1,bmi2")]
+pub(super) fn put<const MSB: bool>(
+    sink: &mut Sink<'_>,
+    patterns: &[u32],
+    masks: &Masks,
+) -> (usize, bool) {
+    // A join multiplies by `2^width` as an `i16`, so it takes codes of up to 14 bits.
+    match masks.width {
+        0 => (0, true),
+        1..=3 if patterns.len() >= 64 => put_groups::<MSB, 64>(sink, patterns, masks),
+        2..=7 if patterns.len() >= 32 => put_groups::<MSB, 32>(sink, patterns, masks),
+        4..=14 if patterns.len() >= 16 => put_groups::<MSB, 16>(sink, patterns, masks),
+        8.. if patterns.len() >= 8 => put_groups::<MSB, 8>(sink, patterns, masks),
+        _ => (0, true),
+    }
+}
+
+/// Makes eight codes of each `LEN` patterns.
+#[target_feature(enable = "avx2,bmi1,bmi2")]
+fn put_groups<const MSB: bool, const LEN: usize>(
+    sink: &mut Sink<'_>,
+    patterns: &[u32],
+    masks: &Masks,
+) -> (usize, bool) {
+    let width = (masks.width * (LEN / 8) as u32).clamp(8, 32);
+    let mut coder = Coder::<MSB>::new(masks);
+    let head_shifts = _mm256_and_si256(ramp(sink.fill, width), splat(7));
+    let next_head_shifts = _mm256_and_si256(ramp(sink.fill + width, width), splat(7));
+    let tail_shifts = _mm256_sub_epi32(splat(width), next_head_shifts);
+    let gather = bytemuck::cast(GATHERS[width as usize - 8][sink.fill as usize % 8]);
+    let gather = if MSB { _mm256_xor_si256(gather, _mm256_set1_epi8(3)) } else { gather };
+    let high_offset = ((sink.fill % 8 + 4 * width) / 8) as usize;
+    let byte_shift = if MSB { 24 } else { 0 };
+
+    let mut tails = splat(u32::from(sink.unfinished_byte()) << byte_shift);
+    let bytes = sink.bytes.get_mut(sink.byte_offset..).unwrap_or_default();
+    let (mut done, mut byte_len) = (0, 0);
+    for group in patterns.as_chunks::<LEN>().0 {
+        let Some(window) = bytes.get_mut(byte_len..byte_len + 32) else { break };
+        group.iter().step_by(16).for_each(|line| prefetch(line));
+        prefetch(window.as_ptr());
+        let codes = coder.codes(group);
+        let last_tails = std::mem::replace(&mut tails, earlier::<MSB>(codes, tail_shifts));
+        let straddling = _mm256_permute2x128_si256::<0x21>(last_tails, tails);
+        let tails_before = _mm256_alignr_epi8::<12>(tails, straddling);
+        let finished = _mm256_or_si256(tails_before, later::<MSB>(codes, head_shifts));
+        store_halves(window, high_offset.min(16), _mm256_shuffle_epi8(finished, gather));
+        (done, byte_len) = (done + LEN, byte_len + width as usize);
+    }
+    sink.skip(byte_len, (_mm256_extract_epi32::<7>(tails) >> byte_shift) as u8);
+    (done, has_none(coder.seen, masks.misfit))
+}
+
+/// Turns patterns into codes, and watches for one that does not fit.
+struct Coder<'a, const MSB: bool> {
+    masks: &'a Masks,
+    /// Every biased pattern so far, ORed together.
+    seen: __m256i,
+}
+
+impl<'a, const MSB: bool> Coder<'a, MSB> {
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn new(masks: &'a Masks) -> Self {
+        Self { masks, seen: _mm256_setzero_si256() }
+    }
+
+    /// Eight codes, each at the end of its lane that comes first in the stream.
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn codes<const LEN: usize>(&mut self, group: &[u32; LEN]) -> __m256i {
+        let Masks { width, shift, .. } = *self.masks;
+        // Joins stay within a half of the vector, so each half takes half of the group.
+        let quarter = |at: usize| load_halves(&group[4 * at..], &group[LEN / 2 + 4 * at..]);
+        if LEN == 8 && MSB {
+            let top = _mm256_sllv_epi32(self.check(quarter(0)), splat(32 - width - shift));
+            return _mm256_and_si256(top, splat(!low_mask(32 - width) as u32));
+        }
+        let mut fields = |at| {
+            let low = _mm256_srlv_epi32(self.check(quarter(at)), splat(shift));
+            _mm256_and_si256(low, splat(low_mask(width) as u32))
+        };
+        if LEN == 8 {
+            return fields(0);
+        }
+        let mut pairs = |at| Self::join(fields(at), fields(at + 1), width);
+        let codes = match LEN {
+            16 => pairs(0),
+            32 => Self::join(pairs(0), pairs(2), 2 * width),
+            _ => {
+                let first = Self::join(pairs(0), pairs(2), 2 * width);
+                Self::join(first, Self::join(pairs(4), pairs(6), 2 * width), 4 * width)
+            }
+        };
+        if MSB { _mm256_sllv_epi32(codes, splat(32 - width * (LEN / 8) as u32)) } else { codes }
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn check(&mut self, patterns: __m256i) -> __m256i {
+        let biased = _mm256_add_epi32(patterns, splat(self.masks.bias as u32));
+        self.seen = _mm256_or_si256(self.seen, biased);
+        patterns
+    }
+
+    /// In each half, the four codes of `first` and then those of `second`, joined in pairs.
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn join(first: __m256i, second: __m256i, width: u32) -> __m256i {
+        let factors = if MSB { 1 << 16 | 1 << width } else { 1 << 16 << width | 1 };
+        _mm256_madd_epi16(_mm256_packus_epi32(first, second), splat(factors))
+    }
+}

@@ -1,0 +1,115 @@
+//! Runs of fields of one width, to bits and back.
+
+use super::isa::Isa;
+use super::sink::{SHORT_BITS, Sink, with_order};
+use super::words::Source;
+use crate::layout::masks::{Masks, low_mask};
+
+/// For codes that are ready to be written: any of them fits, and its low `width` bits are taken.
+pub(super) fn plain(width: u32) -> Masks {
+    Masks { width, shift: 0, bias: 0, misfit: 0, sign: 0, unrepresentable: 0 }
+}
+
+/// Writes the field that `masks` makes of each pattern, and tells whether all of them fit.
+pub(super) fn put(isa: Isa, sink: &mut Sink<'_>, patterns: &[u32], masks: &Masks) -> bool {
+    let (done, fits) = match isa {
+        Isa::Portable => (0, true),
+        #[cfg(target_arch = "x86_64")]
+        Isa::Avx2(avx2) => avx2.put_fixed(sink, patterns, masks),
+    };
+    let rest = &patterns[done..];
+    fits & with_order!(sink.order, MSB => match masks.width {
+        width if 4 * width <= SHORT_BITS => put_in_groups::<MSB, 4>(sink, rest, masks),
+        width if 2 * width <= SHORT_BITS => put_in_groups::<MSB, 2>(sink, rest, masks),
+        _ => put_in_groups::<MSB, 1>(sink, rest, masks),
+    })
+}
+
+/// Each put waits for the one before it, and joining fields does not. So `LEN` of them share one.
+fn put_in_groups<const MSB: bool, const LEN: usize>(
+    sink: &mut Sink<'_>,
+    patterns: &[u32],
+    masks: &Masks,
+) -> bool {
+    let (&Masks { width, shift, bias, misfit, .. }, mut seen) = (masks, 0);
+    let mut code = |pattern: u32| {
+        seen |= pattern.wrapping_add(bias as u32);
+        u64::from(pattern) >> shift & low_mask(width)
+    };
+    let (groups, rest) = patterns.as_chunks::<LEN>();
+    for group in groups {
+        let (codes, join) = (group.map(&mut code).into_iter(), |high, low| high << width | low);
+        let joined = if MSB { codes.fold(0, join) } else { codes.rfold(0, join) };
+        sink.put_short::<MSB>(joined, LEN as u32 * width);
+    }
+    rest.iter().for_each(|&pattern| sink.put_short::<MSB>(code(pattern), width));
+    seen & misfit as u32 == 0
+}
+
+/// Reads the pattern that `masks` makes of each field, and tells whether the element can hold all
+/// of them. Bits above the element's size are to be dropped.
+pub(super) fn get(isa: Isa, source: &mut Source<'_>, patterns: &mut [u32], masks: &Masks) -> bool {
+    let (done, fits) = match isa {
+        Isa::Portable => (0, true),
+        #[cfg(target_arch = "x86_64")]
+        Isa::Avx2(avx2) => avx2.get_fixed(source, patterns, masks),
+    };
+    let rest = &mut patterns[done..];
+    fits & with_order!(source.order, MSB => match masks.width {
+        width if 4 * width <= SHORT_BITS => get_in_groups::<MSB, 4>(source, rest, masks),
+        width if 2 * width <= SHORT_BITS => get_in_groups::<MSB, 2>(source, rest, masks),
+        _ => get_in_groups::<MSB, 1>(source, rest, masks),
+    })
+}
+
+fn get_in_groups<const MSB: bool, const LEN: usize>(
+    source: &mut Source<'_>,
+    patterns: &mut [u32],
+    masks: &Masks,
+) -> bool {
+    let (&Masks { width, shift, sign, unrepresentable, .. }, mut seen) = (masks, 0);
+    let mut pattern = |code: u64| {
+        let pattern = ((code & low_mask(width) ^ sign).wrapping_sub(sign) << shift) as u32;
+        seen |= pattern;
+        pattern
+    };
+    let (groups, rest) = patterns.as_chunks_mut::<LEN>();
+    for group in groups {
+        let mut joined = source.get_short::<MSB>(LEN as u32 * width);
+        for at in 0..LEN {
+            group[if MSB { LEN - 1 - at } else { at }] = pattern(joined);
+            joined >>= width;
+        }
+    }
+    rest.iter_mut().for_each(|slot| *slot = pattern(source.get_short::<MSB>(width)));
+    seen & unrepresentable as u32 == 0
+}
+
+/// Writes codes of over 32 bits, which have no bits above `width`. A put moves so many bytes that
+/// this keeps up with memory without vectors.
+pub(super) fn put_wide(isa: Isa, sink: &mut Sink<'_>, codes: &[u64], width: u32) {
+    isa.run(
+        #[inline(always)]
+        move || {
+            with_order!(sink.order, MSB => if width <= SHORT_BITS {
+                codes.iter().for_each(|&code| sink.put_short::<MSB>(code, width));
+            } else {
+                codes.iter().for_each(|&code| sink.put::<MSB>(code, width));
+            });
+        },
+    );
+}
+
+/// Reads codes of over 32 bits.
+pub(super) fn get_wide(isa: Isa, source: &mut Source<'_>, codes: &mut [u64], width: u32) {
+    isa.run(
+        #[inline(always)]
+        move || {
+            with_order!(source.order, MSB => if width <= SHORT_BITS {
+                codes.iter_mut().for_each(|code| *code = source.get_short::<MSB>(width));
+            } else {
+                codes.iter_mut().for_each(|code| *code = source.get::<MSB>(width));
+            });
+        },
+    );
+}

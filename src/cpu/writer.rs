@@ -1,0 +1,123 @@
+//! One task's part of an output, with its padding and offsets, and the seams between such parts.
+
+use std::ops::Range;
+
+use super::isa::Isa;
+use super::plan::{Plan, Task};
+use super::runs::{Runs, segments_ended};
+use super::sink::Sink;
+use super::threads;
+use crate::layout::masks::low_mask;
+use crate::{Error, Order, Output, Result};
+
+/// Fails with the index of the first value that does not fit.
+pub(super) type Fits = Result<(), usize>;
+
+pub(super) fn to_result(fits: Fits) -> Result<()> {
+    fits.map_err(|index| Error::ValueDoesNotFit { index: index as u64 })
+}
+
+pub(super) struct Writer<'a> {
+    pub isa: Isa,
+    sink: Sink<'a>,
+    /// The stream's bits before the sink's first byte.
+    base_bit: u64,
+    runs: Runs<'a>,
+    segment_offsets: std::slice::IterMut<'a, u64>,
+}
+
+impl Writer<'_> {
+    /// Has `put` write the next `len` items, a run at a time, and pads between the runs. Tells
+    /// whether it found that all of them fit.
+    #[inline]
+    pub(super) fn write(
+        &mut self,
+        len: usize,
+        mut put: impl FnMut(&mut Sink<'_>, Range<usize>) -> bool,
+    ) -> bool {
+        let mut fits = true;
+        for (run, padding) in self.runs.take(len) {
+            fits &= put(&mut self.sink, run);
+            let Some(padding) = padding else { continue };
+            let end_bit = self.base_bit + self.sink.bit_offset();
+            let width = padding.bits_after(end_bit);
+            self.sink.put_one(if padding.ones() { low_mask(width) } else { 0 }, width);
+            if let Some(slot) = self.segment_offsets.next() {
+                *slot = end_bit + u64::from(width);
+            }
+        }
+        fits
+    }
+}
+
+/// Has `work` write the items of each task, and gives the end.
+pub(super) fn write_tasks(
+    plan: &Plan,
+    output: Output<'_>,
+    work: &(dyn Fn(&mut Writer<'_>, Range<usize>) -> Fits + Sync),
+) -> Result<u64> {
+    output.check_end(plan.end_bit)?;
+    let Output { bytes, bit_offset, segments, segment_offsets } = output;
+    let mut seam = Seam::after(bytes, bit_offset, plan.order);
+    let (whole, last) = bytes.split_at_mut((plan.end_bit / 8) as usize);
+    let mut rest = &mut whole[(bit_offset / 8) as usize..];
+    let mut offsets = segment_offsets.unwrap_or_default();
+    if let Some(first) = offsets.split_off_first_mut() {
+        *first = bit_offset;
+    }
+
+    let mut ended = 0;
+    let jobs = plan.tasks().map(|Task { items, bits }| {
+        let bytes = rest.split_off_mut(..(bits.end / 8 - bits.start / 8) as usize);
+        let now_ended = segments_ended(segments, plan.item_count, items.end);
+        let offsets = offsets.split_off_mut(..now_ended - std::mem::replace(&mut ended, now_ended));
+        let writer = Writer {
+            isa: plan.isa,
+            sink: Sink::new(bytes.unwrap_or_default(), plan.order, (bits.start % 8) as u32),
+            base_bit: bits.start / 8 * 8,
+            runs: Runs::new(segments, plan.item_count, items.start),
+            segment_offsets: offsets.unwrap_or_default().iter_mut(),
+        };
+        (writer, items)
+    });
+    let mut fits = Ok(());
+    threads::map(
+        jobs,
+        |(mut writer, items)| {
+            // Even with no items there may be empty segments to pad.
+            writer.write(0, |_, _| true);
+            (work(&mut writer, items), writer.sink)
+        },
+        |(task_fits, sink)| {
+            fits = fits.and(task_fits);
+            seam.join(sink);
+        },
+    );
+    if fits.is_ok() && !plan.end_bit.is_multiple_of(8) {
+        last[0] = seam.unfinished_byte;
+    }
+    to_result(fits).map(|()| plan.end_bit)
+}
+
+/// A byte that several writers share belongs to the one that finishes it. That one writes zeros
+/// for the bits before its own, and they are filled in here.
+pub(super) struct Seam {
+    pub unfinished_byte: u8,
+}
+
+impl Seam {
+    /// Starts with the bits that `bytes` has in the byte of `bit_offset`, before it.
+    pub(super) fn after(bytes: &[u8], bit_offset: u64, order: Order) -> Self {
+        let fill = bit_offset % 8;
+        let later = if order == Order::Msb { 0xff >> fill } else { 0xff << fill };
+        let byte = bytes.get((bit_offset / 8) as usize).copied().unwrap_or(0);
+        Self { unfinished_byte: byte & !later }
+    }
+
+    pub(super) fn join(&mut self, sink: Sink<'_>) {
+        if let Some(first) = sink.bytes.first_mut() {
+            *first |= std::mem::take(&mut self.unfinished_byte);
+        }
+        self.unfinished_byte |= sink.unfinished_byte();
+    }
+}
