@@ -130,6 +130,22 @@ pub enum Error {
         index: u64,
     },
 
+    /// A frame of an adaptive stream is not one that the format allows.
+    #[error("the adaptive stream is damaged in the frame that starts at index {index}")]
+    #[non_exhaustive]
+    DamagedFrame {
+        /// The frame's first item.
+        index: u64,
+    },
+
+    /// An adaptive stream holds fewer values than were asked for.
+    #[error("the adaptive stream ends after {present} values")]
+    #[non_exhaustive]
+    TooFewValues {
+        /// The values from the start of the read to the end of its short frame.
+        present: u64,
+    },
+
     /// The reader or the writer under a `.wb` file failed.
     #[error("{message}")]
     #[non_exhaustive]

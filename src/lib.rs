@@ -23,6 +23,7 @@ mod stream;
 
 pub use cpu::bit_reader::BitReader;
 pub use cpu::bit_writer::BitWriter;
+pub use cpu::index::build_index;
 #[doc(hidden)]
 pub use cpu::internals as cpu_internals;
 pub use cpu::pack::{pack, pack_into, pack_segments};

@@ -14,8 +14,13 @@ fn main() {
     ];
     let mut trials = Vec::new();
     for (name, overrides, random_cases) in paths {
-        let scale =
-            suite::Scale { tile_items: 512, random_cases, random_len: 1200, has_index: false };
+        let scale = suite::Scale {
+            tile_items: 512,
+            random_cases,
+            random_len: 1200,
+            adaptive_cases: 600,
+            has_index: false,
+        };
         trials.extend(suite::trials(name, scale, move || Box::new(Overridden(overrides))));
         trials.push(Trial::test(format!("{name}::records"), move || {
             suite::records::check(&Overridden(overrides), 3000);

@@ -8,6 +8,7 @@
 //! for each instruction set (`isa`). Moving bits between values takes shuffles that no compiler
 //! finds, so `avx2` does that by hand, and leaves what it cannot reach to the portable loops.
 
+mod adaptive;
 mod array;
 #[cfg(target_arch = "x86_64")]
 mod avx2;
@@ -16,6 +17,7 @@ pub(crate) mod bit_writer;
 mod convert;
 mod fixed;
 mod given;
+pub(crate) mod index;
 pub mod internals;
 mod isa;
 mod lanes;

@@ -1,10 +1,12 @@
 //! Arrays to streams.
 
+use super::adaptive;
 use super::array::Coding;
 use super::plan::Plan;
 use super::records::write_records;
 use super::writer::write_tasks;
 use crate::error::zeroed_vec;
+use crate::layout::adaptive::refuse_segments;
 use crate::{Element, ElementType, Format, Output, Result, Rows, Segments, Stream};
 
 /// Packs `values` into a new stream. For a record they are its fields, item after item.
@@ -16,6 +18,9 @@ use crate::{Element, ElementType, Format, Output, Result, Rows, Segments, Stream
 /// ```
 pub fn pack<'a, T: Element>(values: &[T], format: impl Into<Format<'a>>) -> Result<Stream> {
     let format = format.into();
+    if let Some(codec) = format.codec(T::TYPE)? {
+        return adaptive::pack(codec, values);
+    }
     Ok(Values::new(values, format).pack(None)?.0)
 }
 
@@ -27,6 +32,7 @@ pub fn pack_segments<'a, T: Element>(
     segments: &Segments,
 ) -> Result<(Stream, Vec<u64>)> {
     let format = format.into();
+    refuse_segments(format.codec(T::TYPE)?.is_some())?;
     Values::new(values, format).pack(Some(segments))
 }
 
@@ -40,6 +46,9 @@ pub fn pack_into<'a, T: Element>(
     output: impl Into<Output<'a>>,
 ) -> Result<u64> {
     let (format, output) = (format.into(), output.into());
+    if let Some(codec) = format.codec(T::TYPE)? {
+        return adaptive::pack_into(codec, format.order, values, output);
+    }
     Values::new(values, format).pack_into(output)
 }
 

@@ -1,5 +1,6 @@
 //! Streams to arrays.
 
+use super::adaptive;
 use super::array::Coding;
 use super::plan::Plan;
 use super::reader::read_tasks;
@@ -21,6 +22,9 @@ pub fn unpack<'a, T: Element>(
     count: usize,
 ) -> Result<Vec<T>> {
     let (input, format) = (input.into(), format.into());
+    if let Some(codec) = format.codec(T::TYPE)? {
+        return adaptive::unpack(codec, input, count);
+    }
     // A count that the stream cannot hold is refused before it is allocated.
     let plan = plan(input, format, T::TYPE, count)?;
     let mut values = zeroed_vec((count as u64).saturating_mul(format.field_count() as u64))?;
@@ -44,6 +48,9 @@ pub fn unpack_into<'a, T: Element>(
     values: &mut [T],
 ) -> Result<u64> {
     let (input, format) = (input.into(), format.into());
+    if let Some(codec) = format.codec(T::TYPE)? {
+        return adaptive::unpack_into(codec, input, values);
+    }
     if let Some(layout) = format.record() {
         let rows = RowsMut::new(values, layout.flat_row::<T>());
         return unpack_records_into(input, layout, &mut [rows]);

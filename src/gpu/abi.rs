@@ -16,9 +16,6 @@ pub const FIXED_TILE_CELLS: usize = 1;
 pub const DENSE_TILE_CELLS: usize = 2;
 pub const ROOMY_TILE_CELLS: usize = 4;
 
-/// An index has an entry for every `1 << INDEX_SHIFT` items.
-pub const INDEX_SHIFT: u32 = 12;
-
 /// `warpbits::Output` and `warpbits::Input`.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]

@@ -2,6 +2,7 @@
 
 use super::abi;
 use crate::Padding;
+use crate::layout::INDEX_SHIFT;
 
 /// An array in device memory. The default is no array.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -65,7 +66,7 @@ impl Call {
             tile_cells,
             index: self.index.address,
             index_len: self.index.len as u64,
-            index_shift: abi::INDEX_SHIFT,
+            index_shift: INDEX_SHIFT,
             padding_unit: self.padding.map_or(0, |padding| padding.unit_bits() as u16),
             padding_ones: self.padding.is_some_and(Padding::ones).into(),
             segment_len: self.segment_len as u64,
@@ -81,5 +82,5 @@ impl Call {
 /// How many 64-bit entries the index of `item_count` items has: the bit offset of every 4,096th
 /// item, and then the end.
 pub fn index_len(item_count: usize) -> usize {
-    item_count.div_ceil(1 << abi::INDEX_SHIFT) + 1
+    item_count.div_ceil(1 << INDEX_SHIFT) + 1
 }

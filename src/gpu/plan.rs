@@ -40,6 +40,9 @@ impl Plan {
             return Self::for_records(direction, &[&vec![element; layout.fields().len()]], layout);
         };
         field.check_element(element)?;
+        if layout.is_adaptive() {
+            return Err(Error::misuse("the adaptive layouts have no kernels"));
+        }
         let (class, parameters) = choose(direction, element, layout.conversion(field, element));
         let plan = Self::new(direction, element.bits() / 8, layout.order(), class);
         Ok(Self { parameters: vec![parameters], ..plan })

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use super::adaptive::Bound;
 use super::field::Field;
 use super::float_format::FloatFormat;
 use super::narrowing::Narrowing;
@@ -9,8 +10,9 @@ use super::number::{Number, Scale};
 use crate::{ElementType, Layout, Rounding};
 
 impl Layout {
-    /// The lowest and highest finite values that the field stands for. `bitsN` and a bare `qN`
-    /// have none, and nor has a record: ask each of its [fields](Self::fields).
+    /// The lowest and highest finite values that the field stands for. `bitsN`, a bare `qN` and the
+    /// adaptive layouts have none, and nor has a record: ask each of its
+    /// [fields](Self::fields).
     ///
     /// ```
     /// # use warpbits::Layout;
@@ -20,7 +22,9 @@ impl Layout {
     /// ```
     pub fn range(&self) -> Option<RangeInclusive<f64>> {
         match self.only_field()? {
-            Field::Bits { .. } | Field::Number(Number { scale: Scale::Unfitted, .. }) => None,
+            Field::Bits { .. }
+            | Field::Adaptive(_)
+            | Field::Number(Number { scale: Scale::Unfitted, .. }) => None,
             Field::Number(Number { scale: Scale::Levels { min, max }, .. }) => Some(min..=max),
             Field::Number(number) => {
                 let (origin, step) = number.origin_and_step();
@@ -36,6 +40,7 @@ impl Layout {
 
     /// A bound on how far an element inside the [range](Self::range) moves when it is packed and
     /// unpacked. It allows for the layout's rounding, and for rounding back to the element type.
+    /// For `abs:E` it is `E`, and for `lossless` 0, whatever the element.
     ///
     /// ```
     /// # use warpbits::{ElementType, Layout};
@@ -44,8 +49,11 @@ impl Layout {
     /// # Ok::<(), warpbits::Error>(())
     /// ```
     pub fn max_error(&self, element: ElementType) -> Option<f64> {
-        let range = self.range()?;
         self.only_field()?.check_element(element).ok()?;
+        if let Some(bound) = self.bound() {
+            return Some(if let Bound::Absolute(bound) = bound { bound } else { 0.0 });
+        }
+        let range = self.range()?;
         let Some(element) = element.float_format() else { return Some(0.0) };
         match self.only_field()? {
             Field::Number(number) => {
@@ -56,7 +64,7 @@ impl Layout {
             Field::Float(format) => {
                 Some((range.end() - value_of(format, format.largest() - 1)) / 2.0)
             }
-            Field::Bits { .. } => None,
+            Field::Bits { .. } | Field::Adaptive(_) => None,
         }
     }
 

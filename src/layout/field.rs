@@ -1,5 +1,6 @@
 //! One field of a layout, and the element types that it suits.
 
+use super::adaptive::Bound;
 use super::element::Class;
 use super::float_format::FloatFormat;
 use super::number::{Number, Scale};
@@ -16,6 +17,8 @@ pub(crate) enum Field {
     Bits { width: u32, low_bit: Option<u32> },
     /// `eXmY`.
     Float(FloatFormat),
+    /// `abs:E`, `rel:E` or `lossless`. It has no width, and no other field beside it.
+    Adaptive(Bound),
 }
 
 impl Field {
@@ -39,11 +42,16 @@ impl Field {
         match self {
             Self::Number(Number { width, .. }) | Self::Bits { width, .. } => width,
             Self::Float(format) => format.width(),
+            Self::Adaptive(_) => 0,
         }
     }
 
     pub(crate) fn needs_range(self) -> bool {
-        matches!(self, Self::Number(Number { scale: Scale::Unfitted, .. }))
+        matches!(
+            self,
+            Self::Number(Number { scale: Scale::Unfitted, .. })
+                | Self::Adaptive(Bound::Relative(_))
+        )
     }
 
     /// The fewest bits that an element must have to hold this field.
@@ -63,9 +71,13 @@ impl Field {
     }
 
     pub(crate) fn with_range(self, min: f64, max: f64) -> Result<Self> {
+        if let Self::Adaptive(bound) = self {
+            return Self::Adaptive(bound.with_range(min, max)).validate();
+        }
         let Self::Number(number @ Number { scale: Scale::Unfitted, .. }) = self else {
             return Ok(self);
         };
+        let max = if min == max { (min + min.abs().max(1.0)).min(f64::MAX) } else { max };
         let fitted = Number::new(number.width, false, Scale::Levels { min, max });
         Self::Number(Number { has_nan: number.has_nan, ..fitted }).validate()
     }
@@ -80,6 +92,7 @@ impl Field {
                 Some("a field lies within 64 bits, as in `u64` or `bits9@55`")
             }
             Self::Number(number) => number.fault(),
+            Self::Adaptive(bound) => bound.fault(),
             Self::Bits { .. } => None,
         };
         fault.map_or(Ok(self), |reason| Err(Error::invalid_layout(self, reason)))
@@ -90,10 +103,11 @@ impl Field {
             return Err(Error::UnsuitableElement { field: self.to_string(), element, reason });
         }
         if self.needs_range() {
-            let reason = format!(
-                "a stream has nowhere to keep the data's range: give one, as in `q{}:0..1`",
-                self.width()
-            );
+            let instead = match self {
+                Self::Adaptive(_) => "give the bound itself, as in `abs:0.01`".into(),
+                _ => format!("give one, as in `q{}:0..1`", self.width()),
+            };
+            let reason = format!("a stream has nowhere to keep the data's range: {instead}");
             return Err(Error::invalid_layout(self, reason));
         }
         Ok(())
@@ -102,6 +116,7 @@ impl Field {
     fn mismatch(self, element: ElementType) -> Option<String> {
         let widest = Self::natural(element, element.bits());
         match (self, element.float_format()) {
+            (Self::Adaptive(bound), _) => bound.mismatch(element),
             (Self::Float(field), Some(format)) => {
                 let fits = field.exponent_bits <= format.exponent_bits
                     && field.mantissa_bits <= format.mantissa_bits;

@@ -1,5 +1,6 @@
 //! Where each item's field comes from: a layout, or widths given value by value.
 
+use super::adaptive::Codec;
 use super::field::Field;
 use crate::error::expect_len;
 use crate::{ElementType, Error, Layout, Order, Overflow, Result, Rounding};
@@ -39,6 +40,12 @@ impl<'a> Format<'a> {
     pub(crate) fn record(&self) -> Option<&'a Layout> {
         let Fields::Layout(layout) = self.fields else { return None };
         layout.only_field().is_none().then_some(layout)
+    }
+
+    /// The codec, if the layout is adaptive.
+    pub(crate) fn codec(&self, element: ElementType) -> Result<Option<Codec>> {
+        let Fields::Layout(layout) = self.fields else { return Ok(None) };
+        layout.codec(element)
     }
 
     /// The values in each item.

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use super::adaptive::Bound;
 use super::field::Field;
 use super::float_format::FloatFormat;
 use super::number::{Number, Scale};
@@ -31,11 +32,15 @@ fn parse_field(text: &str) -> Result<Field> {
         "q" => part.levels(rest)?,
         "fix" => part.steps(rest, true, "fix16:0.0001")?,
         "ufix" => part.steps(rest, false, "ufix12:0.5@250")?,
+        "abs" => Field::Adaptive(Bound::Absolute(part.bound(rest, "abs:0.01")?)),
+        "rel" => Field::Adaptive(Bound::Relative(part.bound(rest, "rel:1e-3")?)),
+        "lossless" if rest.is_empty() => Field::Adaptive(Bound::Lossless),
         "e" => part.small_float(rest)?,
         _ => {
             return Err(part.error(
                 "a field looks like `u9`, `i9`, `bits9`, `bits9@14`, `e5m3`, `q9:0..1`, \
-                 `fix16:0.0001` or `ufix12:0.5@250`",
+                 `fix16:0.0001` or `ufix12:0.5@250`, and an adaptive layout like `abs:0.01`, \
+                 `rel:1e-3` or `lossless`",
             ));
         }
     };
@@ -90,6 +95,11 @@ impl Part<'_> {
         Ok(Field::Float(FloatFormat::ieee(exponent_bits, mantissa_bits)))
     }
 
+    fn bound(&self, text: &str, example: &str) -> Result<f64> {
+        let bound = text.strip_prefix(':');
+        self.number(bound.ok_or_else(|| self.expected("`:` and a bound", text, example))?, example)
+    }
+
     fn bit_count(&self, digits: &str, example: &str) -> Result<u32> {
         let plain = digits.bytes().all(|byte| byte.is_ascii_digit());
         let count = digits.parse().ok().filter(|_| plain);
@@ -136,6 +146,9 @@ impl fmt::Display for Field {
             Self::Bits { width, low_bit: None } => write!(formatter, "bits{width}"),
             Self::Bits { width, low_bit: Some(low) } => write!(formatter, "bits{width}@{low}"),
             Self::Float(format) => format.fmt(formatter),
+            Self::Adaptive(Bound::Absolute(bound)) => write!(formatter, "abs:{}", Shortest(*bound)),
+            Self::Adaptive(Bound::Relative(share)) => write!(formatter, "rel:{}", Shortest(*share)),
+            Self::Adaptive(Bound::Lossless) => formatter.write_str("lossless"),
         }
     }
 }

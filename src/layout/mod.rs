@@ -1,6 +1,7 @@
 //! What the bits mean: order, fields, segments and the grammar. No I/O and no CUDA.
 
 mod accuracy;
+pub(crate) mod adaptive;
 pub(crate) mod conversion;
 pub(crate) mod element;
 pub(crate) mod extremes;
@@ -26,6 +27,9 @@ use float_format::FloatFormat;
 use number::Scale;
 use record::MAX_FIELDS;
 
+/// An index has an entry for every `1 << INDEX_SHIFT` items.
+pub(crate) const INDEX_SHIFT: u32 = 12;
+
 /// How each item becomes bits: one or more fields, and the stream's bit order.
 ///
 /// | text | constructor | field |
@@ -42,6 +46,9 @@ use record::MAX_FIELDS;
 /// | `ufix12:0.5@250` | [`unsigned_fixed`](Self::unsigned_fixed) | unsigned ones, from 250 |
 /// | `q9:0..1+nan` | [`with_nan`](Self::with_nan) | one code stands for NaN |
 /// | `u14,q18:0..1` | [`record`](Self::record) | several fields for each item |
+/// | `abs:0.01` | [`absolute_error`](Self::absolute_error) | as few bits as keep each float within 0.01 |
+/// | `rel:1e-3` | [`relative_error`](Self::relative_error) | the same, within 1e-3 of the data's range |
+/// | `lossless` | [`lossless`](Self::lossless) | as few bits as keep each value exactly |
 ///
 /// The order, the rounding and the overflow option are not part of the text.
 ///
@@ -74,8 +81,18 @@ impl Layout {
                 "a record has 1 to 64 fields, as in `u14,e5m3`",
             ));
         }
+        if let [_, _, ..] = fields[..]
+            && let Some(field) = fields.iter().find(|field| matches!(field, Field::Adaptive(_)))
+        {
+            let reason = "an adaptive layout stands alone: pack each column as an array of its own";
+            return Err(Error::invalid_layout(field, reason));
+        }
+        Ok(Self::with_defaults(fields))
+    }
+
+    fn with_defaults(fields: Vec<Field>) -> Self {
         let (order, rounding, overflow) = Default::default();
-        Ok(Self { fields, order, rounding, overflow })
+        Self { fields, order, rounding, overflow }
     }
 
     fn map_fields(self, change: impl Fn(Field) -> Result<Field>) -> Result<Self> {
@@ -156,18 +173,19 @@ impl Layout {
         self.map_fields(Field::with_nan)
     }
 
-    /// Whether it has a bare `qN`.
+    /// Whether it is `rel:E`, or has a bare `qN`.
     pub fn needs_range(&self) -> bool {
         self.fields.iter().any(|field| field.needs_range())
     }
 
-    /// Gives each bare `qN` the [data's range](crate::data_range), and leaves other fields alone.
+    /// Gives `rel:E` and each bare `qN` the [data's range](crate::data_range), and leaves other
+    /// fields alone.
     ///
-    /// The range of constant data is widened upward, so that the constant comes back exactly. Data
+    /// `rel:E` becomes `abs:`, or `lossless` if the range is a point or there is none. For `qN` the
+    /// range of constant data is widened upward, so that the constant comes back exactly, and data
     /// with no finite value gets `0..1`.
     pub fn with_range(self, range: Option<RangeInclusive<f64>>) -> Result<Self> {
-        let (min, max) = range.map_or((0.0, 1.0), RangeInclusive::into_inner);
-        let max = if min == max { (min + min.abs().max(1.0)).min(f64::MAX) } else { max };
+        let (min, max) = range.map_or((0.0, 0.0), RangeInclusive::into_inner);
         self.map_fields(|field| field.with_range(min, max))
     }
 
@@ -206,15 +224,24 @@ impl Layout {
 
     /// The bits that each item takes, if all take the same.
     pub fn bits_per_item(&self) -> Option<u32> {
-        Some(self.item_bits())
+        (!self.is_adaptive()).then(|| self.item_bits())
     }
 
-    /// The most bits that `item_count` items can take, whatever their values.
+    /// The most bits that `item_count` items can take, whatever their values and their type.
     ///
     /// An output also needs room for its start offset and for
     /// [segments' padding](crate::Segments::max_padding_bits).
     pub fn max_bits(&self, item_count: usize) -> u64 {
-        (item_count as u64).saturating_mul(self.item_bits().into())
+        self.max_bits_as(ElementType::U64, item_count)
+    }
+
+    /// The same for one element type, which is less if the layout is adaptive: the elements' own
+    /// bits, 16 more for each 1,024 of them or part of that, and 24.
+    pub fn max_bits_as(&self, element: ElementType, item_count: usize) -> u64 {
+        match self.bits_per_item() {
+            Some(item_bits) => (item_count as u64).saturating_mul(item_bits.into()),
+            None => adaptive::max_bits(element, item_count),
+        }
     }
 
     fn item_bits(&self) -> u32 {

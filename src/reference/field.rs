@@ -40,6 +40,7 @@ pub(super) fn encode(
             let value = to_number(pattern, element.bits(), element.class() == Class::Signed);
             fit(number, overflow, value)
         }
+        (Field::Adaptive(_), _) => None,
         (Field::Float(format), float) => float?.to_code(format, overflow == Overflow::Saturate),
         (Field::Bits { width, low_bit }, _) => {
             let low_bit = low_bit.unwrap_or(element.bits() - width);
@@ -94,6 +95,7 @@ pub(super) fn decode(field: Field, element: ElementType, code: u64) -> Option<u6
             let fits = range(element.bits(), element.class() == Class::Signed).contains(&value);
             fits.then(|| low_bits(value, element.bits()))
         }
+        (Field::Adaptive(_), _) => None,
         (Field::Float(narrow), wide) => Float::from_code(narrow, code).to_code(wide?, false),
         (Field::Bits { width, low_bit }, _) => {
             let low_bit = low_bit.unwrap_or(element.bits() - width);

@@ -3,6 +3,7 @@
 //! Every other back end is tested against these functions. They take the arguments of their
 //! namesakes at the crate's root, give the same results, and share no packing code with them.
 
+mod adaptive;
 mod field;
 mod float;
 
@@ -21,9 +22,12 @@ pub fn pack<'a, T: Element>(values: &[T], format: impl Into<Format<'a>>) -> Resu
     let format = format.into();
     let count = values.len() / format.field_count();
     format.check_arguments(T::TYPE, count)?;
-    let bit_len = Walk::new(format, T::TYPE, count, None, 0)?.end_bit();
-    let mut bytes = zeroed_vec(bit_len.div_ceil(8))?;
-    pack_into(values, format, &mut bytes)?;
+    let max_bits = match format.codec(T::TYPE)? {
+        Some(_) => crate::layout::adaptive::max_bits(T::TYPE, count),
+        None => Walk::new(format, T::TYPE, count, None, 0)?.end_bit(),
+    };
+    let mut bytes = zeroed_vec(max_bits.div_ceil(8))?;
+    let bit_len = pack_into(values, format, &mut bytes)?;
     Stream::new(bytes, bit_len)
 }
 
@@ -43,6 +47,10 @@ pub fn pack_into<'a, T: Element>(
     }
     format.check_arguments(T::TYPE, values.len())?;
     let value = |item: usize, _| (T::TYPE, bytemuck::cast::<T, T::Pattern>(values[item]).into());
+    if let Some(codec) = format.codec(T::TYPE)? {
+        let patterns: Vec<u64> = (0..values.len()).map(|item| value(item, 0).1).collect();
+        return adaptive::write(codec, format.order, &patterns, output.into());
+    }
     write(format, T::TYPE, values.len(), output.into(), value)
 }
 
@@ -117,6 +125,11 @@ pub fn unpack_into<'a, T: Element>(
         return unpack_records_into(input, layout, &mut [rows]);
     }
     format.check_arguments(T::TYPE, values.len())?;
+    if let Some(codec) = format.codec(T::TYPE)? {
+        return adaptive::read(codec, input.into(), values.len(), |item, value| {
+            values[item] = bytemuck::cast(T::Pattern::truncate(value.pattern));
+        });
+    }
     read(input.into(), format, T::TYPE, values.len(), |item, _, field, code| {
         values[item] = bytemuck::cast(T::Pattern::truncate(field::decode(field, T::TYPE, code)?));
         Some(())

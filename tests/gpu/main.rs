@@ -49,8 +49,13 @@ fn every_kernel_loads() -> Result<()> {
 }
 
 fn main() {
-    let scale =
-        suite::Scale { tile_items: 8192, random_cases: 1000, random_len: 100_000, has_index: true };
+    let scale = suite::Scale {
+        tile_items: 8192,
+        random_cases: 1000,
+        random_len: 100_000,
+        adaptive_cases: 0,
+        has_index: true,
+    };
     let mut trials = vec![Trial::test("every_kernel_loads", || Ok(every_kernel_loads()?))];
     trials.extend(suite::trials("suite", scale, || Box::new(OnGpu(shared_gpu().clone()))));
     trials.extend(suite::probes::trials("headers", probe_runner::run));

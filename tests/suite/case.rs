@@ -108,6 +108,10 @@ impl Part {
         }
     }
 
+    pub fn is_adaptive(&self) -> bool {
+        matches!(&self.fields, Fields::Layout(layout) if layout.is_adaptive())
+    }
+
     pub fn order(&self) -> Order {
         match &self.fields {
             Fields::Layout(layout) => layout.order(),

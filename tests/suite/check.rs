@@ -1,9 +1,10 @@
 //! Comparing a back end with the reference.
 
-use warpbits::{Order, Result};
+use warpbits::{Order, Result, build_index};
 
 use super::case::{Backend, Case, Fields, Packed, Part};
 use super::host::Host;
+use crate::with_element;
 
 const GUARD_WORDS: usize = 8;
 
@@ -55,6 +56,8 @@ pub fn compare_unpacking(
             assert_eq!(end_bit, wanted_end, "unpacking {case:?}");
             assert_same(&parts.concat(), &wanted_parts.concat(), "value", case);
         }
+        // An index that no longer fits its frames is a fault that the reference cannot have.
+        (Err(_), Err(_)) if !indexes.is_empty() && case.parts.iter().any(Part::is_adaptive) => {}
         (found, wanted) => assert_eq!(found.err(), wanted.err(), "unpacking {case:?}"),
     }
 }
@@ -94,6 +97,11 @@ impl Places {
     pub fn of(case: &Case, index_stride: Option<usize>) -> Self {
         let mut places = Self { end_bit: case.start_bit, indexes: Vec::new() };
         for part in &case.parts {
+            if part.is_adaptive() {
+                let index = places.walk_frames(part);
+                places.indexes.extend(index_stride.map(|_| index));
+                continue;
+            }
             let start_bit = places.end_bit;
             let mut offsets = places.walk(part);
             if let Some(stride) = index_stride {
@@ -104,6 +112,18 @@ impl Places {
             }
         }
         places
+    }
+
+    /// The index of an adaptive part, whose places only packing can tell.
+    fn walk_frames(&mut self, part: &Part) -> Vec<u64> {
+        let Fields::Layout(layout) = &part.fields else { unreachable!() };
+        let start_bit = self.end_bit.next_multiple_of(8);
+        let index = with_element!(part.element, T => {
+            let stream = warpbits::pack(&part.values::<T>(), layout).unwrap();
+            self.end_bit = start_bit + stream.bit_len();
+            build_index::<T>(&stream, layout, part.len()).unwrap()
+        });
+        index.into_iter().map(|entry| start_bit + entry).collect()
     }
 
     /// The offset of each item.

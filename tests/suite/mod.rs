@@ -4,12 +4,14 @@
 //! use different parts of it.
 #![allow(dead_code)]
 
+pub mod adaptive;
 pub mod case;
 pub mod check;
 pub mod conversions;
 mod edges;
 mod floats;
 pub mod generate;
+pub mod generate_adaptive;
 pub mod generate_floats;
 pub mod host;
 pub mod probes;
@@ -32,6 +34,8 @@ pub struct Scale {
     pub tile_items: usize,
     pub random_cases: u32,
     pub random_len: usize,
+    /// With none, the adaptive layouts are not tested.
+    pub adaptive_cases: u32,
     pub has_index: bool,
 }
 
@@ -56,6 +60,7 @@ pub fn trials(
         .iter()
         .chain(floats::TESTS)
         .chain(edges::TESTS)
+        .chain(adaptive::TESTS.iter().filter(|_| scale.adaptive_cases > 0))
         .chain([&random])
         .chain(scale.has_index.then_some(&edges::INDEX_TEST))
         .map(trial)

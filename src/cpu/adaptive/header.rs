@@ -1,0 +1,56 @@
+//! The five bytes that say how a coded frame is stored.
+
+use super::bytes::{FrameReader, FrameWriter};
+use crate::layout::adaptive::frame::{Map, Predictor};
+
+#[derive(Clone, Copy)]
+pub(super) struct Header {
+    pub map: Map,
+    pub predictor: Predictor,
+    pub has_fill: bool,
+    pub has_literals: bool,
+    pub sparse: bool,
+    pub class_bits: u32,
+    pub base_class: u8,
+    pub seed_bytes: u32,
+    pub scale: u16,
+}
+
+impl Header {
+    pub(super) const BYTES: usize = 5;
+
+    pub(super) fn seed_count(&self) -> usize {
+        1 + usize::from(self.predictor == Predictor::SecondDelta)
+    }
+
+    pub(super) fn write(&self, writer: &mut FrameWriter) {
+        let bits = self.map as u64
+            | (self.predictor as u64) << 2
+            | u64::from(self.has_fill) << 4
+            | u64::from(self.has_literals) << 5
+            | u64::from(self.sparse) << 6
+            | u64::from(self.class_bits) << 7
+            | u64::from(self.base_class) << 10
+            | u64::from(self.seed_bytes) << 17
+            | u64::from(self.scale) << 24;
+        writer.put(bits, 8 * Self::BYTES as u32);
+    }
+
+    /// `None` if it has a reserved value.
+    pub(super) fn read(reader: &mut FrameReader<'_>) -> Option<Self> {
+        let bits = reader.get(8 * Self::BYTES as u32);
+        let part = |low_bit: u32, width: u32| (bits >> low_bit) as u32 & ((1 << width) - 1);
+        let header = Self {
+            map: *Map::ALL.get(part(0, 2) as usize)?,
+            predictor: *Predictor::ALL.get(part(2, 2) as usize)?,
+            has_fill: part(4, 1) != 0,
+            has_literals: part(5, 1) != 0,
+            sparse: part(6, 1) != 0,
+            class_bits: part(7, 3),
+            base_class: part(10, 7) as u8,
+            seed_bytes: part(17, 4),
+            scale: part(24, 16) as u16,
+        };
+        (part(21, 3) == 0).then_some(header)
+    }
+}

@@ -1,0 +1,137 @@
+//! The adaptive layouts `abs:E`, `rel:E` and `lossless`. `docs/adaptive.md` defines their stream.
+
+pub(crate) mod frame;
+pub(crate) mod plan;
+pub(crate) mod real;
+
+use super::element::Class;
+use super::field::Field;
+use crate::{ElementType, Error, Layout, Result};
+use frame::{COUNT_BYTES, FRAME_VALUES, LEAD_BYTES};
+use real::Real;
+
+/// How far a value may move.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Bound {
+    Lossless,
+    Absolute(f64),
+    /// A share of the data's range.
+    Relative(f64),
+}
+
+impl Bound {
+    pub(super) fn fault(self) -> Option<&'static str> {
+        let (Self::Absolute(bound) | Self::Relative(bound)) = self else { return None };
+        let reason = "a bound is finite and above zero, as in `abs:0.01`; for none, use `lossless`";
+        (!(bound.is_finite() && bound > 0.0)).then_some(reason)
+    }
+
+    pub(super) fn with_range(self, min: f64, max: f64) -> Self {
+        let Self::Relative(share) = self else { return self };
+        let span = max - min;
+        let bound = if span.is_finite() { share * span } else { share * max - share * min };
+        // A reversed range or NaN gives a bound that is then refused.
+        if bound == 0.0 { Self::Lossless } else { Self::Absolute(bound.clamp(f64::MIN, f64::MAX)) }
+    }
+
+    pub(super) fn mismatch(self, element: ElementType) -> Option<String> {
+        let suits = self == Self::Lossless || has_steps(element);
+        (!suits).then(|| "it is for f32 and f64; convert them, or use `lossless`".into())
+    }
+}
+
+/// Whether frames of this type may hold multiples of a step.
+fn has_steps(element: ElementType) -> bool {
+    matches!(element, ElementType::F32 | ElementType::F64)
+}
+
+/// An adaptive layout, for one element type.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Codec {
+    pub element: ElementType,
+    /// The bound as an element, rounded down. Zero if values are to be kept exactly.
+    pub limit: f64,
+}
+
+impl Codec {
+    pub(crate) fn element_bytes(self) -> usize {
+        self.element.bits() as usize / 8
+    }
+
+    /// Codes, and all arithmetic on them, wrap at this many bits.
+    pub(crate) fn code_bits(self) -> u32 {
+        self.element.bits().max(32)
+    }
+
+    pub(crate) fn has_steps(self) -> bool {
+        has_steps(self.element)
+    }
+
+    pub(crate) fn is_float(self) -> bool {
+        self.element.class() == Class::Float
+    }
+
+    /// Whether a pattern narrower than its code is extended with its top bit, and not with zeros.
+    pub(crate) fn extends_sign(self) -> bool {
+        self.element.class() != Class::Unsigned
+    }
+
+    /// The longest body that a frame may have.
+    pub(crate) fn max_body_bytes(self) -> usize {
+        COUNT_BYTES + FRAME_VALUES * self.element_bytes()
+    }
+}
+
+/// The most bits that `count` elements take, counting the padding up to a first whole byte.
+pub(crate) fn max_bits(element: ElementType, count: usize) -> u64 {
+    let overhead = count.div_ceil(FRAME_VALUES) * LEAD_BYTES + COUNT_BYTES + 1;
+    (count as u64).saturating_mul(element.bits().into()).saturating_add(overhead as u64 * 8)
+}
+
+impl Layout {
+    /// `abs:E`: widths follow the data, and no `f32` or `f64` moves by more than `bound`.
+    pub fn absolute_error(bound: f64) -> Result<Self> {
+        Self::single(Field::Adaptive(Bound::Absolute(bound)))
+    }
+
+    /// `rel:E`: the same for a share of the data's range. It cannot be used until it is given
+    /// [that range](Self::with_range).
+    pub fn relative_error(share: f64) -> Result<Self> {
+        Self::single(Field::Adaptive(Bound::Relative(share)))
+    }
+
+    /// `lossless`: widths follow the data, and every bit of any element type is kept.
+    pub fn lossless() -> Self {
+        Self::with_defaults(vec![Field::Adaptive(Bound::Lossless)])
+    }
+
+    /// Whether it is `abs:E`, `rel:E` or `lossless`.
+    pub fn is_adaptive(&self) -> bool {
+        self.bound().is_some()
+    }
+
+    pub(super) fn bound(&self) -> Option<Bound> {
+        let Field::Adaptive(bound) = self.only_field()? else { return None };
+        Some(bound)
+    }
+
+    /// The codec, if this is an adaptive layout.
+    pub(crate) fn codec(&self, element: ElementType) -> Result<Option<Codec>> {
+        let Some(bound) = self.bound() else { return Ok(None) };
+        Field::Adaptive(bound).check_element(element)?;
+        let limit = match (bound, element) {
+            (Bound::Absolute(bound), ElementType::F32) => f32::limit(bound),
+            (Bound::Absolute(bound), _) => f64::limit(bound),
+            _ => 0.0,
+        };
+        Ok(Some(Codec { element, limit }))
+    }
+}
+
+/// Fails if a call has both an adaptive layout and segments.
+pub(crate) fn refuse_segments(has_both: bool) -> Result<()> {
+    if has_both {
+        return Err(Error::misuse("an adaptive layout takes no segments: make a call for each"));
+    }
+    Ok(())
+}

@@ -1,0 +1,83 @@
+//! Elements to a frame's integer codes, and back.
+
+use super::wrap;
+use crate::ElementType;
+use crate::layout::adaptive::Codec;
+use crate::layout::adaptive::frame::Map;
+use crate::layout::adaptive::real::Real;
+
+/// What a frame's codes stand for.
+#[derive(Clone, Copy)]
+pub(super) struct Meaning {
+    pub codec: Codec,
+    pub map: Map,
+    /// The step, or the number of low zero bits left out.
+    pub scale: u16,
+}
+
+impl Meaning {
+    pub(super) fn is_valid(self) -> bool {
+        match (self.map, self.codec.element) {
+            (Map::Steps, ElementType::F32) => f32::from_scale(self.scale).is_normal(),
+            (Map::Steps, ElementType::F64) => f64::from_scale(self.scale).is_normal(),
+            (Map::Steps, _) => false,
+            (_, element) => u32::from(self.scale) < element.bits(),
+        }
+    }
+
+    pub(super) fn pattern(self, code: i128) -> u64 {
+        let bits = self.codec.element.bits();
+        let low = |number: i128, bits: u32| (number & ((1 << bits) - 1)) as u64;
+        match self.map {
+            Map::Pattern => low(code << self.scale, bits),
+            Map::SignLow => low(code >> 1 << self.scale, bits - 1) | low(code, 1) << (bits - 1),
+            Map::Steps if bits == 32 => (code as f32 * f32::from_scale(self.scale)).pattern(),
+            Map::Steps => (code as f64 * f64::from_scale(self.scale)).pattern(),
+        }
+    }
+
+    /// The code of an element, if it has one within the bound. No zero bits are left out yet.
+    pub(super) fn code(self, pattern: u64) -> Option<i128> {
+        let (bits, number) = (self.codec.element.bits(), i128::from(pattern));
+        let code = match self.map {
+            Map::Pattern if self.codec.extends_sign() => wrap(number, bits),
+            Map::Pattern => number,
+            Map::SignLow => number % (1 << (bits - 1)) * 2 + (number >> (bits - 1)),
+            Map::Steps if bits == 32 => return self.count_steps::<f32>(pattern),
+            Map::Steps => return self.count_steps::<f64>(pattern),
+        };
+        Some(wrap(code, self.codec.code_bits()))
+    }
+
+    fn count_steps<R: Real + Into<f64>>(self, pattern: u64) -> Option<i128> {
+        let value = R::from_pattern(pattern);
+        let code = (value * (R::from_f64(1.0) / R::from_scale(self.scale))).to_code().into();
+        let rebuilt = R::from_pattern(self.pattern(code));
+        is_within(value.into(), rebuilt.into(), self.codec.limit).then_some(code)
+    }
+
+    /// Drops the low zero bits that all the codes share.
+    pub(super) fn drop_zero_bits(&mut self, codes: &mut [i128]) {
+        let signs = i128::from(self.map == Map::SignLow);
+        let zeros = codes
+            .iter()
+            .filter(|&code| code & !signs != 0)
+            .map(|code| (code >> signs).trailing_zeros());
+        let shift = zeros.min().unwrap_or(0);
+        codes.iter_mut().for_each(|code| *code = *code >> shift | *code & signs);
+        self.scale = match (self.map, self.codec.element) {
+            (Map::Steps, ElementType::F32) => f32::widened(self.scale, shift),
+            (Map::Steps, _) => f64::widened(self.scale, shift),
+            _ => shift as u16,
+        };
+    }
+}
+
+/// Whether two numbers are no more than `limit` apart, with no rounding in the comparison.
+fn is_within(left: f64, right: f64, limit: f64) -> bool {
+    let (large, small) = if left.abs() > right.abs() { (left, right) } else { (right, left) };
+    let difference = large - small;
+    // What that subtraction rounded away, which is itself exact.
+    let rest = (large - difference) - small;
+    difference.abs() < limit || (difference.abs() == limit && rest * difference.signum() <= 0.0)
+}
