@@ -7,7 +7,7 @@ use super::lanes::{self, Lane, Stage, Stride, chunks};
 use super::reader::Reader;
 use super::tuning::CHUNK_ITEMS;
 use super::writer::{Fits, Writer};
-use super::{convert, fixed};
+use super::{convert, fixed, wide};
 use crate::layout::conversion::Conversion;
 use crate::layout::format::Fields;
 use crate::layout::masks::Masks;
@@ -190,7 +190,7 @@ pub(super) fn write_codes<L: Lane>(
     if width > 32 {
         let codes = bytemuck::cast_slice(codes);
         writer.write(len, |sink, run| {
-            fixed::put_wide(isa, sink, &codes[run], width);
+            wide::put(isa, sink, &codes[run], width);
             true
         });
         return;
@@ -224,7 +224,7 @@ pub(super) fn read_codes<L: Lane>(
     } else {
         let codes = bytemuck::cast_slice_mut(codes);
         reader.read(len, |source, run| {
-            fixed::get_wide(isa, source, &mut codes[run], width);
+            wide::get(isa, source, &mut codes[run], width);
             true
         });
     }

@@ -1,4 +1,4 @@
-//! Runs of fields of one width, to bits and back.
+//! Runs of fields of one width of up to 32 bits, to bits and back.
 
 use super::isa::Isa;
 use super::sink::{SHORT_BITS, Sink, with_order};
@@ -15,14 +15,32 @@ pub(super) fn put(isa: Isa, sink: &mut Sink<'_>, patterns: &[u32], masks: &Masks
     let (done, fits) = match isa {
         Isa::Portable => (0, true),
         #[cfg(target_arch = "x86_64")]
-        Isa::Avx2(avx2) => avx2.put_fixed(sink, patterns, masks),
+        Isa::Avx2(avx2) => {
+            let (head, body) = patterns.split_at(unaligned_len(patterns));
+            let head_fits = put_portably(sink, head, masks);
+            let (done, fits) = avx2.put_fixed(sink, body, masks);
+            (head.len() + done, head_fits & fits)
+        }
     };
-    let rest = &patterns[done..];
-    fits & with_order!(sink.order, MSB => match masks.width {
-        width if 4 * width <= SHORT_BITS => put_in_groups::<MSB, 4>(sink, rest, masks),
-        width if 2 * width <= SHORT_BITS => put_in_groups::<MSB, 2>(sink, rest, masks),
-        _ => put_in_groups::<MSB, 1>(sink, rest, masks),
-    })
+    fits & put_portably(sink, &patterns[done..], masks)
+}
+
+/// The items before the first aligned vector, if there are so many after them that it pays to do those
+/// apart: a vector that straddles two cache lines costs twice.
+#[cfg(target_arch = "x86_64")]
+fn unaligned_len(patterns: &[u32]) -> usize {
+    let long = patterns.len() > super::tuning::CHUNK_ITEMS;
+    if long { patterns.as_ptr().addr().wrapping_neg() % 32 / 4 } else { 0 }
+}
+
+#[inline]
+fn put_portably(sink: &mut Sink<'_>, rest: &[u32], masks: &Masks) -> bool {
+    rest.is_empty()
+        || with_order!(sink.order, MSB => match masks.width {
+            width if 4 * width <= SHORT_BITS => put_in_groups::<MSB, 4>(sink, rest, masks),
+            width if 2 * width <= SHORT_BITS => put_in_groups::<MSB, 2>(sink, rest, masks),
+            _ => put_in_groups::<MSB, 1>(sink, rest, masks),
+        })
 }
 
 /// Each put waits for the one before it, and joining fields does not. So `LEN` of them share one.
@@ -37,12 +55,14 @@ fn put_in_groups<const MSB: bool, const LEN: usize>(
         u64::from(pattern) >> shift & low_mask(width)
     };
     let (groups, rest) = patterns.as_chunks::<LEN>();
-    for group in groups {
-        let (codes, join) = (group.map(&mut code).into_iter(), |high, low| high << width | low);
-        let joined = if MSB { codes.fold(0, join) } else { codes.rfold(0, join) };
-        sink.put_short::<MSB>(joined, LEN as u32 * width);
-    }
-    rest.iter().for_each(|&pattern| sink.put_short::<MSB>(code(pattern), width));
+    sink.locally(|sink| {
+        for group in groups {
+            let (codes, join) = (group.map(&mut code).into_iter(), |high, low| high << width | low);
+            let joined = if MSB { codes.fold(0, join) } else { codes.rfold(0, join) };
+            sink.put_short::<MSB>(joined, LEN as u32 * width);
+        }
+        rest.iter().for_each(|&pattern| sink.put_short::<MSB>(code(pattern), width));
+    });
     seen & misfit as u32 == 0
 }
 
@@ -52,14 +72,24 @@ pub(super) fn get(isa: Isa, source: &mut Source<'_>, patterns: &mut [u32], masks
     let (done, fits) = match isa {
         Isa::Portable => (0, true),
         #[cfg(target_arch = "x86_64")]
-        Isa::Avx2(avx2) => avx2.get_fixed(source, patterns, masks),
+        Isa::Avx2(avx2) => {
+            let (head, body) = patterns.split_at_mut(unaligned_len(patterns));
+            let head_fits = get_portably(source, head, masks);
+            let (done, fits) = avx2.get_fixed(source, body, masks);
+            (head.len() + done, head_fits & fits)
+        }
     };
-    let rest = &mut patterns[done..];
-    fits & with_order!(source.order, MSB => match masks.width {
-        width if 4 * width <= SHORT_BITS => get_in_groups::<MSB, 4>(source, rest, masks),
-        width if 2 * width <= SHORT_BITS => get_in_groups::<MSB, 2>(source, rest, masks),
-        _ => get_in_groups::<MSB, 1>(source, rest, masks),
-    })
+    fits & get_portably(source, &mut patterns[done..], masks)
+}
+
+#[inline]
+fn get_portably(source: &mut Source<'_>, rest: &mut [u32], masks: &Masks) -> bool {
+    rest.is_empty()
+        || with_order!(source.order, MSB => match masks.width {
+            width if 4 * width <= SHORT_BITS => get_in_groups::<MSB, 4>(source, rest, masks),
+            width if 2 * width <= SHORT_BITS => get_in_groups::<MSB, 2>(source, rest, masks),
+            _ => get_in_groups::<MSB, 1>(source, rest, masks),
+        })
 }
 
 fn get_in_groups<const MSB: bool, const LEN: usize>(
@@ -83,33 +113,4 @@ fn get_in_groups<const MSB: bool, const LEN: usize>(
     }
     rest.iter_mut().for_each(|slot| *slot = pattern(source.get_short::<MSB>(width)));
     seen & unrepresentable as u32 == 0
-}
-
-/// Writes codes of over 32 bits, which have no bits above `width`. A put moves so many bytes that
-/// this keeps up with memory without vectors.
-pub(super) fn put_wide(isa: Isa, sink: &mut Sink<'_>, codes: &[u64], width: u32) {
-    isa.run(
-        #[inline(always)]
-        move || {
-            with_order!(sink.order, MSB => if width <= SHORT_BITS {
-                codes.iter().for_each(|&code| sink.put_short::<MSB>(code, width));
-            } else {
-                codes.iter().for_each(|&code| sink.put::<MSB>(code, width));
-            });
-        },
-    );
-}
-
-/// Reads codes of over 32 bits.
-pub(super) fn get_wide(isa: Isa, source: &mut Source<'_>, codes: &mut [u64], width: u32) {
-    isa.run(
-        #[inline(always)]
-        move || {
-            with_order!(source.order, MSB => if width <= SHORT_BITS {
-                codes.iter_mut().for_each(|code| *code = source.get_short::<MSB>(width));
-            } else {
-                codes.iter_mut().for_each(|code| *code = source.get::<MSB>(width));
-            });
-        },
-    );
 }

@@ -65,9 +65,10 @@ pub(super) fn put<L: Lane>(
         _ => (0, true),
     };
     let fields = patterns[done..].iter().zip(&widths[done..]);
-    fits & isa.run(
+    fits & sink.with_isa(
+        isa,
         #[inline(always)]
-        move || {
+        move |sink| {
             let mut misfits = 0;
             with_order!(sink.order, MSB => for (&pattern, &width) in fields {
                 let (code, misfit) = meaning.encode(pattern.into(), width.into());
@@ -98,9 +99,10 @@ pub(super) fn get<L: Lane>(
         _ => 0,
     };
     let fields = patterns[done..].iter_mut().zip(&widths[done..]);
-    isa.run(
+    source.with_isa(
+        isa,
         #[inline(always)]
-        move || {
+        move |source| {
             with_order!(source.order, MSB => for (pattern, &width) in fields {
                 let code = match size_of::<L>() {
                     4 => source.get_short::<MSB>(width.into()),

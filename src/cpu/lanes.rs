@@ -109,7 +109,8 @@ pub(super) fn map<From: Copy, To, Doubt: Lane>(
     isa.run(
         #[inline(always)]
         move || {
-            let mut doubts = Doubt::ZERO;
+            // As a local, what the step has captured is known to be constant and stays in registers.
+            let (step, mut doubts) = (step, Doubt::ZERO);
             for (to, &from) in to.iter_mut().zip(from) {
                 let (result, doubt) = step(from);
                 (*to, doubts) = (result, doubts | doubt);

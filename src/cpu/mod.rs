@@ -32,5 +32,6 @@ mod sink;
 mod threads;
 mod tuning;
 pub(crate) mod unpack;
+mod wide;
 mod words;
 mod writer;

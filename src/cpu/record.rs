@@ -7,13 +7,12 @@
 use std::ops::Range;
 
 use super::array::{read_codes, write_codes};
-use super::convert;
 use super::isa::Isa;
-use super::lanes::{Lane, Stage, Stride, chunks};
+use super::lanes::{self, Lane, Stage, Stride, chunks};
 use super::reader::Reader;
-use super::sink::with_order;
 use super::tuning::CHUNK_ITEMS;
 use super::writer::{Fits, Writer};
+use super::{convert, wide};
 use crate::layout::conversion::Conversion;
 use crate::layout::masks::low_mask;
 use crate::layout::record::{MAX_FIELDS, Place};
@@ -83,7 +82,7 @@ impl Record {
         items: Range<usize>,
         arrays: &[&[u8]],
     ) -> Fits {
-        let (mut narrow, mut wide) = (Stages::<u32>::new(), Stages::<u64>::new());
+        let (mut narrow, mut broad) = (Stages::<u32>::new(), Stages::<u64>::new());
         let (isa, mut staged) = (writer.isa, [0; STAGED_PIECES]);
         for chunk in chunks(items, self.chunk_items()) {
             let len = chunk.len();
@@ -94,7 +93,7 @@ impl Record {
                 let (pieces, shift) =
                     (&mut pieces[column.piece * len..][..len], self.shift(column));
                 match column.stride.element_bytes {
-                    8 => column.join(isa, rows, &mut wide, pieces, shift),
+                    8 => column.join(isa, rows, &mut broad, pieces, shift),
                     _ => column.join(isa, rows, &mut narrow, pieces, shift),
                 }
             };
@@ -102,14 +101,10 @@ impl Record {
             match self.piece_widths[..self.piece_count] {
                 [width] => write_codes(writer, pieces, width, &mut narrow.codes.0),
                 ref widths => {
-                    _ = writer.write(len, |sink, run| {
-                        with_order!(sink.order, MSB => for item in run {
-                            for (piece, &width) in widths.iter().enumerate() {
-                                sink.put::<MSB>(pieces[piece * len + item], width);
-                            }
-                        });
+                    writer.write(len, |sink, run| {
+                        wide::put_rows(isa, sink, pieces, len, run, widths);
                         true
-                    })
+                    });
                 }
             }
         }
@@ -123,7 +118,7 @@ impl Record {
         items: Range<usize>,
         arrays: &mut [&mut [u8]],
     ) -> Fits {
-        let (mut narrow, mut wide) = (Stages::<u32>::new(), Stages::<u64>::new());
+        let (mut narrow, mut broad) = (Stages::<u32>::new(), Stages::<u64>::new());
         let (isa, mut staged) = (reader.isa, [0; STAGED_PIECES]);
         for chunk in chunks(0..items.len(), self.chunk_items()) {
             let len = chunk.len();
@@ -131,21 +126,17 @@ impl Record {
             match self.piece_widths[..self.piece_count] {
                 [width] => read_codes(reader, pieces, width, &mut narrow.codes.0),
                 ref widths => {
-                    _ = reader.read(len, |source, run| {
-                        with_order!(source.order, MSB => for item in run {
-                            for (piece, &width) in widths.iter().enumerate() {
-                                pieces[piece * len + item] = source.get::<MSB>(width);
-                            }
-                        });
+                    reader.read(len, |source, run| {
+                        wide::get_rows(isa, source, pieces, len, run, widths);
                         true
-                    })
+                    });
                 }
             }
             let split = |column: &Column| {
                 let rows = &mut arrays[column.array][column.stride.bytes(chunk.clone())];
                 let (pieces, shift) = (&pieces[column.piece * len..][..len], self.shift(column));
                 match column.stride.element_bytes {
-                    8 => column.split(isa, pieces, shift, &mut wide, rows),
+                    8 => column.split(isa, pieces, shift, &mut broad, rows),
                     _ => column.split(isa, pieces, shift, &mut narrow, rows),
                 }
             };
@@ -203,9 +194,7 @@ impl Column {
         rows: &mut [u8],
     ) -> Fits {
         let (codes, mask) = (&mut stages.codes.0[..pieces.len()], low_mask(self.width));
-        super::lanes::map(isa, pieces, codes, move |piece| {
-            (L::truncate(piece >> shift & mask), 0u32)
-        });
+        lanes::map(isa, pieces, codes, move |piece| (L::truncate(piece >> shift & mask), 0u32));
         self.stride.fill(isa, rows, &mut stages.patterns, |patterns| {
             convert::decode(isa, &self.conversion, codes, patterns)
         })

@@ -10,6 +10,7 @@
 
 use std::hint::select_unpredictable;
 
+use super::isa::Isa;
 use crate::Order;
 
 /// The widest field for [`Sink::put_short`].
@@ -48,6 +49,24 @@ impl<'a> Sink<'a> {
         self.word = u64::from(unfinished_byte) << if self.order == Order::Msb { 56 } else { 0 };
     }
 
+    /// Runs a hot loop on a copy that nothing else can see, so that it can live in registers.
+    #[inline(always)]
+    pub(super) fn locally<R>(&mut self, work: impl FnOnce(&mut Sink<'_>) -> R) -> R {
+        let mut local = Sink { bytes: &mut *self.bytes, ..*self };
+        let result = work(&mut local);
+        (self.byte_offset, self.word, self.fill) = (local.byte_offset, local.word, local.fill);
+        result
+    }
+
+    /// The same, compiled as by [`Isa::run`].
+    #[inline(always)]
+    pub(super) fn with_isa<R>(&mut self, isa: Isa, work: impl FnOnce(&mut Sink<'_>) -> R) -> R {
+        isa.run(
+            #[inline(always)]
+            move || self.locally(work),
+        )
+    }
+
     /// `code` has no bits above `width`, which is at most [`SHORT_BITS`]. `MSB` is the sink's order.
     #[inline(always)]
     pub(super) fn put_short<const MSB: bool>(&mut self, code: u64, width: u32) {
@@ -81,9 +100,11 @@ impl<'a> Sink<'a> {
     #[inline(always)]
     fn store<const MSB: bool>(&mut self, word: u64, total: u32) -> u64 {
         let bytes = if MSB { word.to_be_bytes() } else { word.to_le_bytes() };
-        match self.bytes.get_mut(self.byte_offset..self.byte_offset.wrapping_add(8)) {
-            Some(place) => place.copy_from_slice(&bytes),
-            None => store_what_fits(self.bytes, self.byte_offset, bytes),
+        match self.bytes.len().checked_sub(8) {
+            Some(last) if self.byte_offset <= last => {
+                self.bytes[self.byte_offset..self.byte_offset + 8].copy_from_slice(&bytes);
+            }
+            _ => store_what_fits(self.bytes, self.byte_offset, bytes),
         }
         self.byte_offset += (total / 8) as usize;
         self.fill = total % 8;

@@ -1,5 +1,6 @@
 //! Fields to and from bytes, 64 bits at a time. Callers check the stream's size first.
 
+use super::isa::Isa;
 use crate::Order;
 use crate::layout::masks::low_mask;
 
@@ -53,6 +54,7 @@ impl<'a, const MSB: bool> WordWriter<'a, MSB> {
 }
 
 /// A place in a stream that is being read. Bytes past the slice read as zeros.
+#[derive(Clone, Copy)]
 pub(super) struct Source<'a> {
     pub bytes: &'a [u8],
     pub order: Order,
@@ -65,6 +67,19 @@ impl<'a> Source<'a> {
     pub(super) fn rest(&self) -> (&'a [u8], u32) {
         let rest = self.bytes.get((self.bit_offset / 8) as usize..).unwrap_or_default();
         (rest, (self.bit_offset % 8) as u32)
+    }
+
+    /// Runs a hot loop, compiled as by [`Isa::run`], on a copy that can live in registers.
+    #[inline(always)]
+    pub(super) fn with_isa(&mut self, isa: Isa, work: impl FnOnce(&mut Self)) {
+        isa.run(
+            #[inline(always)]
+            move || {
+                let mut local = *self;
+                work(&mut local);
+                self.bit_offset = local.bit_offset;
+            },
+        );
     }
 
     /// A field of up to 64 bits. `MSB` is the source's order.

@@ -25,40 +25,44 @@ pub(super) fn put<const MSB: bool>(
     meaning: Meaning,
 ) -> (usize, bool) {
     let (mut done, mut misfits) = (0, _mm256_setzero_si256());
-    for (group, &widths) in patterns.as_chunks::<8>().0.iter().zip(widths.as_chunks::<8>().0) {
-        prefetch(group);
-        let widths = u64::from_le_bytes(widths);
-        let lane_widths = spread(widths);
-        let (codes, misfit) = encode(bytemuck::cast(*group), lane_widths, meaning);
-        misfits = _mm256_or_si256(misfits, misfit);
+    let groups = patterns.as_chunks::<8>().0.iter().zip(widths.as_chunks::<8>().0);
+    sink.locally(|sink| {
+        for (group, &widths) in groups {
+            prefetch(group);
+            let widths = u64::from_le_bytes(widths);
+            let lane_widths = spread(widths);
+            let (codes, misfit) = encode(bytemuck::cast(*group), lane_widths, meaning);
+            misfits = _mm256_or_si256(misfits, misfit);
 
-        let ((first, second), (first_width, second_width)) = (split(codes), split(lane_widths));
-        let pairs = if MSB {
-            _mm256_or_si256(_mm256_sllv_epi64(first, second_width), second)
-        } else {
-            _mm256_or_si256(first, _mm256_sllv_epi64(second, first_width))
-        };
-        let sum = |four: u64| (four as u32).wrapping_mul(FOUR_ONES) >> 24;
-        let (low_width, high_width) = (sum(widths), sum(widths >> 32));
-        let pair_widths = _mm256_add_epi64(first_width, second_width);
-        if low_width.max(high_width) <= SHORT_BITS {
-            let shifts = match MSB {
-                true => _mm256_bsrli_epi128::<8>(pair_widths),
-                false => _mm256_bslli_epi128::<8>(pair_widths),
+            let (first, second) = split(codes);
+            let (first_width, second_width) = split(_mm256_and_si256(lane_widths, splat(63)));
+            let pairs = if MSB {
+                _mm256_or_si256(_mm256_sllv_epi64(first, second_width), second)
+            } else {
+                _mm256_or_si256(first, _mm256_sllv_epi64(second, first_width))
             };
-            let placed = _mm256_sllv_epi64(pairs, shifts);
-            let fours = _mm256_or_si256(placed, _mm256_bsrli_epi128::<8>(placed));
-            let [low, _, high, _]: [u64; 4] = bytemuck::cast(fours);
-            sink.put_short::<MSB>(low, low_width);
-            sink.put_short::<MSB>(high, high_width);
-        } else {
-            let pair_widths = (widths + (widths >> 8)).to_le_bytes();
-            for (at, pair) in bytemuck::cast::<_, [u64; 4]>(pairs).into_iter().enumerate() {
-                sink.put::<MSB>(pair, pair_widths[2 * at].into());
+            let sum = |four: u64| (four as u32).wrapping_mul(FOUR_ONES) >> 24;
+            let (low_width, high_width) = (sum(widths), sum(widths >> 32));
+            let pair_widths = _mm256_add_epi64(first_width, second_width);
+            if low_width.max(high_width) <= SHORT_BITS {
+                let shifts = match MSB {
+                    true => _mm256_bsrli_epi128::<8>(pair_widths),
+                    false => _mm256_bslli_epi128::<8>(pair_widths),
+                };
+                let placed = _mm256_sllv_epi64(pairs, shifts);
+                let fours = _mm256_or_si256(placed, _mm256_bsrli_epi128::<8>(placed));
+                let [low, _, high, _]: [u64; 4] = bytemuck::cast(fours);
+                sink.put_short::<MSB>(low, low_width);
+                sink.put_short::<MSB>(high, high_width);
+            } else {
+                let pair_widths = (widths + (widths >> 8)).to_le_bytes();
+                for (at, pair) in bytemuck::cast::<_, [u64; 4]>(pairs).into_iter().enumerate() {
+                    sink.put::<MSB>(pair, pair_widths[2 * at].into());
+                }
             }
+            done += 8;
         }
-        done += 8;
-    }
+    });
     (done, has_none(misfits, low_mask(meaning.element_bits)))
 }
 

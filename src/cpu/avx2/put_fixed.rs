@@ -73,21 +73,38 @@ fn put_groups<const MSB: bool, const LEN: usize>(
 
     let mut tails = splat(u32::from(sink.unfinished_byte()) << byte_shift);
     let bytes = sink.bytes.get_mut(sink.byte_offset..).unwrap_or_default();
-    let (mut done, mut byte_len) = (0, 0);
-    for group in patterns.as_chunks::<LEN>().0 {
-        let Some(window) = bytes.get_mut(byte_len..byte_len + 32) else { break };
-        group.iter().step_by(16).for_each(|line| prefetch(line));
-        prefetch(window.as_ptr());
+    let mut put = |group: &[u32; LEN], window: &mut [u8]| {
         let codes = coder.codes(group);
         let last_tails = std::mem::replace(&mut tails, earlier::<MSB>(codes, tail_shifts));
         let straddling = _mm256_permute2x128_si256::<0x21>(last_tails, tails);
         let tails_before = _mm256_alignr_epi8::<12>(tails, straddling);
         let finished = _mm256_or_si256(tails_before, later::<MSB>(codes, head_shifts));
         store_halves(window, high_offset.min(16), _mm256_shuffle_epi8(finished, gather));
-        (done, byte_len) = (done + LEN, byte_len + width as usize);
+    };
+
+    // The groups of 32 values share a bounds check, and then the last few have one each.
+    let (mut groups, mut byte_len, step) = (patterns.as_chunks::<LEN>().0, 0, width as usize);
+    let batch_len = const { 32usize.div_ceil(LEN) };
+    while let Some((batch, later_groups)) = groups.split_at_checked(batch_len)
+        && let Some(window) = bytes.get_mut(byte_len..byte_len + 32 * batch_len)
+    {
+        for line in 0..batch_len * LEN / 16 {
+            prefetch(&batch.as_flattened()[16 * line]);
+        }
+        prefetch(window.as_ptr());
+        for (at, group) in batch.iter().enumerate() {
+            put(group, &mut window[at * step..][..32]);
+        }
+        (groups, byte_len) = (later_groups, byte_len + batch_len * step);
+    }
+    while let [group, later_groups @ ..] = groups
+        && let Some(window) = bytes.get_mut(byte_len..byte_len + 32).filter(|_| batch_len > 1)
+    {
+        put(group, window);
+        (groups, byte_len) = (later_groups, byte_len + step);
     }
     sink.skip(byte_len, (_mm256_extract_epi32::<7>(tails) >> byte_shift) as u8);
-    (done, has_none(coder.seen, masks.misfit))
+    ((patterns.len() / LEN - groups.len()) * LEN, has_none(coder.seen, masks.misfit))
 }
 
 /// Turns patterns into codes, and watches for one that does not fit.

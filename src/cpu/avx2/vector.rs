@@ -31,7 +31,10 @@ pub(super) fn splat(lane: u32) -> __m256i {
 #[inline]
 #[target_feature(enable = "avx2")]
 pub(super) fn spread(bytes: u64) -> __m256i {
-    _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(bytes.cast_signed()))
+    // The compiler sees through the instruction that is made for this, and then narrows the checks
+    // that it imagines on shift counts, at the cost of several more.
+    let shuffle = _mm256_or_si256(ramp(0, 1), splat(0x8080_8000));
+    _mm256_shuffle_epi8(_mm256_set1_epi64x(bytes.cast_signed()), shuffle)
 }
 
 /// Whether no lane of `seen` has a bit of `mask`.

@@ -17,6 +17,9 @@ const SMALL: f64 = (1u64 << SMALL_BITS) as f64;
 
 /// Tells whether it is sure of every code.
 pub(super) fn encode<L: Lane>(isa: Isa, grid: &Grid, floats: &[L], codes: &mut [L]) -> bool {
+    if encode_ordinary(isa, grid, floats, codes) {
+        return true;
+    }
     // Each gives `MAGIC` plus the rounded number.
     let floor = |steps: f64| {
         let nearest = steps + MAGIC;
@@ -37,6 +40,31 @@ pub(super) fn encode<L: Lane>(isa: Isa, grid: &Grid, floats: &[L], codes: &mut [
     }
 }
 
+/// Multiplies where the definition divides, and keeps 16 bits of the fraction. Up to 2^32
+/// steps the two differ by under 2^-18, and the fraction is rounded by 2^-17 at most. So unless the
+/// fraction is zero, both have the same whole part. Values on a boundary, outside the field or NaN
+/// leave it unsure.
+fn encode_ordinary<L: Lane>(isa: Isa, grid: &Grid, floats: &[L], codes: &mut [L]) -> bool {
+    const FRACTION_BITS: u32 = 16;
+    const PIVOT: f64 = MAGIC / (1 << FRACTION_BITS) as f64;
+    let &Grid { origin, step, lowest, highest, .. } = grid;
+    let nearest = [Rounding::Even as u8, Rounding::HalfUp as u8].contains(&grid.rounding);
+    let toward_zero = grid.rounding == Rounding::TowardZero as u8;
+    let reciprocal = step.recip();
+    if grid.width > 32 || !reciprocal.is_normal() || (toward_zero && lowest < 0.0) {
+        return false;
+    }
+    let (offset, mask) =
+        (PIVOT + if nearest { 0.5 } else { 0.0 }, L::truncate(low_mask(grid.width)));
+    let [first, last] = [PIVOT + lowest, (PIVOT + highest + 1.0).next_down()].map(f64::to_bits);
+    lanes::map(isa, floats, codes, move |float| {
+        let bits = ((float.float().into() - origin) * reciprocal + offset).to_bits();
+        let on_boundary = (bits & low_mask(FRACTION_BITS)).wrapping_sub(1);
+        let borrows = on_boundary | bits.wrapping_sub(first) | last.wrapping_sub(bits);
+        (L::truncate(bits >> FRACTION_BITS) & mask, borrows & 1 << 63)
+    })
+}
+
 #[inline(always)]
 fn encode_with<L: Lane>(
     isa: Isa,
@@ -46,7 +74,7 @@ fn encode_with<L: Lane>(
     round: impl Fn(f64) -> f64,
 ) -> bool {
     let &Grid { origin, step, .. } = grid;
-    let has_nan = L::flag(grid.has_nan != 0);
+    let lacks_nan = u64::flag(grid.has_nan == 0);
     // The ends are whole numbers, so clamping before rounding is as good as after.
     let (floor, ceiling) = match grid.overflow == Overflow::Saturate as u8 {
         true => (grid.lowest, grid.highest),
@@ -56,18 +84,18 @@ fn encode_with<L: Lane>(
         true => (MAGIC - SMALL, MAGIC + SMALL),
         false => (MAGIC + grid.lowest.max(-SMALL), MAGIC + grid.highest.min(SMALL)),
     };
-    let [mask, nan_code, infinity, sign] =
-        [low_mask(grid.width), grid.nan_code, L::FORMAT.top_exponent(), L::FORMAT.sign_bit()]
-            .map(L::truncate);
+    let (mask, nan_bits) =
+        (L::truncate(low_mask(grid.width)), MAGIC.to_bits().wrapping_add(grid.nan_code));
+    // All but the last step is on 64-bit lanes, since flags are slow to narrow.
     lanes::map(isa, floats, codes, move |float| {
         let steps = (float.float().into() - origin) / step;
         // In this form each is one instruction, and a NaN comes out as the floor.
-        let steps = if steps > floor { steps } else { floor };
-        let steps = if steps < ceiling { steps } else { ceiling };
-        let whole = round(steps);
-        let outside = L::flag((whole < lowest) | (whole > highest));
-        let code = L::truncate(whole.to_bits().wrapping_sub(MAGIC.to_bits())) & mask;
-        if infinity.below(float & !sign) { (nan_code, !has_nan) } else { (code, outside) }
+        let clamped = if steps > floor { steps } else { floor };
+        let whole = round(if clamped < ceiling { clamped } else { ceiling });
+        let outside = u64::flag((whole < lowest) | (whole > highest));
+        let (bits, doubt) =
+            if steps.is_nan() { (nan_bits, lacks_nan) } else { (whole.to_bits(), outside) };
+        (L::truncate(bits.wrapping_sub(MAGIC.to_bits())) & mask, doubt)
     })
 }
 
@@ -112,11 +140,11 @@ fn decode_with<L: Lane>(
     let (&Grid { origin, step, .. }, has_nan) = (grid, grid.has_nan != 0);
     let [nan_code, infinity, quiet] =
         [grid.nan_code, L::FORMAT.top_exponent(), L::FORMAT.quiet_bit()].map(L::truncate);
+    let sign = L::truncate(L::FORMAT.sign_bit());
     lanes::map(isa, codes, floats, move |code| {
         let float = round(origin + number(code.into()) * step);
-        match has_nan & (code == nan_code) {
-            true => (infinity | quiet, L::ZERO),
-            false => (float, L::flag(float & infinity == infinity)),
-        }
+        // Only the top exponent carries into the sign.
+        let doubt = (float & infinity).wrapping_add(quiet << 1) & sign;
+        if has_nan & (code == nan_code) { (infinity | quiet, L::ZERO) } else { (float, doubt) }
     })
 }

@@ -48,8 +48,8 @@ pub(super) fn encode<L: Lane>(
     codes: &mut [L],
 ) -> bool {
     let Fit { dropped_bits, sign_shift, rebias, least_normal, pivot } = Fit::<L>::new(narrow);
-    let [sign, infinity, largest] =
-        [L::FORMAT.sign_bit(), L::FORMAT.top_exponent(), narrow.largest()].map(L::truncate);
+    let [sign, infinity] = [L::FORMAT.sign_bit(), L::FORMAT.top_exponent()].map(L::truncate);
+    let largest = L::truncate(narrow.largest());
     // Just under half, and one more for an odd code: so a tie goes to the even one.
     let [under_half, odd] =
         [low_mask(dropped_bits) >> 1, dropped_bits.min(1).into()].map(L::truncate);
@@ -64,24 +64,33 @@ pub(super) fn encode<L: Lane>(
     .map(L::truncate);
     let lacks_nan = L::flag(narrow.specials == Specials::None || narrow.mantissa_bits == 0);
     let overflows = L::flag(!saturates);
-    lanes::map(isa, floats, codes, move |float| {
-        let magnitude = float & !sign;
+    let round = move |magnitude: L| {
         let rebiased = magnitude.wrapping_sub(rebias);
         let nudge = under_half.wrapping_add(rebiased >> dropped_bits & odd);
         let normal = rebiased.wrapping_add(nudge) >> dropped_bits;
         let subnormal = L::from_float(magnitude.float() + pivot.float()).wrapping_sub(pivot);
-        let number = if magnitude.below(least_normal) { subnormal } else { normal };
-
-        let (is_nan, kept) =
-            (L::flag(infinity.below(magnitude)), magnitude >> dropped_bits & payload);
-        let special = special | kept | quiet & is_nan & L::flag(kept == L::ZERO);
-        let too_large = largest.below(number);
-        let (code, doubt) = match last_number.below(magnitude) {
-            true => (special, is_nan & lacks_nan),
-            false => (if too_large { largest } else { number }, L::flag(too_large) & overflows),
-        };
-        (code | (float & sign) >> sign_shift, doubt)
-    })
+        if magnitude.below(least_normal) { subnormal } else { normal }
+    };
+    // Most chunks have nothing too large and no NaN, and need half the steps.
+    let wide_largest = (largest << dropped_bits).wrapping_add(rebias);
+    let is_ordinary = lanes::map(isa, floats, codes, move |float| {
+        let code = round(float & !sign) | (float & sign) >> sign_shift;
+        (code, wide_largest.wrapping_sub(float & !sign) & sign)
+    });
+    is_ordinary
+        || lanes::map(isa, floats, codes, move |float| {
+            let magnitude = float & !sign;
+            let number = round(magnitude);
+            let (is_nan, kept) =
+                (L::flag(infinity.below(magnitude)), magnitude >> dropped_bits & payload);
+            let special = special | kept | quiet & is_nan & L::flag(kept == L::ZERO);
+            let too_large = largest.below(number);
+            let (code, doubt) = match last_number.below(magnitude) {
+                true => (special, is_nan & lacks_nan),
+                false => (if too_large { largest } else { number }, L::flag(too_large) & overflows),
+            };
+            (code | (float & sign) >> sign_shift, doubt)
+        })
 }
 
 /// The float with the value of each code, or with its payload.
