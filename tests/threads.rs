@@ -52,7 +52,7 @@ fn data(count: usize) -> (Vec<f32>, Vec<u8>) {
 }
 
 fn layouts() -> Vec<Layout> {
-    let texts = ["bits9", "q13:0..1", "e5m3", "u3,q18:0..1"];
+    let texts = ["bits9", "q13:0..1", "e5m3", "u3,q18:0..1", "abs:0.001", "lossless"];
     texts.iter().map(|text| text.parse::<Layout>().unwrap().with_order(Order::Msb)).collect()
 }
 

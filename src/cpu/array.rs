@@ -3,8 +3,10 @@
 use std::ops::Range;
 
 use super::given::{self, Meaning};
-use super::lanes::{self, Lane, Stage, Stride, chunks};
+use super::lanes::{self, Lane, Stage, chunks};
+use super::prefetch::prefetch_after;
 use super::reader::Reader;
+use super::stride::Stride;
 use super::tuning::CHUNK_ITEMS;
 use super::writer::{Fits, Writer};
 use super::{convert, fixed, wide};
@@ -61,10 +63,12 @@ impl<'a> Coding<'a> {
         items: Range<usize>,
         array: &[u8],
     ) -> Fits {
-        let (mut stage, mut codes, mut short) = (Stage::<L>::new(), Stage::new(), Stage::new());
+        let (mut stage, mut codes, mut short) =
+            (Stage::<L>::new(), Stage::<L>::new(), Stage::<u32>::new());
         chunks(items, CHUNK_ITEMS).try_for_each(|chunk| {
             let rows = &array[self.stride.bytes(chunk.clone())];
-            let patterns = self.stride.load(writer.isa, rows, &mut stage);
+            prefetch_after(rows);
+            let patterns = self.stride.load(writer.isa, rows, &mut stage.0);
             self.write_lanes(writer, chunk.start, patterns, &mut codes.0, &mut short.0)
         })
     }
@@ -133,10 +137,12 @@ impl<'a> Coding<'a> {
         items: Range<usize>,
         rows: &mut [u8],
     ) -> Fits {
-        let (mut stage, mut codes, mut short) = (Stage::<L>::new(), Stage::new(), Stage::new());
+        let (mut stage, mut codes, mut short) =
+            (Stage::<L>::new(), Stage::<L>::new(), Stage::<u32>::new());
         let rows = rows.chunks_mut(CHUNK_ITEMS * self.stride.row_bytes);
         items.step_by(CHUNK_ITEMS).zip(rows).try_for_each(|(first, rows)| {
-            self.stride.fill(reader.isa, rows, &mut stage, |patterns| {
+            prefetch_after(rows);
+            self.stride.fill(reader.isa, rows, &mut stage.0, |patterns| {
                 self.read_lanes(reader, first, patterns, &mut codes.0, &mut short.0)
             })
         })

@@ -1,6 +1,6 @@
 //! Reading a few fields at a time.
 
-use super::words::read_field;
+use super::source::Source;
 use crate::layout::field::MAX_WIDTH;
 use crate::{Error, Input, Order, Padding, Result};
 
@@ -48,10 +48,7 @@ impl<'a> BitReader<'a> {
         let bit_offset = self.bit_offset();
         self.skip(width.into())?;
         self.field_count += 1;
-        Ok(match self.order {
-            Order::Lsb => read_field::<false>(self.input.bytes, bit_offset, width),
-            Order::Msb => read_field::<true>(self.input.bytes, bit_offset, width),
-        })
+        Ok(Source { bytes: self.input.bytes, order: self.order, bit_offset }.get_one(width))
     }
 
     /// Reads a two's complement field of 0 to 64 bits.

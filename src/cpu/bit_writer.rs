@@ -1,6 +1,7 @@
 //! Writing a few fields at a time.
 
-use super::words::WordWriter;
+use super::sink::Sink;
+use super::writer::Seam;
 use crate::layout::field::Field;
 use crate::layout::masks::{Masks, low_mask};
 use crate::{ElementType, Error, Order, Padding, Result, Stream};
@@ -79,17 +80,15 @@ impl BitWriter {
     }
 
     fn put_code(&mut self, code: u64, width: u32) {
-        fn put<const MSB: bool>(bytes: &mut [u8], bit_offset: u64, code: u64, width: u32) {
-            let mut writer = WordWriter::<MSB>::new(bytes, bit_offset);
-            writer.put(code, width);
-            writer.finish();
-        }
         let bit_offset = self.bit_len;
         self.bit_len += u64::from(width);
         self.bytes.resize(self.bit_len.div_ceil(8) as usize, 0);
-        match self.order {
-            Order::Lsb => put::<false>(&mut self.bytes, bit_offset, code, width),
-            Order::Msb => put::<true>(&mut self.bytes, bit_offset, code, width),
-        }
+        let mut seam = Seam::after(&self.bytes, bit_offset, self.order);
+        let (whole, last) = self.bytes.split_at_mut((self.bit_len / 8) as usize);
+        let mut sink =
+            Sink::new(&mut whole[(bit_offset / 8) as usize..], self.order, (bit_offset % 8) as u32);
+        sink.put_one(code, width);
+        seam.join(sink);
+        last.fill(seam.unfinished_byte);
     }
 }

@@ -2,7 +2,8 @@
 
 use super::isa::Isa;
 use super::sink::{SHORT_BITS, Sink, with_order};
-use super::words::Source;
+use super::source::Source;
+use super::tuning::CHUNK_ITEMS;
 use crate::layout::masks::{Masks, low_mask};
 
 /// For codes that are ready to be written: any of them fits, and its low `width` bits are taken.
@@ -12,25 +13,17 @@ pub(super) fn plain(width: u32) -> Masks {
 
 /// Writes the field that `masks` makes of each pattern, and tells whether all of them fit.
 pub(super) fn put(isa: Isa, sink: &mut Sink<'_>, patterns: &[u32], masks: &Masks) -> bool {
-    let (done, fits) = match isa {
-        Isa::Portable => (0, true),
-        #[cfg(target_arch = "x86_64")]
-        Isa::Avx2(avx2) => {
-            let (head, body) = patterns.split_at(unaligned_len(patterns));
-            let head_fits = put_portably(sink, head, masks);
-            let (done, fits) = avx2.put_fixed(sink, body, masks);
-            (head.len() + done, head_fits & fits)
-        }
-    };
-    fits & put_portably(sink, &patterns[done..], masks)
+    let Some(avx2) = isa.avx2() else { return put_portably(sink, patterns, masks) };
+    let (head, body) = patterns.split_at(unaligned_len(patterns));
+    let head_fits = put_portably(sink, head, masks);
+    let (done, fits) = avx2.put_fixed(sink, body, masks);
+    head_fits & fits & put_portably(sink, &body[done..], masks)
 }
 
-/// The items before the first aligned vector, if there are so many after them that it pays to do those
-/// apart: a vector that straddles two cache lines costs twice.
-#[cfg(target_arch = "x86_64")]
+/// The items before the first aligned vector, if so many follow that it pays to do these apart: a
+/// vector that straddles two cache lines costs twice.
 fn unaligned_len(patterns: &[u32]) -> usize {
-    let long = patterns.len() > super::tuning::CHUNK_ITEMS;
-    if long { patterns.as_ptr().addr().wrapping_neg() % 32 / 4 } else { 0 }
+    if patterns.len() > CHUNK_ITEMS { patterns.as_ptr().addr().wrapping_neg() % 32 / 4 } else { 0 }
 }
 
 #[inline]
@@ -69,17 +62,11 @@ fn put_in_groups<const MSB: bool, const LEN: usize>(
 /// Reads the pattern that `masks` makes of each field, and tells whether the element can hold all
 /// of them. Bits above the element's size are to be dropped.
 pub(super) fn get(isa: Isa, source: &mut Source<'_>, patterns: &mut [u32], masks: &Masks) -> bool {
-    let (done, fits) = match isa {
-        Isa::Portable => (0, true),
-        #[cfg(target_arch = "x86_64")]
-        Isa::Avx2(avx2) => {
-            let (head, body) = patterns.split_at_mut(unaligned_len(patterns));
-            let head_fits = get_portably(source, head, masks);
-            let (done, fits) = avx2.get_fixed(source, body, masks);
-            (head.len() + done, head_fits & fits)
-        }
-    };
-    fits & get_portably(source, &mut patterns[done..], masks)
+    let Some(avx2) = isa.avx2() else { return get_portably(source, patterns, masks) };
+    let (head, body) = patterns.split_at_mut(unaligned_len(patterns));
+    let head_fits = get_portably(source, head, masks);
+    let (done, fits) = avx2.get_fixed(source, body, masks);
+    head_fits & fits & get_portably(source, &mut body[done..], masks)
 }
 
 #[inline]

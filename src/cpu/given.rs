@@ -3,7 +3,7 @@
 use super::isa::Isa;
 use super::lanes::Lane;
 use super::sink::{Sink, with_order};
-use super::words::Source;
+use super::source::Source;
 use crate::ElementType;
 use crate::layout::element::Class;
 use crate::layout::masks::low_mask;
@@ -57,9 +57,8 @@ pub(super) fn put<L: Lane>(
     widths: &[u8],
     meaning: Meaning,
 ) -> bool {
-    let (done, fits) = match isa {
-        #[cfg(target_arch = "x86_64")]
-        Isa::Avx2(avx2) if size_of::<L>() == 4 => {
+    let (done, fits) = match isa.avx2() {
+        Some(avx2) if size_of::<L>() == 4 => {
             avx2.put_given(sink, bytemuck::cast_slice(patterns), widths, meaning)
         }
         _ => (0, true),
@@ -91,9 +90,8 @@ pub(super) fn get<L: Lane>(
     widths: &[u8],
     meaning: Meaning,
 ) {
-    let done = match isa {
-        #[cfg(target_arch = "x86_64")]
-        Isa::Avx2(avx2) if size_of::<L>() == 4 => {
+    let done = match isa.avx2() {
+        Some(avx2) if size_of::<L>() == 4 => {
             avx2.get_given(source, bytemuck::cast_slice_mut(patterns), widths, meaning)
         }
         _ => 0,

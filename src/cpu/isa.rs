@@ -1,48 +1,40 @@
 //! The instruction set that a call uses, chosen at run time.
 
-#[cfg(target_arch = "x86_64")]
+use bytemuck::Pod;
+
 use super::avx2::Avx2;
 use super::internals::Overrides;
 
+/// AVX2, or only what the crate was compiled for.
 #[derive(Clone, Copy)]
-pub(super) enum Isa {
-    /// What the crate was compiled for.
-    Portable,
-    #[cfg(target_arch = "x86_64")]
-    Avx2(Avx2),
-}
+pub(super) struct Isa(Option<Avx2>);
 
 impl Isa {
     pub(super) fn detect() -> Self {
-        if Overrides::current().portable {
-            return Self::Portable;
-        }
-        #[cfg(target_arch = "x86_64")]
-        if let Some(avx2) = Avx2::detect() {
-            return Self::Avx2(avx2);
-        }
-        Self::Portable
+        Self(Avx2::detect().filter(|_| !Overrides::current().portable))
+    }
+
+    #[inline(always)]
+    pub(super) fn avx2(self) -> Option<Avx2> {
+        self.0
+    }
+
+    /// AVX2 and `items` as 32-bit numbers, if there is the one and they are the other.
+    #[inline(always)]
+    pub(super) fn with_32_bits<T: Pod, const LEN: usize>(
+        self,
+        items: &[T; LEN],
+    ) -> Option<(Avx2, &[i32; LEN])> {
+        self.0.zip(bytemuck::try_cast_ref(items).ok())
     }
 
     /// Runs `work` as compiled for this instruction set. That reaches only what is inlined, so the
     /// closure and the functions in its loops must be `#[inline(always)]`.
     #[inline(always)]
     pub(super) fn run<R>(self, work: impl FnOnce() -> R) -> R {
-        match self {
-            Self::Portable => work(),
-            #[cfg(target_arch = "x86_64")]
-            Self::Avx2(avx2) => avx2.run(work),
+        match self.0 {
+            Some(avx2) => avx2.run(work),
+            None => work(),
         }
     }
-}
-
-/// Asks for the memory some way past the start of `items`, whether or not there is any.
-#[inline(always)]
-pub(super) fn prefetch_after<T>(items: &[T]) {
-    #[cfg(target_arch = "x86_64")]
-    for line in (0..size_of_val(items)).step_by(64) {
-        super::avx2::prefetch(items.as_ptr().wrapping_byte_add(line));
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = (items, super::tuning::PREFETCH_BYTES);
 }

@@ -10,7 +10,6 @@
 
 mod adaptive;
 mod array;
-#[cfg(target_arch = "x86_64")]
 mod avx2;
 pub(crate) mod bit_reader;
 pub(crate) mod bit_writer;
@@ -23,15 +22,17 @@ mod isa;
 mod lanes;
 pub(crate) mod pack;
 mod plan;
+mod prefetch;
 pub(crate) mod range;
 mod reader;
 mod record;
 pub(crate) mod records;
 mod runs;
 mod sink;
+mod source;
+mod stride;
 mod threads;
 mod tuning;
 pub(crate) mod unpack;
 mod wide;
-mod words;
 mod writer;

@@ -19,7 +19,7 @@ use crate::{Element, ElementType, Format, Output, Result, Rows, Segments, Stream
 pub fn pack<'a, T: Element>(values: &[T], format: impl Into<Format<'a>>) -> Result<Stream> {
     let format = format.into();
     if let Some(codec) = format.codec(T::TYPE)? {
-        return adaptive::pack(codec, values);
+        return adaptive::pack(codec, bytemuck::cast_slice(values));
     }
     Ok(Values::new(values, format).pack(None)?.0)
 }
@@ -47,7 +47,7 @@ pub fn pack_into<'a, T: Element>(
 ) -> Result<u64> {
     let (format, output) = (format.into(), output.into());
     if let Some(codec) = format.codec(T::TYPE)? {
-        return adaptive::pack_into(codec, format.order, values, output);
+        return adaptive::pack_into(codec, format.order, bytemuck::cast_slice(values), output);
     }
     Values::new(values, format).pack_into(output)
 }

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::isa::{Isa, prefetch_after};
+use super::isa::Isa;
+use super::prefetch::prefetch_after;
 use super::runs::Runs;
 use super::threads::{self, Tasks};
 use crate::layout::format::Fields;

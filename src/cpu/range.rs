@@ -2,7 +2,8 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use super::isa::{Isa, prefetch_after};
+use super::isa::Isa;
+use super::prefetch::prefetch_after;
 use super::threads::{self, Tasks};
 use super::tuning::CHUNK_ITEMS;
 use crate::layout::extremes::{Extremes, Search};

@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::isa::Isa;
 use super::plan::{Plan, Task};
 use super::runs::Runs;
+use super::source::Source;
 use super::threads;
-use super::words::Source;
 use super::writer::{Fits, to_result};
 use crate::{Input, Result};
 
@@ -37,10 +37,10 @@ impl Reader<'_> {
 
 /// Has `work` read the items of each task, and gives the end. `split` hands out the place for the
 /// next so many items. The input is long enough.
-pub(super) fn read_tasks<Place: Send>(
+pub(super) fn read_tasks<Place>(
     plan: &Plan,
     input: Input<'_>,
-    mut split: impl FnMut(usize) -> Place,
+    mut split: impl FnMut(usize) -> Place + Send,
     work: impl Fn(&mut Reader<'_>, Range<usize>, Place) -> Fits + Sync,
 ) -> Result<u64> {
     let mut fits = Ok(());

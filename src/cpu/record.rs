@@ -8,8 +8,10 @@ use std::ops::Range;
 
 use super::array::{read_codes, write_codes};
 use super::isa::Isa;
-use super::lanes::{self, Lane, Stage, Stride, chunks};
+use super::lanes::{self, Lane, Stage, chunks};
+use super::prefetch::prefetch_after;
 use super::reader::Reader;
+use super::stride::Stride;
 use super::tuning::CHUNK_ITEMS;
 use super::writer::{Fits, Writer};
 use super::{convert, wide};
@@ -172,7 +174,8 @@ impl Column {
         shift: u32,
     ) -> Fits {
         let codes = &mut stages.codes.0[..pieces.len()];
-        let patterns = self.stride.load(isa, rows, &mut stages.patterns);
+        prefetch_after(rows);
+        let patterns = self.stride.load(isa, rows, &mut stages.patterns.0);
         convert::encode(isa, &self.conversion, patterns, codes)?;
         isa.run(
             #[inline(always)]
@@ -195,7 +198,8 @@ impl Column {
     ) -> Fits {
         let (codes, mask) = (&mut stages.codes.0[..pieces.len()], low_mask(self.width));
         lanes::map(isa, pieces, codes, move |piece| (L::truncate(piece >> shift & mask), 0u32));
-        self.stride.fill(isa, rows, &mut stages.patterns, |patterns| {
+        prefetch_after(rows);
+        self.stride.fill(isa, rows, &mut stages.patterns.0, |patterns| {
             convert::decode(isa, &self.conversion, codes, patterns)
         })
     }

@@ -96,6 +96,12 @@ impl<'a> Sink<'a> {
         with_order!(self.order, MSB => self.put::<MSB>(code, width));
     }
 
+    /// Copies whole bytes, for which there is room, to a sink that is at the start of one.
+    pub(super) fn put_bytes(&mut self, bytes: &[u8]) {
+        self.bytes[self.byte_offset..][..bytes.len()].copy_from_slice(bytes);
+        self.skip(bytes.len(), 0);
+    }
+
     /// Moves past the finished bytes among `total` bits, and gives what is left of `word`.
     #[inline(always)]
     fn store<const MSB: bool>(&mut self, word: u64, total: u32) -> u64 {

@@ -2,11 +2,11 @@
 
 use std::error::Error;
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use super::internals::Overrides;
-use super::tuning::{TASK_ALIGNMENT_ITEMS, TASK_ITEMS, TASKS_PER_THREAD};
+use super::tuning::{FRAME_TASK_ITEMS, TASK_ALIGNMENT_ITEMS, TASK_ITEMS, TASKS_PER_THREAD};
+use crate::layout::adaptive::frame::FRAME_VALUES;
 
 /// A division of a call's items into one or more tasks.
 #[derive(Clone, Copy)]
@@ -17,16 +17,26 @@ pub(super) struct Tasks {
 
 impl Tasks {
     pub(super) fn new(item_count: usize) -> Self {
+        Self::cut(item_count, TASK_ITEMS, 1, |threads| {
+            let task_count = (item_count / TASK_ITEMS).min(threads * TASKS_PER_THREAD);
+            item_count.div_ceil(task_count).next_multiple_of(TASK_ALIGNMENT_ITEMS)
+        })
+    }
+
+    /// Tasks of whole adaptive frames.
+    pub(super) fn of_frames(item_count: usize) -> Self {
+        Self::cut(item_count, FRAME_TASK_ITEMS, FRAME_VALUES, |_| FRAME_TASK_ITEMS)
+    }
+
+    /// Tasks of `shared(threads)` items, if there are threads and `least` items for two of them.
+    fn cut(item_count: usize, least: usize, unit: usize, shared: impl Fn(usize) -> usize) -> Self {
         let task_items = match Overrides::current().task_items {
-            Some(task_items) => task_items.max(item_count / 64),
+            Some(task_items) => task_items.max(item_count / 64).next_multiple_of(unit),
             // A small call does not so much as start the pool.
-            None if item_count < 2 * TASK_ITEMS || thread_count() == 1 => item_count,
-            None => {
-                let task_count = (item_count / TASK_ITEMS).min(thread_count() * TASKS_PER_THREAD);
-                item_count.div_ceil(task_count).next_multiple_of(TASK_ALIGNMENT_ITEMS)
-            }
+            None if item_count < 2 * least || thread_count() == 1 => item_count,
+            None => shared(thread_count()),
         };
-        Self { item_count, task_items: task_items.max(1) }
+        Self { item_count, task_items: task_items.max(unit) }
     }
 
     /// The items of each task. With no items there is one empty task.
@@ -39,34 +49,41 @@ impl Tasks {
     }
 }
 
-/// Does `work` on each job, and gives the results to `gather` in the jobs' order. A single job runs
-/// on this thread, with no allocation.
-pub(super) fn map<J: Send, R: Send>(
-    jobs: impl ExactSizeIterator<Item = J>,
+/// Does `work` on each job, and gives the results to `gather` in the jobs' order. Threads draw the
+/// jobs in that order, as they come free. A single job runs on this thread, with no allocation.
+pub(super) fn map<J, R: Send>(
+    jobs: impl ExactSizeIterator<Item = J> + Send,
     work: impl Fn(J) -> R + Sync,
     gather: impl FnMut(R),
 ) {
-    if jobs.len() <= 1 {
+    let job_count = jobs.len();
+    if job_count <= 1 {
         return jobs.map(work).for_each(gather);
     }
-    let slots: Vec<_> = jobs.map(|job| Mutex::new((Some(job), None))).collect();
-    for_each_index(slots.len(), &|index| {
-        let (job, result) = &mut *slots[index].lock().unwrap_or_else(PoisonError::into_inner);
-        *result = job.take().map(&work);
+    let jobs = Mutex::new(jobs.enumerate());
+    let results = Mutex::new(Vec::from_iter((0..job_count).map(|_| None)));
+    on_threads(job_count, &|| {
+        for (index, job) in std::iter::from_fn(|| lock(&jobs).next()) {
+            let result = work(job);
+            lock(&results)[index] = Some(result);
+        }
     });
-    slots.into_iter().filter_map(|slot| slot.into_inner().ok()?.1).for_each(gather);
+    lock(&results).drain(..).flatten().for_each(gather);
 }
 
-/// The caller works too, so the first task waits for no thread to wake.
-fn for_each_index(count: usize, work: &(dyn Fn(usize) + Sync)) {
-    let next = AtomicUsize::new(0);
-    let take = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < count);
-    let drain = || std::iter::from_fn(take).for_each(work);
-    match thread_count().min(count) {
-        1 => drain(),
+/// A panic on another thread reaches the caller anyway, so poison tells nothing new.
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Runs `work` on up to `most` threads at once. The caller's is one, so that some of the work waits
+/// for no thread to wake.
+fn on_threads(most: usize, work: &(dyn Fn() + Sync)) {
+    match thread_count().min(most) {
+        1 => work(),
         threads => rayon_core::in_place_scope(|scope| {
-            (1..threads).for_each(|_| scope.spawn(|_| drain()));
-            drain();
+            (1..threads).for_each(|_| scope.spawn(|_| work()));
+            work();
         }),
     }
 }

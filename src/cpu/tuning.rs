@@ -8,6 +8,10 @@ pub(super) const CHUNK_ITEMS: usize = 512;
 /// time that it takes to wake one.
 pub(super) const TASK_ITEMS: usize = 256 << 10;
 
+/// The items in a task of an adaptive layout, which takes longer over each. Its frames wait in a
+/// buffer for their place in the output, and at this size stay in the second-level cache.
+pub(super) const FRAME_TASK_ITEMS: usize = 64 << 10;
+
 /// More tasks than threads, so that a thread that starts late or is held up delays no other.
 pub(super) const TASKS_PER_THREAD: usize = 8;
 

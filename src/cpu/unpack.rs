@@ -49,7 +49,7 @@ pub fn unpack_into<'a, T: Element>(
 ) -> Result<u64> {
     let (input, format) = (input.into(), format.into());
     if let Some(codec) = format.codec(T::TYPE)? {
-        return adaptive::unpack_into(codec, input, values);
+        return adaptive::unpack_into(codec, input, bytemuck::cast_slice_mut(values));
     }
     if let Some(layout) = format.record() {
         let rows = RowsMut::new(values, layout.flat_row::<T>());

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::isa::Isa;
 use super::sink::{SHORT_BITS, Sink, with_order};
-use super::words::Source;
+use super::source::Source;
 
 pub(super) fn put(isa: Isa, sink: &mut Sink<'_>, codes: &[u64], width: u32) {
     sink.with_isa(

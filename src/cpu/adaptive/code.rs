@@ -2,8 +2,11 @@
 
 use std::ops::{BitAnd, BitOr, BitXor, Not, Shl, Shr};
 
-use crate::layout::adaptive::frame::BlockClass;
+use crate::cpu::lanes::Lane;
+use crate::layout::adaptive::frame::{BlockClass, FRAME_VALUES};
 use crate::layout::adaptive::real::Real;
+
+pub(super) type Frame<C> = [C; FRAME_VALUES];
 
 /// `i32` for elements of up to 32 bits, and `i64` for wider ones.
 pub(super) trait Code:
@@ -20,6 +23,8 @@ pub(super) trait Code:
 {
     const BITS: u32;
     type Real: Real;
+    /// The unsigned integer of the same size.
+    type Lane: Lane;
 
     /// The low bits of a pattern.
     fn of(pattern: u64) -> Self;
@@ -29,18 +34,13 @@ pub(super) trait Code:
     fn minus(self, other: Self) -> Self;
 
     /// The lowest class that holds all the residuals.
-    #[inline]
-    fn class_of(residuals: &[Self]) -> BlockClass {
-        let union = |bits: fn(Self) -> Self| {
-            residuals
-                .iter()
-                .fold(Self::default(), |union, &residual| union | bits(residual))
-                .pattern()
-        };
-        // A bit differs from the one below it up to the sign bit, and nowhere above.
-        let width = u64::BITS - union(|residual| residual ^ residual << 1).leading_zeros();
-        let only_zeros_and_ones = union(|residual| residual) == 1;
-        BlockClass((width + u32::from(width > 1 && !only_zeros_and_ones)) as u8)
+    #[inline(always)]
+    fn class_of<const LEN: usize>(residuals: &[Self; LEN]) -> BlockClass {
+        // Zigzag folds 0, -1, 1 and -2 to 0, 1, 2 and 3, and the union of those is the class.
+        let fold = |residual: Self| residual << 1 ^ residual >> (Self::BITS - 1);
+        let union = residuals.iter().fold(Self::default(), |union, &next| union | fold(next));
+        let bits = u64::BITS - union.pattern().leading_zeros();
+        BlockClass(union.pattern().min(u64::from(bits) + 1) as u8)
     }
 }
 
@@ -49,6 +49,7 @@ macro_rules! codes {
         impl Code for $code {
             const BITS: u32 = $code::BITS;
             type Real = $real;
+            type Lane = $unsigned;
 
             #[inline]
             fn of(pattern: u64) -> Self {

@@ -1,87 +1,179 @@
 //! Bit patterns to a frame's codes, and back.
 
-use super::code::Code;
+use super::code::{Code, Frame};
 use super::mask::Mask;
+use crate::cpu::isa::Isa;
+use crate::cpu::lanes;
 use crate::layout::adaptive::Codec;
-use crate::layout::adaptive::frame::{FRAME_VALUES, GROUP_VALUES, Map};
+use crate::layout::adaptive::frame::{GROUP_VALUES, Map};
 use crate::layout::adaptive::plan::Plan;
 use crate::layout::adaptive::real::Real;
 
-pub(super) type Frame<C> = [C; FRAME_VALUES];
-
-/// Fills `codes`, and marks the values that their codes would not give back within the bound.
-pub(super) fn to_codes<C: Code>(codec: Codec, plan: Plan, patterns: &[C], codes: &mut [C]) -> Mask {
+/// Fills `codes`, and marks the values that their codes would not give back within the bound. The
+/// plan's fill may go unmarked.
+pub(super) fn to_codes<C: Code>(
+    isa: Isa,
+    codec: Codec,
+    plan: Plan,
+    patterns: &Frame<C>,
+    codes: &mut Frame<C>,
+) -> Mask {
     let sign_bit = codec.element.bits() - 1;
     let sign = C::of(1 << sign_bit);
     match plan.map {
-        Map::Pattern if codec.extends_sign() => {
-            map(patterns, codes, |bits| (bits ^ sign).minus(sign))
+        Map::Pattern => {
+            let sign = if codec.extends_sign() { sign } else { C::default() };
+            map(isa, patterns, codes, move |bits| (bits ^ sign).minus(sign));
         }
-        Map::Pattern => map(patterns, codes, |bits| bits),
         Map::SignLow => {
-            map(patterns, codes, |bits| (bits & !sign) << 1 | bits >> sign_bit & C::of(1))
+            map(isa, patterns, codes, move |bits| {
+                (bits & !sign) << 1 | bits >> sign_bit & C::of(1)
+            });
         }
         Map::Steps => {
-            let (step, limit) = (C::Real::from_scale(plan.scale), C::Real::from_f64(codec.limit));
-            let reciprocal = C::Real::from_f64(1.0) / step;
-            let real = |bits: C| C::Real::from_pattern(bits.pattern());
-            let code = |bits: C| (real(bits) * reciprocal).to_code();
-            map(patterns, codes, |bits| C::of(code(bits) as u64));
-            // A value near its rebuilt self is subtracted from it exactly.
-            let keeps =
-                |bits: C| (C::Real::from_code(code(bits)) * step - real(bits)).abs() <= limit;
-            return Mask::of(patterns, |bits| !keeps(bits));
+            if let (Some(avx2), Ok(codes)) = (isa.avx2(), bytemuck::try_cast_mut(codes)) {
+                let (step, limit) = (f32::from_scale(plan.scale), codec.limit as f32);
+                return Mask(avx2.count_steps(bytemuck::cast_ref(patterns), codes, step, limit));
+            }
+            return isa.run(
+                #[inline(always)]
+                || count_steps(codec, plan, patterns, codes),
+            );
         }
     }
-    Mask::default()
+    Mask::NONE
 }
 
-#[inline]
-fn map<C: Code>(from: &[C], to: &mut [C], convert: impl Fn(C) -> C) {
-    from.iter().zip(to).for_each(|(&from, to)| *to = convert(from));
+/// Few vector units convert floats to integers as the format does. But adding a *pivot*, around
+/// which the spacing is one, rounds a small number and leaves it in the low bits. Only groups with
+/// a large number or a miss are redone one value at a time.
+#[inline(always)]
+fn count_steps<C: Code>(
+    codec: Codec,
+    plan: Plan,
+    patterns: &Frame<C>,
+    codes: &mut Frame<C>,
+) -> Mask {
+    let (step, limit) = (C::Real::from_scale(plan.scale), C::Real::from_f64(codec.limit));
+    let reciprocal = C::Real::from_f64(1.0) / step;
+    let [small, pivot, negated_pivot] = [1.0, 3.0, -3.0]
+        .map(|factor| C::Real::from_f64(factor * (1u64 << (C::Real::MANTISSA_BITS - 1)) as f64));
+    let (has_fill, fill) = (plan.fill.is_some(), C::of(plan.fill.unwrap_or(0)));
+    let real = |bits: C| C::Real::from_pattern(bits.pattern());
+    // A value near its rebuilt self is subtracted from it exactly.
+    let keeps = |whole: C::Real, bits: C| (whole * step - real(bits)).abs() <= limit;
+
+    let mut misses = Mask::NONE;
+    let groups = patterns.as_chunks::<GROUP_VALUES>().0.iter().zip(codes.chunks_mut(GROUP_VALUES));
+    for ((patterns, codes), word) in groups.zip(&mut misses.0) {
+        let mut sure_count = C::default();
+        for (&bits, code) in patterns.iter().zip(&mut *codes) {
+            let steps = real(bits) * reciprocal;
+            let sum = steps - negated_pivot;
+            *code = C::of(sum.pattern()).minus(C::of(pivot.pattern()));
+            let sure = (steps.abs() < small) & keeps(sum - pivot, bits) | has_fill & (bits == fill);
+            sure_count = sure_count.plus(C::of(sure.into()));
+        }
+        if sure_count != C::of(GROUP_VALUES as u64) {
+            for (at, (&bits, code)) in patterns.iter().zip(codes).enumerate() {
+                let whole = (real(bits) * reciprocal).to_code();
+                *code = C::of(whole as u64);
+                *word |= u32::from(!keeps(C::Real::from_code(whole), bits)) << at;
+            }
+        }
+    }
+    misses
+}
+
+#[inline(always)]
+fn map<C: Code>(isa: Isa, from: &[C], to: &mut [C], convert: impl Fn(C) -> C) {
+    lanes::map(isa, from, to, move |from| (convert(from), 0u32));
 }
 
 /// Gives each hole the code before it. Those at the start take the last code of the first group
 /// that has any.
-pub(super) fn bridge_holes<C: Code>(codes: &mut Frame<C>, holes: &Mask) {
+pub(super) fn bridge_holes<C: Code>(isa: Isa, codes: &mut Frame<C>, holes: &Mask) {
+    if *holes == Mask::NONE {
+        return;
+    }
     let first_group = holes.0.iter().position(|&word| word != u32::MAX);
     let last_of =
         |group: usize| (group + 1) * GROUP_VALUES - 1 - holes.0[group].leading_ones() as usize;
-    let leading = first_group.map_or(C::default(), |group| codes[last_of(group)]);
-    for index in holes.marked() {
-        codes[index] = index.checked_sub(1).map_or(leading, |before| codes[before]);
+    let mut last = first_group.map_or(C::default(), |group| codes[last_of(group)]);
+    if let (Some(avx2), Ok(codes)) = (isa.avx2(), bytemuck::try_cast_mut(codes)) {
+        return avx2.bridge_holes(last.into() as i32, codes, &holes.0);
+    }
+    for (codes, word) in codes.as_chunks_mut::<GROUP_VALUES>().0.iter_mut().zip(holes.0) {
+        match word {
+            0 => last = codes[GROUP_VALUES - 1],
+            u32::MAX => codes.fill(last),
+            _ => {
+                for (at, code) in codes.iter_mut().enumerate() {
+                    last = std::hint::select_unpredictable(word >> at & 1 == 1, last, *code);
+                    *code = last;
+                }
+            }
+        }
     }
 }
 
 /// Drops the low zero bits that all the codes share, and returns the frame's scale.
-pub(super) fn drop_zero_bits<C: Code>(plan: Plan, codes: &mut Frame<C>) -> u16 {
+pub(super) fn drop_zero_bits<C: Code>(isa: Isa, plan: Plan, codes: &mut Frame<C>) -> u16 {
     let signs = u32::from(plan.map == Map::SignLow);
-    let union = codes.iter().fold(C::default(), |union, &code| union | code).pattern() >> signs;
-    let shift = if union == 0 { 0 } else { union.trailing_zeros() };
-    if shift != 0 {
-        codes.iter_mut().for_each(|code| *code = *code >> shift | *code & C::of(signs.into()));
-    }
+    let shift = isa.run(
+        #[inline(always)]
+        move || {
+            let union = |codes: &[C]| {
+                codes.iter().fold(C::default(), |union, &code| union | code).pattern() >> signs
+            };
+            // In most frames the first group settles it.
+            let union = if union(&codes[..GROUP_VALUES]) & 1 == 1 { 1 } else { union(codes) };
+            let shift = if union == 0 { 0 } else { union.trailing_zeros() };
+            if shift != 0 {
+                codes
+                    .iter_mut()
+                    .for_each(|code| *code = *code >> shift | *code & C::of(signs.into()));
+            }
+            shift
+        },
+    );
     if plan.map == Map::Steps { C::Real::widened(plan.scale, shift) } else { shift as u16 }
 }
 
-/// Turns codes into patterns, with any bits above the element's. `None` if the scale is invalid.
+/// Counts each code from the first, and tells whether they are so near it that no predictor's
+/// arithmetic can overflow 32 bits. All predictors then make the same residuals of the offsets.
+pub(super) fn narrow_offsets<C: Code>(
+    isa: Isa,
+    codes: &Frame<C>,
+    offsets: &mut Frame<i32>,
+) -> bool {
+    const REACH_BITS: u32 = 28;
+    let first = codes[0];
+    lanes::map(isa, codes, offsets, move |code| {
+        let offset = code.minus(first).pattern();
+        (offset as i32, offset.wrapping_add(1 << REACH_BITS) >> (REACH_BITS + 1))
+    })
+}
+
+/// The pattern of each code, with any bits above the element's. `None` if the scale is invalid.
 pub(super) fn to_patterns<C: Code>(
+    isa: Isa,
     codec: Codec,
-    map: Map,
+    kind: Map,
     scale: u16,
-    codes: &mut [C],
+    codes: &[C],
+    patterns: &mut [C],
 ) -> Option<()> {
     let (sign_bit, shift) = (codec.element.bits() - 1, u32::from(scale));
     let (sign, step) = (C::of(1 << sign_bit), C::Real::from_scale(scale));
-    let codes = codes.iter_mut();
-    match map {
-        Map::Pattern if shift <= sign_bit => codes.for_each(|code| *code = *code << shift),
-        Map::SignLow if shift <= sign_bit => {
-            codes.for_each(|code| *code = *code >> 1 << shift & !sign | *code << sign_bit & sign);
-        }
+    match kind {
+        Map::Pattern if shift <= sign_bit => map(isa, codes, patterns, move |code| code << shift),
+        Map::SignLow if shift <= sign_bit => map(isa, codes, patterns, move |code| {
+            code >> 1 << shift & !sign | code << sign_bit & sign
+        }),
         Map::Steps if codec.has_steps() && step.is_normal() => {
-            codes.for_each(|code| {
-                *code = C::of((C::Real::from_code((*code).into()) * step).pattern())
+            map(isa, codes, patterns, move |code| {
+                C::of((C::Real::from_code(code.into()) * step).pattern())
             });
         }
         _ => return None,

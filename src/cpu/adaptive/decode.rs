@@ -1,59 +1,110 @@
 //! Reading one frame. Any `None` here means that it is damaged.
 
 use super::blocks;
-use super::bytes::FrameReader;
-use super::code::Code;
-use super::convert::{Frame, to_patterns};
+use super::code::{Code, Frame};
+use super::convert::to_patterns;
 use super::header::Header;
 use super::mask::Mask;
 use super::predict::Prediction;
+use super::table::Table;
+use crate::Order;
+use crate::cpu::isa::Isa;
+use crate::cpu::lanes::Stage;
+use crate::cpu::prefetch::Lookahead;
+use crate::cpu::source::Source;
+use crate::cpu::stride::Stride;
 use crate::layout::adaptive::Codec;
 use crate::layout::adaptive::frame::FRAME_VALUES;
 
-/// Fills `patterns`, with any bits above the element's, and returns how many the frame has.
-pub(super) fn frame<C: Code>(codec: Codec, bytes: &[u8], patterns: &mut Frame<C>) -> Option<usize> {
-    let mut reader = FrameReader::new(bytes);
-    let lead = reader.get(16);
-    let (short, coded) = (lead >> 14 & 1 == 1, lead >> 15 == 1);
-    let count = if short { reader.get(16) as usize } else { FRAME_VALUES };
-    if short && !(1..FRAME_VALUES).contains(&count) {
-        return None;
-    }
-    let width = codec.element.bits();
-    if coded {
-        read_coded(codec, &mut reader, patterns)?;
-    } else if reader.rest()?.is_empty() {
-        patterns.fill(C::default());
-    } else if reader.rest()?.len() == codec.element_bytes() {
-        patterns.fill(C::of(reader.get(width)));
-    } else {
-        patterns[..count].fill_with(|| C::of(reader.get(width)));
-    }
-    reader.rest()?.is_empty().then_some(count)
+pub(super) struct Decoder<C: Code> {
+    passes: Passes<C>,
+    patterns: Stage<C::Lane, FRAME_VALUES>,
 }
 
-fn read_coded<C: Code>(
+struct Passes<C> {
+    isa: Isa,
     codec: Codec,
-    reader: &mut FrameReader<'_>,
-    patterns: &mut Frame<C>,
-) -> Option<()> {
-    let header = Header::read(reader)?;
-    let seed_bits = 8 * header.seed_bytes;
-    let spare_bits = C::BITS.checked_sub(seed_bits)? % C::BITS;
-    let mut seeds = [C::default(); 2];
-    seeds[..header.seed_count()]
-        .fill_with(|| C::of(reader.get(seed_bits)) << spare_bits >> spare_bits);
-    blocks::read(header, reader, patterns)?;
-    Prediction { predictor: header.predictor, seeds }.add(patterns);
-    to_patterns(codec, header.map, header.scale, patterns)?;
+    codes: Stage<C, FRAME_VALUES>,
+    narrow: Stage<i32, FRAME_VALUES>,
+}
 
-    let width = codec.element.bits();
-    if header.has_fill {
-        let (mask, fill) = (Mask::read(reader)?, C::of(reader.get(width)));
-        mask.marked().for_each(|index| patterns[index] = fill);
+impl<C: Code> Decoder<C> {
+    pub(super) fn new(isa: Isa, codec: Codec) -> Self {
+        let passes = Passes { isa, codec, codes: Stage::new(), narrow: Stage::new() };
+        Self { passes, patterns: Stage::new() }
     }
-    if header.has_literals {
-        Mask::read(reader)?.marked().for_each(|index| patterns[index] = C::of(reader.get(width)));
+
+    /// Fills `rows` from the frame in the first `byte_len` of `bytes`, as far as both go, and returns
+    /// how many values it has. A damaged frame may be read past its end, and is refused after.
+    pub(super) fn frame(
+        &mut self,
+        bytes: &[u8],
+        byte_len: usize,
+        rows: &mut [u8],
+    ) -> Option<usize> {
+        let Passes { isa, codec, .. } = self.passes;
+        let mut source = Source { bytes, order: Order::Lsb, bit_offset: 0 };
+        let lead = source.get_one(16);
+        let (short, coded) = (lead >> 14 & 1 == 1, lead >> 15 == 1);
+        let count = if short { source.get_one(16) as usize } else { FRAME_VALUES };
+        if short && !(1..FRAME_VALUES).contains(&count) {
+            return None;
+        }
+        let body = bytes.get((source.bit_offset / 8) as usize..byte_len)?;
+        let (size, ahead) = (codec.element_bytes(), Lookahead::after(rows));
+        if body.len() == count * size && !coded {
+            let len = rows.len().min(body.len());
+            rows[..len].copy_from_slice(&body[..len]);
+            return Some(count);
+        }
+        let whole = Stride::dense(size).fill(isa, rows, &mut self.patterns.0, |patterns| {
+            let patterns: &mut [C] = bytemuck::cast_slice_mut(patterns);
+            if coded {
+                self.passes.read(&mut source, patterns, ahead)?;
+            } else {
+                let width = if body.is_empty() { 0 } else { codec.element.bits() };
+                patterns.fill(C::of(source.get_one(width)));
+            }
+            (source.bit_offset == 8 * byte_len as u64).then_some(())
+        });
+        whole.map(|()| count)
     }
-    Some(())
+}
+
+impl<C: Code> Passes<C> {
+    fn read(
+        &mut self,
+        source: &mut Source<'_>,
+        patterns: &mut [C],
+        mut ahead: Lookahead,
+    ) -> Option<()> {
+        let Self { isa, codec, .. } = *self;
+        let header = Header::read(source)?;
+        let seed_bits = Some(8 * header.seed_bytes).filter(|&bits| bits <= C::BITS)?;
+        let (mut seeds, spare_bits) = ([0; 2], (64 - seed_bits) % 64);
+        seeds[..header.seed_count()]
+            .fill_with(|| source.get_one(seed_bits).cast_signed() << spare_bits >> spare_bits);
+        ahead.fetch_quarter();
+        let table =
+            Some(Table::read(isa, header, source)).filter(|table| table.widest() <= C::BITS)?;
+        ahead.fetch_quarter();
+        let codes: &mut Frame<C> = &mut self.codes.0;
+        blocks::read(isa, &table, source, codes, &mut self.narrow.0);
+        ahead.fetch_quarter();
+        Prediction { predictor: header.predictor, seeds }.add(isa, codes);
+        ahead.fetch_quarter();
+        to_patterns(isa, codec, header.map, header.scale, codes, patterns)?;
+
+        let width = codec.element.bits();
+        if header.has_fill {
+            Mask::read(source)?.fill(isa, patterns, C::of(source.get_one(width)));
+        }
+        if header.has_literals {
+            for index in Mask::read(source)?.marked() {
+                let literal = C::of(source.get_one(width));
+                patterns.get_mut(index).into_iter().for_each(|pattern| *pattern = literal);
+            }
+        }
+        Some(())
+    }
 }

@@ -1,126 +1,198 @@
 //! Writing one frame.
 
-use std::array::from_fn;
-
-use super::blocks::Table;
-use super::bytes::FrameWriter;
-use super::code::Code;
-use super::convert::{Frame, bridge_holes, drop_zero_bits, to_codes, to_patterns};
+use super::blocks;
+use super::code::{Code, Frame};
+use super::convert::{bridge_holes, drop_zero_bits, narrow_offsets, to_codes, to_patterns};
 use super::header::Header;
 use super::mask::Mask;
 use super::predict::Prediction;
+use super::table::Table;
+use crate::Order;
+use crate::cpu::isa::Isa;
+use crate::cpu::lanes::Stage;
+use crate::cpu::prefetch::Lookahead;
+use crate::cpu::sink::Sink;
+use crate::cpu::stride::Stride;
 use crate::layout::adaptive::Codec;
-use crate::layout::adaptive::frame::{COUNT_BYTES, FRAME_VALUES, Predictor};
+use crate::layout::adaptive::frame::{COUNT_BYTES, FRAME_VALUES, LEAD_BYTES, Map, Predictor};
 use crate::layout::adaptive::plan::Plan;
 use crate::layout::masks::low_mask;
 
-pub(super) struct Encoder<C> {
+/// The longest frame, which is a plain one, and room for the last vector's store.
+const STAGE_BYTES: usize = LEAD_BYTES + COUNT_BYTES + 8 * FRAME_VALUES + 32;
+
+pub(super) struct Encoder<C: Code> {
+    isa: Isa,
     codec: Codec,
-    codes: Frame<C>,
-    writer: FrameWriter,
+    patterns: Stage<C::Lane, FRAME_VALUES>,
+    codes: Stage<C, FRAME_VALUES>,
+    residuals: Stage<C, FRAME_VALUES>,
+    /// A sink scribbles past its end, which the output does not allow.
+    bytes: [u8; STAGE_BYTES],
 }
 
 impl<C: Code> Encoder<C> {
-    pub(super) fn new(codec: Codec) -> Self {
-        Self { codec, codes: [C::default(); _], writer: FrameWriter::new() }
+    pub(super) fn new(isa: Isa, codec: Codec) -> Self {
+        let (patterns, codes, residuals) = (Stage::new(), Stage::new(), Stage::new());
+        Self { isa, codec, patterns, codes, residuals, bytes: [0; _] }
     }
 
-    /// The frame for 1 to 1,024 patterns, each extended with zeros.
-    pub(super) fn frame(&mut self, patterns: &[C]) -> &[u8] {
-        self.writer.clear();
-        self.write(patterns);
-        self.writer.as_bytes()
+    /// The frame for the bytes of 1 to 1,024 elements.
+    pub(super) fn frame(&mut self, rows: &[u8]) -> &[u8] {
+        let (isa, stride) = (self.isa, Stride::dense(self.codec.element_bytes()));
+        let count = rows.len() / stride.row_bytes;
+        let patterns = if count == FRAME_VALUES {
+            stride.load(isa, rows, &mut self.patterns.0)
+        } else {
+            self.patterns.0.fill(bytemuck::Zeroable::zeroed());
+            stride.copy(isa, rows, &mut self.patterns.0);
+            &self.patterns.0[..]
+        };
+        let mut draft = Draft {
+            isa,
+            codec: self.codec,
+            rows,
+            count,
+            patterns: &bytemuck::cast_slice(patterns)[0],
+            sink: Sink::new(&mut self.bytes, Order::Lsb, 0),
+            ahead: Lookahead::after(rows),
+        };
+        draft.write(&mut self.codes.0, &mut self.residuals.0);
+        let byte_len = draft.sink.byte_offset;
+        &self.bytes[..byte_len]
     }
+}
 
-    fn write(&mut self, patterns: &[C]) {
-        let (codec, count) = (self.codec, patterns.len());
-        let plan = Plan::new(codec, |index| patterns.get(index).map_or(0, |bits| bits.pattern()));
-        let misses = to_codes(codec, plan, patterns, &mut self.codes);
-        let fill = plan.fill.map(C::of).or_else(|| Some(patterns[misses.marked().next()?]));
-        let filled = fill.map(|fill| Mask::of(patterns, |bits| bits == fill)).unwrap_or_default();
-        let literals = Mask(from_fn(|group| misses.0[group] & !filled.0[group]));
-        let (fill_count, literal_count) = (filled.count(), literals.count());
-        if fill_count == count {
-            return self.write_constant(count, patterns[0]);
+/// A frame that is being written.
+struct Draft<'a, C> {
+    isa: Isa,
+    codec: Codec,
+    rows: &'a [u8],
+    count: usize,
+    /// Each extended with zeros, and followed by zeros.
+    patterns: &'a Frame<C>,
+    sink: Sink<'a>,
+    ahead: Lookahead,
+}
+
+/// What a frame's codes stand for, and the values that have none.
+struct Coding {
+    map: Map,
+    scale: u16,
+    filled: Mask,
+    literals: Mask,
+}
+
+impl<C: Code> Draft<'_, C> {
+    fn write(&mut self, codes: &mut Frame<C>, spare: &mut Frame<C>) {
+        let Self { isa, codec, patterns, count, .. } = *self;
+        let plan = isa.run(
+            #[inline(always)]
+            || Plan::new(codec, |index| patterns[index].pattern()),
+        );
+        self.ahead.fetch_quarter();
+        let present = Mask::first(count);
+        let misses = to_codes(isa, codec, plan, patterns, codes) & present;
+        self.ahead.fetch_quarter();
+        let fill = plan.fill.map(C::of).or_else(|| Some(patterns[misses.first_marked()?]));
+        let filled = fill.map_or(Mask::NONE, |fill| Mask::equal(isa, patterns, fill) & present);
+        if filled == present {
+            return self.write_constant(patterns[0]);
         }
-        if fill_count + literal_count != 0 || count < FRAME_VALUES {
-            let present = Mask::of(patterns, |_| true);
-            let holes =
-                Mask(from_fn(|group| misses.0[group] | filled.0[group] | !present.0[group]));
-            bridge_holes(&mut self.codes, &holes);
-        }
-        let scale = drop_zero_bits(plan, &mut self.codes);
-        let prediction = Prediction::choose(&self.codes);
-        prediction.subtract(&mut self.codes);
-        let table = Table::new(&self.codes);
-        if fill_count + literal_count == 0
-            && prediction.predictor == Predictor::Delta
-            && table.is_all_zero()
+        bridge_holes(isa, codes, &(misses | filled | !present));
+        let scale = drop_zero_bits(isa, plan, codes);
+        let coding = Coding { map: plan.map, scale, filled, literals: misses & !filled };
+
+        if let [offsets, residuals] = bytemuck::cast_slice_mut::<C, Frame<i32>>(spare)
+            && narrow_offsets(isa, codes, offsets)
         {
-            let mut constant = [prediction.seeds[0]];
-            to_patterns(codec, plan.map, scale, &mut constant);
-            return self.write_constant(count, constant[0]);
+            return self.write_codes(&coding, codes[0].into(), offsets, residuals);
         }
+        self.write_codes(&coding, 0, codes, spare);
+    }
 
+    /// The codes are `origin` plus each of `offsets`.
+    fn write_codes<D: Code>(
+        &mut self,
+        coding: &Coding,
+        origin: i64,
+        offsets: &Frame<D>,
+        residuals: &mut Frame<D>,
+    ) {
+        let Self { isa, codec, patterns, .. } = *self;
+        let mut prediction = Prediction::choose(isa, offsets);
+        self.ahead.fetch_quarter();
+        prediction.subtract(isa, offsets, residuals);
+        prediction.seeds[0] = prediction.seeds[0].wrapping_add(origin);
+        let table = Table::new(isa, residuals);
         let header = Header {
-            map: plan.map,
+            map: coding.map,
             predictor: prediction.predictor,
-            has_fill: fill_count != 0,
-            has_literals: literal_count != 0,
+            has_fill: coding.filled != Mask::NONE,
+            has_literals: coding.literals != Mask::NONE,
             sparse: table.listed.is_some(),
             class_bits: table.class_bits,
             base_class: table.base_class,
             seed_bytes: prediction.seed_bytes(),
-            scale,
+            scale: coding.scale,
         };
+        self.ahead.fetch_quarter();
+        let has_holes = header.has_fill || header.has_literals;
+        if !has_holes && prediction.predictor == Predictor::Delta && table.widest() == 0 {
+            let (code, mut constant) = (C::of(prediction.seeds[0] as u64), [C::default()]);
+            to_patterns(isa, codec, coding.map, coding.scale, &[code], &mut constant);
+            return self.write_constant(constant[0]);
+        }
+
         // Each mask, and how many of the elements that it marks are stored.
-        let masks = [(&filled, fill_count.min(1)), (&literals, literal_count)];
-        let masks = masks.into_iter().filter(|&(_, stored)| stored != 0);
+        let masks = [
+            header.has_fill.then_some((&coding.filled, 1)),
+            header.has_literals.then(|| (&coding.literals, coding.literals.count())),
+        ];
         let mask_bytes =
-            |(mask, stored): (&Mask, usize)| mask.byte_len() + stored * codec.element_bytes();
+            |&(mask, stored): &(&Mask, usize)| mask.byte_len() + stored * codec.element_bytes();
         let byte_len = Header::BYTES
             + header.seed_count() * header.seed_bytes as usize
-            + table.byte_len()
-            + masks.clone().map(mask_bytes).sum::<usize>();
-        if byte_len >= count * codec.element_bytes() {
-            return self.write_plain(count, patterns);
+            + table.byte_len(isa)
+            + masks.iter().flatten().map(mask_bytes).sum::<usize>();
+        if byte_len >= self.rows.len() {
+            self.write_lead(false, self.rows.len());
+            return self.sink.put_bytes(self.rows);
         }
 
-        self.write_lead(count, true, byte_len);
-        header.write(&mut self.writer);
-        for seed in &prediction.seeds[..header.seed_count()] {
-            self.put_low(*seed, 8 * header.seed_bytes);
+        self.write_lead(true, byte_len);
+        header.write(&mut self.sink);
+        for &seed in &prediction.seeds[..header.seed_count()] {
+            self.put_low(seed as u64, 8 * header.seed_bytes);
         }
-        table.write(&self.codes, &mut self.writer);
-        for (mask, stored) in masks {
-            mask.write(&mut self.writer);
-            mask.marked()
-                .take(stored)
-                .for_each(|index| self.put_low(patterns[index], codec.element.bits()));
+        table.write(isa, &mut self.sink);
+        blocks::write(isa, &table, residuals, &mut self.sink);
+        for (mask, stored) in masks.into_iter().flatten() {
+            mask.write(&mut self.sink);
+            for index in mask.marked().take(stored) {
+                self.put_low(patterns[index].pattern(), codec.element.bits());
+            }
         }
     }
 
-    fn write_constant(&mut self, count: usize, pattern: C) {
-        let is_zero = pattern.pattern() & low_mask(self.codec.element.bits()) == 0;
-        self.write_plain(count, &[pattern][..usize::from(!is_zero)]);
-    }
-
-    fn write_plain(&mut self, count: usize, patterns: &[C]) {
-        self.write_lead(count, false, patterns.len() * self.codec.element_bytes());
-        patterns.iter().for_each(|&pattern| self.put_low(pattern, self.codec.element.bits()));
+    fn write_constant(&mut self, pattern: C) {
+        let width = self.codec.element.bits();
+        let width = if pattern.pattern() & low_mask(width) == 0 { 0 } else { width };
+        self.write_lead(false, width as usize / 8);
+        self.put_low(pattern.pattern(), width);
     }
 
     /// `byte_len` is that of all that follows the count.
-    fn write_lead(&mut self, count: usize, coded: bool, byte_len: usize) {
-        let short = count < FRAME_VALUES;
+    fn write_lead(&mut self, coded: bool, byte_len: usize) {
+        let short = self.count < FRAME_VALUES;
         let body_bytes = byte_len + usize::from(short) * COUNT_BYTES;
-        self.writer.put(body_bytes as u64 | u64::from(short) << 14 | u64::from(coded) << 15, 16);
+        self.sink.put_one(body_bytes as u64 | u64::from(short) << 14 | u64::from(coded) << 15, 16);
         if short {
-            self.writer.put(count as u64, 16);
+            self.sink.put_one(self.count as u64, 16);
         }
     }
 
-    fn put_low(&mut self, bits: C, width: u32) {
-        self.writer.put(bits.pattern() & low_mask(width), width);
+    fn put_low(&mut self, bits: u64, width: u32) {
+        self.sink.put_one(bits & low_mask(width), width);
     }
 }

@@ -1,6 +1,7 @@
 //! The five bytes that say how a coded frame is stored.
 
-use super::bytes::{FrameReader, FrameWriter};
+use crate::cpu::sink::Sink;
+use crate::cpu::source::Source;
 use crate::layout::adaptive::frame::{Map, Predictor};
 
 #[derive(Clone, Copy)]
@@ -23,7 +24,7 @@ impl Header {
         1 + usize::from(self.predictor == Predictor::SecondDelta)
     }
 
-    pub(super) fn write(&self, writer: &mut FrameWriter) {
+    pub(super) fn write(&self, sink: &mut Sink<'_>) {
         let bits = self.map as u64
             | (self.predictor as u64) << 2
             | u64::from(self.has_fill) << 4
@@ -33,12 +34,12 @@ impl Header {
             | u64::from(self.base_class) << 10
             | u64::from(self.seed_bytes) << 17
             | u64::from(self.scale) << 24;
-        writer.put(bits, 8 * Self::BYTES as u32);
+        sink.put_one(bits, 8 * Self::BYTES as u32);
     }
 
     /// `None` if it has a reserved value.
-    pub(super) fn read(reader: &mut FrameReader<'_>) -> Option<Self> {
-        let bits = reader.get(8 * Self::BYTES as u32);
+    pub(super) fn read(source: &mut Source<'_>) -> Option<Self> {
+        let bits = source.get_one(8 * Self::BYTES as u32);
         let part = |low_bit: u32, width: u32| (bits >> low_bit) as u32 & ((1 << width) - 1);
         let header = Self {
             map: *Map::ALL.get(part(0, 2) as usize)?,

@@ -2,86 +2,145 @@
 
 use std::array::from_fn;
 
-use super::code::Code;
-use super::convert::Frame;
+use super::code::{Code, Frame};
+use crate::cpu::isa::Isa;
 use crate::layout::adaptive::frame::{BLOCK_VALUES, FRAME_VALUES, GROUP_VALUES, GROUPS, Predictor};
 
 /// A predictor, the code before the first, and the difference before the first.
 #[derive(Clone, Copy)]
-pub(super) struct Prediction<C> {
+pub(super) struct Prediction {
     pub predictor: Predictor,
-    pub seeds: [C; 2],
+    pub seeds: [i64; 2],
 }
 
-impl<C: Code> Prediction<C> {
-    /// The one that gives the sampled blocks the fewest bits.
-    pub(super) fn choose(codes: &Frame<C>) -> Self {
-        let (mut delta_cost, mut second_cost) = (0, 0);
-        let extremes: [[C; 2]; GROUPS] = from_fn(|group| {
-            let first = group * GROUP_VALUES + Predictor::SAMPLED_BLOCK * BLOCK_VALUES;
-            let deltas: [C; BLOCK_VALUES + 1] =
-                from_fn(|i| codes[first + i - 1].minus(codes[first + i - 2]));
-            let seconds: [C; BLOCK_VALUES] = from_fn(|i| deltas[i + 1].minus(deltas[i]));
-            delta_cost += C::class_of(&deltas[1..]).width();
-            second_cost += C::class_of(&seconds).width();
-            let offsets: [C; BLOCK_VALUES] = from_fn(|i| codes[first + i].minus(codes[0]));
-            [Ord::min, Ord::max].map(|extreme| offsets.into_iter().fold(offsets[0], extreme))
-        });
-        let midpoint =
-            |ends: &[C; 2]| (ends.iter().map(|&end| i128::from(end.into())).sum::<i128>() + 1) >> 1;
-        let midpoints: i128 = extremes.iter().map(midpoint).sum();
-        let centre = C::of(((midpoints + GROUPS as i128 / 2) >> GROUPS.ilog2()) as u64);
-        let width = |ends: &[C; 2]| C::class_of(&ends.map(|end| end.minus(centre))).width();
-        let constant_cost = extremes.iter().map(width).sum();
+/// What each predictor makes of the sampled blocks.
+struct Costs<C> {
+    constant: u32,
+    delta: u32,
+    second_delta: u32,
+    /// The best constant, counted from the first code.
+    centre: C,
+}
 
+impl Prediction {
+    /// The one that gives the sampled blocks the fewest bits.
+    pub(super) fn choose<C: Code>(isa: Isa, codes: &Frame<C>) -> Self {
+        let costs = match isa.with_32_bits(codes) {
+            Some((avx2, codes)) => {
+                let ([constant, delta, second_delta], centre) = avx2.sample(codes);
+                Costs { constant, delta, second_delta, centre: C::of(centre as u64) }
+            }
+            None => isa.run(
+                #[inline(always)]
+                || sample(codes),
+            ),
+        };
         let (slope, zero) = (codes[1].minus(codes[0]), C::default());
-        let (predictor, seeds) = if second_cost < delta_cost.min(constant_cost) {
+        let (predictor, seeds) = if costs.second_delta < costs.delta.min(costs.constant) {
             (Predictor::SecondDelta, [codes[0].minus(slope), slope])
-        } else if constant_cost < delta_cost {
-            (Predictor::Constant, [codes[0].plus(centre), zero])
+        } else if costs.constant < costs.delta {
+            (Predictor::Constant, [codes[0].plus(costs.centre), zero])
         } else {
             (Predictor::Delta, [codes[0], zero])
         };
-        Self { predictor, seeds }
+        Self { predictor, seeds: seeds.map(C::into) }
     }
 
-    /// Replaces codes with residuals.
-    pub(super) fn subtract(self, codes: &mut Frame<C>) {
-        let mut differences = |before: C| {
-            for index in (1..FRAME_VALUES).rev() {
-                codes[index] = codes[index].minus(codes[index - 1]);
-            }
-            codes[0] = codes[0].minus(before);
-        };
+    pub(super) fn subtract<C: Code>(self, isa: Isa, codes: &Frame<C>, residuals: &mut Frame<C>) {
+        let [seed, slope] = self.seeds.map(|seed| C::of(seed as u64));
+        let earlier = [seed.minus(slope), seed];
         match self.predictor {
             Predictor::Constant => {
-                codes.iter_mut().for_each(|code| *code = code.minus(self.seeds[0]))
+                slide(isa, earlier, codes, residuals, move |_, _, code| code.minus(seed))
             }
-            Predictor::Delta => differences(self.seeds[0]),
-            Predictor::SecondDelta => self.seeds.into_iter().for_each(differences),
+            Predictor::Delta => {
+                slide(isa, earlier, codes, residuals, |_, last, code| code.minus(last))
+            }
+            Predictor::SecondDelta => {
+                slide(isa, earlier, codes, residuals, |before, last, code| {
+                    code.minus(last).minus(last.minus(before))
+                })
+            }
         }
     }
 
     /// Replaces residuals with codes.
-    pub(super) fn add(self, residuals: &mut Frame<C>) {
-        let mut sums = |mut sum: C| {
-            for residual in residuals.iter_mut() {
-                sum = sum.plus(*residual);
-                *residual = sum;
-            }
-        };
+    pub(super) fn add<C: Code>(self, isa: Isa, residuals: &mut Frame<C>) {
+        let [seed, slope] = self.seeds.map(|seed| C::of(seed as u64));
         match self.predictor {
-            Predictor::Constant => {
-                residuals.iter_mut().for_each(|code| *code = code.plus(self.seeds[0]))
+            Predictor::Constant => isa.run(
+                #[inline(always)]
+                move || residuals.iter_mut().for_each(|code| *code = code.plus(seed)),
+            ),
+            Predictor::Delta => accumulate(isa, seed, residuals),
+            Predictor::SecondDelta => {
+                accumulate(isa, slope, residuals);
+                accumulate(isa, seed, residuals);
             }
-            Predictor::Delta => sums(self.seeds[0]),
-            Predictor::SecondDelta => self.seeds.into_iter().rev().for_each(sums),
         }
     }
 
     /// The fewest bytes that hold each seed in two's complement.
     pub(super) fn seed_bytes(self) -> u32 {
-        let [first, second] = self.seeds.map(|seed| (seed ^ seed << 1).pattern());
-        (u64::BITS - (first | second).leading_zeros()).div_ceil(8)
+        let [first, second] = self.seeds.map(|seed| seed ^ seed << 1);
+        (i64::BITS - (first | second).leading_zeros()).div_ceil(8)
+    }
+}
+
+#[inline(always)]
+fn sample<C: Code>(codes: &Frame<C>) -> Costs<C> {
+    let (mut delta, mut second_delta, mut midpoints) = (0, 0, 0);
+    let mut extremes = [[C::default(); 2]; GROUPS];
+    for (ends, group) in extremes.iter_mut().zip(codes.as_chunks::<GROUP_VALUES>().0) {
+        let at = |back: usize| Predictor::SAMPLED_BLOCK * BLOCK_VALUES - back;
+        let deltas = |back| from_fn(|i| group[at(back) + i].minus(group[at(back + 1) + i]));
+        let [deltas, earlier]: [[C; BLOCK_VALUES]; 2] = [deltas(0), deltas(1)];
+        delta += C::class_of(&deltas).width();
+        second_delta +=
+            C::class_of::<BLOCK_VALUES>(&from_fn(|i| deltas[i].minus(earlier[i]))).width();
+        let offsets: [C; BLOCK_VALUES] = from_fn(|i| group[at(0) + i].minus(codes[0]));
+        let include = |[low, high]: [C; 2], offset| [low.min(offset), high.max(offset)];
+        *ends = offsets.into_iter().fold([offsets[0]; 2], include);
+        midpoints += (i128::from(ends[0].into()) + i128::from(ends[1].into()) + 1) >> 1;
+    }
+    let centre = C::of(((midpoints + GROUPS as i128 / 2) >> GROUPS.ilog2()) as u64);
+    let width = |ends: &[C; 2]| C::class_of(&ends.map(|end| end.minus(centre))).width();
+    Costs { constant: extremes.iter().map(width).sum(), delta, second_delta, centre }
+}
+
+/// Sets each residual to `residual` of three codes in a row, which end with its own. `earlier` has
+/// the two before the first.
+#[inline(always)]
+fn slide<C: Code>(
+    isa: Isa,
+    earlier: [C; 2],
+    codes: &Frame<C>,
+    residuals: &mut Frame<C>,
+    residual: impl Fn(C, C, C) -> C,
+) {
+    isa.run(
+        #[inline(always)]
+        move || {
+            // A whole block goes first, so that the loop's vectors are aligned.
+            let (residual, [mut before, mut last]) = (residual, earlier);
+            for index in 0..BLOCK_VALUES {
+                residuals[index] = residual(before, last, codes[index]);
+                (before, last) = (last, codes[index]);
+            }
+            for index in BLOCK_VALUES..FRAME_VALUES {
+                residuals[index] = residual(codes[index - 2], codes[index - 1], codes[index]);
+            }
+        },
+    );
+}
+
+/// Replaces each number with the sum of `sum` and all up to itself.
+fn accumulate<C: Code>(isa: Isa, mut sum: C, numbers: &mut Frame<C>) {
+    if let (Some(avx2), Ok(numbers)) = (isa.avx2(), bytemuck::try_cast_mut(numbers)) {
+        return avx2.accumulate(sum.into() as i32, numbers);
+    }
+    for number in numbers {
+        sum = sum.plus(*number);
+        *number = sum;
     }
 }

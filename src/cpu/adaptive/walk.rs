@@ -4,10 +4,22 @@ use crate::layout::adaptive::frame::{FRAME_VALUES, LEAD_BYTES};
 use crate::layout::adaptive::{Codec, refuse_segments};
 use crate::{Error, Input, Result};
 
-/// The bytes of the frame that `rest` starts with, by its own word.
-pub(super) fn frame_bytes(rest: &[u8]) -> usize {
-    LEAD_BYTES
-        + rest.first_chunk().map_or(0, |&lead| usize::from(u16::from_le_bytes(lead) & 0x3fff))
+/// The bytes of the frame at `start_bit`, if the stream holds it. `first` is its first value.
+#[inline]
+pub(super) fn frame_at(
+    codec: Codec,
+    input: Input<'_>,
+    start_bit: u64,
+    first: usize,
+) -> Result<usize> {
+    input.check_end(start_bit.saturating_add(8 * LEAD_BYTES as u64))?;
+    let lead = input.bytes[(start_bit / 8) as usize..].first_chunk().copied().unwrap_or_default();
+    let body_bytes = usize::from(u16::from_le_bytes(lead) & 0x3fff);
+    if body_bytes > codec.max_body_bytes() {
+        return Err(Error::DamagedFrame { index: first as u64 });
+    }
+    input.check_end(start_bit + 8 * (LEAD_BYTES + body_bytes) as u64)?;
+    Ok(LEAD_BYTES + body_bytes)
 }
 
 /// Checks that the stream holds the frames of `count` values, and returns the bit at which they
@@ -21,14 +33,9 @@ pub(crate) fn walk(
     refuse_segments(input.segments.is_some())?;
     let mut start = input.bit_offset.div_ceil(8).saturating_mul(8);
     for first in (0..count).step_by(FRAME_VALUES) {
-        input.check_end(start.saturating_add(8 * LEAD_BYTES as u64))?;
-        let byte_len = frame_bytes(&input.bytes[(start / 8) as usize..]);
-        if byte_len > LEAD_BYTES + codec.max_body_bytes() {
-            return Err(Error::DamagedFrame { index: first as u64 });
-        }
+        let byte_len = frame_at(codec, input, start, first)?;
         visit(first, start);
         start += 8 * byte_len as u64;
-        input.check_end(start)?;
     }
     input.check_end(start)?;
     Ok(start)

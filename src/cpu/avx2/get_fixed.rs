@@ -6,26 +6,23 @@
 
 use std::arch::x86_64::*;
 
-use super::prefetch;
 use super::vector::{funnel, has_none, load_halves, ramp, splat, word_shuffle};
-use crate::cpu::words::Source;
+use crate::cpu::prefetch::prefetch_after;
+use crate::cpu::sink::with_order;
+use crate::cpu::source::Source;
 use crate::layout::masks::{Masks, low_mask};
 
 #[target_feature(enable = "avx2,bmi1,bmi2")]
-pub(super) fn get<const MSB: bool>(
-    source: &mut Source<'_>,
-    patterns: &mut [u32],
-    masks: &Masks,
-) -> (usize, bool) {
+pub(super) fn get(source: &mut Source<'_>, patterns: &mut [u32], masks: &Masks) -> (usize, bool) {
     let (width, skip) = (masks.width, source.rest().1);
     // Fields start on multiples of the width's lowest bit, counted from `skip`.
     let spacing = (width | 8) & (width | 8).wrapping_neg();
     let latest_start = 8 - spacing + skip % spacing;
-    match width {
+    with_order!(source.order, MSB => match width {
         _ if width == 0 || patterns.len() < 8 => (0, true),
         _ if latest_start + width <= 32 => get_groups::<MSB, false>(source, patterns, masks),
         _ => get_groups::<MSB, true>(source, patterns, masks),
-    }
+    })
 }
 
 /// With `FIVE_BYTES` a field may reach into a fifth byte.
@@ -67,8 +64,8 @@ fn get_groups<const MSB: bool, const FIVE_BYTES: bool>(
     let (mut done, mut byte_len, step) = (0, 0, width.min(32) as usize);
     for groups in patterns.as_chunks_mut::<8>().0.as_chunks_mut::<4>().0 {
         let Some(window) = bytes.get(byte_len..byte_len + 4 * 32 + 1) else { break };
-        groups.iter().step_by(2).for_each(|line| prefetch(line));
-        prefetch(window.as_ptr());
+        prefetch_after(groups);
+        prefetch_after(&window[..1]);
         for (at, group) in groups.iter_mut().enumerate() {
             *group = get(&window[at * step..][..33]);
         }

@@ -5,20 +5,40 @@
 
 use std::arch::x86_64::*;
 
-use super::prefetch;
 use super::vector::{funnel, has_none, load_halves, splat, spread, word_shuffle};
 use crate::cpu::given::Meaning;
-use crate::cpu::sink::{SHORT_BITS, Sink};
-use crate::cpu::words::Source;
+use crate::cpu::prefetch::prefetch_after;
+use crate::cpu::sink::{SHORT_BITS, Sink, with_order};
+use crate::cpu::source::Source;
 use crate::layout::masks::low_mask;
 
 /// Multiplying by this adds each byte to the three above it.
 const FOUR_ONES: u32 = 0x0101_0101;
 
+#[target_feature(enable = "avx2,bmi1,bmi2")]
+pub(super) fn put(
+    sink: &mut Sink<'_>,
+    patterns: &[u32],
+    widths: &[u8],
+    meaning: Meaning,
+) -> (usize, bool) {
+    with_order!(sink.order, MSB => put_groups::<MSB>(sink, patterns, widths, meaning))
+}
+
+#[target_feature(enable = "avx2,bmi1,bmi2")]
+pub(super) fn get(
+    source: &mut Source<'_>,
+    patterns: &mut [u32],
+    widths: &[u8],
+    meaning: Meaning,
+) -> usize {
+    with_order!(source.order, MSB => get_groups::<MSB>(source, patterns, widths, meaning))
+}
+
 /// Joins the fields in pairs, and those in fours if they are short enough, so that the sink has few
 /// to put. Widths of up to 16 bits nearly always are, and much wider ones nearly never.
 #[target_feature(enable = "avx2,bmi1,bmi2")]
-pub(super) fn put<const MSB: bool>(
+fn put_groups<const MSB: bool>(
     sink: &mut Sink<'_>,
     patterns: &[u32],
     widths: &[u8],
@@ -28,35 +48,23 @@ pub(super) fn put<const MSB: bool>(
     let groups = patterns.as_chunks::<8>().0.iter().zip(widths.as_chunks::<8>().0);
     sink.locally(|sink| {
         for (group, &widths) in groups {
-            prefetch(group);
+            prefetch_after(group);
             let widths = u64::from_le_bytes(widths);
             let lane_widths = spread(widths);
             let (codes, misfit) = encode(bytemuck::cast(*group), lane_widths, meaning);
             misfits = _mm256_or_si256(misfits, misfit);
 
-            let (first, second) = split(codes);
-            let (first_width, second_width) = split(_mm256_and_si256(lane_widths, splat(63)));
-            let pairs = if MSB {
-                _mm256_or_si256(_mm256_sllv_epi64(first, second_width), second)
-            } else {
-                _mm256_or_si256(first, _mm256_sllv_epi64(second, first_width))
-            };
+            let pairs = Pairs::<MSB>::new(codes, lane_widths);
             let sum = |four: u64| (four as u32).wrapping_mul(FOUR_ONES) >> 24;
             let (low_width, high_width) = (sum(widths), sum(widths >> 32));
-            let pair_widths = _mm256_add_epi64(first_width, second_width);
             if low_width.max(high_width) <= SHORT_BITS {
-                let shifts = match MSB {
-                    true => _mm256_bsrli_epi128::<8>(pair_widths),
-                    false => _mm256_bslli_epi128::<8>(pair_widths),
-                };
-                let placed = _mm256_sllv_epi64(pairs, shifts);
-                let fours = _mm256_or_si256(placed, _mm256_bsrli_epi128::<8>(placed));
-                let [low, _, high, _]: [u64; 4] = bytemuck::cast(fours);
+                let [low, high] = pairs.fours();
                 sink.put_short::<MSB>(low, low_width);
                 sink.put_short::<MSB>(high, high_width);
             } else {
                 let pair_widths = (widths + (widths >> 8)).to_le_bytes();
-                for (at, pair) in bytemuck::cast::<_, [u64; 4]>(pairs).into_iter().enumerate() {
+                for (at, pair) in bytemuck::cast::<_, [u64; 4]>(pairs.codes).into_iter().enumerate()
+                {
                     sink.put::<MSB>(pair, pair_widths[2 * at].into());
                 }
             }
@@ -64,6 +72,43 @@ pub(super) fn put<const MSB: bool>(
         }
     });
     (done, has_none(misfits, low_mask(meaning.element_bits)))
+}
+
+/// Eight codes, joined into four.
+pub(super) struct Pairs<const MSB: bool> {
+    codes: __m256i,
+    widths: __m256i,
+}
+
+impl<const MSB: bool> Pairs<MSB> {
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    pub(super) fn new(codes: __m256i, widths: __m256i) -> Self {
+        let (first, second) = split(codes);
+        // The mask changes no width, and shows the compiler that no shift is too long.
+        let (first_width, second_width) = split(_mm256_and_si256(widths, splat(63)));
+        let codes = match MSB {
+            true => _mm256_or_si256(_mm256_sllv_epi64(first, second_width), second),
+            false => _mm256_or_si256(first, _mm256_sllv_epi64(second, first_width)),
+        };
+        Self { codes, widths: _mm256_add_epi64(first_width, second_width) }
+    }
+
+    /// Joins them into two, which must each fit a word.
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    pub(super) fn fours(&self) -> [u64; 2] {
+        let shifts = match MSB {
+            true => _mm256_bsrli_epi128::<8>(self.widths),
+            false => _mm256_bslli_epi128::<8>(self.widths),
+        };
+        let placed = _mm256_sllv_epi64(self.codes, shifts);
+        let [low, _, high, _] = bytemuck::cast::<_, [u64; 4]>(_mm256_or_si256(
+            placed,
+            _mm256_bsrli_epi128::<8>(placed),
+        ));
+        [low, high]
+    }
 }
 
 /// As [`Meaning::encode`].
@@ -93,7 +138,7 @@ fn split(lanes: __m256i) -> (__m256i, __m256i) {
 
 /// As for one width, but with the shuffle made anew from each group's offsets.
 #[target_feature(enable = "avx2,bmi1,bmi2")]
-pub(super) fn get<const MSB: bool>(
+fn get_groups<const MSB: bool>(
     source: &mut Source<'_>,
     patterns: &mut [u32],
     widths: &[u8],
@@ -107,7 +152,7 @@ pub(super) fn get<const MSB: bool>(
     let groups = patterns.as_chunks_mut::<8>().0;
     for (group, &widths) in groups.iter_mut().zip(widths.as_chunks::<8>().0) {
         let Some(window) = bytes.get(bit_len / 8..bit_len / 8 + 48) else { break };
-        prefetch(group);
+        prefetch_after(group);
         let widths = u64::from_le_bytes(widths);
         let ends = |four: u64| (four as u32).wrapping_mul(FOUR_ONES);
         let (low_ends, high_ends) = (ends(widths), ends(widths >> 32));

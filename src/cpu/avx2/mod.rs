@@ -1,100 +1,123 @@
-//! Moving bits with AVX2.
+//! What takes AVX2's shuffles.
 //!
-//! Each loop does as many whole groups of values as its slices have room for, and says how many
-//! values that was. The portable code does the rest.
+//! A loop that moves bits does as many whole groups of values as its slices have room for, and says
+//! how many that was. The portable code does the rest.
 //!
 //! All of the host path's `unsafe` is in this file. The loops load and store through slices, with
 //! their bounds checks, so the one thing left to prove is that the processor has the instructions.
 
+#[cfg(target_arch = "x86_64")]
+mod blocks;
+#[cfg(target_arch = "x86_64")]
+mod classes;
+#[cfg(target_arch = "x86_64")]
+mod codes;
+#[cfg(target_arch = "x86_64")]
 mod get_fixed;
+#[cfg(target_arch = "x86_64")]
 mod given;
+#[cfg(target_arch = "x86_64")]
 mod put_fixed;
+#[cfg(target_arch = "x86_64")]
 mod vector;
 
-use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-
 use super::given::Meaning;
-use super::sink::{Sink, with_order};
-use super::tuning::PREFETCH_BYTES;
-use super::words::Source;
+use super::sink::Sink;
+use super::source::Source;
+use crate::layout::adaptive::frame::{BLOCK_VALUES, FRAME_VALUES, GROUPS};
 use crate::layout::masks::Masks;
 
-/// Holding one proves that the processor has AVX2, BMI1, BMI2 and LZCNT.
+type Frame = [i32; FRAME_VALUES];
+type Classes = [u8; FRAME_VALUES / BLOCK_VALUES];
+
+/// Holding one proves that the processor has AVX2, BMI1, BMI2, LZCNT and POPCNT.
 #[derive(Clone, Copy)]
-pub(super) struct Avx2(());
+pub(super) struct Avx2(Proof);
+
+#[cfg(target_arch = "x86_64")]
+type Proof = ();
+/// On other processors there can be none.
+#[cfg(not(target_arch = "x86_64"))]
+type Proof = std::convert::Infallible;
+
+/// Gives [`Avx2`] a safe method for each function that is safe but for its target features.
+macro_rules! methods {
+    ($(
+        $(#[$doc:meta])*
+        fn $name:ident $(<$generic:ident>)? ($($argument:ident: $type:ty),*) -> $result:ty = $function:path;
+    )*) => {
+        impl Avx2 {$(
+            $(#[$doc])*
+            #[inline(always)]
+            pub(super) fn $name $(<$generic>)? (self, $($argument: $type),*) -> $result {
+                #[cfg(target_arch = "x86_64")]
+                // SAFETY: the function needs only its target features, and `self` proves them.
+                return unsafe { $function($($argument),*) };
+                #[cfg(not(target_arch = "x86_64"))]
+                match (self.0, $($argument),*).0 {}
+            }
+        )*}
+    };
+}
+
+methods! {
+    fn run<R>(work: impl FnOnce() -> R) -> R = run;
+
+    /// Also tells whether the values that it wrote fit.
+    fn put_fixed(sink: &mut Sink<'_>, patterns: &[u32], masks: &Masks) -> (usize, bool)
+        = put_fixed::put;
+    /// Also tells whether the values that it read fit.
+    fn get_fixed(source: &mut Source<'_>, patterns: &mut [u32], masks: &Masks) -> (usize, bool)
+        = get_fixed::get;
+    /// Also tells whether the values that it wrote fit.
+    fn put_given(sink: &mut Sink<'_>, patterns: &[u32], widths: &[u8], meaning: Meaning)
+        -> (usize, bool) = given::put;
+    fn get_given(source: &mut Source<'_>, patterns: &mut [u32], widths: &[u8], meaning: Meaning)
+        -> usize = given::get;
+
+    fn count_steps(floats: &[f32; FRAME_VALUES], codes: &mut Frame, step: f32, limit: f32)
+        -> [u32; GROUPS] = codes::count_steps;
+    fn bridge_holes(leading: i32, codes: &mut Frame, holes: &[u32; GROUPS]) -> ()
+        = codes::bridge_holes;
+    fn accumulate(start: i32, numbers: &mut Frame) -> () = codes::accumulate;
+    fn sample(codes: &Frame) -> ([u32; 3], i32) = classes::sample;
+    fn classify(residuals: &Frame) -> Classes = classes::classify;
+    fn put_blocks(sink: &mut Sink<'_>, residuals: &Frame, classes: &Classes, widest: u32) -> usize
+        = blocks::put;
+    fn get_blocks(source: &mut Source<'_>, residuals: &mut Frame, classes: &Classes, widest: u32)
+        -> usize = blocks::get;
+}
 
 impl Avx2 {
     pub(super) fn detect() -> Option<Self> {
-        let present = is_x86_feature_detected!("avx2")
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx2")
             && is_x86_feature_detected!("bmi1")
             && is_x86_feature_detected!("bmi2")
-            && is_x86_feature_detected!("lzcnt");
-        present.then_some(Self(()))
-    }
-
-    #[inline(always)]
-    pub(super) fn run<R>(self, work: impl FnOnce() -> R) -> R {
-        #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt")]
-        fn enabled<R>(work: impl FnOnce() -> R) -> R {
-            work()
+            && is_x86_feature_detected!("lzcnt")
+            && is_x86_feature_detected!("popcnt")
+        {
+            return Some(Self(()));
         }
-        // SAFETY: the function needs only its target features, and `self` proves them.
-        unsafe { enabled(work) }
-    }
-
-    /// Also tells whether the values that it wrote fit.
-    pub(super) fn put_fixed(
-        self,
-        sink: &mut Sink<'_>,
-        patterns: &[u32],
-        masks: &Masks,
-    ) -> (usize, bool) {
-        // SAFETY: the function needs only its target features, and `self` proves them.
-        unsafe { with_order!(sink.order, MSB => put_fixed::put::<MSB>(sink, patterns, masks)) }
-    }
-
-    /// Also tells whether the values that it read fit.
-    pub(super) fn get_fixed(
-        self,
-        source: &mut Source<'_>,
-        patterns: &mut [u32],
-        masks: &Masks,
-    ) -> (usize, bool) {
-        // SAFETY: the function needs only its target features, and `self` proves them.
-        unsafe { with_order!(source.order, MSB => get_fixed::get::<MSB>(source, patterns, masks)) }
-    }
-
-    /// Also tells whether the values that it wrote fit.
-    pub(super) fn put_given(
-        self,
-        sink: &mut Sink<'_>,
-        patterns: &[u32],
-        widths: &[u8],
-        meaning: Meaning,
-    ) -> (usize, bool) {
-        // SAFETY: the function needs only its target features, and `self` proves them.
-        unsafe {
-            with_order!(sink.order, MSB => given::put::<MSB>(sink, patterns, widths, meaning))
-        }
-    }
-
-    pub(super) fn get_given(
-        self,
-        source: &mut Source<'_>,
-        patterns: &mut [u32],
-        widths: &[u8],
-        meaning: Meaning,
-    ) -> usize {
-        // SAFETY: the function needs only its target features, and `self` proves them.
-        unsafe {
-            with_order!(source.order, MSB => given::get::<MSB>(source, patterns, widths, meaning))
-        }
+        None
     }
 }
 
-/// Asks for the cache line that lies some way past `place`.
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
+fn run<R>(work: impl FnOnce() -> R) -> R {
+    work()
+}
+
+/// Asks for the cache line at `address`, whether or not there is one. Other processors go without.
 #[inline(always)]
-pub(super) fn prefetch<T>(place: *const T) {
+pub(super) fn prefetch(address: usize) {
+    #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 processor has SSE, and a prefetch is a hint that no address can fault.
-    unsafe { _mm_prefetch::<_MM_HINT_T0>(place.wrapping_byte_add(PREFETCH_BYTES).cast()) }
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(std::ptr::without_provenance(address));
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
 }

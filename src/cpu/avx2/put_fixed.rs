@@ -11,9 +11,9 @@
 
 use std::arch::x86_64::*;
 
-use super::prefetch;
 use super::vector::{earlier, has_none, later, load_halves, ramp, splat, store_halves};
-use crate::cpu::sink::Sink;
+use crate::cpu::prefetch::prefetch_after;
+use crate::cpu::sink::{Sink, with_order};
 use crate::layout::masks::{Masks, low_mask};
 
 /// For each width from 8 and each start within a byte, the shuffle that moves the finished bytes of
@@ -38,7 +38,12 @@ static GATHERS: [[[u8; 32]; 8]; 25] = {
 };
 
 #[target_feature(enable = "avx2,bmi1,bmi2")]
-pub(super) fn put<const MSB: bool>(
+pub(super) fn put(sink: &mut Sink<'_>, patterns: &[u32], masks: &Masks) -> (usize, bool) {
+    with_order!(sink.order, MSB => put_in_order::<MSB>(sink, patterns, masks))
+}
+
+#[target_feature(enable = "avx2,bmi1,bmi2")]
+fn put_in_order<const MSB: bool>(
     sink: &mut Sink<'_>,
     patterns: &[u32],
     masks: &Masks,
@@ -63,24 +68,9 @@ fn put_groups<const MSB: bool, const LEN: usize>(
 ) -> (usize, bool) {
     let width = (masks.width * (LEN / 8) as u32).clamp(8, 32);
     let mut coder = Coder::<MSB>::new(masks);
-    let head_shifts = _mm256_and_si256(ramp(sink.fill, width), splat(7));
-    let next_head_shifts = _mm256_and_si256(ramp(sink.fill + width, width), splat(7));
-    let tail_shifts = _mm256_sub_epi32(splat(width), next_head_shifts);
-    let gather = bytemuck::cast(GATHERS[width as usize - 8][sink.fill as usize % 8]);
-    let gather = if MSB { _mm256_xor_si256(gather, _mm256_set1_epi8(3)) } else { gather };
-    let high_offset = ((sink.fill % 8 + 4 * width) / 8) as usize;
-    let byte_shift = if MSB { 24 } else { 0 };
-
-    let mut tails = splat(u32::from(sink.unfinished_byte()) << byte_shift);
+    let mut placer = Placer::<MSB>::new(width, sink.fill, sink.unfinished_byte());
     let bytes = sink.bytes.get_mut(sink.byte_offset..).unwrap_or_default();
-    let mut put = |group: &[u32; LEN], window: &mut [u8]| {
-        let codes = coder.codes(group);
-        let last_tails = std::mem::replace(&mut tails, earlier::<MSB>(codes, tail_shifts));
-        let straddling = _mm256_permute2x128_si256::<0x21>(last_tails, tails);
-        let tails_before = _mm256_alignr_epi8::<12>(tails, straddling);
-        let finished = _mm256_or_si256(tails_before, later::<MSB>(codes, head_shifts));
-        store_halves(window, high_offset.min(16), _mm256_shuffle_epi8(finished, gather));
-    };
+    let mut put = |group: &[u32; LEN], window: &mut [u8]| placer.place(coder.codes(group), window);
 
     // The groups of 32 values share a bounds check, and then the last few have one each.
     let (mut groups, mut byte_len, step) = (patterns.as_chunks::<LEN>().0, 0, width as usize);
@@ -88,10 +78,8 @@ fn put_groups<const MSB: bool, const LEN: usize>(
     while let Some((batch, later_groups)) = groups.split_at_checked(batch_len)
         && let Some(window) = bytes.get_mut(byte_len..byte_len + 32 * batch_len)
     {
-        for line in 0..batch_len * LEN / 16 {
-            prefetch(&batch.as_flattened()[16 * line]);
-        }
-        prefetch(window.as_ptr());
+        prefetch_after(batch);
+        prefetch_after(&window[..1]);
         for (at, group) in batch.iter().enumerate() {
             put(group, &mut window[at * step..][..32]);
         }
@@ -103,8 +91,57 @@ fn put_groups<const MSB: bool, const LEN: usize>(
         put(group, window);
         (groups, byte_len) = (later_groups, byte_len + step);
     }
-    sink.skip(byte_len, (_mm256_extract_epi32::<7>(tails) >> byte_shift) as u8);
+    sink.skip(byte_len, placer.unfinished_byte());
     ((patterns.len() / LEN - groups.len()) * LEN, has_none(coder.seen, masks.misfit))
+}
+
+/// Turns codes into bytes, eight at a time.
+pub(super) struct Placer<const MSB: bool> {
+    head_shifts: __m256i,
+    tail_shifts: __m256i,
+    gather: __m256i,
+    /// The bytes that the first four codes finish.
+    high_offset: usize,
+    /// What each of the last eight codes left unfinished.
+    tails: __m256i,
+}
+
+impl<const MSB: bool> Placer<MSB> {
+    const BYTE_SHIFT: u32 = if MSB { 24 } else { 0 };
+
+    /// For codes of 8 to 32 bits, after the first `fill` bits of `unfinished_byte`.
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    pub(super) fn new(width: u32, fill: u32, unfinished_byte: u8) -> Self {
+        let starts = ramp(fill, width);
+        let next_head_shifts = _mm256_and_si256(_mm256_add_epi32(starts, splat(width)), splat(7));
+        let gather = bytemuck::cast(GATHERS[width as usize - 8][fill as usize % 8]);
+        Self {
+            head_shifts: _mm256_and_si256(starts, splat(7)),
+            tail_shifts: _mm256_sub_epi32(splat(width), next_head_shifts),
+            gather: if MSB { _mm256_xor_si256(gather, _mm256_set1_epi8(3)) } else { gather },
+            high_offset: ((fill % 8 + 4 * width) / 8) as usize,
+            tails: splat(u32::from(unfinished_byte) << Self::BYTE_SHIFT),
+        }
+    }
+
+    /// Stores the finished bytes at the start of `window`, and may scribble on all its 32.
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    pub(super) fn place(&mut self, codes: __m256i, window: &mut [u8]) {
+        let tails = earlier::<MSB>(codes, self.tail_shifts);
+        let straddling = _mm256_permute2x128_si256::<0x21>(self.tails, tails);
+        let tails_before = _mm256_alignr_epi8::<12>(tails, straddling);
+        let finished = _mm256_or_si256(tails_before, later::<MSB>(codes, self.head_shifts));
+        store_halves(window, self.high_offset.min(16), _mm256_shuffle_epi8(finished, self.gather));
+        self.tails = tails;
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn unfinished_byte(&self) -> u8 {
+        (_mm256_extract_epi32::<7>(self.tails) >> Self::BYTE_SHIFT) as u8
+    }
 }
 
 /// Turns patterns into codes, and watches for one that does not fit.

@@ -110,7 +110,7 @@ fn widened<L: Lane>(
     if element == L::FORMAT {
         return work(patterns);
     }
-    let floats = &mut Stage::new().0[..patterns.len()];
+    let floats = &mut Stage::<L>::new().0[..patterns.len()];
     small_float::decode(isa, element, patterns, floats);
     work(floats)
 }
@@ -125,7 +125,7 @@ fn narrowed<L: Lane>(
     if element == L::FORMAT {
         return work(patterns);
     }
-    let floats = &mut Stage::new().0[..patterns.len()];
+    let floats = &mut Stage::<L>::new().0[..patterns.len()];
     let narrowing = Narrowing { wide: L::FORMAT, narrow: element, saturates: false };
     work(floats) && small_float::encode(isa, narrowing, floats, patterns)
 }

@@ -55,13 +55,13 @@ pub(crate) struct BlockClass(pub u8);
 impl BlockClass {
     /// The bits of each field, and so the bytes of the block.
     #[inline]
-    pub(crate) fn width(self) -> u32 {
-        u32::from(self.0) - u32::from(self.0 > 1)
+    pub(crate) const fn width(self) -> u32 {
+        (self.0 - (self.0 > 1) as u8) as u32
     }
 
     /// A field is its residual plus this.
     #[inline]
-    pub(crate) fn bias(self) -> u64 {
+    pub(crate) const fn bias(self) -> u64 {
         if matches!(self.0, 0 | 2) { 0 } else { 1 << (self.width() - 1) }
     }
 }

@@ -36,7 +36,7 @@ struct Samples {
 
 impl Plan {
     /// `pattern(index)` is zero past the end of a short frame.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(codec: Codec, pattern: impl Fn(usize) -> u64) -> Self {
         let sample = |place| from_fn(|group| pattern(group * GROUP_VALUES + place));
         Samples { first: sample(0), last: sample(BLOCK_VALUES - 1) }.plan(codec)
@@ -44,6 +44,7 @@ impl Plan {
 }
 
 impl Samples {
+    #[inline(always)]
     fn plan(&self, codec: Codec) -> Plan {
         let in_steps = match codec.element {
             _ if codec.limit == 0.0 => None,
@@ -53,6 +54,7 @@ impl Samples {
         in_steps.unwrap_or_else(|| self.exact(codec))
     }
 
+    #[inline(always)]
     fn exact(&self, codec: Codec) -> Plan {
         let sign = 1 << (codec.element.bits() - 1);
         let key = |pattern: u64| match codec.element.bits() {
@@ -68,6 +70,7 @@ impl Samples {
         Plan { map: if sign_low { Map::SignLow } else { Map::Pattern }, scale: 0, fill }
     }
 
+    #[inline(always)]
     fn in_steps<R: Real>(&self, limit: R) -> Option<Plan> {
         let real = |number: u64| R::from_f64(number as f64);
         // The longest power of two that keeps the bound. With it, all arithmetic is exact.
@@ -106,6 +109,7 @@ impl Samples {
     }
 
     /// The first pattern that a block repeats, if its key lies far outside those of the others.
+    #[inline(always)]
     fn outlying_repeat(&self, keys: &[i64; GROUPS]) -> Option<u64> {
         let repeat = (0..GROUPS).find(|&group| self.first[group] == self.last[group])?;
         let (pattern, key) = (self.first[repeat], keys[repeat]);

@@ -1,0 +1,119 @@
+//! Arrays, given as bytes, to runs of frames.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Mutex;
+
+use super::code::Code;
+use super::encode::Encoder;
+use crate::cpu::isa::Isa;
+use crate::cpu::threads::{self, Tasks, lock};
+use crate::cpu::writer::Seam;
+use crate::error::zeroed_vec;
+use crate::layout::adaptive::frame::FRAME_VALUES;
+use crate::layout::adaptive::{Codec, max_bits, refuse_segments};
+use crate::{Order, Output, Result, Stream};
+
+pub(in crate::cpu) fn pack(codec: Codec, array: &[u8]) -> Result<Stream> {
+    let count = array.len() / codec.element_bytes();
+    let mut bytes = zeroed_vec(max_bits(codec.element, count).div_ceil(8))?;
+    let bit_len = pack_into(codec, Order::Lsb, array, Output::new(&mut bytes))?;
+    bytes.truncate((bit_len / 8) as usize);
+    bytes.shrink_to_fit();
+    Stream::new(bytes, bit_len)
+}
+
+pub(in crate::cpu) fn pack_into(
+    codec: Codec,
+    order: Order,
+    array: &[u8],
+    output: Output<'_>,
+) -> Result<u64> {
+    let count = array.len() / codec.element_bytes();
+    refuse_segments(output.segments.is_some())?;
+    output.check_segments(count)?;
+    let first_byte = output.bit_offset.div_ceil(8);
+    let rest = usize::try_from(first_byte).ok().and_then(|first| output.bytes.get_mut(first..));
+    let mut room = Room { rest: rest.unwrap_or_default(), byte_len: 0 };
+
+    let (isa, tasks) = (Isa::detect(), Tasks::of_frames(count));
+    let encode = |items: Range<usize>, keep: &mut dyn FnMut(&[u8])| {
+        let rows = &array[items.start * codec.element_bytes()..items.end * codec.element_bytes()];
+        match codec.element_bytes() {
+            8 => encode::<i64>(isa, codec, rows, keep),
+            _ => encode::<i32>(isa, codec, rows, keep),
+        }
+    };
+    if tasks.ranges().len() == 1 {
+        encode(0..count, &mut |frame| copy(frame, room.take(frame.len())));
+    } else {
+        let queue =
+            Mutex::new(Queue { room, next_task: 0, waiting: BTreeMap::new(), spare: Vec::new() });
+        let work = |(task, items)| {
+            let mut frames = lock(&queue).spare.pop().unwrap_or_default();
+            frames.clear();
+            encode(items, &mut |frame| frames.extend_from_slice(frame));
+            Queue::deliver(&queue, task, frames);
+        };
+        threads::map(tasks.ranges().enumerate(), work, drop);
+        room = std::mem::take(&mut lock(&queue).room);
+    }
+
+    let end_bit = (first_byte + room.byte_len).saturating_mul(8);
+    output.check_end(end_bit)?;
+    if !output.bit_offset.is_multiple_of(8) {
+        let kept = Seam::after(output.bytes, output.bit_offset, order);
+        output.bytes[first_byte as usize - 1] = kept.unfinished_byte;
+    }
+    Ok(end_bit)
+}
+
+fn encode<C: Code>(isa: Isa, codec: Codec, rows: &[u8], keep: &mut dyn FnMut(&[u8])) {
+    let mut encoder = Encoder::<C>::new(isa, codec);
+    rows.chunks(FRAME_VALUES * codec.element_bytes()).for_each(|rows| keep(encoder.frame(rows)));
+}
+
+/// The output. It goes on counting once it is full, so that the error can give the size needed.
+#[derive(Default)]
+struct Room<'a> {
+    rest: &'a mut [u8],
+    byte_len: u64,
+}
+
+impl<'a> Room<'a> {
+    fn take(&mut self, byte_len: usize) -> Option<&'a mut [u8]> {
+        self.byte_len += byte_len as u64;
+        self.rest.split_off_mut(..byte_len)
+    }
+}
+
+fn copy(frames: &[u8], place: Option<&mut [u8]>) {
+    place.into_iter().for_each(|place| place.copy_from_slice(frames));
+}
+
+/// A task's place is known only once all before it are done. Until then its frames wait here, and
+/// its thread takes another task: no thread waits for another, and few buffers are ever needed.
+struct Queue<'a> {
+    room: Room<'a>,
+    next_task: usize,
+    waiting: BTreeMap<usize, Vec<u8>>,
+    spare: Vec<Vec<u8>>,
+}
+
+impl<'a> Queue<'a> {
+    /// Adds a task's frames, and copies out all whose turn has come, with the lock free meanwhile.
+    fn deliver(queue: &Mutex<Self>, task: usize, frames: Vec<u8>) {
+        lock(queue).waiting.insert(task, frames);
+        for (frames, place) in std::iter::from_fn(|| lock(queue).next()) {
+            copy(&frames, place);
+            lock(queue).spare.push(frames);
+        }
+    }
+
+    fn next(&mut self) -> Option<(Vec<u8>, Option<&'a mut [u8]>)> {
+        let frames = self.waiting.remove(&self.next_task)?;
+        let place = self.room.take(frames.len());
+        self.next_task += 1;
+        Some((frames, place))
+    }
+}

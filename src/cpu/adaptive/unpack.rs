@@ -1,0 +1,77 @@
+//! Runs of frames to arrays, given as bytes.
+
+use super::code::Code;
+use super::decode::Decoder;
+use super::walk::{frame_at, walk};
+use crate::cpu::isa::Isa;
+use crate::cpu::threads::{self, Tasks};
+use crate::error::zeroed_vec;
+use crate::layout::adaptive::frame::FRAME_VALUES;
+use crate::layout::adaptive::{Codec, refuse_segments};
+use crate::{Element, Error, Input, Result};
+
+pub(in crate::cpu) fn unpack<T: Element>(
+    codec: Codec,
+    input: Input<'_>,
+    count: usize,
+) -> Result<Vec<T>> {
+    // A count that the stream cannot hold is refused before it is allocated.
+    walk(codec, input, count, |_, _| ())?;
+    let mut values = zeroed_vec(count as u64)?;
+    unpack_into(codec, input, bytemuck::cast_slice_mut(&mut values))?;
+    Ok(values)
+}
+
+pub(in crate::cpu) fn unpack_into(
+    codec: Codec,
+    input: Input<'_>,
+    mut array: &mut [u8],
+) -> Result<u64> {
+    refuse_segments(input.segments.is_some())?;
+    let (isa, count) = (Isa::detect(), array.len() / codec.element_bytes());
+    // Whoever takes a task hops over its frames to find the next one's, while others decode.
+    let mut next = input;
+    let jobs = Tasks::of_frames(count).ranges().map(|items| {
+        let rows = array.split_off_mut(..items.len() * codec.element_bytes()).unwrap_or_default();
+        let own = next;
+        if items.end < count {
+            next = own.at(walk(codec, own, items.len(), |_, _| ()).unwrap_or(u64::MAX));
+        }
+        (own, items.start, rows)
+    });
+    let decode = |(input, first, rows)| match codec.element_bytes() {
+        8 => decode::<i64>(isa, codec, input, first, rows),
+        _ => decode::<i32>(isa, codec, input, first, rows),
+    };
+    let mut end_bit = Ok(0);
+    threads::map(jobs, decode, |task_end| {
+        if end_bit.is_ok() {
+            end_bit = task_end;
+        }
+    });
+    // A fault in any frame's length comes before one within a frame.
+    end_bit.or_else(|fault| walk(codec, input, count, |_, _| ()).and(Err(fault)))
+}
+
+/// Fills `rows` from value `first` on, and gives the end.
+fn decode<C: Code>(
+    isa: Isa,
+    codec: Codec,
+    input: Input<'_>,
+    first: usize,
+    rows: &mut [u8],
+) -> Result<u64> {
+    let mut decoder = Decoder::<C>::new(isa, codec);
+    let mut start_bit = walk(codec, input, 0, |_, _| ())?;
+    let frames = rows.chunks_mut(FRAME_VALUES * codec.element_bytes());
+    for (first, rows) in (first..).step_by(FRAME_VALUES).zip(frames) {
+        let byte_len = frame_at(codec, input, start_bit, first)?;
+        let count = decoder.frame(&input.bytes[(start_bit / 8) as usize..], byte_len, rows);
+        let count = count.ok_or(Error::DamagedFrame { index: first as u64 })?;
+        if count * codec.element_bytes() < rows.len() {
+            return Err(Error::TooFewValues { present: (first + count) as u64 });
+        }
+        start_bit += 8 * byte_len as u64;
+    }
+    Ok(start_bit)
+}

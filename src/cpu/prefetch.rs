@@ -1,0 +1,39 @@
+//! Asking for memory before it is needed. The processor's own prefetcher stops at the end of each
+//! page, and rests while a loop works on what is already in the cache.
+
+use super::avx2::prefetch;
+use super::tuning::PREFETCH_BYTES;
+
+const LINE_BYTES: usize = 64;
+
+/// Asks for as much memory as `items` take, some way past their start.
+#[inline(always)]
+pub(super) fn prefetch_after<T>(items: &[T]) {
+    lines(items.as_ptr().addr().wrapping_add(PREFETCH_BYTES), size_of_val(items));
+}
+
+#[inline(always)]
+fn lines(address: usize, byte_len: usize) {
+    for line in 0..byte_len.div_ceil(LINE_BYTES) {
+        prefetch(address.wrapping_add(line * LINE_BYTES));
+    }
+}
+
+/// The memory that follows a slice and is as long. Asked for at once it would be more than the
+/// processor can wait for, so each of four passes over the slice asks for a part.
+pub(super) struct Lookahead {
+    address: usize,
+    quarter_bytes: usize,
+}
+
+impl Lookahead {
+    pub(super) fn after(bytes: &[u8]) -> Self {
+        Self { address: bytes.as_ptr_range().end.addr(), quarter_bytes: bytes.len() / 4 }
+    }
+
+    #[inline]
+    pub(super) fn fetch_quarter(&mut self) {
+        lines(self.address, self.quarter_bytes);
+        self.address = self.address.wrapping_add(self.quarter_bytes);
+    }
+}
