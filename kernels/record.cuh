@@ -10,7 +10,7 @@ namespace warpbits::library {
 struct Slot {
   // The array whose rows start with this field, if one does.
   void* array;
-  u64 parameters[10];
+  u64 parameters[12];
 };
 
 template <class Stream, int FieldCount>

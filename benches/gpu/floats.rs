@@ -1,5 +1,7 @@
-//! Float fields. Their input is what unpacking random codes gives, so it must pack to those codes.
+//! Float fields. Their input is what unpacking random codes gives.
 
+use warpbits::gpu::DeviceStream;
+use warpbits::gpu::cudarc::driver::CudaSlice;
 use warpbits::half::{bf16, f16};
 use warpbits::{Layout, Overflow, Result, Rounding};
 
@@ -13,11 +15,7 @@ pub fn run(bench: &mut Bench) -> Result<()> {
     for text in ["e8m7", "e5m10", "e5m3", "e4m3fn", "e2m1fn"] {
         row::<f32>(bench, text.parse()?)?;
     }
-    measure::<f32>(bench, "e5m3".parse()?, true)?;
-    let levels: Layout = "q9:0..1".parse()?;
-    row::<f32>(bench, levels.clone().with_rounding(Rounding::HalfUp))?;
-    row::<f32>(bench, levels.clone().with_overflow(Overflow::Saturate))?;
-    row::<f32>(bench, levels.with_overflow(Overflow::Wrap))?;
+    row::<f32>(bench, "q9:0..1".parse::<Layout>()?.with_rounding(Rounding::HalfUp))?;
     for text in ["u8", "q9:0..1", "q32:0..1", "fix48:1e-9", "e8m23", "e4m3fn"] {
         row::<f64>(bench, text.parse()?)?;
     }
@@ -25,34 +23,18 @@ pub fn run(bench: &mut Bench) -> Result<()> {
         row::<f16>(bench, text.parse()?)?;
         row::<bf16>(bench, text.parse()?)?;
     }
-    Ok(())
+    awkward_values(bench)
 }
 
 fn row<T: Word>(bench: &mut Bench, layout: Layout) -> Result<()> {
-    measure::<T>(bench, layout, false)
-}
-
-fn measure<T: Word>(bench: &mut Bench, layout: Layout, nans: bool) -> Result<()> {
-    let mut name = format!("{layout} from {}{}", T::TYPE, if nans { ", 3% NaN" } else { "" });
-    if layout.rounding() != Rounding::default() {
-        name += &format!(", {}", layout.rounding());
-    }
-    if layout.overflow() != Overflow::default() {
-        name += &format!(", {}", layout.overflow());
-    }
-    let gpu = bench.gpu.clone();
-    let (mut packer, mut unpacker) = (gpu.packer(&layout, COUNT)?, gpu.unpacker(&layout, COUNT)?);
+    let name = name::<T>(&layout);
     // A small float's top two bits stay clear, so that it is finite.
     let width = layout.max_bits(1) as u32;
-    let random_bits =
-        if layout.max_relative_error().is_some() && !nans { width - 2 } else { width };
-    let (random, _) = bench.fields::<u64>(random_bits, random_bits)?;
-    let (mut codes, mut stream) =
-        (gpu.alloc(layout.max_bits(COUNT))?, gpu.alloc(layout.max_bits(COUNT))?);
-    let plain = Layout::unsigned(width)?;
-    gpu.packer(&plain, COUNT)?.pack(&random.slice(..COUNT), &mut codes)?;
-    let mut values = gpu.cuda_stream().alloc_zeros::<T>(COUNT)?;
-    unpacker.unpack(&mut codes, &mut values)?;
+    let random_bits = if layout.max_relative_error().is_some() { width - 2 } else { width };
+    let (mut codes, mut values) = random_values::<T>(bench, &layout, random_bits)?;
+    let gpu = bench.gpu.clone();
+    let (mut packer, mut unpacker) = (gpu.packer(&layout, COUNT)?, gpu.unpacker(&layout, COUNT)?);
+    let mut stream = gpu.alloc(layout.max_bits(COUNT))?;
 
     let unpack =
         bench.time(&format!("floats/unpack/{name}"), || unpacker.unpack(&mut codes, &mut values));
@@ -61,7 +43,89 @@ fn measure<T: Word>(bench: &mut Bench, layout: Layout, nans: bool) -> Result<()>
         stream.bit_len()?;
         bench.assert_same(codes.words(), stream.words())?;
     }
-    let bytes = (COUNT * size_of::<T>()) as u64 + layout.max_bits(COUNT) / 8;
+    let bytes = bytes_moved::<T>(&layout);
     bench.row(&name, &[bench.of_copy(bytes, pack), bench.of_copy(bytes, unpack)]);
     Ok(())
+}
+
+/// Values that are not simply inside their field: those of every code of another layout.
+fn awkward_values(bench: &mut Bench) -> Result<()> {
+    use Overflow::{Error, Saturate, Wrap};
+    bench.table(&["awkward values", "pack f32", "pack f64"]);
+    for (what, source, text, rounding, overflow) in [
+        ("25% NaN", "u2+nan", "q9:0..2+nan", Rounding::Even, Error),
+        ("all on ties", "ufix8:1@0.5", "u9", Rounding::Even, Error),
+        ("all on levels", "q8:0..1020", "ufix8:4", Rounding::Floor, Error),
+        ("half outside", "q16:-0.5..1.5", "q9:0..1", Rounding::Even, Saturate),
+        ("half outside", "q16:-0.5..1.5", "q9:0..1", Rounding::Even, Wrap),
+        ("3% NaN, half outside", "q5:-0.5..1.5+nan", "q2:0..1+nan", Rounding::HalfUp, Saturate),
+        ("3% NaN or infinite", "e5m3", "e5m3", Rounding::Even, Error),
+        ("all subnormal", "q16:-0.015..0.015", "e4m3fn", Rounding::Even, Error),
+        ("half outside", "q16:-12..12", "e2m1fn", Rounding::Even, Saturate),
+        ("3% NaN, half outside", "q5:-900..900+nan", "e4m3fn", Rounding::Even, Saturate),
+    ] {
+        let layout = text.parse::<Layout>()?.with_rounding(rounding).with_overflow(overflow);
+        let source = source.parse()?;
+        let cells = [
+            pack_awkward::<f32>(bench, what, &source, &layout)?,
+            pack_awkward::<f64>(bench, what, &source, &layout)?,
+        ];
+        bench.row(&format!("{layout}{}: {what}", options(&layout)), &cells);
+    }
+    Ok(())
+}
+
+fn pack_awkward<T: Word>(
+    bench: &mut Bench,
+    what: &str,
+    source: &Layout,
+    layout: &Layout,
+) -> Result<String> {
+    let (_, values) = random_values::<T>(bench, source, source.max_bits(1) as u32)?;
+    let mut packer = bench.gpu.packer(layout, COUNT)?;
+    let mut stream = bench.gpu.alloc(layout.max_bits(COUNT))?;
+    let name = format!("floats/pack/{}: {what}", name::<T>(layout));
+    let seconds = bench.time(&name, || packer.pack(&values, &mut stream));
+    if seconds.is_some() {
+        stream.bit_len()?;
+        let cuda = bench.gpu.cuda_stream();
+        let first = warpbits::pack(&cuda.clone_dtoh(&values.slice(..1 << 20))?, layout)?;
+        bench.assert_same(bench.gpu.upload(&first)?.words(), stream.words())?;
+    }
+    Ok(bench.of_copy(bytes_moved::<T>(layout), seconds))
+}
+
+/// A stream of codes whose low bits are random, and its values.
+fn random_values<T: Word>(
+    bench: &Bench,
+    layout: &Layout,
+    random_bits: u32,
+) -> Result<(DeviceStream, CudaSlice<T>)> {
+    let gpu = &bench.gpu;
+    let (random, _) = bench.fields::<u64>(random_bits, random_bits)?;
+    let mut codes = gpu.alloc(layout.max_bits(COUNT))?;
+    let plain = Layout::unsigned(layout.max_bits(1) as u32)?;
+    gpu.packer(&plain, COUNT)?.pack(&random.slice(..COUNT), &mut codes)?;
+    let mut values = gpu.cuda_stream().alloc_zeros::<T>(COUNT)?;
+    gpu.unpacker(layout, COUNT)?.unpack(&mut codes, &mut values)?;
+    Ok((codes, values))
+}
+
+fn bytes_moved<T>(layout: &Layout) -> u64 {
+    (COUNT * size_of::<T>()) as u64 + layout.max_bits(COUNT) / 8
+}
+
+fn name<T: Word>(layout: &Layout) -> String {
+    format!("{layout} from {}{}", T::TYPE, options(layout))
+}
+
+fn options(layout: &Layout) -> String {
+    let mut text = String::new();
+    if layout.rounding() != Rounding::default() {
+        text += &format!(", {}", layout.rounding());
+    }
+    if layout.overflow() != Overflow::default() {
+        text += &format!(", {}", layout.overflow());
+    }
+    text
 }

@@ -2,6 +2,7 @@
 // payloads, and can be rounded to from a double in one step.
 #pragma once
 
+#include "fields/float_casts.cuh"
 #include "job.cuh"
 
 namespace warpbits::library {
@@ -13,6 +14,8 @@ struct NativeFloat {
   static constexpr Pattern kNan = Pattern(sizeof(Native) == 4 ? 0x7fc00000 : 0x7ff8ull << 48);
 
   static WARPBITS_DEVICE Carrier carry(Pattern pattern) { return bit_cast<Native>(pattern); }
+  // The same, except that NaN may become any NaN.
+  static WARPBITS_DEVICE Carrier number(Pattern pattern) { return carry(pattern); }
   static WARPBITS_DEVICE Pattern from_carrier(Carrier value) { return to_bits(value); }
 
   // It fits if it is finite.
@@ -26,38 +29,52 @@ struct NativeFloat {
   }
 };
 
-template <u32 ExponentBits>
-struct HalfFloat {
-  static constexpr u32 kMantissaBits = 15 - ExponentBits;
+struct Float16 {
   using Carrier = float;
   using Pattern = u16;
-  static constexpr Pattern kNan = 0x8000 - (1 << (kMantissaBits - 1));
+  static constexpr Pattern kNan = 0x7e00;
+
+  static WARPBITS_DEVICE Carrier number(Pattern pattern) { return widen_f16(pattern); }
 
   static WARPBITS_DEVICE Carrier carry(Pattern pattern) {
-    if constexpr (ExponentBits == 8) {
-      return bit_cast<float>(u32{pattern} << 16);
-    } else {
-      return SmallFloat<float>(ExponentBits, kMantissaBits).decode(pattern);
-    }
+    const float value = number(pattern);
+    // The sign is copied up to the top, over bits that the exponent then sets.
+    const u32 special = static_cast<u32>(static_cast<short>(pattern)) << 13 | 0x7f800000;
+    return detail::exceeds(value, kLargest) ? bit_cast<float>(special) : value;
   }
 
   // `value` is one that the element has.
   static WARPBITS_DEVICE Pattern from_carrier(Carrier value) {
-    if constexpr (ExponentBits == 8) {
-      return to_bits(value) >> 16;
-    } else {
-      return SmallFloat<float>(ExponentBits, kMantissaBits).encode(value).value;
-    }
+    const u32 special = (to_bits(value) >> 16 & 0x8000) | (to_bits(value) >> 13 & 0x7fff);
+    return detail::exceeds(value, kLargest) ? special : narrow_to_f16(value);
   }
 
   static WARPBITS_DEVICE Converted<Pattern> nearest(double value) {
-    const auto code = SmallFloat<double>(ExponentBits, kMantissaBits).encode(value);
-    return {static_cast<Pattern>(code.value), code.fits && detail::is_finite(value)};
+    const Pattern pattern = narrow_to_f16(value);
+    return {pattern, (pattern & 0x7c00) != 0x7c00};
+  }
+
+ private:
+  static constexpr float kLargest = 65504;
+};
+
+struct BFloat16 {
+  using Carrier = float;
+  using Pattern = u16;
+  static constexpr Pattern kNan = 0x7fc0;
+
+  static WARPBITS_DEVICE Carrier number(Pattern pattern) { return carry(pattern); }
+  static WARPBITS_DEVICE Carrier carry(Pattern pattern) {
+    return bit_cast<float>(u32{pattern} << 16);
+  }
+  static WARPBITS_DEVICE Pattern from_carrier(Carrier value) { return to_bits(value) >> 16; }
+
+  static WARPBITS_DEVICE Converted<Pattern> nearest(double value) {
+    const Pattern pattern = narrow_to_bf16(value);
+    return {pattern, (pattern & 0x7f80) != 0x7f80};
   }
 };
 
-using Float16 = HalfFloat<5>;
-using BFloat16 = HalfFloat<8>;
 using Float32 = NativeFloat<float>;
 using Float64 = NativeFloat<double>;
 

@@ -7,6 +7,13 @@
 
 namespace warpbits::library {
 
+// Unrolled, so that the arrays which `act(i)` indexes stay in registers.
+template <int Count, class Act>
+WARPBITS_DEVICE void for_each(Act act) {
+#pragma unroll
+  for (int i = 0; i < Count; ++i) act(i);
+}
+
 template <class Pattern>
 class InPlaceField {
  public:
@@ -36,14 +43,14 @@ class InPlaceField {
 
  protected:
   // Replaces each item by `convert(item).value`, and reports the first that does not fit.
-  template <class Tile, int Items, class Convert>
+  template <class Tile, class Item, int Items, class Convert>
   static WARPBITS_DEVICE void convert_all(const detail::Stream& stream, const Tile& tile,
-                                          Pattern (&items)[Items], Convert convert) {
+                                          Item (&items)[Items], Convert convert) {
     u32 misfit = Items;
 #pragma unroll
     for (int i = 0; i < Items; ++i) {
       const auto converted = convert(items[i]);
-      items[i] = static_cast<Pattern>(converted.value);
+      items[i] = static_cast<Item>(converted.value);
       detail::lower_if(!converted.fits, misfit, i);
     }
     report_misfit(stream, tile, misfit);

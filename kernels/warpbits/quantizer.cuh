@@ -49,9 +49,13 @@ class Quantizer {
   template <class Float>
   WARPBITS_HOST_DEVICE Converted<u64> encode(Float value) const {
     const double wide = detail::widen(value);
-    Converted<u64> code{0, false};
-    if (grid_.is_quick()) code = grid_.encode_inside<u64>(wide, grid_.rounding);
-    if (!code.fits) code = grid_.encode<u64>(wide);
+    if (grid_.is_quick() && !(grid_.minds_underflow() && grid_.may_underflow(value))) {
+      const double whole = grid_.round(grid_.quotient(wide));
+      if (detail::is_between(whole, grid_.lowest, grid_.highest)) {
+        return {grid_.nearest_code<u64>(whole) & grid_.mask(), true};
+      }
+    }
+    const Converted<u64> code = grid_.encode<u64>(wide);
     return {code.value & grid_.mask(), code.fits};
   }
 

@@ -72,7 +72,7 @@ pub struct Job {
     pub parameters: Parameters,
 }
 
-pub type Parameters = [u64; 10];
+pub type Parameters = [u64; 12];
 
 /// `RecordJob` in `kernels/record.cuh`. A kernel takes only as many slots as it has fields.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]

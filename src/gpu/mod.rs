@@ -26,6 +26,7 @@ mod compile;
 mod cursor;
 mod device_stream;
 mod driver;
+mod float_parameters;
 #[doc(hidden)]
 pub mod internals;
 mod own_kernel;

@@ -5,11 +5,10 @@ use bytemuck::{Zeroable, bytes_of};
 use super::abi;
 use super::call::{Array, Call};
 use super::catalog::{Direction, FieldClass, Kernel, Shape};
+use super::float_parameters::{for_grid, for_small_float};
 use crate::error::expect_len;
 use crate::layout::conversion::Conversion;
 use crate::layout::element::Class;
-use crate::layout::float_format::FloatFormat;
-use crate::layout::narrowing::Narrowing;
 use crate::layout::record::{MAX_FIELDS, Place, count_rows};
 use crate::{ElementType, Error, Layout, Order, Result};
 
@@ -205,14 +204,13 @@ fn choose(
         (Conversion::Integer(masks) | Conversion::SaturatingInteger(masks, _), _) => {
             (FieldClass::Integer, parameters(&[bytes_of(&masks)]))
         }
-        (Conversion::Grid(grid, _), _) => {
-            (FieldClass::Quantized { brain }, parameters(&[bytes_of(&grid)]))
+        (Conversion::Grid(grid, format), _) => {
+            (FieldClass::Quantized { brain }, parameters(&[&for_grid(&grid, format)]))
         }
-        (Conversion::SmallFloat(Narrowing { narrow, saturates, .. }), _) => {
-            let FloatFormat { exponent_bits, mantissa_bits, specials } = narrow;
-            let shape = [exponent_bits, mantissa_bits, specials as u32, saturates.into()];
-            (FieldClass::SmallFloat { brain }, parameters(&[bytes_of(&shape)]))
-        }
+        (Conversion::SmallFloat(narrowing), _) => (
+            FieldClass::SmallFloat { brain },
+            parameters(&[&for_small_float(&narrowing, direction)]),
+        ),
     }
 }
 

@@ -52,7 +52,7 @@ impl Grid {
     /// The field for `value`, if it fits.
     #[inline]
     pub(crate) fn encode(&self, value: f64) -> Option<u64> {
-        let whole = self.round((value - self.origin) / self.step);
+        let whole = self.whole_steps(value);
         let mask = low_mask(self.width);
         if whole >= self.lowest && whole <= self.highest {
             Some(if whole < 0.0 { whole as i64 as u64 } else { whole as u64 } & mask)
@@ -81,8 +81,10 @@ impl Grid {
         self.origin + if self.sign == 0 { code as f64 } else { signed as f64 } * self.step
     }
 
+    /// The code of a field with no ends. It never falls as the value rises.
     #[inline]
-    fn round(&self, steps: f64) -> f64 {
+    pub(crate) fn whole_steps(&self, value: f64) -> f64 {
+        let steps = (value - self.origin) / self.step;
         match self.rounding {
             rounding if rounding == Rounding::Even as u8 => steps.round_ties_even(),
             rounding if rounding == Rounding::HalfUp as u8 => (steps + 0.5).floor(),

@@ -9,6 +9,7 @@ pub mod case;
 pub mod check;
 pub mod conversions;
 mod edges;
+mod float_limits;
 mod floats;
 pub mod generate;
 pub mod generate_adaptive;
@@ -59,6 +60,7 @@ pub fn trials(
     vectors::TESTS
         .iter()
         .chain(floats::TESTS)
+        .chain(float_limits::TESTS)
         .chain(edges::TESTS)
         .chain(adaptive::TESTS.iter().filter(|_| scale.adaptive_cases > 0))
         .chain([&random])

@@ -1,5 +1,6 @@
 // Float arithmetic that no compiler flag can fuse, reorder or flush to zero, on the host and the
-// device. With `intrinsics.cuh`, this is all that names a CUDA built-in or holds PTX.
+// device. With `intrinsics.cuh`, this is all in the public headers that names a CUDA built-in or
+// holds PTX.
 //
 // A host thread must be in its default float mode: rounding to nearest, and keeping subnormals.
 #pragma once
@@ -24,10 +25,8 @@ WARPBITS_HOST_DEVICE double fused(double left, double right, double addend) {
   return __fma_rn(left, right, addend);
 }
 
-// `floor(value) + anchor`, for a sum from 2^52 to 2^53. Other sums are only near it.
-WARPBITS_HOST_DEVICE double floor_plus(double value, double anchor) {
-  return __dadd_rd(value, anchor);
-}
+// The whole number nearest to a magnitude, with ties to even. From 2^64 on it is some number.
+WARPBITS_HOST_DEVICE u64 nearest_magnitude(double value) { return __double2ull_rn(::fabs(value)); }
 
 // A cast would flush subnormals under `--use_fast_math`.
 WARPBITS_HOST_DEVICE double widen(float value) {
@@ -46,6 +45,41 @@ WARPBITS_HOST_DEVICE bool is_nan(double value) { return value != value; }
 
 WARPBITS_HOST_DEVICE bool is_between(double value, double lowest, double highest) {
   return (value >= lowest) & (value <= highest);
+}
+
+// An instruction takes an operand's magnitude for nothing. Being volatile keeps the compiler from
+// holding it in a register for the next use.
+WARPBITS_HOST_DEVICE float magnitude(float value) {
+  asm volatile("abs.f32 %0, %0;" : "+f"(value));
+  return value;
+}
+
+WARPBITS_HOST_DEVICE double magnitude(double value) {
+  asm volatile("abs.f64 %0, %0;" : "+d"(value));
+  return value;
+}
+
+// Whether `value` is NaN or has a larger magnitude than `limit`, which is normal or infinite.
+template <class Float>
+WARPBITS_HOST_DEVICE bool exceeds(Float value, Float limit) {
+  return !(magnitude(value) <= limit);
+}
+
+// Whether `value` has a smaller magnitude than `limit`, which is normal or zero.
+template <class Float>
+WARPBITS_HOST_DEVICE bool is_under(Float value, Float limit) {
+  return magnitude(value) < limit;
+}
+
+// `value`, with at most the magnitude of `limit`, which is positive. NaN gives any value.
+template <class Float>
+WARPBITS_HOST_DEVICE Float limit_magnitude(Float value, Float limit) {
+  if constexpr (sizeof(Float) == 4 && __CUDA_ARCH__ >= 860) {
+    asm("min.xorsign.abs.f32 %0, %0, %1;" : "+f"(value) : "f"(limit));
+    return value;
+  } else {
+    return exceeds(value, limit) ? ::copysign(limit, value) : value;
+  }
 }
 
 #else
@@ -74,8 +108,8 @@ WARPBITS_HOST_DEVICE double fused(double left, double right, double addend) {
   return opaque(::fma(opaque(left), opaque(right), opaque(addend)));
 }
 
-WARPBITS_HOST_DEVICE double floor_plus(double value, double anchor) {
-  return add(::floor(value), anchor);
+WARPBITS_HOST_DEVICE u64 nearest_magnitude(double value) {
+  return to_bits(value) << 1 < to_bits(0x1p64) << 1 ? static_cast<u64>(::rint(::fabs(value))) : 0;
 }
 
 WARPBITS_HOST_DEVICE double widen(float value) { return opaque(value); }
@@ -84,6 +118,27 @@ WARPBITS_HOST_DEVICE bool is_nan(double value) { return to_bits(value) << 1 > 0x
 
 WARPBITS_HOST_DEVICE bool is_between(double value, double lowest, double highest) {
   return !is_nan(value) && value >= lowest && value <= highest;
+}
+
+template <class Float>
+WARPBITS_HOST_DEVICE Float magnitude(Float value) {
+  return bit_cast<Float>(to_bits(value) << 1 >> 1);
+}
+
+template <class Float>
+WARPBITS_HOST_DEVICE bool exceeds(Float value, Float limit) {
+  return to_bits(value) << 1 > to_bits(limit) << 1;
+}
+
+template <class Float>
+WARPBITS_HOST_DEVICE bool is_under(Float value, Float limit) {
+  return to_bits(value) << 1 < to_bits(limit) << 1;
+}
+
+template <class Float>
+WARPBITS_HOST_DEVICE Float limit_magnitude(Float value, Float limit) {
+  const auto sign = to_bits(value) ^ to_bits(magnitude(value));
+  return exceeds(value, limit) ? bit_cast<Float>(sign | to_bits(limit)) : value;
 }
 
 #endif
@@ -98,6 +153,38 @@ WARPBITS_HOST_DEVICE bool is_finite(double value) {
 }
 WARPBITS_HOST_DEVICE bool is_finite(float value) { return (to_bits(value) >> 23 & 0xff) != 0xff; }
 WARPBITS_HOST_DEVICE bool is_negative(double value) { return to_bits(value) >> 63; }
+
+// The bits of `inside` where `mask` has ones, and those of `outside` elsewhere. Being volatile
+// keeps the compiler from putting it off, and holding both in registers until then.
+WARPBITS_HOST_DEVICE u32 choose_bits(u32 mask, u32 inside, u32 outside) {
+#if defined(__CUDA_ARCH__)
+  asm volatile("lop3.b32 %0, %1, %0, %2, 0xca;" : "+r"(inside) : "r"(mask), "r"(outside));
+  return inside;
+#else
+  return (inside & mask) | (outside & ~mask);
+#endif
+}
+
+WARPBITS_HOST_DEVICE u64 choose_bits(u64 mask, u64 inside, u64 outside) {
+  return (inside & mask) | (outside & ~mask);
+}
+
+// `(value << places) + addend`. A u32 may move 32 places, and is multiplied: that is done by a unit
+// that is mostly idle, where shifts and logic share a busy one.
+WARPBITS_HOST_DEVICE u32 shift_and_add(u32 value, u32 places, u32 addend) {
+#if defined(__CUDA_ARCH__)
+  u32 factor;
+  asm("shl.b32 %0, 1, %1;" : "=r"(factor) : "r"(places));
+  asm("mad.lo.u32 %0, %0, %1, %2;" : "+r"(value) : "r"(factor), "r"(addend));
+  return value;
+#else
+  return static_cast<u32>(u64{value} << places) + addend;
+#endif
+}
+
+WARPBITS_HOST_DEVICE u64 shift_and_add(u64 value, u32 places, u64 addend) {
+  return (value << places) + addend;
+}
 
 // The positive quiet NaN with no payload.
 template <class Float>

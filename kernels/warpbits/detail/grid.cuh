@@ -30,51 +30,56 @@ struct Grid {
   // The definition, for any grid.
   template <class Word>
   WARPBITS_HOST_DEVICE Converted<Word> encode(double value) const {
-    const double whole = round(divide(add(value, -origin), step), rounding);
+    const double whole = round(divide(add(value, -origin), step));
     const u64 code = low_bits(whole) & mask();
     if (is_between(whole, lowest, highest)) return {static_cast<Word>(code), true};
     if (overflow != Overflow::kWrap || !is_finite(whole)) return encode_outside<Word>(value);
     return {static_cast<Word>(code), !is_nan_code(code)};
   }
 
-  // Whether `encode_inside` may be used. Its remainders must not underflow where they matter, and
-  // rounding down would show whether a tiny negative quotient had become zero.
+  // Whether `quotient` may be used. Its remainder must not underflow where it matters.
   WARPBITS_HOST_DEVICE bool is_quick() const {
-    return step >= 0x1p-200 && step <= (rounding == Rounding::kFloor ? 1 : 0x1p200);
+    return step >= 0x1p-200 && step <= 0x1p200 && (origin == 0 || ::fabs(origin) >= 0x1p-200);
   }
 
-  // The code for a value that rounds to one inside the field, with no division. Other values do not
-  // fit. `mode` equals `rounding`; where it is a constant, there is no branch either.
+  // Rounding down shows whether a tiny negative quotient has become zero, which `quotient` cannot
+  // tell. Where the grid `minds_underflow`, it is not for a value that `may_underflow`.
+  WARPBITS_HOST_DEVICE bool minds_underflow() const {
+    return rounding == Rounding::kFloor && step > 1;
+  }
+
+  static WARPBITS_HOST_DEVICE bool may_underflow(float) { return false; }
+  static WARPBITS_HOST_DEVICE bool may_underflow(double value) {
+    return (value != 0) & (::fabs(value) < 0x1p-700);
+  }
+
+  // `(value - origin) / step`, correctly rounded, with no division. One that overflows may be NaN.
   //
-  // The first correction brings the quotient within one unit in the last place. By Markstein's
-  // theorem the second, with a correctly rounded reciprocal, then gives the correctly rounded
-  // quotient. One that overflows becomes NaN, which is not inside.
-  template <class Word>
-  WARPBITS_HOST_DEVICE Converted<Word> encode_inside(double value, Rounding mode) const {
+  // One correction is enough with a correctly rounded reciprocal: see Brisebarre, Muller and Raina,
+  // "Accelerating correctly rounded floating-point division when the divisor is known in advance".
+  WARPBITS_HOST_DEVICE double quotient(double value) const {
     const double offset = add(value, -origin);
-    double steps = multiply(offset, reciprocal);
-    steps = fused(fused(-steps, step, offset), reciprocal, steps);
-    steps = fused(fused(-steps, step, offset), reciprocal, steps);
-    if constexpr (sizeof(Word) == 4) {
-      const double sum = round_onto_anchor(steps, mode);
-      return {static_cast<Word>(to_bits(sum)),
-              is_between(sum, add(lowest, kAnchor), add(highest, kAnchor))};
-    } else {
-      const double whole = round(steps, mode);
-      const bool inside = is_between(whole, lowest, highest);
-      const Word magnitude = inside ? static_cast<Word>(::fabs(whole)) : 0;
-      return {is_negative(whole) ? 0 - magnitude : magnitude, inside};
-    }
+    const double first = multiply(offset, reciprocal);
+    return fused(fused(-first, step, offset), reciprocal, first);
   }
 
-  // For NaN, and for a value outside the field that is not to wrap. Code zero is always a number,
-  // so the origin tells which end was passed.
+  WARPBITS_HOST_DEVICE double round(double steps) const {
+    if (rounding == Rounding::kEven) return round_to_even(steps);
+    if (rounding == Rounding::kTowardZero) return round_toward_zero(steps);
+    return round_down(add(steps, rounding == Rounding::kHalfUp ? 0.5 : 0.0));
+  }
+
+  // The low bits of the whole number nearest to `steps`, with ties to even. Its magnitude is under
+  // 2^51 for a u32, and 2^64 for a u64; any other gives some number.
   template <class Word>
-  WARPBITS_HOST_DEVICE Converted<Word> encode_outside(double value) const {
-    const bool nan = is_nan(value);
-    const Word end = value < origin ? Word(lowest_code) : Word(highest_code);
-    const bool fits = (nan & (has_nan != 0)) | ((!nan) & (overflow == Overflow::kSaturate));
-    return {nan ? Word(nan_code) : end, fits};
+  static WARPBITS_HOST_DEVICE Word nearest_code(double steps) {
+    if constexpr (sizeof(Word) == 4) {
+      // Near this number doubles are the integers, and their low half is in two's complement.
+      return static_cast<Word>(to_bits(add(steps, 0x1.8p52)));
+    } else {
+      const Word magnitude = nearest_magnitude(steps);
+      return is_negative(steps) ? 0 - magnitude : magnitude;
+    }
   }
 
   template <class Word>
@@ -100,20 +105,14 @@ struct Grid {
   }
 
  private:
-  // Near this number doubles are the integers, and their low half is in two's complement.
-  static constexpr double kAnchor = 0x1.8p52;
-
-  static WARPBITS_HOST_DEVICE double round(double steps, Rounding mode) {
-    if (mode == Rounding::kEven) return round_to_even(steps);
-    if (mode == Rounding::kTowardZero) return round_toward_zero(steps);
-    return round_down(mode == Rounding::kHalfUp ? add(steps, 0.5) : steps);
-  }
-
-  // `kAnchor + round(steps, mode)`, where the addition itself does the rounding.
-  static WARPBITS_HOST_DEVICE double round_onto_anchor(double steps, Rounding mode) {
-    if (mode == Rounding::kEven) return add(steps, kAnchor);
-    if (mode == Rounding::kTowardZero) return add(round_toward_zero(steps), kAnchor);
-    return floor_plus(mode == Rounding::kHalfUp ? add(steps, 0.5) : steps, kAnchor);
+  // For NaN, and for a value outside the field that is not to wrap. Code zero is always a number,
+  // so the origin tells which end was passed.
+  template <class Word>
+  WARPBITS_HOST_DEVICE Converted<Word> encode_outside(double value) const {
+    const bool nan = is_nan(value);
+    const Word end = value < origin ? Word(lowest_code) : Word(highest_code);
+    const bool fits = (nan & (has_nan != 0)) | ((!nan) & (overflow == Overflow::kSaturate));
+    return {nan ? Word(nan_code) : end, fits};
   }
 
   // The low 64 bits of a whole number. NaN and infinities give zero.

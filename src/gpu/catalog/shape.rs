@@ -50,10 +50,11 @@ impl Kernel {
         let chained = self.is_chained();
         match (&self.fields, self.element_bytes) {
             // Converting floats takes a register for each item, however narrow, and several more.
-            (Quantized { .. } | SmallFloat { .. }, 2) => (256, 16, [3, 3]),
-            (Quantized { .. }, 4) => (256, 16, [4, 6]),
-            (SmallFloat { .. }, 4) => (256, 16, [5, 6]),
-            (Quantized { .. } | SmallFloat { .. }, _) => (256, 8, [4, 5]),
+            (Quantized { .. } | SmallFloat { .. }, 2) => (256, 32, [3, 3]),
+            (Quantized { .. }, 4) => (256, 16, [5, 6]),
+            (SmallFloat { .. }, 4) => (256, 16, [6, 6]),
+            (Quantized { .. }, _) => (256, 8, [5, 5]),
+            (SmallFloat { .. }, _) => (256, 8, [6, 5]),
 
             (_, 1) if chained => (512, 32, [2, 2]),
             (_, 2) if chained => (256, 32, [4, 4]),
