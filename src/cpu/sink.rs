@@ -96,10 +96,12 @@ impl<'a> Sink<'a> {
         with_order!(self.order, MSB => self.put::<MSB>(code, width));
     }
 
-    /// Copies whole bytes, for which there is room, to a sink that is at the start of one.
-    pub(super) fn put_bytes(&mut self, bytes: &[u8]) {
-        self.bytes[self.byte_offset..][..bytes.len()].copy_from_slice(bytes);
+    /// Copies whole bytes to a sink that is at the start of one and has room, and gives the copy.
+    pub(super) fn put_bytes(&mut self, bytes: &[u8]) -> &mut [u8] {
         self.skip(bytes.len(), 0);
+        let copy = &mut self.bytes[self.byte_offset - bytes.len()..self.byte_offset];
+        copy.copy_from_slice(bytes);
+        copy
     }
 
     /// Moves past the finished bytes among `total` bits, and gives what is left of `word`.

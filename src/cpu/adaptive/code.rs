@@ -78,3 +78,10 @@ codes! {
     i32 u32 f32,
     i64 u64 f64,
 }
+
+/// Turns elements of `size` bytes from this processor's byte order to a plain frame's, or back.
+pub(super) fn swap_if_big_endian(elements: &mut [u8], size: usize) {
+    if cfg!(target_endian = "big") {
+        elements.chunks_exact_mut(size).for_each(<[u8]>::reverse);
+    }
+}

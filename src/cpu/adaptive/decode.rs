@@ -1,7 +1,7 @@
 //! Reading one frame. Any `None` here means that it is damaged.
 
 use super::blocks;
-use super::code::{Code, Frame};
+use super::code::{Code, Frame, swap_if_big_endian};
 use super::convert::to_patterns;
 use super::header::Header;
 use super::mask::Mask;
@@ -55,6 +55,7 @@ impl<C: Code> Decoder<C> {
         if body.len() == count * size && !coded {
             let len = rows.len().min(body.len());
             rows[..len].copy_from_slice(&body[..len]);
+            swap_if_big_endian(&mut rows[..len], size);
             return Some(count);
         }
         let whole = Stride::dense(size).fill(isa, rows, &mut self.patterns.0, |patterns| {

@@ -1,7 +1,7 @@
 //! Writing one frame.
 
 use super::blocks;
-use super::code::{Code, Frame};
+use super::code::{Code, Frame, swap_if_big_endian};
 use super::convert::{bridge_holes, drop_zero_bits, narrow_offsets, to_codes, to_patterns};
 use super::header::Header;
 use super::mask::Mask;
@@ -157,7 +157,7 @@ impl<C: Code> Draft<'_, C> {
             + masks.iter().flatten().map(mask_bytes).sum::<usize>();
         if byte_len >= self.rows.len() {
             self.write_lead(false, self.rows.len());
-            return self.sink.put_bytes(self.rows);
+            return swap_if_big_endian(self.sink.put_bytes(self.rows), codec.element_bytes());
         }
 
         self.write_lead(true, byte_len);

@@ -49,12 +49,15 @@ impl Mask {
         isa.run(
             #[inline(always)]
             move || {
-                for (group, word) in patterns.chunks_mut(GROUP_VALUES).zip(self.0) {
-                    for (at, pattern) in (0u32..).zip(group) {
-                        let marked = C::default().minus(C::of(word.into()) >> at & C::of(1));
+                let fill_group = |group: &mut [C], word: u32| {
+                    for (at, pattern) in group.iter_mut().enumerate() {
+                        let marked = C::default().minus(C::of((word >> at & 1).into()));
                         *pattern = *pattern & !marked | fill & marked;
                     }
-                }
+                };
+                let (groups, rest) = patterns.as_chunks_mut::<GROUP_VALUES>();
+                fill_group(rest, self.0[groups.len() % GROUPS]);
+                groups.iter_mut().zip(self.0).for_each(|(group, word)| fill_group(group, word));
             },
         );
     }

@@ -2,7 +2,6 @@
 
 use std::arch::x86_64::*;
 
-use super::given::Pairs;
 use super::put_fixed::Placer;
 use super::vector::{funnel, load_halves, splat};
 use crate::cpu::sink::Sink;
@@ -13,7 +12,7 @@ const BLOCKS: usize = FRAME_VALUES / BLOCK_VALUES;
 
 /// What is known of a block from its class. Looking it up is quicker than working it out.
 #[derive(Clone, Copy)]
-#[repr(C, align(32))]
+#[repr(C, align(128))]
 struct Shape {
     /// Gives each lane the 4 bytes where its field starts.
     shuffle: [u8; 32],
@@ -44,6 +43,52 @@ static SHAPES: [Shape; 64] = {
     shapes
 };
 
+/// The widest fields that [`put_narrow`] takes: it multiplies by `2^width` as an `i16`.
+const NARROW_BITS: u32 = 14;
+
+/// The operands of each step of [`put_narrow`].
+#[derive(Clone, Copy)]
+#[repr(C, align(128))]
+struct Joins {
+    biases: [u16; 8],
+    pair_factors: [[u16; 2]; 4],
+    four_shifts: [u64; 2],
+    /// Moves the second four to its place within a byte.
+    skips: [u64; 2],
+    /// Moves it on by whole bytes, and drops the first.
+    shuffle: [u8; 16],
+    width: u32,
+}
+
+/// For each class of narrow fields.
+static JOINS: [Joins; NARROW_BITS as usize + 2] = {
+    let mut table = [Joins::new(BlockClass(0)); _];
+    let mut class = 1;
+    while class < table.len() {
+        table[class] = Joins::new(BlockClass(class as u8));
+        class += 1;
+    }
+    table
+};
+
+impl Joins {
+    const fn new(class: BlockClass) -> Self {
+        let (width, mut shuffle, mut byte) = (class.width(), [0x80; 16], 0);
+        while byte < 8 {
+            shuffle[width as usize / 2 + byte] = 8 + byte as u8;
+            byte += 1;
+        }
+        Self {
+            biases: [class.bias() as u16; 8],
+            pair_factors: [[1, 1 << width]; 4],
+            four_shifts: [2 * width as u64; 2],
+            skips: [0, 4 * width as u64 % 8],
+            shuffle,
+            width,
+        }
+    }
+}
+
 /// Gives the number of blocks that it wrote.
 #[target_feature(enable = "avx2,bmi1,bmi2")]
 pub(super) fn put(
@@ -52,35 +97,39 @@ pub(super) fn put(
     classes: &[u8; BLOCKS],
     widest: u32,
 ) -> usize {
-    // Both ways do widths of 8 to 16 bits. Each frame leans to one, so the branch is predictable.
-    let least_wide = if widest <= 16 { 17 } else { 8 };
     let bytes = sink.bytes.get_mut(sink.byte_offset..).unwrap_or_default();
-    let (mut done, mut byte_len) = (0, 0);
-    for (&block, &class) in residuals.as_chunks::<BLOCK_VALUES>().0.iter().zip(classes) {
-        let Some(window) = bytes.get_mut(byte_len..byte_len + 32) else { break };
-        let Shape { width, bias, .. } = SHAPES[usize::from(class % 64)];
-        let fields = _mm256_add_epi32(bytemuck::cast(block), splat(bias));
-        if width < least_wide {
-            put_narrow(window, fields, width);
+    let blocks = residuals.as_chunks::<BLOCK_VALUES>().0.iter().zip(classes);
+    let (mut done, mut byte_len) = (0, 0u32);
+    for (&block, &class) in blocks {
+        let Some(window) = bytes.get_mut(byte_len as usize..byte_len as usize + 32) else { break };
+        // Both ways do widths from 8 on. Each frame leans to one, so the branch is predictable.
+        byte_len += if widest <= NARROW_BITS || BlockClass(class).width() < 8 {
+            put_narrow(window, block, &JOINS[usize::from(class) % JOINS.len()])
         } else {
+            let Shape { width, bias, .. } = SHAPES[usize::from(class) % SHAPES.len()];
+            let fields = _mm256_add_epi32(bytemuck::cast(block), splat(bias));
             Placer::<false>::new(width, 0, 0).place(fields, window);
-        }
-        (done, byte_len) = (done + 1, byte_len + width as usize);
+            width
+        };
+        done += 1;
     }
-    sink.skip(byte_len, 0);
+    sink.skip(byte_len as usize, 0);
     done
 }
 
-/// With up to 16 bits a field, each half of the block is one word.
+/// Joins the fields in pairs, those in fours, and those into one. Gives their width.
 #[inline]
-#[target_feature(enable = "avx2,bmi1,bmi2")]
-fn put_narrow(window: &mut [u8], fields: __m256i, width: u32) {
-    let [low, high] = Pairs::<false>::new(fields, splat(width)).fours();
-    let (whole_bytes, shared_bits) = (width / 2 % 16, width % 2 * 4);
-    let shared = low >> (8 * whole_bytes % 64) & !(!0 << shared_bits);
-    window[..8].copy_from_slice(&low.to_le_bytes());
-    window[whole_bytes as usize..][..8]
-        .copy_from_slice(&(high << shared_bits | shared).to_le_bytes());
+#[target_feature(enable = "avx2")]
+fn put_narrow(window: &mut [u8], residuals: [i32; BLOCK_VALUES], joins: &Joins) -> u32 {
+    let [low, high]: [__m128i; 2] = bytemuck::cast(residuals);
+    let fields = _mm_add_epi16(_mm_packs_epi32(low, high), bytemuck::cast(joins.biases));
+    let pairs = _mm_madd_epi16(fields, bytemuck::cast(joins.pair_factors));
+    let seconds = _mm_sllv_epi64(_mm_srli_epi64::<32>(pairs), bytemuck::cast(joins.four_shifts));
+    let fours = _mm_or_si128(_mm_blend_epi32::<0b1010>(pairs, _mm_setzero_si128()), seconds);
+    let skipped = _mm_sllv_epi64(fours, bytemuck::cast(joins.skips));
+    let second = _mm_shuffle_epi8(skipped, bytemuck::cast(joins.shuffle));
+    window[..16].copy_from_slice(bytemuck::bytes_of(&_mm_or_si128(_mm_move_epi64(fours), second)));
+    joins.width
 }
 
 /// Gives the number of blocks that it read.
@@ -91,10 +140,10 @@ pub(super) fn get(
     classes: &[u8; BLOCKS],
     widest: u32,
 ) -> usize {
-    let (bytes, mut done, mut byte_len) = (source.rest().0, 0, 0);
+    let (bytes, mut done, mut byte_len) = (source.rest().0, 0, 0u32);
     for (block, &class) in residuals.as_chunks_mut::<BLOCK_VALUES>().0.iter_mut().zip(classes) {
-        let Some(window) = bytes.get(byte_len..byte_len + 48) else { break };
-        let shape = &SHAPES[usize::from(class % 64)];
+        let Some(window) = bytes.get(byte_len as usize..byte_len as usize + 48) else { break };
+        let shape = &SHAPES[usize::from(class) % SHAPES.len()];
         let (high_offset, skips) = ((shape.width / 2 % 32) as usize, bytemuck::cast(shape.skips));
         let words = |at| {
             let halves = load_halves(&window[at..], &window[at + high_offset..]);
@@ -107,8 +156,8 @@ pub(super) fn get(
         };
         let fields = _mm256_and_si256(bits, splat(shape.mask));
         *block = bytemuck::cast(_mm256_sub_epi32(fields, splat(shape.bias)));
-        (done, byte_len) = (done + 1, byte_len + shape.width as usize);
+        (done, byte_len) = (done + 1, byte_len + shape.width);
     }
-    source.bit_offset += 8 * byte_len as u64;
+    source.bit_offset += 8 * u64::from(byte_len);
     done
 }

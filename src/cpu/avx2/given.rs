@@ -75,7 +75,7 @@ fn put_groups<const MSB: bool>(
 }
 
 /// Eight codes, joined into four.
-pub(super) struct Pairs<const MSB: bool> {
+struct Pairs<const MSB: bool> {
     codes: __m256i,
     widths: __m256i,
 }
@@ -83,7 +83,7 @@ pub(super) struct Pairs<const MSB: bool> {
 impl<const MSB: bool> Pairs<MSB> {
     #[inline]
     #[target_feature(enable = "avx2")]
-    pub(super) fn new(codes: __m256i, widths: __m256i) -> Self {
+    fn new(codes: __m256i, widths: __m256i) -> Self {
         let (first, second) = split(codes);
         // The mask changes no width, and shows the compiler that no shift is too long.
         let (first_width, second_width) = split(_mm256_and_si256(widths, splat(63)));
@@ -97,7 +97,7 @@ impl<const MSB: bool> Pairs<MSB> {
     /// Joins them into two, which must each fit a word.
     #[inline]
     #[target_feature(enable = "avx2")]
-    pub(super) fn fours(&self) -> [u64; 2] {
+    fn fours(&self) -> [u64; 2] {
         let shifts = match MSB {
             true => _mm256_bsrli_epi128::<8>(self.widths),
             false => _mm256_bslli_epi128::<8>(self.widths),

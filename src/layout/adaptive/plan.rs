@@ -3,8 +3,6 @@
 //! They change the size, and never what the stream guarantees. `kernels/adaptive/plan.cuh` makes the
 //! same ones, so that every back end writes the same bytes.
 
-use std::array::from_fn;
-
 use super::Codec;
 use super::frame::{BLOCK_VALUES, GROUP_VALUES, GROUPS, Map};
 use super::real::Real;
@@ -38,8 +36,12 @@ impl Plan {
     /// `pattern(index)` is zero past the end of a short frame.
     #[inline(always)]
     pub(crate) fn new(codec: Codec, pattern: impl Fn(usize) -> u64) -> Self {
-        let sample = |place| from_fn(|group| pattern(group * GROUP_VALUES + place));
-        Samples { first: sample(0), last: sample(BLOCK_VALUES - 1) }.plan(codec)
+        let mut samples = Samples { first: [0; GROUPS], last: [0; GROUPS] };
+        for group in 0..GROUPS {
+            samples.first[group] = pattern(group * GROUP_VALUES);
+            samples.last[group] = pattern(group * GROUP_VALUES + BLOCK_VALUES - 1);
+        }
+        samples.plan(codec)
     }
 }
 
@@ -57,12 +59,14 @@ impl Samples {
     #[inline(always)]
     fn exact(&self, codec: Codec) -> Plan {
         let sign = 1 << (codec.element.bits() - 1);
-        let key = |pattern: u64| match codec.element.bits() {
-            _ if codec.is_float() => (pattern & !sign) as i64,
-            8 | 16 if !codec.extends_sign() => pattern as i64,
-            _ => (pattern ^ sign).wrapping_sub(sign) as i64,
+        let (kept, extended) = match codec.element.bits() {
+            _ if codec.is_float() => (!sign, 0),
+            8 | 16 if !codec.extends_sign() => (!0, 0),
+            _ => (!0, sign),
         };
-        let fill = self.outlying_repeat(&self.first.map(key));
+        let keys =
+            self.first.map(|pattern| (pattern & kept ^ extended).wrapping_sub(extended) as i64);
+        let fill = self.outlying_repeat(&keys);
         let changes = self.first.iter().zip(&self.last).filter(|&(&first, &last)| {
             (first ^ last) & sign != 0 && fill != Some(first) && fill != Some(last)
         });
@@ -77,12 +81,19 @@ impl Samples {
         let exact_step =
             R::from_pattern((limit * real(2)).pattern() >> R::MANTISSA_BITS << R::MANTISSA_BITS);
         let reciprocal = real(1) / exact_step;
-        let quotients = self.first.map(|pattern| R::from_pattern(pattern) * reciprocal);
-        let ordinary = quotients.map(|quotient| quotient.abs() < real(2 << R::MANTISSA_BITS));
-        let codes = quotients.map(R::to_code);
+        // A loop, unlike `map`, is sure to be compiled for the caller's instruction set.
+        let (mut ordinary, mut codes) = ([false; GROUPS], [0; GROUPS]);
+        for group in 0..GROUPS {
+            let quotient = R::from_pattern(self.first[group]) * reciprocal;
+            ordinary[group] = quotient.abs() < real(2 << R::MANTISSA_BITS);
+            codes[group] = quotient.to_code();
+        }
 
         let mut huge = (0..GROUPS).filter(|&group| !ordinary[group]).map(|group| self.first[group]);
-        let fill = huge.next().or_else(|| self.outlying_repeat(&codes));
+        let fill = match huge.next() {
+            None => self.outlying_repeat(&codes),
+            first_huge => first_huge,
+        };
         if huge.filter(|&pattern| fill != Some(pattern)).count() >= TOO_MANY_HUGE {
             return None;
         }
@@ -113,8 +124,14 @@ impl Samples {
     fn outlying_repeat(&self, keys: &[i64; GROUPS]) -> Option<u64> {
         let repeat = (0..GROUPS).find(|&group| self.first[group] == self.last[group])?;
         let (pattern, key) = (self.first[repeat], keys[repeat]);
-        let others = (0..GROUPS).filter(|&group| self.first[group] != pattern).map(|at| keys[at]);
-        let (lowest, highest) = (others.clone().min()?, others.max()?);
+        let (mut lowest, mut highest) = (i64::MAX, i64::MIN);
+        for (&other, &key) in self.first.iter().zip(keys) {
+            lowest = lowest.min(if other == pattern { i64::MAX } else { key });
+            highest = highest.max(if other == pattern { i64::MIN } else { key });
+        }
+        if lowest > highest {
+            return None;
+        }
         let gap = key.abs_diff(key.clamp(lowest, highest));
         (gap >= MIN_FILL_GAP && gap / 2 > highest.abs_diff(lowest)).then_some(pattern)
     }
