@@ -24,6 +24,16 @@ fn main() {
         trials.extend(suite::trials(name, scale, move || Box::new(Overridden(overrides))));
         trials.push(Trial::test(format!("{name}::records"), move || {
             suite::records::check(&Overridden(overrides), 3000);
+            let mut rng = fastrand::Rng::with_seed(4);
+            for _ in 0..300 {
+                let choices: Vec<u8> = (0..256).map(|_| rng.u8(..)).collect();
+                let choices = &mut arbitrary::Unstructured::new(&choices);
+                suite::records::check_chosen(&Overridden(overrides), choices, 600)?;
+            }
+            Ok(())
+        }));
+        trials.push(Trial::test(format!("{name}::ranges"), move || {
+            suite::ranges::check(&Overridden(overrides), 5000);
             Ok(())
         }));
     }

@@ -61,12 +61,15 @@ fn ragged(count: usize) -> Segments {
     Segments::ragged(lens, Padding::BYTE.with_ones()).unwrap()
 }
 
-/// The bytes, the segments' offsets, the unpacked bytes, and the allocations of the two calls.
+/// The stream, the segments' offsets, and the bytes of the unpacked values.
+type Outcome = (Vec<u8>, Vec<u64>, Vec<u8>);
+
+/// Also counts the allocations of the two calls.
 fn round_trip<T: Element>(
     values: &[T],
     format: Format<'_>,
     segments: Option<&Segments>,
-) -> ((Vec<u8>, Vec<u64>, Vec<u8>), u64) {
+) -> (Outcome, u64) {
     let (mut bytes, mut back) = (vec![0xa5; size_of_val(values) + 9999], values.to_vec());
     let mut offsets = vec![0; segments.map_or(0, |segments| segments.count(values.len()) + 1)];
     let allocations = allocations(|| {
@@ -174,7 +177,7 @@ fn a_call_works_where_no_thread_can_start() {
         return;
     }
     let child = Command::new(std::env::current_exe().unwrap())
-        .args(["--exact", "a_call_works_where_no_thread_can_start", "--test-threads=1"])
+        .args(["--exact", "threads::a_call_works_where_no_thread_can_start", "--test-threads=1"])
         .env("RUST_MIN_STACK", IMPOSSIBLE_STACK)
         .output()
         .unwrap();

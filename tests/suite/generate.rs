@@ -59,7 +59,7 @@ fn mask(width: u32) -> u64 {
     !u64::MAX.unbounded_shl(width)
 }
 
-fn layout(choices: &mut Unstructured<'_>, element: ElementType) -> Result<Layout> {
+pub fn layout(choices: &mut Unstructured<'_>, element: ElementType) -> Result<Layout> {
     let overflow = *choices.choose(&OVERFLOWS)?;
     if is_float(element) && choices.ratio(4, 5)? {
         return Ok(generate_floats::layout(choices, element)?.with_overflow(overflow));
@@ -103,7 +103,7 @@ fn widths(
     Ok(widths)
 }
 
-fn segments(choices: &mut Unstructured<'_>, rng: &mut Rng, len: usize) -> Result<Segments> {
+pub fn segments(choices: &mut Unstructured<'_>, rng: &mut Rng, len: usize) -> Result<Segments> {
     let padding = *choices.choose(&[Padding::BYTE, Padding::WORD, Padding::NONE])?;
     let padding = if choices.arbitrary()? { padding.with_ones() } else { padding };
     let longest = *choices.choose(&[len + 1, len / 10 + 1, 40, 2])?;

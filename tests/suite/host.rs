@@ -1,9 +1,10 @@
 //! The reference and the CPU path as back ends.
 
 use warpbits::cpu_internals::Overrides;
-use warpbits::{Input, Output, Result, reference};
+use warpbits::{Element, Input, Output, Result, reference};
 
 use super::case::{Backend, Case, Guarded, Packed};
+use super::ranges::{Finder, Range};
 use super::records::{RecordBackend, RecordCase};
 use crate::with_element;
 
@@ -92,5 +93,11 @@ impl RecordBackend for Overridden {
 
     fn unpack_records(&self, case: &mut RecordCase, words: &[u32]) -> Result<u64> {
         self.0.apply(|| Host::Cpu.unpack_records(case, words))
+    }
+}
+
+impl<T: Element> Finder<T> for Overridden {
+    fn find(&self, values: &[T], skew: usize, fill: Option<T>) -> Range {
+        self.0.apply(|| warpbits::data_range(&values[skew..], fill))
     }
 }

@@ -1,5 +1,6 @@
 //! Records in several arrays and element types, against the reference.
 
+use arbitrary::Unstructured;
 use fastrand::Rng;
 use warpbits::ElementType::{self, Bf16, F16, F32, F64, I16, I64, U8, U32};
 use warpbits::Order::{self, Lsb, Msb};
@@ -8,7 +9,7 @@ use warpbits::{
 };
 
 use super::case::Part;
-use super::generate::with_layout;
+use super::generate::{self, with_layout};
 use super::host::Host;
 use crate::with_element;
 
@@ -67,6 +68,30 @@ pub fn check(backend: &dyn RecordBackend, longest: usize) {
             let _ = compare(backend, &case, &mut rng);
         }
     }
+}
+
+/// A record of any fields, for a back end that needs no kernel compiled for each.
+pub fn check_chosen(
+    backend: &dyn RecordBackend,
+    choices: &mut Unstructured<'_>,
+    longest: usize,
+) -> arbitrary::Result<()> {
+    const ROWS: [&[ElementType]; 7] =
+        [&[F32], &[U32], &[I64], &[Bf16], &[F32; 3], &[U8, F64, F16], &[I16, U32, I64, I64]];
+    let order = *choices.choose(&[Lsb, Msb])?;
+    let rows = (0..choices.int_in_range(1..=4)?).map(|_| choices.choose(&ROWS).copied());
+    let rows = rows.collect::<arbitrary::Result<Vec<_>>>()?;
+    let (count, seed) = (choices.int_in_range(0..=longest)?, choices.arbitrary::<u16>()?);
+    let field = |element| Ok(generate::layout(choices, element)?.to_string());
+    let fields = rows.concat().into_iter().map(field).collect::<arbitrary::Result<Vec<_>>>()?;
+    let rng = &mut Rng::with_seed(seed.into());
+    let (mut case, _) = generate(&(fields.join(","), order, rows, false), count, rng);
+    if choices.ratio(1, 3)? {
+        case.segments = Some(generate::segments(choices, rng, count)?);
+    }
+    // A bad case must fail as it does in the reference, and that is checked inside.
+    let _ = compare(backend, &case, rng);
+    Ok(())
 }
 
 fn generate(arrangement: &Arrangement, count: usize, rng: &mut Rng) -> (RecordCase, Vec<Part>) {
