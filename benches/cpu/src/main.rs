@@ -1,0 +1,24 @@
+//! The host path beside its peers. It prints the tables in `docs/cpu.md`.
+
+mod adaptive;
+mod bench;
+mod data;
+mod fields;
+mod fixed;
+mod given;
+
+use bench::{Bench, Result};
+
+fn main() -> Result<()> {
+    let mut bench = Bench::new()?;
+    fixed::in_cache(&mut bench)?;
+    fixed::in_memory(&mut bench)?;
+    given::run(&mut bench)?;
+    fields::run(&mut bench)?;
+    let files = data::load()?;
+    adaptive::bounded(&mut bench, &files)?;
+    adaptive::lossless(&mut bench, &files)?;
+    adaptive::scaling(&mut bench, &files)?;
+    bench.finish();
+    Ok(())
+}
