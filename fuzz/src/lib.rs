@@ -14,6 +14,7 @@ pub mod targets {
     pub mod decoders;
     pub mod differential;
     pub mod grammar;
+    pub mod host_paths;
     #[cfg(feature = "harness")]
     pub mod kernels;
     #[cfg(feature = "harness")]
