@@ -45,6 +45,11 @@ fn a_message_quotes_the_part_and_shows_a_valid_form() {
         ("q9:0..one", "`one`"),
         ("q0", "1 to 32"),
         ("q33:0..1", "1 to 32"),
+        ("q200:0..1", "1 to 32"),
+        (" q18:0..1", "no spaces"),
+        ("q9+nan:0..1", "goes last"),
+        ("q9:0..1+NaN", "lower case"),
+        ("e4m3fnuz", "`fn` formats"),
         ("q1:0..1+nan", "two bits"),
         ("u0+nan", "needs a bit"),
         ("u200+nan", "64 bits"),
@@ -77,6 +82,7 @@ fn a_field_must_suit_its_element() {
         pack::<T>(&[], &parse(text)).unwrap_err().to_string()
     }
     assert!(message::<f16>("q17:0..1").contains("needs 17 bits"));
+    assert!(message::<f32>("fix33:0.5").contains("`fix32:0.5`"));
     assert!(message::<f16>("e8m7").contains("`e5m10`"));
     assert!(message::<bf16>("e5m10").contains("`e8m7`"));
     for text in ["q9:0..1", "e5m3", "i9+nan"] {

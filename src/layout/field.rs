@@ -88,6 +88,7 @@ impl Field {
             Self::Float(_) => {
                 Some("a small float has 2 to 11 exponent and 0 to 52 mantissa bits, as in `e5m3`")
             }
+            Self::Number(number) if number.is_levels() => number.fault(),
             _ if self.reach() > MAX_WIDTH.into() => {
                 Some("a field lies within 64 bits, as in `u64` or `bits9@55`")
             }
@@ -114,7 +115,12 @@ impl Field {
     }
 
     fn mismatch(self, element: ElementType) -> Option<String> {
-        let widest = Self::natural(element, element.bits());
+        let widest = match (self, element.class()) {
+            (Self::Number(number), Class::Float) => {
+                Self::Number(Number { width: element.bits(), ..number })
+            }
+            _ => Self::natural(element, element.bits()),
+        };
         match (self, element.float_format()) {
             (Self::Adaptive(bound), _) => bound.mismatch(element),
             (Self::Float(field), Some(format)) => {

@@ -9,6 +9,8 @@ use super::float_format::FloatFormat;
 use super::number::{Number, Scale};
 use crate::{Error, Layout, Result};
 
+const FINITE_FORMATS: &str = "the `fn` formats are `e4m3fn`, `e3m2fn`, `e2m3fn` and `e2m1fn`";
+
 impl FromStr for Layout {
     type Err = Error;
 
@@ -25,6 +27,12 @@ fn parse_field(text: &str) -> Result<Field> {
     let (body, has_nan) = text.strip_suffix("+nan").map_or((text, false), |body| (body, true));
     let (name, rest) = body.split_at(body.find(|c: char| !c.is_alphabetic()).unwrap_or(body.len()));
     let part = Part(text);
+    if text.contains(char::is_whitespace) {
+        return Err(part.error("a layout has no spaces, as in `u14,q18:0..1`"));
+    }
+    if body.to_ascii_lowercase().contains("+nan") {
+        return Err(part.error("`+nan` goes last, once and in lower case, as in `q9:0..1+nan`"));
+    }
     let field = match name {
         "u" => Field::number(part.bit_count(rest, "u9")?, false, Scale::Unit),
         "i" => Field::number(part.bit_count(rest, "i9")?, true, Scale::Unit),
@@ -84,15 +92,16 @@ impl Part<'_> {
     }
 
     fn small_float(&self, text: &str) -> Result<Field> {
-        let (shape, finite) = text.strip_suffix("fn").map_or((text, false), |shape| (shape, true));
+        let (shape, suffix) = text.split_at(text.find("fn").unwrap_or(text.len()));
         let (exponent, mantissa) = split(shape, 'm');
         let exponent_bits = self.bit_count(exponent, "e5m3")?;
         let mantissa = mantissa.ok_or_else(|| self.expected("a mantissa", "", "e5m3"))?;
         let mantissa_bits = self.bit_count(mantissa, "e5m3")?;
-        if finite {
-            return finite_float(exponent_bits, mantissa_bits);
+        match suffix {
+            "" => Ok(Field::Float(FloatFormat::ieee(exponent_bits, mantissa_bits))),
+            "fn" => finite_float(exponent_bits, mantissa_bits),
+            _ => Err(self.error(FINITE_FORMATS)),
         }
-        Ok(Field::Float(FloatFormat::ieee(exponent_bits, mantissa_bits)))
     }
 
     fn bound(&self, text: &str, example: &str) -> Result<f64> {
@@ -127,8 +136,7 @@ fn split(text: &str, separator: char) -> (&str, Option<&str>) {
 
 pub(super) fn finite_float(exponent_bits: u32, mantissa_bits: u32) -> Result<Field> {
     FloatFormat::finite(exponent_bits, mantissa_bits).map(Field::Float).ok_or_else(|| {
-        let reason = "the `fn` formats are `e4m3fn`, `e3m2fn`, `e2m3fn` and `e2m1fn`";
-        Error::invalid_layout(format!("e{exponent_bits}m{mantissa_bits}fn"), reason)
+        Error::invalid_layout(format!("e{exponent_bits}m{mantissa_bits}fn"), FINITE_FORMATS)
     })
 }
 

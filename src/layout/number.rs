@@ -58,9 +58,13 @@ impl Number {
         }
     }
 
-    /// What is wrong with the field, and a valid form. Its width is at most 64.
+    pub(crate) fn is_levels(self) -> bool {
+        matches!(self.scale, Scale::Levels { .. } | Scale::Unfitted)
+    }
+
+    /// What is wrong with the field, and a valid form. Only the width of a `q` is judged.
     pub(crate) fn fault(self) -> Option<&'static str> {
-        let is_levels = matches!(self.scale, Scale::Levels { .. } | Scale::Unfitted);
+        let is_levels = self.is_levels();
         Some(match self.scale {
             _ if is_levels && !(1..=MAX_LEVEL_BITS).contains(&self.width) => {
                 "`q` takes 1 to 32 bits, as in `q9:0..1`"
