@@ -14,6 +14,7 @@ struct Manual;
 
 mod cpu;
 mod error;
+pub mod file;
 #[cfg(feature = "cuda")]
 pub mod gpu;
 mod layout;
@@ -40,6 +41,10 @@ pub use layout::order::Order;
 pub use layout::segments::{Padding, Segments};
 pub use rows::{Rows, RowsMut};
 pub use stream::{Input, Output, Stream};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/file-format.md")]
+struct FilePage;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/layouts.md")]

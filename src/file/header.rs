@@ -1,0 +1,152 @@
+//! What a file says about itself.
+
+use crate::error::expect_len;
+use crate::layout::record::row_bytes;
+use crate::{Element, ElementType, Error, Format, Layout, Result};
+
+/// NumPy's limit.
+const MAX_RANK: usize = 64;
+/// Low enough that the offset of any bit fits 64 bits.
+pub(super) const MAX_ITEMS: u64 = 1 << 50;
+/// The most that a chunk's items take once unpacked.
+const MAX_CHUNK_BYTES: usize = 16 << 20;
+
+/// A file's layout, element types, shape and chunk size.
+///
+/// The layout brings its bit order, and its rounding and overflow options, which are kept for the
+/// record.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Header {
+    layout: Layout,
+    elements: Vec<ElementType>,
+    shape: Option<Vec<u64>>,
+    chunk_len: usize,
+    pub(super) fill: Option<f64>,
+    is_boolean: bool,
+}
+
+impl Header {
+    /// The header of a flat array whose count is not known yet. `elements` has one type for all of
+    /// the layout's fields, or one for each. A layout that [needs a range](Layout::needs_range)
+    /// must have been given it.
+    pub fn new(layout: Layout, elements: &[ElementType]) -> Result<Self> {
+        let field_count = layout.fields().len();
+        let elements = match *elements {
+            [element] => vec![element; field_count],
+            _ => elements.to_vec(),
+        };
+        expect_len("element types", field_count, elements.len())?;
+        for (field, &element) in layout.fields().zip(&elements) {
+            Format::from(&field).check_arguments(element, 0)?;
+        }
+        let chunk_len = default_chunk_len(row_bytes(&elements));
+        Ok(Self { layout, elements, shape: None, chunk_len, fill: None, is_boolean: false })
+    }
+
+    /// Fixes the shape of the items, in C order: up to 64 axes and 2^50 items. A record's fields
+    /// are not an axis of it. No axes make one item.
+    pub fn with_shape(self, shape: &[u64]) -> Result<Self> {
+        if shape.len() > MAX_RANK {
+            let rank = shape.len();
+            return Err(Error::misuse(format!("{rank} axes are over the limit of {MAX_RANK}")));
+        }
+        if product(shape) > MAX_ITEMS {
+            let reason = format!("the shape {shape:?} is over the limit of 2^50 items");
+            return Err(Error::misuse(reason));
+        }
+        Ok(Self { shape: Some(shape.to_vec()), ..self })
+    }
+
+    /// Sets the items in each chunk but the last. Unpacked, they may take up to 16 MiB; by default
+    /// they take about 1 MiB. Multiples of 8,192 are fastest.
+    pub fn with_chunk_len(self, chunk_len: usize) -> Result<Self> {
+        let limit = MAX_CHUNK_BYTES / row_bytes(&self.elements);
+        if !(1..=limit).contains(&chunk_len) {
+            let reason = format!("a chunk holds 1 to {limit} of these items, not {chunk_len}");
+            return Err(Error::misuse(reason));
+        }
+        Ok(Self { chunk_len, ..self })
+    }
+
+    /// Notes that the elements, which must be `u8`, stand for false and true.
+    pub fn with_booleans(self) -> Result<Self> {
+        if self.elements.iter().any(|&element| element != ElementType::U8) {
+            return Err(Error::misuse("booleans are `u8` elements"));
+        }
+        Ok(Self { is_boolean: true, ..self })
+    }
+
+    /// The layout of every item.
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// The element type of each field.
+    pub fn elements(&self) -> &[ElementType] {
+        &self.elements
+    }
+
+    /// The shape of the items. Without one the array is flat, and only the trailer has its count.
+    pub fn shape(&self) -> Option<&[u64]> {
+        self.shape.as_deref()
+    }
+
+    /// The items in the [shape](Self::shape), if there is one.
+    pub fn item_count(&self) -> Option<u64> {
+        self.shape().map(product)
+    }
+
+    /// The items in each chunk but the last.
+    pub fn chunk_len(&self) -> usize {
+        self.chunk_len
+    }
+
+    /// Whether the elements [stand for false and true](Self::with_booleans).
+    pub fn is_boolean(&self) -> bool {
+        self.is_boolean
+    }
+
+    /// The values in an item, if they are all of type `T`.
+    pub(super) fn values_per_item<T: Element>(&self) -> Result<usize> {
+        match self.elements.iter().find(|&&element| element != T::TYPE) {
+            None => Ok(self.elements.len()),
+            Some(element) => {
+                Err(Error::misuse(format!("the file holds {element} elements, not {}", T::TYPE)))
+            }
+        }
+    }
+
+    /// Whether `item_count` items can take exactly `bit_len` bits.
+    pub(super) fn allows_bit_len(&self, item_count: u64, bit_len: u64) -> bool {
+        let width = self.layout.bits_per_item();
+        width.is_none_or(|width| item_count.checked_mul(width.into()) == Some(bit_len))
+    }
+
+    /// Why a chunk of `count` items cannot follow `before` items, if it cannot.
+    pub(super) fn chunk_fault(&self, before: u64, count: u64, bit_len: u64) -> Option<String> {
+        let chunk_len = self.chunk_len as u64;
+        let room = self.item_count().unwrap_or(MAX_ITEMS).saturating_sub(before).min(chunk_len);
+        Some(if room == 0 || !before.is_multiple_of(chunk_len) {
+            format!("no chunk can follow the first {before} items")
+        } else if !(1..=room).contains(&count) || (self.shape.is_some() && count != room) {
+            format!("it has {count} items, where the header calls for {room}")
+        } else if !self.allows_bit_len(count, bit_len) {
+            format!("{count} items of `{}` do not take {bit_len} bits", self.layout)
+        } else {
+            return None;
+        })
+    }
+}
+
+/// It saturates, and any zero makes it zero.
+fn product(shape: &[u64]) -> u64 {
+    shape.iter().fold(1, |product, &extent| product.saturating_mul(extent))
+}
+
+/// About 1 MiB of rows stays in a core's cache between a read and a write. Wide rows get more, so
+/// that a GPU has whole tiles, and enough of them.
+fn default_chunk_len(row_bytes: usize) -> usize {
+    const TILE_ITEMS: usize = 8192;
+    let len = ((1 << 20) / row_bytes).max(8 * TILE_ITEMS).min((4 << 20) / row_bytes);
+    len / TILE_ITEMS * TILE_ITEMS
+}

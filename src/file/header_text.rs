@@ -1,0 +1,130 @@
+//! The header as it is stored: lines of `key=value`.
+
+use std::collections::BTreeMap;
+use std::fmt::{Display, Write};
+use std::str::FromStr;
+
+use super::Header;
+use crate::{ElementType, Error, Layout, Overflow, Result, Rounding};
+
+pub(super) const MAX_HEADER_BYTES: u64 = 64 << 10;
+
+/// Keys that a reader must understand. One that starts with a dot is only for the record.
+const REQUIRED_KEYS: [&str; 6] = ["layout", "order", "elements", "shape", "chunk", "fill"];
+
+impl Header {
+    pub(super) fn to_text(&self) -> String {
+        let mut text = String::new();
+        let mut line = |key: &str, value: &dyn Display| {
+            writeln!(text, "{key}={value}").expect("a string takes any text");
+        };
+        let layout = self.layout();
+        line("layout", layout);
+        line("order", &layout.order());
+        line("elements", &join(self.elements()));
+        if let Some(shape) = self.shape() {
+            line("shape", &join(shape));
+        }
+        line("chunk", &self.chunk_len());
+        if let Some(fill) = self.fill() {
+            line("fill", &format_args!("{fill:e}"));
+        }
+        if layout.rounding() != Rounding::default() {
+            line(".rounding", &layout.rounding());
+        }
+        if layout.overflow() != Overflow::default() {
+            line(".overflow", &layout.overflow());
+        }
+        if self.is_boolean() {
+            line(".meaning", &"bool");
+        }
+        text
+    }
+
+    pub(super) fn from_text(bytes: &[u8]) -> Result<Self> {
+        let entries = Entries::parse(bytes)?;
+        let layout = known::<Layout>("layout", entries.required("layout")?)?
+            .with_order(known("bit order", entries.required("order")?)?)
+            .with_rounding(entries.optional(".rounding"))
+            .with_overflow(entries.optional(".overflow"));
+        let elements = entries.required("elements")?.split(',');
+        let elements: Vec<ElementType> =
+            elements.map(|name| known("element type", name)).collect::<Result<_>>()?;
+
+        let header = Self::new(layout, &elements).map_err(invalid)?;
+        if header.elements() != elements {
+            return Err(invalid("it needs an element type for each field"));
+        }
+        let chunk_len = whole_number("chunk", entries.required("chunk")?)?;
+        let mut header = header.with_chunk_len(chunk_len).map_err(invalid)?;
+        if let Some(shape) = entries.0.get("shape") {
+            let extents = shape.split(',').filter(|_| !shape.is_empty());
+            let shape = extents.map(|extent| whole_number("shape", extent));
+            header = header.with_shape(&shape.collect::<Result<Vec<_>>>()?).map_err(invalid)?;
+        }
+        if let Some(fill) = entries.0.get("fill") {
+            let fill = fill.parse().map_err(|_| invalid("`fill` is not a number"))?;
+            header = header.with_fill(fill).map_err(invalid)?;
+        }
+        if entries.0.get(".meaning") == Some(&"bool") {
+            header = header.clone().with_booleans().unwrap_or(header);
+        }
+        Ok(header)
+    }
+}
+
+struct Entries<'a>(BTreeMap<&'a str, &'a str>);
+
+impl<'a> Entries<'a> {
+    fn parse(bytes: &'a [u8]) -> Result<Self> {
+        // Being printable, the text is also safe to quote in a message.
+        let is_printable = bytes.iter().all(|byte| matches!(byte, b' '..=b'~' | b'\n'));
+        let text = str::from_utf8(bytes).ok().filter(|text| is_printable && text.ends_with('\n'));
+        let mut entries = BTreeMap::new();
+        for line in text.ok_or_else(|| invalid("it is not lines of printable ASCII"))?.lines() {
+            let (key, value) = line.split_once('=').ok_or_else(|| invalid("a line has no `=`"))?;
+            if !key.starts_with('.') && !REQUIRED_KEYS.contains(&key) {
+                return Err(newer("header key", key));
+            }
+            if entries.insert(key, value).is_some() {
+                return Err(invalid(format!("it has `{}` twice", shortened(key))));
+            }
+        }
+        Ok(Self(entries))
+    }
+
+    fn required(&self, key: &str) -> Result<&'a str> {
+        self.0.get(key).copied().ok_or_else(|| invalid(format!("it has no `{key}`")))
+    }
+
+    fn optional<T: FromStr + Default>(&self, key: &str) -> T {
+        self.0.get(key).and_then(|value| value.parse().ok()).unwrap_or_default()
+    }
+}
+
+/// The header's check has held, so a name that does not parse comes from a later release.
+fn known<T: FromStr>(what: &str, text: &str) -> Result<T> {
+    text.parse().map_err(|_| newer(what, text))
+}
+
+fn whole_number<N: FromStr>(key: &str, digits: &str) -> Result<N> {
+    let number = digits.parse().ok().filter(|_| !digits.starts_with('+'));
+    number.ok_or_else(|| invalid(format!("`{key}` cannot hold `{}`", shortened(digits))))
+}
+
+fn newer(what: &str, name: &str) -> Error {
+    Error::NewerFile { feature: format!("the {what} `{}`", shortened(name)) }
+}
+
+fn invalid(reason: impl Display) -> Error {
+    Error::InvalidFile { reason: format!("the header is invalid: {reason}") }
+}
+
+/// `text` is ASCII.
+fn shortened(text: &str) -> &str {
+    &text[..text.len().min(100)]
+}
+
+fn join(items: &[impl ToString]) -> String {
+    items.iter().map(ToString::to_string).collect::<Vec<_>>().join(",")
+}

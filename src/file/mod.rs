@@ -1,0 +1,47 @@
+//! The `.wb` file: a stream that describes itself, in independent chunks with checksums.
+//!
+//! A [`Writer`] needs only [`Write`](std::io::Write) and a [`Reader`] only [`Read`](std::io::Read),
+//! so both work on pipes, and each holds one chunk at a time. With [`Seek`](std::io::Seek) a reader
+//! goes straight to the chunks of a range. `docs/file-format.md` specifies the bytes.
+//!
+//! ```
+//! use std::io::Cursor;
+//! use warpbits::ElementType;
+//! use warpbits::file::{Header, Reader, Writer};
+//!
+//! let header = Header::new("u9".parse()?, &[ElementType::U16])?.with_shape(&[2, 2])?;
+//! let mut writer = Writer::new(Vec::new(), header)?;
+//! writer.write(&[1u16, 20, 300, 511])?;
+//! let bytes = writer.finish()?;
+//!
+//! assert_eq!(Reader::new(&bytes[..])?.read_to_end::<u16>()?, [1, 20, 300, 511]);
+//! assert_eq!(Reader::new(Cursor::new(bytes))?.read_range::<u16>(1..3)?, [20, 300]);
+//! # Ok::<(), warpbits::Error>(())
+//! ```
+//!
+//! A chunk is an ordinary [`Stream`](crate::Stream). So a GPU, or threads of your own, can do the
+//! packing: [`Writer::write_packed`] takes chunks as streams, and [`Reader::read_packed`] gives
+//! them. The file is the same whichever device packed it.
+
+mod fill;
+mod header;
+mod header_text;
+mod ledger;
+mod lookahead;
+mod reader;
+mod recover;
+mod section;
+mod seek;
+mod values;
+mod writer;
+
+pub use header::Header;
+pub use ledger::Totals;
+pub use reader::{Chunk, Reader};
+pub use writer::Writer;
+
+/// The first bytes of every `.wb` file.
+pub const MAGIC: [u8; 8] = *b"\x89WBS\r\n\x1a\n";
+
+/// The newest version of the format that this release reads.
+pub const VERSION: u32 = 1;

@@ -1,0 +1,286 @@
+//! Reading a file's sections in order, and checking each.
+
+use std::io::Read;
+use std::ops::Range;
+
+use super::header::MAX_ITEMS;
+use super::header_text::MAX_HEADER_BYTES;
+use super::ledger::{Index, Ledger, Totals, Trailer};
+use super::lookahead::Lookahead;
+use super::section::{HEAD_BYTES, Head, MAX_BODY_BYTES, PREAMBLE_BYTES, Tag, number};
+use super::{Header, MAGIC, VERSION};
+use crate::{Error, Result, Stream};
+
+/// Reads a `.wb` file, and gives nothing whose checksum it has not checked.
+///
+/// A file is whole only if it reads to its end with no error. After an error every call gives the
+/// same error, until [`recover`](Self::recover) or [`seek`](Self::seek) moves on.
+#[derive(Debug)]
+pub struct Reader<R> {
+    pub(super) input: Lookahead<R>,
+    pub(super) header: Header,
+    pub(super) header_head: Head,
+    pub(super) key: u32,
+    pub(super) ledger: Ledger,
+    pub(super) stage: Stage,
+    pub(super) failure: Option<Error>,
+    pub(super) totals: Option<Totals>,
+    pub(super) index: Option<Index>,
+    /// The end of the last damaged body that was kept to be searched.
+    searched_end: u64,
+}
+
+/// What comes next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Stage {
+    Chunks,
+    Trailer,
+    End,
+}
+
+/// Part of an array, still packed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Chunk {
+    /// The indices of its items.
+    pub items: Range<u64>,
+    /// The bits in the streams of the chunks before it, less any that were lost.
+    pub bit_offset: u64,
+    /// Its items, in the header's layout.
+    pub stream: Stream,
+}
+
+const CUT_SHORT: &str = "the file is cut short";
+
+impl<R: Read> Reader<R> {
+    /// Reads the header. Each later read is a head or a whole chunk, so `input` needs no buffer.
+    pub fn new(input: R) -> Result<Self> {
+        let mut input = Lookahead::new(input);
+        let preamble_check = read_preamble(&mut input)?;
+        let bytes = input.take(HEAD_BYTES as u64)?;
+        let head = Head::parse(&bytes, preamble_check)
+            .filter(|head| (head.tag, head.chunk, head.item_count) == (Tag::HEADER, 0, 0))
+            .ok_or_else(|| damaged("header", fault(bytes.len() < HEAD_BYTES)))?;
+        if head.byte_len() > MAX_HEADER_BYTES {
+            let len = head.byte_len();
+            return Err(damaged("header", &format!("{len} bytes are over the limit of 64 KiB")));
+        }
+        let text = input.take(head.byte_len())?;
+        if !head.matches(&text) {
+            return Err(damaged("header", fault((text.len() as u64) < head.byte_len())));
+        }
+        Ok(Self {
+            input,
+            header: Header::from_text(&text)?,
+            header_head: head,
+            key: head.check(preamble_check),
+            ledger: Ledger::new(head),
+            stage: Stage::Chunks,
+            failure: None,
+            totals: None,
+            index: None,
+            searched_end: 0,
+        })
+    }
+
+    /// What the file says about itself.
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    /// The file's sizes, once the trailer has been read: at the end, or by
+    /// [`read_totals`](Self::read_totals).
+    pub fn totals(&self) -> Option<Totals> {
+        self.totals
+    }
+
+    /// The next chunk, to be unpacked on any device, or `None` after the last.
+    pub fn read_packed(&mut self) -> Result<Option<Chunk>> {
+        self.guard(|reader| {
+            let Some(head) = reader.next_chunk_head()? else { return Ok(None) };
+            let stream = Stream::new(reader.read_body(head)?, head.bit_len)?;
+            let (first, bit_offset) = (reader.ledger.item_count, reader.ledger.place.bit_offset);
+            reader.ledger.record(head);
+            Ok(Some(Chunk { items: first..reader.ledger.item_count, bit_offset, stream }))
+        })
+    }
+
+    /// The input.
+    pub fn get_ref(&self) -> &R {
+        self.input.get_ref()
+    }
+
+    /// Gives the input back.
+    pub fn into_inner(self) -> R {
+        self.input.into_inner()
+    }
+
+    pub(super) fn guard<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if let Some(failure) = &self.failure {
+            return Err(failure.clone());
+        }
+        work(self).inspect_err(|failure| self.failure = Some(failure.clone()))
+    }
+
+    /// Reads up to the body of the next chunk, or else to the end of the file.
+    pub(super) fn next_chunk_head(&mut self) -> Result<Option<Head>> {
+        while self.stage == Stage::Chunks {
+            let head = self.read_head()?;
+            match head.tag {
+                Tag::CHUNK => {
+                    let (before, count) = (self.ledger.item_count, head.item_count.into());
+                    return match self.header.chunk_fault(before, count, head.bit_len) {
+                        Some(fault) => Err(self.damage(head.tag, &fault)),
+                        None => Ok(Some(head)),
+                    };
+                }
+                Tag::INDEX => self.read_index(head)?,
+                Tag::HEADER | Tag::TRAILER => {
+                    return Err(self.damage(head.tag, &format!("`{}` is in its place", head.tag)));
+                }
+                tag if tag.is_optional() => {
+                    self.read_body(head)?;
+                    self.ledger.record(head);
+                }
+                tag => return Err(Error::NewerFile { feature: format!("a `{tag}` section") }),
+            }
+        }
+        if self.stage == Stage::Trailer {
+            let outcome = self.read_trailer();
+            self.stage = Stage::End;
+            outcome?;
+        }
+        Ok(None)
+    }
+
+    /// A head at fault stays in the input, since a search may find that it starts a later chunk.
+    fn read_head(&mut self) -> Result<Head> {
+        let bytes = self.input.peek(HEAD_BYTES)?;
+        let (head, is_short) = (Head::parse(bytes, self.key), bytes.len() < HEAD_BYTES);
+        let tag = bytes.first_chunk().copied().map_or(Tag::CHUNK, Tag);
+        let head = head.ok_or_else(|| self.damage(tag, fault(is_short)))?;
+        if head.chunk != self.ledger.place.chunk {
+            return Err(self.damage(Tag::CHUNK, "it is missing, or out of order"));
+        }
+        if head.byte_len() > MAX_BODY_BYTES {
+            let len = head.byte_len();
+            return Err(self.damage(tag, &format!("{len} bytes are over the limit of 64 MiB")));
+        }
+        self.input.consume(HEAD_BYTES);
+        Ok(head)
+    }
+
+    pub(super) fn read_body(&mut self, head: Head) -> Result<Vec<u8>> {
+        let start = self.input.byte_offset();
+        let body = self.input.take(head.byte_len())?;
+        if head.matches(&body) {
+            return Ok(body);
+        }
+        let is_short = (body.len() as u64) < head.byte_len();
+        // If bytes went missing, the next head is among these. Keeping each byte only once bounds
+        // the work that a run of damaged sections can cause.
+        if start >= self.searched_end {
+            self.searched_end = self.input.byte_offset();
+            self.input.give_back(body);
+        }
+        Err(self.damage(head.tag, fault(is_short)))
+    }
+
+    fn read_index(&mut self, head: Head) -> Result<()> {
+        if self.header.item_count().is_some_and(|count| count != self.ledger.item_count) {
+            return Err(self.damage(head.tag, "it is missing"));
+        }
+        let body = self.read_body(head)?;
+        if self.ledger.whole.as_ref().is_some_and(|whole| whole.index.as_bytes() != body) {
+            return Err(damaged("index", "it does not match the chunks"));
+        }
+        self.ledger.record(head);
+        self.stage = Stage::Trailer;
+        Ok(())
+    }
+
+    fn read_trailer(&mut self) -> Result<()> {
+        let head = self.read_head()?;
+        let body = self.read_body(head)?;
+        let (trailer, totals) = self.judge_trailer(head, &body, self.input.byte_offset())?;
+        let agrees = match self.ledger.trailer() {
+            Some(expected) => expected == trailer,
+            None => trailer.item_count <= self.ledger.item_count,
+        };
+        if !agrees {
+            return Err(damaged("trailer", "it does not match the sections before it"));
+        }
+        self.totals = Some(totals);
+        if !self.input.peek(1)?.is_empty() {
+            let reason =
+                format!("the file should end after {} bytes, but goes on", totals.byte_len);
+            return Err(Error::InvalidFile { reason });
+        }
+        Ok(())
+    }
+
+    /// Checks a sound last section against the header.
+    pub(super) fn judge_trailer(
+        &self,
+        head: Head,
+        body: &[u8],
+        byte_len: u64,
+    ) -> Result<(Trailer, Totals)> {
+        let is_consistent = |&Trailer { item_count, bit_len, .. }: &Trailer| {
+            head.tag == Tag::TRAILER
+                && item_count <= MAX_ITEMS
+                && self.header.item_count().is_none_or(|count| count == item_count)
+                && item_count.div_ceil(self.header.chunk_len() as u64) == head.chunk
+                && self.header.allows_bit_len(item_count, bit_len)
+        };
+        let trailer = Trailer::parse(body).filter(is_consistent);
+        let trailer = trailer.ok_or_else(|| damaged("trailer", "it does not match the header"))?;
+        let Trailer { item_count, bit_len, .. } = trailer;
+        Ok((trailer, Totals { item_count, chunk_count: head.chunk, bit_len, byte_len }))
+    }
+
+    /// Blames the part that should come next. `tag` decides only when the count cannot.
+    pub(super) fn damage(&self, tag: Tag, reason: &str) -> Error {
+        let (first, chunk_len) = (self.ledger.item_count, self.header.chunk_len() as u64);
+        let count = self.header.item_count().or(self.totals.map(|totals| totals.item_count));
+        let is_chunk = match count {
+            Some(count) => first < count,
+            None => first.is_multiple_of(chunk_len) && !matches!(tag, Tag::INDEX | Tag::TRAILER),
+        };
+        match self.stage {
+            Stage::Chunks if is_chunk => Error::DamagedChunk {
+                chunk: self.ledger.place.chunk,
+                items: first..(first + chunk_len).min(count.unwrap_or(u64::MAX)),
+                reason: reason.into(),
+            },
+            Stage::Chunks => damaged("index", reason),
+            Stage::Trailer | Stage::End => damaged("trailer", reason),
+        }
+    }
+}
+
+/// Gives the check of the magic and the version.
+fn read_preamble(input: &mut Lookahead<impl Read>) -> Result<u32> {
+    let bytes = input.take(PREAMBLE_BYTES as u64)?;
+    let (magic, version) = bytes.split_at(bytes.len().min(MAGIC.len()));
+    if magic.is_empty() || !MAGIC.starts_with(magic) {
+        let hint = if magic.is_empty() { ": it is empty" } else { "" };
+        return Err(Error::InvalidFile { reason: format!("not a .wb file{hint}") });
+    }
+    match number(version) {
+        _ if bytes.len() < PREAMBLE_BYTES => Err(damaged("header", CUT_SHORT)),
+        0 => Err(damaged("header", "there is no version 0")),
+        version if version > VERSION.into() => Err(Error::NewerFile {
+            feature: format!("format version {version}, and this release reads up to {VERSION}"),
+        }),
+        _ => Ok(crc32fast::hash(&bytes)),
+    }
+}
+
+pub(super) fn fault(is_short: bool) -> &'static str {
+    if is_short { CUT_SHORT } else { "its checksum is wrong" }
+}
+
+pub(super) fn damaged(part: &str, reason: &str) -> Error {
+    Error::InvalidFile { reason: format!("the {part} is damaged: {reason}") }
+}

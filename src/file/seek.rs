@@ -1,0 +1,118 @@
+//! Going straight to a chunk, by the trailer and the index.
+
+use std::io::{Read, Seek};
+use std::mem;
+
+use super::Reader;
+use super::ledger::{Index, Ledger, TRAILER_BYTES, Totals};
+use super::reader::{Stage, damaged, fault};
+use super::section::{HEAD_BYTES, Head, MAX_BODY_BYTES, Tag};
+use crate::{Error, Result};
+
+/// The file must reach to the end of the input. It may start anywhere in it.
+impl<R: Read + Seek> Reader<R> {
+    /// Reads the trailer and the index, and comes back. So a file that is cut short is refused at
+    /// once, by the name of the first chunk that it lacks. The reader can still go on in order.
+    pub fn read_totals(&mut self) -> Result<Totals> {
+        if let (Some(totals), Some(_)) = (self.totals, &self.index) {
+            return Ok(totals);
+        }
+        let byte_offset = self.input.byte_offset();
+        let outcome = self.read_end();
+        self.input.seek(byte_offset)?;
+        let (totals, index) = outcome?;
+        (self.totals, self.index) = (Some(totals), Some(index));
+        Ok(totals)
+    }
+
+    /// Makes the chunk that holds `item` the next to be read. Past the last item there is none.
+    pub fn seek(&mut self, item: u64) -> Result<()> {
+        let totals = self.read_totals()?;
+        let chunk_len = self.header.chunk_len() as u64;
+        self.failure = None;
+        let Some(index) = self.index.as_ref().filter(|_| item < totals.item_count) else {
+            self.stage = Stage::End;
+            return Ok(());
+        };
+        let (chunk, place) = (item / chunk_len, index.place_before(item / chunk_len));
+        self.guard(|reader| {
+            if place.byte_offset >= totals.byte_len {
+                return Err(damaged("index", "it points outside the file"));
+            }
+            reader.input.seek(place.byte_offset)?;
+            reader.ledger = Ledger::from_place(place, place.chunk * chunk_len);
+            reader.stage = Stage::Chunks;
+            while reader.ledger.place.chunk < chunk && reader.skip_chunk(totals.byte_len)? {}
+            Ok(())
+        })
+    }
+
+    /// Passes over the next chunk without reading its body, if there is one.
+    fn skip_chunk(&mut self, byte_len: u64) -> Result<bool> {
+        let Some(head) = self.next_chunk_head()? else { return Ok(false) };
+        let end = self.input.byte_offset() + head.byte_len();
+        if end > byte_len {
+            return Err(self.damage(Tag::CHUNK, fault(true)));
+        }
+        self.input.seek(end)?;
+        self.ledger.record(head);
+        Ok(true)
+    }
+
+    fn read_end(&mut self) -> Result<(Totals, Index)> {
+        let byte_len = self.input.byte_len()?;
+        let trailer_offset = byte_len.saturating_sub(TRAILER_BYTES as u64);
+        let Some((head, body)) = self.read_section(Tag::TRAILER, trailer_offset, byte_len)? else {
+            return Err(self.first_fault(byte_len));
+        };
+        let (trailer, totals) = self.judge_trailer(head, &body, byte_len)?;
+        let least_bytes = totals.chunk_count * HEAD_BYTES as u64 + totals.bit_len / 8;
+        let section = self.read_section(Tag::INDEX, trailer.index_offset, trailer_offset)?;
+        let index = section
+            .filter(|(head, _)| head.chunk == totals.chunk_count && least_bytes < byte_len)
+            .and_then(|(_, body)| Index::parse(body, totals.chunk_count));
+        Ok((totals, index.ok_or_else(|| self.first_fault(byte_len))?))
+    }
+
+    /// The sound section that lies exactly from `start` to `end`, if there is one.
+    fn read_section(&mut self, tag: Tag, start: u64, end: u64) -> Result<Option<(Head, Vec<u8>)>> {
+        let len = end.checked_sub(start).and_then(|len| len.checked_sub(HEAD_BYTES as u64));
+        let Some(len) = len.filter(|&len| len <= MAX_BODY_BYTES) else { return Ok(None) };
+        self.input.seek(start)?;
+        let head = Head::parse(&self.input.take(HEAD_BYTES as u64)?, self.key);
+        let Some(head) = head.filter(|head| head.tag == tag && head.byte_len() == len) else {
+            return Ok(None);
+        };
+        let body = self.input.take(len)?;
+        Ok(head.matches(&body).then_some((head, body)))
+    }
+
+    /// Says why the file does not end as it should.
+    fn first_fault(&mut self, byte_len: u64) -> Error {
+        let ledger = mem::replace(&mut self.ledger, Ledger::new(self.header_head));
+        let (stage, totals) = (mem::replace(&mut self.stage, Stage::Chunks), self.totals);
+        let fault = self.walk_heads(byte_len).err();
+        (self.ledger, self.stage, self.totals) = (ledger, stage, totals);
+        fault.unwrap_or_else(|| damaged("trailer", "it changed while it was read"))
+    }
+
+    fn walk_heads(&mut self, byte_len: u64) -> Result<()> {
+        self.input.seek(self.ledger.place.byte_offset)?;
+        let mut skipped = None;
+        let fault = loop {
+            let before = Ledger::from_place(self.ledger.place, self.ledger.item_count);
+            match self.skip_chunk(byte_len) {
+                Ok(true) => skipped = Some(before),
+                Ok(false) => return Ok(()),
+                Err(fault) => break fault,
+            }
+        };
+        // A head is also missed when the chunk before it has lost or gained bytes.
+        if let Some(before) = skipped {
+            self.input.seek(before.place.byte_offset)?;
+            (self.ledger, self.stage) = (before, Stage::Chunks);
+            self.next_chunk_head()?.map(|head| self.read_body(head)).transpose()?;
+        }
+        Err(fault)
+    }
+}

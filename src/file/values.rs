@@ -1,0 +1,78 @@
+//! Reading a file as values, unpacked on the CPU.
+
+use std::io::{Read, Seek};
+use std::ops::Range;
+
+use super::{Chunk, Reader};
+use crate::{Element, Error, Result};
+
+/// `T` is the header's element type, and a record's fields lie side by side. If they have several
+/// types, use [`read_packed`](Self::read_packed).
+impl<R: Read> Reader<R> {
+    /// Appends the next chunk's values and gives its items, or `None` after the last. An error
+    /// leaves `values` as they were.
+    pub fn read<T: Element>(&mut self, values: &mut Vec<T>) -> Result<Option<Range<u64>>> {
+        let field_count = self.header.values_per_item::<T>()?;
+        let Some(chunk) = self.read_packed()? else { return Ok(None) };
+        let kept = values.len();
+        self.guard(|reader| {
+            let added = (chunk.items.end - chunk.items.start) as usize * field_count;
+            let byte_len = ((kept + added) * size_of::<T>()) as u64;
+            values.try_reserve(added).map_err(|_| Error::OutOfMemory { byte_len })?;
+            values.resize(kept + added, T::zeroed());
+            reader.unpack(&chunk, &mut values[kept..]).inspect_err(|_| values.truncate(kept))
+        })?;
+        Ok(Some(chunk.items))
+    }
+
+    /// All the values that are left.
+    pub fn read_to_end<T: Element>(&mut self) -> Result<Vec<T>> {
+        let mut values = Vec::new();
+        while self.read(&mut values)?.is_some() {}
+        Ok(values)
+    }
+
+    fn unpack<T: Element>(&mut self, chunk: &Chunk, values: &mut [T]) -> Result<()> {
+        let reason = match crate::unpack_into(&chunk.stream, self.header.layout(), values) {
+            Ok(end_bit) if end_bit == chunk.stream.bit_len() => {
+                self.header.nan_to_fill(values);
+                return Ok(());
+            }
+            Ok(_) => "its items end before its stream does".to_owned(),
+            Err(error) => format!("within it, {error}"),
+        };
+        // As after any other damage, the chunk at fault is the next one.
+        self.ledger.place.chunk -= 1;
+        self.ledger.item_count = chunk.items.start;
+        Err(Error::DamagedChunk {
+            chunk: self.ledger.place.chunk,
+            items: chunk.items.clone(),
+            reason,
+        })
+    }
+}
+
+impl<R: Read + Seek> Reader<R> {
+    /// The values of some items. It reads the trailer, the index and only the chunks that hold them.
+    pub fn read_range<T: Element>(&mut self, items: Range<u64>) -> Result<Vec<T>> {
+        let field_count = self.header.values_per_item::<T>()?;
+        let count = self.read_totals()?.item_count;
+        if items.start > items.end || items.end > count {
+            return Err(Error::misuse(format!("{items:?} is not a range of {count} items")));
+        }
+        let mut values = Vec::new();
+        if items.is_empty() {
+            return Ok(values);
+        }
+        self.seek(items.start)?;
+        let first = self.ledger.item_count;
+        while self.ledger.item_count < items.end {
+            if self.read(&mut values)?.is_none() {
+                return Err(super::reader::damaged("index", "it does not match the chunks"));
+            }
+        }
+        values.truncate((items.end - first) as usize * field_count);
+        values.drain(..(items.start - first) as usize * field_count);
+        Ok(values)
+    }
+}
