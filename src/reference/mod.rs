@@ -6,8 +6,10 @@
 mod adaptive;
 mod field;
 mod float;
+mod listing;
 
 use bitvec::prelude::*;
+pub use listing::{FieldBits, adaptive_extent, for_each_field};
 
 use crate::error::zeroed_vec;
 use crate::layout::element::sealed::Pattern;

@@ -12,7 +12,6 @@ use crate::layout::adaptive::frame::{
 /// One value, and the field that gave it. A fill, or a value that a frame repeats, has no bits of
 /// its own: its width is 0, at the place of the shared element.
 #[derive(Clone, Copy, Debug)]
-#[allow(dead_code, reason = "unpacking needs only the pattern")]
 pub(crate) struct Decoded {
     pub pattern: u64,
     pub bit_offset: u64,
