@@ -1,0 +1,230 @@
+#!/usr/bin/env python3
+"""Decodes the files in tests/assets by the manual alone, with no code of the crate's.
+
+It follows docs/file-format.md, format.md, layouts.md and adaptive.md, and so checks that they are
+enough to write a decoder from. It prints what tests/assets/decoded.txt should hold, and fails if
+that differs.
+"""
+
+import math
+import re
+import struct
+import sys
+import zlib
+from collections.abc import Iterator
+from fractions import Fraction
+from pathlib import Path
+
+# Exponent and mantissa bits.
+FLOATS = {"f16": (5, 10), "bf16": (8, 7), "f32": (8, 23), "f64": (11, 52)}
+
+
+class Bits:
+    """Reads fields from a stream."""
+
+    def __init__(self, data: bytes, order: str = "lsb") -> None:
+        self.data, self.is_msb, self.offset = data, order == "msb", 0
+
+    def get(self, width: int) -> int:
+        first, skipped = divmod(self.offset, 8)
+        window = self.data[first : first + 9].ljust(9, b"\0")
+        self.offset += width
+        if self.is_msb:
+            return int.from_bytes(window, "big") >> (72 - skipped - width) & (1 << width) - 1
+        return int.from_bytes(window, "little") >> skipped & (1 << width) - 1
+
+
+def size_of(element: str) -> int:
+    return int(element.lstrip("uibf"))
+
+
+def signed(number: int, width: int) -> int:
+    half = 1 << width >> 1
+    return (number + half) % (1 << width) - half
+
+
+def float_pattern(element: str, is_negative: bool, magnitude: Fraction) -> int:
+    """The nearest element, ties to even."""
+    exponent_bits, mantissa_bits = FLOATS[element]
+    lowest = 2 - (1 << exponent_bits - 1)
+    exponent = magnitude.numerator.bit_length() - magnitude.denominator.bit_length()
+    exponent -= magnitude < Fraction(2) ** exponent
+    exponent = max(exponent, lowest) if magnitude else lowest
+    steps = round(magnitude / Fraction(2) ** (exponent - mantissa_bits))
+    return (is_negative << size_of(element) - 1) + (exponent - lowest << mantissa_bits) + steps
+
+
+def nearest(element: str, value: float) -> int:
+    return float_pattern(element, math.copysign(1, value) < 0, abs(Fraction(value)))
+
+
+def special(element: str, is_negative: bool, payload: int) -> int:
+    """An infinity, or a NaN."""
+    exponent_bits, mantissa_bits = FLOATS[element]
+    return (is_negative << exponent_bits | (1 << exponent_bits) - 1) << mantissa_bits | payload
+
+
+def small_float(bits: Bits, exponent_bits: int, mantissa_bits: int, fn: bool, element: str) -> int:
+    code = bits.get(1 + exponent_bits + mantissa_bits)
+    top, mantissa = divmod(code, 1 << mantissa_bits)
+    sign, exponent = divmod(top, 1 << exponent_bits)
+    is_nan = fn and exponent_bits == 4 and mantissa == 7
+    if exponent == (1 << exponent_bits) - 1 and (is_nan or not fn):
+        return special(element, sign == 1, mantissa << FLOATS[element][1] - mantissa_bits)
+    scale = Fraction(2) ** (max(exponent, 1) - (1 << exponent_bits - 1) + 1 - mantissa_bits)
+    return float_pattern(element, sign == 1, (mantissa + ((exponent > 0) << mantissa_bits)) * scale)
+
+
+def field(bits: Bits, text: str, element: str, fill: str | None) -> int:
+    """The bit pattern of the next value."""
+    if match := re.fullmatch(r"bits(\d+)(?:@(\d+))?", text):
+        width = int(match[1])
+        return bits.get(width) << (int(match[2]) if match[2] else size_of(element) - width)
+    if match := re.fullmatch(r"e(\d+)m(\d+)(fn)?", text):
+        return small_float(bits, int(match[1]), int(match[2]), bool(match[3]), element)
+    match = re.fullmatch(r"(u|i|q|fix|ufix)(\d+)(?::(.+?))?(\+nan)?", text)
+    assert match, text
+    name, width, scale, has_nan = match[1], int(match[2]), match[3], bool(match[4])
+    is_signed = name in ("i", "fix")
+    code = signed(bits.get(width), width) if is_signed else bits.get(width)
+    if element not in FLOATS:
+        return code % (1 << size_of(element))
+    if has_nan and code == (-(1 << width - 1) if is_signed else (1 << width) - 1):
+        quiet = special(element, False, 1 << FLOATS[element][1] - 1)
+        return nearest(element, float(fill)) if fill else quiet
+    if name == "q":
+        origin, top = map(float, scale.split(".."))
+        step = (top - origin) / ((1 << width) - 1 - has_nan)
+    else:
+        step, origin, *_ = map(float, f"{scale or 1}@0".split("@"))
+    return nearest(element, origin + code * step)
+
+
+def marked(bits: Bits) -> list[int]:
+    whole, mixed = bits.get(32), bits.get(32)
+    words = [bits.get(32) if mixed >> group & 1 else -(whole >> group & 1) for group in range(32)]
+    return [index for index in range(1024) if words[index // 32] >> index % 32 & 1]
+
+
+def mapped(code: int, kind: int, scale: int, element: str) -> int:
+    size = size_of(element)
+    if kind == 0:
+        return (code << scale) % (1 << size)
+    if kind == 1:
+        return (code & 1) << size - 1 | (code >> 1 << scale) % (1 << size - 1)
+
+    def value(pattern: int) -> Fraction:
+        form = "<f" if size == 32 else "<d"
+        return Fraction(struct.unpack(form, pattern.to_bytes(size // 8, "little"))[0])
+
+    magnitude = value(float_pattern(element, False, Fraction(abs(code))))
+    return float_pattern(element, code < 0, magnitude * value(scale << size - 17))
+
+
+def coded_body(bits: Bits, element: str) -> list[int]:
+    kind, predictor, has_fill, has_literals, sparse = map(bits.get, (2, 2, 1, 1, 1))
+    class_bits, base_class, seed_bytes, _, scale = map(bits.get, (3, 7, 4, 3, 16))
+    code = seed = signed(bits.get(8 * seed_bytes), 8 * seed_bytes)
+    slope = signed(bits.get(8 * seed_bytes), 8 * seed_bytes) if predictor == 2 else 0
+    listed = bits.get(32) if sparse else -1
+    classes = [base_class + bits.get(class_bits) if listed >> n // 4 & 1 else 0 for n in range(128)]
+    bits.get(-bits.offset % 8)
+    values = []
+    for index in range(1024):
+        k = classes[index // 8]
+        width, bias = [(0, 0), (1, 1), (1, 0)][k] if k < 3 else (k - 1, 1 << k - 2)
+        residual = bits.get(width) - bias
+        slope += residual
+        code = [seed + residual, code + residual, code + slope][predictor]
+        values.append(mapped(signed(code, max(32, size_of(element))), kind, scale, element))
+    if has_fill:
+        indices, fill = marked(bits), bits.get(size_of(element))
+        for index in indices:
+            values[index] = fill
+    for index in marked(bits) if has_literals else []:
+        values[index] = bits.get(size_of(element))
+    return values
+
+
+def frame(bits: Bits, element: str) -> list[int]:
+    byte_len, short, coded = map(bits.get, (14, 1, 1))
+    end = bits.offset + 8 * byte_len
+    count = bits.get(16) if short else 1024
+    if coded:
+        values = coded_body(bits, element)[:count]
+    elif end - bits.offset <= size_of(element):
+        values = [bits.get(end - bits.offset)] * count
+    else:
+        values = [bits.get(size_of(element)) for _ in range(count)]
+    assert bits.offset == end
+    return values
+
+
+def chunk(header: dict[str, str], body: bytes, count: int, bit_len: int) -> bytes:
+    layout, elements = header["layout"], header["elements"].split(",")
+    values: list[int] = []
+    if layout == "lossless" or layout.startswith("abs:"):
+        bits = Bits(body)
+        while len(values) < count:
+            values += frame(bits, elements[0])
+    else:
+        bits = Bits(body, header["order"])
+        fields = list(zip(layout.split(","), elements, strict=True)) * count
+        values = [field(bits, text, element, header.get("fill")) for text, element in fields]
+    assert bits.offset == bit_len
+    cells = zip(values, elements * count, strict=True)
+    return b"".join(value.to_bytes(size_of(element) // 8, "little") for value, element in cells)
+
+
+def sections(data: bytes) -> Iterator[tuple[int, bytes, bytes]]:
+    """The offset, the checked part of the head and the body of each."""
+    assert data[:12] == b"\x89WBS\r\n\x1a\n\x01\0\0\0"
+    offset, key = 12, zlib.crc32(data[:12])
+    while offset < len(data):
+        bit_len, _, body_check, head_check = struct.unpack_from("<QQII", data, offset + 8)
+        head, body = data[offset : offset + 28], data[offset + 32 :][: (bit_len + 7) // 8]
+        assert (zlib.crc32(head, key), zlib.crc32(body)) == (head_check, body_check)
+        yield offset, head, body
+        offset, key = offset + 32 + len(body), zlib.crc32(data[:40])
+
+
+def decode(data: bytes) -> tuple[int, bytes]:
+    """A file's count, and its elements in little-endian order."""
+    (_, heads, text), *middle, (index_offset, index_head, index), (_, tail, trailer) = sections(
+        data
+    )
+    assert (heads[:4], index_head[:4], tail[:4]) == (b"HEAD", b"INDX", b"TAIL")
+    header = dict(line.split("=", 1) for line in text.decode("ascii").splitlines())
+    start, count, total_bits, elements = 44 + len(text), 0, 0, b""
+    entries: list[bytes] = []
+    for offset, head, body in middle:
+        tag, items, bit_len, number = struct.unpack_from("<4sIQQ", head)
+        assert number == len(entries) and (tag == b"DATA" or tag[:1].islower())
+        heads += head
+        if tag == b"DATA":
+            assert count == number * int(header["chunk"])
+            entries.append(struct.pack("<QQ", start, total_bits))
+            elements += chunk(header, body, items, bit_len)
+            start, count, total_bits = offset + 32 + len(body), count + items, total_bits + bit_len
+    stride = 1 << (max(len(entries) - 1, 0) >> 16).bit_length()
+    assert index == b"".join(entries[::stride])
+    digest = zlib.crc32(heads + index_head)
+    assert trailer == struct.pack("<QQQI", count, total_bits, index_offset, digest)
+    if "shape" in header:
+        assert count == math.prod(int(extent) for extent in header["shape"].split(",") if extent)
+    return count, elements
+
+
+def main() -> None:
+    folder = Path(__file__).parent.parent / "tests" / "assets"
+    lines = ""
+    for path in sorted(folder.glob("*.wb")):
+        count, elements = decode(path.read_bytes())
+        lines += f"{path.name} {count} {zlib.crc32(elements):08x}\n"
+    print(lines, end="", flush=True)
+    if lines != (folder / "decoded.txt").read_text():
+        sys.exit("tests/assets/decoded.txt differs")
+
+
+if __name__ == "__main__":
+    main()
