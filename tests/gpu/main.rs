@@ -3,6 +3,8 @@
 
 mod api;
 mod backend;
+#[cfg(feature = "cli")]
+mod cli;
 mod floats;
 mod large;
 mod probe_runner;
@@ -62,6 +64,8 @@ fn main() {
     trials.extend(suite::probes::trials("headers_fast_math", probe_runner::run_with_fast_math));
     for (group, tests) in [
         ("api", api::TESTS),
+        #[cfg(feature = "cli")]
+        ("cli", cli::TESTS),
         ("floats", floats::TESTS),
         ("large", large::TESTS),
         ("records", records::TESTS),

@@ -1,12 +1,9 @@
-//! Why a command stopped, and the exit status that says so.
+//! Why a command stopped.
 
 use std::fmt::Display;
 use std::io;
-use std::process::ExitCode;
 
 use warpbits::Error;
-
-use crate::output::note;
 
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
@@ -16,6 +13,8 @@ pub enum Failure {
     Data(String),
     /// The command line must change.
     Usage(String),
+    /// The command has printed a difference or a fault that it was asked to look for.
+    Found,
     /// The reader of the output has all that it wants.
     ClosedPipe,
 }
@@ -29,30 +28,20 @@ impl Failure {
         Self::Usage(message.into())
     }
 
-    pub fn writing(name: impl Display, error: io::Error) -> Self {
-        match error.kind() {
-            io::ErrorKind::BrokenPipe => Self::ClosedPipe,
-            _ => Self::Data(format!("cannot write {name}: {error}")),
+    pub fn writing(name: impl Display, error: impl Into<Error>) -> Self {
+        match error.into() {
+            Error::Io { kind: io::ErrorKind::BrokenPipe, .. } => Self::ClosedPipe,
+            error => Self::Data(format!("cannot write {name}: {error}")),
         }
     }
 
-    /// The same failure, with the file that it concerns.
-    pub fn in_file(self, name: impl Display) -> Self {
+    /// The same failure, with the file or the line that it concerns.
+    pub fn within(self, place: impl Display) -> Self {
         match self {
-            Self::Data(message) => Self::Data(format!("{name}: {message}")),
-            Self::Usage(message) => Self::Usage(format!("{name}: {message}")),
-            Self::ClosedPipe => Self::ClosedPipe,
+            Self::Data(message) => Self::Data(format!("{place}: {message}")),
+            Self::Usage(message) => Self::Usage(format!("{place}: {message}")),
+            other => other,
         }
-    }
-
-    pub fn report(self) -> ExitCode {
-        let (status, message) = match self {
-            Self::Data(message) => (1, message),
-            Self::Usage(message) => (2, message),
-            Self::ClosedPipe => return ExitCode::SUCCESS,
-        };
-        note(format_args!("error: {message}"));
-        ExitCode::from(status)
     }
 }
 
@@ -65,4 +54,23 @@ impl From<Error> for Failure {
             _ => Self::Data(error.to_string()),
         }
     }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Self::Data(error.to_string())
+    }
+}
+
+/// A short piece of an input, in backticks and with nothing that a terminal would act on.
+pub fn quoted(text: &str) -> String {
+    const MAX_CHARS: usize = 40;
+    let mut shown = String::from("`");
+    for character in text.chars().take(MAX_CHARS) {
+        match character {
+            '"' | '\'' | '\\' => shown.push(character),
+            _ => shown.extend(character.escape_debug()),
+        }
+    }
+    shown + if text.chars().nth(MAX_CHARS).is_some() { "...`" } else { "`" }
 }

@@ -1,41 +1,82 @@
-//! The `warpbits` utility: arrays to bit streams, and back.
+//! The `warpbits` utility: arrays to bit streams and back, and tools to look into streams.
 
 mod array;
-mod count;
-mod decode;
+mod array_input;
+mod array_output;
+mod commands;
 mod device;
-mod devices;
-mod element;
-mod encode;
 mod failure;
+mod help;
 mod input;
 mod options;
 mod output;
-mod packing;
-mod row;
+mod pipeline;
+mod report;
+mod stream;
+mod terminal;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
+use clap_complete::Shell;
+
+use commands::{decode, devices, diff, dump, encode, inspect, verify};
+use failure::{Failure, Result};
 
 /// Packs arrays into dense bit streams, and unpacks them, on a CPU or a GPU
 #[derive(Parser)]
-#[command(name = "warpbits", version)]
-#[command(after_help = "Exit status: 0 done, 1 bad data, 2 bad usage.")]
+#[command(name = "warpbits", version, after_help = help::MAIN)]
 enum Command {
-    /// Pack an array into a bit stream
+    /// Pack an array into a .wb file, or a bare stream
+    #[command(after_help = help::ENCODE)]
     Encode(encode::Arguments),
-    /// Unpack a bit stream into an array
+    /// Unpack a .wb file, or a bare stream, into an array
+    #[command(after_help = help::DECODE)]
     Decode(decode::Arguments),
+    /// Show a file's header and sizes
+    #[command(after_help = help::INSPECT)]
+    Inspect(inspect::Arguments),
+    /// List each field's offset, width, bits, code and value
+    #[command(after_help = help::DUMP)]
+    Dump(dump::Arguments),
+    /// Check a file, and measure its error against the original
+    #[command(after_help = help::VERIFY)]
+    Verify(verify::Arguments),
+    /// Name the first field where two streams differ
+    #[command(after_help = help::DIFF)]
+    Diff(diff::Arguments),
     /// List the devices that --device can name
     Devices,
+    /// Print a completion script for a shell
+    #[command(after_help = help::COMPLETIONS)]
+    Completions { shell: Shell },
 }
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Encode(arguments) => encode::run(&arguments),
         Command::Decode(arguments) => decode::run(&arguments),
+        Command::Inspect(arguments) => inspect::run(&arguments),
+        Command::Dump(arguments) => dump::run(&arguments),
+        Command::Verify(arguments) => verify::run(&arguments),
+        Command::Diff(arguments) => diff::run(&arguments),
         Command::Devices => devices::run(),
+        Command::Completions { shell } => print_completions(shell),
     };
-    outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+    terminal::end_progress();
+    let (status, message) = match outcome {
+        Ok(()) | Err(Failure::ClosedPipe) => return ExitCode::SUCCESS,
+        Err(Failure::Found) => return ExitCode::from(1),
+        Err(Failure::Data(message)) => (1, message),
+        Err(Failure::Usage(message)) => (2, message),
+    };
+    terminal::note(format_args!("error: {message}"));
+    ExitCode::from(status)
+}
+
+fn print_completions(shell: Shell) -> Result<()> {
+    // By way of memory, since the generator panics if its output fails.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Command::command(), "warpbits", &mut script);
+    terminal::print(String::from_utf8_lossy(&script).trim_end())
 }

@@ -1,51 +1,77 @@
 //! The options that several subcommands share.
 
-use std::num::NonZeroUsize;
+use std::num::NonZeroU64;
+use std::str::FromStr;
 
-use clap::{ArgGroup, Args};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{ArgGroup, Args, ValueHint};
 use warpbits::{Layout, Order, Padding};
 
+use crate::array::{FileFormat, Row};
 use crate::device::Choice;
 use crate::failure::{Failure, Result};
 use crate::input::Source;
 
+const BARE: &str = "Bare streams";
+
 #[derive(Args)]
-pub struct RunOptions {
-    /// Where to work: auto (the CPU), cpu, cuda or cuda:N
+pub struct DeviceOption {
+    /// Where to work: auto, cpu, cuda or cuda:N
     #[arg(long, value_name = "D", default_value = "auto")]
     pub device: Choice,
+}
 
-    /// Replace output files that exist
-    #[arg(long)]
-    pub force: bool,
+#[derive(Args)]
+pub struct FormatOption {
+    /// The array's format, where its name does not say
+    #[arg(long, value_name = "F", ignore_case = true, value_parser = format_parser())]
+    pub format: Option<FileFormat>,
+}
+
+fn format_parser() -> impl TypedValueParser<Value = FileFormat> {
+    let names = PossibleValuesParser::new(FileFormat::NAMED.map(|(name, _)| name));
+    names.try_map(|name| FileFormat::named(&name).ok_or("no such format"))
 }
 
 /// What the bits of a stream mean.
 #[derive(Args)]
-#[command(group(ArgGroup::new("segmented").requires("pad")))]
-pub struct StreamOptions {
-    /// The stream is bare: no header, and zeros to the next whole byte
-    #[arg(long)]
-    pub raw: bool,
-
-    /// The fields of every item, such as u9, bits9, e5m3, q9:0..1, fix16:0.0001 or u14,i18
+pub struct CodingOptions {
+    /// The fields of every item, such as u9, bits9, q9:0..1, abs:0.01 or u14,i18
     #[arg(long, value_name = "L", conflicts_with = "widths")]
     pub layout: Option<Layout>,
 
-    /// A width for each item: an integer .npy file, or raw u8
-    #[arg(long, value_name = "FILE")]
-    pub widths: Option<Source>,
+    /// The element type: u8 to u64, i8 to i64, f16, bf16, f32 or f64; one for each field of a record
+    /// if they differ
+    #[arg(long, value_name = "T")]
+    pub dtype: Option<Row>,
 
-    /// The bit order: lsb or msb
-    #[arg(long, value_name = "O", default_value_t)]
-    pub order: Order,
+    /// The bit order: lsb (the default) or msb
+    #[arg(long, value_name = "O")]
+    pub order: Option<Order>,
+
+    /// The value that marks missing data: left out of the data's range, and kept by +nan
+    #[arg(long, value_name = "V", allow_hyphen_values = true, conflicts_with = "widths")]
+    pub fill: Option<f64>,
+}
+
+/// What only a bare stream has.
+#[derive(Args)]
+#[command(next_help_heading = BARE, group(ArgGroup::new("segmented").requires("pad")))]
+pub struct BareOptions {
+    /// The stream is bare: no header or checksums, and zeros to the next whole byte
+    #[arg(long)]
+    pub raw: bool,
+
+    /// A width for each item, in place of a layout: an array of integers, or raw u8
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub widths: Option<Source>,
 
     /// Pad after every N items, and after the last
     #[arg(long, value_name = "N", group = "segmented")]
-    pub segment: Option<NonZeroUsize>,
+    pub segment: Option<NonZeroU64>,
 
-    /// Pad after segments of these lengths: an integer .npy file, or raw u64
-    #[arg(long, value_name = "FILE", group = "segmented")]
+    /// Pad after segments of these lengths: an array of integers, or raw u64
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, group = "segmented")]
     pub segments: Option<Source>,
 
     /// End each segment on a multiple of 1, 8 or 32 bits; with zeros, or as in 8:ones
@@ -53,21 +79,80 @@ pub struct StreamOptions {
     pub pad: Option<Padding>,
 }
 
-impl StreamOptions {
-    pub fn require_raw(&self) -> Result<()> {
-        if !self.raw {
-            return Err(Failure::usage("only bare streams are supported: add --raw"));
+impl BareOptions {
+    /// Everything that a command on `inputs` reads. Refuses these options without `--raw`.
+    pub fn sources<'a>(&'a self, inputs: &[&'a Source]) -> Result<Vec<&'a Source>> {
+        if !self.raw && (self.widths.is_some() || self.pad.is_some()) {
+            let option = if self.pad.is_some() { "segments" } else { "--widths" };
+            return Err(Failure::usage(format!("a .wb file cannot have {option}: add --raw")));
         }
-        Ok(())
-    }
-
-    /// Everything that a command on `input` reads.
-    pub fn sources<'a>(&'a self, input: &'a Source) -> Result<Vec<&'a Source>> {
         let sources: Vec<_> =
-            [input].into_iter().chain(&self.widths).chain(&self.segments).collect();
+            inputs.iter().copied().chain(&self.widths).chain(&self.segments).collect();
         if sources.iter().filter(|source| matches!(source, Source::Stdin)).count() > 1 {
             return Err(Failure::usage("only one input can be standard input"));
         }
         Ok(sources)
+    }
+}
+
+/// How to read a stream. A `.wb` file needs none of them.
+#[derive(Args)]
+pub struct ReadOptions {
+    #[command(flatten)]
+    pub bare: BareOptions,
+
+    #[command(flatten)]
+    pub coding: CodingOptions,
+
+    /// How many items to read; required when the padding could hold another
+    #[arg(long, value_name = "N")]
+    pub count: Option<u64>,
+
+    /// The bit at which the first item starts
+    #[arg(long, value_name = "K")]
+    pub bit_offset: Option<u64>,
+}
+
+impl ReadOptions {
+    /// As [`BareOptions::sources`].
+    pub fn sources<'a>(&'a self, inputs: &[&'a Source]) -> Result<Vec<&'a Source>> {
+        let CodingOptions { layout, dtype, order, fill } = &self.coding;
+        let given = [
+            ("--layout", layout.is_some()),
+            ("--dtype", dtype.is_some()),
+            ("--order", order.is_some()),
+            ("--fill", fill.is_some()),
+            ("--count", self.count.is_some()),
+            ("--bit-offset", self.bit_offset.is_some()),
+        ];
+        match given.into_iter().find(|&(_, is_given)| is_given && !self.bare.raw) {
+            None => self.bare.sources(inputs),
+            Some((option, _)) => Err(Failure::usage(format!(
+                "{option} goes with --raw, for a bare stream; a .wb file describes itself"
+            ))),
+        }
+    }
+}
+
+/// The value of `--range`: half-open, and either end may be left out.
+#[derive(Clone, Copy)]
+pub struct ItemRange {
+    pub start: u64,
+    pub end: Option<u64>,
+}
+
+impl FromStr for ItemRange {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        const FORM: &str = "a range is two indices, as in 10..20, and either may be left out";
+        let index =
+            |text: &str| (!text.is_empty()).then(|| text.parse().map_err(|_| FORM)).transpose();
+        let (start, end) = text.split_once("..").ok_or(FORM)?;
+        let (start, end) = (index(start)?.unwrap_or(0), index(end)?);
+        if end.is_some_and(|end| end < start) {
+            return Err("the range is reversed: the lower index goes first, as in 10..20");
+        }
+        Ok(Self { start, end })
     }
 }

@@ -1,136 +1,109 @@
-//! Arrays in files.
+//! Arrays in files: `.npy`, text and raw binary.
+//!
+//! A fuzz target compiles this folder too, so it uses nothing else of the utility's but `failure`.
 
-mod integers;
-mod npy;
-mod npy_header;
-mod raw;
+mod binary;
+mod buffer;
+mod format;
+mod fortran;
+pub mod npy_header;
+mod row;
+mod text;
+pub mod value;
 
-use std::borrow::Cow;
-use std::io::{self, Write};
-use std::path::Path;
+use std::io::{Read, Seek};
 
-pub use integers::read_integers;
-use warpbits::{Element, ElementType};
+use binary::Binary;
+pub use buffer::Buffer;
+pub use format::FileFormat;
+pub use row::Row;
+use text::Text;
 
-use crate::element::byte_len;
-use crate::failure::{Failure, Result};
-use crate::input::Source;
-use crate::row::Row;
+use super::failure::{Failure, Result, quoted};
 
-/// Elements in C order and in the host's byte order.
-pub struct Array {
-    element: ElementType,
-    bytes: Vec<u8>,
-    /// Raw binary has no shape.
-    shape: Option<Vec<usize>>,
-}
-
-impl Array {
-    /// Raw binary needs a `dtype`. A file that names its own must agree with it.
-    fn read(source: &Source, dtype: Option<ElementType>) -> Result<Self> {
-        let array = Self::read_or_assume(source, dtype)?;
-        match dtype {
-            Some(dtype) if dtype != array.element => Err(Failure::usage(format!(
-                "{source} holds {} elements, but --dtype is {dtype}",
-                array.element
-            ))),
-            _ => Ok(array),
-        }
-    }
-
-    /// An array whose items have `field_count` fields, and the type of each. Rows of several types
-    /// are raw binary, and are held as bytes.
-    pub fn read_rows(
-        source: &Source,
-        dtype: Option<&Row>,
-        field_count: usize,
-    ) -> Result<(Self, Row)> {
-        let row = dtype.map(|row| row.for_fields(field_count)).transpose()?;
-        let array = match row.as_ref().map(Row::uniform) {
-            Some(None) => Self::read_or_assume(source, Some(ElementType::U8))?,
-            uniform => Self::read(source, uniform.flatten())?,
-        };
-        let row = row.map_or_else(|| Row::of(array.element).for_fields(field_count), Ok)?;
-        let failure = match &array.shape {
-            Some(_) if row.uniform().is_none() => {
-                Failure::usage("a .npy file has one element type")
-            }
-            Some(shape) if field_count > 1 && shape.last() != Some(&field_count) => Failure::data(
-                format!("the last axis of {shape:?} must hold the layout's {field_count} fields"),
-            ),
-            _ if array.bytes.len() % row.byte_len() != 0 => {
-                Failure::data(format!("{} bytes are not whole rows of {row}", array.bytes.len()))
-            }
-            _ => return Ok((array, row)),
-        };
-        Err(failure.in_file(source))
-    }
-
-    /// `raw_element` applies only if the file does not name its own.
-    fn read_or_assume(source: &Source, raw_element: Option<ElementType>) -> Result<Self> {
-        let named = source.path().map(FileFormat::of).transpose()?;
-        let bytes = source.read()?;
-        let array = match named.unwrap_or_else(|| FileFormat::recognise(&bytes)) {
-            FileFormat::Npy => npy::read(bytes),
-            FileFormat::Raw => raw_element
-                .ok_or_else(|| Failure::usage("raw binary needs --dtype"))
-                .and_then(|element| raw::read(bytes, element)),
-        };
-        array.map_err(|failure| failure.in_file(source))
-    }
-
-    fn new(element: ElementType, mut bytes: Vec<u8>, big_endian: bool) -> Self {
-        if big_endian != cfg!(target_endian = "big") {
-            bytes.chunks_exact_mut(byte_len(element)).for_each(<[u8]>::reverse);
-        }
-        Self { element, bytes, shape: None }
-    }
-
-    pub fn byte_len(&self) -> usize {
-        self.bytes.len()
-    }
-
-    /// The elements, copied only if the bytes are not aligned for `T`.
-    pub fn values<T: Element>(&self) -> Cow<'_, [T]> {
-        bytemuck::try_cast_slice(&self.bytes)
-            .map_or_else(|_| bytemuck::pod_collect_to_vec(&self.bytes).into(), Cow::Borrowed)
-    }
-}
-
+/// What the command line says about an array.
 #[derive(Clone, Copy)]
-pub enum FileFormat {
-    Npy,
-    Raw,
+pub struct Request<'a> {
+    pub format: FileFormat,
+    /// Whether `--format` gave it, which settles what a comma means.
+    pub is_format_given: bool,
+    /// Raw binary needs it, and a `.npy` file must agree with it.
+    pub dtype: Option<&'a Row>,
+    /// More than one makes the last axis, or the columns, a record's fields.
+    pub field_count: usize,
 }
 
-impl FileFormat {
-    pub fn of(path: &Path) -> Result<Self> {
-        match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            Some("npy") => Ok(Self::Npy),
-            // Taking these for binary would succeed, with nonsense.
-            Some("csv" | "tsv" | "txt") => {
-                let failure = Failure::usage("an array is .npy or raw binary, not text");
-                Err(failure.in_file(path.display()))
+/// What is known of an array before its items are read.
+pub struct Description {
+    pub row: Row,
+    /// Of the items, so without a record's fields. Raw binary from a pipe has none.
+    pub shape: Option<Vec<u64>>,
+    pub is_boolean: bool,
+    /// What was passed over, for the user to know.
+    pub remark: Option<String>,
+}
+
+impl Description {
+    pub fn item_count(&self) -> Option<u64> {
+        Some(product(self.shape.as_ref()?))
+    }
+}
+
+/// Gives an array's items a batch at a time, in C order and in the host's byte order.
+pub struct ArrayReader<R> {
+    pub description: Description,
+    body: Body<R>,
+}
+
+enum Body<R> {
+    Binary(Binary<R>),
+    Text(Text<R>),
+}
+
+impl<R: Read + Seek> ArrayReader<R> {
+    /// An input that has a `byte_len` can seek. Text must have one, since it is read twice.
+    pub fn open(input: R, byte_len: Option<u64>, request: Request<'_>) -> Result<Self> {
+        let dtype = request.dtype.map(|row| row.for_fields(request.field_count)).transpose()?;
+        let request = Request { dtype: dtype.as_ref(), ..request };
+        let binary = |(body, description)| Self { description, body: Body::Binary(body) };
+        match request.format {
+            FileFormat::Npy => Binary::npy(input, byte_len, request).map(binary),
+            FileFormat::Raw => Binary::raw(input, byte_len, request).map(binary),
+            FileFormat::Csv | FileFormat::Tsv | FileFormat::Txt => {
+                let (text, description) = Text::open(input, request)?;
+                Ok(Self { description, body: Body::Text(text) })
             }
-            _ => Ok(Self::Raw),
         }
     }
 
-    /// The format of an input that has no name.
-    fn recognise(bytes: &[u8]) -> Self {
-        if bytes.starts_with(npy_header::MAGIC) { Self::Npy } else { Self::Raw }
+    /// Replaces `rows` with the next items, and gives their count: `max_count` until the end.
+    pub fn read(&mut self, rows: &mut Buffer, max_count: usize) -> Result<usize> {
+        let row = &self.description.row;
+        rows.resize(max_count * row.byte_len());
+        let byte_len = match &mut self.body {
+            Body::Binary(binary) => binary.read(row, rows)?,
+            Body::Text(text) => text.read(row, rows)?,
+        };
+        rows.resize(byte_len);
+        Ok(byte_len / row.byte_len())
     }
 
-    /// `values` holds whole rows. For `.npy` their fields must all have one type.
-    pub fn write<T: Element>(
-        self,
-        values: &[T],
-        row: &Row,
-        writer: &mut dyn Write,
-    ) -> io::Result<()> {
-        match self {
-            Self::Npy => npy::write(values, row, writer),
-            Self::Raw => raw::write(values, writer),
+    /// Goes back to the first item. The input must be able to seek.
+    pub fn rewind(&mut self) -> Result<()> {
+        match &mut self.body {
+            Body::Binary(binary) => binary.rewind(),
+            Body::Text(text) => text.rewind(),
         }
     }
+}
+
+/// It saturates, and any zero makes it zero.
+pub fn product(shape: &[u64]) -> u64 {
+    shape.iter().fold(1, |product, &extent| product.saturating_mul(extent))
+}
+
+/// As NumPy prints it.
+pub fn shape_text(shape: &[u64]) -> String {
+    let extents: Vec<_> = shape.iter().map(u64::to_string).collect();
+    format!("({}{})", extents.join(", "), if shape.len() == 1 { "," } else { "" })
 }

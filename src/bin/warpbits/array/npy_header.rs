@@ -1,63 +1,129 @@
 //! The header of a `.npy` file: a Python dictionary with three keys.
 //!
-//! npyz's reader is not used for this. It allocates the length that a header claims for itself,
-//! and multiplies out the shape with no check for overflow.
+//! The npyz crate is not used for this. Its reader allocates the length that a header claims for
+//! itself, and multiplies out the shape with no check for overflow.
 
-use crate::failure::{Failure, Result};
+use std::io::Read;
+
+use warpbits::ElementType;
+
+use super::value::{Kind, byte_len, kind};
+use super::{Failure, Result, quoted, shape_text};
 
 pub const MAGIC: &[u8] = b"\x93NUMPY";
+const MAX_HEADER_BYTES: usize = 1 << 20;
+const MAX_RANK: usize = 64;
 
 pub struct Header {
-    /// The element type, such as `<f4`.
-    pub descr: String,
-    pub fortran_order: bool,
-    pub shape: Vec<usize>,
+    /// `u8` for booleans.
+    pub element: ElementType,
+    pub is_big_endian: bool,
+    pub is_boolean: bool,
+    pub is_fortran: bool,
+    pub shape: Vec<u64>,
 }
 
 impl Header {
-    /// Also returns the offset in `file` at which the data start.
-    pub fn parse(file: &[u8]) -> Result<(Self, usize)> {
-        let cut = || Failure::data("the file ends within its .npy header");
-        let rest = file.strip_prefix(MAGIC).ok_or_else(|| Failure::data("not a .npy file"))?;
-        let (version, rest) = rest.split_first_chunk().ok_or_else(cut)?;
-        let len_bytes = match *version {
-            [1, 0] => 2,
-            [2 | 3, 0] => 4,
-            [major, minor] => {
-                return Err(Failure::data(format!(
-                    ".npy version {major}.{minor} is not supported"
-                )));
-            }
+    /// Also gives its length, which is where the data start.
+    pub fn read(input: &mut impl Read) -> Result<(Self, u64)> {
+        let mut take = |len: usize| {
+            let mut bytes = Vec::new();
+            input.by_ref().take(len as u64).read_to_end(&mut bytes)?;
+            let cut = || Failure::data("the file ends within its .npy header");
+            if bytes.len() == len { Ok(bytes) } else { Err(cut()) }
         };
-        let (len, rest) = rest.split_at_checked(len_bytes).ok_or_else(cut)?;
-        let len = len.iter().rfold(0, |len, &byte| len << 8 | usize::from(byte));
-        let (text, data) = rest.split_at_checked(len).ok_or_else(cut)?;
-        let header = Text(&String::from_utf8_lossy(text)).dictionary().ok_or_else(|| {
-            Failure::data("the .npy header is malformed, or describes a structured array")
-        })?;
-        Ok((header, file.len() - data.len()))
+        let len_bytes = match take(MAGIC.len() + 2)?.strip_prefix(MAGIC) {
+            Some([1, 0]) => 2,
+            Some([2 | 3, 0]) => 4,
+            Some([major, minor]) => {
+                let message = format!(".npy version {major}.{minor} is not supported; 1 to 3 are");
+                return Err(Failure::data(message));
+            }
+            _ => return Err(Failure::data("not a .npy file")),
+        };
+        let len = take(len_bytes)?.iter().rfold(0, |len, &byte| len << 8 | usize::from(byte));
+        if len > MAX_HEADER_BYTES {
+            let message = format!("a .npy header of {len} bytes is over the limit of 1 MiB");
+            return Err(Failure::data(message));
+        }
+        let header = Self::parse(&String::from_utf8_lossy(&take(len)?))?;
+        Ok((header, (MAGIC.len() + 2 + len_bytes + len) as u64))
     }
+
+    fn parse(text: &str) -> Result<Self> {
+        let (descr, is_fortran, shape) = Text(text).dictionary().ok_or_else(|| {
+            Failure::data(if text.contains("[(") {
+                "a structured array is not supported: save its fields as the last axis"
+            } else {
+                "the .npy header is malformed"
+            })
+        })?;
+        if shape.len() > MAX_RANK {
+            let message = format!("{} axes are over the limit of {MAX_RANK}", shape.len());
+            return Err(Failure::data(message));
+        }
+        let code = descr.strip_prefix(['<', '>', '|', '=']).unwrap_or(descr);
+        let is_boolean = matches!(code, "b1" | "?");
+        let mut elements = ElementType::ALL.iter().copied();
+        let element = elements.find(|&element| type_code(element).as_deref() == Some(code));
+        let element = element.or(is_boolean.then_some(ElementType::U8)).ok_or_else(|| {
+            let message = "elements are not supported; integers, floats and bool are";
+            Failure::data(format!("{} {message}", quoted(descr)))
+        })?;
+        let is_big_endian =
+            descr.starts_with('>') || (cfg!(target_endian = "big") && !descr.starts_with('<'));
+        Ok(Self { element, is_big_endian, is_boolean, is_fortran, shape })
+    }
+}
+
+/// NumPy's name for a little-endian type, such as `<f4`. It has none for `bf16`.
+pub fn descr(element: ElementType, is_boolean: bool) -> Option<String> {
+    let order = if byte_len(element) == 1 { '|' } else { '<' };
+    Some(format!("{order}{}", if is_boolean { "b1".into() } else { type_code(element)? }))
+}
+
+/// A header in C order, as NumPy writes it. It is padded to `min_len`, a multiple of 64, so that
+/// one for a flat array can be written over another.
+pub fn to_bytes(descr: &str, shape: &[u64], min_len: usize) -> Vec<u8> {
+    const PREFIX_BYTES: usize = 10;
+    let extents = shape_text(shape);
+    let text = format!("{{'descr': '{descr}', 'fortran_order': False, 'shape': {extents}, }}");
+    // NumPy leaves room for the first extent to grow, and always pads with a space or more.
+    let room = shape.first().map_or(0, |first| 21 - first.to_string().len());
+    let len =
+        (PREFIX_BYTES + text.len() + room + 2).next_multiple_of(64).max(min_len) - PREFIX_BYTES;
+    let text = format!("{text:0$}\n", len - 1);
+    [MAGIC, &[1, 0], &(len as u16).to_le_bytes(), text.as_bytes()].concat()
+}
+
+fn type_code(element: ElementType) -> Option<String> {
+    let letter = match kind(element) {
+        _ if element == ElementType::Bf16 => return None,
+        Kind::Unsigned => 'u',
+        Kind::Signed => 'i',
+        Kind::Float { .. } => 'f',
+    };
+    Some(format!("{letter}{}", byte_len(element)))
 }
 
 /// What is left of the dictionary's text.
 struct Text<'a>(&'a str);
 
 impl<'a> Text<'a> {
-    fn dictionary(mut self) -> Option<Header> {
+    fn dictionary(mut self) -> Option<(&'a str, bool, Vec<u64>)> {
         let (mut descr, mut fortran_order, mut shape) = (None, None, None);
         self.list("{", "}", |text| {
             let key = text.string()?;
             text.take(":")?;
             match key {
-                "descr" => descr = Some(text.string()?.to_owned()),
+                "descr" => descr = Some(text.string()?),
                 "fortran_order" => fortran_order = Some(text.boolean()?),
                 "shape" => shape = Some(text.list("(", ")", Self::integer)?),
                 _ => return None,
             }
             Some(())
         })?;
-        let header = Header { descr: descr?, fortran_order: fortran_order?, shape: shape? };
-        self.0.trim().is_empty().then_some(header)
+        self.0.trim().is_empty().then_some((descr?, fortran_order?, shape?))
     }
 
     /// Items between commas; one more comma may follow the last.
@@ -90,7 +156,7 @@ impl<'a> Text<'a> {
         self.take("True").map(|()| true).or_else(|| self.take("False").map(|()| false))
     }
 
-    fn integer(&mut self) -> Option<usize> {
+    fn integer(&mut self) -> Option<u64> {
         let text = self.0.trim_start();
         let (digits, rest) = text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());
         // Python 2 marks its long integers.

@@ -1,57 +1,65 @@
 //! Packing and unpacking on the host.
 
-use warpbits::{Element, Input, Layout, Output, Rows, RowsMut, Segments, Stream};
+use std::ops::RangeInclusive;
+
+use warpbits::{ElementType, Output, Result, Rows, RowsMut, Stream, reference};
 
 use super::Packed;
-use crate::failure::{Failure, Result};
-use crate::packing::{Fields, Packing};
+use crate::array::Buffer;
+use crate::array::value::Value;
+use crate::stream::{Batch, Block, Coding};
 
-pub fn pack<T: Element>(values: &[T], packing: &Packing) -> Result<Packed> {
-    if let Fields::Record(layout, row) = &packing.fields {
-        let (rows, count) = (Rows::new(values, row.elements()), values.len() / row.byte_len());
-        return pack_records(rows, count, layout, packing.segments.as_ref());
+pub fn pack(coding: &Coding, batch: &Batch, rows: &Buffer, before: Stream) -> Result<Packed> {
+    let (start_bit, segments) = (before.bit_len(), batch.segments.as_ref());
+    let padding_bits = segments.map_or(0, |segments| segments.max_padding_bits(batch.len()));
+    let mut bytes = before.into_bytes();
+    bytes.resize((start_bit + coding.max_bits(batch.len()) + padding_bits).div_ceil(8) as usize, 0);
+    let mut offsets = vec![0; segments.map_or(0, |segments| segments.count(batch.len()) + 1)];
+
+    let mut output = Output::new(&mut bytes).at(start_bit);
+    if let Some(segments) = segments {
+        output = output.segments(segments).segment_offsets(&mut offsets);
     }
-    let (stream, offsets) = match &packing.segments {
-        Some(segments) => warpbits::pack_segments(values, packing.format(), segments)?,
-        None => (warpbits::pack(values, packing.format())?, Vec::new()),
-    };
-    Ok(Packed { stream, offsets })
-}
-
-fn pack_records(
-    rows: Rows<'_>,
-    count: usize,
-    layout: &Layout,
-    segments: Option<&Segments>,
-) -> Result<Packed> {
-    let Some(segments) = segments else {
-        return Ok(Packed {
-            stream: warpbits::pack_records(&[rows], layout)?,
-            offsets: Vec::new(),
-        });
-    };
-    let max_bits = layout.max_bits(count) + segments.max_padding_bits(count);
-    let mut bytes = vec![0; max_bits.div_ceil(8) as usize];
-    let mut offsets = vec![0; segments.count(count) + 1];
-    let output = Output::new(&mut bytes).segments(segments).segment_offsets(&mut offsets);
-    let bit_len = warpbits::pack_records_into(&[rows], layout, output)?;
-    bytes.truncate(bit_len.div_ceil(8) as usize);
+    let bit_len = match coding.record() {
+        Some(layout) => {
+            warpbits::pack_records_into(&[Rows::new(rows, coding.row.elements())], layout, output)
+        }
+        None => with_type!(coding.element(), T => {
+            warpbits::pack_into(rows.values::<T>(), coding.format(&batch.widths), output)
+        }),
+    }?;
     Ok(Packed { stream: Stream::new(bytes, bit_len)?, offsets })
 }
 
-pub fn unpack<T: Element>(
-    stream: &Stream,
-    bit_offset: u64,
-    count: usize,
-    packing: &Packing,
-) -> Result<Vec<T>> {
-    let input = Input::from(stream).at(bit_offset);
-    let input = packing.segments.as_ref().map_or(input, |segments| input.segments(segments));
-    let Fields::Record(layout, row) = &packing.fields else {
-        return Ok(warpbits::unpack(input, packing.format(), count)?);
-    };
-    let mut values = bytemuck::try_zeroed_vec(count.saturating_mul(row.byte_len()))
-        .map_err(|()| Failure::data(format!("there is no memory for {count} items")))?;
-    warpbits::unpack_records_into(input, layout, &mut [RowsMut::new(&mut values, row.elements())])?;
-    Ok(values)
+/// The fast path and the reference have functions of the same names.
+macro_rules! unpackers {
+    ($($name:ident $module:ident),*) => {$(
+        pub fn $name(coding: &Coding, block: &Block, rows: &mut Buffer) -> Result<u64> {
+            let (input, format) = (block.input(), coding.format(&block.batch.widths));
+            match coding.record() {
+                Some(layout) => {
+                    let rows = RowsMut::new(rows, coding.row.elements());
+                    $module::unpack_records_into(input, layout, &mut [rows])
+                }
+                None => with_type!(coding.element(), T => {
+                    $module::unpack_into(input, format, rows.values_mut::<T>())
+                }),
+            }
+        }
+    )*};
+}
+unpackers!(unpack warpbits, unpack_slowly reference);
+
+/// As [`warpbits::data_range`], for floats of any one type.
+pub fn data_range(
+    element: ElementType,
+    values: &Buffer,
+    fill: Option<f64>,
+) -> Result<Option<RangeInclusive<f64>>> {
+    let mut cell = Buffer::from(&[0; 8][..]);
+    cell.resize(element.bits() as usize / 8);
+    let fill = fill.map(|fill| Value::from_float(element, fill).write(&mut cell));
+    with_type!(element, T => {
+        warpbits::data_range(values.values::<T>(), fill.map(|()| cell.values::<T>()[0]))
+    })
 }

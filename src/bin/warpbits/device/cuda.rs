@@ -1,24 +1,13 @@
-//! Packing and unpacking on a GPU: copy there, make one call, copy back.
+//! Packing and unpacking on a GPU, a batch at a time: copy there, make one call, copy back.
 
-use warpbits::gpu::cudarc::driver::{CudaSlice, DeviceRepr, DriverError, ValidAsZeroBits};
-use warpbits::gpu::{self, DeviceSegments, Gpu};
-use warpbits::{Error, Stream};
+use warpbits::gpu::cudarc::driver::{CudaSlice, DeviceRepr, ValidAsZeroBits};
+use warpbits::gpu::{self, DeviceSegments, DeviceStream, Gpu};
+use warpbits::{Element, Result, Stream};
 
-use super::Packed;
-use crate::element::Value;
-use crate::failure::{Failure, Result};
-use crate::packing::{Fields, Packing};
-
-/// A type that can be copied to and from a GPU.
-pub trait Transferable: DeviceRepr + ValidAsZeroBits {}
-
-impl<T: DeviceRepr + ValidAsZeroBits> Transferable for T {}
-
-impl From<DriverError> for Failure {
-    fn from(error: DriverError) -> Self {
-        Error::from(error).into()
-    }
-}
+use super::{Packed, Session};
+use crate::array::Buffer;
+use crate::failure;
+use crate::stream::{Batch, Block, Coding, MAX_SEGMENTS};
 
 /// The name and description of each GPU, or why there is none.
 pub fn describe_gpus() -> Result<Vec<(String, String)>, String> {
@@ -31,128 +20,153 @@ pub fn describe_gpus() -> Result<Vec<(String, String)>, String> {
     Ok(gpu::devices().map_err(|error| error.to_string())?.into_iter().map(describe).collect())
 }
 
-/// Gives a packer or unpacker its kernel for segments, if there are any.
-macro_rules! for_segments {
-    ($coder:expr, $segments:expr) => {
-        if $segments.is_some() { $coder.with_segments()? } else { $coder }
-    };
-}
-
 pub struct Cuda(Gpu);
 
 impl Cuda {
-    pub fn open(ordinal: usize) -> Result<Self> {
+    pub fn open(ordinal: usize) -> failure::Result<Self> {
         Ok(Self(Gpu::new(ordinal)?))
     }
 
-    pub fn pack<T: Value>(&self, values: &[T], packing: &Packing) -> Result<Packed> {
-        let (gpu, count) = (&self.0, values.len() / packing.item_len());
-        let uploaded = self.upload(values)?;
-        let values = uploaded.slice(..values.len());
-        let segments = self.upload_segments(packing)?;
-        let offset_count = segments.as_ref().map_or(0, |segments| segments.count(count) + 1);
-        let mut offsets = self.alloc::<u64>(offset_count)?;
-        let mut stream = gpu.alloc(max_bits(packing, count))?;
-
-        let mut cursor = stream.at(0);
-        if let Some(segments) = &segments {
-            cursor = cursor.segments(segments).segment_offsets(&mut offsets);
-        }
-        match &packing.fields {
-            Fields::Layout(layout) => {
-                for_segments!(gpu.packer::<T>(layout, count)?, segments).pack(&values, cursor)?;
-            }
-            Fields::Record(layout, row) => {
-                let packer = gpu.record_packer(layout, &[row.elements()], count)?;
-                for_segments!(packer, segments).pack(&[&values], cursor)?;
-            }
-            Fields::Widths(widths, order) => {
-                let mut packer = for_segments!(gpu.width_packer::<T>(*order, count)?, segments);
-                packer.pack(&values, &self.upload(widths)?.slice(..widths.len()), cursor)?;
-            }
-        }
-
-        let mut packed = Packed { stream: stream.download()?, offsets: vec![0; offset_count] };
-        self.download(&offsets, &mut packed.offsets)?;
-        Ok(packed)
-    }
-
-    pub fn unpack<T: Value>(
-        &self,
-        stream: &Stream,
-        bit_offset: u64,
-        count: usize,
-        packing: &Packing,
-    ) -> Result<Vec<T>> {
-        let gpu = &self.0;
-        let len = count.saturating_mul(packing.item_len());
-        // First, since it refuses a count whose size in bytes would overflow in cudarc.
-        let mut host_values = bytemuck::try_zeroed_vec(len)
-            .map_err(|()| Failure::data(format!("there is no memory for {count} items")))?;
-        let mut values = self.alloc::<T>(len)?;
-        let segments = self.upload_segments(packing)?;
-        let mut stream = gpu.upload(stream)?;
-
-        let mut cursor = stream.at(bit_offset);
-        if let Some(segments) = &segments {
-            cursor = cursor.segments(segments);
-        }
-        match &packing.fields {
-            Fields::Layout(layout) => {
-                let mut unpacker = for_segments!(gpu.unpacker::<T>(layout, count)?, segments);
-                unpacker.unpack(cursor, &mut values.slice_mut(..count))?;
-            }
-            Fields::Record(layout, row) => {
-                let unpacker = gpu.record_unpacker(layout, &[row.elements()], count)?;
-                for_segments!(unpacker, segments)
-                    .unpack(cursor, &mut [&mut values.slice_mut(..len)])?;
-            }
-            Fields::Widths(widths, order) => {
-                let mut unpacker = for_segments!(gpu.width_unpacker::<T>(*order, count)?, segments);
-                let device_widths = self.upload(widths)?;
-                let widths = device_widths.slice(..widths.len());
-                unpacker.unpack(cursor, &widths, &mut values.slice_mut(..count))?;
-            }
-        }
-
-        stream.read_end()?;
-        self.download(&values, &mut host_values)?;
-        Ok(host_values)
-    }
-
-    /// At least one element, since the driver may refuse none. Calls take a view of the true length.
-    fn alloc<T: Value>(&self, len: usize) -> Result<CudaSlice<T>> {
-        Ok(self.0.cuda_stream().alloc_zeros(len.max(1))?)
-    }
-
-    fn upload<T: Value>(&self, host: &[T]) -> Result<CudaSlice<T>> {
-        let mut device = self.alloc(host.len())?;
-        if !host.is_empty() {
-            self.0.cuda_stream().memcpy_htod(host, &mut device)?;
-        }
-        Ok(device)
-    }
-
-    fn download<T: Value>(&self, device: &CudaSlice<T>, host: &mut [T]) -> Result<()> {
-        if !host.is_empty() {
-            self.0.cuda_stream().memcpy_dtoh(device, host)?;
-        }
-        Ok(self.0.cuda_stream().synchronize()?)
-    }
-
-    fn upload_segments(&self, packing: &Packing) -> Result<Option<DeviceSegments>> {
-        Ok(packing
-            .segments
-            .as_ref()
-            .map(|segments| self.0.upload_segments(segments))
-            .transpose()?)
+    pub(super) fn session(&self, coding: &Coding) -> failure::Result<Box<dyn Session>> {
+        Ok(match coding.record() {
+            // A record's rows go there and back as bytes.
+            Some(_) => Box::new(OnGpu::<u8>::new(&self.0, coding)?),
+            None => with_type!(coding.element(), T => Box::new(OnGpu::<T>::new(&self.0, coding)?)),
+        })
     }
 }
 
-fn max_bits(packing: &Packing, count: usize) -> u64 {
-    let field_bits = match &packing.fields {
-        Fields::Layout(layout) | Fields::Record(layout, _) => layout.max_bits(count),
-        Fields::Widths(widths, _) => widths.iter().map(|&width| u64::from(width)).sum(),
-    };
-    field_bits + packing.segments.as_ref().map_or(0, |segments| segments.max_padding_bits(count))
+/// The kernel for one direction, and the one for segments once a batch has had them.
+enum Coder<Plain, Record, Widths> {
+    Plain(Plain),
+    Record(Record),
+    Widths(Widths),
+}
+
+/// The coder in `$slot`, which is made on first use with the methods of [`Gpu`] that are named.
+macro_rules! coder {
+    ($slot:expr, $gpu:expr, $coding:expr, $batch:expr, $plain:ident $record:ident $widths:ident) => {{
+        let (len, needs_segments) = ($coding.batch_len(), $batch.segments.is_some());
+        let (coder, has_segments) = match ($slot.take(), $coding.record(), $coding.layout()) {
+            (Some(loaded), ..) => loaded,
+            (_, Some(layout), _) => {
+                (Coder::Record($gpu.$record(layout, &[$coding.row.elements()], len)?), false)
+            }
+            (_, _, Some(layout)) => (Coder::Plain($gpu.$plain(layout, len)?), false),
+            _ => (Coder::Widths($gpu.$widths($coding.order, len)?), false),
+        };
+        let coder = match coder {
+            coder if has_segments || !needs_segments => coder,
+            Coder::Plain(coder) => Coder::Plain(coder.with_segments()?),
+            Coder::Record(coder) => Coder::Record(coder.with_segments()?),
+            Coder::Widths(coder) => Coder::Widths(coder.with_segments()?),
+        };
+        &mut $slot.insert((coder, has_segments || needs_segments)).0
+    }};
+}
+
+type Packer<T> = Coder<gpu::Packer<T>, gpu::RecordPacker, gpu::WidthPacker<T>>;
+type Unpacker<T> = Coder<gpu::Unpacker<T>, gpu::RecordUnpacker, gpu::WidthUnpacker<T>>;
+
+/// Device memory for one batch, which is all that an array of any size needs.
+struct OnGpu<T> {
+    gpu: Gpu,
+    values: CudaSlice<T>,
+    widths: CudaSlice<u8>,
+    offsets: CudaSlice<u64>,
+    stream: DeviceStream,
+    packer: Option<(Packer<T>, bool)>,
+    unpacker: Option<(Unpacker<T>, bool)>,
+}
+
+impl<T: Element + DeviceRepr + ValidAsZeroBits> OnGpu<T> {
+    fn new(gpu: &Gpu, coding: &Coding) -> Result<Self> {
+        let (queue, len) = (gpu.cuda_stream(), coding.batch_len());
+        let max_segments = len.max(MAX_SEGMENTS);
+        Ok(Self {
+            values: queue.alloc_zeros(len * coding.row.byte_len() / size_of::<T>())?,
+            widths: queue.alloc_zeros(len)?,
+            offsets: queue.alloc_zeros(max_segments + 1)?,
+            stream: gpu.alloc(coding.max_bits(len) + 32 * (max_segments as u64 + 1))?,
+            gpu: gpu.clone(),
+            packer: None,
+            unpacker: None,
+        })
+    }
+
+    fn upload_batch(&mut self, batch: &Batch) -> Result<Option<DeviceSegments>> {
+        upload(&self.gpu, &batch.widths, &mut self.widths)?;
+        batch.segments.as_ref().map(|segments| self.gpu.upload_segments(segments)).transpose()
+    }
+}
+
+impl<T: Element + DeviceRepr + ValidAsZeroBits> Session for OnGpu<T> {
+    fn pack(
+        &mut self,
+        coding: &Coding,
+        batch: &Batch,
+        rows: &Buffer,
+        before: Stream,
+    ) -> Result<Packed> {
+        let segments = self.upload_batch(batch)?;
+        upload(&self.gpu, rows.values(), &mut self.values)?;
+        self.stream.upload(&before)?;
+        let values = self.values.slice(..rows.values::<T>().len());
+        let widths = self.widths.slice(..batch.widths.len());
+        let offset_count = segments.as_ref().map_or(0, |segments| segments.count(batch.len()) + 1);
+        let mut offsets = self.offsets.slice_mut(..offset_count);
+
+        let mut cursor = self.stream.at(before.bit_len());
+        if let Some(segments) = &segments {
+            cursor = cursor.segments(segments).segment_offsets(&mut offsets);
+        }
+        match coder!(self.packer, self.gpu, coding, batch, packer record_packer width_packer) {
+            Coder::Plain(packer) => packer.pack(&values, cursor),
+            Coder::Record(packer) => packer.pack(&[&values], cursor),
+            Coder::Widths(packer) => packer.pack(&values, &widths, cursor),
+        }?;
+
+        let mut packed = Packed { stream: self.stream.download()?, offsets: vec![0; offset_count] };
+        download(&self.gpu, &self.offsets, &mut packed.offsets)?;
+        Ok(packed)
+    }
+
+    fn unpack(&mut self, coding: &Coding, block: &Block, rows: &mut Buffer) -> Result<u64> {
+        let batch = &block.batch;
+        let segments = self.upload_batch(batch)?;
+        self.stream.upload(&block.stream)?;
+        let mut values = self.values.slice_mut(..rows.values::<T>().len());
+        let widths = self.widths.slice(..batch.widths.len());
+
+        let mut cursor = self.stream.at(block.start_bit);
+        if let Some(segments) = &segments {
+            cursor = cursor.segments(segments);
+        }
+        match coder!(self.unpacker, self.gpu, coding, batch, unpacker record_unpacker width_unpacker)
+        {
+            Coder::Plain(unpacker) => unpacker.unpack(cursor, &mut values),
+            Coder::Record(unpacker) => unpacker.unpack(cursor, &mut [&mut values]),
+            Coder::Widths(unpacker) => unpacker.unpack(cursor, &widths, &mut values),
+        }?;
+
+        let end_bit = self.stream.read_end()?;
+        download(&self.gpu, &self.values, rows.values_mut())?;
+        Ok(end_bit)
+    }
+}
+
+/// Copies to the start of `device`. The driver may refuse a copy of nothing.
+fn upload<T: DeviceRepr>(gpu: &Gpu, host: &[T], device: &mut CudaSlice<T>) -> Result<()> {
+    if !host.is_empty() {
+        gpu.cuda_stream().memcpy_htod(host, device)?;
+    }
+    Ok(())
+}
+
+fn download<T: DeviceRepr>(gpu: &Gpu, device: &CudaSlice<T>, host: &mut [T]) -> Result<()> {
+    if !host.is_empty() {
+        gpu.cuda_stream().memcpy_dtoh(&device.slice(..host.len()), host)?;
+        gpu.cuda_stream().synchronize()?;
+    }
+    Ok(())
 }

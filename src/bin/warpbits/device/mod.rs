@@ -1,18 +1,22 @@
 //! Choosing a device, and giving it the work.
 
-mod cpu;
+#[macro_use]
+mod dispatch;
+
+pub mod cpu;
 #[cfg_attr(not(feature = "cuda"), path = "no_cuda.rs")]
 mod cuda;
 
 use std::fmt;
 use std::str::FromStr;
 
-pub use cuda::{Transferable, describe_gpus};
+pub use cuda::describe_gpus;
 use warpbits::Stream;
 
-use crate::element::Value;
+use crate::array::Buffer;
 use crate::failure::Result;
-use crate::packing::Packing;
+use crate::pipeline;
+use crate::stream::{Batch, Block, Coding};
 
 /// The value of `--device`.
 #[derive(Clone, Copy, Debug)]
@@ -43,39 +47,28 @@ pub enum Device {
     Cuda { ordinal: usize, gpu: cuda::Cuda },
 }
 
-pub struct Packed {
-    pub stream: Stream,
-    /// Empty unless there are segments.
-    pub offsets: Vec<u64>,
-}
-
 impl Device {
     pub fn open(choice: Choice) -> Result<Self> {
         match choice {
-            // For data in files, starting a GPU and copying to and from it cost more than it saves.
+            // The CPU keeps up with files in every layout. A GPU must start, and then adds two
+            // copies to the same reads and writes: docs/performance.md has the times.
             Choice::Auto | Choice::Cpu => Ok(Self::Cpu),
             Choice::Cuda { ordinal } => Ok(Self::Cuda { ordinal, gpu: cuda::Cuda::open(ordinal)? }),
         }
     }
 
-    pub fn pack<T: Value>(&self, values: &[T], packing: &Packing) -> Result<Packed> {
-        match self {
-            Self::Cpu => cpu::pack(values, packing),
-            Self::Cuda { gpu, .. } => gpu.pack(values, packing),
-        }
+    pub fn worker<'a>(&self, coding: &'a Coding) -> Result<Worker<'a>> {
+        let session = match self {
+            Self::Cpu => None,
+            Self::Cuda { gpu, .. } => Some(gpu.session(coding)?),
+        };
+        Ok(Worker { coding, session, rows: Buffer::default() })
     }
 
-    pub fn unpack<T: Value>(
-        &self,
-        stream: &Stream,
-        bit_offset: u64,
-        count: usize,
-        packing: &Packing,
-    ) -> Result<Vec<T>> {
-        match self {
-            Self::Cpu => cpu::unpack(stream, bit_offset, count, packing),
-            Self::Cuda { gpu, .. } => gpu.unpack(stream, bit_offset, count, packing),
-        }
+    /// One for each thread that is worth running.
+    pub fn workers<'a>(&self, coding: &'a Coding) -> Result<Vec<Worker<'a>>> {
+        let count = if let Self::Cpu = self { pipeline::thread_count() } else { 1 };
+        (0..count).map(|_| self.worker(coding)).collect()
     }
 }
 
@@ -85,5 +78,72 @@ impl fmt::Display for Device {
             Self::Cpu => formatter.write_str("cpu"),
             Self::Cuda { ordinal, .. } => write!(formatter, "cuda:{ordinal}"),
         }
+    }
+}
+
+pub struct Packed {
+    pub stream: Stream,
+    /// Where the batch starts in it, and where each segment ends. Empty unless there are segments.
+    pub offsets: Vec<u64>,
+}
+
+/// A GPU's kernels and memory, which serve batch after batch.
+trait Session: Send {
+    fn pack(
+        &mut self,
+        coding: &Coding,
+        batch: &Batch,
+        rows: &Buffer,
+        before: Stream,
+    ) -> warpbits::Result<Packed>;
+
+    /// Gives the bit at which the items ended.
+    fn unpack(
+        &mut self,
+        coding: &Coding,
+        block: &Block,
+        rows: &mut Buffer,
+    ) -> warpbits::Result<u64>;
+}
+
+/// Packs or unpacks one batch at a time, from or to its own rows.
+pub struct Worker<'a> {
+    coding: &'a Coding,
+    session: Option<Box<dyn Session>>,
+    pub rows: Buffer,
+}
+
+impl Worker<'_> {
+    /// Packs the rows after `before`, which is less than a word. Fill values must be NaN already.
+    pub fn pack(&mut self, batch: &Batch, before: Stream) -> warpbits::Result<Packed> {
+        match &mut self.session {
+            None => cpu::pack(self.coding, batch, &self.rows, before),
+            Some(session) => session.pack(self.coding, batch, &self.rows, before),
+        }
+    }
+
+    pub fn unpack(&mut self, block: &Block) -> Result<()> {
+        self.unpack_by(block, |worker| match &mut worker.session {
+            None => cpu::unpack(worker.coding, block, &mut worker.rows),
+            Some(session) => session.unpack(worker.coding, block, &mut worker.rows),
+        })
+    }
+
+    /// As [`unpack`](Self::unpack), with the reference in place of the device.
+    pub fn unpack_slowly(&mut self, block: &Block) -> Result<()> {
+        self.unpack_by(block, |worker| cpu::unpack_slowly(worker.coding, block, &mut worker.rows))
+    }
+
+    fn unpack_by(
+        &mut self,
+        block: &Block,
+        unpack: impl FnOnce(&mut Self) -> warpbits::Result<u64>,
+    ) -> Result<()> {
+        self.rows.resize(block.batch.len() * self.coding.row.byte_len());
+        block.check(unpack(self), self.coding)?;
+        if let Some(header) = &self.coding.header {
+            header.nan_to_fill(&mut self.rows);
+        }
+        Ok(())
     }
 }

@@ -1,16 +1,10 @@
 //! Takes the place of `cuda.rs` in a build without the `cuda` feature.
 
-use warpbits::Stream;
-
-use super::Packed;
+use super::Session;
 use crate::failure::{Failure, Result};
-use crate::packing::Packing;
+use crate::stream::Coding;
 
 const REASON: &str = "no usable GPU: this program was built without the `cuda` feature";
-
-pub trait Transferable {}
-
-impl<T> Transferable for T {}
 
 pub fn describe_gpus() -> Result<Vec<(String, String)>, String> {
     Err(REASON.into())
@@ -23,11 +17,7 @@ impl Cuda {
         Err(Failure::data(REASON))
     }
 
-    pub fn pack<T>(&self, _: &[T], _: &Packing) -> Result<Packed> {
-        match *self {}
-    }
-
-    pub fn unpack<T>(&self, _: &Stream, _: u64, _: usize, _: &Packing) -> Result<Vec<T>> {
+    pub(super) fn session(&self, _: &Coding) -> Result<Box<dyn Session>> {
         match *self {}
     }
 }

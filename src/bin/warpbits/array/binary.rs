@@ -1,0 +1,152 @@
+//! Arrays whose elements lie in the file as they do in memory: `.npy` and raw binary.
+
+use std::io::{self, Read, Seek, SeekFrom};
+
+use super::fortran::Fortran;
+use super::npy_header::Header;
+use super::value::byte_len;
+use super::{Description, Failure, Request, Result, Row, product, shape_text};
+
+pub struct Binary<R> {
+    input: R,
+    /// An array in Fortran order is held whole, and read from here.
+    held: Option<Fortran>,
+    data_start: u64,
+    data_len: Option<u64>,
+    read_len: u64,
+    is_big_endian: bool,
+    is_boolean: bool,
+}
+
+impl<R: Read + Seek> Binary<R> {
+    pub fn raw(
+        input: R,
+        file_len: Option<u64>,
+        request: Request<'_>,
+    ) -> Result<(Self, Description)> {
+        let row = request.dtype.cloned().ok_or_else(|| {
+            Failure::usage("raw binary needs --dtype, as in --dtype f32; text needs --format csv")
+        })?;
+        let count = file_len.map(|len| whole_rows(len, &row)).transpose()?;
+        let shape = count.map(|count| vec![count]);
+        Ok((
+            Self::new(input, file_len),
+            Description { row, shape, is_boolean: false, remark: None },
+        ))
+    }
+
+    pub fn npy(
+        mut input: R,
+        file_len: Option<u64>,
+        request: Request<'_>,
+    ) -> Result<(Self, Description)> {
+        let (header, data_start) = Header::read(&mut input)?;
+        let Header { element, is_big_endian, is_boolean, is_fortran, mut shape } = header;
+        let data_len = product(&shape).saturating_mul(byte_len(element) as u64);
+        let present = file_len.map(|len| len.saturating_sub(data_start));
+        if present.is_some_and(|present| present < data_len) {
+            return Err(Failure::data(format!(
+                "the header gives {element} elements in the shape {}, but only {} bytes follow",
+                shape_text(&shape),
+                present.unwrap_or_default(),
+            )));
+        }
+        let row = Row::of(&[element]).for_fields(request.field_count)?;
+        if let Some(dtype) = request.dtype.filter(|&dtype| *dtype != row) {
+            return Err(Failure::usage(format!("it holds {element} elements, not {dtype}")));
+        }
+        if request.field_count > 1 && shape.last() != Some(&(request.field_count as u64)) {
+            return Err(Failure::data(format!(
+                "the last axis of {} must hold the layout's {} fields",
+                shape_text(&shape),
+                request.field_count
+            )));
+        }
+
+        let mut held = None;
+        if is_fortran && data_len > 0 && shape.iter().filter(|&&extent| extent > 1).count() > 1 {
+            let mut bytes = Vec::new();
+            input.by_ref().take(data_len).read_to_end(&mut bytes)?;
+            check_len(data_len, bytes.len() as u64)?;
+            held = Some(Fortran::new(bytes, &shape, byte_len(element)));
+        }
+        shape.truncate(shape.len() - usize::from(request.field_count > 1));
+        let extra = present.map(|present| present - data_len).filter(|&extra| extra > 0);
+        let remark = extra.map(|extra| format!("left out {extra} bytes that follow the array"));
+        let binary = Self {
+            held,
+            data_start,
+            is_big_endian,
+            is_boolean,
+            ..Self::new(input, Some(data_len))
+        };
+        Ok((binary, Description { row, shape: Some(shape), is_boolean, remark }))
+    }
+
+    fn new(input: R, data_len: Option<u64>) -> Self {
+        let (is_big_endian, is_boolean) = (false, false);
+        Self { input, held: None, data_start: 0, data_len, read_len: 0, is_big_endian, is_boolean }
+    }
+
+    /// Fills as much of `rows` as there are items for, and gives that length.
+    pub fn read(&mut self, row: &Row, rows: &mut [u8]) -> Result<usize> {
+        let left = self.data_len.map_or(u64::MAX, |len| len - self.read_len);
+        let wanted = left.min(rows.len() as u64) as usize;
+        let len = match &mut self.held {
+            Some(held) => held.read(&mut rows[..wanted]),
+            None => read_fully(&mut self.input, &mut rows[..wanted])?,
+        };
+        self.read_len += len as u64;
+        if len < wanted {
+            check_len(self.data_len.unwrap_or(0), self.read_len)?;
+            whole_rows(self.read_len, row)?;
+        }
+        row.reorder(&mut rows[..len], self.is_big_endian);
+        if self.is_boolean {
+            rows[..len].iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
+        }
+        Ok(len)
+    }
+
+    pub fn rewind(&mut self) -> Result<()> {
+        self.read_len = 0;
+        match &mut self.held {
+            Some(held) => held.rewind(),
+            None => drop(self.input.seek(SeekFrom::Start(self.data_start))?),
+        }
+        Ok(())
+    }
+}
+
+fn whole_rows(byte_len: u64, row: &Row) -> Result<u64> {
+    if byte_len.is_multiple_of(row.byte_len() as u64) {
+        return Ok(byte_len / row.byte_len() as u64);
+    }
+    Err(Failure::data(match row.elements() {
+        [element] => format!("{byte_len} bytes are not a whole number of {element} elements"),
+        fields => {
+            format!("{byte_len} bytes are not whole rows of {} fields of {row}", fields.len())
+        }
+    }))
+}
+
+fn check_len(needed: u64, present: u64) -> Result<()> {
+    if present >= needed {
+        return Ok(());
+    }
+    Err(Failure::data(format!("the array is cut short: it has {present} of its {needed} bytes")))
+}
+
+/// Reads until `bytes` are full or the input ends, and gives the length read.
+pub fn read_fully(input: &mut impl Read, bytes: &mut [u8]) -> io::Result<usize> {
+    let mut len = 0;
+    while len < bytes.len() {
+        match input.read(&mut bytes[len..]) {
+            Ok(0) => break,
+            Ok(more) => len += more,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(len)
+}

@@ -1,0 +1,221 @@
+//! A first pass over the numbers, for their shape and type, and for anything that could be read in
+//! two ways.
+
+use std::io::{Read, Seek};
+use std::ops::Range;
+
+use warpbits::ElementType;
+
+use super::cells::{Separator, content};
+use super::dialect::Dialect;
+use super::lines::Lines;
+use super::number::{Digits, Number};
+use super::{Failure, FileFormat, Request, Result, fault_in_cell, quoted};
+
+/// A cell that shows something.
+#[derive(Clone)]
+struct Sighting {
+    line: u64,
+    column: usize,
+    quoted: String,
+}
+
+impl Sighting {
+    fn fault(&self, reason: &str) -> Failure {
+        fault_in_cell(self.line, self.column, format!("{} {reason}", self.quoted))
+    }
+}
+
+/// Each sighting is the first of its kind.
+#[derive(Default)]
+pub struct Survey {
+    pub row_count: u64,
+    /// The cells of every row that hold numbers. Those on either side are empty.
+    pub columns: Range<usize>,
+    has_float: bool,
+    has_negative: bool,
+    past_i64: Option<Sighting>,
+    past_64_bits: Option<Sighting>,
+    /// An integer of up to 64 bits that f64 would round.
+    past_f64: Option<Sighting>,
+    point: Option<Sighting>,
+    comma: Option<Sighting>,
+    /// Whether some number has a comma that cannot be one between thousands.
+    has_decimal_comma: bool,
+    /// Whether some line, such as `1, -2`, cannot be one number with a decimal comma.
+    has_true_pair: bool,
+    /// Whether some line, such as `1,05`, is hardly two integers.
+    has_false_pair: bool,
+    first_pair: Option<Sighting>,
+}
+
+impl Survey {
+    pub fn of(lines: &mut Lines<impl Read + Seek>, dialect: Dialect) -> Result<Self> {
+        let mut survey = Self::default();
+        while lines.advance()? {
+            if let Some(line) = content(&lines.text).filter(|_| lines.number >= dialect.first_line)
+            {
+                survey.add_row(line, lines.number, dialect)?;
+            }
+        }
+        Ok(survey)
+    }
+
+    fn add_row(&mut self, line: &str, number: u64, dialect: Dialect) -> Result<()> {
+        let mut columns: Option<Range<usize>> = None;
+        let empty =
+            |column| fault_in_cell(number, column, "it is empty; write nan for a missing value");
+        for (column, cell) in dialect.separator.cells(line).enumerate() {
+            if cell.is_empty() {
+                continue;
+            }
+            let seen = || Sighting { line: number, column, quoted: quoted(cell) };
+            self.add_number(
+                Number::parse(cell).ok_or_else(|| seen().fault("is not a number"))?,
+                seen,
+            );
+            let columns = columns.get_or_insert(column..column);
+            if columns.end != column {
+                return Err(empty(columns.end));
+            }
+            columns.end += 1;
+        }
+        let columns = columns.ok_or_else(|| empty(0))?;
+        if self.row_count == 0 {
+            self.columns = columns;
+        } else if columns != self.columns {
+            return Err(self.mismatch(line, number, columns, dialect));
+        }
+        self.row_count += 1;
+        if dialect.separator == Separator::Comma && !self.has_true_pair {
+            self.add_pair(line.trim(), number);
+        }
+        Ok(())
+    }
+
+    fn add_number(&mut self, number: Number<'_>, seen: impl Fn() -> Sighting) {
+        let note = |first: &mut Option<Sighting>| _ = first.get_or_insert_with(&seen);
+        if number.is_plain_integer() {
+            let integer = number.integer().unwrap_or(i128::MAX);
+            self.has_negative |= integer < 0;
+            if integer < i64::MIN.into() || integer > u64::MAX.into() {
+                return note(&mut self.past_64_bits);
+            }
+            if integer > i64::MAX.into() {
+                note(&mut self.past_i64);
+            }
+            if integer.unsigned_abs() > 1 << f64::MANTISSA_DIGITS
+                && integer as f64 as i128 != integer
+            {
+                note(&mut self.past_f64);
+            }
+            return;
+        }
+        self.has_float = true;
+        match number.digits() {
+            Some(Digits { mark: Some(b'.'), .. }) => note(&mut self.point),
+            Some(Digits { mark: Some(_), whole, fraction, exponent, .. }) => {
+                note(&mut self.comma);
+                let could_group =
+                    whole.len() <= 3 && !whole.starts_with('0') && fraction.len() == 3;
+                self.has_decimal_comma |= !could_group || !exponent.is_empty();
+            }
+            _ => {}
+        }
+    }
+
+    fn add_pair(&mut self, line: &str, number: u64) {
+        match Number::parse(line).and_then(Number::digits) {
+            Some(Digits { mark: Some(b','), fraction, .. }) => {
+                let seen = || Sighting { line: number, column: 0, quoted: quoted(line) };
+                let is_false =
+                    line.starts_with("-0,") || (fraction.starts_with('0') && fraction != "0");
+                if self.first_pair.is_none() || (is_false && !self.has_false_pair) {
+                    self.first_pair = Some(seen());
+                }
+                self.has_false_pair |= is_false;
+            }
+            _ => self.has_true_pair = true,
+        }
+    }
+
+    fn mismatch(
+        &self,
+        line: &str,
+        number: u64,
+        columns: Range<usize>,
+        dialect: Dialect,
+    ) -> Failure {
+        let (first, expected) = (dialect.first_line, &self.columns);
+        let cell_count = dialect.separator.cells(line).count();
+        let gap = expected.clone().find(|column| !columns.contains(column) && *column < cell_count);
+        if let Some(column) = gap {
+            return fault_in_cell(number, column, "it is empty; write nan for a missing value");
+        }
+        let (found, expected) = (columns.len(), expected.len());
+        let hint = match dialect.separator {
+            Separator::Comma if found.max(expected) == 2 && !self.has_float => {
+                "; if the commas are decimal commas, add --format tsv"
+            }
+            _ => "",
+        };
+        let values = if found == 1 { "value" } else { "values" };
+        Failure::data(format!(
+            "line {number} has {found} {values}, but line {first} has {expected}{hint}"
+        ))
+    }
+
+    /// Refuses a file whose commas could mean two things.
+    pub fn check_commas(&self, dialect: Dialect, request: Request<'_>) -> Result<()> {
+        if let (Some(point), Some(comma)) = (&self.point, &self.comma) {
+            let Sighting { line, quoted, .. } = point;
+            return Err(comma.fault(&format!(
+                "has a comma, but {quoted} on line {line} has a point; numbers take one decimal \
+                 mark, and none between thousands"
+            )));
+        }
+        let is_told = |format| request.is_format_given && request.format == format;
+        // Semicolons part the cells where a comma is the decimal mark.
+        let is_decimal = self.has_decimal_comma || dialect.separator == Separator::Semicolon;
+        if let Some(comma) =
+            self.comma.as_ref().filter(|_| !is_decimal && !is_told(FileFormat::Tsv))
+        {
+            return Err(comma.fault(
+                "may have a decimal comma, or one between thousands; add --format tsv for the \
+                 first, and take it out for the second",
+            ));
+        }
+        let is_doubtful = match dialect.heading_count {
+            _ if self.has_true_pair || request.field_count == 2 || is_told(FileFormat::Csv) => {
+                false
+            }
+            Some(count) => count < 2,
+            None => self.has_false_pair || request.format != FileFormat::Csv,
+        };
+        match self.first_pair.as_ref().filter(|_| is_doubtful) {
+            Some(Sighting { line, quoted, .. }) => Err(Failure::data(format!(
+                "line {line}: {quoted} may be two integers, or one number with a decimal comma; add \
+                 --format csv for the first, or --format tsv for the second"
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// The type that holds every number, and every integer of up to 64 bits exactly.
+    pub fn element(&self) -> Result<ElementType> {
+        let refuse = |sighting: &Sighting, reason| {
+            let hint = "give --dtype f64 to round it, or a record's type for each column";
+            Err(sighting.fault(&format!("{reason}; {hint}")))
+        };
+        match (self.has_float, &self.past_f64, &self.past_64_bits, &self.past_i64) {
+            (true, Some(integer), ..) => refuse(integer, "is not exact in f64, which others need"),
+            (true, ..) => Ok(ElementType::F64),
+            (_, _, Some(integer), _) => refuse(integer, "does not fit 64 bits"),
+            (.., Some(integer)) if self.has_negative => {
+                refuse(integer, "does not fit i64, which the negative numbers need")
+            }
+            (.., Some(_)) => Ok(ElementType::U64),
+            (.., None) => Ok(ElementType::I64),
+        }
+    }
+}

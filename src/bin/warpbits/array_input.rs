@@ -1,0 +1,134 @@
+//! Opening an array that the command line names.
+
+use warpbits::ElementType;
+
+use crate::array::value::is_float;
+use crate::array::{ArrayReader, Buffer, Description, FileFormat, Request, Row};
+use crate::failure::{Failure, Result};
+use crate::input::{Input, Source};
+use crate::terminal;
+
+/// Enough to get past a header to a line of numbers.
+const PEEK_BYTES: usize = 4096;
+
+/// An array whose failures name its file.
+pub struct ArrayInput {
+    pub name: String,
+    pub is_text: bool,
+    byte_len: Option<u64>,
+    reader: ArrayReader<Input>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Wishes<'a> {
+    pub format: Option<FileFormat>,
+    pub dtype: Option<&'a Row>,
+    pub field_count: usize,
+    /// Whether it must be able to rewind, and know its count, even if it is a pipe.
+    pub is_read_twice: bool,
+    /// Whether the progress bar follows it.
+    pub is_main: bool,
+}
+
+impl ArrayInput {
+    pub fn open(source: &Source, wishes: Wishes<'_>) -> Result<Self> {
+        let mut input = source.open()?;
+        let format = match wishes.format.or(source.path().and_then(FileFormat::of)) {
+            Some(format) => format,
+            None => FileFormat::recognise(&input.peek(PEEK_BYTES)?, wishes.dtype.is_some())
+                .map_err(|failure| failure.within(source))?,
+        };
+        Self::of_format(input, format, wishes)
+    }
+
+    fn of_format(mut input: Input, format: FileFormat, wishes: Wishes<'_>) -> Result<Self> {
+        let Wishes { dtype, field_count, .. } = wishes;
+        let is_text = format.separator().is_some();
+        if is_text || wishes.is_read_twice {
+            input.spool()?;
+        }
+        if wishes.is_main {
+            input.show_progress("reading");
+        }
+        let (name, byte_len) = (input.name.clone(), input.byte_len());
+        let request =
+            Request { format, is_format_given: wishes.format.is_some(), dtype, field_count };
+        let reader =
+            ArrayReader::open(input, byte_len, request).map_err(|fault| fault.within(&name))?;
+        if let Some(remark) = &reader.description.remark {
+            terminal::note(format_args!("{name}: {remark}"));
+        }
+        Ok(Self { name, is_text, byte_len, reader })
+    }
+
+    pub fn description(&self) -> &Description {
+        &self.reader.description
+    }
+
+    /// Names the pass that starts, on the progress bar.
+    pub fn announce(&self, activity: &'static str) {
+        terminal::start_progress(activity, self.byte_len);
+    }
+
+    pub fn read(&mut self, rows: &mut Buffer, max_count: usize) -> Result<usize> {
+        self.reader.read(rows, max_count).map_err(|failure| failure.within(&self.name))
+    }
+
+    pub fn rewind(&mut self) -> Result<()> {
+        self.reader.rewind().map_err(|failure| failure.within(&self.name))
+    }
+}
+
+/// An array of widths or lengths, in whichever integer type it was saved.
+pub struct Integers {
+    pub array: ArrayInput,
+    /// Names one of them in messages.
+    what: &'static str,
+    rows: Buffer,
+    read_count: u64,
+}
+
+impl Integers {
+    /// Raw binary holds `raw_element`.
+    pub fn open(source: &Source, raw_element: ElementType, what: &'static str) -> Result<Self> {
+        let mut input = source.open()?;
+        let is_npy = input.peek(PEEK_BYTES)?.starts_with(crate::array::npy_header::MAGIC);
+        let unnamed = if is_npy { FileFormat::Npy } else { FileFormat::Raw };
+        let format = source.path().and_then(FileFormat::of).unwrap_or(unnamed);
+        let raw_row = Row::of(&[raw_element]);
+        let dtype = Some(&raw_row).filter(|_| format == FileFormat::Raw);
+        let wishes =
+            Wishes { format: None, dtype, field_count: 1, is_read_twice: true, is_main: false };
+        let array = ArrayInput::of_format(input, format, wishes)?;
+        let row = &array.description().row;
+        if row.elements().iter().copied().any(is_float) {
+            return Err(Failure::data(format!("{source}: {what}s are integers, not {row}")));
+        }
+        Ok(Self { array, what, rows: Buffer::default(), read_count: 0 })
+    }
+
+    pub fn count(&self) -> u64 {
+        self.array.description().item_count().unwrap_or_default()
+    }
+
+    /// The next `max_count`, or all that are left. Each must be from 0 to `limit`.
+    pub fn read<N: TryFrom<i128>>(&mut self, max_count: usize, limit: u64) -> Result<Vec<N>> {
+        let first = self.read_count;
+        self.read_count += self.array.read(&mut self.rows, max_count)? as u64;
+        let narrow = |(index, number): (u64, i128)| {
+            N::try_from(number).ok().filter(|_| number <= limit.into()).ok_or_else(|| {
+                let (name, what) = (&self.array.name, self.what);
+                Failure::data(format!(
+                    "{name}: the {what} at index {index} is {number}, but must be from 0 to {limit}"
+                ))
+            })
+        };
+        let numbers = self.array.description().row.values(&self.rows);
+        (first..).zip(numbers.filter_map(|value| value.integer())).map(narrow).collect()
+    }
+
+    pub fn rewind(&mut self) -> Result<()> {
+        self.read_count = 0;
+        self.array.rewind()
+    }
+}

@@ -1,0 +1,133 @@
+//! Writing an array a batch at a time: `.npy`, text or raw binary.
+
+use std::env;
+use std::fs::File;
+use std::io::{self, Seek, Write};
+use std::path::Path;
+
+use crate::array::{Buffer, FileFormat, Row, npy_header, product};
+use crate::failure::{Failure, Result};
+use crate::output::{Destination, Output};
+
+/// An output with no other extension is raw binary.
+pub fn output_format(name: &Path, given: Option<FileFormat>) -> FileFormat {
+    given.or(FileFormat::of(name)).unwrap_or(FileFormat::Raw)
+}
+
+/// How rows become a file's bytes. Threads share it.
+pub struct Form {
+    format: FileFormat,
+    row: Row,
+    /// NumPy's name for the element type, if the format is `.npy`.
+    descr: Option<String>,
+    /// The shape that the items should have. Any other count of them is a flat array.
+    shape: Option<Vec<u64>>,
+}
+
+impl Form {
+    pub fn new(
+        format: FileFormat,
+        row: &Row,
+        is_boolean: bool,
+        shape: Option<Vec<u64>>,
+    ) -> Result<Self> {
+        let descr = row.uniform().and_then(|element| npy_header::descr(element, is_boolean));
+        let descr = descr.filter(|_| format == FileFormat::Npy);
+        if format == FileFormat::Npy && descr.is_none() {
+            let lack = if row.uniform().is_some() { "no bf16" } else { "one element type" };
+            return Err(Failure::usage(format!(
+                "a .npy file has {lack}: write text or raw binary"
+            )));
+        }
+        Ok(Self { format, row: row.clone(), descr, shape })
+    }
+
+    /// Turns `rows`, which follow `before` items in the output, into its bytes. A line of text has
+    /// the values of the last axis.
+    pub fn render(&self, before: u64, rows: &mut Buffer) {
+        let Some(separator) = self.format.separator() else { return self.row.reorder(rows, false) };
+        let field_count = self.row.elements().len() as u64;
+        let columns = match self.shape.as_deref() {
+            Some([_, .., last]) if field_count == 1 => *last,
+            _ => field_count,
+        };
+        let mut text = Vec::new();
+        for (count, value) in (before * field_count + 1..).zip(self.row.values(rows)) {
+            write!(text, "{value}").expect("a vector takes any bytes");
+            text.push(if count.is_multiple_of(columns) { b'\n' } else { separator });
+        }
+        rows.resize(text.len());
+        rows.copy_from_slice(&text);
+    }
+
+    /// The shape of an output of `item_count` items.
+    pub fn item_shape(&self, item_count: u64) -> Vec<u64> {
+        self.shape.clone().filter(|shape| product(shape) == item_count).unwrap_or(vec![item_count])
+    }
+
+    fn npy_header(&self, item_count: u64, min_len: usize) -> Option<Vec<u8>> {
+        let shape = self.row.full_shape(&self.item_shape(item_count));
+        Some(npy_header::to_bytes(self.descr.as_ref()?, &shape, min_len))
+    }
+}
+
+pub struct ArrayOutput<'a> {
+    output: Output,
+    form: &'a Form,
+    /// The `.npy` header that has been written.
+    header: Vec<u8>,
+    /// Holds the data of a `.npy` file that goes to a pipe, until its count is known.
+    spool: Option<File>,
+}
+
+impl<'a> ArrayOutput<'a> {
+    /// `is_sure` if the items cannot turn out to have another shape than the form's.
+    pub fn create(destination: Destination, form: &'a Form, is_sure: bool) -> Result<Self> {
+        if form.format.separator().is_none() {
+            destination.check_binary("add --format csv, or name a file with -o")?;
+        }
+        let mut array =
+            Self { output: destination.create()?, form, header: Vec::new(), spool: None };
+        let expected = form.shape.as_deref().map_or(0, product);
+        let Some(header) = form.npy_header(expected, 0) else { return Ok(array) };
+        if (is_sure && form.shape.is_some()) || array.output.staged_file().is_some() {
+            array.output.put(&header)?;
+            array.header = header;
+        } else {
+            array.spool = Some(tempfile::tempfile().map_err(spool_failure)?);
+        }
+        Ok(array)
+    }
+
+    /// Appends what [`Form::render`] made.
+    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        match &mut self.spool {
+            Some(spool) => spool.write_all(bytes).map_err(spool_failure),
+            None => self.output.put(bytes),
+        }
+    }
+
+    /// Completes the array, but does not give a file its name.
+    pub fn finish(mut self, item_count: u64) -> Result<Output> {
+        let Some(header) = self.form.npy_header(item_count, self.header.len()) else {
+            return Ok(self.output);
+        };
+        let finish = || match (self.spool, self.output.staged_file()) {
+            (Some(mut spool), _) => {
+                self.output.write_all(&header)?;
+                spool.rewind()?;
+                io::copy(&mut spool, &mut self.output).map(drop)
+            }
+            (None, Some(mut file)) if header != self.header => {
+                file.rewind().and_then(|()| file.write_all(&header))
+            }
+            _ => Ok(()),
+        };
+        finish().map_err(|error| Failure::writing(&self.output.name, error))?;
+        Ok(self.output)
+    }
+}
+
+fn spool_failure(error: io::Error) -> Failure {
+    Failure::writing(format_args!("a temporary file in {}", env::temp_dir().display()), error)
+}

@@ -1,0 +1,141 @@
+//! `warpbits decode`: a file or a bare stream to an array.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueHint};
+
+use crate::array::value::Value;
+use crate::array::{Buffer, Row};
+use crate::array_output::{ArrayOutput, Form, output_format};
+use crate::device::{Device, Worker};
+use crate::failure::{Failure, Result};
+use crate::input::Source;
+use crate::options::{DeviceOption, FormatOption, ItemRange, ReadOptions};
+use crate::output::Destination;
+use crate::stream::{Manner, Part, StreamInput, overlap};
+use crate::terminal::{self, note};
+use crate::{pipeline, report};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The .wb file or the bare stream; - for standard input
+    #[arg(value_name = "IN", value_hint = ValueHint::FilePath)]
+    input: Source,
+
+    /// The array: .npy, .csv, .tsv, .txt or raw little-endian binary; - for standard output
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+
+    /// Only items A up to but not including B, as a flat array; either may be left out
+    #[arg(long, value_name = "A..B")]
+    range: Option<ItemRange>,
+
+    /// Go on past damage: lost values become NaN or zero, and the exit status is 1
+    #[arg(long, conflicts_with = "raw")]
+    salvage: bool,
+
+    #[command(flatten)]
+    format: FormatOption,
+
+    #[command(flatten)]
+    device: DeviceOption,
+
+    /// Replace an output file that exists
+    #[arg(long)]
+    force: bool,
+
+    #[command(flatten)]
+    read: ReadOptions,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let sources = arguments.read.sources(&[&arguments.input])?;
+    let destination = Destination::new(&arguments.output, &sources, arguments.force)?;
+    if arguments.output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("wb")) {
+        let name = arguments.output.display();
+        return Err(Failure::usage(format!(
+            "{name} is named as a stream, but `decode` writes an array, such as out.npy"
+        )));
+    }
+    let device = Device::open(arguments.device.device)?;
+    let manner = if arguments.salvage { Manner::Salvaging } else { Manner::Strict };
+    let mut stream = StreamInput::open(&arguments.input, &arguments.read, manner)?;
+    let mut shape = stream.shape();
+    if let Some(range) = arguments.range {
+        stream.check_range(range)?;
+        stream.select(range);
+        shape = range.end.or(stream.item_count()).map(|end| vec![end - range.start]);
+    }
+
+    let (name, coding, selected) =
+        (stream.name.clone(), stream.coding.clone(), stream.selected.clone());
+    let is_boolean = coding.header.as_ref().is_some_and(|header| header.is_boolean());
+    let format = output_format(&arguments.output, arguments.format.format);
+    let form = Form::new(format, &coding.row, is_boolean, shape)?;
+    if destination.is_terminal() {
+        terminal::end_progress()
+    } else {
+        stream.announce("decoding")
+    }
+    let workers = device.workers(&coding)?;
+    let mut array = ArrayOutput::create(destination, &form, !arguments.salvage)?;
+
+    let work = |worker: &mut Worker<'_>, part: Part| {
+        let unpacked = match &part {
+            Part::Block(block) => {
+                worker.unpack(block).map(|()| true).map_err(|failure| failure.within(&name))
+            }
+            Part::Lost(_) => Ok(false),
+        };
+        let is_sound = match unpacked {
+            Err(Failure::Data(message)) if arguments.salvage => {
+                note(message);
+                false
+            }
+            other => other?,
+        };
+        if !is_sound {
+            fill_lost(&mut worker.rows, &coding.row, part.batch().len());
+        }
+        let (kept, row_bytes) = (overlap(part.batch(), &selected), coding.row.byte_len());
+        if kept.start > 0 {
+            worker.rows.copy_within(kept.start * row_bytes..kept.end * row_bytes, 0);
+        }
+        worker.rows.resize(kept.len() * row_bytes);
+        form.render(part.batch().items.start.saturating_sub(selected.start), &mut worker.rows);
+        Ok((kept.len() as u64, is_sound))
+    };
+    let (mut item_count, mut lost_count) = (0, 0);
+    pipeline::run(
+        workers,
+        |_| stream.next(),
+        work,
+        |worker, (count, is_sound)| {
+            item_count += count;
+            lost_count += if is_sound { 0 } else { count };
+            array.write(&worker.rows)
+        },
+    )?;
+    arguments.range.map_or(Ok(()), |range| stream.check_range(range))?;
+    array.finish(item_count)?.commit()?;
+
+    terminal::end_progress();
+    note(format_args!(
+        "decoded {} on {device}",
+        report::array(&coding.row, &form.item_shape(item_count))
+    ));
+    if stream.fault_count() + lost_count > 0 {
+        let (recovered, filled) = (report::counted(item_count - lost_count, "item"), lost_count);
+        return Err(Failure::data(format!(
+            "{name} is damaged: {recovered} recovered, and {filled} written as NaN or zero"
+        )));
+    }
+    Ok(())
+}
+
+fn fill_lost(rows: &mut Buffer, row: &Row, count: usize) {
+    rows.resize(count * row.byte_len());
+    for (element, cell) in row.cells(rows.len()) {
+        Value::from_float(element, f64::NAN).write(&mut rows[cell]);
+    }
+}

@@ -1,0 +1,76 @@
+//! Writing a bare stream, in which each batch starts at the bit where the last ended.
+
+use warpbits::{ElementType, Stream};
+
+use super::{Arguments, Job};
+use crate::array::{Buffer, Row};
+use crate::array_input::ArrayInput;
+use crate::array_output::{ArrayOutput, Form, output_format};
+use crate::device::Device;
+use crate::failure::Result;
+use crate::output::Destination;
+use crate::stream::Batches;
+
+/// Gives the items and the bits.
+pub fn write(
+    job: &Job<'_>,
+    array: &mut ArrayInput,
+    device: &Device,
+    arguments: &Arguments,
+    stream_file: Destination,
+    offsets_file: Option<Destination>,
+) -> Result<(u64, u64)> {
+    let mut batches = Batches::new(&arguments.bare, job.coding)?;
+    if let Some(count) = array.description().item_count() {
+        batches.check_count(count, &format!("{} has", array.name))?;
+    }
+    let format = arguments.offsets.as_deref().map(|name| output_format(name, None));
+    let form = format
+        .map(|format| Form::new(format, &Row::of(&[ElementType::U64]), false, None))
+        .transpose()?;
+    let mut offsets = offsets_file.zip(form.as_ref()).map(Offsets::create).transpose()?;
+    let (mut worker, mut output) = (device.worker(job.coding)?, stream_file.create()?);
+
+    // Padding counts from the stream's bit 0, so only whole words are written before the end.
+    let (mut last_word, mut written_bits, mut item_count) = (Stream::default(), 0, 0);
+    while let Some(batch) = batches.next(|len| array.read(&mut worker.rows, len))? {
+        let packed = job.pack(&mut worker, &batch, last_word)?;
+        if let Some(offsets) = &mut offsets {
+            offsets.write(packed.offsets.iter().skip(1).map(|end| written_bits + end))?;
+        }
+        let word_bits = packed.stream.bit_len() / 32 * 32;
+        let (words, rest) = packed.stream.as_bytes().split_at((word_bits / 8) as usize);
+        output.put(words)?;
+        last_word = Stream::new(rest.to_vec(), packed.stream.bit_len() - word_bits)?;
+        (written_bits, item_count) = (written_bits + word_bits, batch.items.end);
+    }
+    output.put(last_word.as_bytes())?;
+
+    // Neither file gets its name until both are complete.
+    let offsets = offsets.map(|offsets| offsets.array.finish(offsets.count)).transpose()?;
+    offsets.into_iter().chain([output]).try_for_each(|output| output.commit().map(drop))?;
+    Ok((item_count, written_bits + last_word.bit_len()))
+}
+
+struct Offsets<'a> {
+    array: ArrayOutput<'a>,
+    form: &'a Form,
+    count: u64,
+}
+
+impl<'a> Offsets<'a> {
+    fn create((destination, form): (Destination, &'a Form)) -> Result<Self> {
+        let mut offsets =
+            Self { array: ArrayOutput::create(destination, form, false)?, form, count: 0 };
+        offsets.write([0].into_iter())?;
+        Ok(offsets)
+    }
+
+    fn write(&mut self, offsets: impl Iterator<Item = u64>) -> Result<()> {
+        let offsets: Vec<_> = offsets.collect();
+        let mut rows = Buffer::from(bytemuck::cast_slice(&offsets));
+        self.form.render(self.count, &mut rows);
+        self.count += offsets.len() as u64;
+        self.array.write(&rows)
+    }
+}

@@ -1,0 +1,62 @@
+//! Saying which value did not fit its field, and what would make it.
+
+use warpbits::{ElementType, Error, Layout, Overflow, Stream};
+
+use super::Job;
+use crate::array::value::{Value, is_float};
+use crate::array::{Buffer, Row};
+use crate::device::cpu;
+use crate::failure::Failure;
+use crate::report::exact;
+use crate::stream::{Batch, Coding, has_nan};
+
+/// `error` came from packing `batch`, whose items are in `rows`.
+pub fn explain(error: Error, job: &Job<'_>, batch: &Batch, rows: &Buffer) -> Failure {
+    let Error::ValueDoesNotFit { index, .. } = error else { return error.into() };
+    let (row, position) = (&job.coding.row, index as usize);
+    let item = &rows[position * row.byte_len()..][..row.byte_len()];
+    let index = batch.items.start + index;
+    let Some(layout) = job.coding.layout() else {
+        let (value, width) = (Value::read(job.coding.element(), item), batch.widths[position]);
+        let message =
+            format!("the value at index {index}, {value}, does not fit its width of {width}");
+        return Failure::data(message).within(&job.name);
+    };
+
+    let cells = row.cells(item.len()).map(|(element, cell)| (element, &item[cell]));
+    let mut fields = layout.fields().zip(cells).enumerate();
+    let Some((column, (field, (element, cell)))) =
+        fields.find(|(_, (field, cell))| !fits(field, *cell))
+    else {
+        return Failure::data(format!("the item at index {index} does not fit")).within(&job.name);
+    };
+    let value = Value::read(element, cell);
+    let place =
+        if job.coding.field_count() > 1 { format!(" in field {column}") } else { String::new() };
+    let holds = field
+        .range()
+        .map(|range| format!(", which holds {}..{}", exact(*range.start()), exact(*range.end())));
+    let can_reserve = is_float(element) && !has_nan(&field) && field.clone().with_nan().is_ok();
+    let is_fill =
+        job.fill.is_some_and(|fill| is_float(element) && Value::from_float(element, fill) == value);
+    let advice = match value.to_f64().is_nan() {
+        true if can_reserve => "; add +nan to the field to keep a code for it",
+        false if is_fill && can_reserve => "; add +nan to the field to keep a code for the fill",
+        false if fits(&field.clone().with_overflow(Overflow::Saturate), (element, cell)) => {
+            "; --overflow saturate takes the nearest value that does"
+        }
+        _ => "",
+    };
+    // The text of a `q` field has its range already.
+    let holds = holds.filter(|_| !field.to_string().contains("..")).unwrap_or_default();
+    Failure::data(format!(
+        "the value at index {index}{place}, {value}, does not fit `{field}`{holds}{advice}"
+    ))
+    .within(&job.name)
+}
+
+fn fits(field: &Layout, (element, cell): (ElementType, &[u8])) -> bool {
+    Coding::of_layout(field.clone(), &Row::of(&[element]), None).is_ok_and(|coding| {
+        cpu::pack(&coding, &Batch::of(0..1), &cell.into(), Stream::default()).is_ok()
+    })
+}

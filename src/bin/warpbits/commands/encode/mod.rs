@@ -1,0 +1,186 @@
+//! `warpbits encode`: an array to a file or a bare stream.
+
+mod bare;
+mod fit;
+mod misfit;
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use clap::{Args, ValueHint};
+use warpbits::file::{Header, Writer};
+use warpbits::{Overflow, Rounding, Stream};
+
+use crate::array::FileFormat;
+use crate::array_input::{ArrayInput, Wishes};
+use crate::device::{Device, Packed, Worker};
+use crate::failure::{Failure, Result};
+use crate::input::Source;
+use crate::options::{BareOptions, CodingOptions, DeviceOption, FormatOption};
+use crate::output::Destination;
+use crate::stream::{Batch, Coding};
+use crate::terminal::note;
+use crate::{pipeline, report};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The array: .npy, .csv, .tsv, .txt or raw little-endian binary; - for standard input
+    #[arg(value_name = "IN", value_hint = ValueHint::FilePath)]
+    input: Source,
+
+    /// The .wb file or the bare stream; - for standard output
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+
+    #[command(flatten)]
+    coding: CodingOptions,
+
+    /// How a float between two codes picks one: even, half-up, floor or zero
+    #[arg(long, value_name = "R", default_value_t, conflicts_with = "widths")]
+    rounding: Rounding,
+
+    /// What becomes of a value outside its field: error, saturate or wrap
+    #[arg(long, value_name = "O", default_value_t, conflicts_with = "widths")]
+    overflow: Overflow,
+
+    #[command(flatten)]
+    format: FormatOption,
+
+    #[command(flatten)]
+    device: DeviceOption,
+
+    /// Replace output files that exist
+    #[arg(long)]
+    force: bool,
+
+    #[command(flatten)]
+    bare: BareOptions,
+
+    /// Save the bit offset of each segment, and the end of the last, as an array of u64
+    #[arg(long, value_name = "FILE", requires = "segmented")]
+    offsets: Option<PathBuf>,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let sources = arguments.bare.sources(&[&arguments.input])?;
+    let layout = fit::layout(arguments)?;
+    let destination = |name: &Path| Destination::new(name, &sources, arguments.force);
+    let stream_file = destination(&arguments.output)?;
+    stream_file.check_binary("name a file with -o")?;
+    if FileFormat::of(&arguments.output).is_some_and(|format| format != FileFormat::Raw) {
+        let name = arguments.output.display();
+        return Err(Failure::usage(format!(
+            "{name} is named as an array, but `encode` writes a stream, such as out.wb"
+        )));
+    }
+    let offsets_file = arguments.offsets.as_deref().map(destination).transpose()?;
+    if offsets_file.as_ref().is_some_and(|file| file.is_same_as(&stream_file)) {
+        return Err(Failure::usage("the stream and the offsets cannot go to the same place"));
+    }
+
+    let device = Device::open(arguments.device.device)?;
+    let needs_count = arguments.bare.widths.is_some() || arguments.bare.segments.is_some();
+    let wishes = Wishes {
+        format: arguments.format.format,
+        dtype: arguments.coding.dtype.as_ref(),
+        field_count: layout.as_ref().map_or(1, |layout| layout.fields().len()),
+        is_read_twice: needs_count || layout.as_ref().is_some_and(|layout| layout.needs_range()),
+        is_main: true,
+    };
+    let mut array = ArrayInput::open(&arguments.input, wishes)?;
+    let coding = fit::coding(layout, &mut array, arguments)?;
+
+    array.announce("encoding");
+    let job = Job {
+        name: array.name.clone(),
+        coding: &coding,
+        fill: arguments.coding.fill,
+        nan_count: 0.into(),
+    };
+    let (item_count, byte_len, bits) = match &coding.header {
+        Some(header) if !arguments.bare.raw => {
+            let (item_count, byte_len) =
+                job.write_file(header, &mut array, &device, stream_file)?;
+            (item_count, byte_len, String::new())
+        }
+        _ => {
+            let (item_count, bit_len) =
+                bare::write(&job, &mut array, &device, arguments, stream_file, offsets_file)?;
+            (item_count, bit_len.div_ceil(8), format!("{} in ", report::counted(bit_len, "bit")))
+        }
+    };
+
+    crate::terminal::end_progress();
+    let shape = array.description().shape.clone().unwrap_or(vec![item_count]);
+    let layout = coding.layout().map_or("their widths".into(), ToString::to_string);
+    note(format_args!("encoded {} as {layout} on {device}", report::array(&coding.row, &shape)));
+    note(format_args!("size: {bits}{}", report::size(byte_len, &coding.row, item_count)));
+    note(format_args!("error bound: {}", report::bounds(&coding)));
+    if let (nan_count @ 1.., Some(fill)) = (job.nan_count.into_inner(), job.fill) {
+        let (nans, fill) = (report::counted(nan_count, "NaN"), report::exact(fill));
+        note(format_args!("warning: {nans} will decode as {fill}, since the fill has their code"));
+    }
+    Ok(())
+}
+
+/// What every batch of one array shares.
+struct Job<'a> {
+    name: String,
+    coding: &'a Coding,
+    fill: Option<f64>,
+    /// The NaNs that have taken the same code as the fill value.
+    nan_count: AtomicU64,
+}
+
+impl Job<'_> {
+    /// Packs the worker's rows.
+    fn pack(&self, worker: &mut Worker<'_>, batch: &Batch, before: Stream) -> Result<Packed> {
+        if let Some(header) = &self.coding.header {
+            self.nan_count.fetch_add(header.fill_to_nan(&mut worker.rows), Ordering::Relaxed);
+        }
+        worker
+            .pack(batch, before)
+            .map_err(|error| misfit::explain(error, self, batch, &worker.rows))
+    }
+
+    /// Gives the items and the bytes.
+    fn write_file(
+        &self,
+        header: &Header,
+        array: &mut ArrayInput,
+        device: &Device,
+        destination: Destination,
+    ) -> Result<(u64, u64)> {
+        let (mut header, description) = (header.clone(), array.description());
+        if let Some(shape) = &description.shape {
+            header = header
+                .with_shape(shape)
+                .map_err(|error| Failure::from(error).within(&self.name))?;
+        }
+        if description.is_boolean {
+            header = header.with_booleans()?;
+        }
+        let (workers, output) = (device.workers(self.coding)?, destination.create()?);
+        let name = output.name.clone();
+        let failure = |error| Failure::writing(&name, error);
+        let (chunk_len, mut item_count) = (header.chunk_len(), 0);
+        let mut writer = Writer::new(output, header).map_err(failure)?;
+
+        let read = |worker: &mut Worker<'_>| {
+            // A pipe that has ended once is not asked again.
+            if !u64::is_multiple_of(item_count, chunk_len as u64) {
+                return Ok(None);
+            }
+            let first = item_count;
+            item_count += array.read(&mut worker.rows, chunk_len)? as u64;
+            Ok((item_count > first).then(|| Batch::of(first..item_count)))
+        };
+        pipeline::run(
+            workers,
+            read,
+            |worker, batch| Ok((self.pack(worker, &batch, Stream::default())?.stream, batch.len())),
+            |_, (stream, len)| writer.write_packed(&stream, len).map_err(failure),
+        )?;
+        Ok((item_count, writer.finish().map_err(failure)?.commit()?))
+    }
+}

@@ -1,0 +1,132 @@
+//! `warpbits inspect`: a stream's header and sizes.
+
+mod histogram;
+mod json;
+
+use clap::{Args, ValueHint};
+use histogram::Histogram;
+use warpbits::file::VERSION;
+use warpbits::{Overflow, Rounding};
+
+use crate::array::shape_text;
+use crate::failure::Result;
+use crate::input::Source;
+use crate::options::{ItemRange, ReadOptions};
+use crate::report::{self, counted};
+use crate::stream::{Coding, Manner, StreamInput};
+use crate::terminal;
+
+/// Listing widths is slow, so a longer stream gives only this many blocks to its histogram.
+const SAMPLED_BLOCKS: u64 = 64;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The .wb file or the bare stream; - for standard input
+    #[arg(value_name = "IN", value_hint = ValueHint::FilePath)]
+    input: Source,
+
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    read: ReadOptions,
+}
+
+struct Facts {
+    coding: Coding,
+    shape: Vec<u64>,
+    item_count: u64,
+    bit_len: u64,
+    byte_len: u64,
+    /// A bare stream has none.
+    chunk_count: Option<u64>,
+    /// Only if widths vary.
+    histogram: Option<Histogram>,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    arguments.read.sources(&[&arguments.input])?;
+    let facts = gather(StreamInput::open(&arguments.input, &arguments.read, Manner::Strict)?)?;
+    terminal::print(if arguments.json { json::object(&facts) } else { table(&facts) })
+}
+
+fn gather(mut stream: StreamInput) -> Result<Facts> {
+    let coding = stream.coding.clone();
+    let varies = coding.layout().is_none_or(|layout| layout.bits_per_item().is_none());
+    let mut histogram = varies.then(Histogram::default);
+    let needs_blocks = varies || stream.totals().is_none();
+    let bit_len = if needs_blocks { read_blocks(&mut stream, histogram.as_mut())? } else { 0 };
+    let (totals, item_count) = (stream.totals(), stream.item_count().unwrap_or_default());
+    Ok(Facts {
+        shape: coding.row.full_shape(&stream.shape().unwrap_or(vec![item_count])),
+        coding,
+        item_count,
+        bit_len: totals.map_or(bit_len, |totals| totals.bit_len),
+        byte_len: totals.map_or(bit_len.div_ceil(8), |totals| totals.byte_len),
+        chunk_count: totals.map(|totals| totals.chunk_count),
+        histogram,
+    })
+}
+
+/// Gives the bits in the blocks that it reads: all of them, unless a trailer has the totals.
+fn read_blocks(stream: &mut StreamInput, mut histogram: Option<&mut Histogram>) -> Result<u64> {
+    let (batch_len, has_totals) = (stream.coding.batch_len() as u64, stream.totals().is_some());
+    let (mut bit_len, mut next_sample) = (0, 0);
+    while let Some(block) = stream.next_block()? {
+        let items = &block.batch.items;
+        bit_len += block.bit_len();
+        if let Some(histogram) = histogram.as_mut().filter(|_| items.end > next_sample) {
+            histogram
+                .add(&block, &stream.coding)
+                .map_err(|failure| failure.within(&stream.name))?;
+            // With no count, the samples thin out as the stream goes on.
+            let block_count = stream.item_count().unwrap_or(items.end).div_ceil(batch_len);
+            next_sample = items.start + block_count.div_ceil(SAMPLED_BLOCKS) * batch_len;
+        }
+        if has_totals {
+            stream.select(ItemRange { start: next_sample, end: None });
+        }
+    }
+    Ok(bit_len)
+}
+
+fn table(facts: &Facts) -> String {
+    let Facts { coding, item_count, bit_len, .. } = facts;
+    let (header, layout, row) = (coding.header.as_ref(), coding.layout(), &coding.row);
+    let kind = facts.chunk_count.map_or("bare stream".into(), |_| format!(".wb version {VERSION}"));
+    let is_boolean = header.is_some_and(|header| header.is_boolean());
+    let rounding =
+        layout.map(|layout| layout.rounding()).filter(|&rounding| rounding != Rounding::default());
+    let overflow =
+        layout.map(|layout| layout.overflow()).filter(|&overflow| overflow != Overflow::default());
+    let chunks = facts
+        .chunk_count
+        .map(|count| format!("{count} of up to {}", counted(coding.batch_len() as u64, "item")));
+    let mut stream = counted(*bit_len, "bit");
+    if *item_count > 0 {
+        stream += &format!(
+            ", {} a value",
+            report::figure(report::bits_per_value(*bit_len, row, *item_count))
+        );
+    }
+    let lines = [
+        ("format", Some(kind)),
+        ("layout", Some(layout.map_or("widths given value by value".into(), ToString::to_string))),
+        ("order", Some(coding.order.to_string())),
+        ("rounding", rounding.map(|rounding| rounding.to_string())),
+        ("overflow", overflow.map(|overflow| overflow.to_string())),
+        ("fill", header.and_then(|header| header.fill()).map(report::exact)),
+        ("dtype", Some(if is_boolean { format!("{row} (bool)") } else { row.to_string() })),
+        ("shape", Some(shape_text(&facts.shape))),
+        ("items", Some(item_count.to_string())),
+        ("chunks", chunks),
+        ("stream", Some(stream)),
+        ("size", Some(report::size(facts.byte_len, row, *item_count))),
+        ("error bound", Some(report::bounds(coding))),
+    ];
+    let mut lines: Vec<_> =
+        lines.into_iter().filter_map(|(name, fact)| Some(format!("{name:<13}{}", fact?))).collect();
+    lines.extend(facts.histogram.iter().flat_map(|histogram| histogram.lines(*item_count)));
+    lines.join("\n")
+}

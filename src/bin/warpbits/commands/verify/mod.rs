@@ -1,0 +1,185 @@
+//! `warpbits verify`: checksums, the reference beside the device, and the error.
+
+mod errors;
+
+use clap::{Args, ValueHint};
+use errors::{Errors, Judge};
+
+use crate::array::{Buffer, shape_text};
+use crate::array_input::{ArrayInput, Wishes};
+use crate::device::{Device, Worker};
+use crate::failure::{Failure, Result};
+use crate::input::Source;
+use crate::options::{DeviceOption, FormatOption, ReadOptions};
+use crate::pipeline;
+use crate::report::{self, counted};
+use crate::stream::{Block, Coding, Manner, Part, StreamInput};
+use crate::terminal::{self, print};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The .wb file or the bare stream; - for standard input
+    #[arg(value_name = "IN", value_hint = ValueHint::FilePath)]
+    input: Source,
+
+    /// The array that it was encoded from, to measure the largest and the RMS error
+    #[arg(long, value_name = "ORIGINAL", value_hint = ValueHint::FilePath)]
+    against: Option<Source>,
+
+    #[command(flatten)]
+    format: FormatOption,
+
+    #[command(flatten)]
+    device: DeviceOption,
+
+    #[command(flatten)]
+    read: ReadOptions,
+}
+
+/// What one thread works with.
+struct Checker<'a> {
+    device: Worker<'a>,
+    reference: Worker<'a>,
+    original: Buffer,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let inputs: Vec<_> = [&arguments.input].into_iter().chain(&arguments.against).collect();
+    arguments.read.sources(&inputs)?;
+    let device = Device::open(arguments.device.device)?;
+    let mut stream = StreamInput::open(&arguments.input, &arguments.read, Manner::Salvaging)?;
+    let (name, coding) = (stream.name.clone(), stream.coding.clone());
+    let original =
+        arguments.against.as_ref().map(|source| open_original(source, &stream, arguments));
+    let mut original = original.transpose()?;
+    let judge = original.is_some().then(|| Judge::new(&coding, stream.is_bare()));
+    let checker = |device| {
+        Ok(Checker { device, reference: Device::Cpu.worker(&coding)?, original: Buffer::default() })
+    };
+    let checkers = device.workers(&coding)?.into_iter().map(checker).collect::<Result<_>>()?;
+
+    stream.announce("verifying");
+    let read = |checker: &mut Checker<'_>| {
+        let part = stream.next()?;
+        if let Some(original) =
+            original.as_mut().filter(|_| part.is_some() || stream.fault_count() == 0)
+        {
+            let (wanted, first) = part.as_ref().map_or((0, stream.item_count()), |part| {
+                (part.batch().len(), Some(part.batch().items.start))
+            });
+            let found =
+                original.read(&mut checker.original, if part.is_some() { wanted } else { 1 })?;
+            let (count, other) =
+                (first.unwrap_or_default() + found.min(wanted) as u64, &original.name);
+            if found != wanted {
+                let (shorter, longer) =
+                    if found < wanted { (other, &name) } else { (&name, other) };
+                return Err(Failure::data(format!(
+                    "{shorter} has {}, but {longer} has more",
+                    counted(count, "item")
+                )));
+            }
+        }
+        Ok(part)
+    };
+    let work = |checker: &mut Checker<'_>, part| {
+        let Part::Block(block) = part else { return Ok(None) };
+        check(checker, &block, &coding, &device).map_err(|failure| failure.within(&name))?;
+        let measure = |judge: &Judge<'_>| {
+            judge.measure(&block.batch, &checker.original, &checker.device.rows)
+        };
+        Ok(Some((block.batch.len() as u64, judge.as_ref().map(measure))))
+    };
+    let (mut item_count, mut errors) = (0, Errors::default());
+    pipeline::run(checkers, read, work, |_, done| {
+        if let Some((count, measured)) = done {
+            item_count += count;
+            measured.into_iter().for_each(|measured| errors.merge(measured));
+        }
+        Ok(())
+    })?;
+
+    let verdict = match (stream.fault_count(), errors.first_stray(&coding), &original) {
+        (1.., ..) => Err(Failure::data(format!(
+            "{name} is damaged; `decode --salvage` recovers {}",
+            counted(item_count, "item")
+        ))),
+        (_, Some(stray), Some(original)) => {
+            Err(Failure::data(format!("{name} does not match {}: {stray}", original.name)))
+        }
+        _ => Ok(()),
+    };
+    terminal::end_progress();
+    let printed = print_findings(&stream, item_count, &device, original.as_ref().map(|_| &errors));
+    verdict.and(printed)
+}
+
+fn open_original(
+    source: &Source,
+    stream: &StreamInput,
+    arguments: &Arguments,
+) -> Result<ArrayInput> {
+    let (row, field_count) = (&stream.coding.row, stream.coding.field_count());
+    let wishes = Wishes {
+        format: arguments.format.format,
+        dtype: Some(row),
+        field_count,
+        is_read_twice: false,
+        is_main: false,
+    };
+    let original = ArrayInput::open(source, wishes)?;
+    // Text and raw binary do not keep every axis, so only their counts can be compared.
+    let shapes = original.description().shape.clone().zip(stream.shape());
+    let differs = |(own, other): &(Vec<u64>, Vec<u64>)| {
+        let has_axes = !original.is_text && own.len() > 1 && other.len() > 1;
+        crate::array::product(own) != crate::array::product(other) || (has_axes && own != other)
+    };
+    match shapes.filter(differs) {
+        None => Ok(original),
+        Some((own, other)) => {
+            let [own, other] = [own, other].map(|shape| shape_text(&row.full_shape(&shape)));
+            Err(Failure::data(format!(
+                "{source} has the shape {own}, but {} has {other}",
+                stream.name
+            )))
+        }
+    }
+}
+
+/// Unpacks the block twice, and leaves the values in the device's worker.
+fn check(checker: &mut Checker<'_>, block: &Block, coding: &Coding, device: &Device) -> Result<()> {
+    checker.reference.unpack_slowly(block)?;
+    checker.device.unpack(block)?;
+    let (fast, slow) = (&checker.device.rows, &checker.reference.rows);
+    if fast[..] == slow[..] {
+        return Ok(());
+    }
+    let position = fast.iter().zip(slow.iter()).take_while(|(fast, slow)| fast == slow).count();
+    let index = block.batch.items.start + (position / coding.row.byte_len()) as u64;
+    Err(Failure::data(format!(
+        "{device} and the reference disagree at index {index}, which is a fault in warpbits or the hardware"
+    )))
+}
+
+fn print_findings(
+    stream: &StreamInput,
+    item_count: u64,
+    device: &Device,
+    errors: Option<&Errors>,
+) -> Result<()> {
+    let checksums = match (stream.totals(), stream.fault_count()) {
+        (_, count @ 1..) => format!("damage in {}", counted(count, "place")),
+        (Some(totals), _) => format!("good, in {}", counted(totals.chunk_count, "chunk")),
+        (None, _) => "none in a bare stream".into(),
+    };
+    let values = counted(item_count * stream.coding.field_count() as u64, "value");
+    let mut lines = vec![
+        ("checksums", checksums),
+        ("decoding", format!("{values}, the same on {device} and in the reference")),
+    ];
+    if let Some(errors) = errors {
+        lines.extend(errors.lines(&stream.coding));
+        lines.push(("error bound", report::bounds(&stream.coding)));
+    }
+    lines.iter().try_for_each(|(name, finding)| print(format_args!("{name:<15}{finding}")))
+}

@@ -1,0 +1,97 @@
+//! A file that gets its name only when it is complete.
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use tempfile::{NamedTempFile, TempPath};
+
+pub struct Staged {
+    path: PathBuf,
+    force: bool,
+    /// `None` while the file has no name at all, so that even a kill leaves nothing behind.
+    temporary: Option<TempPath>,
+}
+
+impl Staged {
+    /// The file lies beside `path`, since a rename cannot cross file systems.
+    pub fn create(path: PathBuf, force: bool) -> io::Result<(File, Self)> {
+        let (file, temporary) = match unnamed::create(directory(&path)) {
+            Ok(file) => (file, None),
+            Err(_) => {
+                // Opened like any other new file, so that the umask sets its permissions.
+                let (file, name) = beside(&path, |name| File::create_new(name))?.into_parts();
+                (file, Some(name))
+            }
+        };
+        if let Ok(replaced) = path.metadata() {
+            file.set_permissions(replaced.permissions())?;
+        }
+        Ok((file, Self { path, force, temporary }))
+    }
+
+    pub fn commit(self, file: &File) -> io::Result<()> {
+        let temporary = match self.temporary {
+            Some(temporary) => {
+                // A network file system may report a full disk no sooner than this.
+                file.sync_data()?;
+                temporary
+            }
+            None => beside(&self.path, |name| unnamed::link(file, name))?.into_temp_path(),
+        };
+        if self.force {
+            temporary.persist(self.path)
+        } else {
+            temporary.persist_noclobber(self.path)
+        }?;
+        Ok(())
+    }
+}
+
+pub fn directory(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+fn beside<F>(
+    path: &Path,
+    make: impl FnMut(&Path) -> io::Result<F>,
+) -> io::Result<NamedTempFile<F>> {
+    tempfile::Builder::new().prefix(".warpbits-").make_in(directory(path), make)
+}
+
+#[cfg(target_os = "linux")]
+mod unnamed {
+    use std::os::fd::AsRawFd;
+
+    use rustix::fs::{AtFlags, CWD, Mode, OFlags};
+
+    use super::{File, Path, PathBuf, io};
+
+    /// Fails unless the file system has such files, and there is a `/proc` to link them by.
+    pub fn create(directory: &Path) -> io::Result<File> {
+        let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
+        let file = File::from(rustix::fs::open(directory, flags, Mode::from_raw_mode(0o666))?);
+        handle(&file).metadata().map(|_| file)
+    }
+
+    pub fn link(file: &File, name: &Path) -> io::Result<()> {
+        Ok(rustix::fs::linkat(CWD, handle(file), CWD, name, AtFlags::SYMLINK_FOLLOW)?)
+    }
+
+    fn handle(file: &File) -> PathBuf {
+        format!("/proc/self/fd/{}", file.as_raw_fd()).into()
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod unnamed {
+    use super::{File, Path, io};
+
+    pub fn create(_directory: &Path) -> io::Result<File> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub fn link(_file: &File, _name: &Path) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+}

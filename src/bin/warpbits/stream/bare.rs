@@ -1,0 +1,182 @@
+//! Reading a bare stream as blocks.
+
+use std::io::Read;
+use std::ops::Range;
+
+use warpbits::{Error, Layout, Stream, reference};
+
+use super::block::frame_fault;
+use super::count::Geometry;
+use super::{Batch, Batches, Block, Coding};
+use crate::failure::{Failure, Result};
+use crate::input::Input;
+use crate::options::ReadOptions;
+
+pub struct BareBlocks {
+    window: Window,
+    batches: Batches,
+    /// Only an adaptive stream, whose frames show where it ends, can do without.
+    pub item_count: Option<u64>,
+    next_item: u64,
+    next_bit: u64,
+}
+
+impl BareBlocks {
+    pub fn open(mut input: Input, options: &ReadOptions) -> Result<(Self, Coding)> {
+        let coding = coding(options)?;
+        let batches = Batches::new(&options.bare, &coding)?;
+        options.count.map_or(Ok(()), |count| batches.check_count(count, "--count is"))?;
+        let bit_offset = options.bit_offset.unwrap_or(0);
+        let width = coding.layout().and_then(Layout::bits_per_item);
+        let geometry = width.filter(|_| options.bare.segments.is_none()).map(|width| Geometry {
+            bit_offset: bit_offset.into(),
+            width: width.into(),
+            segment_len: options.bare.segment.map_or(u64::MAX, u64::from).into(),
+            unit_bits: options.bare.pad.map_or(1, |padding| padding.unit_bits()).into(),
+        });
+        let mut item_count = options.count.or(batches.given_count());
+        if item_count.is_none() && geometry.is_some() {
+            input.spool()?;
+        }
+
+        // No pipe is this long, and so no offset overflows.
+        let bit_len = u128::from(input.byte_len().unwrap_or(1 << 60)) * 8;
+        let within = |failure: Failure| failure.within(&input.name);
+        if u128::from(bit_offset) > bit_len {
+            let message = format!("--bit-offset is {bit_offset}, which is past the stream's end");
+            return Err(within(Failure::data(message)));
+        }
+        match (geometry, item_count) {
+            (Some(geometry), None) => {
+                item_count = Some(geometry.only_count(bit_len / 8).map_err(within)?)
+            }
+            (Some(geometry), Some(count)) if input.byte_len().is_some() => {
+                let needed = geometry.end_bit(count.into());
+                if needed > bit_len {
+                    return Err(within(too_short(bit_len, needed, count)));
+                }
+            }
+            _ => {}
+        }
+        input.show_progress("reading");
+        let window = Window { input, bytes: Vec::new() };
+        Ok((Self { window, batches, item_count, next_item: 0, next_bit: bit_offset }, coding))
+    }
+
+    /// The next block, passing over those that end at or before item `first`.
+    pub fn next(&mut self, coding: &Coding, first: u64) -> Result<Option<Block>> {
+        loop {
+            // Padding counts from the stream's bit 0, so a block keeps its place within a word.
+            let (origin_bit, start_bit) = (self.next_bit / 32 * 32, self.next_bit % 32);
+            let Some((batch, end_bit)) = self.measure(coding, origin_bit, start_bit)? else {
+                return Ok(None);
+            };
+            (self.next_item, self.next_bit) = (batch.items.end, origin_bit + end_bit);
+            if batch.items.start < first && batch.items.end <= first {
+                continue;
+            }
+            let bytes = self.window.get(origin_bit / 8..self.next_bit.div_ceil(8))?.to_vec();
+            let stream = Stream::new(bytes, end_bit)
+                .map_err(|_| self.cut_short(self.next_bit, self.next_item))?;
+            return Ok(Some(Block { batch, stream, start_bit, origin_bit, chunk: None }));
+        }
+    }
+
+    /// The next batch and its end, counted from `origin_bit`.
+    fn measure(
+        &mut self,
+        coding: &Coding,
+        origin_bit: u64,
+        start_bit: u64,
+    ) -> Result<Option<(Batch, u64)>> {
+        let left = self.item_count.map_or(u64::MAX, |count| count - self.next_item);
+        if !coding.is_adaptive() {
+            let batch = self.batches.next(|len| Ok(left.min(len as u64) as usize))?;
+            let item_bits = coding.layout().and_then(Layout::bits_per_item);
+            return Ok(batch
+                .map(|batch| (batch.end_bit(start_bit, item_bits), batch))
+                .map(|(end, batch)| (batch, end)));
+        }
+        if left == 0 {
+            return Ok(None);
+        }
+
+        let (first, max_len) = (self.next_item, coding.batch_len());
+        // One byte more shows whether anything follows a short frame.
+        let byte_len = (start_bit + coding.max_bits(max_len)).div_ceil(8) + 1;
+        let bytes = self.window.get(origin_bit / 8..origin_bit / 8 + byte_len)?;
+        let wanted = left.min(max_len as u64) as usize;
+        let present_bits = bytes.len() as u64 * 8;
+        let extent = reference::adaptive_extent(warpbits::Input::new(bytes).at(start_bit), wanted);
+        let (len, end_bit) = extent.map_err(|error| match error {
+            Error::DamagedFrame { index, .. } => Failure::data(frame_fault(first + index)),
+            _ if present_bits / 8 == byte_len => {
+                Failure::data(format!("a frame after index {first} is too long"))
+            }
+            _ => Failure::data("the stream ends within a frame"),
+        })?;
+        let count = first + len as u64;
+        match self.item_count {
+            _ if len == wanted => {}
+            Some(asked) => {
+                return Err(Failure::data(format!(
+                    "the stream has {count} items, but --count is {asked}"
+                )));
+            }
+            None if end_bit < present_bits => {
+                return Err(Failure::data(format!(
+                    "more bytes follow the last frame; --count {count} reads up to there"
+                )));
+            }
+            None => self.item_count = Some(count),
+        }
+        Ok((len > 0).then(|| (Batch::of(first..count), end_bit)))
+    }
+
+    fn cut_short(&self, needed_bits: u64, count: u64) -> Failure {
+        too_short(u128::from(self.window.input.byte_offset()) * 8, needed_bits.into(), count)
+    }
+}
+
+fn too_short(bit_len: u128, needed_bits: u128, count: u64) -> Failure {
+    Failure::data(format!(
+        "the stream has {bit_len} bits, but {needed_bits} are needed for {count} items"
+    ))
+}
+
+fn coding(options: &ReadOptions) -> Result<Coding> {
+    let order = options.coding.order.unwrap_or_default();
+    let row = options.coding.dtype.as_ref();
+    let row = row.ok_or_else(|| Failure::usage("a bare stream needs --dtype, as in --dtype f32"));
+    match (&options.coding.layout, &options.bare.widths) {
+        (Some(layout), _) => {
+            let row = row?.for_fields(layout.fields().len())?;
+            Coding::of_layout(layout.clone().with_order(order), &row, options.coding.fill)
+        }
+        (None, Some(_)) => Ok(Coding::of_widths(order, row?.for_fields(1)?)),
+        (None, None) => Err(Failure::usage("a bare stream needs --layout or --widths")),
+    }
+}
+
+/// The bytes of an input that are wanted, as it goes by.
+struct Window {
+    input: Input,
+    /// They end where the input stands.
+    bytes: Vec<u8>,
+}
+
+impl Window {
+    /// Those of `range` that exist. No range may start before an earlier one.
+    fn get(&mut self, range: Range<u64>) -> Result<&[u8]> {
+        let kept =
+            self.input.byte_offset().saturating_sub(range.start).min(self.bytes.len() as u64);
+        self.bytes.drain(..self.bytes.len() - kept as usize);
+        if self.input.byte_offset() < range.start {
+            self.input.skip_to(range.start)?;
+        }
+        let missing = range.end.saturating_sub(range.start + kept);
+        self.bytes.reserve(missing as usize);
+        self.input.by_ref().take(missing).read_to_end(&mut self.bytes)?;
+        Ok(&self.bytes[..self.bytes.len().min((range.end - range.start) as usize)])
+    }
+}

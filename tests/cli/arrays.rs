@@ -1,0 +1,148 @@
+//! `.npy` files and raw binary.
+
+use crate::sandbox::{Sandbox, npy, npy_of_version};
+
+#[test]
+fn every_type_round_trips_through_npy() {
+    let bytes: Vec<u8> = (0..=255).collect();
+    let sandbox = Sandbox::with(&[("s", &bytes)]);
+    for dtype in ["u8", "u16", "u32", "u64", "i8", "i16", "i32", "i64", "f32", "f64"] {
+        let options = format!("--raw --layout bits{} --order msb", &dtype[1..]);
+        sandbox.run(&format!("decode s -o {dtype}.NPY --dtype {dtype} {options}"));
+        assert!(sandbox.read(&format!("{dtype}.NPY")).starts_with(b"\x93NUMPY"));
+        assert_eq!(sandbox.expect(&format!("encode {dtype}.NPY -o - {options}"), 0, dtype), bytes);
+        assert_eq!(sandbox.run(&format!("encode - -o - {options} < {dtype}.NPY")), bytes);
+    }
+}
+
+#[test]
+fn npy_variants_are_read_in_c_order() {
+    let sandbox = Sandbox::with(&[]);
+    let fortran = [0, 6, 2, 8, 4, 10, 1, 7, 3, 9, 5, 11];
+    for (file, values) in [
+        (npy_of_version(2, "<u2", "False", "(2,)", &[1, 0, 2, 0]), vec![1, 2]),
+        (npy_of_version(3, ">i4", "False", "(1L,)", &[0, 0, 0, 7]), vec![7]),
+        (npy_of_version(1, "|u1", "True", "(2, 3, 1, 2)", &fortran), (0..12).collect()),
+        (npy_of_version(1, "|u1", "True", "()", &[9]), vec![9]),
+        (npy_of_version(1, "<u4", "True", "(4294967295, 4294967295, 9, 0)", &[]), vec![]),
+        (npy("|b1", "(3,)", &[1, 0, 255]), vec![1, 0, 1]),
+    ] {
+        sandbox.write("a.npy", &file);
+        assert_eq!(sandbox.run("encode a.npy -o - --raw --layout u8"), values);
+    }
+}
+
+#[test]
+fn damaged_npy_files_are_refused() {
+    let sandbox = Sandbox::with(&[]);
+    let good = npy("<u2", "(2,)", &[1, 0, 2, 0]);
+    let cuts = (0..good.len()).map(|len| good[..len].to_vec());
+    for file in cuts.chain([
+        npy("<u2", "(1000000000000000,)", &[0; 4]),
+        npy("<u2", "(4294967296, 4294967296)", &[0; 4]),
+        npy("<u2", "(-1,)", &[0; 4]),
+        npy("|u1", &format!("({})", "1,".repeat(65)), &[0]),
+        npy("<c8", "(1,)", &[0; 8]),
+        npy("|O", "(1,)", &[0; 8]),
+        npy("", "(1,)", &[0; 8]),
+        npy_of_version(4, "|u1", "False", "(1,)", &[0]),
+        b"\x93NUMPY\x02\x00\xff\xff\xff\xff{".to_vec(),
+    ]) {
+        sandbox.write("a.npy", &file);
+        sandbox.expect("encode a.npy -o s --raw --layout u8", 1, "a.npy: ");
+        sandbox.expect("a.npy | encode - --format npy -o s --raw --layout u8", 1, "input: ");
+    }
+    for index in 0..good.len() {
+        let mut file = good.clone();
+        file[index] ^= 1 << (index % 8);
+        sandbox.write("a.npy", &file);
+        let output = sandbox.output("encode a.npy -o - --raw --layout u8");
+        assert!(matches!(output.status.code(), Some(0..=2)), "byte {index}");
+    }
+}
+
+#[test]
+fn half_precision_elements() {
+    let sandbox = Sandbox::with(&[("in.npy", &npy("<f2", "(2,)", &[0, 0x3c, 0, 0xc0]))]);
+    sandbox.run("encode in.npy -o bits --raw --layout i8");
+    assert_eq!(sandbox.read("bits"), [1, 0xfe]);
+    assert_eq!(
+        sandbox.run("decode bits -o - --raw --layout i8 --dtype bf16"),
+        [0x80, 0x3f, 0, 0xc0]
+    );
+    sandbox.expect("decode bits -o out.npy --raw --layout i8 --dtype bf16", 2, "no bf16");
+}
+
+#[test]
+fn records_are_the_last_axis_or_raw_rows() {
+    let floats = [-7.0f32, 3.0, 1.0, 2.0];
+    let floats: &[u8] = bytemuck::cast_slice(&floats);
+    let mixed = [&[5][..], &floats[..4], &[1], &floats[4..8]].concat();
+    let (pairs, flat) = (npy("<f4", "(2, 2)", floats), npy("<f4", "(4,)", floats));
+    let sandbox = Sandbox::with(&[("pairs.npy", &pairs), ("flat.npy", &flat), ("mixed", &mixed)]);
+    let run = |line: &str| sandbox.run(&format!("{line} --raw --force"));
+    run("encode pairs.npy -o bits --layout i4,u4");
+    assert_eq!(sandbox.read("bits"), [0x39, 0x21]);
+    run("decode bits -o back.npy --layout i4,u4 --dtype f32");
+    let back = sandbox.read("back.npy");
+    assert!(back.ends_with(floats) && String::from_utf8_lossy(&back).contains("(2, 2"));
+
+    let options = "--layout u3,i4 --dtype u8,f32 --segment 1 --pad 8";
+    run(&format!("encode mixed -o bits {options}"));
+    assert_eq!(sandbox.read("bits"), [0x4d, 0x19]);
+    assert_eq!(run(&format!("decode bits -o - {options}")), mixed);
+    sandbox.expect("encode flat.npy -o - --raw --layout i4,u4", 1, "last axis");
+    sandbox.expect("encode mixed -o - --raw --layout u3,i4 --dtype u8,u16", 1, "whole rows");
+    sandbox.expect("encode mixed -o - --raw --layout u3 --dtype u8,u16", 2, "2 types");
+    sandbox.expect("encode pairs.npy -o - --raw --layout u3,i4 --dtype u8,f32", 2, "holds f32");
+    sandbox.expect("decode bits -o out.npy --raw --layout u3,i5 --dtype u8,f32", 2, "one element");
+}
+
+#[test]
+fn a_file_restores_the_shape_and_the_type() {
+    let sandbox = Sandbox::with(&[]);
+    for (file, layout, header, data) in [
+        (
+            npy(">i2", "(1, 2)", &[0, 1, 0, 2]),
+            "i3",
+            "'<i2', 'fortran_order': False, 'shape': (1, 2)",
+            &[1, 0, 2, 0][..],
+        ),
+        (
+            npy_of_version(1, "|u1", "True", "(2, 2)", &[1, 3, 2, 4]),
+            "u3,u3",
+            "False, 'shape': (2, 2)",
+            &[1, 2, 3, 4],
+        ),
+        (
+            npy("|b1", "(2,)", &[1, 0]),
+            "u1",
+            "'|b1', 'fortran_order': False, 'shape': (2,)",
+            &[1, 0],
+        ),
+        (
+            npy("<f2", "()", &[0, 0x3c]),
+            "q4",
+            "'<f2', 'fortran_order': False, 'shape': ()",
+            &[0, 0x3c],
+        ),
+        (npy("<f8", "(3, 0, 5)", &[]), "rel:0.1", "'shape': (3, 0, 5)", &[]),
+        (npy("|u1", "(2,)", &[5, 6]), "u3,u3", "'shape': (2,)", &[5, 6]),
+    ] {
+        sandbox.write("a.NpY", &file);
+        sandbox.run(&format!("encode a.NpY -o s --force --layout {layout}"));
+        let back = sandbox.run("s | decode - -o - --format npy");
+        assert!(String::from_utf8_lossy(&back).contains(header), "{header}");
+        assert_eq!(&back[128..], data);
+    }
+}
+
+#[test]
+fn an_unnamed_format_is_recognised_or_asked_for() {
+    let sandbox = Sandbox::with(&[("table", b"x\n1.5\n2.5\n"), ("a.npz", b"PK\x03\x04")]);
+    sandbox.expect("table | encode - -o - --layout q4", 0, "2 f64 values");
+    sandbox.expect("encode table -o - --layout u8 --dtype u8", 2, "looks like text");
+    sandbox.expect("encode table -o s --layout u8 --dtype u8 --format raw", 0, "10 u8 values");
+    sandbox.expect("encode a.npz -o - --layout u8", 2, "zip archive");
+    sandbox.expect("encode s -o - --layout u8", 2, "decode it first");
+}

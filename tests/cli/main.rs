@@ -1,0 +1,10 @@
+//! The `warpbits` utility, run on files made here. `tests/gpu/cli.rs` has what needs a GPU.
+
+mod arrays;
+mod assets;
+mod bare;
+mod files;
+mod outputs;
+mod sandbox;
+mod text;
+mod tools;
