@@ -51,7 +51,8 @@ class Narrowing {
   WARPBITS_HOST_DEVICE bool is_plain(Float value) const { return !is_past(last_plain_, value); }
 
   WARPBITS_HOST_DEVICE bool fits(Float value) const {
-    return is_past(kInfinity, value) ? has_nan_ : is_plain(value) | is_past(last_number_, value);
+    return is_past(kInfinity, value) ? has_nan_
+                                     : u32{is_plain(value)} | is_past(last_number_, value);
   }
 
   // Whether all are sure to fit, and none needs to be `quieted`.
@@ -70,7 +71,8 @@ class Narrowing {
 
   // The top of a payload stays. If that is all zeros, the quiet bit keeps the code a NaN.
   WARPBITS_HOST_DEVICE Float quieted(Float value) const {
-    const bool lost = is_past(kInfinity, value) & !(to_bits(value) & special_mask_ & kMantissa);
+    const bool nan = is_past(kInfinity, value);
+    const bool lost = nan & !(to_bits(value) & special_mask_ & kMantissa);
     return bit_cast<Float>(to_bits(value) | (lost ? bit(kMantissaBits - 1) : 0));
   }
 
