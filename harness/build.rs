@@ -22,6 +22,12 @@ fn main() -> io::Result<()> {
     let headers = env::var("DEP_WARPBITS_INCLUDE").map_err(io::Error::other)?;
     println!("cargo::rustc-env=WARPBITS_INCLUDE={headers}");
 
+    // Clippy links nothing, and would have the kernels compiled again for a folder of its own.
+    println!("cargo::rerun-if-env-changed=CLIPPY_ARGS");
+    if env::var_os("CLIPPY_ARGS").is_some() {
+        return Ok(());
+    }
+
     let mut classes = vec![catalog::BEGIN.class.to_owned()];
     classes.extend([16, 32, 64].map(|bits| catalog::find_range(bits).class));
     for kernel in catalog::Kernel::all().into_iter().chain(catalog::Kernel::sample_records()) {
@@ -51,7 +57,7 @@ fn main() -> io::Result<()> {
     build.flags(["-fno-strict-aliasing", "-fno-exceptions", "-Wno-unknown-pragmas"]);
     // The host forgives both of these, and a GPU does not.
     build.flags(["-fsanitize=shift-exponent,alignment", "-fsanitize-undefined-trap-on-error"]);
-    // cargo-fuzz sets these two. Only clang has the coverage that libFuzzer reads.
+    // A fuzzing build sets these two. Only clang has the coverage that libFuzzer reads.
     if env::var_os("CARGO_CFG_FUZZING").is_some() {
         if env::var_os("CXX").is_none() {
             build.compiler("clang++");
@@ -59,6 +65,10 @@ fn main() -> io::Result<()> {
         build.flags(["-fsanitize-coverage=inline-8bit-counters,pc-table", "-gline-tables-only"]);
         // Each copy of an unrolled loop would get counters and checks of its own.
         build.flags(["-mllvm", "-pragma-unroll-threshold=0", "-Wno-pass-failed"]);
+        // Optimising with all these checks takes five times as long, which a short run never repays.
+        if env::var("OPT_LEVEL").is_ok_and(|level| level != "3") {
+            build.opt_level(0);
+        }
     }
     if env::var("CARGO_CFG_SANITIZE").is_ok_and(|tools| tools.contains("address")) {
         build.flag("-fsanitize=address");
