@@ -1,4 +1,4 @@
-//! Replays the fuzz targets' seed corpora, with stable Rust and no cargo-fuzz.
+//! Replays the fuzz targets' seed corpora, with stable Rust.
 
 #[path = "kernels/emulated.rs"]
 mod emulated;
