@@ -3,6 +3,9 @@
 
 #include <warpbits/detail/begin.cuh>
 
+#include "adaptive/decode.cuh"
+#include "adaptive/encode.cuh"
+#include "adaptive/find_frames.cuh"
 #include "fields/given_widths.cuh"
 #include "fields/integer.cuh"
 #include "fields/quantized.cuh"

@@ -68,6 +68,12 @@ inline u32 warp_or(u32 bits) {
   return bits;
 }
 
+inline i32 warp_max(i32 value) {
+  const u64* values = harness_meet_warp(__LINE__, value);
+  for (int lane = 0; lane < kWarpLanes; ++lane) value = larger<i32>(value, values[lane]);
+  return value;
+}
+
 inline u32 ballot(bool vote) { return warp_sum(u32{vote} << thread_index() % kWarpLanes); }
 
 inline u32 funnel_left(u32 low, u32 high, u32 shift) {
@@ -85,6 +91,9 @@ inline i32 sign_extend(u32 value, u32 width) {
 }
 inline void lower_if(bool wanted, u32& value, u32 bound) {
   if (wanted) value = smaller(value, bound);
+}
+inline void set_bits_if(bool wanted, u32& value, u32 bits) {
+  if (wanted) value |= bits;
 }
 inline u32 extract_byte(u32 word, u32 byte) { return word >> 8 * byte & 0xff; }
 inline bool likely(bool condition) { return condition; }

@@ -86,6 +86,11 @@ impl Harness {
         // SAFETY: the caller vouches for the addresses.
         unsafe {
             self.begin(&launches.beginning);
+            if let Some(finder) =
+                internals::kernel_of(plan).frame_finder().filter(|_| launches.finds_frames)
+            {
+                self.launch(&finder.entry(finder.shape()).class, 1, None, &launches.job);
+            }
             self.launch(&class, launches.tile_count, None, &launches.job);
         }
         Ok(())

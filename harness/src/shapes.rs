@@ -9,6 +9,10 @@ pub const TINY_INDEX_SHIFT: u32 = 7;
 /// A tile and a queue so small that a few hundred items reach deep look-back, tiles inside one
 /// word, and draining in rounds. Kernels get different ones, to reach each way of loading too.
 pub fn tiny(kernel: &Kernel) -> Shape {
+    // The format sets the size of a frame.
+    if kernel.fields.is_adaptive() {
+        return kernel.shape();
+    }
     let turn =
         kernel.element_bytes.ilog2() + u32::from(kernel.msb) + 2 * u32::from(kernel.segmented);
     let (threads, thread_items, queue_bytes) = match turn % 4 {
@@ -22,5 +26,5 @@ pub fn tiny(kernel: &Kernel) -> Shape {
 
 /// Whether it is also built in the shape that a GPU runs. Each such shape is, in one order.
 pub fn has_tuned(kernel: &Kernel) -> bool {
-    kernel.is_everyday() || !kernel.msb
+    (kernel.is_everyday() || !kernel.msb) && !kernel.fields.is_adaptive()
 }

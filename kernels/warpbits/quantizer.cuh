@@ -99,7 +99,7 @@ class Quantizer {
       : grid_{} {
     grid_.origin = detail::add(origin, 0.0);
     grid_.step = step;
-    grid_.reciprocal = detail::divide(1, step);
+    grid_.reciprocal = detail::divide(1.0, step);
     grid_.width = width;
     grid_.has_nan = has_nan;
     const u64 mask = grid_.mask();

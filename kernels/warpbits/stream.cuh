@@ -26,6 +26,8 @@ enum class Fault : u8 {
   kIndexUnaligned = 0x07,
   // The index is the segment whose end has no place in the offsets.
   kOffsetsTooSmall = 0x08,
+  // Frames are whole bytes, and the launch does not start on one.
+  kStartInsideByte = 0x09,
   kInvalidSegment = 0x10,
   // A width is over the limit in the name.
   kWidthOver8 = 0x20,
@@ -37,11 +39,16 @@ enum class Fault : u8 {
   kIndexMismatch = 0x31,
   // The first tile ran and the last did not.
   kUnfinished = 0x32,
-  // With `Rounds::kOne`, a tile outgrew the queue. The index is the bytes that one such needed.
+  // A frame outgrew its queue, or a tile did with `Rounds::kOne`. The index is the bytes that one
+  // such needed.
   kQueueTooSmall = 0x33,
   kOutputTooSmall = 0x40,
   kStreamTooShort = 0x41,
   kValueDoesNotFit = 0x50,
+  // The index is the frame's first item.
+  kDamagedFrame = 0x51,
+  // A frame has fewer items than were asked for. The index is the first that it lacks.
+  kTooFewValues = 0x52,
 };
 
 // The boundary that each segment is padded to, counted from stream bit 0.

@@ -6,6 +6,8 @@
 #include <warpbits/block_reader.cuh>
 #include <warpbits/block_writer.cuh>
 #include <warpbits/field_array.cuh>
+#include <warpbits/frame_reader.cuh>
+#include <warpbits/frame_writer.cuh>
 #include <warpbits/order.cuh>
 #include <warpbits/quantizer.cuh>
 #include <warpbits/segment_reader.cuh>

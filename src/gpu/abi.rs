@@ -49,6 +49,9 @@ pub struct Beginning {
     pub start_bit: u64,
     pub scratch: u64,
     pub tile_cells: u64,
+    pub to_byte: u32,
+    pub msb: u32,
+    pub bytes: u64,
 }
 
 impl Beginning {

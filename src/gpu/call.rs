@@ -1,5 +1,7 @@
 //! The device addresses of one launch.
 
+use bytemuck::Zeroable;
+
 use super::abi;
 use crate::Padding;
 use crate::layout::INDEX_SHIFT;
@@ -55,6 +57,7 @@ impl Call {
             start_bit: self.start_bit.map_or(abi::NOWHERE, |bit| bit.min(abi::NOWHERE - 1)),
             scratch: self.scratch.address,
             tile_cells,
+            ..Zeroable::zeroed()
         };
         let stream = abi::Stream {
             version: abi::VERSION,

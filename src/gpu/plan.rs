@@ -7,6 +7,7 @@ use super::call::{Array, Call};
 use super::catalog::{Direction, FieldClass, Kernel, Shape};
 use super::float_parameters::{for_grid, for_small_float};
 use crate::error::expect_len;
+use crate::layout::adaptive::{Codec, refuse_segments};
 use crate::layout::conversion::Conversion;
 use crate::layout::element::Class;
 use crate::layout::record::{MAX_FIELDS, Place, count_rows};
@@ -20,15 +21,18 @@ pub struct Plan {
     /// Those of each field.
     parameters: Vec<abi::Parameters>,
     item_bits: u64,
+    order: Order,
 }
 
-/// The two launches of one call.
+/// The launches of one call.
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs, reason = "only `internals` shows it")]
 pub struct Launches<Job = abi::Job> {
     pub beginning: abi::Beginning,
     pub job: Job,
     pub tile_count: u32,
+    /// Whether one block of the kernel's frame finder takes the job first.
+    pub finds_frames: bool,
 }
 
 impl Plan {
@@ -39,12 +43,22 @@ impl Plan {
             return Self::for_records(direction, &[&vec![element; layout.fields().len()]], layout);
         };
         field.check_element(element)?;
-        if layout.is_adaptive() {
-            return Err(Error::misuse("the adaptive layouts have no kernels"));
+        if let Some(codec) = layout.codec(element)? {
+            return Ok(Self::for_codec(direction, codec, layout.order()));
         }
         let (class, parameters) = choose(direction, element, layout.conversion(field, element));
         let plan = Self::new(direction, element.bits() / 8, layout.order(), class);
         Ok(Self { parameters: vec![parameters], ..plan })
+    }
+
+    fn for_codec(direction: Direction, codec: Codec, order: Order) -> Self {
+        let narrow = codec.element == ElementType::F32;
+        let limit =
+            if narrow { (codec.limit as f32).to_bits().into() } else { codec.limit.to_bits() };
+        let flags = [codec.is_float(), codec.extends_sign()].map(u32::from);
+        // Frames are the same in both orders.
+        let plan = Self::new(direction, codec.element.bits() / 8, Order::Lsb, FieldClass::Adaptive);
+        Self { parameters: vec![parameters(&[bytes_of(&limit), bytes_of(&flags)])], order, ..plan }
     }
 
     /// For records in arrays whose rows have these element types.
@@ -78,13 +92,19 @@ impl Plan {
     fn new(direction: Direction, element_bytes: u32, order: Order, fields: FieldClass) -> Self {
         let msb = order == Order::Msb;
         let kernel = Kernel { direction, msb, fields, element_bytes, segmented: false };
-        Self { shape: kernel.shape(), kernel, parameters: vec![parameters(&[])], item_bits: 0 }
+        Self {
+            shape: kernel.shape(),
+            kernel,
+            parameters: vec![parameters(&[])],
+            item_bits: 0,
+            order,
+        }
     }
 
     /// The same, for calls that may have segments.
     #[must_use]
     pub fn with_segments(self) -> Self {
-        let kernel = Kernel { segmented: true, ..self.kernel };
+        let kernel = Kernel { segmented: !self.kernel.fields.is_adaptive(), ..self.kernel };
         Self { shape: kernel.shape(), kernel, ..self }
     }
 
@@ -99,7 +119,9 @@ impl Plan {
         } else {
             abi::DENSE_TILE_CELLS
         };
-        abi::TICKET_CELLS + cells * self.shape.tile_count(item_count)
+        // An index that is made in the scratch has one entry more than there are tiles.
+        let end_entry = usize::from(self.kernel.frame_finder().is_some());
+        abi::TICKET_CELLS + cells * self.shape.tile_count(item_count) + end_entry
     }
 
     /// The fields in each array's rows. Only a plan for records has any.
@@ -173,6 +195,7 @@ impl Plan {
         job: impl FnOnce(abi::Stream) -> Job,
     ) -> Result<Launches<Job>> {
         let misuse = |reason: &str| Err(Error::misuse(reason));
+        refuse_segments(call.padding.is_some() && self.kernel.fields.is_adaptive())?;
         if call.padding.is_some() && !self.kernel.segmented {
             return misuse("segments need their own kernel: call `with_segments` at set-up");
         }
@@ -184,9 +207,23 @@ impl Plan {
             return misuse("one call takes fewer than 2^31 tiles");
         };
         // Only the scratch in use is cleared.
-        let (beginning, stream) =
+        let (mut beginning, mut stream) =
             Call { scratch: Array { len, ..call.scratch }, ..*call }.arguments();
-        Ok(Launches { beginning, job: job(stream), tile_count: tile_count.cast_unsigned() })
+        if self.kernel.fields.is_adaptive() {
+            (beginning.to_byte, beginning.msb) = (1, (self.order == Order::Msb).into());
+            beginning.bytes = if self.kernel.direction == Direction::Pack { call.words } else { 0 };
+        }
+        let finds_frames = stream.index == 0 && self.kernel.frame_finder().is_some();
+        if finds_frames {
+            stream.index = stream.scratch + (abi::TICKET_CELLS * size_of::<u64>()) as u64;
+            stream.index_len = stream.tile_cells;
+        }
+        Ok(Launches {
+            beginning,
+            job: job(stream),
+            tile_count: tile_count.cast_unsigned(),
+            finds_frames,
+        })
     }
 }
 

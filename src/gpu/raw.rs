@@ -53,7 +53,11 @@ impl Loader {
     pub fn load(&mut self, plan: Plan) -> Result<Kernel> {
         let entry = plan.kernel.entry(plan.shape);
         let main = self.function(&entry, plan.kernel.is_everyday())?;
-        Ok(Kernel { begin: self.begin()?, main, plan })
+        let frame_finder = plan.kernel.frame_finder().map(|finder| {
+            let function = self.function(&finder.entry(finder.shape()), finder.is_everyday());
+            function.map(|function| (function, finder.shape().threads))
+        });
+        Ok(Kernel { frame_finder: frame_finder.transpose()?, begin: self.begin()?, main, plan })
     }
 
     pub(super) fn begin(&mut self) -> Result<Begin> {
@@ -84,6 +88,8 @@ impl Loader {
 pub struct Kernel {
     plan: Plan,
     begin: Begin,
+    /// With its thread count.
+    frame_finder: Option<(Function, u32)>,
     main: Function,
 }
 
@@ -138,6 +144,11 @@ impl Kernel {
         // SAFETY: the caller vouches for the addresses, and the plan chose this argument and shape.
         unsafe {
             self.begin.launch(stream.cast(), launches.beginning)?;
+            if let Some((finder, threads)) =
+                self.frame_finder.as_ref().filter(|_| launches.finds_frames)
+            {
+                finder.launch(stream.cast(), 1, *threads, launches.job)?;
+            }
             let threads = self.plan.shape.threads;
             self.main.launch(stream.cast(), launches.tile_count, threads, launches.job)
         }

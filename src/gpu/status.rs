@@ -50,14 +50,18 @@ impl Status {
                 return Error::StreamTooShort { needed_bits, present_bits };
             }
             0x50 => return Error::ValueDoesNotFit { index },
+            0x51 => return Error::DamagedFrame { index },
+            0x52 => return Error::TooFewValues { present: index },
             0x01 => "the kernel was built with another version's headers: rebuild it".into(),
             0x02 => "launch blocks in one dimension, with the thread count of the tile".into(),
             0x03 => "widths vary, so the kernel must take its tiles from `next_tile`".into(),
             0x04 => "the stream has segments: use a `SegmentWriter` or `SegmentReader`".into(),
             0x05 => format!("the scratch is too small: make it for {index} tiles"),
             0x06 => format!("the index is too small: it needs {index} entries"),
-            0x07 => "with an index, each thread's item count must divide 4,096".into(),
+            0x07 => "with an index, the items of each thread, or of each frame, must divide 4,096"
+                .into(),
             0x08 => format!("the segment offsets are too few: there is no entry {index}"),
+            0x09 => "frames are whole bytes: start on a multiple of 8 bits".into(),
             0x30 => format!(
                 "the thread with item {index} wrote or read another number of bits than was \
                  counted or declared: an emitter must write the same fields each time it runs"

@@ -23,7 +23,7 @@ fn main() {
         tile_items: 8192,
         random_cases: 60,
         random_len: 40_000,
-        adaptive_cases: 0,
+        adaptive_cases: 150,
         has_index: true,
     };
     let mut trials = suite::trials("tiny", tiny, || Box::new(Emulated::new(1, Shapes::Tiny)));

@@ -17,6 +17,11 @@ struct Beginning {
   u64 start_bit;
   u64* scratch;
   u64 tile_cells;
+  // Whether to move a start inside a byte on to the next.
+  u32 to_byte = 0;
+  // When writing from there: the stream and its order, so that the bits passed over are zeroed.
+  u32 msb = 0;
+  u8* bytes = nullptr;
 };
 
 WARPBITS_HOST_DEVICE u64 settled_fault(const Status& status) {
@@ -40,6 +45,14 @@ struct Begin {
   }
 
  private:
+  static WARPBITS_DEVICE u64 pad_to_byte(const Beginning& beginning, u64 start_bit) {
+    const u32 kept = start_bit % 8;
+    if (kept && beginning.bytes && start_bit < beginning.bit_capacity) {
+      beginning.bytes[start_bit / 8] &= beginning.msb ? ~(0xff >> kept) : ~(0xff << kept);
+    }
+    return saturating_add(start_bit, 7) / 8 * 8;
+  }
+
   static WARPBITS_DEVICE void reset_status(const Beginning& beginning) {
     Status& status = *beginning.status;
     const bool resumes = beginning.start_bit == kNowhere;
@@ -50,6 +63,7 @@ struct Begin {
       fault = settled_fault(*writer);
       status.end_bit = writer->end_bit;
     }
+    if (!fault && beginning.to_byte) status.end_bit = pad_to_byte(beginning, status.end_bit);
     status.fault = fault;
     status.start_bit = fault ? kNowhere : status.end_bit;
     status.first_tile_ran = 0;

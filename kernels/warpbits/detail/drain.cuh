@@ -25,11 +25,12 @@ WARPBITS_DEVICE Edges queue_edges(Queue queue, u32 bit_count, u32 before = 0) {
 
 // Stores each word that the queue's `bit_count` bits finish, except the first: that one starts
 // before the queue. `words` points at it, and the queue starts `phase` bits into it.
+// `Threads` threads call it, each with its own number.
 template <class Order, int Threads, class Queue>
-WARPBITS_DEVICE void drain(Queue queue, u32 bit_count, u32* words, u32 phase) {
+WARPBITS_DEVICE void drain(Queue queue, u32 bit_count, u32* words, u32 phase, i32 thread) {
   // Threads are dealt by address, so that each warp's store is one whole cache line.
   const i32 lead = reinterpret_cast<u64>(words) / 4 % kWarpLanes;
-  u32 index = thread_index() - lead + (thread_index() > lead ? 0 : Threads);
+  u32 index = thread - lead + (thread > lead ? 0 : Threads);
   u32 previous = Queue::place(index * 4 - 4);
   u32 current = Queue::place(index * 4);
   words += index;

@@ -18,7 +18,9 @@ namespace warpbits::detail {
 WARPBITS_HOST_DEVICE double add(double left, double right) { return __dadd_rn(left, right); }
 WARPBITS_HOST_DEVICE float add(float left, float right) { return __fadd_rn(left, right); }
 WARPBITS_HOST_DEVICE double multiply(double left, double right) { return __dmul_rn(left, right); }
+WARPBITS_HOST_DEVICE float multiply(float left, float right) { return __fmul_rn(left, right); }
 WARPBITS_HOST_DEVICE double divide(double left, double right) { return __ddiv_rn(left, right); }
+WARPBITS_HOST_DEVICE float divide(float left, float right) { return __fdiv_rn(left, right); }
 
 // `left * right + addend`, rounded once.
 WARPBITS_HOST_DEVICE double fused(double left, double right, double addend) {
@@ -96,11 +98,13 @@ WARPBITS_HOST_DEVICE T add(T left, T right) {
   return opaque(opaque(left) + opaque(right));
 }
 
-WARPBITS_HOST_DEVICE double multiply(double left, double right) {
+template <class T>
+WARPBITS_HOST_DEVICE T multiply(T left, T right) {
   return opaque(opaque(left) * opaque(right));
 }
 
-WARPBITS_HOST_DEVICE double divide(double left, double right) {
+template <class T>
+WARPBITS_HOST_DEVICE T divide(T left, T right) {
   return opaque(opaque(left) / opaque(right));
 }
 

@@ -82,6 +82,17 @@ WARPBITS_DEVICE u32 warp_or(u32 bits) {
 #endif
 }
 
+WARPBITS_DEVICE i32 warp_max(i32 value) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  return __reduce_max_sync(kAllLanes, value);
+#else
+  for (int distance = 1; distance < kWarpLanes; distance *= 2) {
+    value = larger(value, __shfl_xor_sync(kAllLanes, value, distance));
+  }
+  return value;
+#endif
+}
+
 WARPBITS_DEVICE u32 ballot(bool vote) { return __ballot_sync(kAllLanes, vote); }
 
 // Bits.
@@ -121,6 +132,13 @@ WARPBITS_DEVICE void lower_if(bool wanted, u32& value, u32 bound) {
   asm("{ .reg .pred wanted; setp.ne.u32 wanted, %1, 0; @wanted min.u32 %0, %0, %2; }"
       : "+r"(value)
       : "r"(static_cast<u32>(wanted)), "r"(bound));
+}
+
+// The same for setting bits: one predicated instruction, where the compiler would take two.
+WARPBITS_DEVICE void set_bits_if(bool wanted, u32& value, u32 bits) {
+  asm("{ .reg .pred wanted; setp.ne.u32 wanted, %1, 0; @wanted or.b32 %0, %0, %2; }"
+      : "+r"(value)
+      : "r"(static_cast<u32>(wanted)), "r"(bits));
 }
 
 // Byte 0 to 3 of a word. The compiler may not share the result between uses: one instruction to

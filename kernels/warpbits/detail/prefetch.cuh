@@ -35,4 +35,14 @@ WARPBITS_DEVICE void prefetch_in_bursts(const Stream& stream, u32 tile, u64 tile
   prefetch_bytes(stream, tile_start / 8 + tiles_ahead * tile_bytes, tiles_each * tile_bytes);
 }
 
+// The same for tiles of any size: those that start early in a period of the stream each fetch many
+// times their own length.
+WARPBITS_DEVICE void prefetch_by_periods(const Stream& stream, u64 first_byte, u32 byte_len) {
+  constexpr u32 kLeadBytes = kBurstPeriodBytes / kBurstFactor;
+  const u32 into_period = first_byte % kBurstPeriodBytes;
+  if (thread_index() != 0 || into_period >= kLeadBytes) return;
+  prefetch_bytes(stream, first_byte + kLeadBytes + into_period * (kBurstFactor - 1),
+                 byte_len * kBurstFactor + sizeof(Vector));
+}
+
 }  // namespace warpbits::detail

@@ -95,7 +95,8 @@ class TileWriter {
     if (likely(span.total <= Queue::kBits)) {
       const u32 bit_count = static_cast<u32>(span.total);
       if (on_seam) seam.offer(queue_edges<Order>(queue_, bit_count));
-      drain<Order, Threads>(queue_, bit_count, output_.words + start / 32, start % 32);
+      drain<Order, Threads>(queue_, bit_count, output_.words + start / 32, start % 32,
+                            thread_index());
     } else {
       const Edges edges = drain_in_rounds(start, span, body);
       if (on_seam) seam.offer(edges);
@@ -133,7 +134,7 @@ class TileWriter {
   WARPBITS_DEVICE Edges drain_round(u64 start, u32 bit_count, bool owns_first_word, u32 before) {
     u32* words = output_.words + start / 32;
     const u32 phase = start % 32;
-    drain<Order, Threads>(queue_, bit_count, words, phase);
+    drain<Order, Threads>(queue_, bit_count, words, phase, thread_index());
     const Edges edges = queue_edges<Order>(queue_, bit_count, before);
     if (owns_first_word && thread_index() == 0 && phase + bit_count >= 32) {
       *words = Words<Order>::memory(Words<Order>::join(before, edges.head, phase));

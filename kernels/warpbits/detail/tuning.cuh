@@ -22,4 +22,8 @@ constexpr u64 kStreamPrefetchBytes = 1 << 20;
 constexpr u32 kBurstTiles = 256;
 constexpr u32 kMaxPrefetchBytes = 32 << 10;
 
+// For frames a burst is this many bytes, fetched by one tile in so many.
+constexpr u32 kBurstPeriodBytes = 4 << 20;
+constexpr u32 kBurstFactor = 16;
+
 }  // namespace warpbits::detail

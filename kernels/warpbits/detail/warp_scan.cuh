@@ -39,16 +39,18 @@ WARPBITS_DEVICE u64 shuffle_scan(u64 value, Operation combine) {
 
 WARPBITS_DEVICE bool all_narrow(u64 value) { return likely(!ballot(value >= kNarrowLimit)); }
 
+// The wrapping sum of all earlier lanes.
+WARPBITS_DEVICE u32 narrow_scan(u32 value) {
+  u32 sum = value;
+#pragma unroll
+  for (int distance = 1; distance < kWarpLanes; distance *= 2) sum = add_lane_below(sum, distance);
+  return sum - value;
+}
+
 // The values of all earlier lanes, combined.
 template <class Operation>
 WARPBITS_DEVICE u64 warp_scan(u64 value, Operation combine) {
-  if (all_narrow(value)) {
-    u32 sum = static_cast<u32>(value);
-#pragma unroll
-    for (int distance = 1; distance < kWarpLanes; distance *= 2)
-      sum = add_lane_below(sum, distance);
-    return sum - static_cast<u32>(value);
-  }
+  if (all_narrow(value)) return narrow_scan(static_cast<u32>(value));
   const u64 before = shuffle_up(shuffle_scan<kWarpLanes>(value, combine), 1);
   return lane_index() ? before : 0;
 }

@@ -16,6 +16,10 @@ pub enum FieldClass {
     SmallFloat {
         brain: bool,
     },
+    /// The kernels in `kernels/adaptive/`, which have no class of fields: those that write and read
+    /// frames, and the one that finds them with no index.
+    Adaptive,
+    FrameFinder,
     /// For each array, the class and the element's bytes of each field in its rows.
     Record(Vec<Vec<(FieldClass, u32)>>),
 }
@@ -23,6 +27,10 @@ pub enum FieldClass {
 impl FieldClass {
     pub fn takes_widths(&self) -> bool {
         matches!(self, Self::UnsignedWidths | Self::SignedWidths | Self::FloatWidths)
+    }
+
+    pub fn is_adaptive(&self) -> bool {
+        matches!(self, Self::Adaptive | Self::FrameFinder)
     }
 
     /// A part of the kernel's name, and the C++ class for elements of `bits` bits.
@@ -38,6 +46,8 @@ impl FieldClass {
             Self::Quantized { .. } => ("quantized_f", format!("QuantizedField<Float{bits}>")),
             Self::SmallFloat { brain: true } => ("small_bf", "SmallFloatField<BFloat16>".into()),
             Self::SmallFloat { .. } => ("small_f", format!("SmallFloatField<Float{bits}>")),
+            Self::Adaptive => ("adaptive", format!("u{bits}")),
+            Self::FrameFinder => ("frame_finder", format!("u{bits}")),
             Self::Record(arrays) => ("records", record_classes(arrays, thread_items)),
         }
     }

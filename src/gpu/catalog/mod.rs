@@ -77,7 +77,20 @@ impl Kernel {
                 }
             }
         }
+        for &element_bytes in Adaptive.element_sizes() {
+            let (direction, msb, segmented) = (Direction::Unpack, false, false);
+            let unpack = Self { direction, msb, fields: Adaptive, element_bytes, segmented };
+            kernels.extend([Self { direction: Direction::Pack, ..unpack.clone() }, unpack.clone()]);
+            kernels.extend(unpack.frame_finder());
+        }
         kernels
+    }
+
+    /// The kernel that makes an index for this one, if it cannot read without.
+    pub fn frame_finder(&self) -> Option<Self> {
+        let needs_index =
+            self.fields == FieldClass::Adaptive && self.direction == Direction::Unpack;
+        needs_index.then_some(Self { fields: FieldClass::FrameFinder, ..*self })
     }
 
     /// The kernels for records that the tests run with no GPU.
@@ -115,7 +128,9 @@ impl Kernel {
 
     /// Whether its tiles take tickets and look back.
     pub fn is_chained(&self) -> bool {
-        self.segmented || self.fields.takes_widths()
+        let writes_frames =
+            self.fields == FieldClass::Adaptive && self.direction == Direction::Pack;
+        self.segmented || self.fields.takes_widths() || writes_frames
     }
 
     pub fn entry(&self, shape: Shape) -> Entry {
@@ -132,6 +147,10 @@ impl Kernel {
                 FieldClass::Record(_) => {
                     format!("{direction:?}Records<{order}, {shape}, {fields}>")
                 }
+                FieldClass::Adaptive => {
+                    format!("adaptive::{direction:?}<{fields}, {threads}, {min_blocks}>")
+                }
+                FieldClass::FrameFinder => format!("adaptive::FindFrames<{fields}>"),
                 _ => format!("{direction:?}<{order}, {fields}, {shape}>"),
             },
         }

@@ -26,6 +26,8 @@ impl Kernel {
     pub fn shape(&self) -> Shape {
         let (threads, thread_items, [pack_blocks, unpack_blocks]) = match self.fields {
             FieldClass::Record(_) => self.record_tuning(),
+            FieldClass::Adaptive => self.adaptive_tuning(),
+            FieldClass::FrameFinder => (256, 1, [1, 1]),
             _ if self.segmented => self.segmented_tuning(),
             _ => self.plain_tuning(),
         };
@@ -85,6 +87,15 @@ impl Kernel {
             (Integer, 4) if !self.msb => (256, 32, [4, 5]),
             (_, 4) => (256, 32, [4, 4]),
             (_, _) => (256, 16, [3, 3]),
+        }
+    }
+
+    /// The format gives each thread 32 values. A reader's tile is the 4,096 of one index entry.
+    fn adaptive_tuning(&self) -> Tuning {
+        match (self.element_bytes, self.direction) {
+            (8, _) => (128, 32, [4, 3]),
+            (_, Direction::Pack) => (256, 32, [4, 4]),
+            (_, Direction::Unpack) => (128, 32, [8, 8]),
         }
     }
 

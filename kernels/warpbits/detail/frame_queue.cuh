@@ -1,0 +1,62 @@
+// One warp's frame in shared memory, and its way out. Frames are whole bytes, so two that share a
+// word each store their own bytes of it, and need no seam.
+#pragma once
+
+#include <warpbits/detail/drain.cuh>
+#include <warpbits/detail/thread_sinks.cuh>
+#include <warpbits/detail/warp_scan.cuh>
+
+namespace warpbits::detail {
+
+template <class Order, int Bytes>
+class FrameQueue {
+ public:
+  using Sink = QueueSink<Order, Queue<Bytes, false>>;
+
+  WARPBITS_DEVICE explicit FrameQueue(Vector (&memory)[Bytes / sizeof(Vector)]) : queue_(memory) {}
+
+  // All 32 lanes call it.
+  WARPBITS_DEVICE void clear(u32 byte_len) const {
+#pragma unroll 1
+    for (u32 vector = lane_index(); vector * sizeof(Vector) < byte_len; vector += kWarpLanes) {
+      queue_.vector(vector) = Vector{};
+    }
+    sync_warp();
+  }
+
+  // Sends one run of fields from each lane to the cleared queue. All 32 lanes call it.
+  template <class Body>
+  WARPBITS_DEVICE void gather(u32 bit_offset, Body body) const {
+    Sink sink(queue_, bit_offset);
+    body(sink);
+    sync_warp();
+    sink.merge_rest();
+  }
+
+  // Adds a field of up to 32 bits. The queue's last two words take any that lie past them.
+  WARPBITS_DEVICE void merge(u32 bit_offset, u32 code, u32 width) const {
+    const u32 word = Words<Order>::from_field(code, width);
+    const u32 place = smaller<u32>(bit_offset / 8 & ~3u, Bytes - 8);
+    atomic_or(&queue_.at_place(place), Words<Order>::join(0, word, bit_offset));
+    atomic_or(&queue_.at_place(place + 4), Words<Order>::join(word, 0, bit_offset));
+  }
+
+  // Stores the first `byte_len` bytes at `first_byte` of the stream. All 32 lanes call it.
+  WARPBITS_DEVICE void drain(u32* words, u64 first_byte, u32 byte_len) const {
+    const u32 phase = first_byte % 4;
+    const u32 lane = lane_index();
+    detail::drain<Order, kWarpLanes>(queue_, 8 * byte_len, words + first_byte / 4, 8 * phase, lane);
+    // That leaves the first word to four lanes, and the last to four more.
+    const u32 word = lane < 4 ? 0 : larger((phase + byte_len) / 4, 1u);
+    const u32 byte = 4 * word + lane % 4 - phase;
+    if (lane < 8 && byte < byte_len) {
+      const u32 bytes = Words<Order>::memory(queue_.word(byte / 4));
+      reinterpret_cast<u8*>(words)[first_byte + byte] = static_cast<u8>(bytes >> byte % 4 * 8);
+    }
+  }
+
+ private:
+  Queue<Bytes, false> queue_;
+};
+
+}  // namespace warpbits::detail

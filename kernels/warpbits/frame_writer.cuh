@@ -1,0 +1,128 @@
+// Writes a stream of frames: runs of whole bytes, each laid out freely by one warp. They suit
+// formats whose header or table comes before the fields that it describes.
+#pragma once
+
+#include <warpbits/detail/frame_index.cuh>
+#include <warpbits/detail/frame_queue.cuh>
+#include <warpbits/thread_writer.cuh>
+#include <warpbits/tile.cuh>
+
+namespace warpbits {
+
+// A frame holds the items of one warp. All threads of the block make the call, once for each tile.
+// It starts and ends with a barrier, so its storage can be used for something else on either side.
+template <class Order, int Threads, int MaxFrameBytes>
+class FrameWriter {
+  static_assert(MaxFrameBytes >= 1 && MaxFrameBytes <= 1 << 20,
+                "make the largest frame from 1 byte to what a block can have");
+  static constexpr int kWarps = Threads / detail::kWarpLanes;
+  // Two spare words take the fields that are dropped.
+  static constexpr int kQueueBytes = (MaxFrameBytes + 8 + 127) / 128 * 128;
+  using Queue = detail::FrameQueue<Order, kQueueBytes>;
+
+ public:
+  // Place it in shared memory, aligned to 16 bytes. It needs no initialising.
+  class Storage {
+    friend FrameWriter;
+    detail::Vector queues[kWarps][kQueueBytes / sizeof(detail::Vector)];
+    u32 byte_lens[kWarps];
+    u64 tile_start;
+  };
+
+  // The `frame` that an emitter is given. It starts as zeros.
+  class Frame {
+   public:
+    // The fast way to write the bulk of a frame: `emit(bits)` writes this lane's fields to a
+    // ThreadWriter, one after another from `bit_offset`. All lanes call it, at most once and before
+    // any `put`, and their runs must not overlap.
+    template <class Emit>
+    WARPBITS_DEVICE void put_run(u32 bit_offset, Emit emit) const {
+      detail::Verdict verdict;
+      queue_.gather(bit_offset, [&](auto& sink) {
+        ThreadWriter<Order, typename Queue::Sink> bits(sink, verdict);
+        emit(bits);
+      });
+      verdict.submit(output_, first_item_);
+    }
+
+    // The low `width` bits of an integer, at any bit of the frame and from any lane. They are ORed
+    // in, and those past the frame's end are dropped. A width counts as at most 64 for a 64-bit
+    // value, and 32 for any other.
+    template <class T>
+    WARPBITS_DEVICE void put(u32 bit_offset, T value, u32 width) const {
+      static_assert(detail::kIsInteger<T>, "this takes an integer: use to_bits for a float");
+      const u32 low_width = detail::smaller(width, 32u);
+      if constexpr (sizeof(T) <= 4) {
+        queue_.merge(bit_offset, static_cast<u32>(value), low_width);
+      } else {
+        constexpr bool kLowFirst = detail::Words<Order>::kLowHalfFirst;
+        const u32 high_width = detail::smaller(width, 64u) - low_width;
+        queue_.merge(bit_offset + (kLowFirst ? 0 : high_width), static_cast<u32>(value), low_width);
+        queue_.merge(bit_offset + (kLowFirst ? 32 : 0), static_cast<u32>(value >> 32), high_width);
+      }
+    }
+
+   private:
+    friend FrameWriter;
+    WARPBITS_DEVICE Frame(Queue queue, const Output& output, u64 first_item)
+        : queue_(queue), output_(output), first_item_(first_item) {}
+
+    Queue queue_;
+    const Output& output_;
+    u64 first_item_;
+  };
+
+  WARPBITS_DEVICE FrameWriter(Storage& storage, const Output& output)
+      : storage_(storage), output_(output) {}
+  // It keeps a reference, so the stream cannot be a temporary.
+  FrameWriter(Storage&, const Output&&) = delete;
+
+  // Lane 0's `byte_len` is the length of the warp's frame. A warp that has items and bytes runs
+  // `emit(frame)` once, in all its lanes, so it may shuffle. The tile is from `next_tile`.
+  template <class Tile, class Emit>
+  WARPBITS_DEVICE void write(const Tile& tile, u32 byte_len, Emit emit) {
+    static_assert(Tile::kThreads == Threads, "give the tile and the writer the same thread count");
+    using namespace detail;
+    sync_block();
+    if (!admit(output_, tile, {kDenseTileCells, /*segments*/ false})) return;
+    const int warp = warp_index();
+    const int lane = lane_index();
+    byte_len = shuffle(tile.size() ? byte_len : 0, 0);
+    if (byte_len > MaxFrameBytes) {
+      if (lane == 0) report(output_, Fault::kQueueTooSmall, byte_len);
+      byte_len = 0;
+    }
+    if (lane == 0) storage_.byte_lens[warp] = byte_len;
+    sync_block();
+    const u32 lanes_len = lane < kWarps ? storage_.byte_lens[lane] : 0;
+    const u32 before = warp_sum(lane < warp ? lanes_len : 0);
+    const Span span{8 * before, 8 * (before + byte_len), 8 * warp_sum(lanes_len)};
+    const Chain chain(output_, tile, PlainOffsets(), span.total);
+
+    // The fields go first, which gives earlier tiles time to publish.
+    const Queue queue(storage_.queues[warp]);
+    queue.clear(byte_len);
+    const Frame frame(queue, output_, tile.first());
+    if (byte_len) emit(frame);
+    const u64 start = chain.locate(output_, tile, Fault::kOutputTooSmall, storage_.tile_start);
+    if (start % 8 == 0) {
+      queue.drain(output_.words, start / 8 + before, byte_len);
+      if (tile.is_last()) finish_word(start + span.total);
+      write_frame_index(output_, tile, start, span);
+    } else if (start != kNowhere && thread_index() == 0) {
+      report(output_, Fault::kStartInsideByte);
+    }
+    sync_block();
+  }
+
+ private:
+  WARPBITS_DEVICE void finish_word(u64 end_bit) const {
+    const u64 byte = end_bit / 8 + detail::thread_index();
+    if (byte < (end_bit + 31) / 32 * 4) reinterpret_cast<u8*>(output_.words)[byte] = 0;
+  }
+
+  Storage& storage_;
+  const Output& output_;
+};
+
+}  // namespace warpbits
