@@ -8,7 +8,8 @@ use warpbits::Result;
 use warpbits::gpu::Gpu;
 use warpbits::gpu::cudarc::driver::sys::CUevent_flags::CU_EVENT_DEFAULT;
 use warpbits::gpu::cudarc::driver::{
-    CudaModule, CudaSlice, DevicePtr, DeviceRepr, LaunchConfig, PushKernelArg, ValidAsZeroBits,
+    CudaFunction, CudaModule, CudaSlice, DevicePtr, DeviceRepr, LaunchConfig, PushKernelArg,
+    ValidAsZeroBits,
 };
 
 pub const COUNT: usize = 1 << 28;
@@ -88,7 +89,7 @@ impl Bench {
     ) -> Result<(CudaSlice<T>, CudaSlice<u8>)> {
         let cuda = self.gpu.cuda_stream();
         let (mut values, mut widths) = (cuda.alloc_zeros(COUNT + 1)?, cuda.alloc_zeros(COUNT)?);
-        let kernel = self.data.load_function("fields")?;
+        let kernel = self.data_kernel("fields")?;
         let (bytes, mut builder) = (size_of::<T>() as u32, cuda.launch_builder(&kernel));
         builder.arg(&mut values).arg(&bytes).arg(&mut widths).arg(&narrowest).arg(&widest);
         // SAFETY: the arguments are the kernel's, and the arrays have an element for each thread.
@@ -98,12 +99,29 @@ impl Bench {
 
     /// `COUNT` floats, spread evenly over `-scale..scale`.
     pub fn floats(&self, seed: u32, scale: f32) -> Result<CudaSlice<f32>> {
-        let (cuda, kernel) = (self.gpu.cuda_stream(), self.data.load_function("floats")?);
+        let (cuda, kernel) = (self.gpu.cuda_stream(), self.data_kernel("floats")?);
         let mut floats = cuda.alloc_zeros(COUNT)?;
         let mut builder = cuda.launch_builder(&kernel);
         // SAFETY: as in `fields`.
         unsafe { builder.arg(&mut floats).arg(&seed).arg(&scale).launch(shape(COUNT / 256, 256)) }?;
         Ok(floats)
+    }
+
+    /// `period` over and over, to `len` elements, which fill a multiple of 1 KiB.
+    pub fn repeated<T: Word>(&self, period: &[T], len: usize) -> Result<CudaSlice<T>> {
+        let (cuda, kernel) = (self.gpu.cuda_stream(), self.data_kernel("repeat")?);
+        let (period, mut values) = (&period[..period.len().min(len)], cuda.alloc_zeros(len)?);
+        cuda.memcpy_htod(period, &mut values)?;
+        let (period_words, blocks) = (size_of_val(period) / 4, len * size_of::<T>() / 1024);
+        let mut builder = cuda.launch_builder(&kernel);
+        // SAFETY: the arguments are the kernel's, and the array has a word for each thread.
+        unsafe { builder.arg(&mut values).arg(&period_words).launch(shape(blocks, 256)) }?;
+        Ok(values)
+    }
+
+    /// A kernel of `data.cu`.
+    pub fn data_kernel(&self, name: &str) -> Result<CudaFunction> {
+        Ok(self.data.load_function(name)?)
     }
 
     /// A fast result counts only if it is right.
@@ -112,7 +130,7 @@ impl Bench {
         left: &impl DevicePtr<T>,
         right: &impl DevicePtr<T>,
     ) -> Result<()> {
-        let (cuda, kernel) = (self.gpu.cuda_stream(), self.data.load_function("compare")?);
+        let (cuda, kernel) = (self.gpu.cuda_stream(), self.data_kernel("compare")?);
         let bytes = left.num_bytes().min(right.num_bytes());
         let (left, right, mut differs) =
             (left.device_ptr(cuda).0, right.device_ptr(cuda).0, cuda.alloc_zeros::<u32>(1)?);

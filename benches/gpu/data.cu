@@ -29,3 +29,27 @@ extern "C" __global__ void compare(const char* left, const char* right, u64 byte
     if (left[byte] != right[byte]) *differs = 1;
   }
 }
+
+// The first `period` words are there already.
+extern "C" __global__ void repeat(unsigned* words, u64 period) {
+  if (thread() >= period) words[thread()] = words[thread() % period];
+}
+
+// NaNs and infinities must come back as they were.
+template <class Float>
+__device__ void compare_floats(const Float* left, const Float* right, double bound,
+                               unsigned* misses) {
+  const double before = left[thread()], after = right[thread()];
+  const bool same = __double_as_longlong(before) == __double_as_longlong(after);
+  if (!same && !(fabs(before - after) <= bound)) *misses = 1;
+}
+
+extern "C" __global__ void compare_f32(const float* left, const float* right, double bound,
+                                       unsigned* misses) {
+  compare_floats(left, right, bound, misses);
+}
+
+extern "C" __global__ void compare_f64(const double* left, const double* right, double bound,
+                                       unsigned* misses) {
+  compare_floats(left, right, bound, misses);
+}

@@ -1,7 +1,9 @@
 //! The GPU benchmarks. `cargo bench --bench gpu` prints the tables in `docs/performance.md`, and
 //! takes criterion's filter, as in `cargo bench --bench gpu -- fixed/lsb`.
 
+mod adaptive;
 mod bench;
+mod bitcomp;
 mod fixed;
 mod floats;
 mod own_kernels;
@@ -23,6 +25,7 @@ fn main() -> Result<()> {
     };
     let usual_way = std::thread::spawn(usual_way::build);
     let mut bench = bench::Bench::new(gpu)?;
+    adaptive::run(&mut bench)?;
     fixed::run(&mut bench)?;
     floats::run(&mut bench)?;
     records::run(&mut bench)?;

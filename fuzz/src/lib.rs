@@ -11,6 +11,10 @@ mod suite;
 /// Plain functions of the input, which `harness/tests/seeds.rs` also runs on stable Rust.
 pub mod targets {
     #[cfg(feature = "harness")]
+    pub mod adaptive_bound;
+    #[cfg(feature = "harness")]
+    pub mod adaptive_damage;
+    #[cfg(feature = "harness")]
     pub mod decoders;
     pub mod differential;
     pub mod grammar;

@@ -6,6 +6,8 @@ mod emulated;
 mod suite;
 #[path = "../../fuzz/src/targets"]
 mod targets {
+    pub mod adaptive_bound;
+    pub mod adaptive_damage;
     pub mod decoders;
     pub mod differential;
     pub mod grammar;
@@ -17,7 +19,7 @@ mod targets {
 use std::fs;
 use std::path::Path;
 
-use targets::{decoders, differential, grammar, kernels};
+use targets::{adaptive_bound, adaptive_damage, decoders, differential, grammar, kernels};
 
 fn replay(target: &str, run: fn(&[u8]) -> arbitrary::Result<()>) {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../fuzz/seeds").join(target);
@@ -26,6 +28,12 @@ fn replay(target: &str, run: fn(&[u8]) -> arbitrary::Result<()>) {
         println!("{}", path.display());
         run(&fs::read(path).unwrap()).unwrap();
     }
+}
+
+#[test]
+fn adaptive_seeds_pass() {
+    replay("adaptive_bound", adaptive_bound::run);
+    replay("adaptive_damage", adaptive_damage::run);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 // Blocks of eight residuals: their classes, the table of those, and their fields.
 #pragma once
 
-#include "lanes.cuh"
+#include "adaptive/lanes.cuh"
 
 namespace warpbits::library::adaptive {
 
@@ -41,11 +41,12 @@ class Blocks {
   Blocks() = default;
 
   // Also sets the header's account of the table.
-  WARPBITS_DEVICE Blocks(const Group<Code>& residuals, Header& header) {
+  template <class Residual>
+  WARPBITS_DEVICE Blocks(const Group<Residual>& residuals, Header& header) {
     u32 lowest = ~0u, highest = 0;
 #pragma unroll
     for (int block = 0; block < kGroupBlocks; ++block) {
-      Classifier<Code> classifier;
+      Classifier<Residual> classifier;
 #pragma unroll
       for (int i = 0; i < kBlockValues; ++i)
         classifier.include(residuals[block * kBlockValues + i]);
@@ -159,8 +160,9 @@ class Blocks {
     }
 
     static WARPBITS_DEVICE u32 width_of(u32 block_class) {
-      assume(block_class <= kBitsOf<Word> / Joined + 1);
-      return class_width(block_class);
+      const u32 width = class_width(block_class);
+      assume(width <= kBitsOf<Word> / Joined);
+      return width;
     }
   };
 

@@ -1,8 +1,8 @@
 // Bit patterns to a frame's codes, and back, in place. All 32 lanes call these.
 #pragma once
 
-#include "lanes.cuh"
-#include "steps.cuh"
+#include "adaptive/lanes.cuh"
+#include "adaptive/steps.cuh"
 
 namespace warpbits::library::adaptive {
 

@@ -4,9 +4,9 @@
 // parts overrun it is caught by one comparison at the end.
 #pragma once
 
-#include "codes.cuh"
-#include "mask.cuh"
-#include "predict.cuh"
+#include "adaptive/codes.cuh"
+#include "adaptive/mask.cuh"
+#include "adaptive/predict.cuh"
 
 namespace warpbits::library::adaptive {
 
@@ -25,20 +25,23 @@ class Decoder {
     const u32 lead = frame_.get(0, 32);
     const u32 count = lead & kShort ? lead >> 16 : kFrameValues;
     bit_offset_ = 8 * (kLeadBytes + (lead & kShort ? kCountBytes : 0));
-    bool sound = frame_.byte_len() <= kMaxFrameBytes<Pattern> &&
-                 (!(lead & kShort) || count - 1 < kFrameValues - 1);
-    if (likely(lead & kCoded)) {
-      sound &= read_coded(codec, values);
-    } else {
+    frame_.require(frame_.byte_len() <= kMaxFrameBytes<Pattern>);
+    frame_.require(!(lead & kShort) || count - 1 < kFrameValues - 1);
+    // Damage found later is reported instead, as its index is lower.
+    frame_.require(count >= wanted, Fault::kTooFewValues, count);
+    if (!likely(lead & kCoded)) {
       read_plain(destination, count, wanted);
+      frame_.require(is_at_end());
+      return false;
     }
-    sound &= bit_offset_ == 8 * frame_.byte_len();
+    const bool sound = read_coded(codec, values) && is_at_end();
     frame_.require(sound);
-    frame_.require(!sound || count >= wanted, Fault::kTooFewValues, count);
-    return sound && lead & kCoded;
+    return sound;
   }
 
  private:
+  WARPBITS_DEVICE bool is_at_end() const { return bit_offset_ == 8 * frame_.byte_len(); }
+
   template <class T>
   WARPBITS_DEVICE T take(u32 width) {
     bit_offset_ += width;

@@ -1,10 +1,10 @@
 // The kernel that writes adaptive frames.
 #pragma once
 
-#include "codes.cuh"
-#include "mask.cuh"
-#include "plan.cuh"
-#include "predict.cuh"
+#include "adaptive/codes.cuh"
+#include "adaptive/mask.cuh"
+#include "adaptive/plan.cuh"
+#include "adaptive/predict.cuh"
 
 namespace warpbits::library::adaptive {
 
@@ -22,15 +22,13 @@ class Encoder {
       : source_(source), count_(count) {
 #pragma unroll
     for (int i = 0; i < kGroupValues; ++i) codes_[i] = values[i];
-    const bool all_fill = find_codes(codec);
+    find_codes(codec);
     meaning_.drop_zero_bits(codes_);
-    prediction_ = Prediction<Code>::choose(codes_);
-    prediction_.subtract(codes_);
+    if (!predict_in_low_words()) predict(codes_);
     header_.map = meaning_.map;
     header_.predictor = prediction_.predictor;
     header_.seed_bytes = prediction_.seed_bytes();
-    blocks_ = Blocks<Code>(codes_, header_);
-    choose_body(all_fill);
+    choose_body();
   }
 
   WARPBITS_DEVICE u32 byte_len() const { return prefix_bytes() + body_bytes_; }
@@ -64,29 +62,20 @@ class Encoder {
     return source_[lane_index() * kGroupValues + index];
   }
 
-  // Returns whether every value is the fill.
-  WARPBITS_DEVICE bool find_codes(const Codec& codec) {
+  WARPBITS_DEVICE void find_codes(const Codec& codec) {
     const Plan<Pattern> plan(codec, codes_[0], codes_[kBlockValues - 1]);
     meaning_ = {plan.map, plan.scale};
     fill_ = plan.fill;
     if (plan.has_fill) filled_ = marks_of(codes_, fill_);
     literals_ = meaning_.to_codes(codec, codes_) & ~filled_;
-    if (likely(!ballot(filled_ | literals_) && count_ == kFrameValues)) return false;
+    if (likely(!ballot(filled_ | literals_) && count_ == kFrameValues)) return;
 
     const u32 first = lane_index() * kGroupValues;
     const u32 present = zero_extend(~0u, larger(count_, first) - first);
     filled_ &= present;
     literals_ &= present;
     if (!plan.has_fill) take_first_miss_as_fill();
-    header_.has_fill = ballot(filled_ != 0);
-    header_.has_literals = ballot(literals_ != 0);
-    if (header_.has_fill) mask_bytes_ = Mask::of(filled_).byte_len() + sizeof(Pattern);
-    if (header_.has_literals) {
-      mask_bytes_ +=
-          Mask::of(literals_).byte_len() + warp_sum(count_ones(literals_)) * sizeof(Pattern);
-    }
     bridge_holes(codes_, filled_ | literals_ | ~present);
-    return !ballot(filled_ != present);
   }
 
   WARPBITS_DEVICE void take_first_miss_as_fill() {
@@ -99,8 +88,49 @@ class Encoder {
     literals_ &= ~filled_;
   }
 
+  template <class Word>
+  WARPBITS_DEVICE void predict(Group<Word>& codes) {
+    const auto prediction = Prediction<Word>::choose(codes);
+    prediction.subtract(codes);
+    prediction_ = {prediction.predictor, Code(Signed<Word>(prediction.seed)),
+                   Code(Signed<Word>(prediction.slope))};
+    blocks_ = Blocks<Code>(codes, header_);
+  }
+
+  // Most 64-bit codes are so small that 32-bit arithmetic, which is half the work, cannot wrap.
+  WARPBITS_DEVICE bool predict_in_low_words() {
+    if constexpr (sizeof(Code) == 8) {
+      constexpr Code kSmall = 1 << 28;
+      Code all = 0;
+#pragma unroll
+      for (int i = 0; i < kGroupValues; ++i) all |= codes_[i] + kSmall;
+      if (ballot(all >= 2 * kSmall)) return false;
+      Group<u32> words;
+#pragma unroll
+      for (int i = 0; i < kGroupValues; ++i) words[i] = static_cast<u32>(codes_[i]);
+      predict(words);
+      // Fields this narrow never look at the high words.
+#pragma unroll
+      for (int i = 0; i < kGroupValues; ++i) codes_[i] = words[i];
+    }
+    return sizeof(Code) == 8;
+  }
+
+  // Returns how many values are the fill.
+  WARPBITS_DEVICE u32 measure_masks() {
+    const u32 fill_count = warp_sum(count_ones(filled_));
+    const u32 literal_count = warp_sum(count_ones(literals_));
+    header_.has_fill = fill_count != 0;
+    header_.has_literals = literal_count != 0;
+    if (fill_count) mask_bytes_ = Mask::of(filled_).byte_len() + sizeof(Pattern);
+    if (literal_count)
+      mask_bytes_ += Mask::of(literals_).byte_len() + literal_count * sizeof(Pattern);
+    return fill_count;
+  }
+
   // A constant body's value is kept as the fill.
-  WARPBITS_DEVICE void choose_body(bool all_fill) {
+  WARPBITS_DEVICE void choose_body() {
+    const bool all_fill = ballot(filled_ | literals_) && measure_masks() == count_;
     body_bytes_ = header_.byte_len() + blocks_.byte_len(header_) + mask_bytes_;
     if (all_fill || (blocks_.all_zero() && prediction_.predictor == kDelta && !mask_bytes_)) {
       Code constant[] = {prediction_.seed};

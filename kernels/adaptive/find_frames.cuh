@@ -2,7 +2,7 @@
 // from the last one's length, so one thread hops along them, in a window that the block fills.
 #pragma once
 
-#include "frame.cuh"
+#include "adaptive/frame.cuh"
 
 namespace warpbits::library::adaptive {
 
@@ -11,6 +11,7 @@ struct FindFrames {
   static constexpr int kThreads = 256;
   static constexpr int kMinBlocks = 1;
   static constexpr u32 kWindowBytes = 32 << 10;
+  static constexpr u32 kMaxBodyBytes = kMaxFrameBytes<Pattern> - kLeadBytes;
   using Window = Queue<kWindowBytes + kStagingSlackBytes, false>;
   using Arguments = Job<Input, Codec>;
 
@@ -55,17 +56,24 @@ struct FindFrames {
   // Passes the frames that start in the window. After a bad length the offset is kNowhere.
   static WARPBITS_DEVICE Place hop(const Arguments& job, Place place, const u8* bytes,
                                    u32 byte_len) {
-    u32 byte = 0;
-    for (; place.item < job.item_count && byte + kLeadBytes <= byte_len;
-         place.item += kFrameValues) {
-      if (place.item % (1 << kIndexShift) == 0) {
-        job.stream.index[place.item >> kIndexShift] = place.bit_offset + 8 * byte;
-      }
-      const u32 frame_bytes = kLeadBytes + ((bytes[byte] | bytes[byte + 1] << 8) & (kShort - 1));
-      if (frame_bytes > kMaxFrameBytes<Pattern>) return {place.item, kNowhere};
-      byte += frame_bytes;
-    }
-    return {place.item, place.bit_offset + 8 * byte};
+    constexpr u32 kEntryFrames = (1 << kIndexShift) / kFrameValues;
+    const u64 first_frame = place.item / kFrameValues;
+    const u64 frames_left = (job.item_count - place.item - 1) / kFrameValues + 1;
+    // This loop's latency is the kernel's whole time, so it has one branch and 32-bit counters.
+    const u32 first = first_frame % kEntryFrames;
+    const u32 end = first + static_cast<u32>(smaller<u64>(frames_left, kWindowBytes));
+    u64* entries = job.stream.index + first_frame / kEntryFrames;
+    u32 frame = first, byte = 0, body_bytes;
+#pragma unroll 1
+    do {
+      body_bytes = (bytes[byte] | bytes[byte + 1] << 8) & (kShort - 1);
+      if (frame % kEntryFrames == 0) entries[frame / kEntryFrames] = place.bit_offset + 8 * byte;
+      byte += kLeadBytes + body_bytes;
+      ++frame;
+    } while ((frame < end) & (byte + kLeadBytes <= byte_len) & (body_bytes <= kMaxBodyBytes));
+    const u64 item = place.item + u64{frame - first} * kFrameValues;
+    if (body_bytes > kMaxBodyBytes) return {item - kFrameValues, kNowhere};
+    return {item, place.bit_offset + 8 * byte};
   }
 
   static WARPBITS_DEVICE void finish(const Arguments& job, Place place, u64 limit) {

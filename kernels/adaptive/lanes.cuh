@@ -1,7 +1,7 @@
 // Bit counts and warp reductions for codes of 32 and 64 bits. All 32 lanes call the reductions.
 #pragma once
 
-#include "frame.cuh"
+#include "adaptive/frame.cuh"
 
 namespace warpbits::library::adaptive {
 

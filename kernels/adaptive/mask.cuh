@@ -2,7 +2,7 @@
 // value. All 32 lanes call these.
 #pragma once
 
-#include "lanes.cuh"
+#include "adaptive/lanes.cuh"
 
 namespace warpbits::library::adaptive {
 

@@ -2,8 +2,8 @@
 // `src/layout/adaptive/plan.rs` makes the same ones, and gives their reasons.
 #pragma once
 
-#include "lanes.cuh"
-#include "steps.cuh"
+#include "adaptive/lanes.cuh"
+#include "adaptive/steps.cuh"
 
 namespace warpbits::library::adaptive {
 

@@ -1,7 +1,7 @@
 // Codes to residuals, and back, in place. All 32 lanes call these.
 #pragma once
 
-#include "blocks.cuh"
+#include "adaptive/blocks.cuh"
 
 namespace warpbits::library::adaptive {
 

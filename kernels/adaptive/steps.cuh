@@ -1,7 +1,7 @@
 // The arithmetic of steps, in the element's own type. `src/layout/adaptive/real.rs` mirrors it.
 #pragma once
 
-#include "frame.cuh"
+#include "adaptive/frame.cuh"
 
 namespace warpbits::library::adaptive {
 

@@ -1,14 +1,15 @@
 //! More than 2^32 bits, and more than 2^32 values. These need about 16 GiB on the device.
 
-use warpbits::gpu::Gpu;
 use warpbits::gpu::cudarc::driver::{CudaSlice, DeviceRepr, ValidAsZeroBits};
-use warpbits::{Error, Format, Layout, Order, Padding, Result, Segments};
+use warpbits::gpu::{Gpu, index_len};
+use warpbits::{ElementType, Error, Format, Layout, Order, Padding, Result, Segments};
 
 use crate::Test;
 
 pub const TESTS: &[(&str, Test)] = &[
     ("over_2_to_the_32_bits", over_2_to_the_32_bits),
     ("over_2_to_the_32_values", over_2_to_the_32_values),
+    ("adaptive_over_2_to_the_32_values", adaptive_over_2_to_the_32_values),
 ];
 
 /// `period` over and over, to `len`.
@@ -88,5 +89,30 @@ fn over_2_to_the_32_values(gpu: &Gpu) -> Result<()> {
     assert!(
         matches!(stream.bit_len(), Err(Error::ValueDoesNotFit { index, .. }) if index == bad as u64)
     );
+    Ok(())
+}
+
+/// The period is whole frames, so the stream repeats too.
+fn adaptive_over_2_to_the_32_values(gpu: &Gpu) -> Result<()> {
+    let (cuda, period, layout) = (gpu.cuda_stream(), 1024 * 1009, Layout::lossless());
+    let len = (1usize << 32).next_multiple_of(period) + period;
+    let mut rng = fastrand::Rng::with_seed(4);
+    let host: Vec<u8> = (0..period).map(|index| rng.u8(..2 << (index / 700 % 5))).collect();
+    let frames = warpbits::pack(&host, &layout)?;
+    let mut values = repeat(gpu, &host, len)?;
+    let mut stream = gpu.alloc(layout.max_bits_as(ElementType::U8, len))?;
+    let mut index = cuda.alloc_zeros(index_len(len))?;
+    let (mut packer, mut unpacker) = (gpu.packer(&layout, len)?, gpu.unpacker(&layout, len)?);
+    packer.pack(&values, stream.at(0).index(&mut index))?;
+    for indexed in [true, false] {
+        cuda.memset_zeros(&mut values)?;
+        unpacker.unpack(
+            if indexed { stream.at(0).index(&mut index) } else { stream.at(0) },
+            &mut values,
+        )?;
+        assert_eq!(stream.read_end()?, frames.bit_len() * (len / period) as u64);
+        packer.pack(&values, &mut stream)?;
+    }
+    assert_repeats(stream.download()?.as_bytes(), frames.as_bytes());
     Ok(())
 }

@@ -154,6 +154,56 @@ struct OneRound : Probe<32, BlockWriter<Msb, 32, 128, Rounds::kOne>::Storage> {
   }
 };
 
+// A frame is its length in 16 bits, a constant in 40, each lane's width in 7, and each lane's
+// field. The data is a value and a width for each thread, and then `option` entries of index.
+template <class Order>
+struct Frames {
+  static constexpr u32 kWidthsBit = 56;
+  static constexpr u32 kFieldsBit = kWidthsBit + 32 * 7;
+  static constexpr u64 kConstant = 0xfedcba9876;
+  using Writer = FrameWriter<Order, 64, 256>;
+  using Reader = FrameReader<Order, 64, 256>;
+
+  template <class Stream>
+  static WARPBITS_DEVICE Stream with_index(Stream stream, const Arguments& arguments) {
+    if (arguments.option) stream.set_index(arguments.data + arguments.count / 32, arguments.option);
+    return stream;
+  }
+
+  struct Write : Probe<64, typename Writer::Storage> {
+    static WARPBITS_DEVICE void run(const Arguments& arguments, typename Writer::Storage& storage) {
+      const Output output = with_index(arguments.first, arguments);
+      const auto tile = next_tile<64, 64>(output, arguments.count);
+      const u64* own = arguments.data + tile.first() / 32;
+      const u32 lane = detail::lane_index(), width = tile.size() ? u32(own[1]) : 0;
+      const u32 byte_len = (kFieldsBit + detail::warp_sum(width) + 7) / 8;
+      Writer(storage, output).write(tile, byte_len, [&](auto& frame) {
+        frame.put_run(kFieldsBit + detail::narrow_scan(width),
+                      [&](auto& bits) { bits.put(own[0], width); });
+        frame.put(kWidthsBit + 7 * lane, width | 0x80, 7);
+        if (lane == 5) frame.put(0, byte_len, 16);
+        if (lane == 9) frame.put(16, +kConstant, 40);
+        frame.put(8 * byte_len + lane * lane * lane * 1000, ~0ull, 64);
+      });
+    }
+  };
+
+  struct Read : Probe<64, typename Reader::Storage> {
+    static WARPBITS_DEVICE void run(const Arguments& arguments, typename Reader::Storage& storage) {
+      const Input input = with_index(arguments.input, arguments);
+      const auto tile = block_tile<64, 64>(arguments.count);
+      u64* own = arguments.data + tile.first() / 32;
+      const auto frame_bytes = [](auto& frame) { return frame.get(0, 16); };
+      Reader(storage, input).read(tile, frame_bytes, [&](auto& frame) {
+        const u32 width = frame.get(kWidthsBit + 7 * detail::lane_index(), 7);
+        own[0] = frame.template get<u64>(kFieldsBit + detail::narrow_scan(width), width);
+        own[1] = width + frame.get(0x7fffffff, 0);
+        frame.require(frame.template get<u64>(16, 40) == kConstant);
+      });
+    }
+  };
+};
+
 }  // namespace probes
 
 #define PROBES(X)                                             \
@@ -165,5 +215,9 @@ struct OneRound : Probe<32, BlockWriter<Msb, 32, 128, Rounds::kOne>::Storage> {
   X(read_1024, probes::Read<warpbits::Lsb, 1024, 2, 32768>)   \
   X(gather_lsb, probes::Gather<warpbits::Lsb>)                \
   X(gather_msb, probes::Gather<warpbits::Msb>)                \
+  X(write_frames_lsb, probes::Frames<warpbits::Lsb>::Write)   \
+  X(write_frames_msb, probes::Frames<warpbits::Msb>::Write)   \
+  X(read_frames_lsb, probes::Frames<warpbits::Lsb>::Read)     \
+  X(read_frames_msb, probes::Frames<warpbits::Msb>::Read)     \
   X(misuse, probes::Misuse)                                   \
   X(one_round, probes::OneRound)

@@ -167,13 +167,19 @@ fn counts_other_than_written(backend: &dyn Backend, _: Scale) {
     assert!(matches!(read(6000), Err(Error::StreamTooShort { .. })));
 }
 
+/// The words of a case with no skew, and where its parts lie in them.
+pub fn packed(backend: &dyn Backend, case: &Case) -> (Vec<u32>, Places) {
+    let places = Places::of(case, backend.index_stride().filter(|_| case.indexed));
+    let word_len = places.end_bit.div_ceil(32) as usize;
+    let mut words = vec![0; word_len];
+    Host::Cpu.pack(case, &mut words, word_len).unwrap();
+    (words, places)
+}
+
 /// Flips bits in some bytes of a case's stream, and requires the reference's values or error.
 pub fn check_damaged(backend: &dyn Backend, case: &Case, changes: &[(usize, u8)]) {
     let case = &Case { skew: 0, ..case.clone() };
-    let places = Places::of(case, backend.index_stride().filter(|_| case.indexed));
-    let mut words = vec![0; places.end_bit.div_ceil(32) as usize];
-    let word_len = words.len();
-    Host::Cpu.pack(case, &mut words, word_len).unwrap();
+    let (mut words, places) = packed(backend, case);
     let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut words);
     for &(place, change) in changes.iter().take(bytes.len()) {
         bytes[place % bytes.len()] ^= change;

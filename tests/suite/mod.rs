@@ -11,6 +11,7 @@ pub mod conversions;
 mod edges;
 mod float_limits;
 mod floats;
+mod frame_probes;
 pub mod generate;
 pub mod generate_adaptive;
 pub mod generate_floats;

@@ -5,6 +5,8 @@ use libtest_mimic::Trial;
 use warpbits::Order::{Lsb, Msb};
 use warpbits::{BitReader, BitWriter, Error, Order, Result, Stream};
 
+use super::frame_probes::{bad_frames_are_reported, frames_round_trip};
+
 /// One launch of a probe.
 #[derive(Clone, Default)]
 pub struct Launch {
@@ -36,13 +38,15 @@ pub type Runner<'a> = &'a dyn Fn(&Launch) -> Outcome;
 
 pub fn trials(name: &str, run: fn(&Launch) -> Outcome) -> Vec<Trial> {
     type Test = fn(Runner<'_>);
-    let tests: [(&str, Test); 6] = [
+    let tests: [(&str, Test); 8] = [
         ("any_fields_in_any_shape", any_fields_in_any_shape),
         ("a_bad_field_names_its_item", a_bad_field_names_its_item),
         ("bad_reads_are_reported", bad_reads_are_reported),
         ("random_access", random_access),
         ("a_changing_emitter_is_reported", a_changing_emitter_is_reported),
         ("a_bad_launch_is_reported", a_bad_launch_is_reported),
+        ("frames_round_trip", frames_round_trip),
+        ("bad_frames_are_reported", bad_frames_are_reported),
     ];
     let trial = |(test_name, test): (&str, Test)| {
         Trial::test(format!("{name}::{test_name}"), move || {
@@ -99,7 +103,7 @@ impl Step {
     }
 }
 
-fn header(order: Order, width: u32) -> Stream {
+pub(super) fn header(order: Order, width: u32) -> Stream {
     let mut writer = BitWriter::new(order);
     writer.put_signed(-i64::from(width != 0), width).unwrap();
     writer.finish()
@@ -180,7 +184,7 @@ fn a_bad_field_names_its_item(run: Runner<'_>) {
     assert!(matches!(with(ZEROS, 0, u64::MAX), Error::OutputTooSmall { .. }));
 }
 
-fn misuse_reason<T>(outcome: Result<T>) -> String {
+pub(super) fn misuse_reason<T>(outcome: Result<T>) -> String {
     match outcome.err() {
         Some(Error::Misuse { reason, .. }) => reason,
         other => panic!("expected misuse, not {other:?}"),

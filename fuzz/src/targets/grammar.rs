@@ -31,6 +31,9 @@ const TOKENS: &[&str] = &[
     ".",
     "+nan",
     "inf",
+    "abs",
+    "rel",
+    "lossless",
     ",",
 ];
 

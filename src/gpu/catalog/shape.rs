@@ -93,7 +93,7 @@ impl Kernel {
     /// The format gives each thread 32 values. A reader's tile is the 4,096 of one index entry.
     fn adaptive_tuning(&self) -> Tuning {
         match (self.element_bytes, self.direction) {
-            (8, _) => (128, 32, [4, 3]),
+            (8, _) => (128, 32, [4, 4]),
             (_, Direction::Pack) => (256, 32, [4, 4]),
             (_, Direction::Unpack) => (128, 32, [8, 8]),
         }

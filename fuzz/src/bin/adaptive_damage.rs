@@ -1,0 +1,7 @@
+#![no_main]
+
+use warpbits_fuzz::targets::adaptive_damage;
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let _ = adaptive_damage::run(input);
+});
