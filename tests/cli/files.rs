@@ -72,6 +72,11 @@ fn the_datas_range_is_found_in_a_first_pass() {
             "index 9, nan, does not fit `q9:-2..6`; add +nan",
         );
     }
+    sandbox.expect(
+        "encode a -o - --dtype f32 --layout q9+nan",
+        0,
+        "missing data, add --fill 1e20\n",
+    );
     let record = layout_of("encode pairs.csv --layout q4,q4,u4", "range of field 1: 20..40.5");
     assert_eq!(record, "q4:1..3,q4:20..40.5,u4");
     sandbox.expect("encode a -o s --raw --dtype f32 --layout rel:0.1", 2, "abs:");
@@ -166,6 +171,7 @@ fn a_header_that_claims_too_much_costs_nothing() {
     ] {
         sandbox.expect(line, 1, "cut short");
     }
+    assert!(sandbox.text("inspect s", 1).contains("shape (33554432, 33554432)"));
     assert_eq!(sandbox.expect("decode s -o - --salvage", 1, "far more than the file holds"), []);
 
     file[8] = 2;

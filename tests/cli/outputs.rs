@@ -26,6 +26,8 @@ fn failures_set_the_status_and_leave_no_file() {
         ("encode . -o s --layout u3", 1, "is a directory"),
         ("decode a -o s --dtype u8", 2, "goes with --raw"),
         ("decode a -o s --range 5..2", 2, "reversed"),
+        ("decode a.npy -o s", 1, "an array, which `encode` takes"),
+        ("encode a.npy -o s --layout rel:0.1", 2, "`rel:0.1` cannot be used"),
         ("decode a -o s.wb", 2, "named as a stream"),
         ("decode a -o s", 1, "not a .wb file; a bare stream needs --raw"),
         ("encode a -o s --raw --layout u3", 2, "--dtype"),

@@ -96,7 +96,7 @@ fn diff_names_the_first_field_that_differs() {
     assert_has(&sandbox.text("a.u3 | diff - a.u3", 0), &["the same 262154 values"]);
     assert_has(
         &sandbox.text("diff a.u3 short.u3", 1),
-        &["shapes differ", "index 7, before which short.u3 ends"],
+        &["shapes differ", "index 7:", "short.u3 has ended"],
     );
     assert_has(
         &sandbox.text("diff a.u3 a.lossless", 1),
@@ -128,6 +128,10 @@ fn verify_measures_the_error() {
     assert_has(&sandbox.text("verify s --against a.npy", 0), &figures);
     sandbox.expect("verify s --against other.npy", 1, "2 values, the first at index 4");
     sandbox.expect("verify s --against short.csv", 1, "has the shape (2,), but s has (6,)");
+    sandbox.write("floats.npy", &npy("<f4", "(6,)", &[0; 24]));
+    sandbox.expect("verify s --against floats.npy", 1, "holds f32 elements, not f64");
+    sandbox.write("long", &[0; 56]);
+    sandbox.expect("long | verify s --against -", 1, "s has 6 items, but standard input has more");
     sandbox.expect("short | verify s --against -", 1, "has 1 item, but s has more");
 }
 

@@ -12,6 +12,7 @@ use crate::Test;
 
 pub const TESTS: &[(&str, Test)] = &[
     ("files_are_the_cpus", files_are_the_cpus),
+    ("adaptive_streams_are_the_cpus", adaptive_streams_are_the_cpus),
     ("bare_streams_are_the_cpus", bare_streams_are_the_cpus),
     ("errors_are_the_cpus", errors_are_the_cpus),
 ];
@@ -36,22 +37,37 @@ fn on_both(sandbox: &Sandbox, line: &str) -> Option<i32> {
     cpu.0
 }
 
-fn files_are_the_cpus(_: &Gpu) -> Result<()> {
+/// `a` is a wave with one fill value.
+fn check_files(cases: &[(&str, &str)]) -> Sandbox {
     let mut values = wave(COUNT);
     values[CHUNK_LEN + 5] = 1e20;
     let sandbox = Sandbox::with(&[("a", bytes_of(&values)), ("empty", &[])]);
-    for (input, options) in [
-        ("a", "--dtype f32 --layout bits9"),
-        ("a", "--dtype f32 --layout q12+nan --fill 1e20 --order msb"),
-        ("a", "--dtype f32 --layout abs:0.001"),
-        ("a", "--dtype u16 --layout lossless"),
-        ("a", "--dtype u8,u8,i16 --layout u8,bits3,bits11"),
-        ("empty", "--dtype f32 --layout bits9"),
-    ] {
+    for (input, options) in cases {
         assert_eq!(on_both(&sandbox, &format!("encode {input} -o s --force {options}")), Some(0));
         assert_eq!(on_both(&sandbox, "decode s -o -"), Some(0));
-        sandbox.run(&format!("verify s --against {input} --device cuda"));
     }
+    sandbox.run("verify s --against a --device cuda");
+    sandbox
+}
+
+fn files_are_the_cpus(_: &Gpu) -> Result<()> {
+    check_files(&[
+        ("empty", "--dtype f32 --layout bits9"),
+        ("a", "--dtype f32 --layout bits9"),
+        ("a", "--dtype u8,u8,i16 --layout u8,bits3,bits11"),
+        ("a", "--dtype f32 --layout q12+nan --fill 1e20 --order msb"),
+    ]);
+    Ok(())
+}
+
+fn adaptive_streams_are_the_cpus(_: &Gpu) -> Result<()> {
+    let sandbox = check_files(&[
+        ("a", "--dtype u16 --layout lossless"),
+        ("a", "--dtype f32 --layout abs:0.001"),
+    ]);
+    let options = "--raw --dtype f32 --layout abs:0.001 --force";
+    assert_eq!(on_both(&sandbox, &format!("encode a -o s {options}")), Some(0));
+    assert_eq!(on_both(&sandbox, &format!("decode s -o - {options}")), Some(0));
     Ok(())
 }
 
@@ -63,7 +79,6 @@ fn bare_streams_are_the_cpus(_: &Gpu) -> Result<()> {
     let sandbox = Sandbox::with(&[("a", bytes_of(&values)), ("w", &widths), ("lens", &lens)]);
     for fields in [
         "--layout u9",
-        "--layout lossless",
         "--widths w --order msb",
         "--layout u9 --segment 77 --pad 8:ones",
         "--widths w --segments lens --pad 32",

@@ -65,6 +65,15 @@ impl ArrayInput {
         &self.reader.description
     }
 
+    /// Says so if the file names another type than the one that was wished for.
+    pub fn check_dtype(&self, dtype: Option<&Row>) -> Result<(), String> {
+        let row = &self.description().row;
+        match dtype.filter(|dtype| dtype.to_string() != row.to_string()) {
+            None => Ok(()),
+            Some(dtype) => Err(format!("{} holds {row} elements, not {dtype}", self.name)),
+        }
+    }
+
     /// Names the pass that starts, on the progress bar.
     pub fn announce(&self, activity: &'static str) {
         terminal::start_progress(activity, self.byte_len);

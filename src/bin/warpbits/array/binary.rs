@@ -52,9 +52,6 @@ impl<R: Read + Seek> Binary<R> {
             )));
         }
         let row = Row::of(&[element]).for_fields(request.field_count)?;
-        if let Some(dtype) = request.dtype.filter(|&dtype| *dtype != row) {
-            return Err(Failure::usage(format!("it holds {element} elements, not {dtype}")));
-        }
         if request.field_count > 1 && shape.last() != Some(&(request.field_count as u64)) {
             return Err(Failure::data(format!(
                 "the last axis of {} must hold the layout's {} fields",

@@ -35,7 +35,7 @@ impl FileFormat {
     /// The format of an input whose name does not tell, from its first bytes.
     pub fn recognise(start: &[u8], has_dtype: bool) -> Result<Self> {
         let refuse = |what: &str| Err(Failure::usage(format!("this is {what}")));
-        match (looks_like_numbers(start), has_dtype) {
+        match (looks_like_numbers(start, has_dtype), has_dtype) {
             _ if start.starts_with(npy_header::MAGIC) => Ok(Self::Npy),
             (true, false) => Ok(Self::Txt),
             // Taking text for binary would succeed, with nonsense.
@@ -65,15 +65,14 @@ impl FileFormat {
     }
 }
 
-/// Whether these are printable bytes, among which is a line of numbers and nothing else.
-fn looks_like_numbers(start: &[u8]) -> bool {
+/// Whether these are printable bytes, among which is a line of numbers and nothing else. A few
+/// bytes of binary can be digits by chance, so where they could be read as that the line must end.
+fn looks_like_numbers(start: &[u8], could_be_binary: bool) -> bool {
     let is_numbers = |line: &[u8]| {
-        line.iter().any(u8::is_ascii_digit)
+        (line.ends_with(b"\n") || !could_be_binary)
+            && line.iter().any(u8::is_ascii_digit)
             && line.iter().all(|byte| b"0123456789+-.,;eEnNaAiIfF\" \t\r\n".contains(byte))
     };
     let is_printable = |byte: &u8| !byte.is_ascii_control() || byte.is_ascii_whitespace();
-    start.iter().all(is_printable)
-        && start
-            .split_inclusive(|&byte| byte == b'\n')
-            .any(|line| line.ends_with(b"\n") && is_numbers(line))
+    start.iter().all(is_printable) && start.split_inclusive(|&byte| byte == b'\n').any(is_numbers)
 }

@@ -27,7 +27,7 @@ pub struct Request<'a> {
     pub format: FileFormat,
     /// Whether `--format` gave it, which settles what a comma means.
     pub is_format_given: bool,
-    /// Raw binary needs it, and a `.npy` file must agree with it.
+    /// Raw binary needs it, and text may have it. A `.npy` file names its own.
     pub dtype: Option<&'a Row>,
     /// More than one makes the last axis, or the columns, a record's fields.
     pub field_count: usize,

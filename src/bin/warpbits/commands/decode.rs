@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueHint};
 
 use crate::array::value::Value;
-use crate::array::{Buffer, Row};
+use crate::array::{Buffer, FileFormat, Row};
 use crate::array_output::{ArrayOutput, Form, output_format};
 use crate::device::{Device, Worker};
 use crate::failure::{Failure, Result};
@@ -60,6 +60,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let device = Device::open(arguments.device.device)?;
     let manner = if arguments.salvage { Manner::Salvaging } else { Manner::Strict };
     let mut stream = StreamInput::open(&arguments.input, &arguments.read, manner)?;
+    stream.read_ahead()?;
     let mut shape = stream.shape();
     if let Some(range) = arguments.range {
         stream.check_range(range)?;
@@ -120,10 +121,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     array.finish(item_count)?.commit()?;
 
     terminal::end_progress();
-    note(format_args!(
-        "decoded {} on {device}",
-        report::array(&coding.row, &form.item_shape(item_count))
-    ));
+    let decoded = report::array(&coding.row, &form.item_shape(item_count));
+    let as_raw = if format == FileFormat::Raw { " to raw binary" } else { "" };
+    note(format_args!("decoded {decoded}{as_raw} on {device}"));
     if stream.fault_count() + lost_count > 0 {
         let (recovered, filled) = (report::counted(item_count - lost_count, "item"), lost_count);
         return Err(Failure::data(format!(

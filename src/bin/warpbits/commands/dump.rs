@@ -9,7 +9,7 @@ use crate::device::Device;
 use crate::failure::Result;
 use crate::input::Source;
 use crate::options::{DeviceOption, ItemRange, ReadOptions};
-use crate::stream::{Coding, Field, Manner, StreamInput, overlap};
+use crate::stream::{Field, Fields, Manner, StreamInput, overlap};
 use crate::terminal::{self, stdout_failure};
 
 #[derive(Args)]
@@ -32,7 +32,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<()> {
     arguments.read.sources(&[&arguments.input])?;
     let device = Device::open(arguments.device.device)?;
-    let mut stream = StreamInput::open(&arguments.input, &arguments.read, Manner::AsFarAsItGoes)?;
+    let mut stream = StreamInput::open(&arguments.input, &arguments.read, Manner::Strict)?;
     terminal::end_progress();
     let range = arguments.range.unwrap_or(ItemRange { start: 0, end: None });
     // One who asks to see the first twenty of five items wants the five.
@@ -43,21 +43,23 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let coding = stream.coding.clone();
     let mut worker = device.worker(&coding)?;
     let mut table = Table { output: BufWriter::new(io::stdout().lock()), widths: None };
+    let mut fields = Fields::new(&coding);
     while let Some(block) = stream.next_block()? {
-        let fields =
-            block.fields(&coding, &mut worker).map_err(|failure| failure.within(&stream.name))?;
+        fields
+            .load(&block, &coding, &mut worker)
+            .map_err(|failure| failure.within(&stream.name))?;
         let items = overlap(&block.batch, &stream.selected);
-        let shown = &fields[items.start * coding.field_count()..items.end * coding.field_count()];
-        table.print(shown, &coding).map_err(stdout_failure)?;
+        let shown = items.start * coding.field_count()..items.end * coding.field_count();
+        table.print(shown.map(|position| fields.get(position))).map_err(stdout_failure)?;
     }
-    table.print(&[], &coding).map_err(stdout_failure)?;
+    table.print([].into_iter()).map_err(stdout_failure)?;
     stream.check_range(start)
 }
 
-fn cells(field: &Field, coding: &Coding) -> [String; 6] {
+fn cells(field: Field) -> [String; 6] {
     let (offset, width) = (field.bits.bit_offset.to_string(), field.bits.width.to_string());
     [
-        field.index(coding),
+        field.index(),
         offset,
         width,
         field.binary(),
@@ -75,19 +77,19 @@ struct Table {
 }
 
 impl Table {
-    fn print(&mut self, fields: &[Field], coding: &Coding) -> io::Result<()> {
+    fn print(&mut self, fields: impl DoubleEndedIterator<Item = Field> + Clone) -> io::Result<()> {
         let mut widths = self.widths.unwrap_or(array::from_fn(|column| HEADINGS[column].len()));
         let extremes = [
-            fields.last(),
-            fields.iter().max_by_key(|field| field.bits.width),
-            fields.iter().max_by_key(|field| field.code()),
-            fields.iter().min_by_key(|field| field.code()),
+            fields.clone().next_back(),
+            fields.clone().max_by_key(|field| field.bits.width),
+            fields.clone().max_by_key(Field::code),
+            fields.clone().min_by_key(Field::code),
         ];
-        for cells in extremes.into_iter().flatten().map(|field| cells(field, coding)) {
+        for cells in extremes.into_iter().flatten().map(cells) {
             widths = array::from_fn(|column| widths[column].max(cells[column].len()));
         }
         let headings = self.widths.replace(widths).is_none().then(|| HEADINGS.map(String::from));
-        for cells in headings.into_iter().chain(fields.iter().map(|field| cells(field, coding))) {
+        for cells in headings.into_iter().chain(fields.map(cells)) {
             for (cell, width) in cells.iter().zip(widths) {
                 write!(self.output, "{cell:>width$}  ")?;
             }

@@ -67,7 +67,8 @@ impl Block {
         let first = self.batch.items.start;
         self.damage(match error {
             Error::ValueDoesNotFit { index, .. } => {
-                format!("the value at index {} does not fit {}", first + index, coding.row)
+                let hint = if self.chunk.is_none() { "; another --dtype may hold it" } else { "" };
+                format!("the value at index {} does not fit {}{hint}", first + index, coding.row)
             }
             Error::DamagedFrame { index, .. } => frame_fault(first + index),
             Error::TooFewValues { present, .. } => {

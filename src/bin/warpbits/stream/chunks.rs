@@ -1,10 +1,10 @@
 //! Reading a `.wb` file as blocks, and going on past damage when asked to.
 
 use warpbits::Error;
-use warpbits::file::{Reader, Totals};
+use warpbits::file::{MAGIC, Reader, Totals};
 
 use super::{Batch, Block, Part};
-use crate::array::Row;
+use crate::array::{Row, npy_header};
 use crate::failure::{Failure, Result};
 use crate::input::Input;
 use crate::terminal;
@@ -30,13 +30,14 @@ pub struct Chunks {
 impl Chunks {
     pub fn open(mut input: Input, is_salvaging: bool) -> Result<Self> {
         let (name, can_seek) = (input.name.clone(), input.byte_len().is_some());
-        let is_foreign = !input.peek(warpbits::file::MAGIC.len())?.is_empty();
+        let start = input.peek(MAGIC.len())?;
         input.show_progress("reading");
-        let reader = Reader::new(input).map_err(|error| match error.to_string() {
-            text if is_foreign && text.starts_with("not a") => {
-                Failure::data(format!("{text}; a bare stream needs --raw, --layout and --dtype"))
+        let reader = Reader::new(input).map_err(|error| match &start {
+            start if MAGIC.starts_with(start) => error.into(),
+            start if start.starts_with(npy_header::MAGIC) => {
+                Failure::data(format!("{error}, but an array, which `encode` takes"))
             }
-            _ => error.into(),
+            _ => Failure::data(format!("{error}; a bare stream needs --raw, --layout and --dtype")),
         });
         Ok(Self {
             reader: reader.map_err(|failure| failure.within(&name))?,
@@ -64,9 +65,8 @@ impl Chunks {
         self.header().item_count().or(self.totals().map(|totals| totals.item_count))
     }
 
-    /// Reads the trailer now if the input can seek, so that a file which is cut short fails at once.
     pub fn read_ahead(&mut self) -> Result<()> {
-        if self.can_seek {
+        if self.can_seek && !self.is_salvaging {
             self.reader.read_totals().map_err(failure)?;
         }
         Ok(())

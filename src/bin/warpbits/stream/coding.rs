@@ -4,7 +4,7 @@ use warpbits::file::Header;
 use warpbits::{ElementType, Format, Layout, Order};
 
 use crate::array::Row;
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 
 /// As many as a chunk of 32-bit elements has.
 const WIDTHS_BATCH_LEN: usize = 256 << 10;
@@ -31,7 +31,8 @@ impl Coding {
         let fill =
             fill.filter(|fill| !fill.is_nan() && layout.fields().any(|field| has_nan(&field)));
         let header = Header::new(layout, row.elements())?;
-        Ok(Self::of_header(fill.into_iter().try_fold(header, Header::with_fill)?))
+        let header = fill.into_iter().try_fold(header, Header::with_fill);
+        Ok(Self::of_header(header.map_err(|error| Failure::usage(error.to_string()))?))
     }
 
     pub fn of_widths(order: Order, row: Row) -> Self {

@@ -1,17 +1,22 @@
 //! A stream field by field, for showing and comparing.
 
+use std::mem;
+use std::ops::Range;
+
+use warpbits::ElementType;
 use warpbits::reference::FieldBits;
 
 use super::{Block, Coding};
+use crate::array::Buffer;
 use crate::array::value::{Kind, Value, kind};
 use crate::device::Worker;
 use crate::failure::Result;
 
 #[derive(Clone, Copy)]
 pub struct Field {
-    pub item: u64,
+    item: u64,
     /// Its place in a record.
-    pub column: usize,
+    column: Option<usize>,
     pub bits: FieldBits,
     is_signed: bool,
     pub value: Value,
@@ -19,9 +24,8 @@ pub struct Field {
 
 impl Field {
     /// The index of its item and, in a record, its place there, as in `12.1`.
-    pub fn index(&self, coding: &Coding) -> String {
-        let Self { item, column, .. } = self;
-        if coding.field_count() > 1 { format!("{item}.{column}") } else { item.to_string() }
+    pub fn index(&self) -> String {
+        self.column.map_or(self.item.to_string(), |column| format!("{}.{column}", self.item))
     }
 
     /// High bit first.
@@ -38,28 +42,60 @@ impl Field {
     }
 }
 
-impl Block {
-    /// Every field, with the value that `worker` unpacks it to.
-    pub fn fields(&self, coding: &Coding, worker: &mut Worker<'_>) -> Result<Vec<Field>> {
-        worker.unpack(self)?;
-        let signs = signs(coding);
-        let places = self
-            .batch
-            .items
-            .clone()
-            .flat_map(|item| (0..signs.len()).map(move |column| (item, column)));
-        let (mut values, mut fields) = (places.zip(coding.row.values(&worker.rows)), Vec::new());
-        self.for_each_field(coding, |bits| {
-            let field = |((item, column), value)| Field {
-                item,
-                column,
-                bits,
-                is_signed: signs[column],
-                value,
-            };
-            fields.extend(values.next().map(field));
-        })?;
-        Ok(fields)
+/// The fields of one block at a time.
+pub struct Fields {
+    columns: Vec<Column>,
+    first_item: u64,
+    bits: Vec<FieldBits>,
+    rows: Buffer,
+}
+
+struct Column {
+    element: ElementType,
+    cell: Range<usize>,
+    is_signed: bool,
+}
+
+impl Fields {
+    pub fn new(coding: &Coding) -> Self {
+        let cells = coding.row.cells(coding.row.byte_len()).zip(signs(coding));
+        let columns = cells.map(|((element, cell), is_signed)| Column { element, cell, is_signed });
+        Self {
+            columns: columns.collect(),
+            first_item: 0,
+            bits: Vec::new(),
+            rows: Buffer::default(),
+        }
+    }
+
+    /// The values are those that `worker` unpacks.
+    pub fn load(&mut self, block: &Block, coding: &Coding, worker: &mut Worker<'_>) -> Result<()> {
+        self.bits.clear();
+        worker.unpack(block)?;
+        mem::swap(&mut self.rows, &mut worker.rows);
+        self.first_item = block.batch.items.start;
+        self.bits.reserve_exact(block.batch.len() * self.columns.len());
+        block.for_each_field(coding, |bits| self.bits.push(bits))
+    }
+
+    pub fn len(&self) -> usize {
+        self.bits.len()
+    }
+
+    /// `position` counts each field of each item.
+    pub fn get(&self, position: usize) -> Field {
+        let (item, column) = (position / self.columns.len(), position % self.columns.len());
+        let Column { element, ref cell, is_signed } = self.columns[column];
+        let row_bytes = self.columns.last().map_or(0, |last| last.cell.end);
+        let value = Value::read(element, &self.rows[item * row_bytes..][cell.clone()]);
+        let column = (self.columns.len() > 1).then_some(column);
+        Field {
+            item: self.first_item + item as u64,
+            column,
+            bits: self.bits[position],
+            is_signed,
+            value,
+        }
     }
 }
 

@@ -15,7 +15,7 @@ pub use batches::{Batch, Batches, MAX_SEGMENTS};
 pub use block::{Block, Part};
 use chunks::Chunks;
 pub use coding::{Coding, has_nan};
-pub use fields::Field;
+pub use fields::{Field, Fields};
 use warpbits::file::{MAGIC, Totals};
 
 use crate::failure::{Failure, Result};
@@ -42,10 +42,8 @@ enum Kind {
 /// How a command takes its stream.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Manner {
-    /// A file whose end is damaged is refused at once.
+    /// Damage is an error.
     Strict,
-    /// Damage is an error when it is reached.
-    AsFarAsItGoes,
     /// Damage is reported and passed over.
     Salvaging,
     /// As `Strict`, and a `.wb` file is read as one even with `--raw`.
@@ -66,14 +64,17 @@ impl StreamInput {
             let (blocks, coding) = BareBlocks::open(input, options)?;
             (Kind::Bare(blocks.into()), coding)
         } else {
-            let mut chunks = Chunks::open(input, manner == Manner::Salvaging)?;
-            if matches!(manner, Manner::Strict | Manner::Comparing) {
-                chunks.read_ahead().map_err(|failure| failure.within(&name))?;
-            }
+            let chunks = Chunks::open(input, manner == Manner::Salvaging)?;
             let coding = Coding::of_header(chunks.header().clone());
             (Kind::File(chunks.into()), coding)
         };
         Ok(Self { name, coding, byte_len, kind, selected: 0..u64::MAX, next_item: 0 })
+    }
+
+    /// Reads a file's trailer now if it can, so that one which is cut short fails at once.
+    pub fn read_ahead(&mut self) -> Result<()> {
+        let Kind::File(chunks) = &mut self.kind else { return Ok(()) };
+        chunks.read_ahead().map_err(|failure| failure.within(&self.name))
     }
 
     pub fn is_bare(&self) -> bool {

@@ -2,7 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use warpbits::{ElementType, Layout};
+use warpbits::file::Header;
+use warpbits::{Error, Layout};
 
 use super::Arguments;
 use crate::array::value::{Value, is_float};
@@ -46,24 +47,19 @@ pub fn coding(
     let Some(layout) = layout else {
         return Ok(Coding::of_widths(arguments.coding.order.unwrap_or_default(), row));
     };
-    // Any range will do to find, before a long pass, that the layout does not suit the types.
-    let trial = Coding::of_layout(layout.clone().with_range(Some(0.0..=1.0))?, &row, fill);
-    let trial = trial.map_err(|failure| match failure {
-        Failure::Usage(message)
-            if array.is_text
-                && arguments.coding.dtype.is_none()
-                && !is_float(row.elements()[0]) =>
-        {
-            Failure::Usage(format!(
-                "{message}\nthe text is all integers; --dtype f64 reads it as floats"
-            ))
+    check_types(&layout, &row).map_err(|failure| {
+        let is_inferred = array.is_text && arguments.coding.dtype.is_none();
+        match failure {
+            Failure::Usage(message) if is_inferred && !is_float(row.elements()[0]) => {
+                Failure::Usage(format!(
+                    "{message}\nthe text is all integers; --dtype f64 reads it as floats"
+                ))
+            }
+            other => other,
         }
-        Failure::Usage(message) if layout.needs_range() => {
-            Failure::Usage(message.replace(":0..1", ""))
-        }
-        Failure::Data(message) => Failure::Usage(message),
-        other => other,
     })?;
+    // Any range will do to find, before a long pass, that the fill does not suit the fields.
+    let trial = Coding::of_layout(layout.clone().with_range(Some(0.0..=1.0))?, &row, fill)?;
     if !layout.needs_range() {
         return Ok(trial);
     }
@@ -72,21 +68,44 @@ pub fn coding(
     let mut fields = Vec::new();
     for (column, (field, range)) in layout.fields().zip(ranges).enumerate() {
         if field.needs_range() {
-            let of =
-                if trial.field_count() > 1 { format!(" of field {column}") } else { String::new() };
-            let ends = range
-                .as_ref()
-                .map(|range| format!("{}..{}", exact(*range.start()), exact(*range.end())));
-            note(format_args!(
-                "range{of}: {}",
-                ends.as_deref().unwrap_or("none, since no value is finite")
-            ));
+            print_range(&row, column, &range, fill);
         }
         let fitted = field.with_range(range);
         fields.push(fitted.map_err(|error| Failure::data(error.to_string()).within(&array.name))?);
     }
     let fitted = if let [field] = &fields[..] { field.clone() } else { Layout::record(fields)? };
     Coding::of_layout(fitted, &row, fill)
+}
+
+/// Judges each field as it was written, so also one that has no range yet.
+fn check_types(layout: &Layout, row: &Row) -> Result<()> {
+    let mut outcomes =
+        layout.fields().zip(row.elements()).map(|(field, &element)| Header::new(field, &[element]));
+    match outcomes.find(|outcome| matches!(outcome, Err(Error::UnsuitableElement { .. }))) {
+        Some(Err(error)) => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+fn print_range(row: &Row, column: usize, range: &DataRange, fill: Option<f64>) {
+    let of = if row.elements().len() > 1 { format!(" of field {column}") } else { String::new() };
+    let Some(range) = range else {
+        return note(format_args!("range{of}: none, since no value is finite"));
+    };
+    // As the element type prints them, so that they can be given to --fill.
+    let [low, high] = [*range.start(), *range.end()].map(|end| {
+        Value::from_float(row.elements()[column], end).to_string().parse().unwrap_or(end)
+    });
+    note(format_args!("range{of}: {}..{}", exact(low), exact(high)));
+    // One that is not declared stretches the range until the real data has a single code.
+    let looks_like_fill = |&(end, other): &(f64, f64)| {
+        [-999.0, -9999.0, -99999.0].contains(&end) || end.abs() >= 1e15 * other.abs().max(1.0)
+    };
+    if let Some((end, _)) =
+        [(low, high), (high, low)].into_iter().find(looks_like_fill).filter(|_| fill.is_none())
+    {
+        note(format_args!("warning: if {0} marks missing data, add --fill {0}", exact(end)));
+    }
 }
 
 /// The range of each field that needs one.
@@ -112,16 +131,15 @@ fn find_ranges(
 }
 
 fn column_range(row: &Row, column: usize, rows: &Buffer, fill: Option<f64>) -> Result<DataRange> {
-    let (element, field_count) = (row.elements()[column], row.elements().len());
-    if field_count == 1 && is_float(element) {
-        return Ok(data_range(element, rows, fill)?);
-    }
-    let fill =
-        fill.map(
-            |fill| if is_float(element) { Value::from_float(element, fill).to_f64() } else { fill },
-        );
-    let cell = row.cells(row.byte_len()).nth(column).map_or(0..0, |(_, cell)| cell);
-    let widened = |row: &[u8]| Value::read(element, &row[cell.clone()]).to_f64();
-    let values: Vec<_> = rows.chunks_exact(row.byte_len()).map(widened).collect();
-    Ok(data_range(ElementType::F64, &Buffer::from(bytemuck::cast_slice(&values)), fill)?)
+    let [element] = *row.elements() else {
+        let (element, cell) =
+            row.cells(row.byte_len()).nth(column).expect("a row has every column");
+        let cells = rows.chunks_exact(row.byte_len()).flat_map(|row| &row[cell.clone()]);
+        return Ok(data_range(
+            element,
+            &Buffer::from(&cells.copied().collect::<Vec<_>>()[..]),
+            fill,
+        )?);
+    };
+    Ok(data_range(element, rows, fill)?)
 }

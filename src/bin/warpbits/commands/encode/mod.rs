@@ -88,6 +88,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         is_main: true,
     };
     let mut array = ArrayInput::open(&arguments.input, wishes)?;
+    array.check_dtype(wishes.dtype).map_err(Failure::Usage)?;
     let coding = fit::coding(layout, &mut array, arguments)?;
 
     array.announce("encoding");

@@ -2,17 +2,14 @@
 
 mod histogram;
 mod json;
+mod table;
 
 use clap::{Args, ValueHint};
 use histogram::Histogram;
-use warpbits::file::VERSION;
-use warpbits::{Overflow, Rounding};
 
-use crate::array::shape_text;
 use crate::failure::Result;
 use crate::input::Source;
 use crate::options::{ItemRange, ReadOptions};
-use crate::report::{self, counted};
 use crate::stream::{Coding, Manner, StreamInput};
 use crate::terminal;
 
@@ -47,16 +44,28 @@ struct Facts {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     arguments.read.sources(&[&arguments.input])?;
-    let facts = gather(StreamInput::open(&arguments.input, &arguments.read, Manner::Strict)?)?;
-    terminal::print(if arguments.json { json::object(&facts) } else { table(&facts) })
+    let mut stream = StreamInput::open(&arguments.input, &arguments.read, Manner::Strict)?;
+    match gather(&mut stream) {
+        Ok(facts) if arguments.json => terminal::print(json::object(&facts)),
+        Ok(facts) => terminal::print(table::whole(&facts)),
+        Err(failure) => {
+            // The header is sound, and says what the damaged file was.
+            if !arguments.json && !stream.is_bare() {
+                let shape = stream.shape().map(|shape| stream.coding.row.full_shape(&shape));
+                let _ = terminal::print(table::header(&stream.coding, true, shape.as_deref()));
+            }
+            Err(failure)
+        }
+    }
 }
 
-fn gather(mut stream: StreamInput) -> Result<Facts> {
+fn gather(stream: &mut StreamInput) -> Result<Facts> {
+    stream.read_ahead()?;
     let coding = stream.coding.clone();
     let varies = coding.layout().is_none_or(|layout| layout.bits_per_item().is_none());
     let mut histogram = varies.then(Histogram::default);
     let needs_blocks = varies || stream.totals().is_none();
-    let bit_len = if needs_blocks { read_blocks(&mut stream, histogram.as_mut())? } else { 0 };
+    let bit_len = if needs_blocks { read_blocks(stream, histogram.as_mut())? } else { 0 };
     let (totals, item_count) = (stream.totals(), stream.item_count().unwrap_or_default());
     Ok(Facts {
         shape: coding.row.full_shape(&stream.shape().unwrap_or(vec![item_count])),
@@ -89,44 +98,4 @@ fn read_blocks(stream: &mut StreamInput, mut histogram: Option<&mut Histogram>) 
         }
     }
     Ok(bit_len)
-}
-
-fn table(facts: &Facts) -> String {
-    let Facts { coding, item_count, bit_len, .. } = facts;
-    let (header, layout, row) = (coding.header.as_ref(), coding.layout(), &coding.row);
-    let kind = facts.chunk_count.map_or("bare stream".into(), |_| format!(".wb version {VERSION}"));
-    let is_boolean = header.is_some_and(|header| header.is_boolean());
-    let rounding =
-        layout.map(|layout| layout.rounding()).filter(|&rounding| rounding != Rounding::default());
-    let overflow =
-        layout.map(|layout| layout.overflow()).filter(|&overflow| overflow != Overflow::default());
-    let chunks = facts
-        .chunk_count
-        .map(|count| format!("{count} of up to {}", counted(coding.batch_len() as u64, "item")));
-    let mut stream = counted(*bit_len, "bit");
-    if *item_count > 0 {
-        stream += &format!(
-            ", {} a value",
-            report::figure(report::bits_per_value(*bit_len, row, *item_count))
-        );
-    }
-    let lines = [
-        ("format", Some(kind)),
-        ("layout", Some(layout.map_or("widths given value by value".into(), ToString::to_string))),
-        ("order", Some(coding.order.to_string())),
-        ("rounding", rounding.map(|rounding| rounding.to_string())),
-        ("overflow", overflow.map(|overflow| overflow.to_string())),
-        ("fill", header.and_then(|header| header.fill()).map(report::exact)),
-        ("dtype", Some(if is_boolean { format!("{row} (bool)") } else { row.to_string() })),
-        ("shape", Some(shape_text(&facts.shape))),
-        ("items", Some(item_count.to_string())),
-        ("chunks", chunks),
-        ("stream", Some(stream)),
-        ("size", Some(report::size(facts.byte_len, row, *item_count))),
-        ("error bound", Some(report::bounds(coding))),
-    ];
-    let mut lines: Vec<_> =
-        lines.into_iter().filter_map(|(name, fact)| Some(format!("{name:<13}{}", fact?))).collect();
-    lines.extend(facts.histogram.iter().flat_map(|histogram| histogram.lines(*item_count)));
-    lines.join("\n")
 }

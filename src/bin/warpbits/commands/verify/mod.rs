@@ -1,12 +1,12 @@
 //! `warpbits verify`: checksums, the reference beside the device, and the error.
 
 mod errors;
+mod original;
 
 use clap::{Args, ValueHint};
 use errors::{Errors, Judge};
 
-use crate::array::{Buffer, shape_text};
-use crate::array_input::{ArrayInput, Wishes};
+use crate::array::Buffer;
 use crate::device::{Device, Worker};
 use crate::failure::{Failure, Result};
 use crate::input::Source;
@@ -49,8 +49,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let device = Device::open(arguments.device.device)?;
     let mut stream = StreamInput::open(&arguments.input, &arguments.read, Manner::Salvaging)?;
     let (name, coding) = (stream.name.clone(), stream.coding.clone());
-    let original =
-        arguments.against.as_ref().map(|source| open_original(source, &stream, arguments));
+    let original = arguments
+        .against
+        .as_ref()
+        .map(|source| original::open(source, arguments.format.format, &stream));
     let mut original = original.transpose()?;
     let judge = original.is_some().then(|| Judge::new(&coding, stream.is_bare()));
     let checker = |device| {
@@ -61,24 +63,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     stream.announce("verifying");
     let read = |checker: &mut Checker<'_>| {
         let part = stream.next()?;
-        if let Some(original) =
-            original.as_mut().filter(|_| part.is_some() || stream.fault_count() == 0)
-        {
-            let (wanted, first) = part.as_ref().map_or((0, stream.item_count()), |part| {
-                (part.batch().len(), Some(part.batch().items.start))
-            });
-            let found =
-                original.read(&mut checker.original, if part.is_some() { wanted } else { 1 })?;
-            let (count, other) =
-                (first.unwrap_or_default() + found.min(wanted) as u64, &original.name);
-            if found != wanted {
-                let (shorter, longer) =
-                    if found < wanted { (other, &name) } else { (&name, other) };
-                return Err(Failure::data(format!(
-                    "{shorter} has {}, but {longer} has more",
-                    counted(count, "item")
-                )));
-            }
+        if let Some(original) = &mut original {
+            original::keep_pace(original, &mut checker.original, &stream, part.as_ref())?;
         }
         Ok(part)
     };
@@ -112,38 +98,6 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     terminal::end_progress();
     let printed = print_findings(&stream, item_count, &device, original.as_ref().map(|_| &errors));
     verdict.and(printed)
-}
-
-fn open_original(
-    source: &Source,
-    stream: &StreamInput,
-    arguments: &Arguments,
-) -> Result<ArrayInput> {
-    let (row, field_count) = (&stream.coding.row, stream.coding.field_count());
-    let wishes = Wishes {
-        format: arguments.format.format,
-        dtype: Some(row),
-        field_count,
-        is_read_twice: false,
-        is_main: false,
-    };
-    let original = ArrayInput::open(source, wishes)?;
-    // Text and raw binary do not keep every axis, so only their counts can be compared.
-    let shapes = original.description().shape.clone().zip(stream.shape());
-    let differs = |(own, other): &(Vec<u64>, Vec<u64>)| {
-        let has_axes = !original.is_text && own.len() > 1 && other.len() > 1;
-        crate::array::product(own) != crate::array::product(other) || (has_axes && own != other)
-    };
-    match shapes.filter(differs) {
-        None => Ok(original),
-        Some((own, other)) => {
-            let [own, other] = [own, other].map(|shape| shape_text(&row.full_shape(&shape)));
-            Err(Failure::data(format!(
-                "{source} has the shape {own}, but {} has {other}",
-                stream.name
-            )))
-        }
-    }
 }
 
 /// Unpacks the block twice, and leaves the values in the device's worker.

@@ -1,17 +1,18 @@
 //! `warpbits diff`: the first field where two streams differ.
 
-use std::collections::VecDeque;
+mod side;
 
 use clap::{Args, ValueHint};
+use side::Side;
 use warpbits::{BitReader, Order};
 
 use crate::array::shape_text;
-use crate::device::{Device, Worker};
+use crate::device::Device;
 use crate::failure::{Failure, Result};
 use crate::input::Source;
 use crate::options::{DeviceOption, ReadOptions};
 use crate::report::{counted, exact};
-use crate::stream::{Block, Coding, Field, Manner, StreamInput};
+use crate::stream::{Block, Field, Manner, StreamInput};
 use crate::terminal;
 
 #[derive(Args)]
@@ -39,17 +40,20 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         ));
     }
     let device = Device::open(arguments.device.device)?;
-    let open = |source| StreamInput::open(source, &arguments.read, Manner::Comparing);
+    let open = |source| {
+        let mut stream = StreamInput::open(source, &arguments.read, Manner::Comparing)?;
+        stream.read_ahead().map(|()| stream)
+    };
     let (a, b) = (open(&arguments.a)?, open(&arguments.b)?);
     terminal::end_progress();
     let codings = [a.coding.clone(), b.coding.clone()];
     let (mut a, mut b) = (Side::new(a, &codings[0], &device)?, Side::new(b, &codings[1], &device)?);
 
     let mut findings = header_differences(&a.stream, &b.stream);
-    let is_alike = findings.is_empty();
-    let difference = first_difference(&mut a, &mut b, is_alike)?;
-    let same = format!("the same {}", counted(a.field_count, "value"));
-    if is_alike && difference.is_none() {
+    let difference = first_difference(&mut a, &mut b)?;
+    let value_count = a.stream.item_count().unwrap_or_default() * codings[0].field_count() as u64;
+    let same = format!("the same {}", counted(value_count, "value"));
+    if findings.is_empty() && difference.is_none() {
         return terminal::print(format_args!(
             "{} and {} have {same}",
             a.stream.name, b.stream.name
@@ -81,53 +85,50 @@ fn header_differences(a: &StreamInput, b: &StreamInput) -> Vec<String> {
     facts(a).into_iter().zip(facts(b)).filter_map(describe).collect()
 }
 
-/// `is_alike` if the same bits mean the same in both.
-fn first_difference(a: &mut Side<'_>, b: &mut Side<'_>, is_alike: bool) -> Result<Option<String>> {
+fn first_difference(a: &mut Side<'_>, b: &mut Side<'_>) -> Result<Option<String>> {
+    let [of_a, of_b] = [&a.stream.coding, &b.stream.coding].map(|coding| {
+        let fill = coding.header.as_ref().and_then(|header| header.fill());
+        ((coding.layout().map(ToString::to_string), coding.row.clone()), coding.order, fill)
+    });
+    let (has_same_codes, has_same_bits, order) = (of_a.0 == of_b.0, of_a == of_b, of_a.1);
     // Bits that belong to no field are reported only if every field is the same.
     let mut stray_bit = None;
-    let layouts = [a.coding, b.coding].map(|coding| coding.layout().map(ToString::to_string));
-    let has_same_codes = layouts[0] == layouts[1] && a.coding.row == b.coding.row;
     loop {
-        if a.fields.is_empty() && b.fields.is_empty() {
+        if a.is_between_blocks() && b.is_between_blocks() {
             let blocks = (a.stream.next_block()?, b.stream.next_block()?);
             if let (Some(of_a), Some(of_b)) = &blocks
-                && is_alike
+                && has_same_bits
                 && of_a.batch == of_b.batch
             {
-                let Some(bit) = first_other_bit(of_a, of_b, a.coding.order) else {
-                    a.field_count += (of_a.batch.len() * a.coding.field_count()) as u64;
-                    continue;
-                };
+                let Some(bit) = first_other_bit(of_a, of_b, order) else { continue };
                 stray_bit.get_or_insert(bit);
             }
-            a.load(blocks.0)?;
-            b.load(blocks.1)?;
+            blocks.0.iter().try_for_each(|block| a.load(block))?;
+            blocks.1.iter().try_for_each(|block| b.load(block))?;
         }
-        match (a.next()?, b.next()?) {
-            (Some(of_a), Some(of_b)) => {
-                if !is_same(&of_a, &of_b, has_same_codes) {
-                    let width = a.stream.name.chars().count().max(b.stream.name.chars().count());
-                    let (index, of_a, of_b) =
-                        (of_a.index(a.coding), a.describe(&of_a, width), b.describe(&of_b, width));
-                    return Ok(Some(format!(
-                        "the first difference is at index {index}:\n{of_a}\n{of_b}"
-                    )));
-                }
-            }
-            (Some(field), None) => return Ok(Some(a.outlasts(b, &field))),
-            (None, Some(field)) => return Ok(Some(b.outlasts(a, &field))),
-            (None, None) => {
-                let between = if a.coding.is_adaptive() {
-                    "their frames differ"
-                } else {
-                    "the padding differs"
-                };
-                return Ok(stray_bit.map(|bit| {
-                    format!("every field is the same, but {between} at bit offset {bit}")
-                }));
-            }
+        match [a.next()?, b.next()?] {
+            [Some(of_a), Some(of_b)] if is_same(&of_a, &of_b, has_same_codes) => {}
+            [None, None] => break,
+            fields => return Ok(Some(describe([&a.stream.name, &b.stream.name], fields))),
         }
     }
+    let what =
+        if a.stream.coding.is_adaptive() { "their frames differ" } else { "the padding differs" };
+    Ok(stray_bit.map(|bit| format!("every field is the same, but {what} at bit offset {bit}")))
+}
+
+/// A stream that has ended has no field.
+fn describe(names: [&str; 2], fields: [Option<Field>; 2]) -> String {
+    let index = fields.iter().flatten().next().map(Field::index).unwrap_or_default();
+    let name_width = names[0].chars().count().max(names[1].chars().count());
+    let [a, b] = [0, 1].map(|side| {
+        let field = fields[side].map_or("has ended".into(), |field| {
+            let (offset, bits, code) = (field.bits.bit_offset, field.binary(), field.code());
+            format!("bit offset {offset}, bits {bits}, code {code}, value {}", field.value)
+        });
+        format!("  {:name_width$}  {field}", names[side])
+    });
+    format!("the first difference is at index {index}:\n{a}\n{b}")
 }
 
 /// In different layouts or types only the values can be compared.
@@ -159,58 +160,5 @@ fn first_other_bit(a: &Block, b: &Block, order: Order) -> Option<u64> {
             (Err(_), Err(_)) => return None,
             _ => return Some(a.origin_bit + bit_offset),
         }
-    }
-}
-
-struct Side<'a> {
-    stream: StreamInput,
-    coding: &'a Coding,
-    worker: Worker<'a>,
-    fields: VecDeque<Field>,
-    /// The fields that have been compared.
-    field_count: u64,
-}
-
-impl<'a> Side<'a> {
-    fn new(stream: StreamInput, coding: &'a Coding, device: &Device) -> Result<Self> {
-        Ok(Self {
-            stream,
-            coding,
-            worker: device.worker(coding)?,
-            fields: VecDeque::new(),
-            field_count: 0,
-        })
-    }
-
-    fn load(&mut self, block: Option<Block>) -> Result<()> {
-        let fields =
-            block.map_or(Ok(Vec::new()), |block| block.fields(self.coding, &mut self.worker));
-        self.fields = fields.map_err(|failure| failure.within(&self.stream.name))?.into();
-        Ok(())
-    }
-
-    fn next(&mut self) -> Result<Option<Field>> {
-        while self.fields.is_empty() {
-            let Some(block) = self.stream.next_block()? else { return Ok(None) };
-            self.load(Some(block))?;
-        }
-        self.field_count += 1;
-        Ok(self.fields.pop_front())
-    }
-
-    fn describe(&self, field: &Field, name_width: usize) -> String {
-        let (name, offset, value) = (&self.stream.name, field.bits.bit_offset, field.value);
-        let (bits, code) = (field.binary(), field.code());
-        format!(
-            "  {name:name_width$}  bit offset {offset}, bits {bits}, code {code}, value {value}"
-        )
-    }
-
-    fn outlasts(&self, shorter: &Self, field: &Field) -> String {
-        let (name, index) = (&shorter.stream.name, field.index(self.coding));
-        format!(
-            "the first difference is at index {index}, before which {name} ends:\n{}",
-            self.describe(field, 0)
-        )
     }
 }

@@ -1,0 +1,56 @@
+//! The facts as lines for a person.
+
+use warpbits::file::VERSION;
+
+use super::Facts;
+use crate::array::shape_text;
+use crate::report::{self, counted};
+use crate::stream::Coding;
+
+pub fn whole(facts: &Facts) -> String {
+    let &Facts { ref coding, item_count, bit_len, chunk_count, .. } = facts;
+    let chunk_len = counted(coding.batch_len() as u64, "item");
+    let mut stream = counted(bit_len, "bit");
+    if item_count > 0 {
+        let each = report::bits_per_value(bit_len, &coding.row, item_count);
+        stream += &format!(", {} a value", report::figure(each));
+    }
+    let sizes = lines([
+        ("items", Some(item_count.to_string())),
+        ("chunks", chunk_count.map(|count| format!("{count} of up to {chunk_len}"))),
+        ("stream", Some(stream)),
+        ("size", Some(report::size(facts.byte_len, &coding.row, item_count))),
+        ("error bound", Some(report::bounds(coding))),
+    ]);
+    let mut parts = vec![header(coding, chunk_count.is_some(), Some(&facts.shape)), sizes];
+    parts.extend(facts.histogram.iter().flat_map(|histogram| histogram.lines(item_count)));
+    parts.join("\n")
+}
+
+/// What is known before any chunk is read.
+pub fn header(coding: &Coding, is_file: bool, shape: Option<&[u64]>) -> String {
+    fn unusual<T: Default + PartialEq + ToString>(option: T) -> Option<String> {
+        (option != T::default()).then(|| option.to_string())
+    }
+    let (header, layout, row) = (coding.header.as_ref(), coding.layout(), &coding.row);
+    let is_boolean = header.is_some_and(|header| header.is_boolean());
+    lines([
+        (
+            "format",
+            Some(if is_file { format!(".wb version {VERSION}") } else { "bare stream".into() }),
+        ),
+        ("layout", Some(layout.map_or("widths given value by value".into(), ToString::to_string))),
+        ("order", Some(coding.order.to_string())),
+        ("rounding", layout.and_then(|layout| unusual(layout.rounding()))),
+        ("overflow", layout.and_then(|layout| unusual(layout.overflow()))),
+        ("fill", header.and_then(|header| header.fill()).map(report::exact)),
+        ("dtype", Some(if is_boolean { format!("{row} (bool)") } else { row.to_string() })),
+        ("shape", shape.map(shape_text)),
+    ])
+}
+
+/// A line for each fact that applies.
+fn lines<const LEN: usize>(facts: [(&str, Option<String>); LEN]) -> String {
+    let lines = facts.into_iter().filter_map(|(name, fact)| Some(format!("{name:<13}{}", fact?)));
+    lines.collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,51 @@
+//! Reading the original array beside its stream.
+
+use crate::array::{Buffer, FileFormat, product, shape_text};
+use crate::array_input::{ArrayInput, Wishes};
+use crate::failure::{Failure, Result};
+use crate::input::Source;
+use crate::report::counted;
+use crate::stream::{Part, StreamInput};
+
+/// Refuses one whose type or shape is known not to be the stream's.
+pub fn open(
+    source: &Source,
+    format: Option<FileFormat>,
+    stream: &StreamInput,
+) -> Result<ArrayInput> {
+    let (row, field_count) = (&stream.coding.row, stream.coding.field_count());
+    let wishes =
+        Wishes { format, dtype: Some(row), field_count, is_read_twice: false, is_main: false };
+    let original = ArrayInput::open(source, wishes)?;
+    original.check_dtype(Some(row)).map_err(Failure::Data)?;
+    let Some((own, other)) = original.description().shape.clone().zip(stream.shape()) else {
+        return Ok(original);
+    };
+    // Text and flat arrays do not keep every axis, so only their counts can be compared.
+    let has_axes = !original.is_text && own.len() > 1 && other.len() > 1;
+    if product(&own) == product(&other) && (own == other || !has_axes) {
+        return Ok(original);
+    }
+    let [own, other] = [own, other].map(|shape| shape_text(&row.full_shape(&shape)));
+    Err(Failure::data(format!("{source} has the shape {own}, but {} has {other}", stream.name)))
+}
+
+/// Reads into `rows` the items of the part that `stream` has just given. After the last part the
+/// original must end too.
+pub fn keep_pace(
+    original: &mut ArrayInput,
+    rows: &mut Buffer,
+    stream: &StreamInput,
+    part: Option<&Part>,
+) -> Result<()> {
+    let (shorter, count, longer) = match part.map(Part::batch) {
+        Some(batch) => match original.read(rows, batch.len())? {
+            found if found == batch.len() => return Ok(()),
+            found => (&original.name, batch.items.start + found as u64, &stream.name),
+        },
+        // A damaged stream may have lost its end.
+        None if stream.fault_count() > 0 || original.read(rows, 1)? == 0 => return Ok(()),
+        None => (&stream.name, stream.item_count().unwrap_or_default(), &original.name),
+    };
+    Err(Failure::data(format!("{shorter} has {}, but {longer} has more", counted(count, "item"))))
+}
