@@ -75,7 +75,7 @@ impl<'a> Source<'a> {
 }
 
 #[cold]
-fn zero_extend<const LEN: usize>(rest: &[u8]) -> [u8; LEN] {
+pub(super) fn zero_extend<const LEN: usize>(rest: &[u8]) -> [u8; LEN] {
     let mut bytes = [0; LEN];
     bytes[..rest.len()].copy_from_slice(rest);
     bytes

@@ -9,7 +9,7 @@ use std::arch::x86_64::*;
 use super::vector::{funnel, has_none, load_halves, ramp, splat, word_shuffle};
 use crate::cpu::prefetch::prefetch_after;
 use crate::cpu::sink::with_order;
-use crate::cpu::source::Source;
+use crate::cpu::source::{Source, zero_extend};
 use crate::layout::masks::{Masks, low_mask};
 
 #[target_feature(enable = "avx2,bmi1,bmi2")]
@@ -71,9 +71,15 @@ fn get_groups<const MSB: bool, const FIVE_BYTES: bool>(
         }
         (done, byte_len) = (done + 32, byte_len + 4 * step);
     }
+    // Loads reach past a group, so the stream's last bytes are read from a copy with room for that.
+    let copy_start = bytes.len().saturating_sub(32).max(byte_len);
+    let mut copy = None;
     for group in patterns[done..].as_chunks_mut::<8>().0 {
-        let Some(window) = bytes.get(byte_len..byte_len + 33) else { break };
-        *group = get(window);
+        let window = match byte_len.checked_sub(copy_start) {
+            None => &bytes[byte_len..],
+            Some(at) => &copy.get_or_insert_with(|| zero_extend::<65>(&bytes[copy_start..]))[at..],
+        };
+        *group = get(&window[..33]);
         (done, byte_len) = (done + 8, byte_len + step);
     }
     source.bit_offset += 8 * byte_len as u64;

@@ -1,7 +1,7 @@
 //! What takes AVX2's shuffles.
 //!
-//! A loop that moves bits does as many whole groups of values as its slices have room for, and says
-//! how many that was. The portable code does the rest.
+//! A loop that moves bits does whole groups of values, and may stop near the end of the stream. It
+//! says how far it got, and the portable code does the rest.
 //!
 //! All of the host path's `unsafe` is in this file. The loops load and store through slices, with
 //! their bounds checks, so the one thing left to prove is that the processor has the instructions.

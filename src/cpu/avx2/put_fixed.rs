@@ -85,14 +85,18 @@ fn put_groups<const MSB: bool, const LEN: usize>(
         }
         (groups, byte_len) = (later_groups, byte_len + batch_len * step);
     }
-    while let [group, later_groups @ ..] = groups
-        && let Some(window) = bytes.get_mut(byte_len..byte_len + 32).filter(|_| batch_len > 1)
-    {
-        put(group, window);
-        (groups, byte_len) = (later_groups, byte_len + step);
+    // Stores reach past a group, so the stream's last bytes are made in a spare with room for that.
+    for group in groups {
+        let (rest, mut spare) = (&mut bytes[byte_len..], [0; 32]);
+        let is_last = rest.len() < 32;
+        put(group, if is_last { &mut spare } else { &mut rest[..32] });
+        if is_last {
+            rest[..step].copy_from_slice(&spare[..step]);
+        }
+        byte_len += step;
     }
     sink.skip(byte_len, placer.unfinished_byte());
-    ((patterns.len() / LEN - groups.len()) * LEN, has_none(coder.seen, masks.misfit))
+    (patterns.len() / LEN * LEN, has_none(coder.seen, masks.misfit))
 }
 
 /// Turns codes into bytes, eight at a time.
