@@ -93,7 +93,7 @@ fn map<C: Code>(isa: Isa, from: &[C], to: &mut [C], convert: impl Fn(C) -> C) {
 /// Gives each hole the code before it. Those at the start take the last code of the first group
 /// that has any.
 pub(super) fn bridge_holes<C: Code>(isa: Isa, codes: &mut Frame<C>, holes: &Mask) {
-    if *holes == Mask::NONE {
+    if holes.is_empty() {
         return;
     }
     let first_group = holes.0.iter().position(|&word| word != u32::MAX);

@@ -96,7 +96,7 @@ impl<C: Code> Draft<'_, C> {
         self.ahead.fetch_quarter();
         let fill = plan.fill.map(C::of).or_else(|| Some(patterns[misses.first_marked()?]));
         let filled = fill.map_or(Mask::NONE, |fill| Mask::equal(isa, patterns, fill) & present);
-        if filled == present {
+        if (present & !filled).is_empty() {
             return self.write_constant(patterns[0]);
         }
         bridge_holes(isa, codes, &(misses | filled | !present));
@@ -128,8 +128,8 @@ impl<C: Code> Draft<'_, C> {
         let header = Header {
             map: coding.map,
             predictor: prediction.predictor,
-            has_fill: coding.filled != Mask::NONE,
-            has_literals: coding.literals != Mask::NONE,
+            has_fill: !coding.filled.is_empty(),
+            has_literals: !coding.literals.is_empty(),
             sparse: table.listed.is_some(),
             class_bits: table.class_bits,
             base_class: table.base_class,
@@ -150,7 +150,7 @@ impl<C: Code> Draft<'_, C> {
             header.has_literals.then(|| (&coding.literals, coding.literals.count())),
         ];
         let mask_bytes =
-            |&(mask, stored): &(&Mask, usize)| mask.byte_len() + stored * codec.element_bytes();
+            |&(mask, stored): &(&Mask, usize)| mask.byte_len(isa) + stored * codec.element_bytes();
         let byte_len = Header::BYTES
             + header.seed_count() * header.seed_bytes as usize
             + table.byte_len(isa)
@@ -168,7 +168,7 @@ impl<C: Code> Draft<'_, C> {
         table.write(isa, &mut self.sink);
         blocks::write(isa, &table, residuals, &mut self.sink);
         for (mask, stored) in masks.into_iter().flatten() {
-            mask.write(&mut self.sink);
+            mask.write(isa, &mut self.sink);
             for index in mask.marked().take(stored) {
                 self.put_low(patterns[index].pattern(), codec.element.bits());
             }

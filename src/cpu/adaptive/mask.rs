@@ -10,13 +10,30 @@ use crate::cpu::source::Source;
 use crate::layout::adaptive::frame::{FRAME_VALUES, GROUP_VALUES, GROUPS};
 
 /// A word for each group, with a bit for each value.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub(super) struct Mask(pub [u32; GROUPS]);
 
-/// A bit for each item, set where `marked` holds.
-#[inline(always)]
-pub(super) fn marks<T: Copy>(items: &[T; 32], marked: impl Fn(T) -> bool) -> u32 {
-    (0..32).fold(0, |word, at| word | u32::from(marked(items[at])) << at)
+/// Sets each of `words` to a bit for each of 32 items, which tells whether it is `wanted`.
+#[inline]
+fn mark_equal<C: Code>(isa: Isa, items: &[C], wanted: C, words: &mut [u32]) {
+    if let (Some(avx2), 32) = (isa.avx2(), C::BITS) {
+        return avx2.mark_equal(bytemuck::cast_slice(items), wanted.into() as i32, words);
+    }
+    isa.run(
+        #[inline(always)]
+        move || {
+            for (word, group) in words.iter_mut().zip(items.as_chunks::<32>().0) {
+                *word = (0..32).fold(0, |word, at| word | u32::from(group[at] == wanted) << at);
+            }
+        },
+    );
+}
+
+/// A bit for each group whose word is `wanted`.
+pub(super) fn groups_with(isa: Isa, words: &[u32; GROUPS], wanted: u32) -> u32 {
+    let mut groups = [0];
+    mark_equal(isa, bytemuck::cast_slice(words), wanted.cast_signed(), &mut groups);
+    groups[0]
 }
 
 impl Mask {
@@ -32,63 +49,61 @@ impl Mask {
 
     /// Marks the patterns that are `wanted`.
     pub(super) fn equal<C: Code>(isa: Isa, patterns: &Frame<C>, wanted: C) -> Self {
-        isa.run(
-            #[inline(always)]
-            move || {
-                let mut mask = Self::NONE;
-                for (word, group) in mask.0.iter_mut().zip(patterns.as_chunks().0) {
-                    *word = marks(group, |pattern| pattern == wanted);
-                }
-                mask
-            },
-        )
+        let mut mask = Self::NONE;
+        mark_equal(isa, patterns, wanted, &mut mask.0);
+        mask
     }
 
     /// Sets those of `patterns` that are marked to `fill`.
     pub(super) fn fill<C: Code>(&self, isa: Isa, patterns: &mut [C], fill: C) {
-        isa.run(
-            #[inline(always)]
-            move || {
-                let fill_group = |group: &mut [C], word: u32| {
-                    for (at, pattern) in group.iter_mut().enumerate() {
-                        let marked = C::default().minus(C::of((word >> at & 1).into()));
-                        *pattern = *pattern & !marked | fill & marked;
-                    }
-                };
-                let (groups, rest) = patterns.as_chunks_mut::<GROUP_VALUES>();
-                fill_group(rest, self.0[groups.len() % GROUPS]);
-                groups.iter_mut().zip(self.0).for_each(|(group, word)| fill_group(group, word));
-            },
-        );
+        let done = match (isa.avx2(), C::BITS) {
+            (Some(avx2), 32) => {
+                avx2.fill_marked(bytemuck::cast_slice_mut(patterns), fill.into() as i32, &self.0)
+            }
+            _ => 0,
+        };
+        for (group, &word) in patterns.chunks_mut(GROUP_VALUES).zip(&self.0).skip(done) {
+            match word {
+                u32::MAX => group.fill(fill),
+                _ => set_bits(word).for_each(|at| {
+                    group.get_mut(at).into_iter().for_each(|pattern| *pattern = fill)
+                }),
+            }
+        }
     }
 
     pub(super) fn count(&self) -> usize {
         self.0.iter().map(|word| word.count_ones() as usize).sum()
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.iter().fold(0, |union, word| union | word) == 0
+    }
+
     pub(super) fn first_marked(&self) -> Option<usize> {
-        if *self == Self::NONE { None } else { self.marked().next() }
+        if self.is_empty() { None } else { self.marked().next() }
     }
 
     /// The index of each marked value, in order.
-    pub(super) fn marked(self) -> impl Iterator<Item = usize> {
+    pub(super) fn marked(&self) -> impl Iterator<Item = usize> {
         self.0
-            .into_iter()
+            .iter()
             .enumerate()
-            .flat_map(|(group, word)| set_bits(word).map(move |bit| group * GROUP_VALUES + bit))
+            .flat_map(|(group, &word)| set_bits(word).map(move |bit| group * GROUP_VALUES + bit))
     }
 
-    /// A bit for each group with some values marked and some not.
-    fn mixed(&self) -> u32 {
-        marks(&self.0, |word| word != 0 && word != u32::MAX)
+    /// A bit for each group that is all marked, and one for each that is partly so.
+    fn full_and_mixed(&self, isa: Isa) -> (u32, u32) {
+        let full = groups_with(isa, &self.0, u32::MAX);
+        (full, !(full | groups_with(isa, &self.0, 0)))
     }
 
-    pub(super) fn byte_len(&self) -> usize {
-        4 * (2 + self.mixed().count_ones() as usize)
+    pub(super) fn byte_len(&self, isa: Isa) -> usize {
+        4 * (2 + self.full_and_mixed(isa).1.count_ones() as usize)
     }
 
-    pub(super) fn write(&self, sink: &mut Sink<'_>) {
-        let (full, mixed) = (marks(&self.0, |word| word == u32::MAX), self.mixed());
+    pub(super) fn write(&self, isa: Isa, sink: &mut Sink<'_>) {
+        let (full, mixed) = self.full_and_mixed(isa);
         let words = set_bits(mixed).map(|group| self.0[group]);
         [full, mixed].into_iter().chain(words).for_each(|word| sink.put_one(word.into(), 32));
     }

@@ -2,7 +2,7 @@
 
 use super::code::{Code, Frame};
 use super::header::Header;
-use super::mask::marks;
+use super::mask::groups_with;
 use crate::cpu::isa::Isa;
 use crate::cpu::sink::Sink;
 use crate::cpu::source::Source;
@@ -38,7 +38,7 @@ impl Table {
                     return dense;
                 }
                 let live = words.map(|word| if word == 0 { u32::MAX } else { word });
-                let sparse = table(Some(marks(&words, |word| word != 0)), lowest(&live));
+                let sparse = table(Some(!groups_with(isa, &words, 0)), lowest(&live));
                 if sparse.table_bits() < dense.table_bits() { sparse } else { dense }
             },
         )

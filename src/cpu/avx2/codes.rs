@@ -2,7 +2,6 @@
 
 use std::arch::x86_64::*;
 
-use super::vector::{splat, spread};
 use crate::layout::adaptive::frame::{FRAME_VALUES, GROUPS};
 
 /// Sets each code to the nearest count of steps, and marks the floats that it misses by more than
@@ -32,50 +31,14 @@ pub(super) fn count_steps(
     bytemuck::cast(misses)
 }
 
-/// For each block's holes, a byte for each lane: the last lane up to it that is no hole, or else
-/// a number with its top bit set.
-static BRIDGES: [[u8; 8]; 256] = {
-    let mut table = [[0; 8]; 256];
-    let mut entry = 0;
-    while entry < 256 * 8 {
-        let (holes, lane) = (entry / 8, entry % 8);
-        let before = if lane == 0 { 0x80 } else { table[holes][lane - 1] };
-        table[holes][lane] = if holes >> lane & 1 == 1 { before } else { lane as u8 };
-        entry += 1;
-    }
-    table
-};
-
-/// Gives each hole the code before it, which at first is `leading`.
-#[target_feature(enable = "avx2")]
-pub(super) fn bridge_holes(leading: i32, codes: &mut [i32; FRAME_VALUES], holes: &[u32; GROUPS]) {
-    let mut last = leading;
-    let holes: &[u8; FRAME_VALUES / 8] = bytemuck::cast_ref(holes);
-    for (block, &holes) in codes.as_chunks_mut::<8>().0.iter_mut().zip(holes) {
-        let sources = BRIDGES[usize::from(holes)];
-        let lanes = spread(u64::from_le_bytes(sources));
-        let within = _mm256_permutevar8x32_epi32(bytemuck::cast(*block), lanes);
-        let bridged = _mm256_blendv_epi8(
-            within,
-            _mm256_set1_epi32(last),
-            _mm256_cmpgt_epi32(lanes, splat(7)),
-        );
-        // Taken from the block as it was, so that the next one need not wait for the shuffle.
-        last =
-            std::hint::select_unpredictable(holes == !0, last, block[usize::from(sources[7] % 8)]);
-        *block = bytemuck::cast(bridged);
-    }
-}
-
 /// Replaces each number with the sum of `start` and all up to itself.
 #[target_feature(enable = "avx2")]
 pub(super) fn accumulate(start: i32, numbers: &mut [i32; FRAME_VALUES]) {
     let mut carry = _mm256_set1_epi32(start);
     for block in numbers.as_chunks_mut::<8>().0 {
         let numbers = bytemuck::cast(*block);
-        let pairs = _mm256_add_epi32(numbers, _mm256_slli_epi64::<32>(numbers));
-        let lower_pairs = _mm256_bslli_epi128::<8>(_mm256_shuffle_epi32::<0x55>(pairs));
-        let halves = _mm256_add_epi32(pairs, lower_pairs);
+        let pairs = _mm256_add_epi32(numbers, _mm256_bslli_epi128::<4>(numbers));
+        let halves = _mm256_add_epi32(pairs, _mm256_bslli_epi128::<8>(pairs));
         let totals = _mm256_shuffle_epi32::<0xff>(halves);
         let other_totals = _mm256_permute2x128_si256::<0x01>(totals, totals);
         let lower_total = _mm256_blend_epi32::<0xf0>(_mm256_setzero_si256(), other_totals);

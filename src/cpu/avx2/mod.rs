@@ -17,6 +17,8 @@ mod get_fixed;
 #[cfg(target_arch = "x86_64")]
 mod given;
 #[cfg(target_arch = "x86_64")]
+mod masks;
+#[cfg(target_arch = "x86_64")]
 mod put_fixed;
 #[cfg(target_arch = "x86_64")]
 mod vector;
@@ -78,7 +80,9 @@ methods! {
     fn count_steps(floats: &[f32; FRAME_VALUES], codes: &mut Frame, step: f32, limit: f32)
         -> [u32; GROUPS] = codes::count_steps;
     fn bridge_holes(leading: i32, codes: &mut Frame, holes: &[u32; GROUPS]) -> ()
-        = codes::bridge_holes;
+        = masks::bridge_holes;
+    fn mark_equal(items: &[i32], wanted: i32, words: &mut [u32]) -> () = masks::mark_equal;
+    fn fill_marked(items: &mut [i32], fill: i32, words: &[u32]) -> usize = masks::fill_marked;
     fn accumulate(start: i32, numbers: &mut Frame) -> () = codes::accumulate;
     fn sample(codes: &Frame) -> ([u32; 3], i32) = classes::sample;
     fn classify(residuals: &Frame) -> Classes = classes::classify;

@@ -64,9 +64,8 @@ impl Samples {
             8 | 16 if !codec.extends_sign() => (!0, 0),
             _ => (!0, sign),
         };
-        let keys =
-            self.first.map(|pattern| (pattern & kept ^ extended).wrapping_sub(extended) as i64);
-        let fill = self.outlying_repeat(&keys);
+        let key = |pattern: u64| (pattern & kept ^ extended).wrapping_sub(extended) as i64;
+        let fill = self.outlying_repeat(key);
         let changes = self.first.iter().zip(&self.last).filter(|&(&first, &last)| {
             (first ^ last) & sign != 0 && fill != Some(first) && fill != Some(last)
         });
@@ -81,31 +80,36 @@ impl Samples {
         let exact_step =
             R::from_pattern((limit * real(2)).pattern() >> R::MANTISSA_BITS << R::MANTISSA_BITS);
         let reciprocal = real(1) / exact_step;
-        // A loop, unlike `map`, is sure to be compiled for the caller's instruction set.
-        let (mut ordinary, mut codes) = ([false; GROUPS], [0; GROUPS]);
-        for group in 0..GROUPS {
-            let quotient = R::from_pattern(self.first[group]) * reciprocal;
-            ordinary[group] = quotient.abs() < real(2 << R::MANTISSA_BITS);
-            codes[group] = quotient.to_code();
-        }
+        let quotient = |pattern: u64| R::from_pattern(pattern) * reciprocal;
+        let code = |pattern: u64| quotient(pattern).to_code();
+        let is_ordinary = |pattern: u64| quotient(pattern).abs() < real(2 << R::MANTISSA_BITS);
 
-        let mut huge = (0..GROUPS).filter(|&group| !ordinary[group]).map(|group| self.first[group]);
-        let fill = match huge.next() {
-            None => self.outlying_repeat(&codes),
-            first_huge => first_huge,
+        let fill = match self.first.iter().find(|&&pattern| !is_ordinary(pattern)) {
+            Some(&huge) => Some(huge),
+            None => self.outlying_repeat(code),
         };
-        if huge.filter(|&pattern| fill != Some(pattern)).count() >= TOO_MANY_HUGE {
+        let is_fill = |pattern: u64| fill.is_some() & (pattern == fill.unwrap_or(0));
+        let counts = |pattern: u64| is_ordinary(pattern) & !is_fill(pattern);
+        // With no branch, so that it vectorises.
+        let (mut huge_count, mut largest) = (0, 0);
+        for &pattern in &self.first {
+            huge_count += usize::from(!is_ordinary(pattern) & !is_fill(pattern));
+            let magnitude = R::from_pattern(pattern).abs().pattern();
+            largest = largest.max(magnitude * u64::from(counts(pattern)));
+        }
+        if huge_count >= TOO_MANY_HUGE {
             return None;
         }
 
         // Data that already lies on a coarser binary grid would lose its shared zero bits to any
         // other step.
-        let (mut on_grid, mut largest) = (true, 0);
-        for group in (0..GROUPS).filter(|&group| ordinary[group] && fill != Some(self.first[group]))
-        {
-            let value = R::from_pattern(self.first[group]);
-            on_grid &= codes[group] % 2 == 0 && R::from_code(codes[group]) * exact_step == value;
-            largest = largest.max(value.abs().pattern());
+        let mut on_grid = true;
+        for &pattern in &self.first {
+            let (value, code) = (R::from_pattern(pattern), code(pattern));
+            if counts(pattern) && (code % 2 != 0 || R::from_code(code) * exact_step != value) {
+                on_grid = false;
+                break;
+            }
         }
         let mut scale = exact_step.to_scale();
         if !on_grid || largest == 0 {
@@ -121,18 +125,23 @@ impl Samples {
 
     /// The first pattern that a block repeats, if its key lies far outside those of the others.
     #[inline(always)]
-    fn outlying_repeat(&self, keys: &[i64; GROUPS]) -> Option<u64> {
+    fn outlying_repeat(&self, key: impl Fn(u64) -> i64) -> Option<u64> {
         let repeat = (0..GROUPS).find(|&group| self.first[group] == self.last[group])?;
-        let (pattern, key) = (self.first[repeat], keys[repeat]);
-        let (mut lowest, mut highest) = (i64::MAX, i64::MIN);
-        for (&other, &key) in self.first.iter().zip(keys) {
-            lowest = lowest.min(if other == pattern { i64::MAX } else { key });
-            highest = highest.max(if other == pattern { i64::MIN } else { key });
+        let (pattern, mut lowest, mut highest) = (self.first[repeat], i64::MAX, i64::MIN);
+        let own = key(pattern);
+        for &other in &self.first {
+            if other != pattern {
+                (lowest, highest) = (lowest.min(key(other)), highest.max(key(other)));
+            }
+            // Most repeats lie among the others, which a few of those are enough to show.
+            if (lowest..=highest).contains(&own) {
+                return None;
+            }
         }
         if lowest > highest {
             return None;
         }
-        let gap = key.abs_diff(key.clamp(lowest, highest));
+        let gap = own.abs_diff(own.clamp(lowest, highest));
         (gap >= MIN_FILL_GAP && gap / 2 > highest.abs_diff(lowest)).then_some(pattern)
     }
 }
