@@ -12,7 +12,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 ///
 /// When an input has several faults, every back end reports the same one. Arguments are judged
 /// first, then segments, then widths, then the size of the stream, then values; within one kind
-/// the lowest index wins.
+/// the lowest index wins. A variable-length code's size depends on its values, so there the two
+/// kinds may come in either order.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -127,6 +128,46 @@ pub enum Error {
     #[non_exhaustive]
     IndexMismatch {
         /// The first item of the first tile that it misplaces.
+        index: u64,
+    },
+
+    /// A table or a list of lengths does not make a prefix code.
+    #[error("not a usable prefix code: {reason}")]
+    #[non_exhaustive]
+    InvalidPrefixCode {
+        /// The symbols at fault, and why.
+        reason: String,
+    },
+
+    /// A value's symbol has no codeword in the prefix code.
+    #[error("the value at index {index} has no codeword in the prefix code")]
+    #[non_exhaustive]
+    NoCodeword {
+        /// The first such item.
+        index: u64,
+    },
+
+    /// A value's Rice code would start with more than 2^24 zeros.
+    #[error("the Rice code of the value at index {index} has over 2^24 zeros: raise the order")]
+    #[non_exhaustive]
+    CodeTooLong {
+        /// The first such item.
+        index: u64,
+    },
+
+    /// The stream's next bits are no codeword, or more zeros than any code has.
+    #[error("the bits at index {index} are not a code: no codeword fits, or zeros run on too long")]
+    #[non_exhaustive]
+    InvalidCode {
+        /// The item that was being read.
+        index: u64,
+    },
+
+    /// The stream ends before a variable-length code does.
+    #[error("the stream ends inside the code at index {index}")]
+    #[non_exhaustive]
+    EndsInsideCode {
+        /// The item that was being read.
         index: u64,
     },
 

@@ -24,6 +24,7 @@ mod stream;
 
 pub use cpu::bit_reader::BitReader;
 pub use cpu::bit_writer::BitWriter;
+pub use cpu::code::histogram::histogram;
 pub use cpu::index::build_index;
 #[doc(hidden)]
 pub use cpu::internals as cpu_internals;
@@ -34,6 +35,7 @@ pub use cpu::unpack::{unpack, unpack_into};
 pub use error::{Error, Result};
 pub use half;
 pub use layout::Layout;
+pub use layout::code::prefix::{Codeword, PrefixCode};
 pub use layout::element::{Element, ElementType};
 pub use layout::format::Format;
 pub use layout::options::{Overflow, Rounding};
@@ -49,6 +51,10 @@ struct FilePage;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/layouts.md")]
 struct LayoutsPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/codes.md")]
+struct CodesPage;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/recipes.md")]

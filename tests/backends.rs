@@ -18,7 +18,7 @@ fn main() {
             tile_items: 512,
             random_cases,
             random_len: 1200,
-            adaptive_cases: 600,
+            codec_cases: 600,
             has_index: false,
         };
         trials.extend(suite::trials(name, scale, move || Box::new(Overridden(overrides))));

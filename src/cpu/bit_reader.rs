@@ -1,8 +1,11 @@
 //! Reading a few fields at a time.
 
+use super::bit_writer::check_order;
+use super::code::get::Decoder;
 use super::source::Source;
+use crate::layout::code::{Fault, Scheme};
 use crate::layout::field::MAX_WIDTH;
-use crate::{Error, Input, Order, Padding, Result};
+use crate::{Error, Input, Order, Padding, PrefixCode, Result};
 
 /// Reads single fields: the headers and trailers around a payload.
 ///
@@ -56,6 +59,31 @@ impl<'a> BitReader<'a> {
         let code = self.get(width)?;
         let spare = MAX_WIDTH - width;
         Ok(code.unbounded_shl(spare).cast_signed().unbounded_shr(spare))
+    }
+
+    /// Reads a Rice code. `order` is under 64.
+    pub fn get_rice(&mut self, order: u32) -> Result<u64> {
+        self.get_variable(Scheme::Rice(check_order(order, self.field_count)?))
+    }
+
+    /// Reads an Exp-Golomb code. `order` is under 64.
+    pub fn get_exp_golomb(&mut self, order: u32) -> Result<u64> {
+        self.get_variable(Scheme::ExpGolomb(check_order(order, self.field_count)?))
+    }
+
+    /// Reads a codeword, and gives its symbol.
+    pub fn get_symbol(&mut self, code: &PrefixCode) -> Result<u16> {
+        self.get_variable(Scheme::Prefix(code)).map(|symbol| symbol as u16)
+    }
+
+    fn get_variable(&mut self, scheme: Scheme<'_>) -> Result<u64> {
+        let mut decoder = Decoder::new(self.input, self.order, scheme);
+        let number =
+            decoder.number().and_then(|number| number.try_into().or(Err(Fault::DoesNotFit)));
+        let number = number.map_err(|fault| fault.at(self.field_count))?;
+        self.input.bit_offset = decoder.source.bit_offset;
+        self.field_count += 1;
+        Ok(number)
     }
 
     /// Moves past `bit_count` bits.

@@ -1,10 +1,11 @@
 //! Writing a few fields at a time.
 
-use super::sink::Sink;
+use super::code::put::{Code, Unary};
+use super::sink::{Sink, with_order};
 use super::writer::Seam;
 use crate::layout::field::Field;
 use crate::layout::masks::{Masks, low_mask};
-use crate::{ElementType, Error, Order, Padding, Result, Stream};
+use crate::{Codeword, ElementType, Error, Order, Padding, Result, Stream};
 
 /// Writes single fields to a growing stream: the headers and trailers around a payload.
 ///
@@ -57,6 +58,24 @@ impl BitWriter {
         self.put_field(value.cast_unsigned(), ElementType::I64, width)
     }
 
+    /// Writes a Rice code, as the layout `/riceK` does. `order` is under 64.
+    pub fn put_rice(&mut self, value: u64, order: u32) -> Result<()> {
+        self.put_variable(Unary::rice(value, check_order(order, self.field_count)?))
+    }
+
+    /// Writes an Exp-Golomb code, as the layout `/egK` does. `order` is under 64.
+    pub fn put_exp_golomb(&mut self, value: u64, order: u32) -> Result<()> {
+        self.put_variable(Unary::exp_golomb(value.into(), check_order(order, self.field_count)?))
+    }
+
+    /// Writes a codeword of a prefix code, with its first bit first in either order.
+    pub fn put_codeword(&mut self, codeword: Codeword) -> Result<()> {
+        if !codeword.is_valid() {
+            return Err(Error::ValueDoesNotFit { index: self.field_count });
+        }
+        self.put_variable(codeword)
+    }
+
     /// Fills the stream out to the next boundary.
     pub fn pad(&mut self, padding: Padding) {
         let width = padding.bits_after(self.bit_len);
@@ -79,16 +98,33 @@ impl BitWriter {
         Ok(())
     }
 
+    fn put_variable(&mut self, code: impl Code) -> Result<()> {
+        let bit_count = code.bit_count().map_err(|fault| fault.at(self.field_count))?;
+        self.extend(bit_count, |sink| with_order!(sink.order, MSB => code.put::<MSB>(sink)));
+        self.field_count += 1;
+        Ok(())
+    }
+
     fn put_code(&mut self, code: u64, width: u32) {
+        self.extend(width.into(), |sink| sink.put_one(code, width));
+    }
+
+    /// `put` writes exactly `bit_count` bits.
+    fn extend(&mut self, bit_count: u64, put: impl FnOnce(&mut Sink<'_>)) {
         let bit_offset = self.bit_len;
-        self.bit_len += u64::from(width);
+        self.bit_len += bit_count;
         self.bytes.resize(self.bit_len.div_ceil(8) as usize, 0);
         let mut seam = Seam::after(&self.bytes, bit_offset, self.order);
         let (whole, last) = self.bytes.split_at_mut((self.bit_len / 8) as usize);
         let mut sink =
             Sink::new(&mut whole[(bit_offset / 8) as usize..], self.order, (bit_offset % 8) as u32);
-        sink.put_one(code, width);
+        put(&mut sink);
         seam.join(sink);
         last.fill(seam.unfinished_byte);
     }
+}
+
+/// The order of a Rice or Exp-Golomb code, for field `index`.
+pub(super) fn check_order(order: u32, index: u64) -> Result<u32> {
+    if order < 64 { Ok(order) } else { Err(Error::WidthOverLimit { index, limit: 63 }) }
 }

@@ -1,14 +1,16 @@
 //! Finding where items lie in a stream that came with no index.
 
 use super::adaptive::walk;
+use super::code;
 use crate::error::zeroed_vec;
 use crate::layout::INDEX_SHIFT;
 use crate::{Element, Error, Input, Layout, Result};
 
-/// The index of `count` items of type `T`: the bit offset of every 4,096th, and then the end.
+/// The index of `count` items of type `T`: the bit offset of every 4,096th, and then the end. For a
+/// variable-length code, the length of each run of 64 follows.
 ///
-/// A GPU reads an adaptive stream much faster with one, and any back end can start at an entry.
-/// Only the lengths of frames are read. Streams with segments have their offsets instead.
+/// A GPU needs one to read a code, and reads an adaptive stream much faster with one. Any back end
+/// can start at one of its offsets. Streams with segments have their own offsets instead.
 ///
 /// ```
 /// use warpbits::{Input, Layout};
@@ -29,6 +31,9 @@ pub fn build_index<'a, T: Element>(
     let input = input.into();
     if input.segments.is_some() {
         return Err(Error::misuse("an index is built only for a stream with no segments"));
+    }
+    if let Some(coded) = layout.coded(T::TYPE)? {
+        return code::build_index(coded, layout.order(), input, count);
     }
     let codec = layout.codec(T::TYPE)?;
     let fixed_offset = |item| input.bit_offset.saturating_add(layout.max_bits(item));

@@ -13,6 +13,7 @@ mod array;
 mod avx2;
 pub(crate) mod bit_reader;
 pub(crate) mod bit_writer;
+pub(crate) mod code;
 mod convert;
 mod fixed;
 mod given;

@@ -2,6 +2,7 @@
 
 use super::adaptive;
 use super::array::Coding;
+use super::code;
 use super::plan::Plan;
 use super::records::write_records;
 use super::writer::write_tasks;
@@ -73,7 +74,7 @@ impl<'a> Values<'a> {
     fn pack(&self, segments: Option<&Segments>) -> Result<(Stream, Vec<u64>)> {
         self.check()?;
         segments.map_or(Ok(()), |segments| segments.check(self.item_count))?;
-        let plan = Plan::new(self.format, self.element, self.item_count, segments, 0)?;
+        let plan = self.plan(segments, 0)?;
         let mut bytes = zeroed_vec(plan.end_bit.div_ceil(8))?;
         let offset_count =
             segments.map_or(0, |segments| segments.count(self.item_count) as u64 + 1);
@@ -87,18 +88,33 @@ impl<'a> Values<'a> {
         self.check()?;
         output.check_segments(self.item_count)?;
         let Output { segments, bit_offset, .. } = output;
-        let plan = Plan::new(self.format, self.element, self.item_count, segments, bit_offset)?;
+        let plan = self.plan(segments, bit_offset)?;
         self.write(&plan, output)
     }
 
     fn check(&self) -> Result<()> {
         match self.format.record() {
             Some(layout) => layout.count_items([self.rows().extent()].into_iter()).map(drop),
-            None => self.format.check_arguments(self.element, self.item_count),
+            None => self.coded().and(self.format.check_arguments(self.element, self.item_count)),
+        }
+    }
+
+    fn coded(&self) -> Result<Option<code::Values<'a>>> {
+        let values = |(layout, coded)| code::Values::new(layout, coded, self.element, self.bytes);
+        Ok(self.format.coded(self.element)?.map(values))
+    }
+
+    fn plan(&self, segments: Option<&Segments>, start_bit: u64) -> Result<Plan> {
+        match self.coded()? {
+            Some(values) => values.plan(segments, start_bit),
+            None => Plan::new(self.format, self.element, self.item_count, segments, start_bit),
         }
     }
 
     fn write(&self, plan: &Plan, output: Output<'_>) -> Result<u64> {
+        if let Some(values) = self.coded()? {
+            return values.write(plan, output);
+        }
         if let Some(layout) = self.format.record() {
             return write_records(&[self.rows()], layout, plan, output);
         }

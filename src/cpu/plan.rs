@@ -37,15 +37,13 @@ impl Plan {
         segments: Option<&Segments>,
         start_bit: u64,
     ) -> Result<Self> {
-        let (isa, tasks) = (Isa::detect(), Tasks::new(item_count));
-        let padding = segments.map_or(Padding::NONE, Segments::padding);
-        let (mut end_bit, mut seams, mut widest) = (start_bit, Vec::new(), 0);
+        let mut plan = Self::empty(format.order, item_count, start_bit);
+        let (tasks, mut widest) = (plan.tasks, 0);
+        let ruler = Ruler { isa: plan.isa, fields: format.fields, segments, item_count };
         let gather = |(first_item, span): (usize, Span)| {
-            seams.extend((first_item > 0).then_some(end_bit));
-            end_bit = span.end_bit(end_bit, padding);
+            plan.add_task(first_item, &span, segments);
             widest = widest.max(span.widest);
         };
-        let ruler = Ruler { isa, fields: format.fields, segments, item_count };
         let measure = |items: Range<usize>| (items.start, ruler.measure(items));
         if ruler.walks() {
             threads::map(tasks.ranges(), measure, gather);
@@ -55,7 +53,38 @@ impl Plan {
         if u32::from(widest) > element.bits() {
             format.check_widths(element)?;
         }
-        Ok(Self { isa, order: format.order, item_count, end_bit, tasks, start_bit, seams })
+        Ok(plan)
+    }
+
+    /// For items whose lengths only `measure` can tell. Fails with the earliest task's error.
+    pub(super) fn measured(
+        order: Order,
+        item_count: usize,
+        segments: Option<&Segments>,
+        start_bit: u64,
+        measure: &(dyn Fn(Range<usize>) -> Result<Span> + Sync),
+    ) -> Result<Self> {
+        let (mut plan, mut error) = (Self::empty(order, item_count, start_bit), None);
+        threads::map(
+            plan.tasks.ranges(),
+            |items| (items.start, measure(items)),
+            |(first_item, span)| match span {
+                Ok(span) => plan.add_task(first_item, &span, segments),
+                Err(fault) => _ = error.get_or_insert(fault),
+            },
+        );
+        error.map_or(Ok(plan), Err)
+    }
+
+    fn empty(order: Order, item_count: usize, start_bit: u64) -> Self {
+        let (isa, tasks) = (Isa::detect(), Tasks::new(item_count));
+        Self { isa, order, item_count, end_bit: start_bit, tasks, start_bit, seams: Vec::new() }
+    }
+
+    fn add_task(&mut self, first_item: usize, span: &Span, segments: Option<&Segments>) {
+        self.seams.extend((first_item > 0).then_some(self.end_bit));
+        self.end_bit =
+            span.end_bit(self.end_bit, segments.map_or(Padding::NONE, Segments::padding));
     }
 
     /// Also checks the input's segments and its length.
@@ -82,7 +111,7 @@ impl Plan {
 /// The length of some items, wherever they start. Only their first padding depends on that, since
 /// all that follows it starts on a boundary.
 #[derive(Default)]
-struct Span {
+pub(super) struct Span {
     /// The bits before the first padding.
     head: u64,
     /// The bits after it, if there is one.
@@ -97,7 +126,7 @@ impl Span {
         self.tail.map_or(head_end, |tail| padded(head_end, padding).saturating_add(tail))
     }
 
-    fn push(&mut self, bit_count: u64, padding: Option<Padding>) {
+    pub(super) fn push(&mut self, bit_count: u64, padding: Option<Padding>) {
         let part = self.tail.as_mut().unwrap_or(&mut self.head);
         *part = part.saturating_add(bit_count);
         if let Some(padding) = padding {

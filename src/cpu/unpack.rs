@@ -2,6 +2,7 @@
 
 use super::adaptive;
 use super::array::Coding;
+use super::code;
 use super::plan::Plan;
 use super::reader::read_tasks;
 use super::records::{read_records, unpack_records_into};
@@ -24,6 +25,11 @@ pub fn unpack<'a, T: Element>(
     let (input, format) = (input.into(), format.into());
     if let Some(codec) = format.codec(T::TYPE)? {
         return adaptive::unpack(codec, input, count);
+    }
+    if format.coded(T::TYPE)?.is_some() {
+        code::check_input(input, count)?;
+        let mut values = zeroed_vec(count as u64)?;
+        return unpack_into(input, format, &mut values).map(|_| values);
     }
     // A count that the stream cannot hold is refused before it is allocated.
     let plan = plan(input, format, T::TYPE, count)?;
@@ -50,6 +56,9 @@ pub fn unpack_into<'a, T: Element>(
     let (input, format) = (input.into(), format.into());
     if let Some(codec) = format.codec(T::TYPE)? {
         return adaptive::unpack_into(codec, input, bytemuck::cast_slice_mut(values));
+    }
+    if let Some((layout, coded)) = format.coded(T::TYPE)? {
+        return code::read(layout, coded, T::TYPE, input, bytemuck::cast_slice_mut(values));
     }
     if let Some(layout) = format.record() {
         let rows = RowsMut::new(values, layout.flat_row::<T>());

@@ -40,6 +40,7 @@ mod status;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+pub use crate::layout::code::index::code_index_len;
 pub use call::index_len;
 pub use compile::Source;
 pub use cudarc;

@@ -43,6 +43,9 @@ impl Plan {
             return Self::for_records(direction, &[&vec![element; layout.fields().len()]], layout);
         };
         field.check_element(element)?;
+        if layout.coded(element)?.is_some() {
+            return Err(Error::misuse("variable-length codes have no kernels"));
+        }
         if let Some(codec) = layout.codec(element)? {
             return Ok(Self::for_codec(direction, codec, layout.order()));
         }

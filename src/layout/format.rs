@@ -1,6 +1,7 @@
 //! Where each item's field comes from: a layout, or widths given value by value.
 
 use super::adaptive::Codec;
+use super::code::Coded;
 use super::field::Field;
 use crate::error::expect_len;
 use crate::{ElementType, Error, Layout, Order, Overflow, Result, Rounding};
@@ -46,6 +47,12 @@ impl<'a> Format<'a> {
     pub(crate) fn codec(&self, element: ElementType) -> Result<Option<Codec>> {
         let Fields::Layout(layout) = self.fields else { return Ok(None) };
         layout.codec(element)
+    }
+
+    /// The layout and its field, if that is in a variable-length code.
+    pub(crate) fn coded(&self, element: ElementType) -> Result<Option<(&'a Layout, Coded<'a>)>> {
+        let Fields::Layout(layout) = self.fields else { return Ok(None) };
+        Ok(layout.coded(element)?.map(|coded| (layout, coded)))
     }
 
     /// The values in each item.

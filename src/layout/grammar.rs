@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::adaptive::Bound;
+use super::code::Code;
 use super::field::Field;
 use super::float_format::FloatFormat;
 use super::number::{Number, Scale};
@@ -19,8 +20,16 @@ impl FromStr for Layout {
             let reason = "a comma goes between two fields, as in `u14,q18:0..1`";
             return Err(Error::invalid_layout(text, reason));
         }
-        Self::of_fields(text.split(',').map(parse_field).collect::<Result<_>>()?)
+        Self::record(text.split(',').map(parse_part).collect::<Result<Vec<_>>>()?)
     }
+}
+
+/// A field, and its code if it has one.
+fn parse_part(text: &str) -> Result<Layout> {
+    let (field, code) = split(text, '/');
+    let layout = Layout::of_fields(vec![parse_field(field)?])?;
+    let code = code.map(|code| Part(text).code(code)).transpose()?;
+    code.into_iter().try_fold(layout, Layout::in_code)
 }
 
 fn parse_field(text: &str) -> Result<Field> {
@@ -104,6 +113,21 @@ impl Part<'_> {
         }
     }
 
+    fn code(&self, text: &str) -> Result<Code> {
+        let (name, order) =
+            text.split_at(text.find(|c: char| !c.is_alphabetic()).unwrap_or(text.len()));
+        match name {
+            "rice" => Ok(Code::Rice(self.bit_count(order, "i16/rice4")?)),
+            "eg" => Ok(Code::ExpGolomb(self.bit_count(order, "u32/eg0")?)),
+            "se" => Ok(Code::SignedExpGolomb(self.bit_count(order, "i32/se0")?)),
+            "huffman" if order.is_empty() => Ok(Code::Prefix(None)),
+            _ => {
+                Err(self
+                    .error("a code looks like `i16/rice4`, `u32/eg0`, `i32/se0` or `q9/huffman`"))
+            }
+        }
+    }
+
     fn bound(&self, text: &str, example: &str) -> Result<f64> {
         let bound = text.strip_prefix(':');
         self.number(bound.ok_or_else(|| self.expected("`:` and a bound", text, example))?, example)
@@ -143,7 +167,14 @@ pub(super) fn finite_float(exponent_bits: u32, mantissa_bits: u32) -> Result<Fie
 impl fmt::Display for Layout {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let fields: Vec<_> = self.fields.iter().map(Field::to_string).collect();
-        formatter.write_str(&fields.join(","))
+        formatter.write_str(&fields.join(","))?;
+        match self.code {
+            None => Ok(()),
+            Some(Code::Rice(order)) => write!(formatter, "/rice{order}"),
+            Some(Code::ExpGolomb(order)) => write!(formatter, "/eg{order}"),
+            Some(Code::SignedExpGolomb(order)) => write!(formatter, "/se{order}"),
+            Some(Code::Prefix(_)) => formatter.write_str("/huffman"),
+        }
     }
 }
 

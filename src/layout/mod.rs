@@ -2,6 +2,7 @@
 
 mod accuracy;
 pub(crate) mod adaptive;
+pub(crate) mod code;
 pub(crate) mod conversion;
 pub(crate) mod element;
 pub(crate) mod extremes;
@@ -21,6 +22,7 @@ pub(crate) mod segments;
 use std::ops::RangeInclusive;
 
 use crate::{ElementType, Error, Order, Overflow, Result, Rounding};
+use code::Code;
 use conversion::Conversion;
 use field::Field;
 use float_format::FloatFormat;
@@ -46,6 +48,10 @@ pub(crate) const INDEX_SHIFT: u32 = 12;
 /// | `ufix12:0.5@250` | [`unsigned_fixed`](Self::unsigned_fixed) | unsigned ones, from 250 |
 /// | `q9:0..1+nan` | [`with_nan`](Self::with_nan) | one code stands for NaN |
 /// | `u14,q18:0..1` | [`record`](Self::record) | several fields for each item |
+/// | `i16/rice4` | [`with_rice`](Self::with_rice) | a field in a Rice code |
+/// | `u32/eg0` | [`with_exp_golomb`](Self::with_exp_golomb) | in Exp-Golomb |
+/// | `i32/se0` | [`with_signed_exp_golomb`](Self::with_signed_exp_golomb) | the same, folded as in H.264 |
+/// | `q9/huffman` | [`with_huffman`](Self::with_huffman), [`with_code`](Self::with_code) | in a prefix code |
 /// | `abs:0.01` | [`absolute_error`](Self::absolute_error) | as few bits as keep each float within 0.01 |
 /// | `rel:1e-3` | [`relative_error`](Self::relative_error) | the same, within 1e-3 of the data's range |
 /// | `lossless` | [`lossless`](Self::lossless) | as few bits as keep each value exactly |
@@ -63,6 +69,8 @@ pub(crate) const INDEX_SHIFT: u32 = 12;
 pub struct Layout {
     /// Never empty.
     fields: Vec<Field>,
+    /// Only a lone field has one.
+    code: Option<Code>,
     order: Order,
     rounding: Rounding,
     overflow: Overflow,
@@ -92,7 +100,7 @@ impl Layout {
 
     fn with_defaults(fields: Vec<Field>) -> Self {
         let (order, rounding, overflow) = Default::default();
-        Self { fields, order, rounding, overflow }
+        Self { fields, code: None, order, rounding, overflow }
     }
 
     fn map_fields(self, change: impl Fn(Field) -> Result<Field>) -> Result<Self> {
@@ -105,16 +113,20 @@ impl Layout {
     /// A flat array holds a record's fields side by side. For several arrays or element types, see
     /// [`pack_records`](crate::pack_records).
     pub fn record(parts: impl IntoIterator<Item = Self>) -> Result<Self> {
-        let mut parts = parts.into_iter().peekable();
-        let first = parts.peek().cloned();
-        let record =
-            Self::of_fields(parts.flat_map(|part| part.fields).take(MAX_FIELDS + 1).collect())?;
-        Ok(Self { fields: record.fields.clone(), ..first.unwrap_or(record) })
+        let parts: Vec<Self> = parts.into_iter().take(MAX_FIELDS + 1).collect();
+        let record = Self::of_fields(parts.iter().flat_map(|part| part.fields.clone()).collect())?;
+        let code = parts.iter().find_map(|part| part.code.clone());
+        let record = Self { fields: record.fields, code: None, ..parts[0] };
+        code.into_iter().try_fold(record, Self::in_code)
     }
 
     /// Each field as a layout of its own, with this one's order and options.
     pub fn fields(&self) -> impl ExactSizeIterator<Item = Self> {
-        self.fields.iter().map(|&field| Self { fields: vec![field], ..*self })
+        self.fields.iter().map(|&field| Self {
+            fields: vec![field],
+            code: self.code.clone(),
+            ..*self
+        })
     }
 
     /// `uN`: an unsigned integer of 0 to 64 bits. Floats are rounded first.
@@ -224,7 +236,7 @@ impl Layout {
 
     /// The bits that each item takes, if all take the same.
     pub fn bits_per_item(&self) -> Option<u32> {
-        (!self.is_adaptive()).then(|| self.item_bits())
+        (!self.is_adaptive() && self.code.is_none()).then(|| self.item_bits())
     }
 
     /// The most bits that `item_count` items can take, whatever their values and their type.
@@ -238,10 +250,12 @@ impl Layout {
     /// The same for one element type, which is less if the layout is adaptive: the elements' own
     /// bits, 16 more for each 1,024 of them or part of that, and 24.
     pub fn max_bits_as(&self, element: ElementType, item_count: usize) -> u64 {
-        match self.bits_per_item() {
-            Some(item_bits) => (item_count as u64).saturating_mul(item_bits.into()),
-            None => adaptive::max_bits(element, item_count),
-        }
+        let item_bits = match &self.code {
+            _ if self.is_adaptive() => return adaptive::max_bits(element, item_count),
+            Some(code) => code.max_bits(self.fields[0]),
+            None => self.item_bits().into(),
+        };
+        (item_count as u64).saturating_mul(item_bits)
     }
 
     fn item_bits(&self) -> u32 {

@@ -65,10 +65,10 @@ impl Layout {
     }
 
     fn check_rows<'a>(&self, rows: impl Iterator<Item = &'a [ElementType]> + Clone) -> Result<()> {
-        if self.is_adaptive() {
-            return Err(Error::misuse(
-                "an adaptive layout is no record: pack it from a plain array",
-            ));
+        if self.bits_per_item().is_none() {
+            return Err(Error::misuse(format!(
+                "`{self}` is no record: pack it from a plain array"
+            )));
         }
         if rows.clone().any(<[_]>::is_empty) {
             return Err(Error::misuse("each array of a record holds at least one field"));

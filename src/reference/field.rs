@@ -9,20 +9,20 @@ use crate::layout::number::Number;
 use crate::{ElementType, Overflow, Rounding};
 
 /// The numbers that `width` bits can hold. No bits hold only zero.
-fn range(width: u32, signed: bool) -> Range<i128> {
+pub(super) fn range(width: u32, signed: bool) -> Range<i128> {
     let count = 1i128 << width;
     let lowest = if signed { -(count / 2) } else { 0 };
     lowest..lowest + count
 }
 
 /// The number that `width` bits spell.
-fn to_number(bits: u64, width: u32, signed: bool) -> i128 {
+pub(super) fn to_number(bits: u64, width: u32, signed: bool) -> i128 {
     let number = i128::from(bits);
     if range(width, signed).contains(&number) { number } else { number - (1 << width) }
 }
 
 /// The low `width` bits of `number`.
-fn low_bits(number: i128, width: u32) -> u64 {
+pub(super) fn low_bits(number: i128, width: u32) -> u64 {
     number.rem_euclid(1 << width) as u64
 }
 

@@ -1,6 +1,6 @@
 //! Where things lie in a stream, for tools that show or compare streams.
 
-use super::{Piece, Walk, adaptive, load};
+use super::{Piece, Walk, adaptive, code, load};
 use crate::error::expect_len;
 use crate::layout::adaptive::frame::FRAME_VALUES;
 use crate::{BitReader, ElementType, Error, Format, Input, Order, Result};
@@ -21,7 +21,8 @@ pub struct FieldBits {
 /// type, which matters only for widths given value by value and for adaptive layouts.
 ///
 /// In an adaptive layout a value's bits are its residual plus a bias, or the element itself. A fill,
-/// or a value that its frame repeats, has none.
+/// or a value that its frame repeats, has none. In a variable-length code the width is that of the
+/// whole code, and `code` is the field that it stands for.
 ///
 /// ```
 /// use warpbits::{ElementType, reference};
@@ -46,6 +47,13 @@ pub fn for_each_field<'a>(
             visit(FieldBits { bit_offset, width, code: field });
         };
         return adaptive::read(codec, input, count, keep).map(drop);
+    }
+    if let Some((_, coded)) = format.coded(element)? {
+        let keep = |_, code::Read { bit_offset, bit_count, field }| {
+            visit(FieldBits { bit_offset, width: bit_count, code: field });
+            Some(())
+        };
+        return code::read(coded, format.order, input, count, keep).map(drop);
     }
     if let crate::layout::format::Fields::Widths(widths) = format.fields {
         expect_len("widths", count, widths.len())?;

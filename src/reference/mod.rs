@@ -4,11 +4,13 @@
 //! namesakes at the crate's root, give the same results, and share no packing code with them.
 
 mod adaptive;
+mod code;
 mod field;
 mod float;
 mod listing;
 
 use bitvec::prelude::*;
+pub use code::histogram;
 pub use listing::{FieldBits, adaptive_extent, for_each_field};
 
 use crate::error::zeroed_vec;
@@ -26,6 +28,11 @@ pub fn pack<'a, T: Element>(values: &[T], format: impl Into<Format<'a>>) -> Resu
     format.check_arguments(T::TYPE, count)?;
     let max_bits = match format.codec(T::TYPE)? {
         Some(_) => crate::layout::adaptive::max_bits(T::TYPE, count),
+        // A write to no bytes says how many bits it needs.
+        None if format.coded(T::TYPE)?.is_some() => match pack_into(values, format, &mut []) {
+            Err(Error::OutputTooSmall { needed_bits, .. }) => needed_bits,
+            outcome => outcome?,
+        },
         None => Walk::new(format, T::TYPE, count, None, 0)?.end_bit(),
     };
     let mut bytes = zeroed_vec(max_bits.div_ceil(8))?;
@@ -49,6 +56,9 @@ pub fn pack_into<'a, T: Element>(
     }
     format.check_arguments(T::TYPE, values.len())?;
     let value = |item: usize, _| (T::TYPE, bytemuck::cast::<T, T::Pattern>(values[item]).into());
+    if let Some((_, coded)) = format.coded(T::TYPE)? {
+        return code::write(coded, format, values, output.into());
+    }
     if let Some(codec) = format.codec(T::TYPE)? {
         let patterns: Vec<u64> = (0..values.len()).map(|item| value(item, 0).1).collect();
         return adaptive::write(codec, format.order, &patterns, output.into());
@@ -127,6 +137,9 @@ pub fn unpack_into<'a, T: Element>(
         return unpack_records_into(input, layout, &mut [rows]);
     }
     format.check_arguments(T::TYPE, values.len())?;
+    if let Some((_, coded)) = format.coded(T::TYPE)? {
+        return code::read_values(coded, format.order, input.into(), values);
+    }
     if let Some(codec) = format.codec(T::TYPE)? {
         return adaptive::read(codec, input.into(), values.len(), |item, value| {
             values[item] = bytemuck::cast(T::Pattern::truncate(value.pattern));

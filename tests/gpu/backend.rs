@@ -1,7 +1,7 @@
 //! A real GPU as a back end, through the safe API.
 
 use warpbits::gpu::cudarc::driver::{CudaSlice, DeviceRepr};
-use warpbits::gpu::{Cursor, DeviceSegments, DeviceStream, Gpu, index_len};
+use warpbits::gpu::{Cursor, DeviceSegments, DeviceStream, Gpu};
 use warpbits::{Element, Result};
 
 use crate::suite::case::{Backend, Case, Fields, Guarded, Packed, Part};
@@ -60,7 +60,7 @@ impl Backend for OnGpu {
         let mut stream = gpu.wrap(all_words.slice_mut(case.skew..case.skew + word_len), 0)?;
         let mut packed = Packed::default();
         for (number, part) in case.parts.iter().enumerate() {
-            let mut index = Mirror::new(gpu, Guarded::<u64>::dirty(index_len(part.len()), 1))?;
+            let mut index = Mirror::new(gpu, Guarded::<u64>::dirty(part.index_len(4096), 1))?;
             let mut offsets = Mirror::new(gpu, Guarded::<u64>::dirty(part.offset_count(), 1))?;
             let widths = Mirror::new(gpu, Guarded::holding(part.widths(), case.skew))?;
             let segments = self.segments(part)?;

@@ -55,7 +55,7 @@ fn main() {
         tile_items: 8192,
         random_cases: 1000,
         random_len: 100_000,
-        adaptive_cases: 600,
+        codec_cases: 600,
         has_index: true,
     };
     let mut trials = vec![Trial::test("every_kernel_loads", || Ok(every_kernel_loads()?))];

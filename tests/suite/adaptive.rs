@@ -5,7 +5,7 @@ use fastrand::Rng;
 use warpbits::{Element, ElementType, Error, Layout, Order, reference};
 
 use super::case::{Backend, Case, Fields, Part, layout};
-use super::check::{Places, against_reference, compare_unpacking};
+use super::check::{against_reference, compare_unpacking, packed};
 use super::host::Host;
 use super::{Scale, Test, generate_adaptive};
 
@@ -167,15 +167,6 @@ fn counts_other_than_written(backend: &dyn Backend, _: Scale) {
     assert!(matches!(read(6000), Err(Error::StreamTooShort { .. })));
 }
 
-/// The words of a case with no skew, and where its parts lie in them.
-pub fn packed(backend: &dyn Backend, case: &Case) -> (Vec<u32>, Places) {
-    let places = Places::of(case, backend.index_stride().filter(|_| case.indexed));
-    let word_len = places.end_bit.div_ceil(32) as usize;
-    let mut words = vec![0; word_len];
-    Host::Cpu.pack(case, &mut words, word_len).unwrap();
-    (words, places)
-}
-
 /// Flips bits in some bytes of a case's stream, and requires the reference's values or error.
 pub fn check_damaged(backend: &dyn Backend, case: &Case, changes: &[(usize, u8)]) {
     let case = &Case { skew: 0, ..case.clone() };
@@ -212,7 +203,7 @@ fn random_cases(backend: &dyn Backend, scale: Scale) {
 
 fn for_random_cases(scale: Scale, mut test: impl FnMut(Case, &mut Rng)) {
     let rng = &mut Rng::with_seed(6);
-    for _ in 0..scale.adaptive_cases {
+    for _ in 0..scale.codec_cases {
         let mut choices = [0; 256];
         rng.fill(&mut choices);
         let case = generate_adaptive::case(

@@ -108,8 +108,18 @@ impl Part {
         }
     }
 
-    pub fn is_adaptive(&self) -> bool {
-        matches!(&self.fields, Fields::Layout(layout) if layout.is_adaptive())
+    /// Whether its values decide their own lengths.
+    pub fn is_self_sized(&self) -> bool {
+        matches!(&self.fields, Fields::Layout(layout) if layout.bits_per_item().is_none())
+    }
+
+    pub fn is_coded(&self) -> bool {
+        matches!(&self.fields, Fields::Layout(layout) if self.is_self_sized() && !layout.is_adaptive())
+    }
+
+    /// The entries of its index, with an offset for every `stride` items.
+    pub fn index_len(&self, stride: usize) -> usize {
+        self.len().div_ceil(stride) + 1 + if self.is_coded() { self.len().div_ceil(256) } else { 0 }
     }
 
     pub fn order(&self) -> Order {

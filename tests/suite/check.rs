@@ -1,8 +1,9 @@
 //! Comparing a back end with the reference.
 
-use warpbits::{Order, Result, build_index};
+use warpbits::{Error, Input, Order, Output, Result, build_index};
 
 use super::case::{Backend, Case, Fields, Packed, Part};
+use super::codes::compare_damaged;
 use super::host::Host;
 use crate::with_element;
 
@@ -19,7 +20,17 @@ pub fn against_reference(backend: &dyn Backend, case: &Case) -> Result<(Vec<u8>,
     let (mut expected, mut words) = (dirty.clone(), dirty.clone());
     let wanted = Host::Reference.pack(case, &mut expected, word_len);
     let wanted = wanted.map(|packed| Packed { indexes: places.indexes.clone(), ..packed });
-    assert_eq!(backend.pack(case, &mut words, word_len), wanted, "packing {case:?}");
+    let found = backend.pack(case, &mut words, word_len);
+    // A kernel gives a bad value some length, and may run out of room before it can name it.
+    let is_coded = case.parts.iter().any(Part::is_coded);
+    let on_device = backend.index_stride().is_some();
+    if !(is_coded
+        && on_device
+        && wanted.is_err()
+        && matches!(found, Err(Error::OutputTooSmall { .. })))
+    {
+        assert_eq!(found, wanted, "packing {case:?}");
+    }
     match &wanted {
         Ok(packed) => {
             assert_eq!(packed.end_bit, places.end_bit, "{case:?}");
@@ -36,10 +47,26 @@ pub fn against_reference(backend: &dyn Backend, case: &Case) -> Result<(Vec<u8>,
     let bit_len = places.end_bit.saturating_sub(case.missing_bits).min(word_len as u64 * 32);
     for stream in [&expected, &dirty] {
         let stream = &stream[..case.skew + bit_len.div_ceil(32) as usize];
-        compare_unpacking(backend, case, stream, bit_len, &places.indexes);
+        if !is_coded
+            || !on_device
+            || (wanted.is_ok() && case.indexed && std::ptr::eq(stream.as_ptr(), expected.as_ptr()))
+        {
+            compare_unpacking(backend, case, stream, bit_len, &places.indexes);
+        } else if case.indexed {
+            compare_damaged(backend, case, stream, bit_len, &places.indexes);
+        }
     }
     let bytes: &[u8] = bytemuck::cast_slice(&words[case.skew..]);
     wanted.map(|packed| (bytes[..packed.end_bit.div_ceil(8) as usize].to_vec(), packed.end_bit))
+}
+
+/// The words of a case with no skew, and where its parts lie in them.
+pub fn packed(backend: &dyn Backend, case: &Case) -> (Vec<u32>, Places) {
+    let places = Places::of(case, backend.index_stride().filter(|_| case.indexed));
+    let word_len = places.end_bit.div_ceil(32) as usize;
+    let mut words = vec![0; word_len];
+    Host::Cpu.pack(case, &mut words, word_len).unwrap();
+    (words, places)
 }
 
 /// Reads any words at all as `case`'s stream, and requires the reference's values or its error.
@@ -56,8 +83,8 @@ pub fn compare_unpacking(
             assert_eq!(end_bit, wanted_end, "unpacking {case:?}");
             assert_same(&parts.concat(), &wanted_parts.concat(), "value", case);
         }
-        // An index that no longer fits its frames is a fault that the reference cannot have.
-        (Err(_), Err(_)) if !indexes.is_empty() && case.parts.iter().any(Part::is_adaptive) => {}
+        // An index that no longer fits its stream is a fault that the reference cannot have.
+        (Err(_), Err(_)) if !indexes.is_empty() && case.parts.iter().any(Part::is_self_sized) => {}
         (found, wanted) => assert_eq!(found.err(), wanted.err(), "unpacking {case:?}"),
     }
 }
@@ -97,8 +124,8 @@ impl Places {
     pub fn of(case: &Case, index_stride: Option<usize>) -> Self {
         let mut places = Self { end_bit: case.start_bit, indexes: Vec::new() };
         for part in &case.parts {
-            if part.is_adaptive() {
-                let index = places.walk_frames(part);
+            if part.is_self_sized() {
+                let index = places.pack(part);
                 places.indexes.extend(index_stride.map(|_| index));
                 continue;
             }
@@ -114,16 +141,24 @@ impl Places {
         places
     }
 
-    /// The index of an adaptive part, whose places only packing can tell.
-    fn walk_frames(&mut self, part: &Part) -> Vec<u64> {
+    /// The index of a part whose places only packing can tell. A bad one gets a word for each item.
+    fn pack(&mut self, part: &Part) -> Vec<u64> {
         let Fields::Layout(layout) = &part.fields else { unreachable!() };
-        let start_bit = self.end_bit.next_multiple_of(8);
+        let start_bit = self.end_bit;
+        self.end_bit += 32 * part.len() as u64;
         let index = with_element!(part.element, T => {
-            let stream = warpbits::pack(&part.values::<T>(), layout).unwrap();
-            self.end_bit = start_bit + stream.bit_len();
-            build_index::<T>(&stream, layout, part.len()).unwrap()
+            let write = |bytes: &mut [u8]| {
+                let segments = part.segments.iter();
+                let output = segments.fold(Output::new(bytes).at(start_bit), Output::segments);
+                warpbits::pack_into(&part.values::<T>(), layout, output)
+            };
+            if let Ok(needed_bits) | Err(Error::OutputTooSmall { needed_bits, .. }) = write(&mut []) {
+                self.end_bit = needed_bits;
+            }
+            let mut bytes = vec![0; self.end_bit.div_ceil(8) as usize];
+            write(&mut bytes).and_then(|_| build_index::<T>(Input::new(&bytes).at(start_bit), layout, part.len()))
         });
-        index.into_iter().map(|entry| start_bit + entry).collect()
+        index.unwrap_or_else(|_| vec![start_bit; part.index_len(4096)])
     }
 
     /// The offset of each item.

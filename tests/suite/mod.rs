@@ -7,6 +7,7 @@
 pub mod adaptive;
 pub mod case;
 pub mod check;
+pub mod codes;
 pub mod conversions;
 mod edges;
 mod float_limits;
@@ -14,6 +15,7 @@ mod floats;
 mod frame_probes;
 pub mod generate;
 pub mod generate_adaptive;
+pub mod generate_codes;
 pub mod generate_floats;
 pub mod host;
 pub mod probes;
@@ -36,8 +38,8 @@ pub struct Scale {
     pub tile_items: usize,
     pub random_cases: u32,
     pub random_len: usize,
-    /// With none, the adaptive layouts are not tested.
-    pub adaptive_cases: u32,
+    /// For the adaptive layouts, and again for variable-length codes. With none, they are not tested.
+    pub codec_cases: u32,
     pub has_index: bool,
 }
 
@@ -63,7 +65,7 @@ pub fn trials(
         .chain(floats::TESTS)
         .chain(float_limits::TESTS)
         .chain(edges::TESTS)
-        .chain(adaptive::TESTS.iter().filter(|_| scale.adaptive_cases > 0))
+        .chain(adaptive::TESTS.iter().chain(codes::TESTS).filter(|_| scale.codec_cases > 0))
         .chain([&random])
         .chain(scale.has_index.then_some(&edges::INDEX_TEST))
         .map(trial)

@@ -6,9 +6,9 @@ use warpbits_harness::Shapes;
 
 use super::decoders::damage;
 use crate::emulated::Emulated;
-use crate::suite::adaptive::{check_damaged, packed};
+use crate::suite::adaptive::check_damaged;
 use crate::suite::case::{Backend, Case};
-use crate::suite::check::compare_unpacking;
+use crate::suite::check::{compare_unpacking, packed};
 use crate::suite::generate_adaptive;
 use crate::suite::host::Host;
 

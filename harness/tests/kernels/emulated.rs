@@ -72,7 +72,7 @@ impl Backend for Emulated {
         call.status = address_of(&mut status);
         call.start_bit = Some(case.start_bit);
         for part in &case.parts {
-            let index_len = part.len().div_ceil(self.index_stride().unwrap()) + 1;
+            let index_len = part.index_len(self.index_stride().unwrap());
             let mut index = Guarded::<u64>::dirty(index_len, 1);
             let mut offsets = Guarded::<u64>::dirty(part.offset_count(), 1);
             call.index = if case.indexed { array(index.inner()) } else { Array::default() };

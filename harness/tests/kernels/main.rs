@@ -16,14 +16,14 @@ fn main() {
         tile_items: 512,
         random_cases: 400,
         random_len: 3000,
-        adaptive_cases: 0,
+        codec_cases: 0,
         has_index: true,
     };
     let tuned = Scale {
         tile_items: 8192,
         random_cases: 60,
         random_len: 40_000,
-        adaptive_cases: 150,
+        codec_cases: 150,
         has_index: true,
     };
     let mut trials = suite::trials("tiny", tiny, || Box::new(Emulated::new(1, Shapes::Tiny)));

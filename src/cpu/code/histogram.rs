@@ -1,0 +1,40 @@
+//! Counting symbols, for a Huffman code.
+
+use super::numbers::Converter;
+use crate::cpu::threads::{self, Tasks};
+use crate::{Element, Layout, Result};
+
+/// How often each symbol of a field of up to 16 bits occurs, for
+/// [`PrefixCode::from_counts`](crate::PrefixCode::from_counts). A symbol is the field's bits,
+/// zigzag-folded if it is signed. Any code that the layout has already is ignored.
+pub fn histogram<T: Element>(values: &[T], layout: &Layout) -> Result<Vec<u64>> {
+    let (field, fold) = layout.symbol_field(T::TYPE)?;
+    count(
+        &Converter::new(layout, field, fold, T::TYPE),
+        bytemuck::cast_slice(values),
+        1 << field.width(),
+    )
+}
+
+fn count(converter: &Converter, array: &[u8], symbol_count: usize) -> Result<Vec<u64>> {
+    let count_task = |items| {
+        let mut counts = vec![0; symbol_count];
+        let mut tally = |symbols: &[u64]| {
+            symbols.iter().for_each(|&symbol| counts[symbol as usize] += 1);
+            Ok(())
+        };
+        converter.numbers(array, items, &mut tally).map(|()| counts)
+    };
+    let (mut totals, mut outcome) = (vec![0; symbol_count], Ok(()));
+    threads::map(
+        Tasks::new(array.len() / converter.stride.row_bytes).ranges(),
+        count_task,
+        |counts| {
+            let add = |counts: Vec<u64>| {
+                totals.iter_mut().zip(counts).for_each(|(total, count)| *total += count)
+            };
+            outcome = outcome.and(counts.map(add));
+        },
+    );
+    outcome.map(|()| totals).map_err(|(fault, index)| fault.at(index as u64))
+}

@@ -1,0 +1,13 @@
+//! Variable-length codes. Values are converted a chunk at a time, as for fixed widths. Writing
+//! measures each task first, so it runs on threads; reading must go from one code to the next.
+
+mod fold;
+pub(super) mod get;
+pub(crate) mod histogram;
+mod numbers;
+mod pack;
+pub(super) mod put;
+mod unpack;
+
+pub(super) use pack::Values;
+pub(super) use unpack::{build_index, check_input, read};

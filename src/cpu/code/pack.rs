@@ -1,0 +1,105 @@
+//! Arrays to streams of codes.
+
+use std::ops::Range;
+
+use super::numbers::{Converter, Outcome};
+use super::put::{Code, Unary};
+use crate::cpu::plan::{Plan, Span};
+use crate::cpu::runs::Runs;
+use crate::cpu::sink::with_order;
+use crate::cpu::writer::write_tasks;
+use crate::layout::code::{Coded, Scheme};
+use crate::{ElementType, Layout, Output, Result, Segments};
+
+/// Runs `$body` with `$code` as the function from a number to its code, so that each scheme has a
+/// loop of its own.
+macro_rules! with_scheme {
+    ($values:expr, $code:ident => $body:expr) => {
+        match ($values.scheme, $values.converter.folder) {
+            (Scheme::Rice(order), _) => {
+                let $code = move |number| Unary::rice(number, order);
+                $body
+            }
+            (Scheme::ExpGolomb(order), folder) => {
+                let $code = move |number| Unary::exp_golomb(folder.widen(number), order);
+                $body
+            }
+            (Scheme::Prefix(code), _) => {
+                let codewords = code.codewords();
+                let $code =
+                    move |number| codewords.get(number as usize).copied().unwrap_or_default();
+                $body
+            }
+        }
+    };
+}
+
+pub(in crate::cpu) struct Values<'a> {
+    layout: &'a Layout,
+    scheme: Scheme<'a>,
+    converter: Converter,
+    bytes: &'a [u8],
+}
+
+impl<'a> Values<'a> {
+    pub(in crate::cpu) fn new(
+        layout: &'a Layout,
+        coded: Coded<'a>,
+        element: ElementType,
+        bytes: &'a [u8],
+    ) -> Self {
+        let converter = Converter::new(layout, coded.field, coded.fold, element);
+        Self { layout, scheme: coded.scheme, converter, bytes }
+    }
+
+    /// Measures every code, and so finds any value that has none.
+    pub(in crate::cpu) fn plan(&self, segments: Option<&Segments>, start_bit: u64) -> Result<Plan> {
+        let count = self.bytes.len() / self.converter.stride.row_bytes;
+        Plan::measured(self.layout.order(), count, segments, start_bit, &|items: Range<usize>| {
+            let (mut span, mut runs) = (Span::default(), Runs::new(segments, count, items.start));
+            let mut measure = |numbers: &[u64]| {
+                runs.take(numbers.len()).try_for_each(|(run, padding)| {
+                    let bit_count = with_scheme!(self, code => sum_bits(numbers, run, code))?;
+                    span.push(bit_count, padding);
+                    Ok(())
+                })
+            };
+            // Even with no items there may be empty segments to pad.
+            let outcome =
+                measure(&[]).and_then(|()| self.converter.numbers(self.bytes, items, &mut measure));
+            outcome.map(|()| span).map_err(|(fault, index)| fault.at(index as u64))
+        })
+    }
+
+    pub(in crate::cpu) fn write(&self, plan: &Plan, output: Output<'_>) -> Result<u64> {
+        write_tasks(plan, output, &|writer, items| {
+            let mut write = |numbers: &[u64]| {
+                writer.write(numbers.len(), |sink, run| {
+                    with_scheme!(self, code => with_order!(plan.order, MSB => sink.with_isa(
+                        plan.isa,
+                        #[inline(always)]
+                        |sink| {
+                            for &number in &numbers[run] {
+                                code(number).put::<MSB>(sink);
+                            }
+                        },
+                    )));
+                    true
+                });
+                Ok(())
+            };
+            self.converter.numbers(self.bytes, items, &mut write).map_err(|(_, index)| index)
+        })
+    }
+}
+
+#[inline]
+fn sum_bits<C: Code>(
+    numbers: &[u64],
+    mut run: Range<usize>,
+    code: impl Fn(u64) -> C,
+) -> Outcome<u64> {
+    run.try_fold(0, |sum, index| {
+        Ok(sum + code(numbers[index]).bit_count().map_err(|fault| (fault, index))?)
+    })
+}

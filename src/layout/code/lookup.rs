@@ -1,0 +1,93 @@
+//! The tables that decode a prefix code, on the CPU and in `kernels/codes/prefix.cuh`.
+//!
+//! The next few bits index a table that gives any short codeword at once. For a longer one it
+//! gives a place to search from, in a list of all the codewords. That keeps the tables small for
+//! any code at all, where nested tables can be made to take megabytes.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::prefix::Codeword;
+use crate::Order;
+
+/// The bits that index the table.
+pub(crate) const QUICK_BITS: u32 = 11;
+
+/// For a short codeword, its symbol above bit 16 and its length in the low byte. Otherwise the low
+/// byte is zero, the next has the steps of the search, and the top half is where it starts.
+pub(crate) type QuickTable = [u32; 1 << QUICK_BITS];
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Listed {
+    pub at_top: u32,
+    /// As in the table.
+    pub entry: u32,
+}
+
+pub(crate) struct Lookup {
+    /// For each order.
+    quick: [Box<QuickTable>; 2],
+    /// In rising order, and then one that matches nothing.
+    pub list: Vec<Listed>,
+}
+
+impl Listed {
+    fn length(self) -> u32 {
+        self.entry & 0xff
+    }
+
+    fn starts(self, window: u32) -> bool {
+        self.length() != 0 && (self.at_top ^ window) >> (32 - self.length()) == 0
+    }
+}
+
+impl Lookup {
+    /// Fails with two symbols, of which the first's codeword starts the second's.
+    pub(super) fn new(codewords: &[Codeword]) -> Result<Self, [u32; 2]> {
+        let used = (0..).zip(codewords).filter(|(_, codeword)| codeword.length != 0);
+        let listed = |(symbol, codeword): (u32, &Codeword)| Listed {
+            at_top: codeword.at_top(),
+            entry: symbol << 16 | codeword.length,
+        };
+        let mut list: Vec<Listed> = used.map(listed).collect();
+        list.sort_by_key(|listed| (listed.at_top, listed.length()));
+        if let Some(pair) = list.windows(2).find(|pair| pair[0].starts(pair[1].at_top)) {
+            return Err([pair[0].entry >> 16, pair[1].entry >> 16]);
+        }
+
+        let first_bits = |listed: &Listed| (listed.at_top >> (32 - QUICK_BITS)) as usize;
+        let (mut msb, mut start) = (Box::new([0; 1 << QUICK_BITS]), 0);
+        for alike in list.chunk_by(|left, right| first_bits(left) == first_bits(right)) {
+            let place = &mut msb[first_bits(&alike[0])..];
+            match QUICK_BITS.checked_sub(alike[0].length()) {
+                Some(spare_bits) => place[..1 << spare_bits].fill(alike[0].entry),
+                None => place[0] = start << 16 | alike.len().next_power_of_two().ilog2() << 8,
+            }
+            start += alike.len() as u32;
+        }
+        let reversed = |bits: usize| msb[bits.reverse_bits() >> (usize::BITS - QUICK_BITS)];
+        list.push(Listed::zeroed());
+        Ok(Self { quick: [Box::new(std::array::from_fn(reversed)), msb], list })
+    }
+
+    /// The table that a field of [`QUICK_BITS`] in `order` indexes.
+    pub(crate) fn quick(&self, order: Order) -> &QuickTable {
+        &self.quick[usize::from(order == Order::Msb)]
+    }
+
+    /// The symbol and the length of the codeword that starts `window`, whose first bit is highest.
+    pub(crate) fn find(&self, window: u32) -> Option<(u32, u32)> {
+        let mut entry = self.quick(Order::Msb)[(window >> (32 - QUICK_BITS)) as usize];
+        if entry & 0xff == 0 {
+            let (mut place, last) = ((entry >> 16) as usize, self.list.len() - 1);
+            for step in (0..entry >> 8 & 0xff).rev() {
+                let further = place + (1 << step);
+                if further < last && self.list[further].at_top <= window {
+                    place = further;
+                }
+            }
+            entry = self.list[place].starts(window).then_some(self.list[place].entry)?;
+        }
+        Some((entry >> 16, entry & 0xff))
+    }
+}
