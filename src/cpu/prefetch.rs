@@ -12,6 +12,13 @@ pub(super) fn prefetch_after<T>(items: &[T]) {
     lines(items.as_ptr().addr().wrapping_add(PREFETCH_BYTES), size_of_val(items));
 }
 
+/// Asks for the memory within `byte_reach` of a place, which may lie past the end of `bytes`.
+#[inline(always)]
+pub(super) fn prefetch_around(bytes: &[u8], byte_offset: usize, byte_reach: usize) {
+    let middle = bytes.as_ptr().addr().wrapping_add(byte_offset);
+    lines(middle.wrapping_sub(byte_reach), 2 * byte_reach + 1);
+}
+
 #[inline(always)]
 fn lines(address: usize, byte_len: usize) {
     for line in 0..byte_len.div_ceil(LINE_BYTES) {

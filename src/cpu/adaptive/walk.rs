@@ -1,8 +1,12 @@
 //! Finding frames, by hopping from the length of each to the next.
 
+use crate::cpu::prefetch::prefetch_around;
 use crate::layout::adaptive::frame::{FRAME_VALUES, LEAD_BYTES};
 use crate::layout::adaptive::{Codec, refuse_segments};
 use crate::{Error, Input, Result};
+
+/// How many frames ahead to guess, and by how many bytes the guess may be out.
+const GUESSES: [(usize, usize); 2] = [(2, 64), (6, 128)];
 
 /// The bytes of the frame at `start_bit`, if the stream holds it. `first` is its first value.
 #[inline]
@@ -34,6 +38,11 @@ pub(crate) fn walk(
     let mut start = input.bit_offset.div_ceil(8).saturating_mul(8);
     for first in (0..count).step_by(FRAME_VALUES) {
         let byte_len = frame_at(codec, input, start, first)?;
+        // Each hop waits for memory. But neighbouring frames are about as long, so a guess at where
+        // a later one starts has it on its way. The guess improves as the walk gets nearer.
+        for (hops, byte_error) in GUESSES {
+            prefetch_around(input.bytes, (start / 8) as usize + hops * byte_len, byte_error);
+        }
         visit(first, start);
         start += 8 * byte_len as u64;
     }
