@@ -30,6 +30,10 @@ fn main() -> io::Result<()> {
 
     let mut classes = vec![catalog::BEGIN.class.to_owned()];
     classes.extend([16, 32, 64].map(|bits| catalog::find_range(bits).class));
+    classes.extend(
+        [shapes::TINY_STUFF, catalog::stuffing::SHAPE]
+            .map(|shape| catalog::stuffing::entry(shape).class),
+    );
     for kernel in catalog::Kernel::all().into_iter().chain(catalog::Kernel::sample_records()) {
         classes.push(kernel.entry(shapes::tiny(&kernel)).class);
         if shapes::has_tuned(&kernel) {

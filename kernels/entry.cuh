@@ -13,6 +13,7 @@
 #include "find_range.cuh"
 #include "pack.cuh"
 #include "record_kernels.cuh"
+#include "stuff.cuh"
 #include "unpack.cuh"
 
 // Generated source names the headers' types without their namespaces.

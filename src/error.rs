@@ -59,6 +59,17 @@ pub enum Error {
         index: u64,
     },
 
+    /// The segment offsets of a scan to stuff are not ones that its write could have returned.
+    #[error(
+        "segment offset {index} is misplaced: offsets must lie on bytes, never fall, and go from \
+         0 to the scan's end"
+    )]
+    #[non_exhaustive]
+    InvalidOffset {
+        /// The first such offset.
+        index: u64,
+    },
+
     /// A width given for one value is wider than its element.
     #[error("the width at index {index} is over the limit of {limit} bits")]
     #[non_exhaustive]
@@ -276,6 +287,10 @@ impl Error {
 
     pub(crate) fn offsets_without_segments() -> Self {
         Self::misuse("segment offsets need segments")
+    }
+
+    pub(crate) fn stuffing_takes_plain_output() -> Self {
+        Self::misuse("the output of stuffing has no segments, offsets or index")
     }
 
     pub(crate) fn invalid_layout(part: impl ToString, reason: impl Into<String>) -> Self {

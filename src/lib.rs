@@ -31,6 +31,7 @@ pub use cpu::internals as cpu_internals;
 pub use cpu::pack::{pack, pack_into, pack_segments};
 pub use cpu::range::data_range;
 pub use cpu::records::{pack_records, pack_records_into, unpack_records_into};
+pub use cpu::stuffing::stuff_jpeg;
 pub use cpu::unpack::{unpack, unpack_into};
 pub use error::{Error, Result};
 pub use half;

@@ -37,5 +37,9 @@ fn main() {
             Ok(())
         }));
     }
+    trials.push(Trial::test("cpu::stuffing", || {
+        suite::stuffing::check(&suite::stuffing::OnCpu, 512, 3000);
+        Ok(())
+    }));
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials).exit();
 }

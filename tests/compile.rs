@@ -10,6 +10,7 @@ use std::{env, fs};
 use libtest_mimic::{Arguments, Failed, Trial};
 use warpbits::Error;
 use warpbits::gpu::Source;
+use warpbits::gpu::internals::stuffing;
 use warpbits::gpu::internals::{BEGIN, Kernel, Target, compile, find_range, library_source};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -56,6 +57,9 @@ fn units(compiler: Compiler, sm: i32) -> Vec<Unit> {
     units.extend(groups.into_iter().map(|((name, tuned), text)| Unit { name, text, tuned }));
     let text = [16, 32, 64].map(|bits| find_range(bits).source()).concat();
     units.push(Unit { name: "find_range".into(), text, tuned: sm == 90 });
+    let (text, tuned) =
+        (stuffing::entry(stuffing::SHAPE).source(), sm == 90 && compiler == Compiler::Nvrtc);
+    units.push(Unit { name: "stuff".into(), text, tuned });
     for (number, kernel) in Kernel::sample_records().into_iter().enumerate() {
         // No shape keeps the widest rows in registers.
         let (text, tuned) = (

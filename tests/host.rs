@@ -158,3 +158,15 @@ fn a_missing_gpu_is_a_typed_error() {
     let error = warpbits::gpu::Gpu::new(usize::MAX).unwrap_err();
     assert!(matches!(&error, Error::NoGpu { .. }), "{error}");
 }
+
+#[test]
+fn stuffing_refuses_an_output_with_segments() -> warpbits::Result<()> {
+    let (scan, segments) = (Stream::default(), Segments::equal(1, Padding::BYTE)?);
+    let outcome = warpbits::stuff_jpeg(&scan, &[], Output::new(&mut []).segments(&segments));
+    assert!(matches!(outcome, Err(Error::Misuse { .. })));
+    assert_eq!(
+        warpbits::reference::stuff_jpeg(&scan, &[], Output::new(&mut []).segments(&segments)),
+        outcome
+    );
+    Ok(())
+}

@@ -9,6 +9,7 @@ mod floats;
 mod own_kernels;
 mod records;
 mod segments;
+mod stuffing;
 mod usual_way;
 mod varying;
 
@@ -30,6 +31,7 @@ fn main() -> Result<()> {
     floats::run(&mut bench)?;
     records::run(&mut bench)?;
     segments::run(&mut bench)?;
+    stuffing::run(&mut bench)?;
     own_kernels::run(&mut bench)?;
     varying::run(&mut bench, usual_way.join().ok().flatten())?;
     bench.print_tables()

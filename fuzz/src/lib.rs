@@ -5,6 +5,9 @@ mod backend;
 #[cfg(feature = "harness")]
 #[path = "../../harness/tests/kernels/emulated.rs"]
 mod emulated;
+#[cfg(feature = "harness")]
+#[path = "../../harness/tests/kernels/stuffing.rs"]
+mod stuffing;
 #[path = "../../tests/suite/mod.rs"]
 mod suite;
 

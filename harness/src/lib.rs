@@ -60,6 +60,14 @@ impl Harness {
         internals::reshape(plan, shape)
     }
 
+    /// The shape that the stuffing kernel runs in here.
+    pub fn stuff_shape(&self) -> internals::Shape {
+        match self.shapes {
+            Shapes::Tiny => shapes::TINY_STUFF,
+            Shapes::Tuned => internals::stuffing::SHAPE,
+        }
+    }
+
     /// An index has an entry for every `1 << index_shift` items.
     pub fn index_shift(&self) -> u32 {
         match self.shapes {

@@ -2,6 +2,8 @@
 
 #[path = "kernels/emulated.rs"]
 mod emulated;
+#[path = "kernels/stuffing.rs"]
+mod stuffing;
 #[path = "../../tests/suite/mod.rs"]
 mod suite;
 #[path = "../../fuzz/src/targets"]

@@ -29,6 +29,10 @@ enum class Fault : u8 {
   // Frames are whole bytes, and the launch does not start on one.
   kStartInsideByte = 0x09,
   kInvalidSegment = 0x10,
+  // When stuffing: the index is that of a misplaced segment offset.
+  kInvalidOffset = 0x11,
+  // When stuffing: the write that made the input had failed.
+  kInputFailed = 0x12,
   // A width is over the limit in the name.
   kWidthOver8 = 0x20,
   kWidthOver16 = 0x21,

@@ -32,6 +32,7 @@ mod runs;
 mod sink;
 mod source;
 mod stride;
+pub(crate) mod stuffing;
 mod threads;
 mod tuning;
 pub(crate) mod unpack;

@@ -2,9 +2,11 @@
 //! of the API, and may change in any release.
 
 pub use super::abi::{Beginning, RecordJob, Stream};
+pub use super::catalog::stuffing;
 pub use super::catalog::{BEGIN, Entry, Kernel, Shape, find_range};
 pub use super::compile::{Compiled, Target, compile};
 pub use super::plan::Launches;
+pub use super::stuffing::Scan;
 
 use std::ops::RangeInclusive;
 

@@ -37,6 +37,8 @@ pub mod raw;
 mod records;
 mod segments;
 mod status;
+#[allow(missing_docs, reason = "only `internals` shows its launches")]
+mod stuffing;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -51,6 +53,7 @@ pub use own_kernel::{KernelArg, Scratch};
 pub use packers::{Packer, Unpacker, WidthPacker, WidthUnpacker};
 pub use records::{DeviceRows, DeviceRowsMut, RecordPacker, RecordUnpacker};
 pub use segments::DeviceSegments;
+pub use stuffing::JpegStuffer;
 
 use cudarc::driver::{CudaContext, CudaSlice, CudaStream, DeviceRepr, ValidAsZeroBits};
 

@@ -42,6 +42,7 @@ impl Status {
         let needed_bits = self.end_bit;
         let reason = match code {
             0x10 => return Error::InvalidSegment { index },
+            0x11 => return Error::InvalidOffset { index },
             0x20..=0x23 => return Error::WidthOverLimit { index, limit: 8 << (code & 3) },
             0x31 => return Error::IndexMismatch { index },
             0x40 => return Error::OutputTooSmall { needed_bits, capacity_bits: bit_capacity },
@@ -62,6 +63,7 @@ impl Status {
                 .into(),
             0x08 => format!("the segment offsets are too few: there is no entry {index}"),
             0x09 => "frames are whole bytes: start on a multiple of 8 bits".into(),
+            0x12 => "the scan to stuff was not written: the scan's `bit_len` says why".into(),
             0x30 => format!(
                 "the thread with item {index} wrote or read another number of bits than was \
                  counted or declared: an emitter must write the same fields each time it runs"

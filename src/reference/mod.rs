@@ -7,6 +7,9 @@ mod adaptive;
 mod code;
 mod field;
 mod float;
+mod stuffing;
+
+pub use stuffing::stuff_jpeg;
 mod listing;
 
 use bitvec::prelude::*;

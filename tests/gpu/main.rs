@@ -10,6 +10,7 @@ mod large;
 mod probe_runner;
 mod records;
 mod stress;
+mod stuffing;
 #[path = "../suite/mod.rs"]
 mod suite;
 
@@ -70,6 +71,7 @@ fn main() {
         ("large", large::TESTS),
         ("records", records::TESTS),
         ("stress", stress::TESTS),
+        ("stuffing", stuffing::TESTS),
     ] {
         let trial = |&(name, test): &(&str, Test)| {
             Trial::test(format!("{group}::{name}"), move || Ok(test(shared_gpu())?))

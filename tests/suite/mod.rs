@@ -21,6 +21,7 @@ pub mod host;
 pub mod probes;
 pub mod ranges;
 pub mod records;
+pub mod stuffing;
 mod vectors;
 
 use std::sync::Arc;

@@ -5,7 +5,7 @@ use arbitrary::{Result, Unstructured};
 use super::single_fields;
 use crate::suite::case::Backend;
 use crate::suite::host::Host;
-use crate::suite::{check, generate};
+use crate::suite::{check, generate, stuffing};
 
 const CPU_MAX_LEN: usize = 400;
 /// Several of the largest tiles.
@@ -18,6 +18,7 @@ pub fn run(input: &[u8], gpu: Option<&dyn Backend>) -> Result<()> {
         // A bad case must fail as it does in the reference, and that is checked inside.
         let _ = check::against_reference(backend, &case);
     }
+    stuffing::check_chosen(&stuffing::OnCpu, &mut Unstructured::new(input), CPU_MAX_LEN)?;
     let order = case.parts[0].order();
     let stream = single_fields::check_writer(choices, order)?;
     single_fields::check_reader(choices, (&stream).into(), 0, order)

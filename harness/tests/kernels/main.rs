@@ -4,6 +4,7 @@ mod emulated;
 mod floats;
 mod probe_runner;
 mod records;
+mod stuffing;
 #[path = "../../../tests/suite/mod.rs"]
 mod suite;
 
@@ -33,6 +34,14 @@ fn main() {
     for (name, shapes) in [("tiny::records", Shapes::Tiny), ("tuned::records", Shapes::Tuned)] {
         trials.push(libtest_mimic::Trial::test(name, move || {
             suite::records::check(&Emulated::new(3, shapes), 5003);
+            Ok(())
+        }));
+    }
+    for (name, shapes, tile_bytes, random_cases) in
+        [("tiny::stuffing", Shapes::Tiny, 512, 500), ("tuned::stuffing", Shapes::Tuned, 32768, 10)]
+    {
+        trials.push(libtest_mimic::Trial::test(name, move || {
+            suite::stuffing::check(&Emulated::new(4, shapes), tile_bytes, random_cases);
             Ok(())
         }));
     }

@@ -4,6 +4,7 @@
 
 mod field_class;
 mod shape;
+pub mod stuffing;
 
 pub use field_class::FieldClass;
 pub use shape::Shape;

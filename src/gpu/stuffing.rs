@@ -1,0 +1,121 @@
+//! JPEG's byte stuffing, on the device.
+
+use bytemuck::{Pod, Zeroable};
+use cudarc::driver::{CudaSlice, DevicePtr, DevicePtrMut};
+
+use super::call::{Array, Call};
+use super::catalog::Shape;
+use super::catalog::stuffing::{SHAPE, entry};
+use super::plan::Launches;
+use super::raw::{Begin, Function};
+use super::{Cursor, DeviceStream, Gpu, abi};
+use crate::{Error, Result};
+
+/// Only the device knows the input's length, so blocks loop over tiles. This many fill any GPU.
+const MAX_BLOCKS: usize = 1024;
+
+/// [`stuff_jpeg`](crate::stuff_jpeg) on the device. Its calls neither allocate nor synchronise.
+#[derive(Debug)]
+pub struct JpegStuffer {
+    begin: Begin,
+    kernel: Function,
+    scratch: CudaSlice<u64>,
+    max_words: u64,
+    /// Last, since it keeps the kernels' context alive.
+    gpu: Gpu,
+}
+
+impl Gpu {
+    /// Sets up the stuffing of streams that have room for up to `capacity_bits`.
+    pub fn jpeg_stuffer(&self, capacity_bits: u64) -> Result<JpegStuffer> {
+        // No stream has less room than a word.
+        let max_words = capacity_bits.div_ceil(32).max(1);
+        let scratch = self.alloc_zeros(scratch_len(SHAPE, max_words as usize) as u64)?;
+        let mut loader = self.loader()?;
+        let kernel = loader.function(&entry(SHAPE), false)?;
+        Ok(JpegStuffer { begin: loader.begin()?, kernel, scratch, max_words, gpu: self.clone() })
+    }
+}
+
+impl JpegStuffer {
+    /// Enqueues the stuffing of `scan`, whose length is read on the device. `offsets` are those
+    /// that its write [stored](Cursor::segment_offsets), if it has restart segments. The output
+    /// stream has the result's length, or its error.
+    pub fn stuff<'a, W: DevicePtrMut<u32> + 'a>(
+        &'a mut self,
+        scan: &'a DeviceStream<impl DevicePtr<u32>>,
+        offsets: Option<&'a dyn DevicePtr<u64>>,
+        output: impl Into<Cursor<'a, W>>,
+    ) -> Result<()> {
+        if scan.words.len() as u64 > self.max_words {
+            let (len, max_len) = (scan.capacity_bits(), self.max_words * 32);
+            return Err(Error::misuse(format!(
+                "the scan has room for {len} bits, but the stuffer was set up for {max_len}"
+            )));
+        }
+        let mut borrows = self.gpu.streams.borrow()?;
+        let mut call = output.into().lend_to_write(&mut borrows)?;
+        call.scratch = borrows.write(&mut self.scratch)?;
+        let scan = Scan {
+            words: borrows.read(&scan.words)?,
+            status: borrows.read(&scan.statuses)?.address,
+            offsets: offsets.map(|offsets| borrows.read(offsets)).transpose()?.unwrap_or_default(),
+        };
+        let Launches { beginning, job, tile_count, .. } = scan.launches(SHAPE, &call)?;
+        let stream = self.gpu.cuda_stream().cu_stream();
+        // SAFETY: this is the kernel's argument and thread count. Every address is that of a slice
+        // of this context, with its true length, borrowed mutably if it is written.
+        unsafe {
+            self.begin.launch(stream, beginning)?;
+            self.kernel.launch(stream, tile_count, SHAPE.threads, job)
+        }
+    }
+}
+
+/// The addresses of a stream to stuff.
+#[derive(Clone, Copy, Debug)]
+pub struct Scan {
+    pub words: Array,
+    pub status: u64,
+    pub offsets: Array,
+}
+
+/// `Stuff::Arguments` in `kernels/stuff.cuh`.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct StuffJob {
+    output: abi::Stream,
+    words: u64,
+    bit_capacity: u64,
+    written: u64,
+    offsets: u64,
+    offset_count: u64,
+}
+
+impl Scan {
+    /// The call's scratch must be long enough for the words.
+    pub fn launches(&self, shape: Shape, call: &Call) -> Result<Launches<StuffJob>> {
+        if call.padding.is_some() || call.index != Array::default() {
+            return Err(Error::stuffing_takes_plain_output());
+        }
+        // Only the scratch in use is cleared.
+        let len = call.scratch.len.min(scratch_len(shape, self.words.len));
+        let (beginning, output) =
+            Call { scratch: Array { len, ..call.scratch }, ..*call }.arguments();
+        let job = StuffJob {
+            output,
+            words: self.words.address,
+            bit_capacity: self.words.len as u64 * 32,
+            written: self.status,
+            offsets: self.offsets.address,
+            offset_count: self.offsets.len as u64,
+        };
+        let tile_count = shape.tile_count(self.words.len + 1).min(MAX_BLOCKS) as u32;
+        Ok(Launches { beginning, job, tile_count, finds_frames: false })
+    }
+}
+
+/// The kernel has one item more than there are words.
+fn scratch_len(shape: Shape, word_count: usize) -> usize {
+    abi::TICKET_CELLS + abi::ROOMY_TILE_CELLS * shape.tile_count(word_count + 1)
+}
