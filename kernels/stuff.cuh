@@ -1,7 +1,8 @@
 // The kernel that stuffs a JPEG scan: a zero after each `ff`, and restart markers between segments.
 //
-// An item is a word of the input. One more, with the last 0 to 31 bits, ends it, so that a marker
-// always has a byte's place to come before.
+// An item is a run of `Words` words. The last is shorter or empty, so that a marker always has a
+// byte's place to come before. Runs lie in shared memory, where one rolled loop can walk them: with
+// words in registers, each would need its own copy of the code for markers.
 #pragma once
 
 #include <warpbits/detail/begin.cuh>
@@ -9,9 +10,9 @@
 
 namespace warpbits::library {
 
-template <int Threads, int Items, int QueueBytes, int MinBlocks>
+template <int Threads, int Words, int QueueBytes, int MinBlocks>
 struct Stuff {
-  static_assert(Items <= 32, "a thread keeps one bit for each of its words");
+  static_assert(Words % 2 == 1, "only an odd stride puts a warp's words in different banks");
   static constexpr int kThreads = Threads;
   static constexpr int kMinBlocks = MinBlocks;
   using Writer = BlockWriter<Msb, Threads, QueueBytes>;
@@ -26,9 +27,9 @@ struct Stuff {
     const u64* offsets;
     u64 offset_count;
   };
-  union Storage {
+  struct Storage {
     typename Writer::Storage writer;
-    ArrayStorage<u32, Threads, Items> array;
+    u32 words[Threads * Words];
   };
 
   static WARPBITS_DEVICE void run(const Arguments& job, Storage& storage) {
@@ -37,66 +38,59 @@ struct Stuff {
       return detail::report(job.output, Fault::kInputFailed);
     }
     check_offsets(job, bit_len);
-    while (const auto tile = next_tile<Threads, Items>(job.output, bit_len / 32 + 1)) {
-      u32 words[Items];
-      if (tile.is_last()) {
-        Tile<Threads, Items>((bit_len + 31) / 32, tile.index()).load(job.words, words);
-      } else {
-        tile.load(job.words, words, storage.array);
-      }
-      const Marks marks(job, tile.first() * 32, bit_len);
-      Writer(storage.writer, job.output).write(tile, [&](auto& bits, int i) {
-        const u32 word = detail::swap_bytes(words[i]);
-        if (!detail::likely(!marks.in_word(i))) {
-          put_with_markers(bits, word, (tile.first() + i) * 32, job, marks);
-        } else if (has_ff(word)) {
-          put_pair(bits, word >> 16);
-          put_pair(bits, word & 0xffff);
-        } else {
-          bits.put_low(word, 32);
-        }
+    while (const auto tile = next_tile<Threads, 1>(job.output, bit_len / kRunBits + 1)) {
+      start_load(job.words, (bit_len + 31) / 32, tile.tile_first() * Words, storage);
+      const u64 start_bit = tile.first() * kRunBits;
+      const Markers markers(job, start_bit);
+      // The writer's first barrier shows every thread's words to the others.
+      detail::finish_copies();
+      Writer(storage.writer, job.output).write(tile, [&](auto& bits, int) {
+        const u32 bit_count = static_cast<u32>(detail::smaller<u64>(bit_len - start_bit, kRunBits));
+        put_run(bits, storage.words + detail::thread_index() * Words, bit_count, markers);
       });
     }
   }
 
  private:
-  // The offsets among one thread's words at which a marker goes: `first` up to `end`. Whatever the
-  // offsets hold, these never fall.
-  struct Marks {
-    u64 first, end;
-    // A bit for each word that has one of them, or the input's end.
-    u32 words = 0;
+  static constexpr u32 kRunBits = 32 * Words;
 
-    WARPBITS_DEVICE Marks(const Arguments& job, u64 start_bit, u64 bit_len) {
-      const auto mark = [&](u64 offset) {
-        const u64 word = (offset - start_bit) / 32;
-        if (word < Items) words |= 1u << word;
-        return word < Items;
-      };
-      mark(bit_len);
-      // The first offset and the last have no marker.
-      const u64 last = detail::larger(job.offset_count, 2ull) - 1;
-      first = end = first_from(job.offsets, 1, last, start_bit);
-      for (u64 least = start_bit; end < last; least = job.offsets[end++]) {
-        if (job.offsets[end] < least || !mark(job.offsets[end])) break;
+  // The markers from the start of one thread's run on. Each offset but the first and the last has
+  // one. Misplaced offsets give wrong bytes, in bounded time.
+  class Markers {
+   public:
+    WARPBITS_DEVICE Markers(const Arguments& job, u64 start_bit)
+        : job_(job), start_bit_(start_bit) {
+      for (u64 high = detail::larger(job.offset_count, 1ull) - 1; index_ < high;) {
+        const u64 middle = index_ + (high - index_) / 2;
+        if (job.offsets[middle] < start_bit) {
+          index_ = middle + 1;
+        } else {
+          high = middle;
+        }
       }
+      locate();
     }
 
-    WARPBITS_DEVICE bool in_word(int i) const { return words >> i & 1; }
+    // Where in the run the next one goes, or kRunBits.
+    WARPBITS_DEVICE u32 bit() const { return bit_; }
+
+    WARPBITS_DEVICE u32 take() {
+      const u32 marker = 0xffd0 + (index_++ - 1) % 8;
+      locate();
+      return marker;
+    }
+
+   private:
+    WARPBITS_DEVICE void locate() {
+      const u64 bit = index_ + 1 < job_.offset_count ? job_.offsets[index_] - start_bit_ : kRunBits;
+      bit_ = static_cast<u32>(detail::smaller<u64>(bit, kRunBits));
+    }
+
+    const Arguments& job_;
+    u64 start_bit_;
+    u64 index_ = 1;
+    u32 bit_;
   };
-
-  // The first of `offsets[low..high)` that is at least `bit`, or `high`.
-  static WARPBITS_DEVICE u64 first_from(const u64* offsets, u64 low, u64 high, u64 bit) {
-    while (low < high) {
-      const u64 middle = low + (high - low) / 2;
-      if (offsets[middle] < bit) {
-        low = middle + 1;
-      } else {
-        high = middle;
-      }
-    }
-    return low;
-  }
 
   static WARPBITS_DEVICE void check_offsets(const Arguments& job, u64 bit_len) {
     const u64 step = u64{detail::block_count()} * Threads;
@@ -111,6 +105,46 @@ struct Stuff {
     }
   }
 
+  static WARPBITS_DEVICE void start_load(const u32* words, u64 word_count, u64 first,
+                                         Storage& storage) {
+    constexpr u32 kTileWords = Threads * Words;
+    const u64 ahead = first + detail::kArrayPrefetchBytes / 4;
+    if (detail::thread_index() == 0 && ahead + kTileWords <= word_count) {
+      detail::prefetch_to_cache(words + ahead, 4 * kTileWords);
+    }
+    const u32 count = static_cast<u32>(detail::smaller<u64>(word_count - first, kTileWords));
+#pragma unroll
+    for (u32 row = 0; row < Words; ++row) {
+      const u32 word = row * Threads + detail::thread_index();
+      if (word < count) detail::start_copy(storage.words[word], words + first + word);
+    }
+  }
+
+  template <class Bits>
+  static WARPBITS_DEVICE void put_run(Bits& bits, const u32* words, u32 bit_count,
+                                      Markers markers) {
+#pragma unroll 1
+    for (u32 index = 0; index < Words; ++index) {
+      const u32 word = detail::swap_bytes(words[index]);
+      if (!detail::likely(index < detail::smaller(markers.bit(), bit_count) / 32)) {
+        // This word has a marker, or the scan's end.
+        const u32 filled = word | detail::shift_right(~0u, bit_count - 32 * index);
+#pragma unroll 1
+        for (u32 bit = 32 * index; bit < 32 * (index + 1); bit += 8) {
+          while (markers.bit() == bit) bits.put_low(markers.take(), 16);
+          if (bit >= bit_count) return;
+          const u32 byte = filled << bit % 32 >> 24;
+          bits.put_low(byte == 0xff ? 0xff00 : byte, byte == 0xff ? 16 : 8);
+        }
+      } else if (has_ff(word)) {
+        put_pair(bits, word >> 16);
+        put_pair(bits, word & 0xffff);
+      } else {
+        bits.put_low(word, 32);
+      }
+    }
+  }
+
   // Only from seven ones does adding one carry into a byte's top bit.
   static WARPBITS_DEVICE bool has_ff(u32 word) {
     return ((word & 0x7f7f7f7f) + 0x01010101) & word & 0x80808080;
@@ -120,31 +154,9 @@ struct Stuff {
   template <class Bits>
   static WARPBITS_DEVICE void put_pair(Bits& bits, u32 pair) {
     const bool first = pair >= 0xff00;
+    const u32 code = first ? 0xff0000 | (pair & 0xff) : pair;
     const u32 after_second = (pair & 0xff) == 0xff ? 8 : 0;
-    bits.put_low((first ? pair + 0xfe0100 : pair) << after_second,
-                 (first ? 24 : 16) + after_second);
-  }
-
-  // This is rare, and there is a copy for each item, so its loops stay rolled.
-  template <class Bits>
-  static WARPBITS_DEVICE void put_with_markers(Bits& bits, u32 word, u64 start_bit,
-                                               const Arguments& job, const Marks& marks) {
-    const u32 bit_count =
-        static_cast<u32>(detail::smaller(job.written->end_bit - start_bit, 32ull));
-    word |= detail::shift_right(~0u, bit_count);
-    u64 next = first_from(job.offsets, marks.first, marks.end, start_bit);
-#pragma unroll 1
-    for (u32 bit = 0; bit < 32;) {
-      u32 code = word << bit >> 24, width = 8;
-      if (next < marks.end && job.offsets[next] <= start_bit + bit) {
-        code = 0xffd0 + (next++ - 1) % 8, width = 16;
-      } else {
-        if (bit >= bit_count) break;
-        if (code == 0xff) code = 0xff00, width = 16;
-        bit += 8;
-      }
-      bits.put_low(code, width);
-    }
+    bits.put_low(code << after_second, (first ? 24 : 16) + after_second);
   }
 };
 

@@ -38,7 +38,7 @@ fn main() {
         }));
     }
     trials.push(Trial::test("cpu::stuffing", || {
-        suite::stuffing::check(&suite::stuffing::OnCpu, 512, 3000);
+        suite::stuffing::check(&suite::stuffing::OnCpu, (32, 4), 3000);
         Ok(())
     }));
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials).exit();

@@ -6,9 +6,9 @@ use super::catalog::{Kernel, Shape};
 #[allow(dead_code)]
 pub const TINY_INDEX_SHIFT: u32 = 7;
 
-/// A tile of 512 bytes, which drains in rounds if many are `ff`.
+/// A tile of 384 bytes, which drains in rounds if many are `ff`.
 pub const TINY_STUFF: Shape =
-    Shape { threads: 32, thread_items: 4, queue_bytes: 640, min_blocks: 1 };
+    Shape { threads: 32, thread_items: 3, queue_bytes: 512, min_blocks: 1 };
 
 /// A tile and a queue so small that a few hundred items reach deep look-back, tiles inside one
 /// word, and draining in rounds. Kernels get different ones, to reach each way of loading too.

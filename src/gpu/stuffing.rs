@@ -115,7 +115,7 @@ impl Scan {
     }
 }
 
-/// The kernel has one item more than there are words.
+/// The scan's end has a place in a tile even when it follows a whole one.
 fn scratch_len(shape: Shape, word_count: usize) -> usize {
     abi::TICKET_CELLS + abi::ROOMY_TILE_CELLS * shape.tile_count(word_count + 1)
 }

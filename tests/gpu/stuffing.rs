@@ -2,6 +2,7 @@
 
 use warpbits::gpu::Gpu;
 use warpbits::gpu::cudarc::driver::sys::{CUgraphInstantiate_flags, CUstreamCaptureMode};
+use warpbits::gpu::internals::stuffing::SHAPE;
 use warpbits::{Error, Format, Order, Output, Padding, Result, Segments, Stream};
 
 use crate::Test;
@@ -10,7 +11,7 @@ use crate::suite::stuffing::{self, Case, Stuffer};
 
 pub const TESTS: &[(&str, Test)] = &[
     ("matches_the_reference", |gpu| {
-        stuffing::check(&OnGpu(gpu.clone()), 32 * 1024, 300);
+        stuffing::check(&OnGpu(gpu.clone()), (SHAPE.threads, SHAPE.thread_items), 300);
         Ok(())
     }),
     ("a_graph_takes_the_length_from_the_device", a_graph_takes_the_length_from_the_device),

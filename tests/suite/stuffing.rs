@@ -101,10 +101,11 @@ pub fn compare(stuffer: &dyn Stuffer, case: &Case) -> Result<Vec<u8>> {
     Ok(bytes[start..end].to_vec())
 }
 
-/// `tile_bytes` is the input of one tile, of which a thread has a multiple of 16.
-pub fn check(stuffer: &dyn Stuffer, tile_bytes: usize, random_cases: u32) {
+/// Sizes lie around those of a tile, in which each of `threads` has `thread_words`.
+pub fn check(stuffer: &dyn Stuffer, (threads, thread_words): (u32, u32), random_cases: u32) {
+    let tile_bytes = (4 * threads * thread_words) as usize;
     known_bytes(stuffer);
-    edges(stuffer, tile_bytes);
+    edges(stuffer, 4 * thread_words as usize, tile_bytes);
     errors(stuffer, tile_bytes);
     let mut rng = Rng::with_seed(5);
     for _ in 0..random_cases {
@@ -133,9 +134,9 @@ fn known_bytes(stuffer: &dyn Stuffer) {
     assert_eq!(compare(stuffer, &after_a_header), Ok(vec![0xaf, 0xf0, 0]));
 }
 
-fn edges(stuffer: &dyn Stuffer, tile: usize) {
+fn edges(stuffer: &dyn Stuffer, thread: usize, tile: usize) {
     let around = |edge: usize| [edge - 1, edge, edge + 1];
-    let places = [4, 16, 64, 128, tile, 2 * tile].map(around).concat();
+    let places = [4, thread, 2 * thread, tile, 2 * tile].map(around).concat();
     for (turn, &len) in places.iter().enumerate() {
         let inside = || places.iter().copied().filter(|&place| place <= len);
         let mut sparse = vec![0x7f; len];

@@ -37,11 +37,13 @@ fn main() {
             Ok(())
         }));
     }
-    for (name, shapes, tile_bytes, random_cases) in
-        [("tiny::stuffing", Shapes::Tiny, 512, 500), ("tuned::stuffing", Shapes::Tuned, 32768, 10)]
+    for (name, shapes, random_cases) in
+        [("tiny::stuffing", Shapes::Tiny, 500), ("tuned::stuffing", Shapes::Tuned, 10)]
     {
         trials.push(libtest_mimic::Trial::test(name, move || {
-            suite::stuffing::check(&Emulated::new(4, shapes), tile_bytes, random_cases);
+            let harness = Emulated::new(4, shapes);
+            let shape = harness.0.borrow().stuff_shape();
+            suite::stuffing::check(&harness, (shape.threads, shape.thread_items), random_cases);
             Ok(())
         }));
     }
