@@ -17,9 +17,11 @@ pub mod targets {
     pub mod adaptive_bound;
     #[cfg(feature = "harness")]
     pub mod adaptive_damage;
+    pub mod arrays;
     #[cfg(feature = "harness")]
     pub mod decoders;
     pub mod differential;
+    pub mod file;
     pub mod grammar;
     pub mod host_paths;
     #[cfg(feature = "harness")]

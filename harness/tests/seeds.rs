@@ -10,8 +10,10 @@ mod suite;
 mod targets {
     pub mod adaptive_bound;
     pub mod adaptive_damage;
+    pub mod arrays;
     pub mod decoders;
     pub mod differential;
+    pub mod file;
     pub mod grammar;
     pub mod kernels;
     mod segment_ends;
@@ -21,7 +23,9 @@ mod targets {
 use std::fs;
 use std::path::Path;
 
-use targets::{adaptive_bound, adaptive_damage, decoders, differential, grammar, kernels};
+use targets::{
+    adaptive_bound, adaptive_damage, arrays, decoders, differential, file, grammar, kernels,
+};
 
 fn replay(target: &str, run: fn(&[u8]) -> arbitrary::Result<()>) {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../fuzz/seeds").join(target);
@@ -46,6 +50,12 @@ fn decoders_seeds_pass() {
 #[test]
 fn differential_seeds_pass() {
     replay("differential", |input| differential::run(input, None));
+}
+
+#[test]
+fn file_and_array_seeds_pass() {
+    replay("file", file::run);
+    replay("arrays", arrays::run);
 }
 
 #[test]
