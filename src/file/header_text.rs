@@ -7,8 +7,6 @@ use std::str::FromStr;
 use super::Header;
 use crate::{ElementType, Error, Layout, Overflow, Result, Rounding};
 
-pub(super) const MAX_HEADER_BYTES: u64 = 64 << 10;
-
 /// Keys that a reader must understand. One that starts with a dot is only for the record.
 const REQUIRED_KEYS: [&str; 6] = ["layout", "order", "elements", "shape", "chunk", "fill"];
 

@@ -22,8 +22,31 @@
 //! A chunk is an ordinary [`Stream`](crate::Stream). So a GPU, or threads of your own, can do the
 //! packing: [`Writer::write_packed`] takes chunks as streams, and [`Reader::read_packed`] gives
 //! them. The file is the same whichever device packed it.
+#![cfg_attr(
+    feature = "cuda",
+    doc = r#"
+```no_run
+# use warpbits::{ElementType, file::{Header, Writer}, gpu::Gpu};
+# let gpu = Gpu::new(0)?;
+# let on_device = gpu.cuda_stream().alloc_zeros::<f32>(1_000_000)?;
+let header = Header::new("bits9".parse()?, &[ElementType::F32])?;
+let (layout, chunk_len) = (header.layout().clone(), header.chunk_len());
+let mut packer = gpu.packer::<f32>(&layout, chunk_len)?;
+let mut stream = gpu.alloc(layout.max_bits_as(ElementType::F32, chunk_len))?;
+
+let mut writer = Writer::new(std::fs::File::create("field.wb")?, header)?;
+for first in (0..on_device.len()).step_by(chunk_len) {
+    let chunk = on_device.slice(first..on_device.len().min(first + chunk_len));
+    packer.pack(&chunk, &mut stream)?;
+    writer.write_packed(&stream.download()?, chunk.len())?;
+}
+writer.finish()?;
+# Ok::<(), warpbits::Error>(())
+```"#
+)]
 
 mod fill;
+mod front;
 mod header;
 mod header_text;
 mod ledger;

@@ -3,12 +3,12 @@
 use std::io::Read;
 use std::ops::Range;
 
+use super::Header;
+use super::front::read_front;
 use super::header::MAX_ITEMS;
-use super::header_text::MAX_HEADER_BYTES;
 use super::ledger::{Index, Ledger, Totals, Trailer};
 use super::lookahead::Lookahead;
-use super::section::{HEAD_BYTES, Head, MAX_BODY_BYTES, PREAMBLE_BYTES, Tag, number};
-use super::{Header, MAGIC, VERSION};
+use super::section::{HEAD_BYTES, Head, MAX_BODY_BYTES, Tag, damaged, fault};
 use crate::{Error, Result, Stream};
 
 /// Reads a `.wb` file, and gives nothing whose checksum it has not checked.
@@ -50,30 +50,16 @@ pub struct Chunk {
     pub stream: Stream,
 }
 
-const CUT_SHORT: &str = "the file is cut short";
-
 impl<R: Read> Reader<R> {
     /// Reads the header. Each later read is a head or a whole chunk, so `input` needs no buffer.
     pub fn new(input: R) -> Result<Self> {
         let mut input = Lookahead::new(input);
-        let preamble_check = read_preamble(&mut input)?;
-        let bytes = input.take(HEAD_BYTES as u64)?;
-        let head = Head::parse(&bytes, preamble_check)
-            .filter(|head| (head.tag, head.chunk, head.item_count) == (Tag::HEADER, 0, 0))
-            .ok_or_else(|| damaged("header", fault(bytes.len() < HEAD_BYTES)))?;
-        if head.byte_len() > MAX_HEADER_BYTES {
-            let len = head.byte_len();
-            return Err(damaged("header", &format!("{len} bytes are over the limit of 64 KiB")));
-        }
-        let text = input.take(head.byte_len())?;
-        if !head.matches(&text) {
-            return Err(damaged("header", fault((text.len() as u64) < head.byte_len())));
-        }
+        let (header, head, key) = read_front(&mut input)?;
         Ok(Self {
             input,
-            header: Header::from_text(&text)?,
+            header,
             header_head: head,
-            key: head.check(preamble_check),
+            key,
             ledger: Ledger::new(head),
             stage: Stage::Chunks,
             failure: None,
@@ -257,30 +243,4 @@ impl<R: Read> Reader<R> {
             Stage::Trailer | Stage::End => damaged("trailer", reason),
         }
     }
-}
-
-/// Gives the check of the magic and the version.
-fn read_preamble(input: &mut Lookahead<impl Read>) -> Result<u32> {
-    let bytes = input.take(PREAMBLE_BYTES as u64)?;
-    let (magic, version) = bytes.split_at(bytes.len().min(MAGIC.len()));
-    if magic.is_empty() || !MAGIC.starts_with(magic) {
-        let hint = if magic.is_empty() { ": it is empty" } else { "" };
-        return Err(Error::InvalidFile { reason: format!("not a .wb file{hint}") });
-    }
-    match number(version) {
-        _ if bytes.len() < PREAMBLE_BYTES => Err(damaged("header", CUT_SHORT)),
-        0 => Err(damaged("header", "there is no version 0")),
-        version if version > VERSION.into() => Err(Error::NewerFile {
-            feature: format!("format version {version}, and this release reads up to {VERSION}"),
-        }),
-        _ => Ok(crc32fast::hash(&bytes)),
-    }
-}
-
-pub(super) fn fault(is_short: bool) -> &'static str {
-    if is_short { CUT_SHORT } else { "its checksum is wrong" }
-}
-
-pub(super) fn damaged(part: &str, reason: &str) -> Error {
-    Error::InvalidFile { reason: format!("the {part} is damaged: {reason}") }
 }

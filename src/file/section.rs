@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::{MAGIC, VERSION};
+use crate::Error;
 
 pub(super) const HEAD_BYTES: usize = 32;
 pub(super) const PREAMBLE_BYTES: usize = MAGIC.len() + size_of::<u32>();
@@ -114,4 +115,14 @@ impl Head {
         bytes[24..].copy_from_slice(&self.body_check.to_le_bytes());
         bytes
     }
+}
+
+/// Why a head or a body is not sound.
+pub(super) fn fault(is_short: bool) -> &'static str {
+    if is_short { "the file is cut short" } else { "its checksum is wrong" }
+}
+
+/// Damage to a section that is not a chunk.
+pub(super) fn damaged(part: &str, reason: &str) -> Error {
+    Error::InvalidFile { reason: format!("the {part} is damaged: {reason}") }
 }

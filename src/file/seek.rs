@@ -5,8 +5,8 @@ use std::mem;
 
 use super::Reader;
 use super::ledger::{Index, Ledger, TRAILER_BYTES, Totals};
-use super::reader::{Stage, damaged, fault};
-use super::section::{HEAD_BYTES, Head, MAX_BODY_BYTES, Tag};
+use super::reader::Stage;
+use super::section::{HEAD_BYTES, Head, MAX_BODY_BYTES, Tag, damaged, fault};
 use crate::{Error, Result};
 
 /// The file must reach to the end of the input. It may start anywhere in it.

@@ -3,6 +3,7 @@
 use std::io::{Read, Seek};
 use std::ops::Range;
 
+use super::section::damaged;
 use super::{Chunk, Reader};
 use crate::{Element, Error, Result};
 
@@ -68,7 +69,7 @@ impl<R: Read + Seek> Reader<R> {
         let first = self.ledger.item_count;
         while self.ledger.item_count < items.end {
             if self.read(&mut values)?.is_none() {
-                return Err(super::reader::damaged("index", "it does not match the chunks"));
+                return Err(damaged("index", "it does not match the chunks"));
             }
         }
         values.truncate((items.end - first) as usize * field_count);

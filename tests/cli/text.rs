@@ -35,7 +35,8 @@ fn messy_tables_read_as_the_clean_one() {
 
 #[test]
 fn nan_and_infinity_in_any_spelling() {
-    let nans = "#N/A nan NaN -nan NAN nan(ind) -nan(0x1f) NA N/A <NA> 1.#QNAN0 -1.#IND00 .NaN sNaN";
+    let nans =
+        "#N/A null NaN -nan NAN nan(ind) -nan(0x1f) NA N/A <NA> 1.#QNAN0 -1.#IND00 .NaN sNaN";
     let lines = |words: &str| words.replace(' ', "\n") + "\n";
     assert_eq!(cleaned("a.csv", lines(nans).as_bytes(), ""), "nan\n".repeat(14));
     let infinities = "inf -Inf +INFINITY -Infinity ∞ -1.#INF .inf";

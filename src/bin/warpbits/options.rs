@@ -40,8 +40,7 @@ pub struct CodingOptions {
     #[arg(long, value_name = "L", conflicts_with = "widths")]
     pub layout: Option<Layout>,
 
-    /// The element type: u8 to u64, i8 to i64, f16, bf16, f32 or f64; one for each field of a record
-    /// if they differ
+    /// The element type: u8 to u64, i8 to i64, f16, bf16, f32 or f64; or one a field, as in u8,f32
     #[arg(long, value_name = "T")]
     pub dtype: Option<Row>,
 

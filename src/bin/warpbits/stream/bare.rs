@@ -1,12 +1,10 @@
 //! Reading a bare stream as blocks.
 
-use std::io::Read;
-use std::ops::Range;
-
 use warpbits::{Error, Layout, Stream, reference};
 
 use super::block::frame_fault;
 use super::count::Geometry;
+use super::window::Window;
 use super::{Batch, Batches, Block, Coding};
 use crate::failure::{Failure, Result};
 use crate::input::Input;
@@ -59,7 +57,7 @@ impl BareBlocks {
             _ => {}
         }
         input.show_progress("reading");
-        let window = Window { input, bytes: Vec::new() };
+        let window = Window::new(input);
         Ok((Self { window, batches, item_count, next_item: 0, next_bit: bit_offset }, coding))
     }
 
@@ -90,17 +88,28 @@ impl BareBlocks {
         start_bit: u64,
     ) -> Result<Option<(Batch, u64)>> {
         let left = self.item_count.map_or(u64::MAX, |count| count - self.next_item);
-        if !coding.is_adaptive() {
-            let batch = self.batches.next(|len| Ok(left.min(len as u64) as usize))?;
-            let item_bits = coding.layout().and_then(Layout::bits_per_item);
-            return Ok(batch
-                .map(|batch| (batch.end_bit(start_bit, item_bits), batch))
-                .map(|(end, batch)| (batch, end)));
+        if coding.is_adaptive() {
+            return if left == 0 {
+                Ok(None)
+            } else {
+                self.follow_frames(coding, left, origin_bit, start_bit)
+            };
         }
-        if left == 0 {
+        let Some(batch) = self.batches.next(|len| Ok(left.min(len as u64) as usize))? else {
             return Ok(None);
-        }
+        };
+        let end_bit = batch.end_bit(start_bit, coding.layout().and_then(Layout::bits_per_item));
+        Ok(Some((batch, end_bit)))
+    }
 
+    /// As [`measure`](Self::measure), for up to `left` items of an adaptive stream.
+    fn follow_frames(
+        &mut self,
+        coding: &Coding,
+        left: u64,
+        origin_bit: u64,
+        start_bit: u64,
+    ) -> Result<Option<(Batch, u64)>> {
         let (first, max_len) = (self.next_item, coding.batch_len());
         // One byte more shows whether anything follows a short frame.
         let byte_len = (start_bit + coding.max_bits(max_len)).div_ceil(8) + 1;
@@ -155,28 +164,5 @@ fn coding(options: &ReadOptions) -> Result<Coding> {
         }
         (None, Some(_)) => Ok(Coding::of_widths(order, row?.for_fields(1)?)),
         (None, None) => Err(Failure::usage("a bare stream needs --layout or --widths")),
-    }
-}
-
-/// The bytes of an input that are wanted, as it goes by.
-struct Window {
-    input: Input,
-    /// They end where the input stands.
-    bytes: Vec<u8>,
-}
-
-impl Window {
-    /// Those of `range` that exist. No range may start before an earlier one.
-    fn get(&mut self, range: Range<u64>) -> Result<&[u8]> {
-        let kept =
-            self.input.byte_offset().saturating_sub(range.start).min(self.bytes.len() as u64);
-        self.bytes.drain(..self.bytes.len() - kept as usize);
-        if self.input.byte_offset() < range.start {
-            self.input.skip_to(range.start)?;
-        }
-        let missing = range.end.saturating_sub(range.start + kept);
-        self.bytes.reserve(missing as usize);
-        self.input.by_ref().take(missing).read_to_end(&mut self.bytes)?;
-        Ok(&self.bytes[..self.bytes.len().min((range.end - range.start) as usize)])
     }
 }

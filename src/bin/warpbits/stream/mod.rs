@@ -7,6 +7,7 @@ mod chunks;
 mod coding;
 mod count;
 mod fields;
+mod window;
 
 use std::ops::Range;
 

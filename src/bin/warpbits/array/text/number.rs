@@ -140,7 +140,7 @@ fn parse_word(text: &str) -> Option<Magnitude<'static>> {
     match word {
         "inf" | "infinity" | ".inf" | "\u{221e}" | "1.#inf" => Some(Magnitude::Infinite),
         "nan" | ".nan" | "qnan" | "snan" | "nanq" | "nans" | "1.#qnan" | "1.#snan" | "1.#ind"
-        | "na" | "n/a" | "<na>" | "#n/a" | "#na" | "#nv" => Some(Magnitude::Nan),
+        | "na" | "n/a" | "<na>" | "#n/a" | "#na" | "#nv" | "null" | "none" => Some(Magnitude::Nan),
         _ => None,
     }
 }
