@@ -12,6 +12,15 @@ pub(super) fn prefetch_after<T>(items: &[T]) {
     lines(items.as_ptr().addr().wrapping_add(PREFETCH_BYTES), size_of_val(items));
 }
 
+/// The same, a chunk further on. A slow loop over a chunk calls it as it goes, so that the next
+/// chunk's own request finds its memory there, and does not stall by asking for it all at once.
+#[inline(always)]
+#[cfg(target_arch = "x86_64")]
+pub(super) fn prefetch_chunk_after<T>(items: &[T]) {
+    let byte_distance = PREFETCH_BYTES + super::tuning::CHUNK_ITEMS * size_of::<T>();
+    lines(items.as_ptr().addr().wrapping_add(byte_distance), size_of_val(items));
+}
+
 /// Asks for the memory within `byte_reach` of a place, which may lie past the end of `bytes`.
 #[inline(always)]
 pub(super) fn prefetch_around(bytes: &[u8], byte_offset: usize, byte_reach: usize) {

@@ -91,7 +91,7 @@ impl Stride {
             _ => {
                 for (&lane, row) in lanes.iter().zip(rows.chunks_exact_mut(self.row_bytes)) {
                     row[self.byte_offset..][..size_of::<P>()]
-                        .copy_from_slice(bytemuck::bytes_of(&P::truncate(lane.into())));
+                        .copy_from_slice(bytemuck::bytes_of(&<P as Pattern>::truncate(lane.into())));
                 }
             }
         });

@@ -50,15 +50,23 @@ fn floats_beside_a_boundary_round_as_the_division_does() {
             (rng.u32(1..=33), (rng.f64() + 0.01) * f64::from(rng.i32(-30..30)).exp2());
         let origin = [0.0, step * rng.f64() * 1e3][rng.usize(..2)];
         let signed = rng.bool();
-        let layout =
-            if signed { Layout::fixed } else { Layout::unsigned_fixed }(width, step, origin);
-        let layout = layout.unwrap().with_rounding(roundings[rng.usize(..4)]);
+        let rounding = roundings[rng.usize(..4)];
+        let field = |origin| {
+            let layout =
+                if signed { Layout::fixed } else { Layout::unsigned_fixed }(width, step, origin);
+            layout.map(|layout| layout.with_rounding(rounding))
+        };
+        let layout = field(origin).unwrap();
         let halves = [0, 2 << width, rng.i64(0..2 << width)][rng.usize(..3)];
         let halves = halves - rng.i64(0..3) - if signed { 1 << width } else { 0 };
         for nudge in [0.0, 1e-7, -1e-7, 8e-6, -8e-6, 2e-5, -2e-5] {
             let value = origin + (halves as f64 / 2.0 + nudge) * step;
             for value in [value.next_down(), value, value.next_up()] {
                 check(&[value], &layout, 0);
+            }
+            // The origin takes up what an `f32` lacks, and nine of them reach the vector loop.
+            if let (Ok(moved), ..=32) = (field(origin + (f64::from(value as f32) - value)), width) {
+                check(&[value as f32; 9], &moved, 0);
             }
         }
     }

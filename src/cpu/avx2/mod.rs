@@ -17,12 +17,15 @@ mod get_fixed;
 #[cfg(target_arch = "x86_64")]
 mod given;
 #[cfg(target_arch = "x86_64")]
+mod grid;
+#[cfg(target_arch = "x86_64")]
 mod masks;
 #[cfg(target_arch = "x86_64")]
 mod put_fixed;
 #[cfg(target_arch = "x86_64")]
 mod vector;
 
+use super::convert::QuickGrid;
 use super::given::Meaning;
 use super::sink::Sink;
 use super::source::Source;
@@ -76,6 +79,9 @@ methods! {
         -> (usize, bool) = given::put;
     fn get_given(source: &mut Source<'_>, patterns: &mut [u32], widths: &[u8], meaning: Meaning)
         -> usize = given::get;
+    /// Also tells whether it is sure of the codes that it made.
+    fn encode_grid(grid: &QuickGrid, floats: &[u32], codes: &mut [u32]) -> (usize, bool)
+        = grid::encode;
 
     fn count_steps(floats: &[f32; FRAME_VALUES], codes: &mut Frame, step: f32, limit: f32)
         -> [u32; GROUPS] = codes::count_steps;

@@ -5,7 +5,7 @@ use crate::layout::grid::Grid;
 use crate::layout::masks::{Clamp, Masks};
 use crate::layout::narrowing::{Narrowing, from_f64, to_f64};
 
-pub(in crate::cpu) trait Convert {
+pub(super) trait Convert {
     /// The field, if the value fits.
     fn encode(&self, pattern: u64) -> Option<u64>;
     /// The pattern, if the element can hold the value. Bits above its size are to be dropped.
@@ -31,7 +31,7 @@ macro_rules! with_convert {
         }
     }};
 }
-pub(in crate::cpu) use with_convert;
+pub(super) use with_convert;
 
 impl<C: Convert> Convert for &C {
     #[inline]

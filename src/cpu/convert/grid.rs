@@ -17,7 +17,7 @@ const SMALL: f64 = (1u64 << SMALL_BITS) as f64;
 
 /// Tells whether it is sure of every code.
 pub(super) fn encode<L: Lane>(isa: Isa, grid: &Grid, floats: &[L], codes: &mut [L]) -> bool {
-    if encode_ordinary(isa, grid, floats, codes) {
+    if QuickGrid::new(grid).is_some_and(|quick| quick.encode(isa, floats, codes)) {
         return true;
     }
     // Each gives `MAGIC` plus the rounded number.
@@ -40,29 +40,61 @@ pub(super) fn encode<L: Lane>(isa: Isa, grid: &Grid, floats: &[L], codes: &mut [
     }
 }
 
-/// Multiplies where the definition divides, and keeps 16 bits of the fraction. Up to 2^32
-/// steps the two differ by under 2^-18, and the fraction is rounded by 2^-17 at most. So unless the
-/// fraction is zero, both have the same whole part. Values on a boundary, outside the field or NaN
-/// leave it unsure.
-fn encode_ordinary<L: Lane>(isa: Isa, grid: &Grid, floats: &[L], codes: &mut [L]) -> bool {
-    const FRACTION_BITS: u32 = 16;
-    const PIVOT: f64 = MAGIC / (1 << FRACTION_BITS) as f64;
-    let &Grid { origin, step, lowest, highest, .. } = grid;
-    let nearest = [Rounding::Even as u8, Rounding::HalfUp as u8].contains(&grid.rounding);
-    let toward_zero = grid.rounding == Rounding::TowardZero as u8;
-    let reciprocal = step.recip();
-    if grid.width > 32 || !reciprocal.is_normal() || (toward_zero && lowest < 0.0) {
-        return false;
+/// A quick route that multiplies where the definition divides, and keeps 16 bits of the fraction.
+///
+/// Up to 2^32 steps the two differ by under 2^-18, and the fraction is rounded by 2^-17 at most. So
+/// unless the fraction is zero, both have the same whole part. Values on a boundary, outside the
+/// field or NaN leave it unsure.
+pub(in crate::cpu) struct QuickGrid {
+    pub origin: f64,
+    pub reciprocal: f64,
+    /// The pivot, and a half if rounding is to the nearest.
+    pub offset: f64,
+    pub lowest: f64,
+    pub highest: f64,
+    pub mask: u64,
+}
+
+impl QuickGrid {
+    pub(in crate::cpu) const FRACTION_BITS: u32 = 16;
+    /// As [`MAGIC`], for a number with that fraction.
+    pub(in crate::cpu) const PIVOT: f64 = MAGIC / (1 << Self::FRACTION_BITS) as f64;
+
+    fn new(grid: &Grid) -> Option<Self> {
+        let &Grid { origin, step, lowest, highest, width, rounding, .. } = grid;
+        let nearest = [Rounding::Even as u8, Rounding::HalfUp as u8].contains(&rounding);
+        let (reciprocal, offset) = (step.recip(), Self::PIVOT + if nearest { 0.5 } else { 0.0 });
+        let rounds_both_ways = rounding == Rounding::TowardZero as u8 && lowest < 0.0;
+        (width <= 32 && reciprocal.is_normal() && !rounds_both_ways).then(|| Self {
+            origin,
+            reciprocal,
+            offset,
+            lowest,
+            highest,
+            mask: low_mask(width),
+        })
     }
-    let (offset, mask) =
-        (PIVOT + if nearest { 0.5 } else { 0.0 }, L::truncate(low_mask(grid.width)));
-    let [first, last] = [PIVOT + lowest, (PIVOT + highest + 1.0).next_down()].map(f64::to_bits);
-    lanes::map(isa, floats, codes, move |float| {
-        let bits = ((float.float().into() - origin) * reciprocal + offset).to_bits();
-        let on_boundary = (bits & low_mask(FRACTION_BITS)).wrapping_sub(1);
-        let borrows = on_boundary | bits.wrapping_sub(first) | last.wrapping_sub(bits);
-        (L::truncate(bits >> FRACTION_BITS) & mask, borrows & 1 << 63)
-    })
+
+    /// Tells whether it is sure of every code.
+    fn encode<L: Lane>(&self, isa: Isa, floats: &[L], codes: &mut [L]) -> bool {
+        let (done, sure) = match (isa.avx2(), size_of::<L>()) {
+            (Some(avx2), 4) => avx2.encode_grid(
+                self,
+                bytemuck::cast_slice(floats),
+                bytemuck::cast_slice_mut(codes),
+            ),
+            _ => (0, true),
+        };
+        let &Self { origin, reciprocal, offset, lowest, highest, mask } = self;
+        let [first, last] =
+            [Self::PIVOT + lowest, (Self::PIVOT + highest + 1.0).next_down()].map(f64::to_bits);
+        sure && lanes::map(isa, &floats[done..], &mut codes[done..], move |float| {
+            let bits = ((float.float().into() - origin) * reciprocal + offset).to_bits();
+            let on_boundary = (bits & low_mask(Self::FRACTION_BITS)).wrapping_sub(1);
+            let borrows = on_boundary | bits.wrapping_sub(first) | last.wrapping_sub(bits);
+            (L::truncate(bits >> Self::FRACTION_BITS) & L::truncate(mask), borrows & 1 << 63)
+        })
+    }
 }
 
 #[inline(always)]

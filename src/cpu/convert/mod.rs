@@ -7,7 +7,8 @@ mod exact;
 mod grid;
 mod small_float;
 
-pub(super) use exact::{Convert, with_convert};
+use exact::{Convert, with_convert};
+pub(super) use grid::QuickGrid;
 
 use super::isa::Isa;
 use super::lanes::{self, Lane, Stage};
