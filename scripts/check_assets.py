@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Decodes the files in tests/assets by the manual alone, with no code of the crate's.
 
-It follows docs/file-format.md, format.md, layouts.md and adaptive.md, and so checks that they are
-enough to write a decoder from. It prints what tests/assets/decoded.txt should hold, and fails if
-that differs.
+It follows docs/file-format.md, format.md, layouts.md, adaptive.md and codes.md, and so checks that
+they are enough to write a decoder from. It prints what tests/assets/decoded.txt should hold, and
+fails if that differs.
 """
 
 import math
@@ -100,6 +100,53 @@ def field(bits: Bits, text: str, element: str, fill: str | None) -> int:
     return nearest(element, origin + code * step)
 
 
+Table = dict[tuple[int, int], int]
+
+
+def canonical(lengths: list[int]) -> Table:
+    """The symbol of each length and codeword."""
+    table, at_top = {}, 0
+    for length, symbol in sorted((length, n) for n, length in enumerate(lengths) if length):
+        table[length, at_top >> 32 - length] = symbol
+        at_top += 1 << 32 - length
+    return table
+
+
+def symbol(bits: Bits, table: Table) -> int:
+    length = codeword = 0
+    while (length, codeword) not in table:
+        length, codeword = length + 1, 2 * codeword + bits.get(1)
+        assert length <= 32
+    return table[length, codeword]
+
+
+def code_table(body: bytes) -> Table:
+    bits = Bits(body)
+    count, tokens = bits.get(17), canonical([bits.get(4) for _ in range(48)])
+    lengths: list[int] = []
+    while len(lengths) < count:
+        t = symbol(bits, tokens)
+        lengths += [t + 1] if t < 32 else [0] * ((1 << t - 32) + bits.get(t - 32))
+    return canonical(lengths)
+
+
+def uncoded(bits: Bits, text: str, code: str, table: Table) -> Bits:
+    """The field that the next code stands for."""
+    if code == "huffman":
+        number = symbol(bits, table)
+    else:
+        order, zeros = int(code.lstrip("ricegs")), 0
+        while not bits.get(1):
+            zeros += 1
+        if code.startswith("rice"):
+            number = zeros << order | bits.get(order)
+        else:
+            number = (1 << zeros + order) + bits.get(zeros + order) - (1 << order)
+    if text.startswith(("i", "fix")):
+        number = (number >> 1 ^ -(number & 1)) * (-1 if code.startswith("se") else 1)
+    return Bits(number.to_bytes(9, "little", signed=True))
+
+
 def marked(bits: Bits) -> list[int]:
     whole, mixed = bits.get(32), bits.get(32)
     words = [bits.get(32) if mixed >> group & 1 else -(whole >> group & 1) for group in range(32)]
@@ -160,13 +207,19 @@ def frame(bits: Bits, element: str) -> list[int]:
     return values
 
 
-def chunk(header: dict[str, str], body: bytes, count: int, bit_len: int) -> bytes:
+def chunk(header: dict[str, str], table: Table, body: bytes, count: int, bit_len: int) -> bytes:
     layout, elements = header["layout"], header["elements"].split(",")
     values: list[int] = []
     if layout == "lossless" or layout.startswith("abs:"):
         bits = Bits(body)
         while len(values) < count:
             values += frame(bits, elements[0])
+    elif "/" in layout:
+        bits, (text, code) = Bits(body, header["order"]), layout.split("/")
+        for _ in range(count):
+            values += [
+                field(uncoded(bits, text, code, table), text, elements[0], header.get("fill"))
+            ]
     else:
         bits = Bits(body, header["order"])
         fields = list(zip(layout.split(","), elements, strict=True)) * count
@@ -197,6 +250,11 @@ def decode(data: bytes) -> tuple[int, bytes]:
     header = dict(line.split("=", 1) for line in text.decode("ascii").splitlines())
     start, count, total_bits, elements = 44 + len(text), 0, 0, b""
     entries: list[bytes] = []
+    table: Table = {}
+    if header["layout"].endswith("/huffman"):
+        offset, head, body = middle.pop(0)
+        assert head[:4] == b"CODE"
+        table, heads, start = code_table(body), heads + head, offset + 32 + len(body)
     for offset, head, body in middle:
         tag, items, bit_len, number = struct.unpack_from("<4sIQQ", head)
         assert number == len(entries) and (tag == b"DATA" or tag[:1].islower())
@@ -204,7 +262,7 @@ def decode(data: bytes) -> tuple[int, bytes]:
         if tag == b"DATA":
             assert count == number * int(header["chunk"])
             entries.append(struct.pack("<QQ", start, total_bits))
-            elements += chunk(header, body, items, bit_len)
+            elements += chunk(header, table, body, items, bit_len)
             start, count, total_bits = offset + 32 + len(body), count + items, total_bits + bit_len
     stride = 1 << (max(len(entries) - 1, 0) >> 16).bit_length()
     assert index == b"".join(entries[::stride])

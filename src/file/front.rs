@@ -1,30 +1,54 @@
-//! Reading what comes before the chunks: the magic, the version and the header.
+//! Reading what comes before the chunks: the magic, the version, the header and any code table.
 
 use std::io::Read;
 
 use super::lookahead::Lookahead;
 use super::section::{HEAD_BYTES, Head, PREAMBLE_BYTES, Tag, damaged, fault, number};
-use super::{Header, MAGIC, VERSION};
+use super::{Header, MAGIC, VERSION, code_table};
 use crate::{Error, Result};
 
-const MAX_HEADER_BYTES: u64 = 64 << 10;
+pub(super) struct Front {
+    pub header: Header,
+    /// The header's head, and then that of any code table.
+    pub heads: Vec<Head>,
+    /// The check of the header's head, from which every later one carries on.
+    pub key: u32,
+}
 
-/// Gives the header, its head, and that head's check, from which every later one carries on.
-pub(super) fn read_front(input: &mut Lookahead<impl Read>) -> Result<(Header, Head, u32)> {
+pub(super) fn read_front(input: &mut Lookahead<impl Read>) -> Result<Front> {
     let preamble_check = read_preamble(input)?;
+    let (head, text) = read_section(input, preamble_check, Tag::HEADER, "header", 64)?;
+    let (key, mut heads) = (head.check(preamble_check), vec![head]);
+    let header = Header::from_text(&text, || {
+        let (head, table) = read_section(input, key, Tag::CODE, "code table", 256)?;
+        heads.push(head);
+        code_table::parse(&table).ok_or_else(|| damaged("code table", "it is not a prefix code"))
+    })?;
+    Ok(Front { header, heads, key })
+}
+
+fn read_section(
+    input: &mut Lookahead<impl Read>,
+    key: u32,
+    tag: Tag,
+    name: &str,
+    max_kib: u64,
+) -> Result<(Head, Vec<u8>)> {
     let bytes = input.take(HEAD_BYTES as u64)?;
-    let head = Head::parse(&bytes, preamble_check)
-        .filter(|head| (head.tag, head.chunk, head.item_count) == (Tag::HEADER, 0, 0))
-        .ok_or_else(|| damaged("header", fault(bytes.len() < HEAD_BYTES)))?;
-    if head.byte_len() > MAX_HEADER_BYTES {
+    let head =
+        Head::parse(&bytes, key).ok_or_else(|| damaged(name, fault(bytes.len() < HEAD_BYTES)))?;
+    if (head.tag, head.chunk, head.item_count) != (tag, 0, 0) {
+        return Err(damaged(name, "it is missing"));
+    }
+    if head.byte_len() > max_kib << 10 {
         let len = head.byte_len();
-        return Err(damaged("header", &format!("{len} bytes are over the limit of 64 KiB")));
+        return Err(damaged(name, &format!("{len} bytes are over the limit of {max_kib} KiB")));
     }
-    let text = input.take(head.byte_len())?;
-    if !head.matches(&text) {
-        return Err(damaged("header", fault((text.len() as u64) < head.byte_len())));
+    let body = input.take(head.byte_len())?;
+    if !head.matches(&body) {
+        return Err(damaged(name, fault((body.len() as u64) < head.byte_len())));
     }
-    Ok((Header::from_text(&text)?, head, head.check(preamble_check)))
+    Ok((head, body))
 }
 
 /// Gives the check of the magic and the version.

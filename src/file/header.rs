@@ -1,5 +1,6 @@
 //! What a file says about itself.
 
+use super::code_table;
 use crate::error::expect_len;
 use crate::layout::record::row_bytes;
 use crate::{Element, ElementType, Error, Format, Layout, Result};
@@ -28,7 +29,7 @@ pub struct Header {
 impl Header {
     /// The header of a flat array whose count is not known yet. `elements` has one type for all of
     /// the layout's fields, or one for each. A layout that [needs a range](Layout::needs_range)
-    /// must have been given it.
+    /// must have been given it, and `/huffman` a canonical [code](Layout::with_code).
     pub fn new(layout: Layout, elements: &[ElementType]) -> Result<Self> {
         let field_count = layout.fields().len();
         let elements = match *elements {
@@ -38,7 +39,9 @@ impl Header {
         expect_len("element types", field_count, elements.len())?;
         for (field, &element) in layout.fields().zip(&elements) {
             Format::from(&field).check_arguments(element, 0)?;
+            field.coded(element)?;
         }
+        layout.prefix_code().map_or(Ok(()), code_table::check)?;
         let chunk_len = default_chunk_len(row_bytes(&elements));
         Ok(Self { layout, elements, shape: None, chunk_len, fill: None, is_boolean: false })
     }
@@ -118,8 +121,11 @@ impl Header {
 
     /// Whether `item_count` items can take exactly `bit_len` bits.
     pub(super) fn allows_bit_len(&self, item_count: u64, bit_len: u64) -> bool {
-        let width = self.layout.bits_per_item();
-        width.is_none_or(|width| item_count.checked_mul(width.into()) == Some(bit_len))
+        match self.layout.bits_per_item() {
+            Some(width) => item_count.checked_mul(width.into()) == Some(bit_len),
+            // Every code has a bit.
+            None => !self.layout.has_code() || bit_len >= item_count,
+        }
     }
 
     /// Why a chunk of `count` items cannot follow `before` items, if it cannot.

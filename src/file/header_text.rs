@@ -5,7 +5,7 @@ use std::fmt::{Display, Write};
 use std::str::FromStr;
 
 use super::Header;
-use crate::{ElementType, Error, Layout, Overflow, Result, Rounding};
+use crate::{ElementType, Error, Layout, Overflow, PrefixCode, Result, Rounding};
 
 /// Keys that a reader must understand. One that starts with a dot is only for the record.
 const REQUIRED_KEYS: [&str; 6] = ["layout", "order", "elements", "shape", "chunk", "fill"];
@@ -39,9 +39,13 @@ impl Header {
         text
     }
 
-    pub(super) fn from_text(bytes: &[u8]) -> Result<Self> {
+    /// `read_code` is called if the layout is `/huffman`, whose table follows the header.
+    pub(super) fn from_text(
+        bytes: &[u8],
+        read_code: impl FnOnce() -> Result<PrefixCode>,
+    ) -> Result<Self> {
         let entries = Entries::parse(bytes)?;
-        let layout = known::<Layout>("layout", entries.required("layout")?)?
+        let mut layout = known::<Layout>("layout", entries.required("layout")?)?
             .with_order(known("bit order", entries.required("order")?)?)
             .with_rounding(entries.optional(".rounding"))
             .with_overflow(entries.optional(".overflow"));
@@ -49,6 +53,9 @@ impl Header {
         let elements: Vec<ElementType> =
             elements.map(|name| known("element type", name)).collect::<Result<_>>()?;
 
+        if layout.needs_code() {
+            layout = layout.with_code(read_code()?).map_err(invalid)?;
+        }
         let header = Self::new(layout, &elements).map_err(invalid)?;
         if header.elements() != elements {
             return Err(invalid("it needs an element type for each field"));

@@ -119,12 +119,12 @@ pub(super) struct Whole {
 }
 
 impl Ledger {
-    /// The account of a file that so far has only the header with this head.
-    pub(super) fn new(header: Head) -> Self {
+    /// The account of a file that so far has these heads: the header's, and any code table's.
+    pub(super) fn new(front: &[Head]) -> Self {
         let index = Index { bytes: Vec::new(), stride: 1 };
         let whole = Whole { index, byte_len: PREAMBLE_BYTES as u64, index_offset: 0, digest: 0 };
         let mut ledger = Self { place: Place::default(), item_count: 0, whole: Some(whole) };
-        ledger.record(header);
+        front.iter().for_each(|&head| ledger.record(head));
         ledger
     }
 
@@ -142,7 +142,7 @@ impl Ledger {
             }
             whole.digest = head.check(whole.digest);
             whole.byte_len += HEAD_BYTES as u64 + head.byte_len();
-            if matches!(head.tag, Tag::HEADER | Tag::CHUNK) {
+            if matches!(head.tag, Tag::HEADER | Tag::CODE | Tag::CHUNK) {
                 self.place.byte_offset = whole.byte_len;
             }
         }

@@ -45,6 +45,8 @@ writer.finish()?;
 ```"#
 )]
 
+mod chunk_packing;
+mod code_table;
 mod fill;
 mod front;
 mod header;
@@ -53,11 +55,13 @@ mod ledger;
 mod lookahead;
 mod reader;
 mod recover;
+mod runs;
 mod section;
 mod seek;
 mod values;
 mod writer;
 
+pub use code_table::smallest_code;
 pub use header::Header;
 pub use ledger::Totals;
 pub use reader::{Chunk, Reader};

@@ -3,12 +3,12 @@
 use std::io::Read;
 use std::ops::Range;
 
-use super::Header;
-use super::front::read_front;
+use super::front::{Front, read_front};
 use super::header::MAX_ITEMS;
 use super::ledger::{Index, Ledger, Totals, Trailer};
 use super::lookahead::Lookahead;
 use super::section::{HEAD_BYTES, Head, MAX_BODY_BYTES, Tag, damaged, fault};
+use super::{Header, runs};
 use crate::{Error, Result, Stream};
 
 /// Reads a `.wb` file, and gives nothing whose checksum it has not checked.
@@ -19,7 +19,7 @@ use crate::{Error, Result, Stream};
 pub struct Reader<R> {
     pub(super) input: Lookahead<R>,
     pub(super) header: Header,
-    pub(super) header_head: Head,
+    pub(super) front_heads: Vec<Head>,
     pub(super) key: u32,
     pub(super) ledger: Ledger,
     pub(super) stage: Stage,
@@ -28,6 +28,8 @@ pub struct Reader<R> {
     pub(super) index: Option<Index>,
     /// The end of the last damaged body that was kept to be searched.
     searched_end: u64,
+    /// The body of the `runs` section before the chunk whose head was read last.
+    runs: Option<Vec<u8>>,
 }
 
 /// What comes next.
@@ -48,24 +50,29 @@ pub struct Chunk {
     pub bit_offset: u64,
     /// Its items, in the header's layout.
     pub stream: Stream,
+    /// For a variable-length code, the index that a GPU needs, if the file keeps it. Otherwise
+    /// [`build_index`](crate::build_index) makes it.
+    pub index: Option<Vec<u64>>,
 }
 
 impl<R: Read> Reader<R> {
     /// Reads the header. Each later read is a head or a whole chunk, so `input` needs no buffer.
     pub fn new(input: R) -> Result<Self> {
         let mut input = Lookahead::new(input);
-        let (header, head, key) = read_front(&mut input)?;
+        let Front { header, heads, key } = read_front(&mut input)?;
         Ok(Self {
             input,
             header,
-            header_head: head,
+
             key,
-            ledger: Ledger::new(head),
+            ledger: Ledger::new(&heads),
+            front_heads: heads,
             stage: Stage::Chunks,
             failure: None,
             totals: None,
             index: None,
             searched_end: 0,
+            runs: None,
         })
     }
 
@@ -84,10 +91,16 @@ impl<R: Read> Reader<R> {
     pub fn read_packed(&mut self) -> Result<Option<Chunk>> {
         self.guard(|reader| {
             let Some(head) = reader.next_chunk_head()? else { return Ok(None) };
+            let runs = reader.runs.take().filter(|_| reader.header.layout().has_code());
+            let index = runs.map(|runs| {
+                runs::parse(&runs, head.item_count as usize, head.bit_len)
+                    .ok_or_else(|| reader.damage(Tag::CHUNK, "its runs do not match it"))
+            });
+            let index = index.transpose()?;
             let stream = Stream::new(reader.read_body(head)?, head.bit_len)?;
             let (first, bit_offset) = (reader.ledger.item_count, reader.ledger.place.bit_offset);
             reader.ledger.record(head);
-            Ok(Some(Chunk { items: first..reader.ledger.item_count, bit_offset, stream }))
+            Ok(Some(Chunk { items: first..reader.ledger.item_count, bit_offset, stream, index }))
         })
     }
 
@@ -110,6 +123,7 @@ impl<R: Read> Reader<R> {
 
     /// Reads up to the body of the next chunk, or else to the end of the file.
     pub(super) fn next_chunk_head(&mut self) -> Result<Option<Head>> {
+        self.runs = None;
         while self.stage == Stage::Chunks {
             let head = self.read_head()?;
             match head.tag {
@@ -121,11 +135,14 @@ impl<R: Read> Reader<R> {
                     };
                 }
                 Tag::INDEX => self.read_index(head)?,
-                Tag::HEADER | Tag::TRAILER => {
+                Tag::HEADER | Tag::CODE | Tag::TRAILER => {
                     return Err(self.damage(head.tag, &format!("`{}` is in its place", head.tag)));
                 }
                 tag if tag.is_optional() => {
-                    self.read_body(head)?;
+                    let body = self.read_body(head)?;
+                    if tag == Tag::RUNS {
+                        self.runs = Some(body);
+                    }
                     self.ledger.record(head);
                 }
                 tag => return Err(Error::NewerFile { feature: format!("a `{tag}` section") }),

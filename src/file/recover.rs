@@ -55,7 +55,7 @@ impl<R: Read> Reader<R> {
                 let head = Head::parse(&bytes[start..], key).filter(|head| head.chunk <= last)?;
                 let resumes = match head.tag {
                     Tag::TRAILER => head.chunk >= damaged && bytes.len() - start == TRAILER_BYTES,
-                    Tag::HEADER | Tag::INDEX => false,
+                    Tag::HEADER | Tag::CODE | Tag::INDEX => false,
                     _ => head.chunk > damaged,
                 };
                 resumes.then_some((start, head))

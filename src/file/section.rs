@@ -35,6 +35,8 @@ pub(super) struct Tag(pub [u8; 4]);
 
 impl Tag {
     pub(super) const HEADER: Self = Self(*b"HEAD");
+    pub(super) const CODE: Self = Self(*b"CODE");
+    pub(super) const RUNS: Self = Self(*b"runs");
     pub(super) const CHUNK: Self = Self(*b"DATA");
     pub(super) const INDEX: Self = Self(*b"INDX");
     pub(super) const TRAILER: Self = Self(*b"TAIL");

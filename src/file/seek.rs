@@ -89,7 +89,7 @@ impl<R: Read + Seek> Reader<R> {
 
     /// Says why the file does not end as it should.
     fn first_fault(&mut self, byte_len: u64) -> Error {
-        let ledger = mem::replace(&mut self.ledger, Ledger::new(self.header_head));
+        let ledger = mem::replace(&mut self.ledger, Ledger::new(&self.front_heads));
         let (stage, totals) = (mem::replace(&mut self.stage, Stage::Chunks), self.totals);
         let fault = self.walk_heads(byte_len).err();
         (self.ledger, self.stage, self.totals) = (ledger, stage, totals);

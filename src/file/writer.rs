@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::io::Write;
 use std::mem;
 
-use super::Header;
+use super::chunk_packing::{Packed, pack_bytes, pack_values};
 use super::ledger::Ledger;
 use super::section::{Head, MAX_BODY_BYTES, Tag, preamble};
+use super::{Header, code_table, runs};
 use crate::{Element, Error, Order, Result, Stream};
 
 /// Writes a `.wb` file. It is complete only after [`finish`](Self::finish): readers refuse one
@@ -29,7 +30,7 @@ struct Pending {
     pack: Option<PackBytes>,
 }
 
-type PackBytes = fn(&Header, &[u8]) -> Result<(Stream, usize)>;
+type PackBytes = fn(&Header, &[u8], u64) -> Result<Packed>;
 
 impl<W: Write> Writer<W> {
     /// Writes the header. Each later write is a head or a whole chunk, so `output` needs no buffer.
@@ -40,8 +41,12 @@ impl<W: Write> Writer<W> {
         output.write_all(
             &[&preamble, &head.to_bytes(preamble_check)[..], text.as_bytes()].concat(),
         )?;
-        let (key, ledger) = (head.check(preamble_check), Ledger::new(head));
-        Ok(Self { output, header, key, ledger, pending: Pending::default(), failure: None })
+        let (key, ledger) = (head.check(preamble_check), Ledger::new(&[head]));
+        let table = header.layout().prefix_code().map(code_table::to_bytes).transpose()?;
+        let mut writer =
+            Self { output, header, key, ledger, pending: Pending::default(), failure: None };
+        table.iter().try_for_each(|table| writer.append_section(Tag::CODE, table))?;
+        Ok(writer)
     }
 
     /// The header that it was given.
@@ -62,7 +67,9 @@ impl<W: Write> Writer<W> {
                 let part;
                 (part, values) = values.split_at(room.min(values.len()));
                 if part.len() == chunk_values {
-                    writer.append_packed(pack_values(&writer.header, part))?;
+                    let (stream, count) =
+                        pack_values(&writer.header, part, writer.ledger.item_count)?;
+                    writer.append_chunk(&stream, count, None)?;
                     continue;
                 }
                 writer.pending.bytes.extend_from_slice(bytemuck::cast_slice(part));
@@ -77,12 +84,19 @@ impl<W: Write> Writer<W> {
     /// Appends a chunk that is packed already, on any device: `item_count` items in the header's
     /// layout. Each chunk but the last has [`Header::chunk_len`] items.
     pub fn write_packed(&mut self, stream: &Stream, item_count: usize) -> Result<()> {
-        self.guard(|writer| {
-            if !writer.pending.bytes.is_empty() {
-                return Err(Error::misuse("a packed chunk cannot follow part of a chunk"));
-            }
-            writer.append_chunk(stream, item_count)
-        })
+        self.guard(|writer| writer.append_chunk(stream, item_count, None))
+    }
+
+    /// The same with the chunk's index, from a GPU's write or [`build_index`](crate::build_index).
+    /// The file keeps one for a variable-length code, and without it the writer must decode the
+    /// chunk to make it.
+    pub fn write_indexed(
+        &mut self,
+        stream: &Stream,
+        item_count: usize,
+        index: &[u64],
+    ) -> Result<()> {
+        self.guard(|writer| writer.append_chunk(stream, item_count, Some(index)))
     }
 
     /// Writes the last chunk, the index and the trailer, flushes, and gives the output back.
@@ -94,9 +108,9 @@ impl<W: Write> Writer<W> {
         }
         const WHOLE: &str = "a writer records every section";
         let index = self.ledger.whole.as_ref().expect(WHOLE).index.as_bytes().to_vec();
-        self.append(Head::of(Tag::INDEX, self.ledger.place.chunk, &index), &index)?;
+        self.append_section(Tag::INDEX, &index)?;
         let trailer = self.ledger.trailer().expect(WHOLE).to_bytes();
-        self.append(Head::of(Tag::TRAILER, self.ledger.place.chunk, &trailer), &trailer)?;
+        self.append_section(Tag::TRAILER, &trailer)?;
         self.output.flush()?;
         Ok(self.output)
     }
@@ -110,32 +124,42 @@ impl<W: Write> Writer<W> {
 
     fn append_pending(&mut self) -> Result<()> {
         let bytes = mem::take(&mut self.pending.bytes);
-        match self.pending.pack {
-            Some(pack) if !bytes.is_empty() => self.append_packed(pack(&self.header, &bytes)),
-            _ => Ok(()),
+        let Some(pack) = self.pending.pack.filter(|_| !bytes.is_empty()) else { return Ok(()) };
+        let (stream, count) = pack(&self.header, &bytes, self.ledger.item_count)?;
+        self.append_chunk(&stream, count, None)
+    }
+
+    fn append_chunk(
+        &mut self,
+        stream: &Stream,
+        item_count: usize,
+        index: Option<&[u64]>,
+    ) -> Result<()> {
+        if !self.pending.bytes.is_empty() {
+            return Err(Error::misuse("a packed chunk cannot follow part of a chunk"));
         }
-    }
-
-    fn append_packed(&mut self, packed: Result<(Stream, usize)>) -> Result<()> {
-        let (stream, item_count) = packed.map_err(|error| match error {
-            Error::ValueDoesNotFit { index } => {
-                Error::ValueDoesNotFit { index: self.ledger.item_count + index }
-            }
-            other => other,
-        })?;
-        self.append_chunk(&stream, item_count)
-    }
-
-    fn append_chunk(&mut self, stream: &Stream, item_count: usize) -> Result<()> {
         let (chunk, bit_len) = (self.ledger.place.chunk, stream.bit_len());
         let too_long = || (bit_len > 8 * MAX_BODY_BYTES).then(|| "it is over 64 MiB".to_owned());
         let fault = self.header.chunk_fault(self.ledger.item_count, item_count as u64, bit_len);
         if let Some(fault) = fault.or_else(too_long) {
             return Err(Error::misuse(format!("chunk {chunk} cannot be written: {fault}")));
         }
+        if self.header.layout().has_code() {
+            // Every field suits f64, and the type makes no difference to the index.
+            let build = || {
+                crate::build_index::<f64>(stream, self.header.layout(), item_count).map(Cow::Owned)
+            };
+            let index = index.map_or_else(build, |index| Ok(index.into()))?;
+            let runs = runs::to_bytes(&index, item_count, bit_len)?;
+            runs.iter().try_for_each(|runs| self.append_section(Tag::RUNS, runs))?;
+        }
         let body = with_clean_end(stream, self.header.layout().order());
         let head = Head::of(Tag::CHUNK, chunk, &body);
         self.append(Head { item_count: item_count as u32, bit_len, ..head }, &body)
+    }
+
+    fn append_section(&mut self, tag: Tag, body: &[u8]) -> Result<()> {
+        self.append(Head::of(tag, self.ledger.place.chunk, body), body)
     }
 
     fn append(&mut self, head: Head, body: &[u8]) -> Result<()> {
@@ -144,19 +168,6 @@ impl<W: Write> Writer<W> {
         self.ledger.record(head);
         Ok(())
     }
-}
-
-fn pack_bytes<T: Element>(header: &Header, bytes: &[u8]) -> Result<(Stream, usize)> {
-    pack_values::<T>(header, &bytemuck::pod_collect_to_vec(bytes))
-}
-
-/// A chunk's stream and its count.
-fn pack_values<T: Element>(header: &Header, values: &[T]) -> Result<(Stream, usize)> {
-    let mut values = Cow::Borrowed(values);
-    if header.fill().is_some() {
-        header.fill_to_nan(values.to_mut());
-    }
-    Ok((crate::pack(&values, header.layout())?, values.len() / header.elements().len()))
 }
 
 /// The stream's bytes with zeros after its last bit, which [`Stream::new`] does not ensure.

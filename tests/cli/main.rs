@@ -3,6 +3,7 @@
 mod arrays;
 mod assets;
 mod bare;
+mod codes;
 mod files;
 mod outputs;
 mod sandbox;

@@ -1,5 +1,6 @@
 //! The `.wb` file, through the library.
 
+mod codes;
 mod damage;
 mod forge;
 mod forged;

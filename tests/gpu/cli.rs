@@ -13,6 +13,7 @@ use crate::Test;
 pub const TESTS: &[(&str, Test)] = &[
     ("files_are_the_cpus", files_are_the_cpus),
     ("adaptive_streams_are_the_cpus", adaptive_streams_are_the_cpus),
+    ("codes_are_the_cpus", codes_are_the_cpus),
     ("bare_streams_are_the_cpus", bare_streams_are_the_cpus),
     ("errors_are_the_cpus", errors_are_the_cpus),
 ];
@@ -68,6 +69,21 @@ fn adaptive_streams_are_the_cpus(_: &Gpu) -> Result<()> {
     let options = "--raw --dtype f32 --layout abs:0.001 --force";
     assert_eq!(on_both(&sandbox, &format!("encode a -o s {options}")), Some(0));
     assert_eq!(on_both(&sandbox, &format!("decode s -o - {options}")), Some(0));
+    Ok(())
+}
+
+fn codes_are_the_cpus(_: &Gpu) -> Result<()> {
+    let sandbox = check_files(&[
+        ("a", "--dtype u16 --layout u16/rice12"),
+        ("a", "--dtype u16 --layout u16/huffman"),
+    ]);
+    // A bare stream has no index, so the host builds one.
+    let options = "--raw --dtype u16 --layout u16/rice12 --force";
+    assert_eq!(on_both(&sandbox, &format!("encode a -o s {options}")), Some(0));
+    assert_eq!(
+        on_both(&sandbox, &format!("decode s -o - {options} --count {}", 2 * COUNT)),
+        Some(0)
+    );
     Ok(())
 }
 

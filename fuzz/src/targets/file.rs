@@ -7,11 +7,22 @@ use std::io::Cursor;
 
 use arbitrary::{Result, Unstructured};
 use forge::Forge;
-use warpbits::ElementType;
 use warpbits::file::{Header, Reader, Writer};
+use warpbits::{ElementType, Layout, PrefixCode};
 
-const LAYOUTS: &[&str] = &["u8", "i0", "bits3,u5", "q4:0..1+nan", "e4m3fn", "lossless", "abs:0.5"];
-const TAGS: &[[u8; 4]] = &[*b"note", *b"Need", *b"HEAD", *b"DATA", *b"INDX", *b"TAIL"];
+const LAYOUTS: &[&str] = &[
+    "u8",
+    "i0",
+    "bits3,u5",
+    "q4:0..1+nan",
+    "e4m3fn",
+    "lossless",
+    "abs:0.5",
+    "q4:0..1/rice1",
+    "q4:0..1/huffman",
+];
+const TAGS: &[[u8; 4]] =
+    &[*b"note", *b"Need", *b"HEAD", *b"DATA", *b"INDX", *b"TAIL", *b"CODE", *b"runs"];
 
 pub fn run(input: &[u8]) -> Result<()> {
     let mut choices = Unstructured::new(input);
@@ -23,6 +34,16 @@ pub fn run(input: &[u8]) -> Result<()> {
         check_reads_agree(&forged(layout, chunk_len, &mut choices)?);
         Ok(())
     }
+}
+
+fn header(layout: &str) -> Header {
+    let mut layout: Layout = layout.parse().unwrap();
+    if layout.needs_code() {
+        layout = layout
+            .with_code(PrefixCode::from_counts(&[9, 1, 1, 5, 1, 1, 2, 3, 1], 6).unwrap())
+            .unwrap();
+    }
+    Header::new(layout, &[ElementType::F32]).unwrap()
 }
 
 /// The bit patterns of each chunk that can be read past every fault, by its first value, and
@@ -57,7 +78,7 @@ fn ranges(file: &[u8]) -> Vec<Option<Vec<u32>>> {
 }
 
 fn check_damaged(layout: &str, chunk_len: usize, choices: &mut Unstructured<'_>) -> Result<()> {
-    let header = Header::new(layout.parse().unwrap(), &[ElementType::F32]).unwrap();
+    let header = header(layout);
     let (count, field_count) = (choices.int_in_range(0..=24)?, header.elements().len());
     let mut header = header.with_chunk_len(chunk_len).unwrap();
     if choices.arbitrary()? {
@@ -110,8 +131,11 @@ fn forged(layout: &str, chunk_len: usize, choices: &mut Unstructured<'_>) -> Res
         let end = if key.is_empty() { &b""[..] } else { b"\n" };
         text.splice(start..start, [key.as_bytes(), choices.bytes(len)?, end].concat());
     }
-    let width = layout.parse::<warpbits::Layout>().unwrap().bits_per_item().map(u64::from);
+    let width = layout.parse::<Layout>().unwrap().bits_per_item().map(u64::from);
     let mut forge = Forge::new(&text);
+    if layout.ends_with("huffman") {
+        forge.section(*b"CODE", &changed_table(layout, choices)?);
+    }
     while !choices.is_empty() {
         let count =
             if choices.ratio(1, 4)? { choices.int_in_range(0..=10)? } else { chunk_len as u32 };
@@ -138,6 +162,18 @@ fn forged(layout: &str, chunk_len: usize, choices: &mut Unstructured<'_>) -> Res
         }
     }
     Ok(forge.finish())
+}
+
+/// The body of a sound code table, with a few bytes changed.
+fn changed_table(layout: &str, choices: &mut Unstructured<'_>) -> Result<Vec<u8>> {
+    let mut front = Vec::new();
+    drop(Writer::new(&mut front, header(layout)).unwrap());
+    let mut table = front.split_off(front.windows(4).position(|tag| tag == b"CODE").unwrap() + 32);
+    for _ in 0..choices.int_in_range(0..=6)? {
+        let place = choices.choose_index(table.len())?;
+        table[place] ^= choices.arbitrary::<u8>()?;
+    }
+    Ok(table)
 }
 
 /// A file that reads in order with no fault gives the same values by its index.

@@ -11,6 +11,7 @@ Layouts:
   fix16:0.0001     signed multiples of a step; unsigned and from 250 in ufix12:0.5@250
   q9:0..1+nan      keeps a code for NaN, or for --fill
   u14,q18:0..1     a record: a field for each column, or each entry of the last axis
+  i16/rice4        a field in a variable-length code; also u32/eg0, i32/se0 and q9/huffman
   abs:0.01         widths follow the data, and the error is at most 0.01
   rel:1e-3         the same, with an error of at most 1e-3 of the data's range
   lossless         the same, with no error"
@@ -66,7 +67,8 @@ Examples:
   warpbits dump field.wb --range 0..20
   warpbits dump kernel.bits --raw --widths widths.npy --dtype u32 --order msb
 
-Bits are shown high bit first in either order. Offsets leave out a .wb file's own headers.";
+A field is shown high bit first in either order, and a variable-length code first bit first.
+Offsets leave out a .wb file's own headers.";
 
 pub const VERIFY: &str = "\
 Examples:

@@ -66,7 +66,7 @@ impl Bound {
             (Some(0.0), _) => Self::Absolute(0.0),
             (_, Some(share)) => Self::Relative(share),
             (Some(error), _) => Self::Absolute(error),
-            (None, None) => Self::of_bits(field, element),
+            (None, None) => Self::of_bits(&field.clone().without_code(), element),
         }
     }
 

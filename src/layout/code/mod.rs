@@ -146,6 +146,17 @@ impl Layout {
         self.in_code(Code::Prefix(Some(code)))
     }
 
+    /// The same field at its own width, in no code.
+    #[must_use]
+    pub fn without_code(self) -> Self {
+        Self { code: None, ..self }
+    }
+
+    /// Whether its field is in a variable-length code.
+    pub fn has_code(&self) -> bool {
+        self.code.is_some()
+    }
+
     /// Whether it is a bare `/huffman`.
     pub fn needs_code(&self) -> bool {
         self.code == Some(Code::Prefix(None))

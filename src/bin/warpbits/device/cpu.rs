@@ -2,33 +2,54 @@
 
 use std::ops::RangeInclusive;
 
-use warpbits::{ElementType, Output, Result, Rows, RowsMut, Stream, reference};
+use warpbits::{
+    ElementType, Error, Input, Layout, Output, Result, Rows, RowsMut, Stream, reference,
+};
 
 use super::Packed;
 use crate::array::Buffer;
 use crate::array::value::Value;
-use crate::stream::{Batch, Block, Coding};
+use crate::stream::{Batch, Block, Coding, MAX_BATCH_BITS};
 
 pub fn pack(coding: &Coding, batch: &Batch, rows: &Buffer, before: Stream) -> Result<Packed> {
     let (start_bit, segments) = (before.bit_len(), batch.segments.as_ref());
     let padding_bits = segments.map_or(0, |segments| segments.max_padding_bits(batch.len()));
     let mut bytes = before.into_bytes();
-    bytes.resize((start_bit + coding.max_bits(batch.len()) + padding_bits).div_ceil(8) as usize, 0);
     let mut offsets = vec![0; segments.map_or(0, |segments| segments.count(batch.len()) + 1)];
-
-    let mut output = Output::new(&mut bytes).at(start_bit);
-    if let Some(segments) = segments {
-        output = output.segments(segments).segment_offsets(&mut offsets);
-    }
-    let bit_len = match coding.record() {
-        Some(layout) => {
-            warpbits::pack_records_into(&[Rows::new(rows, coding.row.elements())], layout, output)
+    let mut pack = |room_bits: u64| {
+        bytes.resize(room_bits.div_ceil(8) as usize, 0);
+        let mut output = Output::new(&mut bytes).at(start_bit);
+        if let Some(segments) = segments {
+            output = output.segments(segments).segment_offsets(&mut offsets);
         }
-        None => with_type!(coding.element(), T => {
-            warpbits::pack_into(rows.values::<T>(), coding.format(&batch.widths), output)
-        }),
+        match coding.record() {
+            Some(layout) => warpbits::pack_records_into(
+                &[Rows::new(rows, coding.row.elements())],
+                layout,
+                output,
+            ),
+            None => with_type!(coding.element(), T => {
+                warpbits::pack_into(rows.values::<T>(), coding.format(&batch.widths), output)
+            }),
+        }
+    };
+    let bit_len = match pack(start_bit + coding.likely_bits(batch.len()) + padding_bits) {
+        Err(Error::OutputTooSmall { needed_bits, .. }) if needed_bits <= MAX_BATCH_BITS => {
+            pack(needed_bits)
+        }
+        outcome => outcome,
     }?;
     Ok(Packed { stream: Stream::new(bytes, bit_len)?, offsets })
+}
+
+/// The index of `count` items in a variable-length code.
+pub fn code_index(layout: &Layout, input: Input<'_>, count: usize) -> Result<Vec<u64>> {
+    // Every field suits f64, and the type makes no difference to the index.
+    warpbits::build_index::<f64>(input, layout, count)
+}
+
+pub fn histogram(layout: &Layout, element: ElementType, values: &Buffer) -> Result<Vec<u64>> {
+    with_type!(element, T => warpbits::histogram(values.values::<T>(), layout))
 }
 
 /// The fast path and the reference have functions of the same names.

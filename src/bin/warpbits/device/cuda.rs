@@ -4,7 +4,7 @@ use warpbits::gpu::cudarc::driver::{CudaSlice, DeviceRepr, ValidAsZeroBits};
 use warpbits::gpu::{self, DeviceSegments, DeviceStream, Gpu};
 use warpbits::{Element, Result, Stream};
 
-use super::{Packed, Session};
+use super::{Packed, Session, cpu};
 use crate::array::Buffer;
 use crate::failure;
 use crate::stream::{Batch, Block, Coding, MAX_SEGMENTS};
@@ -74,6 +74,7 @@ struct OnGpu<T> {
     values: CudaSlice<T>,
     widths: CudaSlice<u8>,
     offsets: CudaSlice<u64>,
+    index: CudaSlice<u64>,
     stream: DeviceStream,
     packer: Option<(Packer<T>, bool)>,
     unpacker: Option<(Unpacker<T>, bool)>,
@@ -87,6 +88,8 @@ impl<T: Element + DeviceRepr + ValidAsZeroBits> OnGpu<T> {
             values: queue.alloc_zeros(len * coding.row.byte_len() / size_of::<T>())?,
             widths: queue.alloc_zeros(len)?,
             offsets: queue.alloc_zeros(max_segments + 1)?,
+            // More than any index of this many items has.
+            index: queue.alloc_zeros(len / 64 + 4)?,
             stream: gpu.alloc(coding.max_bits(len) + 32 * (max_segments as u64 + 1))?,
             gpu: gpu.clone(),
             packer: None,
@@ -138,7 +141,18 @@ impl<T: Element + DeviceRepr + ValidAsZeroBits> Session for OnGpu<T> {
         let mut values = self.values.slice_mut(..rows.values::<T>().len());
         let widths = self.widths.slice(..batch.widths.len());
 
+        let entries = match (&block.index, coding.coded()) {
+            (None, Some(_)) if segments.is_some() => None,
+            (None, Some(layout)) => Some(cpu::code_index(layout, block.input(), batch.len())?),
+            (kept, _) => kept.clone(),
+        };
+        upload(&self.gpu, entries.as_deref().unwrap_or_default(), &mut self.index)?;
+        let mut index = self.index.slice_mut(..entries.as_ref().map_or(0, Vec::len));
+
         let mut cursor = self.stream.at(block.start_bit);
+        if entries.is_some() {
+            cursor = cursor.index(&mut index);
+        }
         if let Some(segments) = &segments {
             cursor = cursor.segments(segments);
         }

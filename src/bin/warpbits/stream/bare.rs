@@ -5,7 +5,9 @@ use warpbits::{Error, Layout, Stream, reference};
 use super::block::frame_fault;
 use super::count::Geometry;
 use super::window::Window;
-use super::{Batch, Batches, Block, Coding};
+use super::{Batch, Batches, Block, Coding, MAX_BATCH_BITS};
+use crate::array::Buffer;
+use crate::device::cpu;
 use crate::failure::{Failure, Result};
 use crate::input::Input;
 use crate::options::ReadOptions;
@@ -33,6 +35,11 @@ impl BareBlocks {
             unit_bits: options.bare.pad.map_or(1, |padding| padding.unit_bits()).into(),
         });
         let mut item_count = options.count.or(batches.given_count());
+        if item_count.is_none() && coding.coded().is_some() {
+            return Err(Failure::usage(
+                "--count is required: padding can be taken for a variable-length code",
+            ));
+        }
         if item_count.is_none() && geometry.is_some() {
             input.spool()?;
         }
@@ -76,7 +83,7 @@ impl BareBlocks {
             let bytes = self.window.get(origin_bit / 8..self.next_bit.div_ceil(8))?.to_vec();
             let stream = Stream::new(bytes, end_bit)
                 .map_err(|_| self.cut_short(self.next_bit, self.next_item))?;
-            return Ok(Some(Block { batch, stream, start_bit, origin_bit, chunk: None }));
+            return Ok(Some(Block::bare(batch, stream, start_bit, origin_bit)));
         }
     }
 
@@ -98,8 +105,47 @@ impl BareBlocks {
         let Some(batch) = self.batches.next(|len| Ok(left.min(len as u64) as usize))? else {
             return Ok(None);
         };
+        if coding.coded().is_some() {
+            return self.follow_codes(coding, batch, origin_bit, start_bit).map(Some);
+        }
         let end_bit = batch.end_bit(start_bit, coding.layout().and_then(Layout::bits_per_item));
         Ok(Some((batch, end_bit)))
+    }
+
+    /// Only decoding shows where codes end. It tries again with more bytes if they run out.
+    fn follow_codes(
+        &mut self,
+        coding: &Coding,
+        mut batch: Batch,
+        origin_bit: u64,
+        start_bit: u64,
+    ) -> Result<(Batch, u64)> {
+        let mut rows = Buffer::default();
+        rows.resize(batch.len() * coding.row.byte_len());
+        let mut byte_len = rows.len() as u64 + 64;
+        loop {
+            let bytes = self.window.get(origin_bit / 8..origin_bit / 8 + byte_len)?.to_vec();
+            let (present, first) = (bytes.len() as u64, batch.items.start);
+            let block = Block::bare(batch, Stream::new(bytes, 8 * present)?, start_bit, origin_bit);
+            let error = match cpu::unpack(coding, &block, &mut rows) {
+                Ok(end_bit) => return Ok((block.batch, end_bit)),
+                Err(error) => error,
+            };
+            match error {
+                Error::EndsInsideCode { .. } | Error::StreamTooShort { .. }
+                    if present == byte_len => {}
+                Error::StreamTooShort { needed_bits, .. } => {
+                    return Err(self.cut_short(origin_bit + needed_bits, block.batch.items.end));
+                }
+                error => return Err(block.failure(error, coding)),
+            }
+            if 8 * byte_len > MAX_BATCH_BITS {
+                return Err(Failure::data(format!(
+                    "the codes from index {first} on are too long: a batch of them is over 64 MiB"
+                )));
+            }
+            (batch, byte_len) = (block.batch, (2 * byte_len).min(MAX_BATCH_BITS / 8 + 64));
+        }
     }
 
     /// As [`measure`](Self::measure), for up to `left` items of an adaptive stream.

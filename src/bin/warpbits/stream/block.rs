@@ -16,6 +16,8 @@ pub struct Block {
     pub origin_bit: u64,
     /// Its number, if it is a file's chunk.
     pub chunk: Option<u64>,
+    /// For a variable-length code, the index that the file keeps.
+    pub index: Option<Vec<u64>>,
 }
 
 /// What reading a stream gives.
@@ -34,6 +36,11 @@ impl Part {
 }
 
 impl Block {
+    /// Part of a bare stream.
+    pub fn bare(batch: Batch, stream: Stream, start_bit: u64, origin_bit: u64) -> Self {
+        Self { batch, stream, start_bit, origin_bit, chunk: None, index: None }
+    }
+
     pub fn input(&self) -> Input<'_> {
         let input = Input::from(&self.stream).at(self.start_bit);
         self.batch.segments.as_ref().map_or(input, |segments| input.segments(segments))
@@ -63,7 +70,7 @@ impl Block {
     }
 
     /// The library counts from the first item of a call, and a user from that of the stream.
-    fn failure(&self, error: Error, coding: &Coding) -> Failure {
+    pub fn failure(&self, error: Error, coding: &Coding) -> Failure {
         let first = self.batch.items.start;
         self.damage(match error {
             Error::ValueDoesNotFit { index, .. } => {
@@ -73,6 +80,15 @@ impl Block {
             Error::DamagedFrame { index, .. } => frame_fault(first + index),
             Error::TooFewValues { present, .. } => {
                 format!("it ends after {} values", first + present)
+            }
+            Error::InvalidCode { index, .. } => {
+                format!("the bits at index {} are not a code", first + index)
+            }
+            Error::EndsInsideCode { index, .. } => {
+                format!("the stream ends inside the code at index {}", first + index)
+            }
+            Error::IndexMismatch { index, .. } => {
+                format!("the index does not match the codes near index {}", first + index)
             }
             Error::StreamTooShort { .. } => error.to_string(),
             _ => return error.into(),

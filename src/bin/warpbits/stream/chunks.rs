@@ -140,6 +140,7 @@ impl Chunks {
             chunk: Some(chunk.items.start / self.header().chunk_len() as u64),
             batch: Batch::of(chunk.items),
             stream: chunk.stream,
+            index: chunk.index,
             start_bit: 0,
             origin_bit: chunk.bit_offset,
         }))

@@ -9,6 +9,9 @@ use crate::failure::{Failure, Result};
 /// As many as a chunk of 32-bit elements has.
 const WIDTHS_BATCH_LEN: usize = 256 << 10;
 
+/// A chunk's limit. Only a Rice code of too low an order can reach it.
+pub const MAX_BATCH_BITS: u64 = 8 * (64 << 20);
+
 #[derive(Clone, PartialEq)]
 pub struct Coding {
     /// Widths given value by value have none. A bare stream's is only in memory.
@@ -52,6 +55,11 @@ impl Coding {
         self.layout().is_some_and(Layout::is_adaptive)
     }
 
+    /// The layout, if its field is in a variable-length code.
+    pub fn coded(&self) -> Option<&Layout> {
+        self.layout().filter(|layout| layout.has_code())
+    }
+
     pub fn field_count(&self) -> usize {
         self.row.elements().len()
     }
@@ -71,11 +79,18 @@ impl Coding {
         self.layout().map_or(Format::widths(widths, self.order), Format::from)
     }
 
-    /// The most that the fields of `count` items take, with room for an adaptive stream to move on
-    /// to a whole byte.
+    /// The most that the fields of `count` items may take, with room for an adaptive stream to move
+    /// on to a whole byte.
     pub fn max_bits(&self, count: usize) -> u64 {
         let widest = count as u64 * u64::from(self.element().bits());
-        self.layout().map_or(widest, |layout| layout.max_bits_as(self.element(), count)) + 7
+        let bits = self.layout().map_or(widest, |layout| layout.max_bits_as(self.element(), count));
+        bits.min(MAX_BATCH_BITS) + 7
+    }
+
+    /// The same, unless it is a code that could take far more than it is likely to.
+    pub fn likely_bits(&self, count: usize) -> u64 {
+        let generous = 16 * (count * self.row.byte_len()) as u64 + 64;
+        self.max_bits(count).min(if self.coded().is_some() { generous } else { u64::MAX })
     }
 }
 

@@ -3,8 +3,8 @@
 use std::mem;
 use std::ops::Range;
 
-use warpbits::ElementType;
 use warpbits::reference::FieldBits;
+use warpbits::{BitReader, ElementType, Input, Order, Stream};
 
 use super::{Block, Coding};
 use crate::array::Buffer;
@@ -18,7 +18,10 @@ pub struct Field {
     /// Its place in a record.
     column: Option<usize>,
     pub bits: FieldBits,
-    is_signed: bool,
+    /// What the stream has: `bits.code` or, of a variable-length code, up to its last 64 bits.
+    written: u64,
+    /// The width of the field, if it is in two's complement.
+    signed_width: Option<u32>,
     pub value: Value,
 }
 
@@ -28,17 +31,22 @@ impl Field {
         self.column.map_or(self.item.to_string(), |column| format!("{}.{column}", self.item))
     }
 
-    /// High bit first.
+    /// A field's high bit, or a code's first bit, comes first.
     pub fn binary(&self) -> String {
-        let FieldBits { code, width, .. } = self.bits;
-        if width == 0 { "-".into() } else { format!("{code:00$b}", width as usize) }
+        match self.bits.width {
+            0 => "-".into(),
+            width @ ..=64 => format!("{:01$b}", self.written, width as usize),
+            _ => format!("...{:064b}", self.written),
+        }
     }
 
-    /// The bits as a number, in two's complement if the field is signed.
+    /// The field as a number.
     pub fn code(&self) -> i128 {
-        let FieldBits { code, width, .. } = self.bits;
-        let is_negative = self.is_signed && width > 0 && code >> (width - 1) == 1;
-        i128::from(code) - (i128::from(is_negative) << width)
+        let code = i128::from(self.bits.code);
+        match self.signed_width {
+            Some(width @ 1..) if code >> (width - 1) == 1 => code - (1 << width),
+            _ => code,
+        }
     }
 }
 
@@ -48,6 +56,26 @@ pub struct Fields {
     first_item: u64,
     bits: Vec<FieldBits>,
     rows: Buffer,
+    coded: Option<Coded>,
+}
+
+/// What a variable-length code's own bits are read from.
+struct Coded {
+    field_width: Option<u32>,
+    order: Order,
+    stream: Stream,
+    origin_bit: u64,
+}
+
+impl Coded {
+    fn written(&self, bits: FieldBits) -> u64 {
+        let width = bits.width.min(64);
+        let start = bits.bit_offset - self.origin_bit + u64::from(bits.width - width);
+        let read = BitReader::new(Input::from(&self.stream).at(start), self.order)
+            .get(width)
+            .unwrap_or_default();
+        if self.order == Order::Msb { read } else { read.reverse_bits().unbounded_shr(64 - width) }
+    }
 }
 
 struct Column {
@@ -65,6 +93,7 @@ impl Fields {
             first_item: 0,
             bits: Vec::new(),
             rows: Buffer::default(),
+            coded: None,
         }
     }
 
@@ -74,6 +103,12 @@ impl Fields {
         worker.unpack(block)?;
         mem::swap(&mut self.rows, &mut worker.rows);
         self.first_item = block.batch.items.start;
+        self.coded = coding.coded().map(|layout| Coded {
+            field_width: layout.clone().without_code().bits_per_item(),
+            order: coding.order,
+            stream: block.stream.clone(),
+            origin_bit: block.origin_bit,
+        });
         self.bits.reserve_exact(block.batch.len() * self.columns.len());
         block.for_each_field(coding, |bits| self.bits.push(bits))
     }
@@ -89,13 +124,11 @@ impl Fields {
         let row_bytes = self.columns.last().map_or(0, |last| last.cell.end);
         let value = Value::read(element, &self.rows[item * row_bytes..][cell.clone()]);
         let column = (self.columns.len() > 1).then_some(column);
-        Field {
-            item: self.first_item + item as u64,
-            column,
-            bits: self.bits[position],
-            is_signed,
-            value,
-        }
+        let (bits, coded) = (self.bits[position], self.coded.as_ref());
+        let written = coded.map_or(bits.code, |coded| coded.written(bits));
+        let signed_width =
+            coded.map_or(Some(bits.width), |coded| coded.field_width).filter(|_| is_signed);
+        Field { item: self.first_item + item as u64, column, bits, written, signed_width, value }
     }
 }
 

@@ -15,7 +15,7 @@ use bare::BareBlocks;
 pub use batches::{Batch, Batches, MAX_SEGMENTS};
 pub use block::{Block, Part};
 use chunks::Chunks;
-pub use coding::{Coding, has_nan};
+pub use coding::{Coding, MAX_BATCH_BITS, has_nan};
 pub use fields::{Field, Fields};
 use warpbits::file::{MAGIC, Totals};
 

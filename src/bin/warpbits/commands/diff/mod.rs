@@ -88,7 +88,8 @@ fn header_differences(a: &StreamInput, b: &StreamInput) -> Vec<String> {
 fn first_difference(a: &mut Side<'_>, b: &mut Side<'_>) -> Result<Option<String>> {
     let [of_a, of_b] = [&a.stream.coding, &b.stream.coding].map(|coding| {
         let fill = coding.header.as_ref().and_then(|header| header.fill());
-        ((coding.layout().map(ToString::to_string), coding.row.clone()), coding.order, fill)
+        let table = coding.layout().and_then(|layout| layout.prefix_code().cloned());
+        ((coding.layout().map(ToString::to_string), table, coding.row.clone()), coding.order, fill)
     });
     let (has_same_codes, has_same_bits, order) = (of_a.0 == of_b.0, of_a == of_b, of_a.1);
     // Bits that belong to no field are reported only if every field is the same.
@@ -131,7 +132,7 @@ fn describe(names: [&str; 2], fields: [Option<Field>; 2]) -> String {
     format!("the first difference is at index {index}:\n{a}\n{b}")
 }
 
-/// In different layouts or types only the values can be compared.
+/// In different layouts, tables or types only the values can be compared.
 fn is_same(a: &Field, b: &Field, has_same_codes: bool) -> bool {
     if has_same_codes {
         return (a.bits.width, a.bits.code, a.value) == (b.bits.width, b.bits.code, b.value);

@@ -33,6 +33,12 @@ pub fn layout(arguments: &Arguments) -> Result<Option<Layout>> {
         let mut fields = layout.fields().filter(Layout::needs_range);
         fields.try_for_each(|field| warpbits::pack::<f64>(&[], &field).map(drop))?;
     }
+    if arguments.bare.raw && layout.needs_code() {
+        let field = layout.without_code();
+        return Err(Failure::usage(format!(
+            "a bare stream has nowhere to keep a Huffman table: leave out --raw, or use a code that needs none, as in `{field}/eg0`"
+        )));
+    }
     let layout = layout.with_order(arguments.coding.order.unwrap_or_default());
     Ok(Some(layout.with_rounding(arguments.rounding).with_overflow(arguments.overflow)))
 }

@@ -12,7 +12,22 @@ use crate::stream::{Batch, Coding, has_nan};
 
 /// `error` came from packing `batch`, whose items are in `rows`.
 pub fn explain(error: Error, job: &Job<'_>, batch: &Batch, rows: &Buffer) -> Failure {
-    let Error::ValueDoesNotFit { index, .. } = error else { return error.into() };
+    let (first, end) = (batch.items.start, batch.items.end);
+    let message = match error {
+        Error::ValueDoesNotFit { index, .. } => return explain_value(index, job, batch, rows),
+        Error::CodeTooLong { index, .. } => {
+            format!("the Rice code at index {} has over 2^24 zeros: raise the order", first + index)
+        }
+        Error::OutputTooSmall { .. } => {
+            format!("the codes of items {first}..{end} take over 64 MiB: raise the code's order")
+        }
+        Error::NoCodeword { .. } => "the file changed while it was read".into(),
+        other => return other.into(),
+    };
+    Failure::data(message).within(&job.name)
+}
+
+fn explain_value(index: u64, job: &Job<'_>, batch: &Batch, rows: &Buffer) -> Failure {
     let (row, position) = (&job.coding.row, index as usize);
     let item = &rows[position * row.byte_len()..][..row.byte_len()];
     let index = batch.items.start + index;
@@ -24,7 +39,7 @@ pub fn explain(error: Error, job: &Job<'_>, batch: &Batch, rows: &Buffer) -> Fai
     };
 
     let cells = row.cells(item.len()).map(|(element, cell)| (element, &item[cell]));
-    let mut fields = layout.fields().zip(cells).enumerate();
+    let mut fields = layout.fields().map(Layout::without_code).zip(cells).enumerate();
     let Some((column, (field, (element, cell)))) =
         fields.find(|(_, (field, cell))| !fits(field, *cell))
     else {

@@ -2,6 +2,7 @@
 
 mod bare;
 mod fit;
+mod huffman;
 mod misfit;
 
 use std::path::{Path, PathBuf};
@@ -9,11 +10,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use clap::{Args, ValueHint};
 use warpbits::file::{Header, Writer};
-use warpbits::{Overflow, Rounding, Stream};
+use warpbits::{Layout, Overflow, Rounding, Stream};
 
 use crate::array::FileFormat;
 use crate::array_input::{ArrayInput, Wishes};
-use crate::device::{Device, Packed, Worker};
+use crate::device::{Device, Packed, Worker, cpu};
 use crate::failure::{Failure, Result};
 use crate::input::Source;
 use crate::options::{BareOptions, CodingOptions, DeviceOption, FormatOption};
@@ -80,24 +81,26 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
     let device = Device::open(arguments.device.device)?;
     let needs_count = arguments.bare.widths.is_some() || arguments.bare.segments.is_some();
+    let needs_code = layout.as_ref().is_some_and(Layout::needs_code);
     let wishes = Wishes {
         format: arguments.format.format,
         dtype: arguments.coding.dtype.as_ref(),
         field_count: layout.as_ref().map_or(1, |layout| layout.fields().len()),
-        is_read_twice: needs_count || layout.as_ref().is_some_and(|layout| layout.needs_range()),
+        is_read_twice: needs_count
+            || needs_code
+            || layout.as_ref().is_some_and(Layout::needs_range),
         is_main: true,
     };
     let mut array = ArrayInput::open(&arguments.input, wishes)?;
     array.check_dtype(wishes.dtype).map_err(Failure::Usage)?;
-    let coding = fit::coding(layout, &mut array, arguments)?;
+    let layout = layout.map(|layout| if needs_code { layout.without_code() } else { layout });
+    let mut coding = fit::coding(layout, &mut array, arguments)?;
+    if needs_code {
+        coding = huffman::fit(&Job::new(&array, &coding, arguments), &mut array)?;
+    }
 
     array.announce("encoding");
-    let job = Job {
-        name: array.name.clone(),
-        coding: &coding,
-        fill: arguments.coding.fill,
-        nan_count: 0.into(),
-    };
+    let job = Job::new(&array, &coding, arguments);
     let (item_count, byte_len, bits) = match &coding.header {
         Some(header) if !arguments.bare.raw => {
             let (item_count, byte_len) =
@@ -133,7 +136,11 @@ struct Job<'a> {
     nan_count: AtomicU64,
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
+    fn new(array: &ArrayInput, coding: &'a Coding, arguments: &Arguments) -> Self {
+        Self { name: array.name.clone(), coding, fill: arguments.coding.fill, nan_count: 0.into() }
+    }
+
     /// Packs the worker's rows.
     fn pack(&self, worker: &mut Worker<'_>, batch: &Batch, before: Stream) -> Result<Packed> {
         if let Some(header) = &self.coding.header {
@@ -176,12 +183,22 @@ impl Job<'_> {
             item_count += array.read(&mut worker.rows, chunk_len)? as u64;
             Ok((item_count > first).then(|| Batch::of(first..item_count)))
         };
-        pipeline::run(
-            workers,
-            read,
-            |worker, batch| Ok((self.pack(worker, &batch, Stream::default())?.stream, batch.len())),
-            |_, (stream, len)| writer.write_packed(&stream, len).map_err(failure),
-        )?;
+        let work = |worker: &mut Worker<'_>, batch: Batch| {
+            let stream = self.pack(worker, &batch, Stream::default())?.stream;
+            // Here and not in the writer, where the threads would take turns at it.
+            let index = self
+                .coding
+                .coded()
+                .map(|layout| cpu::code_index(layout, (&stream).into(), batch.len()));
+            Ok((index.transpose()?, stream, batch.len()))
+        };
+        pipeline::run(workers, read, work, |_, (index, stream, len)| {
+            match index {
+                Some(index) => writer.write_indexed(&stream, len, &index),
+                None => writer.write_packed(&stream, len),
+            }
+            .map_err(failure)
+        })?;
         Ok((item_count, writer.finish().map_err(failure)?.commit()?))
     }
 }

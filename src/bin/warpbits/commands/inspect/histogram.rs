@@ -6,6 +6,8 @@ use crate::failure::Result;
 use crate::stream::{Block, Coding};
 
 const BAR_CHARS: u64 = 40;
+/// Stands for this width and all above it, which only a variable-length code has.
+const LONG: u32 = 65;
 
 #[derive(Default)]
 pub struct Histogram {
@@ -14,8 +16,8 @@ pub struct Histogram {
 
 impl Histogram {
     pub fn add(&mut self, block: &Block, coding: &Coding) -> Result<()> {
-        let mut counts = [0; 65];
-        block.for_each_field(coding, |field| counts[field.width as usize] += 1)?;
+        let mut counts = [0; LONG as usize + 1];
+        block.for_each_field(coding, |field| counts[field.width.min(LONG) as usize] += 1)?;
         for (width, count) in (0..).zip(counts).filter(|&(_, count)| count > 0) {
             *self.counts.entry(width).or_default() += count;
         }
@@ -37,6 +39,7 @@ impl Histogram {
         let bar = |(width, &count): (&u32, &u64)| {
             let share = 100.0 * count as f64 / total as f64;
             let bar = "#".repeat((count * BAR_CHARS).div_ceil(highest) as usize);
+            let width = format!("{width}{}", if *width == LONG { "+" } else { "" });
             format!("{width:>5}  {count:>digits$}  {share:>5.1}%  {bar}")
         };
         [heading].into_iter().chain(self.counts.iter().map(bar)).collect()

@@ -129,15 +129,12 @@ impl<'a> Judge<'a> {
         let bounds = coding.layout().map_or(vec![0.0], |layout| {
             layout.fields().zip(coding.row.elements()).map(bound).collect()
         });
-        let saturating = coding.header.as_ref().filter(|_| is_bare).and_then(|header| {
-            Coding::of_layout(
-                header.layout().clone().with_overflow(Overflow::Saturate),
-                &coding.row,
-                header.fill(),
-            )
-            .ok()
+        let plain = coding.header.as_ref().and_then(|header| {
+            let layout = header.layout().clone().without_code();
+            let layout = if is_bare { layout.with_overflow(Overflow::Saturate) } else { layout };
+            Coding::of_layout(layout, &coding.row, header.fill()).ok()
         });
-        Self { coding, repeat: saturating.unwrap_or_else(|| coding.clone()), bounds }
+        Self { coding, repeat: plain.unwrap_or_else(|| coding.clone()), bounds }
     }
 
     pub fn measure(&self, batch: &Batch, original: &Buffer, decoded: &Buffer) -> Errors {
@@ -176,15 +173,7 @@ impl<'a> Judge<'a> {
             header.fill_to_nan(&mut worker.rows);
         }
         let stream = worker.pack(batch, Stream::default()).ok()?.stream;
-        worker
-            .unpack(&Block {
-                batch: batch.clone(),
-                stream,
-                start_bit: 0,
-                origin_bit: 0,
-                chunk: None,
-            })
-            .ok()?;
+        worker.unpack(&Block::bare(batch.clone(), stream, 0, 0)).ok()?;
         Some(self.coding.row.values(&worker.rows).collect())
     }
 }
