@@ -15,6 +15,7 @@ mod targets {
     pub mod differential;
     pub mod file;
     pub mod grammar;
+    pub mod host_paths;
     pub mod kernels;
     mod segment_ends;
     mod single_fields;
@@ -24,7 +25,8 @@ use std::fs;
 use std::path::Path;
 
 use targets::{
-    adaptive_bound, adaptive_damage, arrays, decoders, differential, file, grammar, kernels,
+    adaptive_bound, adaptive_damage, arrays, decoders, differential, file, grammar, host_paths,
+    kernels,
 };
 
 fn replay(target: &str, run: fn(&[u8]) -> arbitrary::Result<()>) {
@@ -61,6 +63,11 @@ fn file_and_array_seeds_pass() {
 #[test]
 fn grammar_seeds_pass() {
     replay("grammar", grammar::run);
+}
+
+#[test]
+fn host_paths_seeds_pass() {
+    replay("host_paths", host_paths::run);
 }
 
 #[test]
