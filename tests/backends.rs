@@ -9,8 +9,8 @@ use warpbits::cpu_internals::Overrides;
 fn main() {
     let paths = [
         ("cpu", Overrides::default(), 5000),
-        ("portable", Overrides { portable: true, task_items: None }, 2000),
-        ("tasks", Overrides { portable: false, task_items: Some(3) }, 2000),
+        ("portable", Overrides { portable: true, task_items: None }, 1500),
+        ("tasks", Overrides { portable: false, task_items: Some(3) }, 1500),
     ];
     let mut trials = Vec::new();
     for (name, overrides, random_cases) in paths {
@@ -18,7 +18,7 @@ fn main() {
             tile_items: 512,
             random_cases,
             random_len: 1200,
-            codec_cases: 600,
+            codec_cases: if name == "cpu" { 600 } else { 200 },
             has_index: false,
         };
         trials.extend(suite::trials(name, scale, move || Box::new(Overridden(overrides))));

@@ -109,7 +109,7 @@ pub(super) fn map<From: Copy, To, Doubt: Lane>(
     isa.run(
         #[inline(always)]
         move || {
-            // As a local, what the step has captured is known to be constant and stays in registers.
+            // As a local, what the step captures is known to be constant, and stays in registers.
             let (step, mut doubts) = (step, Doubt::ZERO);
             for (to, &from) in to.iter_mut().zip(from) {
                 let (result, doubt) = step(from);

@@ -2,7 +2,7 @@
 //!
 //! A call is measured and cut into tasks (`plan`), which `threads` runs. A task takes its items a
 //! chunk at a time, so that each step finds the last one's result in the first-level cache: from
-//! elements to `lanes`, from those to codes (`convert`), and from codes to bits (`writer`, `reader`).
+//! elements to `lanes`, to codes (`convert`), to bits (`writer`), and back (`reader`).
 //!
 //! Steps that treat each value alone are written once, as plain loops that the compiler vectorises
 //! for each instruction set (`isa`). Moving bits between values takes shuffles that no compiler

@@ -67,7 +67,7 @@ impl<'a> Sink<'a> {
         )
     }
 
-    /// `code` has no bits above `width`, which is at most [`SHORT_BITS`]. `MSB` is the sink's order.
+    /// `code` has no bits above `width`, which is at most [`SHORT_BITS`]. `MSB` is the order.
     #[inline(always)]
     pub(super) fn put_short<const MSB: bool>(&mut self, code: u64, width: u32) {
         let total = self.fill + width;

@@ -90,8 +90,7 @@ impl Stride {
             Ok(dense) if self.row_bytes == size_of::<P>() => resize(isa, lanes, dense),
             _ => {
                 for (&lane, row) in lanes.iter().zip(rows.chunks_exact_mut(self.row_bytes)) {
-                    row[self.byte_offset..][..size_of::<P>()]
-                        .copy_from_slice(bytemuck::bytes_of(&<P as Pattern>::truncate(lane.into())));
+                    write::<P, L>(&mut row[self.byte_offset..][..size_of::<P>()], lane);
                 }
             }
         });
@@ -101,4 +100,9 @@ impl Stride {
 #[inline(always)]
 fn read<P: Pattern, L: Lane>(element: &[u8]) -> L {
     L::truncate(bytemuck::pod_read_unaligned::<P>(element).into())
+}
+
+#[inline(always)]
+fn write<P: Pattern, L: Lane>(element: &mut [u8], lane: L) {
+    element.copy_from_slice(bytemuck::bytes_of(&P::truncate(lane.into())));
 }

@@ -34,8 +34,8 @@ impl<C: Code> Decoder<C> {
         Self { passes, patterns: Stage::new() }
     }
 
-    /// Fills `rows` from the frame in the first `byte_len` of `bytes`, as far as both go, and returns
-    /// how many values it has. A damaged frame may be read past its end, and is refused after.
+    /// Fills `rows` from the frame in the first `byte_len` of `bytes`, as far as both go, and gives
+    /// how many values it has. A damaged frame may be read on into the next, and is refused after.
     pub(super) fn frame(
         &mut self,
         bytes: &[u8],

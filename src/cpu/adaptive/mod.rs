@@ -1,6 +1,6 @@
 //! The adaptive layouts, a frame at a time.
 //!
-//! A frame goes through a few short passes, each over 4 or 8 KiB that stay in the first-level cache.
+//! A frame goes through short passes, each over 4 or 8 KiB that stay in the first-level cache.
 //! Those that mix neighbouring values have a twin in `avx2` for 32-bit codes. Frames of 64-bit
 //! elements use these too, whenever their numbers are small enough.
 

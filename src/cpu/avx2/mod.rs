@@ -49,7 +49,8 @@ type Proof = std::convert::Infallible;
 macro_rules! methods {
     ($(
         $(#[$doc:meta])*
-        fn $name:ident $(<$generic:ident>)? ($($argument:ident: $type:ty),*) -> $result:ty = $function:path;
+        fn $name:ident $(<$generic:ident>)? ($($argument:ident: $type:ty),*) -> $result:ty
+            = $function:path;
     )*) => {
         impl Avx2 {$(
             $(#[$doc])*
