@@ -34,7 +34,11 @@ fn main() -> io::Result<()> {
         [shapes::TINY_STUFF, catalog::stuffing::SHAPE]
             .map(|shape| catalog::stuffing::entry(shape).class),
     );
-    for kernel in catalog::Kernel::all().into_iter().chain(catalog::Kernel::sample_records()) {
+    for kernel in catalog::Kernel::all()
+        .into_iter()
+        .chain(catalog::Kernel::sample_records())
+        .chain(catalog::Kernel::sample_codes())
+    {
         classes.push(kernel.entry(shapes::tiny(&kernel)).class);
         if shapes::has_tuned(&kernel) {
             classes.push(kernel.entry(kernel.shape()).class);

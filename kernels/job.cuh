@@ -11,7 +11,11 @@ struct Job {
   Stream stream;
   u64 item_count;
   void* values;
-  const u8* widths;
+  // The widths given value by value, or a prefix code's table.
+  const void* table;
+  // The order of a Golomb code, or the entries of a prefix code's table.
+  u32 code;
+  u32 reserved;
   Parameters parameters;
 };
 

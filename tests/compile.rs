@@ -68,6 +68,12 @@ fn units(compiler: Compiler, sm: i32) -> Vec<Unit> {
         );
         units.push(Unit { name: format!("records_{number}"), text, tuned });
     }
+    // Each compiler takes every other one for each architecture, as they are slow to compile.
+    let turn = usize::from((compiler == Compiler::Nvrtc) == (sm == 90));
+    for (number, kernel) in Kernel::sample_codes().into_iter().enumerate().skip(turn).step_by(2) {
+        let text = kernel.entry(kernel.shape()).source();
+        units.push(Unit { name: format!("codes_{number}"), text, tuned: false });
+    }
     let probes =
         concat!(include_str!("kernels/probes.cuh"), include_str!("kernels/probe_entries.cu"));
     let others = [

@@ -1,36 +1,25 @@
-//! The adaptive layouts beside Bitcomp, on each `.npy` file in the folder that
-//! `WARPBITS_BENCH_DATA` names, repeated to 1 GiB.
+//! The adaptive layouts beside Bitcomp, on each data file repeated to 1 GiB.
 
-use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use warpbits::gpu::cudarc::driver::{CudaSlice, DevicePtr, PushKernelArg};
 use warpbits::gpu::index_len;
 use warpbits::{Layout, Result};
 
-use crate::bench::{Bench, Seconds, Word, shape};
-use crate::bitcomp::Bitcomp;
+use crate::bench::{Bench, Seconds, Word, billions, shape};
+use crate::files;
+use crate::nvcomp::Nvcomp;
 
 const BYTES: usize = 1 << 30;
 /// The fill value of CF model output, which is left out of the range.
 const FILL: f64 = 1e20;
 
-pub fn run(bench: &mut Bench) -> Result<()> {
-    let Some(folder) = std::env::var_os("WARPBITS_BENCH_DATA") else {
-        eprintln!(
-            "skipping the adaptive layouts: set WARPBITS_BENCH_DATA to a folder of .npy files"
-        );
-        return Ok(());
-    };
-    let mut paths: Vec<_> = fs::read_dir(folder)?.flatten().map(|entry| entry.path()).collect();
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "npy"));
-    paths.sort();
-    let bitcomp = Bitcomp::load();
+pub fn run(bench: &mut Bench, paths: &[PathBuf], nvcomp: Option<&Nvcomp>) -> Result<()> {
     let speeds = ["encode GB/s", "decode GB/s", "encode, of copy", "decode, of copy"];
     bench.table(&[&["data", "bound", "codec", "ratio"][..], &speeds].concat());
     for path in paths {
-        if !file(bench, &path, FILL as f32, bitcomp.as_ref())? {
-            file(bench, &path, FILL, bitcomp.as_ref())?;
+        if !file(bench, path, FILL as f32, nvcomp)? {
+            file(bench, path, FILL, nvcomp)?;
         }
     }
     Ok(())
@@ -41,11 +30,9 @@ fn file<T: Word + npyz::Deserialize>(
     bench: &mut Bench,
     path: &Path,
     fill: T,
-    bitcomp: Option<&Bitcomp>,
+    nvcomp: Option<&Nvcomp>,
 ) -> Result<bool> {
-    let Ok(period) = npyz::NpyFile::new(&fs::read(path)?[..])?.into_vec::<T>() else {
-        return Ok(false);
-    };
+    let Some(period) = files::read::<T>(path)? else { return Ok(false) };
     let gpu = bench.gpu.clone();
     let name = path.file_stem().unwrap_or_default().display().to_string();
     let values = bench.repeated(&period, BYTES / size_of::<T>())?;
@@ -62,8 +49,8 @@ fn file<T: Word + npyz::Deserialize>(
     {
         let layout = bound.map_or(Ok(Layout::lossless()), Layout::absolute_error)?;
         array.ours(bench, &label, &layout, Variant::Indexed)?;
-        if let Some(bitcomp) = bitcomp {
-            array.peer(bench, &label, bitcomp, bound)?;
+        if let Some(nvcomp) = nvcomp {
+            array.peer(bench, &label, nvcomp, bound)?;
         }
         if bound.is_some() {
             array.ours(bench, &label, &layout, Variant::NoIndex)?;
@@ -132,11 +119,11 @@ impl<T: Word> Array<T> {
         &mut self,
         bench: &mut Bench,
         label: &str,
-        bitcomp: &Bitcomp,
+        nvcomp: &Nvcomp,
         bound: Option<f64>,
     ) -> Result<()> {
         let cuda = bench.gpu.cuda_stream().clone();
-        let plan = bitcomp.plan(&bench.gpu, BYTES, size_of::<T>(), bound);
+        let plan = nvcomp.bitcomp(&bench.gpu, BYTES, size_of::<T>(), bound);
         let [values, decoded] =
             [&self.values, &self.decoded].map(|array| array.device_ptr(&cuda).0);
         let packed = self.packed.device_ptr(&cuda).0;
@@ -178,9 +165,7 @@ impl<T: Word> Array<T> {
         if times == [None; 2] {
             return;
         }
-        let speed = |seconds: Seconds| {
-            seconds.map_or(String::new(), |seconds| format!("{:.0}", BYTES as f64 / seconds / 1e9))
-        };
+        let speed = |seconds| billions(BYTES, seconds);
         let ratio = format!("{:.2}", BYTES as f64 / packed_bytes as f64);
         let of_copy = times.map(|seconds| bench.of_copy(BYTES as u64 + packed_bytes, seconds));
         bench.row(

@@ -165,6 +165,11 @@ pub fn cell(value: Option<f64>) -> String {
     value.map_or(String::new(), |value| format!("{value:.3}"))
 }
 
+/// How many billion go by each second.
+pub fn billions(count: usize, seconds: Seconds) -> String {
+    seconds.map_or(String::new(), |seconds| format!("{:.0}", count as f64 / seconds / 1e9))
+}
+
 /// An element that the benchmarks can allocate.
 pub trait Word: warpbits::Element + DeviceRepr + ValidAsZeroBits {}
 impl<T: warpbits::Element + DeviceRepr + ValidAsZeroBits> Word for T {}

@@ -3,9 +3,11 @@
 
 mod adaptive;
 mod bench;
-mod bitcomp;
+mod codes;
+mod files;
 mod fixed;
 mod floats;
+mod nvcomp;
 mod own_kernels;
 mod records;
 mod segments;
@@ -26,7 +28,9 @@ fn main() -> Result<()> {
     };
     let usual_way = std::thread::spawn(usual_way::build);
     let mut bench = bench::Bench::new(gpu)?;
-    adaptive::run(&mut bench)?;
+    let (files, nvcomp) = (files::list()?, nvcomp::Nvcomp::load());
+    adaptive::run(&mut bench, &files, nvcomp.as_ref())?;
+    codes::run(&mut bench, &files, nvcomp.as_ref())?;
     fixed::run(&mut bench)?;
     floats::run(&mut bench)?;
     records::run(&mut bench)?;

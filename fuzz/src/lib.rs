@@ -19,6 +19,8 @@ pub mod targets {
     pub mod adaptive_damage;
     pub mod arrays;
     #[cfg(feature = "harness")]
+    pub mod codes;
+    #[cfg(feature = "harness")]
     pub mod decoders;
     pub mod differential;
     pub mod file;

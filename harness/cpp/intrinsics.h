@@ -95,12 +95,19 @@ inline void lower_if(bool wanted, u32& value, u32 bound) {
 inline void set_bits_if(bool wanted, u32& value, u32 bits) {
   if (wanted) value |= bits;
 }
+inline u32 half_sum(u32 value, u32 addend) { return (u64{value} + addend) / 2; }
+inline u32 highest_bit(u32 word) { return word ? 31 - __builtin_clz(word) : ~0u; }
 inline u32 extract_byte(u32 word, u32 byte) { return word >> 8 * byte & 0xff; }
 inline bool likely(bool condition) { return condition; }
 inline void assume(bool holds) {
   if (!holds) __builtin_trap();
 }
 inline u32 swap_bytes(u32 word) { return __builtin_bswap32(word); }
+inline u32 reverse_bits(u32 word) {
+  u32 reversed = 0;
+  for (int bit = 0; bit < 32; ++bit) reversed = reversed << 1 | (word >> bit & 1);
+  return reversed;
+}
 inline int leading_zeros(u32 word) { return word ? __builtin_clz(word) : 32; }
 inline int count_ones(u32 word) { return __builtin_popcount(word); }
 

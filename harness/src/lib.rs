@@ -88,7 +88,11 @@ impl Harness {
         widths: Array,
         call: &Call,
     ) -> warpbits::Result<()> {
-        let mut launches = internals::launches(plan, values, widths, call)?;
+        // A prefix code's table is aligned as device memory is.
+        let table: Vec<u128> = bytemuck::pod_collect_to_vec(plan.table());
+        let copy = Array { address: table.as_ptr() as u64, len: plan.table().len() };
+        let table_or_widths = if table.is_empty() { widths } else { copy };
+        let mut launches = internals::launches(plan, values, table_or_widths, call)?;
         launches.job.stream.index_shift = self.index_shift();
         let class = internals::entry_of(plan).class;
         // SAFETY: the caller vouches for the addresses.

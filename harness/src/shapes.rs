@@ -13,8 +13,8 @@ pub const TINY_STUFF: Shape =
 /// A tile and a queue so small that a few hundred items reach deep look-back, tiles inside one
 /// word, and draining in rounds. Kernels get different ones, to reach each way of loading too.
 pub fn tiny(kernel: &Kernel) -> Shape {
-    // The format sets the size of a frame.
-    if kernel.fields.is_adaptive() {
+    // The format sets the size of a frame, and the index that of a run of codes.
+    if has_one_shape(kernel) {
         return kernel.shape();
     }
     let turn =
@@ -30,5 +30,9 @@ pub fn tiny(kernel: &Kernel) -> Shape {
 
 /// Whether it is also built in the shape that a GPU runs. Each such shape is, in one order.
 pub fn has_tuned(kernel: &Kernel) -> bool {
-    (kernel.is_everyday() || !kernel.msb) && !kernel.fields.is_adaptive()
+    (kernel.is_everyday() || !kernel.msb) && !has_one_shape(kernel)
+}
+
+fn has_one_shape(kernel: &Kernel) -> bool {
+    kernel.fields.is_adaptive() || kernel.fields.is_coded()
 }

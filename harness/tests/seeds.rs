@@ -11,6 +11,7 @@ mod targets {
     pub mod adaptive_bound;
     pub mod adaptive_damage;
     pub mod arrays;
+    pub mod codes;
     pub mod decoders;
     pub mod differential;
     pub mod file;
@@ -42,6 +43,11 @@ fn replay(target: &str, run: fn(&[u8]) -> arbitrary::Result<()>) {
 fn adaptive_seeds_pass() {
     replay("adaptive_bound", adaptive_bound::run);
     replay("adaptive_damage", adaptive_damage::run);
+}
+
+#[test]
+fn codes_seeds_pass() {
+    replay("codes", targets::codes::run);
 }
 
 #[test]

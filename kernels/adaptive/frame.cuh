@@ -34,7 +34,7 @@ struct Codec {
 template <class Code>
 using Group = Code[kGroupValues];
 template <class Code>
-using Signed = Conditional<sizeof(Code) == 4, i32, i64>;
+using Signed = SignedRegister<Code>;
 template <class T>
 constexpr u32 kBitsOf = 8 * sizeof(T);
 

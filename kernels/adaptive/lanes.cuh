@@ -5,12 +5,6 @@
 
 namespace warpbits::library::adaptive {
 
-WARPBITS_DEVICE u32 bit_length(u32 bits) { return 32 - leading_zeros(bits); }
-WARPBITS_DEVICE u32 bit_length(u64 bits) {
-  const u32 high = static_cast<u32>(bits >> 32);
-  return high ? 32 + bit_length(high) : bit_length(static_cast<u32>(bits));
-}
-
 // `bits` must not be zero.
 template <class Code>
 WARPBITS_DEVICE u32 lowest_set(Code bits) {

@@ -20,7 +20,7 @@ class GivenWidths {
   template <class Job, class Tile>
   WARPBITS_DEVICE GivenWidths(const Job& job, const Tile& tile) {
     u8 widths[Items];
-    tile.load(job.widths, widths);
+    tile.load(static_cast<const u8*>(job.table), widths);
     memcpy(&packed_, widths, Items);
   }
 

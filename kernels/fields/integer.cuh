@@ -43,6 +43,22 @@ class IntegerField {
     bits.put_low(Word(pattern) >> masks_.shift, width(i));
   }
 
+  // Whether all fit, and each is the number that its field stands for.
+  template <int Items>
+  WARPBITS_DEVICE bool are_own_numbers(const Pattern (&patterns)[Items]) const {
+    // With no misfit, a narrow field is of bits or wraps.
+    if (!masks_.misfit) return masks_.width == 8 * sizeof(Pattern);
+    Word biased = 0;
+#pragma unroll
+    for (const Pattern pattern : patterns) biased |= pattern + Word(masks_.bias);
+    return (biased & Word(masks_.misfit)) == 0;
+  }
+
+  // Whether every number in the field's range is its own pattern.
+  WARPBITS_DEVICE bool keeps_values() const {
+    return masks_.shift == 0 && masks_.unrepresentable == 0;
+  }
+
   template <class Bits>
   WARPBITS_DEVICE Pattern get(Bits& bits, int i) const {
     const Word sign = Word(masks_.sign);

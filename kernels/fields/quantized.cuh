@@ -34,7 +34,7 @@ class QuantizedField : public InPlaceField<typename Float::Pattern> {
   WARPBITS_DEVICE void encode(const Output& output, const Tile& tile,
                               Pattern (&items)[Items]) const {
     if (!detail::likely(are_plain(items))) {
-      return this->convert_in_turn(output, tile, items, [&](Pattern item) {
+      return convert_in_turn(output, tile, items, [&](Pattern item) {
         return grid_.encode<Word>(detail::widen(Float::number(item)));
       });
     }
@@ -47,7 +47,7 @@ class QuantizedField : public InPlaceField<typename Float::Pattern> {
 
   template <class Tile, int Items>
   WARPBITS_DEVICE void decode(const Input& input, const Tile& tile, Pattern (&items)[Items]) const {
-    this->convert_all(input, tile, items, [&](Word code) {
+    convert_all(input, tile, items, [&](Word code) {
       const Converted<Pattern> number = Float::nearest(grid_.decode(code));
       const bool nan = grid_.is_nan_code(code);
       return Converted<Pattern>{nan ? Pattern{Float::kNan} : number.value, nan || number.fits};

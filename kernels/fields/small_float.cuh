@@ -82,7 +82,7 @@ class SmallFloatField : public InPlaceField<typename Float::Pattern> {
                                                      Value (&values)[Items],
                                                      const detail::Narrowing<Value>& format) {
     if (!detail::likely(format.are_ordinary(values))) {
-      InPlaceField<Pattern>::convert_all(output, tile, values, [&](Value value) {
+      convert_all(output, tile, values, [&](Value value) {
         return Converted<Value>{format.quieted(value), format.fits(value)};
       });
     }

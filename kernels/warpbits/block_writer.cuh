@@ -1,6 +1,7 @@
 // Writes one dense stream from all the threads of a grid, in the order of their items.
 #pragma once
 
+#include <warpbits/detail/code_index.cuh>
 #include <warpbits/detail/item_loop.cuh>
 #include <warpbits/detail/tile_writer.cuh>
 #include <warpbits/thread_writer.cuh>
@@ -35,12 +36,15 @@ class BlockWriter {
   // Items of any length. The tile is from `next_tile`.
   template <class Tile, class Emit>
   WARPBITS_DEVICE void write(const Tile& tile, Emit emit) {
-    TileWriter<false, Tile> writer(storage_.tile, output_, tile);
-    if (!writer.begin({detail::kDenseTileCells, /*segments*/ false})) return;
-    const detail::ItemLoop<Order, ThreadWriter, Tile, Emit> items{tile, emit};
-    writer.write_counted(
-        items.count(), [&](auto& sink, auto& verdict) { items.run(sink, verdict); },
-        [](u64, u64) {});
+    count_and_write(tile, emit, [](u64) {});
+  }
+
+  // The same for variable-length codes. An index also gets the length of each run of 64 items,
+  // which a CodeReader needs.
+  template <class Tile, class Emit>
+  WARPBITS_DEVICE void write_codes(const Tile& tile, Emit emit) {
+    count_and_write(tile, emit,
+                    [&](u64 bit_count) { detail::write_run_lengths(output_, tile, bit_count); });
   }
 
   // Items of exactly `item_bits` each. There is no counting, scan or waiting, so any tile will do.
@@ -58,6 +62,17 @@ class BlockWriter {
   }
 
  private:
+  template <class Tile, class Emit, class Counted>
+  WARPBITS_DEVICE void count_and_write(const Tile& tile, Emit& emit, Counted counted) {
+    TileWriter<false, Tile> writer(storage_.tile, output_, tile);
+    if (!writer.begin({detail::kDenseTileCells, /*segments*/ false})) return;
+    const detail::ItemLoop<Order, ThreadWriter, Tile, Emit> items{tile, emit};
+    const u64 bit_count = items.count();
+    counted(bit_count);
+    writer.write_counted(
+        bit_count, [&](auto& sink, auto& verdict) { items.run(sink, verdict); }, [](u64, u64) {});
+  }
+
   Storage& storage_;
   const Output& output_;
 };

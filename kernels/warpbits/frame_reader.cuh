@@ -1,7 +1,7 @@
 // Reads a stream of frames that state their own lengths: the mirror of FrameWriter.
 #pragma once
 
-#include <warpbits/detail/frame_index.cuh>
+#include <warpbits/detail/index.cuh>
 #include <warpbits/detail/prefetch.cuh>
 #include <warpbits/detail/stage.cuh>
 #include <warpbits/tile.cuh>
@@ -91,8 +91,9 @@ class FrameReader {
     using namespace detail;
     sync_block();
     if (!admit(input_, tile, {0, /*segments*/ false})) return false;
-    const auto [start, byte_len] = locate_frames(input_, tile, kMaxTileBytes);
+    const auto [start, bit_count] = locate_between_entries(input_, tile, 8 * kMaxTileBytes, 8);
     if (start == kNowhere) return false;
+    const u32 byte_len = static_cast<u32>(bit_count) / 8;
     prefetch_by_periods(input_, start / 8, byte_len);
     const Queue queue(storage_.queue);
     const u32 position = stage<Threads>(queue, input_.words, start, 8 * byte_len);

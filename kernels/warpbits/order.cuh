@@ -32,6 +32,9 @@ struct Words<Lsb> {
   static WARPBITS_DEVICE u32 from_field(u32 code, u32 width) { return zero_extend(code, width); }
   static WARPBITS_DEVICE u32 to_field(u32 word, u32 width) { return zero_extend(word, width); }
 
+  // The zeros that a word starts with, up to 32.
+  static WARPBITS_DEVICE u32 first_zeros(u32 word) { return leading_zeros(reverse_bits(word)); }
+
   // Moves the bits of a word 0 to 32 places.
   static WARPBITS_DEVICE u32 later(u32 word, u32 places) { return shift_left(word, places); }
   static WARPBITS_DEVICE u32 earlier(u32 word, u32 places) { return shift_right(word, places); }
@@ -57,6 +60,8 @@ struct Words<Msb> {
     return shift_left(code, 32 - width);
   }
   static WARPBITS_DEVICE u32 to_field(u32 word, u32 width) { return shift_right(word, 32 - width); }
+
+  static WARPBITS_DEVICE u32 first_zeros(u32 word) { return leading_zeros(word); }
 
   static WARPBITS_DEVICE u32 later(u32 word, u32 places) { return shift_right(word, places); }
   static WARPBITS_DEVICE u32 earlier(u32 word, u32 places) { return shift_left(word, places); }

@@ -53,6 +53,12 @@ enum class Fault : u8 {
   kDamagedFrame = 0x51,
   // A frame has fewer items than were asked for. The index is the first that it lacks.
   kTooFewValues = 0x52,
+  // A symbol has no codeword.
+  kNoCodeword = 0x53,
+  // A Rice code would have more zeros than kMaxRiceRun.
+  kCodeTooLong = 0x54,
+  // The next bits are no codeword, or more zeros than any code has.
+  kInvalidCode = 0x55,
 };
 
 // The boundary that each segment is padded to, counted from stream bit 0.

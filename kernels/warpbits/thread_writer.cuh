@@ -2,7 +2,10 @@
 #pragma once
 
 #include <warpbits/bit_cast.cuh>
+#include <warpbits/codeword.cuh>
+#include <warpbits/detail/bits.cuh>
 #include <warpbits/detail/report.cuh>
+#include <warpbits/detail/thread_sinks.cuh>
 #include <warpbits/order.cuh>
 
 namespace warpbits {
@@ -80,12 +83,88 @@ class ThreadWriter {
   // A run of zeros of any length.
   WARPBITS_DEVICE void put_zeros(u64 bit_count) { sink_.skip(bit_count); }
 
+  // An unsigned value in a Rice code, like the layout `/riceK`. In these three the order is under
+  // 64 for a 64-bit value, and under 32 for any other.
+  template <class T>
+  WARPBITS_DEVICE void put_rice(T value, u32 order) {
+    const auto number = unsigned_number(value);
+    order = checked_order(number, order);
+    const bool fits = number >> order <= kMaxRiceRun;
+    require(fits, Fault::kCodeTooLong);
+    put_unary(fits ? static_cast<u32>(number >> order) : 0, number, order);
+  }
+
+  // An unsigned value in Exp-Golomb, like `/egK`.
+  template <class T>
+  WARPBITS_DEVICE void put_exp_golomb(T value, u32 order) {
+    put_raised(unsigned_number(value), false, order);
+  }
+
+  // A signed value in Exp-Golomb with H.264's fold, like `/seK`.
+  template <class T>
+  WARPBITS_DEVICE void put_signed_exp_golomb(T value, u32 order) {
+    static_assert(detail::kIsInteger<T> && detail::kIsSigned<T>, "this takes a signed integer");
+    const detail::Register<T> twice = static_cast<detail::Register<T>>(value) << 1;
+    put_raised(value > 0 ? twice - 1 : 0 - twice, value < 0 && twice == 0, order);
+  }
+
+  // A codeword of a prefix code. One of no bits is a fault.
+  WARPBITS_DEVICE void put_codeword(Codeword codeword) {
+    require(codeword.length != 0, Fault::kNoCodeword);
+    const u32 at_top = detail::shift_left(codeword.bits, 32 - codeword.length);
+    put_low(kLowFirst ? detail::reverse_bits(at_top) : codeword.bits, codeword.length);
+  }
+
   // Fails the launch at this item, unless `holds`.
   WARPBITS_DEVICE void require(bool holds, Fault fault = Fault::kValueDoesNotFit) {
     verdict_.note_if(!holds, fault);
   }
 
  private:
+  static constexpr bool kLowFirst = detail::Words<Order>::kLowHalfFirst;
+
+  template <class T>
+  WARPBITS_DEVICE detail::Register<T> unsigned_number(T value) {
+    static_assert(detail::kIsInteger<T>, "this takes an integer: round a float first");
+    if constexpr (detail::kIsSigned<T>) require(value >= 0);
+    return static_cast<detail::Register<T>>(value);
+  }
+
+  template <class Word>
+  WARPBITS_DEVICE u32 checked_order(Word, u32 order) {
+    verdict_.note_if(order >= 8 * sizeof(Word), detail::kWidthOverSizeOf<Word>);
+    return order % (8 * sizeof(Word));
+  }
+
+  // The Exp-Golomb code of a number, or of one past the word's largest if `overflowed`.
+  template <class Word>
+  WARPBITS_DEVICE void put_raised(Word number, bool overflowed, u32 order) {
+    order = checked_order(number, order);
+    const u32 width = overflowed ? 8 * sizeof(Word) : detail::suffix_width(number, order);
+    put_unary(width - order, number + (Word{1} << order), width);
+  }
+
+  // Some zeros, a one, and the low bits of `suffix`. Most such codes go as one field.
+  template <class Word>
+  WARPBITS_DEVICE void put_unary(u32 zeros, Word suffix, u32 width) {
+    u32 bit_count = zeros + 1 + width;
+    if constexpr (detail::kOnlyCounts<Sink>) {
+      sink_.append(0, bit_count);
+    } else {
+      const u32 low = static_cast<u32>(suffix);
+      u32 field = kLowFirst ? detail::funnel_left(0, 2 * low + 1, zeros)
+                            : detail::zero_extend(low, width) | detail::funnel_left(0, 1, width);
+      if (!detail::likely(bit_count <= 32)) {
+        sink_.skip_run(zeros);
+        sink_.append(1, 1);
+        if constexpr (sizeof(Word) == 8) return put_wide(suffix, width);
+        field = low;
+        bit_count = width;
+      }
+      sink_.append(field, bit_count);
+    }
+  }
+
   static WARPBITS_DEVICE u32 shifted_down(u32 value, u32 places) {
     return detail::shift_right(value, places);
   }
@@ -98,9 +177,9 @@ class ThreadWriter {
     verdict_.note_if(width > 64, Fault::kWidthOver64);
     const u32 low_width = detail::smaller(width, 32u);
     const u32 high_width = detail::smaller(width, 64u) - low_width;
-    if (detail::Words<Order>::kLowHalfFirst) sink_.append(static_cast<u32>(code), low_width);
+    if (kLowFirst) sink_.append(static_cast<u32>(code), low_width);
     sink_.append(static_cast<u32>(code >> 32), high_width);
-    if (!detail::Words<Order>::kLowHalfFirst) sink_.append(static_cast<u32>(code), low_width);
+    if (!kLowFirst) sink_.append(static_cast<u32>(code), low_width);
   }
 
   Sink& sink_;

@@ -5,6 +5,8 @@
 #include <warpbits/bit_cast.cuh>
 #include <warpbits/block_reader.cuh>
 #include <warpbits/block_writer.cuh>
+#include <warpbits/code_reader.cuh>
+#include <warpbits/codeword.cuh>
 #include <warpbits/field_array.cuh>
 #include <warpbits/frame_reader.cuh>
 #include <warpbits/frame_writer.cuh>

@@ -70,7 +70,9 @@ pub struct Job {
     pub stream: Stream,
     pub item_count: u64,
     pub values: u64,
-    pub widths: u64,
+    pub table: u64,
+    pub code: u32,
+    pub reserved: u32,
     /// Each class of fields reads its own struct from the start of these.
     pub parameters: Parameters,
 }

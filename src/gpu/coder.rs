@@ -12,18 +12,35 @@ use crate::{Error, Result};
 
 #[derive(Debug)]
 pub(super) struct Coder {
-    plain: Kernel,
-    segmented: Option<Kernel>,
+    plain: Loaded,
+    segmented: Option<Loaded>,
     scratch: CudaSlice<u64>,
     max_len: usize,
     /// Last, since it keeps the kernels' context alive.
     gpu: Gpu,
 }
 
+#[derive(Debug)]
+struct Loaded {
+    kernel: Kernel,
+    table: Option<CudaSlice<u8>>,
+}
+
+impl Loaded {
+    fn new(gpu: &Gpu, plan: Plan) -> Result<Self> {
+        let table = (!plan.table().is_empty()).then(|| gpu.cuda_stream().clone_htod(plan.table()));
+        Ok(Self { table: table.transpose()?, kernel: gpu.loader()?.load(plan)? })
+    }
+
+    fn plan(&self) -> &Plan {
+        self.kernel.plan()
+    }
+}
+
 impl Coder {
     pub(super) fn new(gpu: &Gpu, plan: Plan, max_len: usize) -> Result<Self> {
         let scratch = gpu.alloc_zeros(plan.scratch_len(max_len) as u64)?;
-        let plain = gpu.loader()?.load(plan)?;
+        let plain = Loaded::new(gpu, plan)?;
         Ok(Self { plain, segmented: None, scratch, max_len, gpu: gpu.clone() })
     }
 
@@ -33,7 +50,7 @@ impl Coder {
         if scratch_len > self.scratch.len() {
             self.scratch = self.gpu.alloc_zeros(scratch_len as u64)?;
         }
-        self.segmented = Some(self.gpu.loader()?.load(plan)?);
+        self.segmented = Some(Loaded::new(&self.gpu, plan)?);
         Ok(self)
     }
 
@@ -101,7 +118,7 @@ impl Coder {
         let kernel = self.segmented.as_ref().filter(|_| call.padding.is_some());
         let stream = self.gpu.cuda_stream().cu_stream().cast();
         // SAFETY: as in `launch`.
-        unsafe { kernel.unwrap_or(&self.plain).launch_records(stream, arrays, &call) }
+        unsafe { kernel.unwrap_or(&self.plain).kernel.launch_records(stream, arrays, &call) }
     }
 
     fn check<W>(
@@ -124,12 +141,14 @@ impl Coder {
     ) -> Result<()> {
         let mut borrows = self.gpu.streams.borrow()?;
         let (values, mut call) = lend(&mut borrows)?;
-        let widths = widths.map(|widths| borrows.read(widths)).transpose()?.unwrap_or_default();
         call.scratch = borrows.write(&mut self.scratch)?;
-        let kernel = self.segmented.as_ref().filter(|_| call.padding.is_some());
+        let segmented = self.segmented.as_ref().filter(|_| call.padding.is_some());
+        let Loaded { kernel, table } = segmented.unwrap_or(&self.plain);
+        let table = widths.or(table.as_ref().map(|table| table as &dyn DevicePtr<u8>));
+        let table = table.map(|table| borrows.read(table)).transpose()?.unwrap_or_default();
         let stream = self.gpu.cuda_stream().cu_stream().cast();
         // SAFETY: every address is that of a slice of this context, with its true length, borrowed
         // mutably if it is written. cudarc orders later uses and frees after this launch.
-        unsafe { kernel.unwrap_or(&self.plain).launch(stream, values, widths, &call) }
+        unsafe { kernel.launch(stream, values, table, &call) }
     }
 }

@@ -52,7 +52,8 @@ impl<'a, W> Cursor<'a, W> {
 
     /// Fills `index` in the same pass as a write. A read of the same items from the same start
     /// takes its offsets from there, which is faster when widths vary, and checks them.
-    /// It needs at least [`index_len`] entries.
+    /// It needs at least [`index_len`] entries, or for a variable-length code, which cannot be read
+    /// without one, [`code_index_len`](super::code_index_len).
     #[must_use]
     pub fn index(mut self, index: &'a mut impl DevicePtrMut<u64>) -> Self {
         self.beside.index = Some(index);

@@ -14,10 +14,14 @@ use super::Source;
 use super::abi::RangeJob;
 use super::raw::{Array, Call, Plan};
 use crate::layout::extremes::{Extremes, Search};
-use crate::{Element, Result};
+use crate::{Element, ElementType, Layout, Result};
 
 pub fn library_source(text: &str) -> Source<'_> {
     Source::library(text)
+}
+
+pub fn histogram_plan(element: ElementType, layout: &Layout) -> Result<(Plan, usize)> {
+    Plan::for_histogram(element, layout)
 }
 
 pub fn kernel_of(plan: &Plan) -> &Kernel {

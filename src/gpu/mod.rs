@@ -21,12 +21,14 @@ mod borrow;
 mod call;
 #[allow(missing_docs, reason = "only `internals` shows it")]
 mod catalog;
+mod code_table;
 mod coder;
 mod compile;
 mod cursor;
 mod device_stream;
 mod driver;
 mod float_parameters;
+mod histogram;
 #[doc(hidden)]
 pub mod internals;
 mod own_kernel;
@@ -107,3 +109,6 @@ impl Gpu {
         Ok(self.cuda_stream().alloc_zeros(len.max(1) as usize)?)
     }
 }
+
+// SAFETY: it is two words with no padding, as `warpbits::Codeword` is in the headers.
+unsafe impl cudarc::driver::DeviceRepr for crate::Codeword {}

@@ -4,12 +4,16 @@ use bytemuck::{Zeroable, bytes_of};
 
 use super::abi;
 use super::call::{Array, Call};
+use super::catalog::codes::{self, Scheme};
 use super::catalog::{Direction, FieldClass, Kernel, Shape};
+use super::code_table::{self, Choice};
 use super::float_parameters::{for_grid, for_small_float};
 use crate::error::expect_len;
 use crate::layout::adaptive::{Codec, refuse_segments};
+use crate::layout::code::{Coded, Fold};
 use crate::layout::conversion::Conversion;
 use crate::layout::element::Class;
+use crate::layout::field::Field;
 use crate::layout::record::{MAX_FIELDS, Place, count_rows};
 use crate::{ElementType, Error, Layout, Order, Result};
 
@@ -22,6 +26,17 @@ pub struct Plan {
     parameters: Vec<abi::Parameters>,
     item_bits: u64,
     order: Order,
+    code: Option<Code>,
+}
+
+/// What a plan for a variable-length code has besides.
+#[derive(Clone, Debug)]
+struct Code {
+    table: Vec<u32>,
+    parameter: u32,
+    /// With segments another kernel may take another table, which is made from these.
+    layout: Layout,
+    element: ElementType,
 }
 
 /// The launches of one call.
@@ -43,8 +58,8 @@ impl Plan {
             return Self::for_records(direction, &[&vec![element; layout.fields().len()]], layout);
         };
         field.check_element(element)?;
-        if layout.coded(element)?.is_some() {
-            return Err(Error::misuse("variable-length codes have no kernels"));
+        if let Some(coded) = layout.coded(element)? {
+            return Ok(Self::for_code(direction, element, layout, coded, false));
         }
         if let Some(codec) = layout.codec(element)? {
             return Ok(Self::for_codec(direction, codec, layout.order()));
@@ -52,6 +67,51 @@ impl Plan {
         let (class, parameters) = choose(direction, element, layout.conversion(field, element));
         let plan = Self::new(direction, element.bits() / 8, layout.order(), class);
         Ok(Self { parameters: vec![parameters], ..plan })
+    }
+
+    fn for_code(
+        direction: Direction,
+        element: ElementType,
+        layout: &Layout,
+        coded: Coded<'_>,
+        segmented: bool,
+    ) -> Self {
+        let Choice { scheme, table, parameter } =
+            code_table::choose(direction, element, layout, coded, segmented);
+        let plan = Self::for_scheme(direction, element, layout, (coded.field, coded.fold), scheme);
+        Self { code: Some(Code { table, parameter, layout: layout.clone(), element }), ..plan }
+    }
+
+    /// Its output is a 64-bit count for each symbol. Also returns their number.
+    pub(super) fn for_histogram(element: ElementType, layout: &Layout) -> Result<(Self, usize)> {
+        let symbols @ (field, _) = layout.symbol_field(element)?;
+        let layout = layout.clone().with_order(Order::Lsb);
+        Ok((
+            Self::for_scheme(Direction::Pack, element, &layout, symbols, Scheme::Histogram),
+            1 << field.width(),
+        ))
+    }
+
+    fn for_scheme(
+        direction: Direction,
+        element: ElementType,
+        layout: &Layout,
+        (field, fold): (Field, Fold),
+        scheme: Scheme,
+    ) -> Self {
+        let (field, parameters) = choose(direction, element, layout.conversion(field, element));
+        let fold = match fold {
+            // That table has folded already.
+            _ if scheme == Scheme::Bytes => codes::Fold::None,
+            Fold::None => codes::Fold::None,
+            Fold::Zigzag => codes::Fold::Zigzag,
+            Fold::H264 => codes::Fold::Signed,
+        };
+        let fields = FieldClass::Coded(Box::new(codes::Coded { field, fold, scheme }));
+        Self {
+            parameters: vec![parameters],
+            ..Self::new(direction, element.bits() / 8, layout.order(), fields)
+        }
     }
 
     fn for_codec(direction: Direction, codec: Codec, order: Order) -> Self {
@@ -101,14 +161,38 @@ impl Plan {
             parameters: vec![parameters(&[])],
             item_bits: 0,
             order,
+            code: None,
         }
     }
 
     /// The same, for calls that may have segments.
     #[must_use]
     pub fn with_segments(self) -> Self {
-        let kernel = Kernel { segmented: !self.kernel.fields.is_adaptive(), ..self.kernel };
-        Self { shape: kernel.shape(), kernel, ..self }
+        if self.segment_refusal().is_some() {
+            return self;
+        }
+        let plan = match &self.code {
+            Some(Code { layout, element, .. }) => match layout.coded(*element) {
+                Ok(Some(coded)) => Self::for_code(Direction::Pack, *element, layout, coded, true),
+                _ => self,
+            },
+            None => self,
+        };
+        let kernel = Kernel { segmented: true, ..plan.kernel };
+        Self { shape: kernel.shape(), kernel, ..plan }
+    }
+
+    /// Why no kernel can do this with segments.
+    fn segment_refusal(&self) -> Option<Error> {
+        if self.kernel.fields.is_coded() && self.kernel.direction == Direction::Unpack {
+            return Some(Error::misuse("a GPU cannot read a code in segments: read it on the CPU"));
+        }
+        refuse_segments(self.kernel.fields.is_adaptive()).err()
+    }
+
+    /// For a prefix code, the bytes that each launch takes as its table. Otherwise there are none.
+    pub fn table(&self) -> &[u8] {
+        self.code.as_ref().map_or(&[], |code| bytemuck::cast_slice(&code.table))
     }
 
     /// The 64-bit cells of scratch that a call of up to `item_count` items needs.
@@ -142,20 +226,42 @@ impl Plan {
         count_rows(self.arrays().iter().map(row_bytes).zip(byte_lens))
     }
 
-    pub(crate) fn launches(&self, values: Array, widths: Array, call: &Call) -> Result<Launches> {
+    pub(crate) fn launches(&self, values: Array, table: Array, call: &Call) -> Result<Launches> {
         if !self.arrays().is_empty() {
             return Err(Error::misuse("a plan for records is run by `launch_records`"));
         }
         if self.kernel.fields.takes_widths() {
-            expect_len("widths", values.len, widths.len)?;
+            expect_len("widths", values.len, table.len)?;
+        }
+        if self.code.is_some() {
+            self.check_for_code(table, call)?;
         }
         self.launches_of(values.len, call, |stream| abi::Job {
             stream,
             item_count: values.len as u64,
             values: values.address,
-            widths: widths.address,
+            table: table.address,
+            code: self.code.as_ref().map_or(0, |code| code.parameter),
+            reserved: 0,
             parameters: self.parameters[0],
         })
+    }
+
+    fn check_for_code(&self, table: Array, call: &Call) -> Result<()> {
+        expect_len("bytes of the table", self.table().len(), table.len)?;
+        let reason = match (self.kernel.direction, call.index.address, call.padding) {
+            _ if table.len != 0 && !table.address.is_multiple_of(16) => {
+                "the table must be aligned to 16 bytes"
+            }
+            (Direction::Unpack, 0, None) => {
+                "a GPU reads a code by its index: keep the one that the write filled, or make one with `build_index`"
+            }
+            (Direction::Pack, 1.., Some(_)) => {
+                "a code in segments has no index: use the segments' offsets"
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::misuse(reason))
     }
 
     /// The arrays' lengths are in bytes.
@@ -198,7 +304,7 @@ impl Plan {
         job: impl FnOnce(abi::Stream) -> Job,
     ) -> Result<Launches<Job>> {
         let misuse = |reason: &str| Err(Error::misuse(reason));
-        refuse_segments(call.padding.is_some() && self.kernel.fields.is_adaptive())?;
+        call.padding.and_then(|_| self.segment_refusal()).map_or(Ok(()), Err)?;
         if call.padding.is_some() && !self.kernel.segmented {
             return misuse("segments need their own kernel: call `with_segments` at set-up");
         }

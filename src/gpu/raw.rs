@@ -100,7 +100,8 @@ impl Kernel {
     }
 
     /// Enqueues one call on `stream`, a `CUstream`. It neither allocates nor synchronises.
-    /// `widths` is used only by a plan [for widths](Plan::for_widths).
+    /// `table` is bytes: the widths of a plan [for widths](Plan::for_widths), a copy of a prefix
+    /// code's [table](Plan::table), or none.
     ///
     /// # Safety
     ///
@@ -111,11 +112,11 @@ impl Kernel {
         &self,
         stream: *mut c_void,
         values: Array,
-        widths: Array,
+        table: Array,
         call: &Call,
     ) -> Result<()> {
         // SAFETY: the caller vouches for the addresses.
-        unsafe { self.run(stream, self.plan.launches(values, widths, call)?) }
+        unsafe { self.run(stream, self.plan.launches(values, table, call)?) }
     }
 
     /// The same for a plan [for records](Plan::for_records). The arrays' lengths are in bytes.

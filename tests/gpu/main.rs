@@ -34,7 +34,7 @@ fn shared_gpu() -> &'static Gpu {
 
 /// It runs first and on all cores, so that the other tests find their kernels in the cache.
 fn every_kernel_loads() -> Result<()> {
-    let kernels = Mutex::new(Kernel::all());
+    let kernels = Mutex::new([Kernel::all(), Kernel::sample_codes()].concat());
     let work = || {
         while let Some(kernel) = { kernels.lock().unwrap().pop() } {
             let entry = kernel.entry(kernel.shape());

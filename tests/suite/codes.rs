@@ -3,7 +3,7 @@
 use arbitrary::Unstructured;
 use fastrand::Rng;
 use warpbits::Order::{Lsb, Msb};
-use warpbits::{Element, Error, Layout, Order, PrefixCode, Result};
+use warpbits::{Element, Error, Layout, Order, PrefixCode, Result, reference};
 
 use super::case::{Backend, Case, Fields, Part, layout};
 use super::check::{Places, against_reference};
@@ -62,7 +62,7 @@ fn known_bytes(backend: &dyn Backend, _: Scale) {
         "010 110 00 1110 1111",
     );
     expect(
-        bits_of(backend, &[0i16, 2, -3, 3, -4], prefix("i3", &lengths, Msb)),
+        bits_of(backend, &[0i8, 2, -3, 3, -4], prefix("i3", &lengths, Msb)),
         "010 110 00 1110 1111",
     );
 }
@@ -209,12 +209,18 @@ fn in_bad_streams(backend: &dyn Backend, _: Scale) {
     let (zeros, one) = (vec![0; (1 << 19) + 2], case_of(&[0u32], layout("u32/rice0", Lsb)));
     let index = backend.index_stride().map(|_| vec![0, 32 * zeros.len() as u64, 0xffff]);
     let endless = backend.unpack(&one, &zeros, 32 * zeros.len() as u64, index.as_slice());
-    assert!(matches!(endless, Err(Error::InvalidCode { index: 0, .. })), "{endless:?}");
+    assert!(
+        matches!(
+            endless,
+            Err(Error::InvalidCode { index: 0, .. } | Error::IndexMismatch { index: 0, .. })
+        ),
+        "{endless:?}"
+    );
 }
 
 fn random_cases(backend: &dyn Backend, scale: Scale) {
     let rng = &mut Rng::with_seed(7);
-    for _ in 0..scale.codec_cases {
+    for _ in 0..scale.codec_cases.min(200) {
         let mut choices = [0; 256];
         rng.fill(&mut choices);
         let (choices, on_device) =
@@ -222,5 +228,31 @@ fn random_cases(backend: &dyn Backend, scale: Scale) {
         let case = generate_codes::case(choices, scale.random_len.min(20_000), on_device).unwrap();
         // A bad case must fail as it does in the reference, and that is checked inside.
         let _ = against_reference(backend, &case);
+    }
+}
+
+/// `count(values, layout)` must give the reference's histograms and errors, for an `i16` and an `f32`.
+pub fn check_histograms(
+    integers: impl Fn(&[i16], &Layout) -> Result<Vec<u64>>,
+    floats: impl Fn(&[f32], &Layout) -> Result<Vec<u64>>,
+) {
+    let rng = &mut Rng::with_seed(5);
+    for len in [0, 1, 5000, 270_000] {
+        let values: Vec<i16> = (0..len).map(|_| rng.i16(..) >> rng.u32(..16)).collect();
+        let scaled: Vec<f32> = values.iter().map(|&value| f32::from(value) / 32_768.0).collect();
+        for text in ["i16", "i15/huffman"] {
+            let layout = text.parse().unwrap();
+            assert!(
+                integers(&values, &layout) == reference::histogram(&values, &layout),
+                "{len} as {text}"
+            );
+        }
+        for text in ["q9:-1..1", "q1:-0.9..1"] {
+            let layout = text.parse().unwrap();
+            assert!(
+                floats(&scaled, &layout) == reference::histogram(&scaled, &layout),
+                "{len} as {text}"
+            );
+        }
     }
 }

@@ -2,8 +2,9 @@
 
 use std::cell::RefCell;
 
+use warpbits::gpu::internals;
 use warpbits::gpu::raw::{Array, Call, Direction, Plan, Status};
-use warpbits::{Result, Segments};
+use warpbits::{Element, Layout, Result, Segments};
 use warpbits_harness::{Harness, Shapes};
 
 use crate::suite::case::{Backend, Case, Fields, Guarded, Packed, Part};
@@ -35,6 +36,20 @@ pub fn describe_segments(segments: &Segments, item_count: usize, call: &mut Call
 impl Emulated {
     pub fn new(seed: u64, shapes: Shapes) -> Self {
         Self(RefCell::new(Harness::new(seed, shapes)))
+    }
+
+    #[allow(dead_code, reason = "the fuzz targets include this file too")]
+    pub fn histogram<T: Element>(&self, values: &[T], layout: &Layout) -> Result<Vec<u64>> {
+        let (plan, symbol_count) = internals::histogram_plan(T::TYPE, layout)?;
+        let (mut counts, mut status) = (vec![0; symbol_count], Status::ended_at(0));
+        let (mut scratch, mut call) = (vec![0u64; plan.scratch_len(values.len())], Call::default());
+        (call.words, call.bit_capacity) = (array(&mut counts).address, 64 * symbol_count as u64);
+        (call.status, call.scratch) = (address_of(&mut status), array(&mut scratch));
+        // SAFETY: the arrays outlive the call, which runs at once.
+        unsafe {
+            self.0.borrow_mut().call(&plan, array(&mut values.to_vec()), Array::default(), &call)
+        }?;
+        status.end_bit(0).map(|_| counts)
     }
 
     fn call(

@@ -47,5 +47,13 @@ fn main() {
             Ok(())
         }));
     }
+    trials.push(libtest_mimic::Trial::test("tuned::histograms", || {
+        let harness = Emulated::new(5, Shapes::Tuned);
+        suite::codes::check_histograms(
+            |values, layout| harness.histogram(values, layout),
+            |values, layout| harness.histogram(values, layout),
+        );
+        Ok(())
+    }));
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials).exit();
 }

@@ -67,4 +67,34 @@ WARPBITS_DEVICE u64 locate_by_index(const Stream& stream, const Tile& tile, Offs
   return extent.place(begin, end);
 }
 
+// Some of a stream's bits. The start is kNowhere if they cannot be read.
+struct Stretch {
+  u64 start;
+  u64 bit_count;
+};
+
+// The bits between a tile's entries, for a tile that cannot tell its own length. They must start
+// and end on a multiple of `unit_bits`. All threads call it, and get the same answer.
+//
+// As above, the first tile must start at the launch's start, and the caller checks each one's end.
+template <class Tile>
+WARPBITS_DEVICE Stretch locate_between_entries(const Stream& stream, const Tile& tile, u64 max_bits,
+                                               u32 unit_bits = 1) {
+  if (!index_is_long_enough(stream, tile)) return {kNowhere, 0};
+  const Extent extent(stream);
+  const u64 begin = stream.index[index_entry(stream, tile.tile_first())];
+  const u64 end = stream.index[index_entry(stream, tile.tile_first() + tile.tile_size())];
+  const bool starts_right = tile.index() ? begin >= extent.start_bit : begin == extent.start_bit;
+  if (!starts_right || (begin | end) % unit_bits != 0 || end < begin || end - begin > max_bits) {
+    const Fault fault =
+        extent.phase() % unit_bits ? Fault::kStartInsideByte : Fault::kIndexMismatch;
+    if (thread_index() == 0) report(stream, fault, tile.tile_first());
+    return {kNowhere, 0};
+  }
+  if (thread_index() == 0) {
+    extent.record(stream, tile, end - extent.absolute(0), Fault::kStreamTooShort);
+  }
+  return {end <= extent.bit_limit ? begin : kNowhere, end - begin};
+}
+
 }  // namespace warpbits::detail

@@ -141,6 +141,21 @@ WARPBITS_DEVICE void set_bits_if(bool wanted, u32& value, u32 bits) {
       : "r"(static_cast<u32>(wanted)), "r"(bits));
 }
 
+// Half the sum of two words, rounded down, with no overflow. One multiplication does it, on a unit
+// that is mostly idle.
+WARPBITS_DEVICE u32 half_sum(u32 value, u32 addend) {
+  u64 product;
+  asm("mad.wide.u32 %0, %1, 0x80000000, %2;" : "=l"(product) : "r"(value), "l"(u64{addend} << 31));
+  return static_cast<u32>(product >> 32);
+}
+
+// The place of the highest set bit, or all ones if there is none.
+WARPBITS_DEVICE u32 highest_bit(u32 word) {
+  u32 place;
+  asm("bfind.u32 %0, %1;" : "=r"(place) : "r"(word));
+  return place;
+}
+
 // Byte 0 to 3 of a word. The compiler may not share the result between uses: one instruction to
 // extract it again is cheaper than a register to keep it in.
 WARPBITS_DEVICE u32 extract_byte(u32 word, u32 byte) {
@@ -153,6 +168,7 @@ WARPBITS_DEVICE bool likely(bool condition) { return __builtin_expect(condition,
 WARPBITS_DEVICE void assume(bool holds) { __builtin_assume(holds); }
 
 WARPBITS_DEVICE u32 swap_bytes(u32 word) { return __byte_perm(word, 0, 0x0123); }
+WARPBITS_DEVICE u32 reverse_bits(u32 word) { return __brev(word); }
 WARPBITS_DEVICE int leading_zeros(u32 word) { return __clz(word); }
 WARPBITS_DEVICE int count_ones(u32 word) { return __popc(word); }
 

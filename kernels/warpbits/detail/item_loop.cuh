@@ -50,14 +50,14 @@ struct ItemLoop {
     CountingSink counter;
     Verdict ignored;
     run_item(counter, ignored, i);
-    return counter.bit_count;
+    return counter.bit_count();
   }
 
   WARPBITS_DEVICE u64 count() const {
     CountingSink counter;
     Verdict ignored;
     run(counter, ignored);
-    return counter.bit_count;
+    return counter.bit_count();
   }
 
  private:

@@ -9,16 +9,27 @@ namespace warpbits::detail {
 // One thread's bit count stops here, so that a whole tile's cannot pass kMaxBits.
 constexpr u64 kMaxThreadBits = 1ull << 45;
 
-// Only counts.
-struct CountingSink {
-  u64 bit_count = 0;
-
-  WARPBITS_DEVICE void append(u32, u32 width) { bit_count += width; }
+// Only counts. Fields are summed in 32 bits, which takes half the instructions: a thread that has
+// 2^32 bits of them is reported as changing its count.
+class CountingSink {
+ public:
+  WARPBITS_DEVICE void append(u32, u32 width) { field_bits_ += width; }
 
   WARPBITS_DEVICE void skip(u64 zeros) {
-    bit_count = smaller(bit_count + smaller(zeros, +kMaxThreadBits), +kMaxThreadBits);
+    zeros_ = smaller(zeros_ + smaller(zeros, +kMaxThreadBits), +kMaxThreadBits);
   }
+
+  WARPBITS_DEVICE u64 bit_count() const { return zeros_ + field_bits_; }
+
+ private:
+  u64 zeros_ = 0;
+  u32 field_bits_ = 0;
 };
+
+template <class Sink>
+constexpr bool kOnlyCounts = false;
+template <>
+inline constexpr bool kOnlyCounts<CountingSink> = true;
 
 // Joins a few narrow fields in a register, so that the queue sees them as one.
 template <class Order>
@@ -34,6 +45,7 @@ struct GroupSink {
 
   // Anything over 32 bits is a miscount, and need only stay one.
   WARPBITS_DEVICE void skip(u64 zeros) { bit_count += static_cast<u32>(smaller(zeros, 64ull)); }
+  WARPBITS_DEVICE void skip_run(u32 zeros) { skip(zeros); }
 };
 
 // Gathers fields in a register. The thread that has a word's last bit stores it in the cleared
@@ -71,6 +83,15 @@ class QueueSink {
     queue_.store_if(finished, byte_offset_, pending_);
     if (finished) pending_ = 0;
     seek(position() + static_cast<i64>(smaller(zeros, +kMaxThreadBits)));
+  }
+
+  // The same in 32-bit steps, for up to kMaxRiceRun.
+  WARPBITS_DEVICE void skip_run(u32 zeros) {
+    fill_ += zeros;
+    queue_.store_if(fill_ >= 32, byte_offset_, pending_);
+    if (fill_ >= 32) pending_ = 0;
+    byte_offset_ += fill_ / 32 * 4;
+    fill_ %= 32;
   }
 
   // Padding of up to 31 bits.

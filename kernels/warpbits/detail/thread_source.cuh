@@ -16,6 +16,7 @@ struct QueueWords {
     byte_offset = static_cast<u32>(smaller(word, 1ull << 28)) * 4;
   }
   WARPBITS_DEVICE u64 tell() const { return byte_offset / 4; }
+  WARPBITS_DEVICE bool is_spent() const { return byte_offset > Queue::kBytes + 8; }
 
   WARPBITS_DEVICE u32 next() {
     const u32 word = queue.at_place(Queue::place(smaller(byte_offset, Queue::kBytes - 4)));
@@ -33,6 +34,7 @@ struct GlobalWords {
 
   WARPBITS_DEVICE void seek(u64 word) { index = word; }
   WARPBITS_DEVICE u64 tell() const { return index; }
+  WARPBITS_DEVICE bool is_spent() const { return index > word_count + 2; }
 
   WARPBITS_DEVICE u32 next() {
     const u32 word = index < word_count ? Words<Order>::memory(words[index]) : 0;
@@ -84,6 +86,19 @@ class Source {
 
   WARPBITS_DEVICE void skip(u64 bit_count) {
     seek(position() + smaller(bit_count, +kMaxThreadBits));
+  }
+
+  // Moves to the next one, and returns the zeros before it. Gives up, with a number over `limit`,
+  // once there are more or the supply is spent.
+  WARPBITS_DEVICE u32 skip_zeros(u32 limit) {
+    u32 zeros = 0, more;
+#pragma unroll 1
+    do {
+      more = Words<Order>::first_zeros(peek());
+      advance(more);
+      zeros = supply_.is_spent() ? limit + 1 : zeros + more;
+    } while (more == 32 && zeros <= limit);
+    return zeros;
   }
 
   WARPBITS_DEVICE void pad(u32, u32 width) { advance(width); }

@@ -41,6 +41,8 @@ using Unsigned =
 // The register type that holds a T's bits.
 template <class T>
 using Register = Conditional<sizeof(T) <= 4, u32, u64>;
+template <class T>
+using SignedRegister = Conditional<sizeof(T) <= 4, i32, i64>;
 
 template <class T>
 constexpr auto has_remainder(int) -> decltype(T() % T(), true) {

@@ -43,12 +43,7 @@ struct WarpExchange {
   template <class T>
   WARPBITS_DEVICE void store(T* first, u32 byte_len, const Packed<Bytes>& packed) {
     const u32 lane = lane_index();
-#pragma unroll
-    for (int index = 0; index < kLaneVectors; ++index) {
-      const u32* words = packed.words + 4 * index;
-      of_lane(index) = {{words[0], words[1], words[2], words[3]}};
-    }
-    sync_warp();
+    share(packed);
     if (byte_len == Bytes * kWarpLanes && reinterpret_cast<u64>(first) % sizeof(Vector) == 0) {
 #pragma unroll
       for (int row = 0; row < kLaneVectors; ++row) {
@@ -60,7 +55,30 @@ struct WarpExchange {
     sync_warp();
   }
 
+  // Stores each lane's items `stride_bytes` after the last one's. `first` is aligned to a vector,
+  // as is the stride. All 32 lanes call it.
+  WARPBITS_DEVICE void store_apart(void* first, u32 stride_bytes, const Packed<Bytes>& packed) {
+    static_assert(kWarpLanes % kLaneVectors == 0);
+    const u32 stride = stride_bytes / sizeof(Vector);
+    Vector* own = static_cast<Vector*>(first) + lane_index() / kLaneVectors * stride +
+                  lane_index() % kLaneVectors;
+    share(packed);
+#pragma unroll
+    for (int row = 0; row < kLaneVectors; ++row)
+      own[row * (kWarpLanes / kLaneVectors) * stride] = in_row(row);
+    sync_warp();
+  }
+
  private:
+  WARPBITS_DEVICE void share(const Packed<Bytes>& packed) {
+#pragma unroll
+    for (int index = 0; index < kLaneVectors; ++index) {
+      const u32* words = packed.words + 4 * index;
+      of_lane(index) = {{words[0], words[1], words[2], words[3]}};
+    }
+    sync_warp();
+  }
+
   // This lane's vector in a coalesced row, and among its own items. Where it can, each keeps the
   // constant part apart, so that it becomes the instruction's offset.
   WARPBITS_DEVICE Vector& in_row(int row) {

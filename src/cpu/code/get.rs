@@ -3,11 +3,11 @@
 //! One load reaches any short code that is not near the stream's end. All others are read with
 //! care, by [`Decoder::number`].
 
-use super::fold::Folder;
 use super::numbers::Outcome;
 use crate::cpu::isa::Isa;
 use crate::cpu::sink::{SHORT_BITS, with_order};
 use crate::cpu::source::Source;
+use crate::layout::code::fold::Folder;
 use crate::layout::code::lookup::{QUICK_BITS, QuickTable};
 use crate::layout::code::{Fault, MAX_RICE_RUN, Scheme};
 use crate::{Input, Order};

@@ -1,7 +1,6 @@
 //! Variable-length codes. Values are converted a chunk at a time, as for fixed widths. Writing
 //! measures each task first, so it runs on threads; reading must go from one code to the next.
 
-mod fold;
 pub(super) mod get;
 pub(crate) mod histogram;
 mod numbers;

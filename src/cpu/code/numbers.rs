@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::fold::Folder;
 use crate::cpu::convert;
 use crate::cpu::isa::Isa;
 use crate::cpu::lanes::{Lane, Stage, chunks};
 use crate::cpu::stride::Stride;
 use crate::cpu::tuning::CHUNK_ITEMS;
+use crate::layout::code::fold::Folder;
 use crate::layout::code::{Fault, Fold};
 use crate::layout::conversion::Conversion;
 use crate::layout::field::Field;

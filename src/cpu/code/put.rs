@@ -72,7 +72,6 @@ impl Code for Codeword {
 
     #[inline(always)]
     fn put<const MSB: bool>(self, sink: &mut Sink<'_>) {
-        let field = if MSB { self.bits } else { self.at_top().reverse_bits() };
-        sink.put_short::<MSB>(field.into(), self.length);
+        sink.put_short::<MSB>(self.to_field(MSB).into(), self.length);
     }
 }

@@ -1,6 +1,5 @@
 //! Streams of codes to arrays, and to their index.
 
-use super::fold::Folder;
 use super::get::Decoder;
 use super::numbers::Converter;
 use crate::cpu::isa::Isa;
@@ -8,6 +7,7 @@ use crate::cpu::runs::Runs;
 use crate::error::zeroed_vec;
 use crate::layout::INDEX_SHIFT;
 use crate::layout::code::Coded;
+use crate::layout::code::fold::Folder;
 use crate::layout::code::index::{RUN_ITEMS, code_index_len, offset_count, set_run_bits};
 use crate::{ElementType, Input, Layout, Order, Result};
 

@@ -1,5 +1,7 @@
 //! The C++ classes that turn values into fields.
 
+use super::codes::Coded;
+
 /// Which class in `kernels/fields/` turns values into fields.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum FieldClass {
@@ -20,6 +22,8 @@ pub enum FieldClass {
     /// frames, and the one that finds them with no index.
     Adaptive,
     FrameFinder,
+    /// A field in a variable-length code.
+    Coded(Box<Coded>),
     /// For each array, the class and the element's bytes of each field in its rows.
     Record(Vec<Vec<(FieldClass, u32)>>),
 }
@@ -31,6 +35,10 @@ impl FieldClass {
 
     pub fn is_adaptive(&self) -> bool {
         matches!(self, Self::Adaptive | Self::FrameFinder)
+    }
+
+    pub fn is_coded(&self) -> bool {
+        matches!(self, Self::Coded(_))
     }
 
     /// A part of the kernel's name, and the C++ class for elements of `bits` bits.
@@ -48,6 +56,7 @@ impl FieldClass {
             Self::SmallFloat { .. } => ("small_f", format!("SmallFloatField<Float{bits}>")),
             Self::Adaptive => ("adaptive", format!("u{bits}")),
             Self::FrameFinder => ("frame_finder", format!("u{bits}")),
+            Self::Coded(coded) => ("codes", coded.field.name_and_class(bits, thread_items).1),
             Self::Record(arrays) => ("records", record_classes(arrays, thread_items)),
         }
     }

@@ -2,6 +2,7 @@
 //!
 //! The build scripts include this module, so it uses nothing else from the crate.
 
+pub mod codes;
 mod field_class;
 mod shape;
 pub mod stuffing;
@@ -124,18 +125,21 @@ impl Kernel {
 
     /// Whether it is compiled ahead of time, where there is an nvcc.
     pub fn is_everyday(&self) -> bool {
-        self.element_bytes == 4 && !self.segmented && !matches!(self.fields, FieldClass::Record(_))
+        self.element_bytes == 4
+            && !self.segmented
+            && !matches!(self.fields, FieldClass::Record(_) | FieldClass::Coded(_))
     }
 
     /// Whether its tiles take tickets and look back.
     pub fn is_chained(&self) -> bool {
-        let writes_frames =
-            self.fields == FieldClass::Adaptive && self.direction == Direction::Pack;
-        self.segmented || self.fields.takes_widths() || writes_frames
+        let sizes_itself = self.fields == FieldClass::Adaptive || self.fields.is_coded();
+        self.segmented
+            || self.fields.takes_widths()
+            || (sizes_itself && self.direction == Direction::Pack)
     }
 
     pub fn entry(&self, shape: Shape) -> Entry {
-        let Shape { threads, thread_items, queue_bytes, min_blocks } = shape;
+        let whole @ Shape { threads, thread_items, queue_bytes, min_blocks } = shape;
         let Self { direction, segmented, .. } = self;
         let order = if self.msb { "Msb" } else { "Lsb" };
         let bits = self.element_bytes * 8;
@@ -145,6 +149,7 @@ impl Kernel {
         Entry {
             name: format!("{direction:?}_{order}_{kind}{bits}{suffix}").to_lowercase(),
             class: match self.fields {
+                FieldClass::Coded(ref coded) => coded.class(self, &fields, order, whole),
                 FieldClass::Record(_) => {
                     format!("{direction:?}Records<{order}, {shape}, {fields}>")
                 }

@@ -26,6 +26,7 @@ impl Kernel {
     pub fn shape(&self) -> Shape {
         let (threads, thread_items, [pack_blocks, unpack_blocks]) = match self.fields {
             FieldClass::Record(_) => self.record_tuning(),
+            FieldClass::Coded(ref coded) => return coded.shape(self),
             FieldClass::Adaptive => self.adaptive_tuning(),
             FieldClass::FrameFinder => (256, 1, [1, 1]),
             _ if self.segmented => self.segmented_tuning(),

@@ -3,6 +3,7 @@
 //! A field's bits are folded to a number that is small when its value is near zero, and that
 //! number is written in the code.
 
+pub(crate) mod fold;
 pub(crate) mod index;
 mod lengths;
 pub(crate) mod lookup;

@@ -29,6 +29,12 @@ impl Codeword {
         self.bits.unbounded_shl(MAX_LENGTH - self.length)
     }
 
+    /// The code as a field of its length.
+    #[inline(always)]
+    pub(crate) fn to_field(self, msb: bool) -> u32 {
+        if msb { self.bits } else { self.at_top().reverse_bits() }
+    }
+
     pub(crate) fn is_valid(self) -> bool {
         self.length <= MAX_LENGTH && self.bits.unbounded_shr(self.length) == 0
     }
@@ -125,6 +131,12 @@ impl PrefixCode {
     /// The codeword of each symbol.
     pub fn codewords(&self) -> &[Codeword] {
         &self.0.codewords
+    }
+
+    /// One of no length, past the table's end.
+    #[inline]
+    pub(crate) fn codeword(&self, symbol: usize) -> Codeword {
+        self.codewords().get(symbol).copied().unwrap_or_default()
     }
 
     /// The symbols that have one.

@@ -3,17 +3,17 @@
 //! H.264's fold takes the lowest 64-bit value to 2^64. Here `u64::MAX` stands for that, since the
 //! value that would fold to it is one past the highest.
 
-use crate::layout::code::Fold;
+use super::Fold;
 use crate::layout::masks::low_mask;
 
 #[derive(Clone, Copy)]
-pub(super) struct Folder {
+pub(crate) struct Folder {
     fold: Fold,
     mask: u64,
 }
 
 impl Folder {
-    pub(super) fn new(fold: Fold, width: u32) -> Self {
+    pub(crate) fn new(fold: Fold, width: u32) -> Self {
         Self { fold, mask: low_mask(width) }
     }
 
@@ -23,7 +23,7 @@ impl Folder {
     }
 
     #[inline(always)]
-    pub(super) fn fold(self, bits: u64) -> u64 {
+    pub(crate) fn fold(self, bits: u64) -> u64 {
         let zigzag = |value: u64| value << 1 ^ (value.cast_signed() >> 63).cast_unsigned();
         let value = (bits ^ self.sign()).wrapping_sub(self.sign());
         match self.fold {
@@ -35,13 +35,13 @@ impl Folder {
 
     /// The number in full.
     #[inline(always)]
-    pub(super) fn widen(self, number: u64) -> u128 {
+    pub(crate) fn widen(self, number: u64) -> u128 {
         u128::from(number) + u128::from(self.fold == Fold::H264 && number == u64::MAX)
     }
 
     /// The field's bits, if it can hold the number.
     #[inline(always)]
-    pub(super) fn unfold(self, number: u128) -> Option<u64> {
+    pub(crate) fn unfold(self, number: u128) -> Option<u64> {
         let (half, odd) = ((number >> 1) as u64, (number as u64 & 1).wrapping_neg());
         let largest = u128::from(self.mask);
         let (bits, fits) = match self.fold {

@@ -1,14 +1,13 @@
-//! NVIDIA's Bitcomp, loaded at run time from the `libnvcomp` that `WARPBITS_NVCOMP` names, or from
-//! the loader's path.
+//! nvCOMP's Bitcomp, through its native interface.
 
 use std::ffi::{c_int, c_void};
 
 use libloading::Library;
 use warpbits::gpu::Gpu;
 
-type Handle = *mut c_void;
+use super::Nvcomp;
 
-pub struct Bitcomp(Library);
+type Handle = *mut c_void;
 
 /// Bitcomp set up for one array and one bound, or for none.
 pub struct Plan<'a> {
@@ -18,24 +17,9 @@ pub struct Plan<'a> {
     bound: Option<f64>,
 }
 
-/// Calls a function of the library with the given types, and requires success.
-macro_rules! call {
-    ($library:expr, $name:literal($($argument:expr => $type:ty),*)) => {{
-        let function = $library.get::<unsafe extern "C" fn($($type),*) -> c_int>($name);
-        assert_eq!(function.expect($name)($($argument),*), 0, $name);
-    }};
-}
-
-impl Bitcomp {
-    pub fn load() -> Option<Self> {
-        let path = std::env::var_os("WARPBITS_NVCOMP").unwrap_or_else(|| "libnvcomp.so.6".into());
-        // SAFETY: loading runs only the library's own initialisers.
-        let library = unsafe { Library::new(&path) };
-        library.inspect_err(|error| eprintln!("skipping Bitcomp: {error}")).ok().map(Self)
-    }
-
+impl Nvcomp {
     /// For floats of 4 or 8 bytes. With no bound it takes them as unsigned integers.
-    pub fn plan(
+    pub fn bitcomp(
         &self,
         gpu: &Gpu,
         byte_len: usize,
@@ -67,7 +51,7 @@ impl Plan<'_> {
     /// `values` is the device address of the plan's array, and `packed` of a tenth more bytes.
     pub unsafe fn compress(&self, values: u64, packed: u64) {
         let (library, handle) = (self.library, self.handle);
-        // SAFETY: as in `plan`, and the caller vouches for the addresses. Its step is twice the bound.
+        // SAFETY: as in `bitcomp`, and the caller vouches for the addresses. Its step is twice the bound.
         unsafe {
             match self.bound.map(|bound| 2.0 * bound) {
                 None => {

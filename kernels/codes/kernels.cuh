@@ -1,0 +1,116 @@
+// The library's kernels for fields in a variable-length code.
+#pragma once
+
+#include "codes/coded.cuh"
+#include "codes/golomb.cuh"
+#include "codes/prefix.cuh"
+
+namespace warpbits::library {
+
+template <class Bits>
+constexpr bool kIsCounting = false;
+template <class Order>
+constexpr bool kIsCounting<ThreadWriter<Order, detail::CountingSink>&> = true;
+
+template <class Order, class Fields, Fold How, class Scheme, bool Segmented, int Threads, int Items,
+          int QueueBytes, int MinBlocks>
+struct PackCodes {
+  static constexpr int kThreads = Threads;
+  static constexpr int kMinBlocks = MinBlocks;
+  using Element = typename Fields::Element;
+  using Writer = detail::Conditional<Segmented, SegmentWriter<Order, Threads, QueueBytes>,
+                                     BlockWriter<Order, Threads, QueueBytes>>;
+  using Arguments = Job<Output, typename Fields::Parameters>;
+  struct Storage {
+    union {
+      typename Writer::Storage writer;
+      ArrayStorage<Element, Threads, Items> array;
+    };
+    typename Scheme::Storage scheme;
+  };
+
+  static WARPBITS_DEVICE void run(const Arguments& job, Storage& storage) {
+    const Scheme scheme(job, storage.scheme);
+    const auto tile = next_tile<Threads, Items>(job.stream, job.item_count);
+    Element values[Items];
+    tile.load(static_cast<const Element*>(job.values), values, storage.array);
+    to_numbers<How>(Fields(job, tile), job.stream, tile, values);
+    if constexpr (Scheme::kHasLimit) scheme.check(job.stream, tile, values);
+    const Held<Element, Items> held(values);
+    detail::finish_copies();
+
+    const int size = tile.size();
+    const auto emit = [&](auto& bits, int i) {
+      if constexpr (!Scheme::kPairs || Segmented || kIsCounting<decltype(bits)>) {
+        scheme.put(bits, held[i]);
+      } else if (i % 2 == 0) {
+        put_pair<Order>(scheme, bits, held[i], held[i + 1], i + 1 < size);
+      }
+    };
+    if constexpr (Segmented) {
+      Writer(storage.writer, job.stream).write(tile, emit);
+    } else {
+      Writer(storage.writer, job.stream).write_codes(tile, emit);
+    }
+  }
+};
+
+template <class Order, class Fields, Fold How, class Scheme, bool Segmented, int Threads, int Items,
+          int QueueBytes, int MinBlocks>
+struct UnpackCodes {
+  static_assert(!Segmented, "codes in segments are read on the host");
+  static constexpr int kThreads = Threads;
+  static constexpr int kMinBlocks = MinBlocks;
+  using Element = typename Fields::Element;
+  using Word = detail::Register<Element>;
+  // More would make longer stores, but take a register each.
+  static constexpr int kBatch = sizeof(Element) == 8 ? 8 : 16;
+  using Exchange = detail::WarpExchange<kBatch * sizeof(Element)>;
+  using Reader = CodeReader<Order, Threads, QueueBytes>;
+  using Arguments = Job<Input, typename Fields::Parameters>;
+  struct Storage {
+    typename Reader::Storage reader;
+    Exchange warps[Threads / detail::kWarpLanes];
+    typename Scheme::Storage scheme;
+  };
+
+  // Some of a thread's items, as the conversions of floats take them.
+  struct Batch {
+    u64 first_item;
+    int item_count;
+
+    WARPBITS_DEVICE u64 first() const { return first_item; }
+    WARPBITS_DEVICE int size() const { return item_count; }
+  };
+
+  static WARPBITS_DEVICE void run(const Arguments& job, Storage& storage) {
+    const Scheme scheme(job, storage.scheme);
+    const auto tile = block_tile<Threads, Items>(job.item_count);
+    const Fields fields(job, tile);
+    Element* array = static_cast<Element*>(job.values);
+    const bool coalesces = tile.tile_size() == Threads * Items &&
+                           reinterpret_cast<u64>(array) % sizeof(detail::Vector) == 0;
+    const int warp = detail::warp_index();
+    detail::finish_copies();
+
+    const auto decode = [&](auto& bits) { return scheme.get(bits); };
+    const auto consume = [&](int first, Word(&numbers)[kBatch]) {
+      const Batch batch{tile.first() + first,
+                        detail::larger(detail::smaller(tile.size() - first, +kBatch), 0)};
+      Element values[kBatch];
+      to_values<How>(fields, job.stream, batch, numbers, values);
+      if (detail::likely(coalesces)) {
+        Element* warp_first = array + tile.tile_first() + warp * detail::kWarpLanes * Items + first;
+        storage.warps[warp].store_apart(warp_first, Items * sizeof(Element),
+                                        bit_cast<detail::Packed<sizeof(values)>>(values));
+      } else {
+        for_each<kBatch>([&](int i) {
+          if (i < batch.size()) array[batch.first() + i] = values[i];
+        });
+      }
+    };
+    Reader(storage.reader, job.stream).template read<Word, kBatch>(tile, decode, consume);
+  }
+};
+
+}  // namespace warpbits::library

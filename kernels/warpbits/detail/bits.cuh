@@ -1,0 +1,39 @@
+// Operations on the bits of 32- and 64-bit words, under one name for both.
+#pragma once
+
+#include <warpbits/detail/intrinsics.cuh>
+
+namespace warpbits::detail {
+
+WARPBITS_DEVICE u32 bit_length(u32 bits) { return 32 - leading_zeros(bits); }
+WARPBITS_DEVICE u32 bit_length(u64 bits) {
+  const u32 high = static_cast<u32>(bits >> 32);
+  return high ? 32 + bit_length(high) : bit_length(static_cast<u32>(bits));
+}
+
+// The bits after the one in the Exp-Golomb code of `number`: the top bit's place in
+// `number + 2^order`, which may be past the word's.
+WARPBITS_DEVICE u32 suffix_width(u32 number, u32 order) {
+  const u32 width = highest_bit(half_sum(number, 1u << order)) + 1;
+  assume(width <= 32);
+  return width;
+}
+
+WARPBITS_DEVICE u32 suffix_width(u64 number, u32 order) {
+  const u64 raised = number + (1ull << order);
+  return raised < number ? 64 : bit_length(raised) - 1;
+}
+
+// The low `width` bits of a word, as unsigned and as two's complement.
+WARPBITS_DEVICE u32 low_bits(u32 word, u32 width) { return zero_extend(word, width); }
+WARPBITS_DEVICE u64 low_bits(u64 word, u32 width) {
+  return width < 64 ? word & ~(~0ull << width) : word;
+}
+
+WARPBITS_DEVICE i32 signed_low_bits(u32 word, u32 width) { return sign_extend(word, width); }
+WARPBITS_DEVICE i64 signed_low_bits(u64 word, u32 width) {
+  const u32 spare = 64 - smaller(width, 64u);
+  return width ? static_cast<i64>(word << spare) >> spare : 0;
+}
+
+}  // namespace warpbits::detail

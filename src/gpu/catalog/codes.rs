@@ -1,0 +1,116 @@
+//! The kernels for a field in a variable-length code. There is one for each kind of field, element
+//! size, fold, scheme and order, so NVRTC compiles them as they are needed.
+
+use super::{Direction, FieldClass, Kernel, Shape};
+
+/// `Fold` in `kernels/codes/coded.cuh`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fold {
+    None,
+    Zigzag,
+    Signed,
+}
+
+/// What becomes of the numbers. `kernels/codes/` has a class for each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scheme {
+    Rice,
+    ExpGolomb,
+    SignedExpGolomb,
+    /// Three ways to write a prefix code, from the fastest and least general.
+    Bytes,
+    ShortCodewords,
+    Codewords,
+    /// The way to read one.
+    Lookup,
+    /// They are counted, and not written.
+    Histogram,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Coded {
+    pub field: FieldClass,
+    pub fold: Fold,
+    pub scheme: Scheme,
+}
+
+impl Coded {
+    /// Only the queue of a writer for 32- or 64-bit elements holds their full size. Codes are meant
+    /// to be shorter, and a tile that is not takes a slower path.
+    pub(super) fn shape(&self, kernel: &Kernel) -> Shape {
+        let is_integer = self.field == FieldClass::Integer;
+        let (threads, thread_items, queue_kib, min_blocks) =
+            match (kernel.direction, kernel.element_bytes) {
+                _ if self.scheme == Scheme::Histogram => (256, 1024, 0, 4),
+                _ if self.scheme == Scheme::Bytes => (256, 64, 16, 5),
+                (Direction::Pack, 8) => (256, 16, 32, 3),
+                (Direction::Pack, _) if kernel.segmented || !is_integer => (256, 32, 32, 2),
+                (Direction::Pack, 1) if self.scheme == Scheme::ShortCodewords => (256, 64, 16, 4),
+                (Direction::Pack, _) => (256, 32, 32, 4),
+                (Direction::Unpack, 1) => (256, 64, 16, 5),
+                (Direction::Unpack, 8) => (128, 64, 24, 5),
+                (Direction::Unpack, _) => (128, 64, 16, 7),
+            };
+        Shape { threads, thread_items, queue_bytes: queue_kib << 10, min_blocks }
+    }
+
+    pub(super) fn class(&self, kernel: &Kernel, field: &str, order: &str, shape: Shape) -> String {
+        let Shape { threads, thread_items, queue_bytes, min_blocks } = shape;
+        let Kernel { direction, segmented, element_bytes, .. } = kernel;
+        let (fold, tile) =
+            (format!("Fold::k{:?}", self.fold), format!("{threads}, {thread_items}"));
+        let scheme = match self.scheme {
+            Scheme::Histogram => return format!("Histogram<{field}, {fold}, {tile}>"),
+            Scheme::Bytes => {
+                return format!("PackBytes<{order}, {tile}, {queue_bytes}, {min_blocks}>");
+            }
+            Scheme::ShortCodewords => format!("ShortCodewords<{threads}>"),
+            Scheme::Codewords => "Codewords".into(),
+            Scheme::Lookup => format!("Lookup<{order}, {threads}>"),
+            golomb => format!("{golomb:?}<u{}>", 8 * element_bytes.max(&4)),
+        };
+        format!(
+            "{direction:?}Codes<{order}, {field}, {fold}, {scheme}, {segmented}, {tile}, {queue_bytes}, {min_blocks}>"
+        )
+    }
+}
+
+impl Kernel {
+    /// The kernels for codes that the tests run with no GPU. `tests/suite/generate_codes.rs` has
+    /// layouts for them.
+    pub fn sample_codes() -> Vec<Self> {
+        use Direction::{Pack, Unpack};
+        use Scheme::*;
+        let (integer, quantized) = (FieldClass::Integer, FieldClass::Quantized { brain: false });
+        let kernel = |direction, field: &FieldClass, element_bytes, fold, scheme, msb| {
+            let fields = FieldClass::Coded(Box::new(Coded { field: field.clone(), fold, scheme }));
+            Self { direction, msb, fields, element_bytes, segmented: false }
+        };
+        let mut kernels = vec![
+            kernel(Pack, &integer, 1, Fold::None, Bytes, false),
+            kernel(Pack, &integer, 1, Fold::None, Bytes, true),
+            kernel(Pack, &integer, 2, Fold::Zigzag, Histogram, false),
+            kernel(Pack, &quantized, 4, Fold::None, Histogram, false),
+            Self { segmented: true, ..kernel(Pack, &integer, 2, Fold::Zigzag, Rice, true) },
+            kernel(Unpack, &integer, 1, Fold::Zigzag, Lookup, true),
+        ];
+        for (field, element_bytes, fold, scheme, msb) in [
+            (&integer, 1, Fold::None, ShortCodewords, false),
+            (&integer, 2, Fold::Zigzag, ShortCodewords, true),
+            (&integer, 2, Fold::None, Codewords, true),
+            (&quantized, 4, Fold::None, Codewords, false),
+            (&integer, 4, Fold::None, Rice, false),
+            (&integer, 2, Fold::Zigzag, Rice, true),
+            (&integer, 8, Fold::None, Rice, true),
+            (&integer, 4, Fold::None, ExpGolomb, true),
+            (&integer, 4, Fold::Signed, SignedExpGolomb, false),
+            (&integer, 8, Fold::Signed, SignedExpGolomb, false),
+        ] {
+            let reading =
+                if matches!(scheme, ShortCodewords | Codewords) { Lookup } else { scheme };
+            kernels.push(kernel(Pack, field, element_bytes, fold, scheme, msb));
+            kernels.push(kernel(Unpack, field, element_bytes, fold, reading, msb));
+        }
+        kernels
+    }
+}

@@ -1,0 +1,26 @@
+//! Counting symbols on the device, for a Huffman code.
+
+use cudarc::driver::DevicePtr;
+
+use super::Gpu;
+use super::coder::Coder;
+use super::plan::Plan;
+use crate::{Element, Layout, Result};
+
+impl Gpu {
+    /// [`histogram`](crate::histogram) for an array on the device. It synchronises, and only the
+    /// counts cross to the host.
+    pub fn histogram<T: Element>(
+        &self,
+        values: &impl DevicePtr<T>,
+        layout: &Layout,
+    ) -> Result<Vec<u64>> {
+        let (plan, symbol_count) = Plan::for_histogram(T::TYPE, layout)?;
+        let mut counts = self.alloc(64 * symbol_count as u64)?;
+        Coder::new(self, plan, values.len())?.pack(values, None, (&mut counts).into())?;
+        counts.bit_len()?;
+        let words = self.cuda_stream().clone_dtoh(counts.words())?;
+        self.cuda_stream().synchronize()?;
+        Ok(bytemuck::pod_collect_to_vec(&words))
+    }
+}
