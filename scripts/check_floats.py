@@ -7,18 +7,14 @@ Needs: pip install numpy ml_dtypes numcodecs eccodes
 
 import math
 import re
-import subprocess
 import sys
-from dataclasses import dataclass
 from typing import Any
 
 import eccodes  # type: ignore[import-untyped]
 import ml_dtypes
 import numcodecs  # type: ignore[import-untyped]
 import numpy as np
-from numpy.typing import NDArray
-
-Array = NDArray[Any]
+from utility import Array, Utility, require
 
 SMALL_FLOATS: dict[str, Any] = {
     "e8m7": ml_dtypes.bfloat16,
@@ -31,37 +27,6 @@ SMALL_FLOATS: dict[str, Any] = {
     "e2m3fn": ml_dtypes.float6_e2m3fn,
     "e2m1fn": ml_dtypes.float4_e2m1fn,
 }
-
-
-@dataclass
-class Utility:
-    """The `warpbits` command, on bare streams through pipes."""
-
-    path: str
-    device: str
-
-    def run(self, data: bytes, arguments: str) -> subprocess.CompletedProcess[bytes]:
-        common = ["-", "-o", "-", "--raw", "--device", self.device]
-        command = [self.path, *arguments.split(), *common]
-        return subprocess.run(command, input=data, capture_output=True, check=False)
-
-    def output(self, data: bytes, arguments: str) -> bytes:
-        done = self.run(data, arguments)
-        require(done.returncode == 0, f"{arguments}: {done.stderr.decode()}")
-        return done.stdout
-
-    def encode(self, values: Array, layout: str, options: str = "") -> bytes:
-        dtype = f"{values.dtype.kind}{8 * values.itemsize}"
-        return self.output(values.tobytes(), f"encode --layout {layout} --dtype {dtype} {options}")
-
-    def decode_f32(self, stream: bytes, layout: str, count: int) -> Array:
-        data = self.output(stream, f"decode --layout {layout} --dtype f32 --count {count}")
-        return np.frombuffer(data, np.float32)
-
-
-def require(holds: bool | np.bool_, what: str) -> None:
-    if not holds:
-        sys.exit(f"FAILED: {what}")
 
 
 def finite_samples() -> Array:
@@ -89,7 +54,7 @@ def check_small_float(utility: Utility, layout: str, samples: Array) -> None:
         require(refused.returncode == 1, f"{least} must overflow {layout}")
 
     codes = np.arange(1 << width).astype(code_type)
-    ours = utility.decode_f32(utility.encode(codes, f"u{width}"), layout, codes.size)
+    ours = utility.decode(utility.encode(codes, f"u{width}"), layout, np.float32, codes.size)
     values = codes.view(dtype).astype(np.float32)
     same = (ours.view(np.uint32) == values.view(np.uint32)) | (np.isnan(ours) & np.isnan(values))
     require(same.all(), f"{layout} values")
@@ -100,7 +65,8 @@ def check_bit_round(utility: Utility, kept_bits: int, samples: Array) -> None:
     theirs = codec.decode(codec.encode(samples.copy()))
     fits = np.isfinite(theirs)
     layout = f"e8m{kept_bits}"
-    ours = utility.decode_f32(utility.encode(samples[fits], layout), layout, int(fits.sum()))
+    stream = utility.encode(samples[fits], layout)
+    ours = utility.decode(stream, layout, np.float32, int(fits.sum()))
     require(ours.tobytes() == theirs[fits].tobytes(), f"{layout} against BitRound")
 
 
