@@ -172,7 +172,9 @@ pub fn compare_damaged(
 }
 
 fn in_bad_streams(backend: &dyn Backend, _: Scale) {
-    let read = |case: &Case, change: &dyn Fn(&mut Vec<u32>, &mut u64, &mut [u64])| {
+    /// It is given the words, the length and the index.
+    type Change<'a> = &'a dyn Fn(&mut [u32], &mut u64, &mut [u64]);
+    let read = |case: &Case, change: Change<'_>| {
         let (mut words, Places { mut end_bit, mut indexes }) = super::check::packed(backend, case);
         change(&mut words, &mut end_bit, indexes.first_mut().map_or(&mut [], |index| index));
         compare_damaged(backend, case, &words, end_bit, &indexes)
