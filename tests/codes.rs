@@ -152,6 +152,22 @@ fn an_index_holds_offsets_and_then_the_bits_of_each_run() {
 }
 
 #[test]
+fn single_signed_codes_reach_both_ends() -> warpbits::Result<()> {
+    let (values, mut writer) = ([0, 1, -1, i64::MAX, i64::MIN], BitWriter::new(Order::Msb));
+    values.iter().try_for_each(|&value| writer.put_signed_exp_golomb(value, 0))?;
+    let stream = writer.finish();
+    assert_eq!(
+        stream,
+        reference::pack(&values, &"i64/se0".parse::<Layout>()?.with_order(Order::Msb))?
+    );
+    let mut reader = BitReader::new(&stream, Order::Msb);
+    assert_eq!(values.map(|_| reader.get_signed_exp_golomb(0)), values.map(Ok));
+    let mut far = BitReader::new(Input::from(&stream).at(u64::MAX), Order::Lsb);
+    assert!(matches!(far.get_rice(0), Err(Error::StreamTooShort { .. })));
+    Ok(())
+}
+
+#[test]
 fn single_codes_are_those_of_the_layouts() -> warpbits::Result<()> {
     let code = PrefixCode::from_lengths(&[2, 1, 0, 20])?;
     for order in [Order::Lsb, Order::Msb] {

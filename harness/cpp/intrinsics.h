@@ -95,7 +95,6 @@ inline void lower_if(bool wanted, u32& value, u32 bound) {
 inline void set_bits_if(bool wanted, u32& value, u32 bits) {
   if (wanted) value |= bits;
 }
-inline u32 half_sum(u32 value, u32 addend) { return (u64{value} + addend) / 2; }
 inline u32 highest_bit(u32 word) { return word ? 31 - __builtin_clz(word) : ~0u; }
 inline u32 extract_byte(u32 word, u32 byte) { return word >> 8 * byte & 0xff; }
 inline bool likely(bool condition) { return condition; }

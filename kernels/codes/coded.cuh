@@ -24,7 +24,8 @@ struct Folded {
   }
 };
 
-// Replaces each value by its number, and reports the first that does not fit.
+// Replaces each value by its number, and reports the first that does not fit. Such a value becomes
+// zero, or a long code for it could fill the output and hide the cause.
 template <Fold How, class Fields, class Tile, class Element, int Items>
 WARPBITS_DEVICE void to_numbers(const Fields& fields, const Output& output, const Tile& tile,
                                 Element (&values)[Items]) {
@@ -42,7 +43,7 @@ WARPBITS_DEVICE void to_numbers(const Fields& fields, const Output& output, cons
   convert_all(output, tile, values, [&](Element value) {
     Folded<How, Word> folded;
     fields.put(folded, value, 0);
-    return Converted<Element>{static_cast<Element>(folded.number), folded.fits};
+    return Converted<Element>{static_cast<Element>(folded.fits ? folded.number : 0), folded.fits};
   });
 }
 

@@ -1,40 +1,18 @@
-// Rice and Exp-Golomb, as schemes for `coded.cuh`.
+// Rice and Exp-Golomb, as schemes for `kernels.cuh`.
+//
+// Writing them is bound by instructions. So `prepare` looks at all of a thread's numbers once, and
+// if they are ordinary the writer counts them with one sum, and joins their codes in pairs.
 #pragma once
 
 #include "fields/in_place.cuh"
 
 namespace warpbits::library {
 
-// A code as one field. If its length is over 32, that is all that it says.
-struct ShortCode {
-  u32 field;
-  u32 length;
-};
-
-// Most pairs of codes fit one field, which halves the writer's work.
-template <class Order, class Scheme, class Bits, class Element>
-WARPBITS_DEVICE void put_pair(const Scheme& scheme, Bits& bits, Element first, Element second,
-                              bool has_second) {
-  constexpr bool kLowFirst = detail::Words<Order>::kLowHalfFirst;
-  const ShortCode low = scheme.template short_code<kLowFirst>(kLowFirst ? first : second);
-  const ShortCode high = scheme.template short_code<kLowFirst>(kLowFirst ? second : first);
-  const u32 length = low.length + high.length;
-  if (detail::likely((length <= 32) & has_second)) {
-    detail::assume(length <= 32);
-    const u32 low_field = kLowFirst ? detail::zero_extend(low.field, low.length) : low.field;
-    return bits.put_low(low_field | detail::funnel_left(0, high.field, low.length), length);
-  }
-#pragma unroll 1
-  for (int turn = 0; turn <= has_second; ++turn) scheme.put(bits, turn ? second : first);
-}
-
 template <class Word>
 class Golomb {
  public:
   struct Storage {};
-  // Whether numbers must pass `check` before they are written.
-  static constexpr bool kHasLimit = false;
-  // Whether it has `short_code`. In the low-first order that leaves other bits above its field.
+  // Whether it has `rank`, `length` and `field`, for 32-bit numbers that `prepare` finds ordinary.
   static constexpr bool kPairs = sizeof(Word) == 4;
 
   template <class Job>
@@ -54,38 +32,41 @@ template <class Word>
 struct Rice : Golomb<Word> {
   using Golomb<Word>::Golomb;
 
-  static constexpr bool kHasLimit = true;
-
-  // Reports the first number whose code is too long, and carries on with zeros for any such. One
-  // test of the largest spares a test of each, in both of the writer's passes.
+  // Reports the first number whose code is too long, and carries on with zeros for any such.
   template <class Tile, class Element, int Items>
-  WARPBITS_DEVICE void check(const Output& output, const Tile& tile,
-                             Element (&numbers)[Items]) const {
+  WARPBITS_DEVICE bool prepare(const Output& output, const Tile& tile,
+                               Element (&numbers)[Items]) const {
     Word largest = 0;
     for_each<Items>([&](int i) { largest = detail::larger<Word>(largest, numbers[i]); });
-    if (detail::likely(fits(largest))) return;
-    convert_all(
-        output, tile, numbers,
-        [&](Element number) {
-          return Converted<Element>{fits(number) ? number : Element{0}, fits(number)};
-        },
-        Fault::kCodeTooLong);
+    if (!detail::likely(fits(largest))) {
+      const auto limited = [&](Element number) {
+        return Converted<Element>{fits(number) ? number : Element{0}, fits(number)};
+      };
+      convert_all(output, tile, numbers, limited, Fault::kCodeTooLong);
+    }
+    return true;
   }
 
   WARPBITS_DEVICE bool fits(Word number) const { return number >> this->order() <= kMaxRiceRun; }
+
+  // The length of `count` codes follows from the sum of their ranks.
+  WARPBITS_DEVICE u32 rank(u32 number) const { return number >> this->order(); }
+  WARPBITS_DEVICE u32 length(u32 ranks, u32 count) const {
+    return ranks + count * (1 + this->order());
+  }
+
+  // A code of up to 32 bits as one field. In the low-first order other bits lie above it.
+  template <bool LowFirst>
+  WARPBITS_DEVICE u32 field(u32 number) const {
+    const u32 one = 1u << this->order();
+    return LowFirst ? detail::funnel_left(0, 2 * number + 1, rank(number))
+                    : (number & (one - 1)) | one;
+  }
 
   template <class Bits>
   WARPBITS_DEVICE void put(Bits& bits, Word number) const {
     detail::assume(fits(number));
     bits.put_rice(number, this->order());
-  }
-
-  template <bool LowFirst>
-  WARPBITS_DEVICE ShortCode short_code(u32 number) const {
-    const u32 zeros = number >> this->order();
-    const u32 one = 1u << this->order();
-    return {LowFirst ? detail::funnel_left(0, 2 * number + 1, zeros) : (number & (one - 1)) | one,
-            zeros + 1 + this->order()};
   }
 
   template <class Bits>
@@ -94,21 +75,34 @@ struct Rice : Golomb<Word> {
   }
 };
 
+// Its members are as Rice's.
 template <class Word>
 struct ExpGolomb : Golomb<Word> {
   using Golomb<Word>::Golomb;
 
-  template <class Bits>
-  WARPBITS_DEVICE void put(Bits& bits, Word number) const {
-    bits.put_exp_golomb(number, this->order());
+  // Numbers are ordinary if they are clear of the top of their type.
+  template <class Tile, class Element, int Items>
+  WARPBITS_DEVICE bool prepare(const Output&, const Tile&, const Element (&numbers)[Items]) const {
+    Word all = 0;
+    for_each<Items>([&](int i) { all |= numbers[i]; });
+    return all >> (8 * sizeof(Element) - 1) == 0;
+  }
+
+  WARPBITS_DEVICE u32 raised(u32 number) const { return number + (1u << this->order()); }
+  WARPBITS_DEVICE u32 rank(u32 number) const { return detail::highest_bit(raised(number)); }
+  WARPBITS_DEVICE u32 length(u32 ranks, u32 count) const {
+    return 2 * ranks + count * (1 - this->order());
   }
 
   template <bool LowFirst>
-  WARPBITS_DEVICE ShortCode short_code(u32 number) const {
-    const u32 raised = number + (1u << this->order());
-    const u32 zeros = detail::suffix_width(number, this->order()) - this->order();
-    return {LowFirst ? detail::funnel_left(0, 2 * raised + 1, zeros) : raised,
-            2 * zeros + 1 + this->order()};
+  WARPBITS_DEVICE u32 field(u32 number) const {
+    const u32 zeros = rank(number) - this->order();
+    return LowFirst ? detail::funnel_left(0, 2 * raised(number) + 1, zeros) : raised(number);
+  }
+
+  template <class Bits>
+  WARPBITS_DEVICE void put(Bits& bits, Word number) const {
+    bits.put_exp_golomb(number, this->order());
   }
 
   template <class Bits>
@@ -117,32 +111,35 @@ struct ExpGolomb : Golomb<Word> {
   }
 };
 
-// Its numbers are in two's complement.
+// It is given values in two's complement, and gives them.
 template <class Word>
 struct SignedExpGolomb : ExpGolomb<Word> {
   using ExpGolomb<Word>::ExpGolomb;
-  using Value = detail::SignedRegister<Word>;
 
-  template <class Element>
-  static WARPBITS_DEVICE Value extended(Element number) {
-    return sizeof(Element) < 4 ? detail::sign_extend(u32(number), 8 * sizeof(Element))
-                               : Value(number);
+  // H.264's fold is the zigzag of the negation. The lowest value wraps, to a number that is not
+  // ordinary, and `put` wraps it back.
+  template <class Tile, class Element, int Items>
+  WARPBITS_DEVICE bool prepare(const Output& output, const Tile& tile,
+                               Element (&numbers)[Items]) const {
+    for_each<Items>(
+        [&](int i) { numbers[i] = static_cast<Element>(zigzag(negated<Element>(numbers[i]))); });
+    return ExpGolomb<Word>::prepare(output, tile, numbers);
   }
 
   template <class Bits, class Element>
   WARPBITS_DEVICE void put(Bits& bits, Element number) const {
-    bits.put_signed_exp_golomb(extended(number), this->order());
-  }
-
-  template <bool LowFirst, class Element>
-  WARPBITS_DEVICE ShortCode short_code(Element number) const {
-    const i32 negated = static_cast<i32>(0 - static_cast<u32>(extended(number)));
-    return ExpGolomb<Word>::template short_code<LowFirst>(zigzag(negated));
+    bits.put_signed_exp_golomb(negated<Element>(unzigzag(number)), this->order());
   }
 
   template <class Bits>
   WARPBITS_DEVICE Word get(Bits& bits) const {
-    return bits.template get_signed_exp_golomb<Value>(this->order());
+    return bits.template get_signed_exp_golomb<detail::SignedRegister<Word>>(this->order());
+  }
+
+ private:
+  template <class Element>
+  static WARPBITS_DEVICE auto negated(Word value) {
+    return detail::signed_low_bits(Word(0 - value), 8 * sizeof(Element));
   }
 };
 

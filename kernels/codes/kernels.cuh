@@ -3,14 +3,10 @@
 
 #include "codes/coded.cuh"
 #include "codes/golomb.cuh"
+#include "codes/pairs.cuh"
 #include "codes/prefix.cuh"
 
 namespace warpbits::library {
-
-template <class Bits>
-constexpr bool kIsCounting = false;
-template <class Order>
-constexpr bool kIsCounting<ThreadWriter<Order, detail::CountingSink>&> = true;
 
 template <class Order, class Fields, Fold How, class Scheme, bool Segmented, int Threads, int Items,
           int QueueBytes, int MinBlocks>
@@ -35,22 +31,20 @@ struct PackCodes {
     Element values[Items];
     tile.load(static_cast<const Element*>(job.values), values, storage.array);
     to_numbers<How>(Fields(job, tile), job.stream, tile, values);
-    if constexpr (Scheme::kHasLimit) scheme.check(job.stream, tile, values);
+    [[maybe_unused]] const bool ordinary = scheme.prepare(job.stream, tile, values);
     const Held<Element, Items> held(values);
     detail::finish_copies();
 
-    const int size = tile.size();
-    const auto emit = [&](auto& bits, int i) {
-      if constexpr (!Scheme::kPairs || Segmented || kIsCounting<decltype(bits)>) {
-        scheme.put(bits, held[i]);
-      } else if (i % 2 == 0) {
-        put_pair<Order>(scheme, bits, held[i], held[i + 1], i + 1 < size);
-      }
-    };
+    Writer writer(storage.writer, job.stream);
+    [[maybe_unused]] const auto singly = [&](auto& bits, int i) { scheme.put(bits, held[i]); };
     if constexpr (Segmented) {
-      Writer(storage.writer, job.stream).write(tile, emit);
+      writer.write(tile, singly);
+    } else if constexpr (Scheme::kPairs) {
+      const bool quick = ordinary && tile.size() == Items;
+      writer.write_codes(
+          tile, PairEmitter<Order, Scheme, Element, Items>{scheme, held, tile.size(), quick});
     } else {
-      Writer(storage.writer, job.stream).write_codes(tile, emit);
+      writer.write_codes(tile, singly);
     }
   }
 };

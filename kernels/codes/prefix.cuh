@@ -1,4 +1,4 @@
-// Prefix codes, as schemes for `coded.cuh`. `src/gpu/code_table.rs` makes their tables.
+// Prefix codes, as schemes for `kernels.cuh`. `src/gpu/code_table.rs` makes their tables.
 #pragma once
 
 #include "job.cuh"
@@ -15,16 +15,24 @@ WARPBITS_DEVICE void copy_table(u32 (&shared)[Words], const void* table, u32 wor
   }
 }
 
+// The base of schemes that write each number as it is.
+struct OneByOne {
+  static constexpr bool kPairs = false;
+
+  template <class Tile, class Numbers>
+  WARPBITS_DEVICE bool prepare(const Output&, const Tile&, const Numbers&) const {
+    return true;
+  }
+};
+
 // Writes a code of up to 1,024 symbols and 26 bits. An entry is a field for the stream's order,
 // above its length.
 template <int Threads>
-class ShortCodewords {
+class ShortCodewords : public OneByOne {
  public:
   struct Storage {
     alignas(detail::Vector) u32 entries[1024];
   };
-  static constexpr bool kHasLimit = false;
-  static constexpr bool kPairs = false;
 
   template <class Job>
   WARPBITS_DEVICE ShortCodewords(const Job& job, Storage& storage) : storage_(storage) {
@@ -43,13 +51,11 @@ class ShortCodewords {
 };
 
 // Writes any code, from a codeword for each symbol in global memory.
-class Codewords {
+class Codewords : public OneByOne {
   struct alignas(8) Entry : Codeword {};
 
  public:
   struct Storage {};
-  static constexpr bool kHasLimit = false;
-  static constexpr bool kPairs = false;
 
   template <class Job>
   WARPBITS_DEVICE Codewords(const Job& job, Storage&)

@@ -49,7 +49,7 @@ WARPBITS_DEVICE void convert_in_turn(const detail::Stream& stream, const Tile& t
     const auto converted = convert(items[0]);
 #pragma unroll
     for (int i = 1; i < Items; ++i) items[i - 1] = items[i];
-    items[Items - 1] = static_cast<Pattern>(converted.value);
+    items[Items - 1] = converted.fits ? static_cast<Pattern>(converted.value) : 0;
     detail::lower_if(!converted.fits, misfit, turn);
   }
   report_misfit(stream, tile, misfit);

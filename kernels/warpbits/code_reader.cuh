@@ -74,7 +74,8 @@ class CodeReader {
                            position + static_cast<u32>(span.begin),
                            position + static_cast<u32>(span.end), decode, consume);
     } else if (fits) {
-      take<T, Batch, false>(tile, global, start + span.begin, start + span.end, decode, consume);
+      const GlobalWords<Order> own{input_.words, (start + span.end + 31) / 32};
+      take<T, Batch, false>(tile, own, start + span.begin, start + span.end, decode, consume);
     }
     sync_block();
     return fits;
@@ -96,13 +97,19 @@ class CodeReader {
     }
   }
 
+  // A bad index can give every tile the whole stream to walk. Some earlier tile then ends before it
+  // starts, and its report stops this one.
   template <class Tile, class Supply, class Decode>
-  static WARPBITS_DEVICE u64 measure(const Tile& tile, Supply supply, u64 begin, Decode& decode) {
+  WARPBITS_DEVICE u64 measure(const Tile& tile, Supply supply, u64 begin, Decode& decode) const {
+    const u64 own_fault = ~detail::fault_key(Fault::kIndexMismatch, tile.tile_first());
     detail::Source<Order, Supply> source(supply, begin);
     detail::Verdict ignored;
     ThreadReader<Order, decltype(source)> bits(source, ignored);
 #pragma unroll 1
-    for (int i = 0; i < tile.size(); ++i) decode(bits);
+    for (int i = 0; i < tile.size() && detail::load_relaxed(&input_.status->fault) <= own_fault;
+         ++i) {
+      decode(bits);
+    }
     return source.position() - begin;
   }
 

@@ -140,8 +140,10 @@ class ThreadWriter {
   template <class Word>
   WARPBITS_DEVICE void put_raised(Word number, bool overflowed, u32 order) {
     order = checked_order(number, order);
-    const u32 width = overflowed ? 8 * sizeof(Word) : detail::suffix_width(number, order);
-    put_unary(width - order, number + (Word{1} << order), width);
+    const Word raised = number + (Word{1} << order);
+    const u32 width =
+        overflowed || raised < number ? 8 * sizeof(Word) : detail::bit_length(raised) - 1;
+    put_unary(width - order, raised, width);
   }
 
   // Some zeros, a one, and the low bits of `suffix`. Most such codes go as one field.

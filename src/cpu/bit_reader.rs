@@ -3,7 +3,8 @@
 use super::bit_writer::check_order;
 use super::code::get::Decoder;
 use super::source::Source;
-use crate::layout::code::{Fault, Scheme};
+use crate::layout::code::fold::Folder;
+use crate::layout::code::{Fault, Fold, Scheme};
 use crate::layout::field::MAX_WIDTH;
 use crate::{Error, Input, Order, Padding, PrefixCode, Result};
 
@@ -63,27 +64,34 @@ impl<'a> BitReader<'a> {
 
     /// Reads a Rice code. `order` is under 64.
     pub fn get_rice(&mut self, order: u32) -> Result<u64> {
-        self.get_variable(Scheme::Rice(check_order(order, self.field_count)?))
+        self.get_variable(Scheme::Rice(check_order(order, self.field_count)?), Fold::None)
     }
 
     /// Reads an Exp-Golomb code. `order` is under 64.
     pub fn get_exp_golomb(&mut self, order: u32) -> Result<u64> {
-        self.get_variable(Scheme::ExpGolomb(check_order(order, self.field_count)?))
+        self.get_variable(Scheme::ExpGolomb(check_order(order, self.field_count)?), Fold::None)
+    }
+
+    /// Reads an Exp-Golomb code with H.264's fold. `order` is under 64.
+    pub fn get_signed_exp_golomb(&mut self, order: u32) -> Result<i64> {
+        let scheme = Scheme::ExpGolomb(check_order(order, self.field_count)?);
+        self.get_variable(scheme, Fold::H264).map(u64::cast_signed)
     }
 
     /// Reads a codeword, and gives its symbol.
     pub fn get_symbol(&mut self, code: &PrefixCode) -> Result<u16> {
-        self.get_variable(Scheme::Prefix(code)).map(|symbol| symbol as u16)
+        self.get_variable(Scheme::Prefix(code), Fold::None).map(|symbol| symbol as u16)
     }
 
-    fn get_variable(&mut self, scheme: Scheme<'_>) -> Result<u64> {
+    fn get_variable(&mut self, scheme: Scheme<'_>, fold: Fold) -> Result<u64> {
+        self.input.check_end(self.bit_offset())?;
         let mut decoder = Decoder::new(self.input, self.order, scheme);
-        let number =
-            decoder.number().and_then(|number| number.try_into().or(Err(Fault::DoesNotFit)));
-        let number = number.map_err(|fault| fault.at(self.field_count))?;
+        let unfold = |number| Folder::new(fold, MAX_WIDTH).unfold(number).ok_or(Fault::DoesNotFit);
+        let value =
+            decoder.number().and_then(unfold).map_err(|fault| fault.at(self.field_count))?;
         self.input.bit_offset = decoder.source.bit_offset;
         self.field_count += 1;
-        Ok(number)
+        Ok(value)
     }
 
     /// Moves past `bit_count` bits.

@@ -3,6 +3,8 @@
 use super::code::put::{Code, Unary};
 use super::sink::{Sink, with_order};
 use super::writer::Seam;
+use crate::layout::code::Fold;
+use crate::layout::code::fold::Folder;
 use crate::layout::field::Field;
 use crate::layout::masks::{Masks, low_mask};
 use crate::{Codeword, ElementType, Error, Order, Padding, Result, Stream};
@@ -66,6 +68,13 @@ impl BitWriter {
     /// Writes an Exp-Golomb code, as the layout `/egK` does. `order` is under 64.
     pub fn put_exp_golomb(&mut self, value: u64, order: u32) -> Result<()> {
         self.put_variable(Unary::exp_golomb(value.into(), check_order(order, self.field_count)?))
+    }
+
+    /// The same with H.264's fold, as the layout `/seK` does.
+    pub fn put_signed_exp_golomb(&mut self, value: i64, order: u32) -> Result<()> {
+        let folder = Folder::new(Fold::H264, i64::BITS);
+        let number = folder.in_full(folder.fold(value.cast_unsigned()));
+        self.put_variable(Unary::exp_golomb(number, check_order(order, self.field_count)?))
     }
 
     /// Writes a codeword of a prefix code, with its first bit first in either order.

@@ -143,6 +143,9 @@ fn name_a_bad_value(backend: &dyn Backend, _: Scale) {
         error(case_of(&values, layout("u9/eg0", Msb))),
         Error::ValueDoesNotFit { index: 9001, .. }
     ));
+    // The bad value's own code would not fit the output.
+    let masked = error(case_of(&[1u32, u32::MAX, 2], layout("u20/rice0", Lsb)));
+    assert!(matches!(masked, Error::ValueDoesNotFit { index: 1, .. }));
     let mut bytes = vec![1u8; 20_000];
     (bytes[16_400], bytes[16_401], bytes[19_000]) = (2, 200, 3);
     assert!(matches!(

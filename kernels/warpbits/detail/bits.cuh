@@ -11,19 +11,6 @@ WARPBITS_DEVICE u32 bit_length(u64 bits) {
   return high ? 32 + bit_length(high) : bit_length(static_cast<u32>(bits));
 }
 
-// The bits after the one in the Exp-Golomb code of `number`: the top bit's place in
-// `number + 2^order`, which may be past the word's.
-WARPBITS_DEVICE u32 suffix_width(u32 number, u32 order) {
-  const u32 width = highest_bit(half_sum(number, 1u << order)) + 1;
-  assume(width <= 32);
-  return width;
-}
-
-WARPBITS_DEVICE u32 suffix_width(u64 number, u32 order) {
-  const u64 raised = number + (1ull << order);
-  return raised < number ? 64 : bit_length(raised) - 1;
-}
-
 // The low `width` bits of a word, as unsigned and as two's complement.
 WARPBITS_DEVICE u32 low_bits(u32 word, u32 width) { return zero_extend(word, width); }
 WARPBITS_DEVICE u64 low_bits(u64 word, u32 width) {

@@ -141,14 +141,6 @@ WARPBITS_DEVICE void set_bits_if(bool wanted, u32& value, u32 bits) {
       : "r"(static_cast<u32>(wanted)), "r"(bits));
 }
 
-// Half the sum of two words, rounded down, with no overflow. One multiplication does it, on a unit
-// that is mostly idle.
-WARPBITS_DEVICE u32 half_sum(u32 value, u32 addend) {
-  u64 product;
-  asm("mad.wide.u32 %0, %1, 0x80000000, %2;" : "=l"(product) : "r"(value), "l"(u64{addend} << 31));
-  return static_cast<u32>(product >> 32);
-}
-
 // The place of the highest set bit, or all ones if there is none.
 WARPBITS_DEVICE u32 highest_bit(u32 word) {
   u32 place;

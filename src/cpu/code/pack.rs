@@ -21,7 +21,7 @@ macro_rules! with_scheme {
                 $body
             }
             (Scheme::ExpGolomb(order), folder) => {
-                let $code = move |number| Unary::exp_golomb(folder.widen(number), order);
+                let $code = move |number| Unary::exp_golomb(folder.in_full(number), order);
                 $body
             }
             (Scheme::Prefix(code), _) => {

@@ -35,7 +35,7 @@ impl Folder {
 
     /// The number in full.
     #[inline(always)]
-    pub(crate) fn widen(self, number: u64) -> u128 {
+    pub(crate) fn in_full(self, number: u64) -> u128 {
         u128::from(number) + u128::from(self.fold == Fold::H264 && number == u64::MAX)
     }
 
