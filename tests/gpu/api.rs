@@ -8,8 +8,6 @@ use warpbits::{BitWriter, Error, Format, Layout, Order, Padding, Result, Segment
 use crate::Test;
 
 pub const TESTS: &[(&str, Test)] = &[
-    ("histograms", histograms),
-    ("codes_refuse_what_no_kernel_does", codes_refuse_what_no_kernel_does),
     ("a_host_header_is_kept", a_host_header_is_kept),
     ("a_graph_replays_on_new_data", a_graph_replays_on_new_data),
     ("a_blocking_stream_is_captured_too", |gpu| {
@@ -188,31 +186,5 @@ fn the_raw_layer_packs(gpu: &Gpu) -> Result<()> {
     let status: raw::Status =
         bytemuck::pod_read_unaligned(bytemuck::cast_slice(&cuda.clone_dtoh(&status)?));
     assert_eq!((status.end_bit(32)?, cuda.clone_dtoh(&words)?), (18, vec![0x3ff]));
-    Ok(())
-}
-
-fn histograms(gpu: &Gpu) -> Result<()> {
-    let cuda = gpu.cuda_stream();
-    crate::suite::codes::check_histograms(
-        |values, layout| gpu.histogram(&cuda.clone_htod(values)?, layout),
-        |values, layout| gpu.histogram(&cuda.clone_htod(values)?, layout),
-    );
-    Ok(())
-}
-
-fn codes_refuse_what_no_kernel_does(gpu: &Gpu) -> Result<()> {
-    let (cuda, layout): (_, Layout) = (gpu.cuda_stream(), "u32/rice2".parse()?);
-    let (mut values, mut index) = (cuda.clone_htod(&[7u32; 300])?, cuda.alloc_zeros::<u64>(2)?);
-    let (mut stream, mut unpacker) =
-        (gpu.alloc(9000)?, gpu.unpacker(&layout, 300)?.with_segments()?);
-    let reason = |outcome: Result<()>| outcome.unwrap_err().to_string();
-    gpu.packer(&layout, 300)?.pack(&values, &mut stream)?;
-    assert!(reason(unpacker.unpack(&mut stream, &mut values)).contains("build_index"));
-    unpacker.unpack(stream.at(0).index(&mut index), &mut values)?;
-    assert!(reason(stream.read_end().map(drop)).contains("4 entries"));
-    let rows = gpu.upload_segments(&warpbits::Segments::equal(100, warpbits::Padding::BYTE)?)?;
-    assert!(
-        reason(unpacker.unpack(stream.at(0).segments(&rows), &mut values)).contains("on the CPU")
-    );
     Ok(())
 }

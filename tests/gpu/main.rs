@@ -5,6 +5,7 @@ mod api;
 mod backend;
 #[cfg(feature = "cli")]
 mod cli;
+mod codes;
 mod floats;
 mod large;
 mod probe_runner;
@@ -67,6 +68,7 @@ fn main() {
         ("api", api::TESTS),
         #[cfg(feature = "cli")]
         ("cli", cli::TESTS),
+        ("codes", codes::TESTS),
         ("floats", floats::TESTS),
         ("large", large::TESTS),
         ("records", records::TESTS),

@@ -2,6 +2,7 @@
 
 mod adaptive;
 mod bench;
+mod codes;
 mod data;
 mod fields;
 mod fixed;
@@ -15,6 +16,7 @@ fn main() -> Result<()> {
     fixed::in_memory(&mut bench)?;
     given::run(&mut bench)?;
     fields::run(&mut bench)?;
+    codes::run(&mut bench)?;
     let files = data::load()?;
     adaptive::bounded(&mut bench, &files)?;
     adaptive::lossless(&mut bench, &files)?;
