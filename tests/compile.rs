@@ -80,6 +80,8 @@ fn units(compiler: Compiler, sm: i32) -> Vec<Unit> {
         ("nine_bit", include_str!("../examples/nine_bit/kernel.cu"), true),
         ("recipes", include_str!("../examples/recipes/kernels.cu"), true),
         ("oran", include_str!("../examples/oran/kernel.cu"), true),
+        ("flac", include_str!("../examples/flac/kernel.cu"), true),
+        ("jpeg", include_str!("../examples/jpeg/kernel.cu"), true),
         ("benchmarks", include_str!("../benches/gpu/own_kernels.cu"), true),
         (
             "probes",
