@@ -18,7 +18,7 @@ from array import array
 from pathlib import Path
 
 GIB = 1 << 30
-LAYOUTS = ["bits9", "q12", "abs:0.01", "lossless"]
+LAYOUTS = ["bits9", "q12", "abs:0.01", "lossless", "q12/huffman"]
 
 
 def noisy_wave() -> bytes:

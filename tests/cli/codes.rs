@@ -2,6 +2,7 @@
 
 use warpbits::{Layout, Padding, Segments};
 
+use crate::forge::Forge;
 use crate::sandbox::{CHUNK_LEN, Sandbox, bytes_of, wave};
 
 const COUNT: usize = CHUNK_LEN + 1001;
@@ -74,6 +75,17 @@ fn dump_shows_each_code_as_it_lies() {
         );
     }
     assert!(sandbox.text("inspect s", 0).contains("\n65+ 1 33.3%"));
+}
+
+#[test]
+fn verify_checks_the_index_that_only_a_gpu_uses() {
+    // 65 codes of one bit, in runs that are said to take 63 bits and 2.
+    let runs = warpbits::pack(&[63u16, 2], &Layout::lossless()).unwrap();
+    let mut forge = Forge::new(b"layout=u8/eg0\norder=lsb\nelements=u8\nchunk=100\n");
+    forge.section(*b"runs", runs.as_bytes()).chunk(65, 65, &[&[0xff; 8][..], &[1]].concat());
+    let sandbox = Sandbox::with(&[("s", &forge.finish())]);
+    assert_eq!(sandbox.run("decode s -o -"), [0; 65]);
+    sandbox.expect("verify s", 1, "its runs are not those of its codes");
 }
 
 #[test]

@@ -5,6 +5,8 @@ mod assets;
 mod bare;
 mod codes;
 mod files;
+#[path = "../file/forge.rs"]
+mod forge;
 mod outputs;
 mod sandbox;
 mod text;

@@ -7,7 +7,7 @@ use warpbits::{Element, Result, Stream};
 use super::{Packed, Session, cpu};
 use crate::array::Buffer;
 use crate::failure;
-use crate::stream::{Batch, Block, Coding, MAX_SEGMENTS};
+use crate::stream::{Batch, Block, Coding};
 
 /// The name and description of each GPU, or why there is none.
 pub fn describe_gpus() -> Result<Vec<(String, String)>, String> {
@@ -83,13 +83,13 @@ struct OnGpu<T> {
 impl<T: Element + DeviceRepr + ValidAsZeroBits> OnGpu<T> {
     fn new(gpu: &Gpu, coding: &Coding) -> Result<Self> {
         let (queue, len) = (gpu.cuda_stream(), coding.batch_len());
-        let max_segments = len.max(MAX_SEGMENTS);
+        let max_segments = len.max(Batch::MAX_SEGMENTS);
         Ok(Self {
             values: queue.alloc_zeros(len * coding.row.byte_len() / size_of::<T>())?,
             widths: queue.alloc_zeros(len)?,
             offsets: queue.alloc_zeros(max_segments + 1)?,
-            // More than any index of this many items has.
-            index: queue.alloc_zeros(len / 64 + 4)?,
+
+            index: queue.alloc_zeros(gpu::code_index_len(len))?,
             stream: gpu.alloc(coding.max_bits(len) + 32 * (max_segments as u64 + 1))?,
             gpu: gpu.clone(),
             packer: None,

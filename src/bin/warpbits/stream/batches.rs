@@ -10,9 +10,6 @@ use crate::array_input::Integers;
 use crate::failure::{Failure, Result};
 use crate::options::BareOptions;
 
-/// Bounds the lengths that are held at once, since segments may be empty.
-pub const MAX_SEGMENTS: usize = 1 << 20;
-
 /// Items that are packed or unpacked in one call.
 #[derive(Clone, Default, PartialEq)]
 pub struct Batch {
@@ -24,6 +21,9 @@ pub struct Batch {
 }
 
 impl Batch {
+    /// Bounds the lengths that are held at once, since segments may be empty.
+    pub const MAX_SEGMENTS: usize = 1 << 20;
+
     pub fn of(items: Range<u64>) -> Self {
         Self { items, ..Self::default() }
     }
@@ -134,7 +134,7 @@ impl Batches {
             }
             Cuts::Ragged { lens, ahead } => {
                 if ahead.is_empty() {
-                    *ahead = lens.read(MAX_SEGMENTS, u64::MAX)?.into();
+                    *ahead = lens.read(Batch::MAX_SEGMENTS, u64::MAX)?.into();
                 }
                 let (wanted, whole) = take_segments(ahead, max_len);
                 let segments = (!whole.is_empty()).then(|| Segments::ragged(whole, padding));
@@ -171,9 +171,11 @@ fn take_segments(ahead: &mut VecDeque<u64>, max_len: usize) -> (usize, Vec<usize
 
 fn sum(lens: &mut Integers) -> Result<u64> {
     let mut sum = 0u64;
-    for _ in 0..lens.count().div_ceil(MAX_SEGMENTS as u64) {
-        let added =
-            lens.read::<u64>(MAX_SEGMENTS, u64::MAX)?.into_iter().try_fold(sum, u64::checked_add);
+    for _ in 0..lens.count().div_ceil(Batch::MAX_SEGMENTS as u64) {
+        let added = lens
+            .read::<u64>(Batch::MAX_SEGMENTS, u64::MAX)?
+            .into_iter()
+            .try_fold(sum, u64::checked_add);
         let too_many =
             || Failure::data("the lengths add up to too many items").within(&lens.array.name);
         sum = added.ok_or_else(too_many)?;

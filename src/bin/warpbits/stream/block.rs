@@ -95,7 +95,7 @@ impl Block {
         })
     }
 
-    fn damage(&self, reason: String) -> Failure {
+    pub fn damage(&self, reason: String) -> Failure {
         let items = &self.batch.items;
         Failure::data(match self.chunk {
             Some(chunk) => format!("chunk {chunk} (items {items:?}) is damaged: {reason}"),

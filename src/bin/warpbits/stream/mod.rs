@@ -12,7 +12,7 @@ mod window;
 use std::ops::Range;
 
 use bare::BareBlocks;
-pub use batches::{Batch, Batches, MAX_SEGMENTS};
+pub use batches::{Batch, Batches};
 pub use block::{Block, Part};
 use chunks::Chunks;
 pub use coding::{Coding, MAX_BATCH_BITS, has_nan};

@@ -7,7 +7,7 @@ use clap::{Args, ValueHint};
 use errors::{Errors, Judge};
 
 use crate::array::Buffer;
-use crate::device::{Device, Worker};
+use crate::device::{Device, Worker, cpu};
 use crate::failure::{Failure, Result};
 use crate::input::Source;
 use crate::options::{DeviceOption, FormatOption, ReadOptions};
@@ -103,6 +103,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 /// Unpacks the block twice, and leaves the values in the device's worker.
 fn check(checker: &mut Checker<'_>, block: &Block, coding: &Coding, device: &Device) -> Result<()> {
     checker.reference.unpack_slowly(block)?;
+    // The CPU does not use a code's index, but a GPU depends on it.
+    if let Some((layout, kept)) = coding.coded().zip(block.index.as_ref())
+        && cpu::code_index(layout, block.input(), block.batch.len())? != *kept
+    {
+        return Err(block.damage("its runs are not those of its codes".into()));
+    }
     checker.device.unpack(block)?;
     let (fast, slow) = (&checker.device.rows, &checker.reference.rows);
     if fast[..] == slow[..] {
