@@ -8,12 +8,9 @@ use crate::cpu::isa::Isa;
 use crate::cpu::sink::{SHORT_BITS, with_order};
 use crate::cpu::source::Source;
 use crate::layout::code::fold::Folder;
-use crate::layout::code::lookup::{QUICK_BITS, QuickTable};
+
 use crate::layout::code::{Fault, MAX_RICE_RUN, Scheme};
 use crate::{Input, Order};
-
-/// The short codewords that one load is sure to hold.
-const CODEWORDS_PER_LOAD: usize = (SHORT_BITS / QUICK_BITS) as usize;
 
 #[derive(Clone, Copy)]
 pub(in crate::cpu) struct Decoder<'a> {
@@ -115,9 +112,15 @@ impl<'a> Decoder<'a> {
                 |zeros| zeros + order,
                 |zeros, suffix| (1 << (zeros + order) | suffix) - (1 << order),
             ),
-            Scheme::Prefix(code) => {
-                self.short_codewords::<MSB>(folder, fields, code.lookup().quick(self.source.order))
-            }
+            // Two calls, so that the usual table's size is a constant.
+            Scheme::Prefix(code) => match code.lookup().wide(self.source.order) {
+                Some(wide) => self.short_codewords::<MSB>(folder, fields, wide),
+                None => self.short_codewords::<MSB>(
+                    folder,
+                    fields,
+                    code.lookup().quick(self.source.order),
+                ),
+            },
         }
     }
 
@@ -158,14 +161,15 @@ impl<'a> Decoder<'a> {
         &mut self,
         folder: Folder,
         fields: &mut [u64],
-        table: &QuickTable,
+        table: &[u32],
     ) -> usize {
-        let mut done = 0;
-        for group in fields.chunks_mut(CODEWORDS_PER_LOAD) {
+        let (mut done, index_bits) = (0, table.len().ilog2());
+        // As many codewords as one load is sure to hold.
+        for group in fields.chunks_mut((SHORT_BITS / index_bits) as usize) {
             let Some(mut window) = self.window::<MSB>() else { return done };
             for field in group {
                 let index =
-                    if MSB { window >> (64 - QUICK_BITS) } else { window % (1 << QUICK_BITS) };
+                    if MSB { window >> (64 - index_bits) } else { window % (1 << index_bits) };
                 let entry = table[index as usize];
                 let (length @ 1.., Some(bits)) =
                     (entry & 0x3f, folder.unfold((entry >> 16).into()))
