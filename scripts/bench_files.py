@@ -3,8 +3,8 @@
 
 usage: scripts/bench_files.py target/release/warpbits [times|memory] [RUNS]
 
-The files go in TMPDIR. It prints the tables under "Files" in docs/performance.md, and has a column
-for the first GPU if there is one.
+The files go in TMPDIR. It prints the tables in docs/command-line.md, with columns for the first GPU
+if there is one.
 """
 
 import math
@@ -18,7 +18,7 @@ from array import array
 from pathlib import Path
 
 GIB = 1 << 30
-LAYOUTS = ["bits9", "q12", "abs:0.01", "lossless", "q12/huffman"]
+LAYOUTS = ["bits9", "q12", "abs:0.01", "lossless"]
 
 
 def noisy_wave() -> bytes:

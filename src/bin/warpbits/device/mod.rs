@@ -50,8 +50,8 @@ pub enum Device {
 impl Device {
     pub fn open(choice: Choice) -> Result<Self> {
         match choice {
-            // The CPU keeps up with files in every layout. A GPU must start, and then adds two
-            // copies to the same reads and writes: docs/performance.md has the times.
+            // A GPU must start, and then adds two copies to the same reads and writes, which the
+            // CPU keeps up with: docs/command-line.md has the times.
             Choice::Auto | Choice::Cpu => Ok(Self::Cpu),
             Choice::Cuda { ordinal } => Ok(Self::Cuda { ordinal, gpu: cuda::Cuda::open(ordinal)? }),
         }
