@@ -126,10 +126,13 @@ fn forged(layout: &str, chunk_len: usize, choices: &mut Unstructured<'_>) -> Res
         .into_bytes();
     for _ in 0..choices.int_in_range(0..=2)? {
         let key = choices.choose(&["shape=", "fill=", ".meaning=", "layout=", ""])?;
-        let len = choices.int_in_range(0..=24)?.min(choices.len());
+        let len = choices.int_in_range(0..=24)?;
         let start = choices.choose_index(text.len())? * usize::from(key.is_empty());
         let end = if key.is_empty() { &b""[..] } else { b"\n" };
-        text.splice(start..start, [key.as_bytes(), choices.bytes(len)?, end].concat());
+        text.splice(
+            start..start,
+            [key.as_bytes(), choices.bytes(len.min(choices.len()))?, end].concat(),
+        );
     }
     let width = layout.parse::<Layout>().unwrap().bits_per_item().map(u64::from);
     let mut forge = Forge::new(&text);
