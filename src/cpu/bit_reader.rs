@@ -4,7 +4,7 @@ use super::bit_writer::check_order;
 use super::code::get::Decoder;
 use super::source::Source;
 use crate::layout::code::fold::Folder;
-use crate::layout::code::{Fault, Fold, Scheme};
+use crate::layout::code::{Fold, Scheme};
 use crate::layout::field::MAX_WIDTH;
 use crate::{Error, Input, Order, Padding, PrefixCode, Result};
 
@@ -86,12 +86,11 @@ impl<'a> BitReader<'a> {
     fn get_variable(&mut self, scheme: Scheme<'_>, fold: Fold) -> Result<u64> {
         self.input.check_end(self.bit_offset())?;
         let mut decoder = Decoder::new(self.input, self.order, scheme);
-        let unfold = |number| Folder::new(fold, MAX_WIDTH).unfold(number).ok_or(Fault::DoesNotFit);
-        let value =
-            decoder.number().and_then(unfold).map_err(|fault| fault.at(self.field_count))?;
+        let folder = Folder::new(fold, MAX_WIDTH);
+        let number = decoder.number_for(folder).map_err(|fault| fault.at(self.field_count))?;
         self.input.bit_offset = decoder.source.bit_offset;
         self.field_count += 1;
-        Ok(value)
+        Ok(folder.unfold(number).0)
     }
 
     /// Moves past `bit_count` bits.

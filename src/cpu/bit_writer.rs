@@ -107,9 +107,11 @@ impl BitWriter {
         Ok(())
     }
 
-    fn put_variable(&mut self, code: impl Code) -> Result<()> {
-        let bit_count = code.bit_count().map_err(|fault| fault.at(self.field_count))?;
-        self.extend(bit_count, |sink| with_order!(sink.order, MSB => code.put::<MSB>(sink)));
+    fn put_variable<C: Code>(&mut self, code: C) -> Result<()> {
+        if !code.is_sound() {
+            return Err(C::FAULT.at(self.field_count));
+        }
+        self.extend(code.bit_count(), |sink| with_order!(sink.order, MSB => code.put::<MSB>(sink)));
         self.field_count += 1;
         Ok(())
     }

@@ -57,7 +57,7 @@ fn main() {
         tile_items: 8192,
         random_cases: 1000,
         random_len: 100_000,
-        codec_cases: 600,
+        codec_cases: std::env::var("PROPTEST_CASES").map_or(600, |cases| cases.parse().unwrap()),
         has_index: true,
     };
     let mut trials = vec![Trial::test("every_kernel_loads", || Ok(every_kernel_loads()?))];

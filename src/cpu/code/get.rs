@@ -1,16 +1,22 @@
 //! Codes to their numbers.
 //!
 //! One load reaches any short code that is not near the stream's end. All others are read with
-//! care, by [`Decoder::number`].
+//! care, by [`Decoder::number_for`].
 
 use super::numbers::Outcome;
 use crate::cpu::isa::Isa;
 use crate::cpu::sink::{SHORT_BITS, with_order};
 use crate::cpu::source::Source;
 use crate::layout::code::fold::Folder;
-
+use crate::layout::code::lookup::{MAX_WIDE_BITS, QUICK_BITS};
 use crate::layout::code::{Fault, MAX_RICE_RUN, Scheme};
 use crate::{Input, Order};
+
+/// The short codewords that one load is sure to hold.
+const CODEWORDS_PER_LOAD: usize = (SHORT_BITS / QUICK_BITS) as usize;
+const WIDE_CODEWORDS_PER_LOAD: usize = (SHORT_BITS / MAX_WIDE_BITS) as usize;
+/// The Golomb codes that one load usually holds. A fixed number keeps the loop predictable.
+const GOLOMB_CODES_PER_LOAD: usize = 4;
 
 #[derive(Clone, Copy)]
 pub(in crate::cpu) struct Decoder<'a> {
@@ -29,8 +35,12 @@ impl<'a> Decoder<'a> {
         self.bit_len.saturating_sub(self.source.bit_offset)
     }
 
-    /// Reads one code of any length.
-    pub(in crate::cpu) fn number(&mut self) -> Result<u128, Fault> {
+    /// Reads one code of any length, as a number that `folder` could give.
+    pub(in crate::cpu) fn number_for(&mut self, folder: Folder) -> Result<u64, Fault> {
+        folder.shortened(self.number()?).ok_or(Fault::DoesNotFit)
+    }
+
+    fn number(&mut self) -> Result<u128, Fault> {
         match self.scheme {
             Scheme::Rice(order) => {
                 Ok(u128::from(self.zeros(MAX_RICE_RUN)?) << order | self.field(order)?)
@@ -79,107 +89,117 @@ impl<'a> Decoder<'a> {
 
     /// Fills `fields` with the bits that the next codes stand for.
     pub(super) fn fields(&mut self, isa: Isa, folder: Folder, fields: &mut [u64]) -> Outcome {
+        let read = self.numbers(isa, folder, fields);
+        let len = read.err().map_or(fields.len(), |(_, index)| index);
+        let numbers = &mut fields[..len];
+        let fit = |&number: &u64| folder.unfold(number).1;
+        let all_fit = isa.run(
+            #[inline(always)]
+            || numbers.iter().fold(true, |all, number| all & fit(number)),
+        );
+        let fitting =
+            if all_fit { len } else { numbers.iter().take_while(|number| fit(number)).count() };
+        isa.run(
+            #[inline(always)]
+            || numbers.iter_mut().for_each(|number| *number = folder.unfold(*number).0),
+        );
+        if all_fit { read } else { Err((Fault::DoesNotFit, fitting)) }
+    }
+
+    fn numbers(&mut self, isa: Isa, folder: Folder, numbers: &mut [u64]) -> Outcome {
         let mut done = 0;
-        while done < fields.len() {
-            let (rest, mut local) = (&mut fields[done..], *self);
-            (done, *self) = with_order!(self.source.order, MSB => isa.run(
+        while done < numbers.len() {
+            let (rest, decoder) = (&mut numbers[done..], *self);
+            (done, self.source.bit_offset) = with_order!(self.source.order, MSB => isa.run(
                 #[inline(always)]
-                || (done + local.short_codes::<MSB>(folder, rest), local),
+                move || {
+                    let mut local = decoder;
+                    (done + local.short_codes::<MSB>(rest), local.source.bit_offset)
+                },
             ));
-            if let Some(field) = fields.get_mut(done) {
-                let bits =
-                    self.number().and_then(|number| folder.unfold(number).ok_or(Fault::DoesNotFit));
-                *field = bits.map_err(|fault| (fault, done))?;
+            if let Some(number) = numbers.get_mut(done) {
+                *number = self.number_for(folder).map_err(|fault| (fault, done))?;
                 done += 1;
             }
         }
         Ok(())
     }
 
-    /// Reads codes until one is not short or not sound, and returns how many it read.
+    /// Reads codes until one is not short, and returns how many it read.
     #[inline(always)]
-    fn short_codes<const MSB: bool>(&mut self, folder: Folder, fields: &mut [u64]) -> usize {
+    fn short_codes<const MSB: bool>(&mut self, numbers: &mut [u64]) -> usize {
+        let zeros =
+            |window: u64| if MSB { window.leading_zeros() } else { window.trailing_zeros() };
+        // The code's length, and its suffix with the one above it.
+        let unary = move |window: u64, width: u32| {
+            let (length, one) = (zeros(window) + 1 + width, 1u64.wrapping_shl(width));
+            let suffix =
+                window.wrapping_shr(if MSB { length.wrapping_neg() } else { zeros(window) + 1 });
+            (length, suffix & (one - 1) | one)
+        };
         match self.scheme {
-            Scheme::Rice(order) => self.short_unary::<MSB>(
-                folder,
-                fields,
-                |_| order,
-                |zeros, suffix| u64::from(zeros) << order | suffix,
-            ),
-            Scheme::ExpGolomb(order) => self.short_unary::<MSB>(
-                folder,
-                fields,
-                |zeros| zeros + order,
-                |zeros, suffix| (1 << (zeros + order) | suffix) - (1 << order),
-            ),
-            // Two calls, so that the usual table's size is a constant.
-            Scheme::Prefix(code) => match code.lookup().wide(self.source.order) {
-                Some(wide) => self.short_codewords::<MSB>(folder, fields, wide),
-                None => self.short_codewords::<MSB>(
-                    folder,
-                    fields,
-                    code.lookup().quick(self.source.order),
-                ),
-            },
-        }
-    }
-
-    /// The next [`SHORT_BITS`], at the end of the word that is read first, if the stream has them.
-    #[inline(always)]
-    fn window<const MSB: bool>(&self) -> Option<u64> {
-        let is_there = self.source.bit_offset + u64::from(SHORT_BITS) <= self.bit_len;
-        is_there.then(|| {
-            { self.source }.get_short::<MSB>(SHORT_BITS) << if MSB { 64 - SHORT_BITS } else { 0 }
-        })
-    }
-
-    #[inline(always)]
-    fn short_unary<const MSB: bool>(
-        &mut self,
-        folder: Folder,
-        fields: &mut [u64],
-        suffix_width: impl Fn(u32) -> u32,
-        number: impl Fn(u32, u64) -> u64,
-    ) -> usize {
-        for (done, field) in fields.iter_mut().enumerate() {
-            let Some(window) = self.window::<MSB>() else { return done };
-            let zeros = if MSB { window.leading_zeros() } else { window.trailing_zeros() };
-            let (width, length) = (suffix_width(zeros), zeros + 1 + suffix_width(zeros));
-            if length > SHORT_BITS {
-                return done;
+            Scheme::Rice(order) => {
+                self.in_groups::<MSB, GOLOMB_CODES_PER_LOAD>(numbers, move |window| {
+                    let (length, raised) = unary(window, order);
+                    (length, raised.wrapping_add(u64::from(zeros(window)).wrapping_sub(1) << order))
+                })
             }
-            let suffix = window >> if MSB { 64 - length } else { zeros + 1 } & !(u64::MAX << width);
-            let Some(bits) = folder.unfold(number(zeros, suffix).into()) else { return done };
-            *field = bits;
-            self.source.bit_offset += u64::from(length);
-        }
-        fields.len()
-    }
-
-    #[inline(always)]
-    fn short_codewords<const MSB: bool>(
-        &mut self,
-        folder: Folder,
-        fields: &mut [u64],
-        table: &[u32],
-    ) -> usize {
-        let (mut done, index_bits) = (0, table.len().ilog2());
-        // As many codewords as one load is sure to hold.
-        for group in fields.chunks_mut((SHORT_BITS / index_bits) as usize) {
-            let Some(mut window) = self.window::<MSB>() else { return done };
-            for field in group {
-                let index =
-                    if MSB { window >> (64 - index_bits) } else { window % (1 << index_bits) };
-                let entry = table[index as usize];
-                let (length @ 1.., Some(bits)) =
-                    (entry & 0x3f, folder.unfold((entry >> 16).into()))
-                else {
-                    return done;
+            Scheme::ExpGolomb(order) => {
+                self.in_groups::<MSB, GOLOMB_CODES_PER_LOAD>(numbers, move |window| {
+                    let (length, raised) = unary(window, zeros(window) + order);
+                    (length, raised.wrapping_sub(1 << order))
+                })
+            }
+            Scheme::Prefix(code) => {
+                let look_up = |table: &[u32], window: u64| {
+                    let index = if MSB {
+                        window >> (64 - table.len().ilog2())
+                    } else {
+                        window & (table.len() as u64 - 1)
+                    };
+                    (table[index as usize] & 0xff, u64::from(table[index as usize] >> 16))
                 };
-                window = if MSB { window << length } else { window >> length };
-                (*field, done) = (bits, done + 1);
-                self.source.bit_offset += u64::from(length);
+                let quick = code.lookup().quick(self.source.order);
+                match code.lookup().wide(self.source.order) {
+                    Some(wide) => self
+                        .in_groups::<MSB, WIDE_CODEWORDS_PER_LOAD>(numbers, |window| {
+                            look_up(wide, window)
+                        }),
+                    None => self.in_groups::<MSB, CODEWORDS_PER_LOAD>(numbers, |window| {
+                        look_up(quick, window)
+                    }),
+                }
             }
+        }
+    }
+
+    /// Takes up to `GROUP` codes from each load. `code(window)` gives the length and the number of
+    /// the one that starts it; a length of 0, or one past the window's bits, means nothing.
+    #[inline(always)]
+    fn in_groups<const MSB: bool, const GROUP: usize>(
+        &mut self,
+        numbers: &mut [u64],
+        code: impl Fn(u64) -> (u32, u64),
+    ) -> usize {
+        let mut done = 0;
+        while let Some(group) = numbers[done..].first_chunk_mut::<GROUP>()
+            && self.source.bit_offset + u64::from(SHORT_BITS) <= self.bit_len
+        {
+            let bits = { self.source }.get_short::<MSB>(SHORT_BITS);
+            let (mut window, mut left) =
+                (if MSB { bits << (64 - SHORT_BITS) } else { bits }, SHORT_BITS);
+            for place in group {
+                let (length, number) = code(window);
+                if length.wrapping_sub(1) >= left {
+                    break;
+                }
+                window = if MSB { window << length } else { window >> length };
+                (*place, left, done) = (number, left - length, done + 1);
+            }
+            if left == SHORT_BITS {
+                break;
+            }
+            self.source.bit_offset += u64::from(SHORT_BITS - left);
         }
         done
     }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::numbers::{Converter, Outcome};
 use super::put::{Code, Unary};
+use crate::cpu::isa::Isa;
 use crate::cpu::plan::{Plan, Span};
 use crate::cpu::runs::Runs;
 use crate::cpu::sink::with_order;
@@ -25,9 +26,7 @@ macro_rules! with_scheme {
                 $body
             }
             (Scheme::Prefix(code), _) => {
-                let codewords = code.codewords();
-                let $code =
-                    move |number| codewords.get(number as usize).copied().unwrap_or_default();
+                let $code = move |number| code.codeword(number as usize);
                 $body
             }
         }
@@ -78,7 +77,7 @@ impl<'a> Values<'a> {
                     with_scheme!(self, code => with_order!(plan.order, MSB => sink.with_isa(
                         plan.isa,
                         #[inline(always)]
-                        |sink| {
+                        move |sink| {
                             for &number in &numbers[run] {
                                 code(number).put::<MSB>(sink);
                             }
@@ -93,13 +92,22 @@ impl<'a> Values<'a> {
     }
 }
 
-#[inline]
-fn sum_bits<C: Code>(
-    numbers: &[u64],
-    mut run: Range<usize>,
-    code: impl Fn(u64) -> C,
-) -> Outcome<u64> {
-    run.try_fold(0, |sum, index| {
-        Ok(sum + code(numbers[index]).bit_count().map_err(|fault| (fault, index))?)
-    })
+fn sum_bits<C: Code>(numbers: &[u64], run: Range<usize>, code: impl Fn(u64) -> C) -> Outcome<u64> {
+    let codes = numbers[run.clone()].iter().map(|&number| code(number));
+    let (sum, all_sound) = Isa::detect().run(
+        #[inline(always)]
+        || {
+            let (mut sum, mut all_sound) = (0u64, true);
+            for code in codes.clone() {
+                (sum, all_sound) =
+                    (sum.wrapping_add(code.bit_count()), all_sound & code.is_sound());
+            }
+            (sum, all_sound)
+        },
+    );
+    if all_sound {
+        Ok(sum)
+    } else {
+        Err((C::FAULT, run.start + codes.take_while(|code| code.is_sound()).count()))
+    }
 }

@@ -3,12 +3,15 @@
 use crate::Codeword;
 use crate::cpu::sink::{SHORT_BITS, Sink};
 use crate::layout::code::{Fault, MAX_RICE_RUN};
-use crate::layout::masks::low_mask;
 
 pub(in crate::cpu) trait Code: Copy {
-    fn bit_count(self) -> Result<u64, Fault>;
+    /// Why one that is not sound cannot be written.
+    const FAULT: Fault;
 
-    /// It must have a bit count.
+    fn is_sound(self) -> bool;
+    fn bit_count(self) -> u64;
+
+    /// It must be sound.
     fn put<const MSB: bool>(self, sink: &mut Sink<'_>);
 }
 
@@ -24,26 +27,32 @@ impl Unary {
     /// `order` is under 64.
     #[inline(always)]
     pub(in crate::cpu) fn rice(number: u64, order: u32) -> Self {
-        Self { zeros: number >> order, suffix: number & low_mask(order), width: order }
+        Self { zeros: number >> order, suffix: number & !(u64::MAX << order), width: order }
     }
 
     /// `number` is at most 2^64, and `order` under 64.
     #[inline(always)]
     pub(in crate::cpu) fn exp_golomb(number: u128, order: u32) -> Self {
-        let raised = number + u128::from(1u64 << order);
-        let width = if raised >> 64 == 0 { (raised as u64 | 1).ilog2() } else { 64 };
-        Self { zeros: (width - order).into(), suffix: raised as u64 & low_mask(width), width }
+        let (raised, carry) = (number as u64).overflowing_add(1 << order);
+        if carry || number > u64::MAX.into() {
+            return Self { zeros: (64 - order).into(), suffix: raised, width: 64 };
+        }
+        let width = (raised | 1).ilog2();
+        Self { zeros: (width - order).into(), suffix: raised ^ 1 << width, width }
     }
 }
 
 impl Code for Unary {
+    const FAULT: Fault = Fault::TooLong;
+
     #[inline(always)]
-    fn bit_count(self) -> Result<u64, Fault> {
-        if self.zeros > MAX_RICE_RUN {
-            Err(Fault::TooLong)
-        } else {
-            Ok(self.zeros + 1 + u64::from(self.width))
-        }
+    fn is_sound(self) -> bool {
+        self.zeros <= MAX_RICE_RUN
+    }
+
+    #[inline(always)]
+    fn bit_count(self) -> u64 {
+        self.zeros.wrapping_add(1 + u64::from(self.width))
     }
 
     #[inline(always)]
@@ -65,9 +74,16 @@ impl Code for Unary {
 }
 
 impl Code for Codeword {
+    const FAULT: Fault = Fault::NoCode;
+
     #[inline(always)]
-    fn bit_count(self) -> Result<u64, Fault> {
-        if self.length == 0 { Err(Fault::NoCode) } else { Ok(self.length.into()) }
+    fn is_sound(self) -> bool {
+        self.length != 0
+    }
+
+    #[inline(always)]
+    fn bit_count(self) -> u64 {
+        self.length.into()
     }
 
     #[inline(always)]

@@ -39,17 +39,24 @@ impl Folder {
         u128::from(number) + u128::from(self.fold == Fold::H264 && number == u64::MAX)
     }
 
-    /// The field's bits, if it can hold the number.
+    /// Undoes [`fold`](Self::fold), and tells whether the field can hold the number.
     #[inline(always)]
-    pub(crate) fn unfold(self, number: u128) -> Option<u64> {
-        let (half, odd) = ((number >> 1) as u64, (number as u64 & 1).wrapping_neg());
-        let largest = u128::from(self.mask);
+    pub(crate) fn unfold(self, number: u64) -> (u64, bool) {
+        let unzigzag = number >> 1 ^ (number & 1).wrapping_neg();
         let (bits, fits) = match self.fold {
-            Fold::None => (number as u64, number <= largest),
-            Fold::Zigzag => (half ^ odd, number <= largest),
-            Fold::H264 if largest == 0 => (0, number == 0),
-            Fold::H264 => ((half ^ odd).wrapping_neg(), number < largest || number == largest + 1),
+            Fold::None => (number, number <= self.mask),
+            Fold::Zigzag => (unzigzag, number <= self.mask),
+            Fold::H264 => {
+                let bits = unzigzag.wrapping_neg();
+                (bits, self.fold(bits & self.mask) == number)
+            }
         };
-        fits.then_some(bits & self.mask)
+        (bits & self.mask, fits)
+    }
+
+    /// Undoes [`in_full`](Self::in_full), if it can give that number.
+    pub(crate) fn shortened(self, full: u128) -> Option<u64> {
+        let number = u64::try_from(full).unwrap_or(u64::MAX);
+        (self.in_full(number) == full).then_some(number)
     }
 }

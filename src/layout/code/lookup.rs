@@ -4,8 +4,6 @@
 //! gives a place to search from, in a list of all the codewords. That keeps the tables small for
 //! any code at all, where nested tables can be made to take megabytes.
 
-use std::sync::OnceLock;
-
 use bytemuck::{Pod, Zeroable};
 
 use super::prefix::Codeword;
@@ -15,7 +13,7 @@ use crate::Order;
 pub(crate) const QUICK_BITS: u32 = 11;
 
 /// The most bits that index the CPU's wider table, which then takes 1 MiB.
-const MAX_WIDE_BITS: u32 = 18;
+pub(crate) const MAX_WIDE_BITS: u32 = 18;
 
 /// For a short codeword, its symbol above bit 16 and its length in the low byte. Otherwise the low
 /// byte is zero, the next has the steps of the search, and the top half is where it starts.
@@ -34,8 +32,8 @@ pub(crate) struct Lookup {
     quick: [Box<QuickTable>; 2],
     /// In rising order, and then one that matches nothing.
     pub list: Vec<Listed>,
-    /// For each order, made on first use.
-    wide: [OnceLock<Option<Vec<u32>>>; 2],
+    /// For each order.
+    wide: [Option<Vec<u32>>; 2],
 }
 
 impl Listed {
@@ -73,12 +71,9 @@ impl Lookup {
             start += alike.len() as u32;
         }
         let reversed = |bits: usize| msb[bits.reverse_bits() >> (usize::BITS - QUICK_BITS)];
+        let wide = [Order::Lsb, Order::Msb].map(|order| wide_table(&list, order));
         list.push(Listed::zeroed());
-        Ok(Self {
-            quick: [Box::new(std::array::from_fn(reversed)), msb],
-            list,
-            wide: Default::default(),
-        })
+        Ok(Self { quick: [Box::new(std::array::from_fn(reversed)), msb], list, wide })
     }
 
     /// The table that a field of [`QUICK_BITS`] in `order` indexes.
@@ -89,26 +84,7 @@ impl Lookup {
     /// A larger table for the CPU, if too many codewords are longer than [`QUICK_BITS`]. Its length
     /// is a power of two, and it has zeros for codewords that are longer still.
     pub(crate) fn wide(&self, order: Order) -> Option<&[u32]> {
-        let make = || {
-            // A good code's word of `n` bits comes up once in `2^n`, and a miss costs ten hits.
-            let misses = |bits: u32| -> u64 {
-                let longer = self.list.iter().filter(|listed| listed.length() > bits);
-                longer.map(|listed| 1 << (32 - listed.length())).sum()
-            };
-            let enough = (QUICK_BITS..MAX_WIDE_BITS).find(|&bits| misses(bits) <= (1 << 32) / 32);
-            let bits = Some(enough.unwrap_or(MAX_WIDE_BITS)).filter(|&bits| bits > QUICK_BITS)?;
-            let mut table = vec![0; 1 << bits];
-            for listed in self.list.iter().filter(|listed| (1..=bits).contains(&listed.length())) {
-                let (first, step) = match order {
-                    Order::Msb => (listed.at_top >> (32 - bits), 1),
-                    Order::Lsb => (listed.at_top.reverse_bits(), 1 << listed.length()),
-                };
-                let places = table[first as usize..].iter_mut().step_by(step);
-                places.take(1 << (bits - listed.length())).for_each(|place| *place = listed.entry);
-            }
-            Some(table)
-        };
-        self.wide[usize::from(order == Order::Msb)].get_or_init(make).as_deref()
+        self.wide[usize::from(order == Order::Msb)].as_deref()
     }
 
     /// The symbol and the length of the codeword that starts `window`, whose first bit is highest.
@@ -126,4 +102,24 @@ impl Lookup {
         }
         Some((entry >> 16, entry & 0xff))
     }
+}
+
+fn wide_table(list: &[Listed], order: Order) -> Option<Vec<u32>> {
+    // A good code's word of `n` bits comes up once in `2^n`, and a miss costs ten hits.
+    let misses = |bits: u32| -> u64 {
+        let longer = list.iter().filter(|listed| listed.length() > bits);
+        longer.map(|listed| 1 << (32 - listed.length())).sum()
+    };
+    let enough = (QUICK_BITS..MAX_WIDE_BITS).find(|&bits| misses(bits) <= (1 << 32) / 32);
+    let bits = Some(enough.unwrap_or(MAX_WIDE_BITS)).filter(|&bits| bits > QUICK_BITS)?;
+    let mut table = vec![0; 1 << bits];
+    for listed in list.iter().filter(|listed| (1..=bits).contains(&listed.length())) {
+        let (first, step) = match order {
+            Order::Msb => (listed.at_top >> (32 - bits), 1),
+            Order::Lsb => (listed.at_top.reverse_bits(), 1 << listed.length()),
+        };
+        let places = table[first as usize..].iter_mut().step_by(step);
+        places.take(1 << (bits - listed.length())).for_each(|place| *place = listed.entry);
+    }
+    Some(table)
 }

@@ -134,7 +134,6 @@ impl PrefixCode {
     }
 
     /// One of no length, past the table's end.
-    #[cfg(feature = "cuda")]
     #[inline]
     pub(crate) fn codeword(&self, symbol: usize) -> Codeword {
         self.codewords().get(symbol).copied().unwrap_or_default()
