@@ -63,9 +63,9 @@ def panel(rows: list[Row], column: int, title: str) -> Iterator[str]:
     last_label = -math.inf
     for (data, codec), (x, y) in sorted(points.items(), key=lambda point: point[1][1]):
         yield f'<circle cx="{x:.0f}" cy="{y:.0f}" r="4.5" fill="{COLOURS[codec]}"/>'
-        if codec == "warpbits":
+        if codec == "Bitcomp":
             last_label = max(y + 4, last_label + 12)
-            yield text(x + 8, last_label, data.split("_")[0], "start", "#555")
+            yield text(x - 9, last_label, data.split("_")[0], "end", "#555")
 
 
 def main() -> None:
@@ -77,7 +77,7 @@ def main() -> None:
     parts = [
         f'<svg {namespace} viewBox="0 0 {width} {height}" font-family="sans-serif" font-size="12">',
         f'<rect width="{width}" height="{height}" fill="#fff"/>',
-        text(LEFT, 24, "Compression ratio against speed, at the same error bound", "start"),
+        text(LEFT, 24, "Compression ratio (up) against speed, at the same error bound", "start"),
     ]
     for number, (codec, colour) in enumerate(COLOURS.items()):
         parts.append(text(LEFT + 90 * number, 46, f"● {codec}", "start", colour))
