@@ -21,7 +21,7 @@ struct Stuff {
   struct Arguments {
     Output output;
     const u32* words;
-    u64 bit_capacity;
+    u64 capacity_bits;
     // The status that the input was written with, which has its length.
     const detail::Status* written;
     const u64* offsets;
@@ -34,7 +34,7 @@ struct Stuff {
 
   static WARPBITS_DEVICE void run(const Arguments& job, Storage& storage) {
     const u64 bit_len = job.written->end_bit;
-    if (detail::settled_fault(*job.written) || bit_len > job.bit_capacity) {
+    if (detail::settled_fault(*job.written) || bit_len > job.capacity_bits) {
       return detail::report(job.output, Fault::kInputFailed);
     }
     check_offsets(job, bit_len);

@@ -39,6 +39,7 @@ pub use layout::Layout;
 pub use layout::code::prefix::{Codeword, PrefixCode};
 pub use layout::element::{Element, ElementType};
 pub use layout::format::Format;
+pub use layout::index::{code_index_len, index_len};
 pub use layout::options::{Overflow, Rounding};
 pub use layout::order::Order;
 pub use layout::segments::{Padding, Segments};

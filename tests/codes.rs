@@ -93,10 +93,10 @@ fn layouts_print_as_they_parse_and_refuse_what_cannot_work() {
     }
     let bare: Layout = "u1/huffman".parse().unwrap();
     assert!(
-        bare.needs_code()
+        bare.needs_prefix_code()
             && warpbits::pack(&[1u8], &bare).unwrap_err().to_string().contains("table")
     );
-    assert!(bare.with_code(PrefixCode::from_lengths(&[1, 0, 1]).unwrap()).is_err());
+    assert!(bare.with_prefix_code(PrefixCode::from_lengths(&[1, 0, 1]).unwrap()).is_err());
 }
 
 #[test]
@@ -107,7 +107,7 @@ fn the_largest_size_is_reached_and_never_passed() {
         let layout: Layout = text.parse().unwrap();
         assert_eq!(
             warpbits::pack(&[value; 3], &layout).unwrap().bit_len(),
-            layout.max_bits(3),
+            layout.max_bits(ElementType::U64, 3),
             "{text}"
         );
     }
@@ -187,7 +187,7 @@ fn single_codes_are_those_of_the_layouts() -> warpbits::Result<()> {
         for (value, layout) in [
             (900, layout("u64/rice2")),
             (u64::MAX, layout("u64/eg3")),
-            (3, layout("u2").with_code(code.clone())?),
+            (3, layout("u2").with_prefix_code(code.clone())?),
         ] {
             end =
                 reference::pack_into(&[value], &layout, warpbits::Output::new(&mut bytes).at(end))?;

@@ -2,7 +2,8 @@
 
 use warpbits::Order::{Lsb, Msb};
 use warpbits::{
-    BitReader, BitWriter, Error, Format, Input, Layout, Output, Padding, Segments, Stream,
+    BitReader, BitWriter, ElementType, Error, Format, Input, Layout, Output, Padding, Segments,
+    Stream,
 };
 
 #[test]
@@ -99,8 +100,11 @@ fn the_worst_case_size_holds() {
     let layout = Layout::unsigned(1).unwrap();
     let segments = Segments::equal(1, Padding::WORD).unwrap();
     let (stream, _) = warpbits::pack_segments(&[1u8; 7], &layout, &segments).unwrap();
-    assert_eq!(stream.bit_len(), layout.max_bits(7) + segments.max_padding_bits(7));
-    assert_eq!(Layout::bits(64).unwrap().max_bits(usize::MAX), u64::MAX);
+    assert_eq!(
+        stream.bit_len(),
+        layout.max_bits(ElementType::U64, 7) + segments.max_padding_bits(7)
+    );
+    assert_eq!(Layout::bits(64).unwrap().max_bits(ElementType::U64, usize::MAX), u64::MAX);
 }
 
 #[test]

@@ -140,7 +140,10 @@ fn the_worst_error_is_a_tight_bound() {
 #[test]
 fn a_record_is_its_fields() {
     let record = parse("u14,q18:0..1+nan");
-    assert_eq!((record.to_string(), record.max_bits(3)), ("u14,q18:0..1+nan".into(), 96));
+    assert_eq!(
+        (record.to_string(), record.max_bits(ElementType::F32, 3)),
+        ("u14,q18:0..1+nan".into(), 96)
+    );
     assert_eq!(Layout::record(record.fields()), Ok(record.clone()));
     assert_eq!(record.fields().map(|field| field.range()).collect::<Vec<_>>()[1], Some(0.0..=1.0));
     assert!(["u1"; 64].join(",").parse::<Layout>().is_ok() && Layout::record([]).is_err());

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use warpbits::gpu::cudarc::driver::{CudaSlice, DevicePtr, PushKernelArg};
-use warpbits::gpu::index_len;
+use warpbits::index_len;
 use warpbits::{Layout, Result};
 
 use crate::bench::{Bench, Seconds, Word, billions, shape};

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use warpbits::gpu::code_index_len;
+use warpbits::code_index_len;
 use warpbits::gpu::cudarc::driver::CudaSlice;
 use warpbits::{Layout, Order, PrefixCode, Result};
 
@@ -32,7 +32,7 @@ pub fn run(bench: &mut Bench, paths: &[PathBuf], nvcomp: Option<&Nvcomp>) -> Res
     let (gpu, symbols) = (bench.gpu.clone(), bench.repeated(&bytes, COUNT)?);
     let field = Layout::unsigned(8)?;
     let code = PrefixCode::from_counts(&gpu.histogram(&symbols, &field)?, 16)?;
-    both_orders(bench, &symbols, field.clone().with_code(code)?)?;
+    both_orders(bench, &symbols, field.clone().with_prefix_code(code)?)?;
     if let Some(nvcomp) = nvcomp {
         let (packed_bytes, times) = nvcomp.time_ans(bench, &symbols)?;
         row(bench, "nvCOMP ANS from u8", COUNT, packed_bytes, times);

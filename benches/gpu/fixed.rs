@@ -30,8 +30,8 @@ fn row<T: Word>(bench: &mut Bench, width: u32, skewed: bool) -> Result<()> {
     let mut cells = [const { String::new() }; 4];
     for (column, order) in [Order::Lsb, Order::Msb].into_iter().enumerate() {
         let layout = Layout::unsigned(width)?.with_order(order);
-        let bytes = (COUNT * size_of::<T>()) as u64 + layout.max_bits(COUNT) / 8;
-        let mut stream = gpu.alloc(start_bit + layout.max_bits(COUNT))?;
+        let bytes = (COUNT * size_of::<T>()) as u64 + layout.max_bits(T::TYPE, COUNT) / 8;
+        let mut stream = gpu.alloc(start_bit + layout.max_bits(T::TYPE, COUNT))?;
         let (mut packer, mut unpacker) =
             (gpu.packer(&layout, COUNT)?, gpu.unpacker(&layout, COUNT)?);
         packer.pack(&values, stream.at(start_bit))?;

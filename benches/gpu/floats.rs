@@ -29,12 +29,12 @@ pub fn run(bench: &mut Bench) -> Result<()> {
 fn row<T: Word>(bench: &mut Bench, layout: Layout) -> Result<()> {
     let name = name::<T>(&layout);
     // A small float's top two bits stay clear, so that it is finite.
-    let width = layout.max_bits(1) as u32;
+    let width = layout.bits_per_item().unwrap();
     let random_bits = if layout.max_relative_error().is_some() { width - 2 } else { width };
     let (mut codes, mut values) = random_values::<T>(bench, &layout, random_bits)?;
     let gpu = bench.gpu.clone();
     let (mut packer, mut unpacker) = (gpu.packer(&layout, COUNT)?, gpu.unpacker(&layout, COUNT)?);
-    let mut stream = gpu.alloc(layout.max_bits(COUNT))?;
+    let mut stream = gpu.alloc(layout.max_bits(T::TYPE, COUNT))?;
 
     let unpack =
         bench.time(&format!("floats/unpack/{name}"), || unpacker.unpack(&mut codes, &mut values));
@@ -81,9 +81,9 @@ fn pack_awkward<T: Word>(
     source: &Layout,
     layout: &Layout,
 ) -> Result<String> {
-    let (_, values) = random_values::<T>(bench, source, source.max_bits(1) as u32)?;
+    let (_, values) = random_values::<T>(bench, source, source.bits_per_item().unwrap())?;
     let mut packer = bench.gpu.packer(layout, COUNT)?;
-    let mut stream = bench.gpu.alloc(layout.max_bits(COUNT))?;
+    let mut stream = bench.gpu.alloc(layout.max_bits(T::TYPE, COUNT))?;
     let name = format!("floats/pack/{}: {what}", name::<T>(layout));
     let seconds = bench.time(&name, || packer.pack(&values, &mut stream));
     if seconds.is_some() {
@@ -103,16 +103,16 @@ fn random_values<T: Word>(
 ) -> Result<(DeviceStream, CudaSlice<T>)> {
     let gpu = &bench.gpu;
     let (random, _) = bench.fields::<u64>(random_bits, random_bits)?;
-    let mut codes = gpu.alloc(layout.max_bits(COUNT))?;
-    let plain = Layout::unsigned(layout.max_bits(1) as u32)?;
+    let mut codes = gpu.alloc(layout.max_bits(T::TYPE, COUNT))?;
+    let plain = Layout::unsigned(layout.bits_per_item().unwrap())?;
     gpu.packer(&plain, COUNT)?.pack(&random.slice(..COUNT), &mut codes)?;
     let mut values = gpu.cuda_stream().alloc_zeros::<T>(COUNT)?;
     gpu.unpacker(layout, COUNT)?.unpack(&mut codes, &mut values)?;
     Ok((codes, values))
 }
 
-fn bytes_moved<T>(layout: &Layout) -> u64 {
-    (COUNT * size_of::<T>()) as u64 + layout.max_bits(COUNT) / 8
+fn bytes_moved<T: warpbits::Element>(layout: &Layout) -> u64 {
+    (COUNT * size_of::<T>()) as u64 + layout.max_bits(T::TYPE, COUNT) / 8
 }
 
 fn name<T: Word>(layout: &Layout) -> String {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use warpbits::gpu::DeviceStream;
 use warpbits::gpu::cudarc::driver::{CudaFunction, CudaModule, CudaSlice, PushKernelArg};
-use warpbits::{Layout, Result};
+use warpbits::{ElementType, Layout, Result};
 
 use crate::bench::{Bench, COUNT, Seconds, cell, shape};
 
@@ -62,7 +62,7 @@ fn nine_bit(
     let subtract = module.load_function("subtract")?;
     let mut differences = gpu.cuda_stream().alloc_zeros::<f32>(COUNT)?;
     let (mut packer, mut stream) =
-        (gpu.packer(&layout, COUNT)?, gpu.alloc(layout.max_bits(COUNT))?);
+        (gpu.packer(&layout, COUNT)?, gpu.alloc(layout.max_bits(ElementType::F32, COUNT))?);
     let apart = bench.time("own/nine_bit/apart", || {
         let mut builder = gpu.cuda_stream().launch_builder(&subtract);
         builder.arg(&arrays[0]).arg(&arrays[1]).arg(&mut differences);
@@ -85,7 +85,8 @@ fn nine_bit(
 fn reduction(bench: &mut Bench, module: &Arc<CudaModule>, floats: &CudaSlice<f32>) -> Result<()> {
     let (gpu, layout, pairs, tiles) = (bench.gpu.clone(), Layout::bits(16)?, COUNT / 2, TILES / 2);
     let cuda = gpu.cuda_stream();
-    let (mut scratch, mut stream) = (gpu.scratch(1)?, gpu.alloc(layout.max_bits(COUNT))?);
+    let (mut scratch, mut stream) =
+        (gpu.scratch(1)?, gpu.alloc(layout.max_bits(ElementType::F32, COUNT))?);
     let mut rounded = cuda.alloc_zeros::<f32>(COUNT)?;
     gpu.packer(&layout, COUNT)?.pack(floats, &mut stream)?;
     gpu.unpacker(&layout, COUNT)?.unpack(&mut stream, &mut rounded)?;

@@ -23,7 +23,8 @@ pub fn run(bench: &mut Bench) -> Result<()> {
 fn row(bench: &mut Bench, text: &str, rows: &[&[ElementType]]) -> Result<()> {
     let (gpu, layout) = (bench.gpu.clone(), text.parse::<Layout>()?);
     let count = COUNT / layout.fields().len();
-    let (bit_len, name) = (layout.max_bits(count), format!("{text} from {rows:?}").to_lowercase());
+    let (bit_len, name) =
+        (layout.max_bits(rows[0][0], count), format!("{text} from {rows:?}").to_lowercase());
     let (random, _) = bench.fields::<u32>(32, 32)?;
     let (mut codes, mut stream) = (gpu.wrap(random, bit_len)?, gpu.alloc(bit_len)?);
     let allocate = |row: &&[_]| gpu.cuda_stream().alloc_zeros::<u32>(count * row.len());

@@ -1,7 +1,7 @@
 //! Widths given value by value, and the time of a small call.
 
-use warpbits::gpu::index_len;
-use warpbits::{Layout, Order, Result};
+use warpbits::index_len;
+use warpbits::{ElementType, Layout, Order, Result};
 
 use crate::bench::{Bench, COUNT, Word, cell};
 use crate::usual_way::UsualWay;
@@ -79,7 +79,7 @@ fn small_calls(bench: &mut Bench) -> Result<()> {
     let (values, widths) = bench.fields::<u32>(1, 16)?;
     let (values, widths) = (values.slice(..len), widths.slice(..len));
     let mut decoded = gpu.cuda_stream().alloc_zeros::<u32>(len)?;
-    let mut stream = gpu.alloc(layout.max_bits(len))?;
+    let mut stream = gpu.alloc(layout.max_bits(ElementType::U32, len))?;
     let microseconds = |seconds: Option<f64>| cell(seconds.map(|seconds| seconds * 1e6));
     bench.table(&["4,096 values, microseconds", "pack", "unpack"]);
 

@@ -6,7 +6,9 @@
 mod common;
 
 use warpbits::gpu::Gpu;
-use warpbits::{BitWriter, Layout, Order, Output, Padding, PrefixCode, Result, Stream};
+use warpbits::{
+    BitWriter, ElementType, Layout, Order, Output, Padding, PrefixCode, Result, Stream,
+};
 
 const END_OF_BLOCK: usize = 256;
 
@@ -24,7 +26,7 @@ fn on_cpu(text: &[u8]) -> Result<Vec<u8>> {
 
     let start = header.bit_len();
     let mut bytes = header.into_bytes();
-    bytes.resize((start + layout.max_bits(text.len())).div_ceil(8) as usize, 0);
+    bytes.resize((start + layout.max_bits(ElementType::U16, text.len())).div_ceil(8) as usize, 0);
     let end = warpbits::pack_into(text, &layout, Output::new(&mut bytes).at(start))?;
     finish(Stream::new(bytes, end)?, &code, text)
 }
@@ -36,7 +38,7 @@ fn on_gpu(text: &[u8]) -> Result<Vec<u8>> {
     let (layout, header) = (literal_layout(&code)?, header(&code)?);
 
     // The header ends inside a byte, and the GPU carries on from that bit.
-    let mut stream = gpu.alloc(header.bit_len() + layout.max_bits(text.len()))?;
+    let mut stream = gpu.alloc(header.bit_len() + layout.max_bits(ElementType::U16, text.len()))?;
     stream.upload(&header)?;
     gpu.packer(&layout, text.len())?.pack(&on_device, stream.resume())?;
     finish(stream.download()?, &code, text)
@@ -49,7 +51,8 @@ fn literal_code(mut counts: Vec<u64>) -> Result<PrefixCode> {
 }
 
 fn literal_layout(code: &PrefixCode) -> Result<Layout> {
-    Layout::unsigned(8)?.with_code(PrefixCode::from_codewords(&code.codewords()[..END_OF_BLOCK])?)
+    Layout::unsigned(8)?
+        .with_prefix_code(PrefixCode::from_codewords(&code.codewords()[..END_OF_BLOCK])?)
 }
 
 /// The headers of the file (RFC 1952) and of its block (RFC 1951), which holds the code's lengths.

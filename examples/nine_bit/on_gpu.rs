@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use warpbits::gpu::Gpu;
 use warpbits::gpu::cudarc::driver::{LaunchConfig, PushKernelArg};
-use warpbits::{Layout, Result};
+use warpbits::{ElementType, Layout, Result};
 
 use crate::Run;
 
@@ -23,7 +23,7 @@ pub fn run(a: &[f32], b: &[f32], layout: &Layout) -> Result<Run> {
         shared_mem_bytes: 0,
     };
     let mut scratch = gpu.scratch(tiles)?;
-    let mut stream = gpu.alloc(layout.max_bits(count))?;
+    let mut stream = gpu.alloc(layout.max_bits(ElementType::F32, count))?;
     let mut pack = || -> Result<()> {
         let output = scratch.output(&mut stream)?;
         // SAFETY: the arguments are the kernel's, and both arrays hold `count` floats.

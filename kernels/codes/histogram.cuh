@@ -24,7 +24,7 @@ struct Histogram {
   static WARPBITS_DEVICE void run(const Arguments& job, Storage& storage) {
     u64* totals = reinterpret_cast<u64*>(job.stream.words);
     const u32 near_count =
-        static_cast<u32>(detail::smaller<u64>(job.stream.bit_capacity / 64, kNearSymbols));
+        static_cast<u32>(detail::smaller<u64>(job.stream.capacity_bits / 64, kNearSymbols));
     for (u32 symbol = detail::thread_index(); symbol < near_count; symbol += Threads)
       storage.counts[symbol] = 0;
     detail::sync_block();

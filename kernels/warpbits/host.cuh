@@ -81,7 +81,7 @@ class Scratch {
     constexpr int kThreads = detail::Begin::kThreads;
     const u32 blocks = static_cast<u32>(detail::smaller(len_ / (4 * kThreads) + 1, 1024ull));
     detail::begin_kernel<detail::Begin>
-        <<<blocks, kThreads, 0, stream_>>>({stream.status, nullptr, stream.bit_capacity, start_bit,
+        <<<blocks, kThreads, 0, stream_>>>({stream.status, nullptr, stream.capacity_bits, start_bit,
                                             stream.scratch, stream.tile_cells});
     note(cudaGetLastError());
     return stream;

@@ -80,7 +80,7 @@ struct Status {
   // Apart from `end_bit`, since late blocks still read it. kNowhere if an earlier launch failed:
   // then nothing fits, and nothing is written or reported.
   u64 start_bit;
-  // When reading what an earlier launch wrote: how far short of `bit_capacity` that ended.
+  // When reading what an earlier launch wrote: how far short of `capacity_bits` that ended.
   u64 unwritten_bits;
   u64 first_tile_ran;
   u64 last_tile_ran;
@@ -113,7 +113,7 @@ struct Stream {
   Status* status = nullptr;
 
   u32* words = nullptr;
-  u64 bit_capacity = 0;
+  u64 capacity_bits = 0;
   u64* scratch = nullptr;
   // The cells after the ticket's.
   u64 tile_cells = 0;
@@ -188,7 +188,7 @@ struct Output : detail::Stream {
   // cell 1 is zero unless there was a fault.
   WARPBITS_HOST_DEVICE Output(u32* stream_words, u64 word_count, void* state, u64 state_len) {
     words = stream_words;
-    bit_capacity = word_count * 32;
+    capacity_bits = word_count * 32;
     use_state(state, state_len);
   }
 };
@@ -200,7 +200,7 @@ struct Input : detail::Stream {
   // See `Output`.
   WARPBITS_HOST_DEVICE Input(const u32* stream_words, u64 bit_len, void* state, u64 state_len) {
     words = const_cast<u32*>(stream_words);
-    bit_capacity = bit_len;
+    capacity_bits = bit_len;
     use_state(state, state_len);
   }
 };

@@ -3,8 +3,8 @@
 use super::adaptive::walk;
 use super::code;
 use crate::error::zeroed_vec;
-use crate::layout::INDEX_SHIFT;
-use crate::{Element, Error, Input, Layout, Result};
+use crate::layout::index::INDEX_SHIFT;
+use crate::{Element, Error, Input, Layout, Result, index_len};
 
 /// The index of `count` items of type `T`: the bit offset of every 4,096th, and then the end. For a
 /// variable-length code, the length of each run of 64 follows.
@@ -37,12 +37,12 @@ pub fn build_index<'a, T: Element>(
         return code::build_index(coded, layout.order(), input, count);
     }
     let codec = layout.codec(T::TYPE)?;
-    let fixed_offset = |item| input.bit_offset.saturating_add(layout.max_bits(item));
+    let fixed_offset = |item| input.bit_offset.saturating_add(layout.max_bits(T::TYPE, item));
     let end_bit = match codec {
         Some(codec) => walk(codec, input, count, |_, _| ())?,
         None => input.check_end(fixed_offset(count)).map(|()| fixed_offset(count))?,
     };
-    let mut index: Vec<u64> = zeroed_vec(count.div_ceil(STRIDE) as u64 + 1)?;
+    let mut index: Vec<u64> = zeroed_vec(index_len(count) as u64)?;
     index[count.div_ceil(STRIDE)] = end_bit;
     let mut note = |item: usize, bit_offset| {
         if item.is_multiple_of(STRIDE) {

@@ -167,7 +167,7 @@ impl Ruler<'_> {
                 }
             }
             Fields::Layout(layout) => {
-                let item_bits = layout.max_bits(1);
+                let item_bits = u64::from(layout.item_bits());
                 let bits = |len: usize| item_bits.saturating_mul(len as u64);
                 if let Some(segments @ Segments { bounds: Bounds::Equal(len), .. }) = self.segments
                     && let Some((first, padding)) = runs.next()

@@ -8,7 +8,7 @@ use crate::error::zeroed_vec;
 use crate::layout::record::{MAX_FIELDS, row_bytes};
 use crate::{ElementType, Input, Layout, Output, Result, Rows, RowsMut, Stream};
 
-/// A plan judges given widths by an element type, and a record has none of those.
+/// Given widths and adaptive layouts depend on an element type, and a record has neither.
 const ANY_ELEMENT: ElementType = ElementType::U64;
 
 /// Packs records into a new stream. Between them, the arrays hold the layout's fields in order.
@@ -24,7 +24,7 @@ const ANY_ELEMENT: ElementType = ElementType::U64;
 /// ```
 pub fn pack_records(arrays: &[Rows<'_>], layout: &Layout) -> Result<Stream> {
     let count = layout.count_items(arrays.iter().map(Rows::extent))?;
-    let mut bytes = zeroed_vec(layout.max_bits(count).div_ceil(8))?;
+    let mut bytes = zeroed_vec(layout.max_bits(ANY_ELEMENT, count).div_ceil(8))?;
     let bit_len = pack_records_into(arrays, layout, &mut bytes)?;
     Stream::new(bytes, bit_len)
 }

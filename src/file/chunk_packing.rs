@@ -26,7 +26,7 @@ pub(super) fn pack_values<T: Element>(header: &Header, values: &[T], first: u64)
     };
     // A Rice code's worst case is vast, so a code gets more than its elements only if it must.
     let count = values.len() / header.elements().len();
-    let max_bytes = header.layout().max_bits_as(T::TYPE, count).div_ceil(8);
+    let max_bytes = header.layout().max_bits(T::TYPE, count).div_ceil(8);
     let stream = match pack(max_bytes.min(2 * size_of_val(&*values) as u64 + 8)) {
         Err(Error::OutputTooSmall { needed_bits, .. }) if needed_bits <= 8 * MAX_BODY_BYTES => {
             pack(needed_bits.div_ceil(8))

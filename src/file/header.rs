@@ -29,7 +29,7 @@ pub struct Header {
 impl Header {
     /// The header of a flat array whose count is not known yet. `elements` has one type for all of
     /// the layout's fields, or one for each. A layout that [needs a range](Layout::needs_range)
-    /// must have been given it, and `/huffman` a canonical [code](Layout::with_code).
+    /// must have been given it, and `/huffman` a canonical [code](Layout::with_prefix_code).
     pub fn new(layout: Layout, elements: &[ElementType]) -> Result<Self> {
         let field_count = layout.fields().len();
         let elements = match *elements {

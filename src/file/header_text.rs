@@ -53,8 +53,8 @@ impl Header {
         let elements: Vec<ElementType> =
             elements.map(|name| known("element type", name)).collect::<Result<_>>()?;
 
-        if layout.needs_code() {
-            layout = layout.with_code(read_code()?).map_err(invalid)?;
+        if layout.needs_prefix_code() {
+            layout = layout.with_prefix_code(read_code()?).map_err(invalid)?;
         }
         let header = Self::new(layout, &elements).map_err(invalid)?;
         if header.elements() != elements {

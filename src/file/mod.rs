@@ -32,7 +32,7 @@
 let header = Header::new("bits9".parse()?, &[ElementType::F32])?;
 let (layout, chunk_len) = (header.layout().clone(), header.chunk_len());
 let mut packer = gpu.packer::<f32>(&layout, chunk_len)?;
-let mut stream = gpu.alloc(layout.max_bits_as(ElementType::F32, chunk_len))?;
+let mut stream = gpu.alloc(layout.max_bits(ElementType::F32, chunk_len))?;
 
 let mut writer = Writer::new(std::fs::File::create("field.wb")?, header)?;
 for first in (0..on_device.len()).step_by(chunk_len) {

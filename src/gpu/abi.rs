@@ -24,7 +24,7 @@ pub struct Stream {
     pub reserved: u32,
     pub status: u64,
     pub words: u64,
-    pub bit_capacity: u64,
+    pub capacity_bits: u64,
     pub scratch: u64,
     pub tile_cells: u64,
     pub index: u64,
@@ -45,7 +45,7 @@ pub struct Stream {
 pub struct Beginning {
     pub status: u64,
     pub writer: u64,
-    pub bit_capacity: u64,
+    pub capacity_bits: u64,
     pub start_bit: u64,
     pub scratch: u64,
     pub tile_cells: u64,

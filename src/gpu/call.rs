@@ -4,14 +4,14 @@ use bytemuck::Zeroable;
 
 use super::abi;
 use crate::Padding;
-use crate::layout::INDEX_SHIFT;
+use crate::layout::index::INDEX_SHIFT;
 
 /// An array in device memory. The default is no array.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Array {
     /// The device address of the first element.
     pub address: u64,
-    /// The number of elements.
+    /// The number of elements. An array of records or a table counts as bytes.
     pub len: usize,
 }
 
@@ -22,7 +22,7 @@ pub struct Call {
     /// The address of the stream's 32-bit words.
     pub words: u64,
     /// The room in the words when writing, and the stream's length when reading.
-    pub bit_capacity: u64,
+    pub capacity_bits: u64,
     /// The address of the launch's [`Status`](super::raw::Status).
     pub status: u64,
     /// When reading: the address of the status that the stream was written with, so that its length
@@ -52,7 +52,7 @@ impl Call {
         let beginning = abi::Beginning {
             status: self.status,
             writer: self.writer_status,
-            bit_capacity: self.bit_capacity,
+            capacity_bits: self.capacity_bits,
             // No memory is near this large, so the one value that means something else can go.
             start_bit: self.start_bit.map_or(abi::NOWHERE, |bit| bit.min(abi::NOWHERE - 1)),
             scratch: self.scratch.address,
@@ -64,7 +64,7 @@ impl Call {
             reserved: 0,
             status: self.status,
             words: self.words,
-            bit_capacity: self.bit_capacity,
+            capacity_bits: self.capacity_bits,
             scratch: self.scratch.address,
             tile_cells,
             index: self.index.address,
@@ -80,10 +80,4 @@ impl Call {
         };
         (beginning, stream)
     }
-}
-
-/// How many 64-bit entries the index of `item_count` items has: the bit offset of every 4,096th
-/// item, and then the end.
-pub fn index_len(item_count: usize) -> usize {
-    item_count.div_ceil(1 << INDEX_SHIFT) + 1
 }

@@ -3,11 +3,11 @@
 use cudarc::driver::{CudaSlice, DevicePtr, DevicePtrMut};
 
 use super::borrow::Borrows;
-use super::call::{Array, Call, index_len};
+use super::call::{Array, Call};
 use super::status::Status;
 use super::{DeviceSegments, DeviceStream};
 use crate::error::expect_len;
-use crate::{Error, Result};
+use crate::{Error, Result, index_len};
 
 /// A place in a [`DeviceStream`] for one call to write or read. `&mut stream` converts to one at
 /// bit 0.
@@ -53,7 +53,7 @@ impl<'a, W> Cursor<'a, W> {
     /// Fills `index` in the same pass as a write. A read of the same items from the same start
     /// takes its offsets from there, which is faster when widths vary, and checks them.
     /// It needs at least [`index_len`] entries, or for a variable-length code, which cannot be read
-    /// without one, [`code_index_len`](super::code_index_len).
+    /// without one, [`code_index_len`](crate::code_index_len).
     #[must_use]
     pub fn index(mut self, index: &'a mut impl DevicePtrMut<u64>) -> Self {
         self.beside.index = Some(index);
@@ -104,7 +104,7 @@ impl<'a, W> Cursor<'a, W> {
 impl<'a> Beside<'a> {
     fn lend(self, borrows: &mut Borrows<'a>, words: Array, mut call: Call) -> Result<Call> {
         call.words = words.address;
-        call.bit_capacity = words.len as u64 * 32;
+        call.capacity_bits = words.len as u64 * 32;
         if let Some(segments) = self.segments {
             segments.lend(borrows, &mut call)?;
         }

@@ -1,15 +1,15 @@
 //! Packing and unpacking on an NVIDIA GPU, through [`cudarc`].
 //!
 //! ```no_run
-//! use warpbits::Layout;
 //! use warpbits::gpu::Gpu;
+//! use warpbits::{ElementType, Layout};
 //!
 //! let layout: Layout = "bits9".parse()?;
 //! let gpu = Gpu::new(0)?;
 //! let floats = gpu.cuda_stream().clone_htod(&[1.0f32, -2.0, 0.5])?;
 //!
 //! let mut packer = gpu.packer::<f32>(&layout, floats.len())?; // loads the kernel, owns scratch
-//! let mut stream = gpu.alloc(layout.max_bits(floats.len()))?;
+//! let mut stream = gpu.alloc(layout.max_bits(ElementType::F32, floats.len()))?;
 //! packer.pack(&floats, &mut stream)?; // enqueues: no allocation, no sync
 //! assert_eq!(stream.bit_len()?, 27); // syncs, and reports a bad value or too little room
 //! # Ok::<(), warpbits::Error>(())
@@ -44,8 +44,6 @@ mod stuffing;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-pub use crate::layout::code::index::code_index_len;
-pub use call::index_len;
 pub use compile::Source;
 pub use cudarc;
 pub use cursor::Cursor;

@@ -139,7 +139,7 @@ impl Plan {
         }
         let bytes = arrays.iter().flatten().map(|&(_, bytes)| bytes).sum();
         let plan = Self::new(direction, bytes, layout.order(), FieldClass::Record(arrays));
-        Ok(Self { parameters, item_bits: layout.max_bits(1), ..plan })
+        Ok(Self { parameters, item_bits: layout.item_bits().into(), ..plan })
     }
 
     /// For widths given value by value.

@@ -25,29 +25,29 @@ impl Status {
     }
 
     /// The bit at which the last launch ended, or the first error since the last fresh start.
-    /// `bit_capacity` is that of the calls.
-    pub fn end_bit(&self, bit_capacity: u64) -> Result<u64> {
+    /// `capacity_bits` is that of the calls.
+    pub fn end_bit(&self, capacity_bits: u64) -> Result<u64> {
         const UNFINISHED: u8 = 0x32;
         match self.fault {
             0 if self.first_tile_ran != 0 && self.last_tile_ran == 0 => {
-                Err(self.explain(UNFINISHED, 0, bit_capacity))
+                Err(self.explain(UNFINISHED, 0, capacity_bits))
             }
             0 => Ok(self.end_bit),
-            stored => Err(self.explain(!stored as u8, !stored << 8 >> 16, bit_capacity)),
+            stored => Err(self.explain(!stored as u8, !stored << 8 >> 16, capacity_bits)),
         }
     }
 
     /// The codes are those of `Fault` in `kernels/warpbits/stream.cuh`.
-    fn explain(&self, code: u8, index: u64, bit_capacity: u64) -> Error {
+    fn explain(&self, code: u8, index: u64, capacity_bits: u64) -> Error {
         let needed_bits = self.end_bit;
         let reason = match code {
             0x10 => return Error::InvalidSegment { index },
             0x11 => return Error::InvalidOffset { index },
             0x20..=0x23 => return Error::WidthOverLimit { index, limit: 8 << (code & 3) },
             0x31 => return Error::IndexMismatch { index },
-            0x40 => return Error::OutputTooSmall { needed_bits, capacity_bits: bit_capacity },
+            0x40 => return Error::OutputTooSmall { needed_bits, capacity_bits },
             0x41 => {
-                let present_bits = bit_capacity.saturating_sub(self.unwritten_bits);
+                let present_bits = capacity_bits.saturating_sub(self.unwritten_bits);
                 return Error::StreamTooShort { needed_bits, present_bits };
             }
             0x50 => return Error::ValueDoesNotFit { index },

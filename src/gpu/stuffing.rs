@@ -86,7 +86,7 @@ pub struct Scan {
 pub struct StuffJob {
     output: abi::Stream,
     words: u64,
-    bit_capacity: u64,
+    capacity_bits: u64,
     written: u64,
     offsets: u64,
     offset_count: u64,
@@ -105,7 +105,7 @@ impl Scan {
         let job = StuffJob {
             output,
             words: self.words.address,
-            bit_capacity: self.words.len as u64 * 32,
+            capacity_bits: self.words.len as u64 * 32,
             written: self.status,
             offsets: self.offsets.address,
             offset_count: self.offsets.len as u64,

@@ -11,6 +11,7 @@ pub(crate) mod float_format;
 pub(crate) mod format;
 mod grammar;
 pub(crate) mod grid;
+pub(crate) mod index;
 pub(crate) mod masks;
 pub(crate) mod narrowing;
 pub(crate) mod number;
@@ -28,9 +29,6 @@ use field::Field;
 use float_format::FloatFormat;
 use number::Scale;
 use record::MAX_FIELDS;
-
-/// An index has an entry for every `1 << INDEX_SHIFT` items.
-pub(crate) const INDEX_SHIFT: u32 = 12;
 
 /// How each item becomes bits: one or more fields, and the stream's bit order.
 ///
@@ -51,7 +49,7 @@ pub(crate) const INDEX_SHIFT: u32 = 12;
 /// | `i16/rice4` | [`with_rice`](Self::with_rice) | a field in a Rice code |
 /// | `u32/eg0` | [`with_exp_golomb`](Self::with_exp_golomb) | in Exp-Golomb |
 /// | `i32/se0` | [`with_signed_exp_golomb`](Self::with_signed_exp_golomb) | the same, folded as in H.264 |
-/// | `q9/huffman` | [`with_huffman`](Self::with_huffman), [`with_code`](Self::with_code) | in a prefix code |
+/// | `q9/huffman` | [`with_huffman`](Self::with_huffman), [`with_prefix_code`](Self::with_prefix_code) | in a prefix code |
 /// | `abs:0.01` | [`absolute_error`](Self::absolute_error) | as few bits as keep each float within 0.01 |
 /// | `rel:1e-3` | [`relative_error`](Self::relative_error) | the same, within 1e-3 of the data's range |
 /// | `lossless` | [`lossless`](Self::lossless) | as few bits as keep each value exactly |
@@ -107,14 +105,20 @@ impl Layout {
         Ok(Self { fields: self.fields.iter().copied().map(change).collect::<Result<_>>()?, ..self })
     }
 
-    /// A record of the fields of `parts`, up to 64 in all, written first to last. It has the order
-    /// and the options of the first.
+    /// A record of the fields of `parts`, up to 64 in all, written first to last. The parts must
+    /// have the same order and options.
     ///
     /// A flat array holds a record's fields side by side. For several arrays or element types, see
     /// [`pack_records`](crate::pack_records).
     pub fn record(parts: impl IntoIterator<Item = Self>) -> Result<Self> {
         let parts: Vec<Self> = parts.into_iter().take(MAX_FIELDS + 1).collect();
         let record = Self::of_fields(parts.iter().flat_map(|part| part.fields.clone()).collect())?;
+        let options = |part: &Self| (part.order, part.rounding, part.overflow);
+        if let Some(part) = parts.iter().find(|part| options(part) != options(&parts[0])) {
+            let reason =
+                "a record has one order, rounding and overflow option: set them on the record";
+            return Err(Error::invalid_layout(part, reason));
+        }
         let code = parts.iter().find_map(|part| part.code.clone());
         let record = Self { fields: record.fields, code: None, ..parts[0] };
         code.into_iter().try_fold(record, Self::in_code)
@@ -239,17 +243,12 @@ impl Layout {
         (!self.is_adaptive() && self.code.is_none()).then(|| self.item_bits())
     }
 
-    /// The most bits that `item_count` items can take, whatever their values and their type.
+    /// The most bits that `item_count` items can take, whatever their values.
     ///
-    /// An output also needs room for its start offset and for
-    /// [segments' padding](crate::Segments::max_padding_bits).
-    pub fn max_bits(&self, item_count: usize) -> u64 {
-        self.max_bits_as(ElementType::U64, item_count)
-    }
-
-    /// The same for one element type, which is less if the layout is adaptive: the elements' own
-    /// bits, 16 more for each 1,024 of them or part of that, and 24.
-    pub fn max_bits_as(&self, element: ElementType, item_count: usize) -> u64 {
+    /// Only an adaptive layout depends on `element`: it takes the elements' own bits, 16 more for
+    /// each 1,024 of them or part of that, and 24. An output also needs room for its start offset
+    /// and for [segments' padding](crate::Segments::max_padding_bits).
+    pub fn max_bits(&self, element: ElementType, item_count: usize) -> u64 {
         let item_bits = match &self.code {
             _ if self.is_adaptive() => return adaptive::max_bits(element, item_count),
             Some(code) => code.max_bits(self.fields[0]),
@@ -258,7 +257,8 @@ impl Layout {
         (item_count as u64).saturating_mul(item_bits)
     }
 
-    fn item_bits(&self) -> u32 {
+    /// The bits of the fields at their own widths.
+    pub(crate) fn item_bits(&self) -> u32 {
         self.fields.iter().map(|field| field.width()).sum()
     }
 

@@ -12,7 +12,7 @@ use crate::{counting, file_of};
 fn huffman(values: &[u16]) -> Header {
     let field = Layout::unsigned(16).unwrap();
     let code = smallest_code(&warpbits::histogram(values, &field).unwrap()).unwrap();
-    Header::new(field.with_code(code).unwrap(), &[U16]).unwrap()
+    Header::new(field.with_prefix_code(code).unwrap(), &[U16]).unwrap()
 }
 
 #[test]
@@ -79,8 +79,9 @@ fn long_codes_lose_the_index_and_then_meet_the_limit() {
 #[test]
 fn a_code_that_is_not_canonical_is_refused() {
     let codewords = [Codeword { bits: 1, length: 1 }, Codeword { bits: 0, length: 1 }];
-    let layout =
-        Layout::unsigned(1).unwrap().with_code(PrefixCode::from_codewords(&codewords).unwrap());
+    let layout = Layout::unsigned(1)
+        .unwrap()
+        .with_prefix_code(PrefixCode::from_codewords(&codewords).unwrap());
     let error = Header::new(layout.unwrap(), &[U16]).unwrap_err();
     assert!(error.to_string().contains("canonical"), "{error}");
     assert!(Header::new("u1/huffman".parse().unwrap(), &[U16]).is_err());

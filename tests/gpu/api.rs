@@ -174,7 +174,7 @@ fn the_raw_layer_packs(gpu: &Gpu) -> Result<()> {
     let (status, scratch) =
         (cuda.alloc_zeros::<u64>(16)?, cuda.alloc_zeros::<u64>(plan.scratch_len(2))?);
     let mut call = raw::Call::default();
-    (call.words, call.bit_capacity, call.start_bit) = (words.device_ptr(cuda).0, 32, Some(0));
+    (call.words, call.capacity_bits, call.start_bit) = (words.device_ptr(cuda).0, 32, Some(0));
     call.status = status.device_ptr(cuda).0;
     call.scratch = raw::Array { address: scratch.device_ptr(cuda).0, len: scratch.len() };
     let array = raw::Array { address: values.device_ptr(cuda).0, len: 2 };

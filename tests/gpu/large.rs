@@ -1,7 +1,8 @@
 //! More than 2^32 bits, and more than 2^32 values. These need about 16 GiB on the device.
 
+use warpbits::gpu::Gpu;
 use warpbits::gpu::cudarc::driver::{CudaSlice, DeviceRepr, ValidAsZeroBits};
-use warpbits::gpu::{Gpu, index_len};
+use warpbits::index_len;
 use warpbits::{ElementType, Error, Format, Layout, Order, Padding, Result, Segments};
 
 use crate::Test;
@@ -39,7 +40,10 @@ fn assert_repeats(bytes: &[u8], period: &[u8]) {
 fn over_2_to_the_32_bits(gpu: &Gpu) -> Result<()> {
     let (len, layout) = (477_218_589, Layout::unsigned(9)?.with_order(Order::Msb));
     let (values, widths) = (repeat(gpu, &[511u32], len)?, repeat(gpu, &[9u8], len)?);
-    let mut streams = [gpu.alloc(layout.max_bits(len))?, gpu.alloc(layout.max_bits(len))?];
+    let mut streams = [
+        gpu.alloc(layout.max_bits(ElementType::U8, len))?,
+        gpu.alloc(layout.max_bits(ElementType::U8, len))?,
+    ];
     gpu.packer(&layout, len)?.pack(&values, &mut streams[0])?;
     gpu.width_packer(Order::Msb, len)?.pack(&values, &widths, &mut streams[1])?;
     for stream in streams {
@@ -61,7 +65,7 @@ fn over_2_to_the_32_values(gpu: &Gpu) -> Result<()> {
     let host: Vec<u8> = host_widths.iter().map(|width| rng.u8(..1 << width)).collect();
     let (mut values, widths) = (repeat(gpu, &host, len)?, repeat(gpu, &host_widths, len)?);
     let layout = Layout::unsigned(3)?;
-    let mut stream = gpu.alloc(layout.max_bits(len) + (1 << 20))?;
+    let mut stream = gpu.alloc(layout.max_bits(ElementType::U8, len) + (1 << 20))?;
     let fixed = warpbits::reference::pack(&host, &layout)?;
 
     // Each unpack overwrites the values, so the pack after it checks it.
@@ -100,7 +104,7 @@ fn adaptive_over_2_to_the_32_values(gpu: &Gpu) -> Result<()> {
     let host: Vec<u8> = (0..period).map(|index| rng.u8(..2 << (index / 700 % 5))).collect();
     let frames = warpbits::pack(&host, &layout)?;
     let mut values = repeat(gpu, &host, len)?;
-    let mut stream = gpu.alloc(layout.max_bits_as(ElementType::U8, len))?;
+    let mut stream = gpu.alloc(layout.max_bits(ElementType::U8, len))?;
     let mut index = cuda.alloc_zeros(index_len(len))?;
     let (mut packer, mut unpacker) = (gpu.packer(&layout, len)?, gpu.unpacker(&layout, len)?);
     packer.pack(&values, stream.at(0).index(&mut index))?;

@@ -39,7 +39,7 @@ pub fn check(backend: &dyn Backend, case: &Case) -> Option<Vec<u8>> {
     let mut max_bits = case.start_bit;
     for (part, decoded) in case.parts.iter().zip(decoded) {
         let Fields::Layout(layout) = &part.fields else { unreachable!() };
-        max_bits += layout.max_bits_as(part.element, part.len());
+        max_bits += layout.max_bits(part.element, part.len());
         let bound = layout.max_error(part.element).unwrap();
         for (index, (&before, after)) in part.patterns.iter().zip(decoded).enumerate() {
             let kept =

@@ -174,7 +174,7 @@ impl Places {
             if item < part.len() {
                 offsets.push(self.end_bit);
                 self.end_bit += match &part.fields {
-                    Fields::Layout(layout) => layout.max_bits(1),
+                    Fields::Layout(layout) => layout.max_bits(warpbits::ElementType::U64, 1),
                     Fields::Widths(widths, _) => widths[item].into(),
                 };
             }

@@ -27,7 +27,9 @@ fn case_of<T: Element>(values: &[T], fields: Fields) -> Case {
 
 fn prefix(field: &str, lengths: &[u8], order: Order) -> Fields {
     let code = PrefixCode::from_lengths(lengths).unwrap();
-    Fields::Layout(field.parse::<Layout>().unwrap().with_order(order).with_code(code).unwrap())
+    Fields::Layout(
+        field.parse::<Layout>().unwrap().with_order(order).with_prefix_code(code).unwrap(),
+    )
 }
 
 /// The stream as text, in the order of its bits.
@@ -123,7 +125,7 @@ fn of_one_symbol_or_none(backend: &dyn Backend, _: Scale) {
         let field = Layout::unsigned(8).unwrap();
         let code =
             PrefixCode::from_counts(&warpbits::histogram(values, &field).unwrap(), 15).unwrap();
-        let bits = bits_of(backend, values, Fields::Layout(field.with_code(code).unwrap()));
+        let bits = bits_of(backend, values, Fields::Layout(field.with_prefix_code(code).unwrap()));
         assert_eq!(bits.unwrap(), "0".repeat(values.len()));
     }
 }

@@ -142,7 +142,7 @@ fn integer(rng: &mut Rng, element: ElementType, width: u32, signed: bool) -> u64
 
 /// Random values that fit `layout`.
 pub fn with_layout(element: ElementType, layout: Layout, len: usize, rng: &mut Rng) -> Part {
-    let (text, width) = (layout.to_string(), layout.max_bits(1) as u32);
+    let (text, width) = (layout.to_string(), layout.bits_per_item().unwrap());
     if is_float(element) && layout.range().is_some() {
         let patterns = generate_floats::patterns(element, &layout, len, rng);
         return Part { element, fields: Fields::Layout(layout), patterns, segments: None };

@@ -33,7 +33,7 @@ pub fn case(choices: &mut Unstructured<'_>, max_len: usize, only_samples: bool) 
     let longest = *choices.choose(&[max_len, max_len, max_len / 8, 130, 2])?;
     let len = choices.int_in_range(0..=longest)?;
     let mut part = with_layout(element, field.clone(), len, rng);
-    let width = field.max_bits(1) as u32;
+    let width = field.bits_per_item().unwrap();
     let usual_bits = choices.int_in_range(0..=width)?;
     if !element.to_string().contains('f') && !field.to_string().starts_with("bits") {
         crowd_near_zero(&mut part, usual_bits, code == "rice");
@@ -56,7 +56,7 @@ pub fn case(choices: &mut Unstructured<'_>, max_len: usize, only_samples: bool) 
             let counts =
                 with_element!(element, T => warpbits::histogram(&part.values::<T>(), &field));
             let limit = if code == "short" { 26 } else { 32 };
-            field.with_code(prefix_code(choices, counts.unwrap_or_default(), limit, rng)?)
+            field.with_prefix_code(prefix_code(choices, counts.unwrap_or_default(), limit, rng)?)
         }
     };
     part.fields = Fields::Layout(coded.unwrap());
@@ -95,7 +95,7 @@ fn any_field(choices: &mut Unstructured<'_>) -> Result<(ElementType, Layout, &'s
     let field = layout(choices, element)?.with_order(*choices.choose(&[Lsb, Msb])?);
     let code = match *choices.choose(&["rice", "eg", "se", "huffman"])? {
         "se" if field.clone().with_signed_exp_golomb(0).is_err() => "eg",
-        "huffman" if field.max_bits(1) > 16 => "rice",
+        "huffman" if field.bits_per_item() > Some(16) => "rice",
         code => code,
     };
     Ok((element, field, code))

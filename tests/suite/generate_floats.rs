@@ -57,7 +57,7 @@ fn pattern_near(element: ElementType, value: f64) -> u64 {
 pub fn edgy_pattern(element: ElementType, layout: &Layout, rng: &mut Rng) -> u64 {
     let (low, high) = layout.range().unwrap().into_inner();
     let reserved = if layout.to_string().ends_with("+nan") { 2.0 } else { 1.0 };
-    let intervals = (layout.max_bits(1) as f64).exp2() - reserved;
+    let intervals = f64::from(layout.bits_per_item().unwrap()).exp2() - reserved;
     let half_steps = (rng.f64() * (2.0 * intervals + 4.0)).floor() - 2.0;
     let pattern = match rng.u8(..8) {
         0 => rng.u64(..),

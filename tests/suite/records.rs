@@ -117,7 +117,8 @@ fn generate(arrangement: &Arrangement, count: usize, rng: &mut Rng) -> (RecordCa
 /// Requires the reference's words, rows and errors.
 fn compare(backend: &dyn RecordBackend, case: &RecordCase, rng: &mut Rng) -> Result<Vec<u32>> {
     let name = format!("{} x {:?}", case.count, case.layout);
-    let word_len = (case.layout.max_bits(case.count) / 32) as usize + case.count + 4;
+    let word_len =
+        (case.layout.max_bits(ElementType::U64, case.count) / 32) as usize + case.count + 4;
     let noise: Vec<_> = (0..word_len).map(|_| rng.u32(..)).collect();
     let (mut words, mut wanted) = (vec![0; word_len], vec![0; word_len]);
     let end_bit = Host::Reference.pack_records(case, &mut wanted);
@@ -139,7 +140,7 @@ fn assert_interleaves(case: &RecordCase, columns: &[Part], words: &[u32]) {
     let codes = |(field, column): (Layout, &Part)| {
         let alone =
             with_element!(column.element, T => warpbits::pack(&column.values::<T>(), &field));
-        let width = field.max_bits(1) as u32;
+        let width = field.bits_per_item().unwrap();
         let plain = Layout::unsigned(width).unwrap().with_order(field.order());
         (warpbits::unpack::<u64>(&alone.unwrap(), &plain, case.count).unwrap(), width)
     };

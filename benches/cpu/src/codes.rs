@@ -11,7 +11,7 @@ pub fn run(bench: &mut Bench) -> Result<()> {
     let values: Vec<u32> = (0..LARGE).map(|_| (-20.0 * (1.0 - rng.f64()).ln()) as u32).collect();
     let field = Layout::unsigned(10)?;
     let code = PrefixCode::from_counts(&warpbits::histogram(&values, &field)?, 16)?;
-    for layout in [field.with_code(code)?, "u32/rice4".parse()?, "u32/eg3".parse()?] {
+    for layout in [field.with_prefix_code(code)?, "u32/rice4".parse()?, "u32/eg3".parse()?] {
         let [lsb, msb] = [Order::Lsb, Order::Msb].map(|order| {
             let layout = layout.clone().with_order(order);
             bench.both_ways(&format!("codes/{layout}/{order}"), &values, (&layout).into())

@@ -3,7 +3,7 @@
 
 use arbitrary::{Result, Unstructured};
 use fastrand::Rng;
-use warpbits::{Error, Input, reference};
+use warpbits::{ElementType, Error, Input, reference};
 
 use super::kernels::choose_harness;
 use super::{segment_ends, single_fields};
@@ -126,7 +126,7 @@ fn check_any_count(
 ) -> Result<()> {
     let count = far_from(choices, part.len() as u64)? as usize;
     with_element!(part.element, T => match &part.fields {
-        Fields::Layout(layout) if layout.max_bits(count) > bit_len => {
+        Fields::Layout(layout) if layout.max_bits(ElementType::U64, count) > bit_len => {
             let outcome = warpbits::unpack::<T>(input, layout, count).map(drop);
             assert!(matches!(outcome, Err(Error::StreamTooShort { .. })), "{outcome:?}");
         }

@@ -38,9 +38,9 @@ pub fn run(input: &[u8]) -> Result<()> {
 
 fn header(layout: &str) -> Header {
     let mut layout: Layout = layout.parse().unwrap();
-    if layout.needs_code() {
+    if layout.needs_prefix_code() {
         layout = layout
-            .with_code(PrefixCode::from_counts(&[9, 1, 1, 5, 1, 1, 2, 3, 1], 6).unwrap())
+            .with_prefix_code(PrefixCode::from_counts(&[9, 1, 1, 5, 1, 1, 2, 3, 1], 6).unwrap())
             .unwrap();
     }
     Header::new(layout, &[ElementType::F32]).unwrap()

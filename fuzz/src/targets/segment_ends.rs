@@ -31,7 +31,7 @@ pub fn check(
         let (mut words, mut offsets) = (words.to_vec(), vec![0u64; ends.len() + 1]);
         let mut call = Call::default();
         call.words = array(&mut words).address;
-        call.bit_capacity = words.len() as u64 * 32;
+        call.capacity_bits = words.len() as u64 * 32;
         call.start_bit = Some(start_bit);
         call.padding = Some(segments.padding());
         call.segment_ends = array(&mut ends);
@@ -77,5 +77,5 @@ fn launch(
         // SAFETY: every array here and in the caller outlives the call, which runs at once.
         unsafe { harness.call(&plan, array(values.inner()), array(widths.inner()), &call) }?;
     });
-    status.end_bit(call.bit_capacity)
+    status.end_bit(call.capacity_bits)
 }

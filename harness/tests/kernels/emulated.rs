@@ -43,7 +43,7 @@ impl Emulated {
         let (plan, symbol_count) = internals::histogram_plan(T::TYPE, layout)?;
         let (mut counts, mut status) = (vec![0; symbol_count], Status::ended_at(0));
         let (mut scratch, mut call) = (vec![0u64; plan.scratch_len(values.len())], Call::default());
-        (call.words, call.bit_capacity) = (array(&mut counts).address, 64 * symbol_count as u64);
+        (call.words, call.capacity_bits) = (array(&mut counts).address, 64 * symbol_count as u64);
         (call.status, call.scratch) = (address_of(&mut status), array(&mut scratch));
         // SAFETY: the arrays outlive the call, which runs at once.
         unsafe {
@@ -83,7 +83,7 @@ impl Backend for Emulated {
         let (mut status, mut packed) = (Status::ended_at(77), Packed::default());
         let mut call = Call::default();
         call.words = array(&mut words[case.skew..]).address;
-        call.bit_capacity = word_len as u64 * 32;
+        call.capacity_bits = word_len as u64 * 32;
         call.status = address_of(&mut status);
         call.start_bit = Some(case.start_bit);
         for part in &case.parts {
@@ -101,7 +101,7 @@ impl Backend for Emulated {
             packed.indexes.extend(case.indexed.then(|| index.into_patterns()));
             call.start_bit = None;
         }
-        Ok(Packed { end_bit: status.end_bit(call.bit_capacity)?, ..packed })
+        Ok(Packed { end_bit: status.end_bit(call.capacity_bits)?, ..packed })
     }
 
     fn unpack(
@@ -116,7 +116,7 @@ impl Backend for Emulated {
         let mut call = Call::default();
         call.words = array(&mut words[case.skew..]).address;
         // The length comes from the writer's status, as it does on a GPU.
-        call.bit_capacity = bit_len + 1000;
+        call.capacity_bits = bit_len + 1000;
         call.writer_status = address_of(&mut written);
         call.status = address_of(&mut status);
         call.start_bit = Some(case.start_bit);
@@ -129,7 +129,7 @@ impl Backend for Emulated {
             });
             call.start_bit = None;
         }
-        Ok((status.end_bit(call.bit_capacity)?, parts))
+        Ok((status.end_bit(call.capacity_bits)?, parts))
     }
 
     fn unit_bits(&self) -> u64 {

@@ -21,18 +21,18 @@ struct HostStream {
     words: Guarded<u32>,
     status: Status,
     scratch: Vec<u64>,
-    bit_capacity: u64,
+    capacity_bits: u64,
 }
 
 impl HostStream {
-    fn new(contents: &Stream, bit_capacity: u64, scratch_tiles: usize) -> Self {
-        let mut words = Guarded::dirty(bit_capacity.div_ceil(32) as usize, 1);
+    fn new(contents: &Stream, capacity_bits: u64, scratch_tiles: usize) -> Self {
+        let mut words = Guarded::dirty(capacity_bits.div_ceil(32) as usize, 1);
         let bytes = contents.as_bytes();
         if let Some(start) = bytemuck::cast_slice_mut(words.inner()).get_mut(..bytes.len()) {
             start.copy_from_slice(bytes);
         }
         let scratch = vec![u64::MAX; 16 + 4 * scratch_tiles];
-        Self { words, status: Status::ended_at(0), scratch, bit_capacity }
+        Self { words, status: Status::ended_at(0), scratch, capacity_bits }
     }
 
     fn begin(
@@ -42,7 +42,7 @@ impl HostStream {
         mut call: Call,
     ) -> internals::Stream {
         call.words = array(self.words.inner()).address;
-        call.bit_capacity = self.bit_capacity;
+        call.capacity_bits = self.capacity_bits;
         call.status = address_of(&mut self.status);
         call.start_bit = Some(start_bit);
         call.scratch = array(&mut self.scratch);
@@ -55,7 +55,7 @@ impl HostStream {
     fn written(mut self) -> warpbits::Result<Stream> {
         let bytes = bytemuck::cast_slice(self.words.inner()).to_vec();
         self.words.into_patterns();
-        Stream::new(bytes, self.status.end_bit(self.bit_capacity)?)
+        Stream::new(bytes, self.status.end_bit(self.capacity_bits)?)
     }
 }
 
@@ -79,6 +79,6 @@ pub fn run(launch: &Launch) -> Outcome {
     let arguments = Arguments { streams, count, data: array(&mut data).address, option };
     // SAFETY: the arguments are the probes', and everything that they point to outlives the launch.
     unsafe { harness.launch(&launch.name, launch.blocks, Some(launch.threads), &arguments) };
-    let read_end = input.status.end_bit(input.bit_capacity);
+    let read_end = input.status.end_bit(input.capacity_bits);
     Outcome { first: first.written(), second: second.written(), read_end, data }
 }

@@ -16,7 +16,7 @@ impl Emulated {
         let mut plan = Plan::for_records(direction, &case.rows, &case.layout)?;
         let (mut status, mut call) = (Status::ended_at(77), Call::default());
         call.words = array(words).address;
-        call.bit_capacity = words.len() as u64 * 32;
+        call.capacity_bits = words.len() as u64 * 32;
         call.status = address_of(&mut status);
         call.start_bit = Some(case.start_bit);
         let _ends = case.segments.as_ref().map(|segments| {
@@ -32,7 +32,7 @@ impl Emulated {
         let arrays: Vec<_> = case.arrays.iter_mut().map(|bytes| array(bytes)).collect();
         // SAFETY: every array outlives the call, which runs at once.
         unsafe { harness.call_records(&plan, &arrays, &call) }?;
-        status.end_bit(call.bit_capacity)
+        status.end_bit(call.capacity_bits)
     }
 }
 

@@ -21,7 +21,7 @@ impl Stuffer for Emulated {
         };
         let mut call = Call::default();
         call.words = array(&mut output[case.skew..]).address;
-        call.bit_capacity = word_len as u64 * 32;
+        call.capacity_bits = word_len as u64 * 32;
         call.status = address_of(&mut status);
         call.start_bit = Some(case.start_bit);
         call.scratch = array(&mut scratch);
@@ -32,6 +32,6 @@ impl Stuffer for Emulated {
             harness.begin(&launches.beginning);
             harness.launch(&stuffing::entry(shape).class, launches.tile_count, None, &launches.job);
         }
-        status.end_bit(call.bit_capacity)
+        status.end_bit(call.capacity_bits)
     }
 }

@@ -12,7 +12,7 @@ struct Beginning {
   Status* status;
   // When reading: the status of the launch that wrote the stream, if its length is to be used.
   const Status* writer;
-  u64 bit_capacity;
+  u64 capacity_bits;
   // kNowhere to start where the last launch ended, and to keep its fault.
   u64 start_bit;
   u64* scratch;
@@ -47,7 +47,7 @@ struct Begin {
  private:
   static WARPBITS_DEVICE u64 pad_to_byte(const Beginning& beginning, u64 start_bit) {
     const u32 kept = start_bit % 8;
-    if (kept && beginning.bytes && start_bit < beginning.bit_capacity) {
+    if (kept && beginning.bytes && start_bit < beginning.capacity_bits) {
       beginning.bytes[start_bit / 8] &= beginning.msb ? ~(0xff >> kept) : ~(0xff << kept);
     }
     return saturating_add(start_bit, 7) / 8 * 8;
@@ -69,8 +69,8 @@ struct Begin {
     status.first_tile_ran = 0;
     status.last_tile_ran = 0;
     if (fault) return;
-    const u64 written_bits = writer ? writer->end_bit : beginning.bit_capacity;
-    status.unwritten_bits = beginning.bit_capacity - smaller(written_bits, beginning.bit_capacity);
+    const u64 written_bits = writer ? writer->end_bit : beginning.capacity_bits;
+    status.unwritten_bits = beginning.capacity_bits - smaller(written_bits, beginning.capacity_bits);
   }
 };
 

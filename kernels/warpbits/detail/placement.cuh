@@ -50,7 +50,7 @@ struct Extent {
 
   WARPBITS_DEVICE explicit Extent(const Stream& stream)
       : start_bit(stream.status->start_bit),
-        bit_limit(stream.bit_capacity - stream.status->unwritten_bits) {}
+        bit_limit(stream.capacity_bits - stream.status->unwritten_bits) {}
 
   WARPBITS_DEVICE u32 phase() const { return start_bit % 32; }
 

@@ -9,7 +9,7 @@
 namespace warpbits::detail {
 
 WARPBITS_DEVICE void prefetch_bytes(const Stream& stream, u64 first_byte, u32 byte_len) {
-  if (first_byte + byte_len > stream.bit_capacity / 8) return;
+  if (first_byte + byte_len > stream.capacity_bits / 8) return;
   prefetch_to_cache(reinterpret_cast<const u8*>(stream.words) + first_byte, byte_len);
 }
 

@@ -5,10 +5,10 @@ use super::numbers::Converter;
 use crate::cpu::isa::Isa;
 use crate::cpu::runs::Runs;
 use crate::error::zeroed_vec;
-use crate::layout::INDEX_SHIFT;
 use crate::layout::code::Coded;
 use crate::layout::code::fold::Folder;
-use crate::layout::code::index::{RUN_ITEMS, code_index_len, offset_count, set_run_bits};
+use crate::layout::index::INDEX_SHIFT;
+use crate::layout::index::{RUN_ITEMS, code_index_len, index_len, set_run_bits};
 use crate::{ElementType, Input, Layout, Order, Result};
 
 /// Every code has a bit, which refuses a count that the stream cannot hold before it is allocated.
@@ -53,7 +53,7 @@ pub(in crate::cpu) fn build_index(
 ) -> Result<Vec<u64>> {
     check_input(input, count)?;
     let mut index: Vec<u64> = zeroed_vec(code_index_len(count) as u64)?;
-    let (offsets, lengths) = index.split_at_mut(offset_count(count));
+    let (offsets, lengths) = index.split_at_mut(index_len(count));
     let (isa, folder) = (Isa::detect(), Folder::new(coded.fold, coded.field.width()));
     let (mut decoder, mut fields) = (Decoder::new(input, order, coded.scheme), [0; RUN_ITEMS]);
     for first in (0..count).step_by(RUN_ITEMS) {

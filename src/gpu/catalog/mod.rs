@@ -40,6 +40,7 @@ impl<S: std::fmt::Display> Entry<S> {
 
 /// Which way a kernel works.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Direction {
     /// Values to bits.
     Pack,

@@ -4,7 +4,6 @@
 //! number is written in the code.
 
 pub(crate) mod fold;
-pub(crate) mod index;
 mod lengths;
 pub(crate) mod lookup;
 pub(crate) mod prefix;
@@ -136,14 +135,14 @@ impl Layout {
         self.in_code(Code::SignedExpGolomb(order))
     }
 
-    /// A bare `/huffman`, which cannot be used until it is given [a code](Self::with_code).
+    /// A bare `/huffman`, which cannot be used until it is given [a code](Self::with_prefix_code).
     pub fn with_huffman(self) -> Result<Self> {
         self.in_code(Code::Prefix(None))
     }
 
     /// `/huffman` with any prefix code. Its symbols are the field's bits, zigzag-folded if the
     /// field is signed: those that [`histogram`](crate::histogram) counts.
-    pub fn with_code(self, code: PrefixCode) -> Result<Self> {
+    pub fn with_prefix_code(self, code: PrefixCode) -> Result<Self> {
         self.in_code(Code::Prefix(Some(code)))
     }
 
@@ -159,7 +158,7 @@ impl Layout {
     }
 
     /// Whether it is a bare `/huffman`.
-    pub fn needs_code(&self) -> bool {
+    pub fn needs_prefix_code(&self) -> bool {
         self.code == Some(Code::Prefix(None))
     }
 

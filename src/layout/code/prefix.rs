@@ -48,7 +48,7 @@ impl Codeword {
 ///
 /// let (text, bytes) = (b"abracadabra", Layout::unsigned(8)?);
 /// let code = PrefixCode::from_counts(&warpbits::histogram(text, &bytes)?, 15)?;
-/// let layout = bytes.with_code(code)?;
+/// let layout = bytes.with_prefix_code(code)?;
 /// let stream = warpbits::pack(text, &layout)?;
 /// assert_eq!(stream.bit_len(), 23);
 /// assert_eq!(warpbits::unpack::<u8>(&stream, &layout, text.len())?, text);

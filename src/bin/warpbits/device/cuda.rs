@@ -89,7 +89,7 @@ impl<T: Element + DeviceRepr + ValidAsZeroBits> OnGpu<T> {
             widths: queue.alloc_zeros(len)?,
             offsets: queue.alloc_zeros(max_segments + 1)?,
 
-            index: queue.alloc_zeros(gpu::code_index_len(len))?,
+            index: queue.alloc_zeros(warpbits::code_index_len(len))?,
             stream: gpu.alloc(coding.max_bits(len) + 32 * (max_segments as u64 + 1))?,
             gpu: gpu.clone(),
             packer: None,

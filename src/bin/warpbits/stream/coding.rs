@@ -83,7 +83,7 @@ impl Coding {
     /// on to a whole byte.
     pub fn max_bits(&self, count: usize) -> u64 {
         let widest = count as u64 * u64::from(self.element().bits());
-        let bits = self.layout().map_or(widest, |layout| layout.max_bits_as(self.element(), count));
+        let bits = self.layout().map_or(widest, |layout| layout.max_bits(self.element(), count));
         bits.min(MAX_BATCH_BITS) + 7
     }
 

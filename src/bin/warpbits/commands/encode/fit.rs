@@ -33,7 +33,7 @@ pub fn layout(arguments: &Arguments) -> Result<Option<Layout>> {
         let mut fields = layout.fields().filter(Layout::needs_range);
         fields.try_for_each(|field| warpbits::pack::<f64>(&[], &field).map(drop))?;
     }
-    if arguments.bare.raw && layout.needs_code() {
+    if arguments.bare.raw && layout.needs_prefix_code() {
         let field = layout.without_code();
         return Err(Failure::usage(format!(
             "a bare stream has nowhere to keep a Huffman table: leave out --raw, or use a code that needs none, as in `{field}/eg0`"

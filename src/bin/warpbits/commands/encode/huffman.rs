@@ -34,5 +34,5 @@ pub fn fit(job: &Job<'_>, array: &mut ArrayInput) -> Result<Coding> {
     })?;
     array.rewind()?;
     let code = smallest_code(&totals)?;
-    Coding::of_layout(header.layout().clone().with_code(code)?, row, job.fill)
+    Coding::of_layout(header.layout().clone().with_prefix_code(code)?, row, job.fill)
 }

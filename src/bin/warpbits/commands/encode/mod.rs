@@ -81,21 +81,22 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
     let device = Device::open(arguments.device.device)?;
     let needs_count = arguments.bare.widths.is_some() || arguments.bare.segments.is_some();
-    let needs_code = layout.as_ref().is_some_and(Layout::needs_code);
+    let needs_prefix_code = layout.as_ref().is_some_and(Layout::needs_prefix_code);
     let wishes = Wishes {
         format: arguments.format.format,
         dtype: arguments.coding.dtype.as_ref(),
         field_count: layout.as_ref().map_or(1, |layout| layout.fields().len()),
         is_read_twice: needs_count
-            || needs_code
+            || needs_prefix_code
             || layout.as_ref().is_some_and(Layout::needs_range),
         is_main: true,
     };
     let mut array = ArrayInput::open(&arguments.input, wishes)?;
     array.check_dtype(wishes.dtype).map_err(Failure::Usage)?;
-    let layout = layout.map(|layout| if needs_code { layout.without_code() } else { layout });
+    let layout =
+        layout.map(|layout| if needs_prefix_code { layout.without_code() } else { layout });
     let mut coding = fit::coding(layout, &mut array, arguments)?;
-    if needs_code {
+    if needs_prefix_code {
         coding = huffman::fit(&Job::new(&array, &coding, arguments), &mut array)?;
     }
 
