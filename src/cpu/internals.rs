@@ -1,9 +1,25 @@
-//! For this repository's own tests, which take small inputs down the paths of other processors and
-//! of large inputs. It is not part of the API, and may change in any release.
+//! For this repository's own utility and tests. It is not part of the API, and may change in any
+//! release.
 
 use std::cell::Cell;
 
-/// What to do in place of the usual choices.
+use crate::layout::adaptive::Codec;
+use crate::{ElementType, Input, Result};
+
+/// Follows the frames of an adaptive stream until they hold `max_count` values, one is short or the
+/// input ends between two. Gives their values, up to `max_count`, and the bit at which they end.
+pub fn adaptive_extent(
+    input: Input<'_>,
+    element: ElementType,
+    max_count: usize,
+) -> Result<(usize, u64)> {
+    // Only an encoder needs the bound.
+    let (count, end_bit) = Codec { element, limit: 0.0 }.extent(input, max_count)?;
+    Ok((count.min(max_count), end_bit))
+}
+
+/// What to do in place of the usual choices, so that a test can take small inputs down the paths of
+/// other processors and of large inputs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Overrides {
     /// Use no instruction that is chosen at run time.

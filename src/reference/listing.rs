@@ -2,8 +2,7 @@
 
 use super::{Piece, Walk, adaptive, code, load};
 use crate::error::expect_len;
-use crate::layout::adaptive::frame::FRAME_VALUES;
-use crate::{BitReader, ElementType, Error, Format, Input, Order, Result};
+use crate::{ElementType, Error, Format, Input, Result};
 
 /// The bits that one value takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,32 +75,4 @@ pub fn for_each_field<'a>(
         }
     }
     Ok(())
-}
-
-/// Follows the frames of an adaptive stream until they hold `max_count` values, one is short or the
-/// input ends between two. Gives their values, up to `max_count`, and the bit at which they end.
-///
-/// ```
-/// let stream = warpbits::pack(&[7u8; 1500], &warpbits::Layout::lossless())?;
-/// assert_eq!(warpbits::reference::adaptive_extent(&stream, usize::MAX)?, (1500, stream.bit_len()));
-/// # Ok::<(), warpbits::Error>(())
-/// ```
-pub fn adaptive_extent<'a>(input: impl Into<Input<'a>>, max_count: usize) -> Result<(usize, u64)> {
-    let input = input.into();
-    let start = input.bit_offset.div_ceil(8).saturating_mul(8);
-    input.check_end(start)?;
-    let (mut reader, mut count) = (BitReader::new(input.at(start), Order::Lsb), 0usize);
-    while count < max_count
-        && count.is_multiple_of(FRAME_VALUES)
-        && reader.bit_offset() < input.bit_len
-    {
-        let (body_bytes, is_short) = (reader.get(14)?, reader.get(2)? & 1 == 1);
-        let frame_len = if is_short { reader.clone().get(16)? as usize } else { FRAME_VALUES };
-        if is_short && !(1..FRAME_VALUES).contains(&frame_len) {
-            return Err(Error::DamagedFrame { index: count as u64 });
-        }
-        reader.skip(body_bytes * 8)?;
-        count = count.saturating_add(frame_len);
-    }
-    Ok((count.min(max_count), reader.bit_offset()))
 }

@@ -14,7 +14,7 @@ mod listing;
 
 use bitvec::prelude::*;
 pub use code::histogram;
-pub use listing::{FieldBits, adaptive_extent, for_each_field};
+pub use listing::{FieldBits, for_each_field};
 
 use crate::error::zeroed_vec;
 use crate::layout::element::sealed::Pattern;

@@ -1,7 +1,7 @@
 //! Finding frames, by hopping from the length of each to the next.
 
 use crate::cpu::prefetch::prefetch_around;
-use crate::layout::adaptive::frame::{FRAME_VALUES, LEAD_BYTES};
+use crate::layout::adaptive::frame::{COUNT_BYTES, FRAME_VALUES, LEAD_BYTES};
 use crate::layout::adaptive::{Codec, refuse_segments};
 use crate::{Error, Input, Result};
 
@@ -37,15 +37,47 @@ pub(crate) fn walk(
     refuse_segments(input.segments.is_some())?;
     let mut start = input.bit_offset.div_ceil(8).saturating_mul(8);
     for first in (0..count).step_by(FRAME_VALUES) {
-        let byte_len = frame_at(codec, input, start, first)?;
-        // Each hop waits for memory. But neighbouring frames are about as long, so a guess at where
-        // a later one starts has it on its way. The guess improves as the walk gets nearer.
-        for (hops, byte_error) in GUESSES {
-            prefetch_around(input.bytes, (start / 8) as usize + hops * byte_len, byte_error);
-        }
+        let end = hop(codec, input, start, first)?;
         visit(first, start);
-        start += 8 * byte_len as u64;
+        start = end;
     }
     input.check_end(start)?;
     Ok(start)
+}
+
+impl Codec {
+    /// Follows frames until they hold `count` values or more, one is short, or the input ends
+    /// between two. Gives the values that they hold, and the bit at which they end.
+    pub(crate) fn extent(self, input: Input<'_>, count: usize) -> Result<(usize, u64)> {
+        let (mut found, mut start) = (0usize, walk(self, input, 0, |_, _| ())?);
+        while found < count && found.is_multiple_of(FRAME_VALUES) && start < input.bit_len {
+            let end = hop(self, input, start, found)?;
+            let len = value_count(&input.bytes[(start / 8) as usize..(end / 8) as usize]);
+            found = found.saturating_add(len.ok_or(Error::DamagedFrame { index: found as u64 })?);
+            start = end;
+        }
+        Ok((found, start))
+    }
+}
+
+/// The bit after the frame at `start_bit`.
+#[inline]
+fn hop(codec: Codec, input: Input<'_>, start_bit: u64, first: usize) -> Result<u64> {
+    let byte_len = frame_at(codec, input, start_bit, first)?;
+    // Each hop waits for memory. But neighbouring frames are about as long, so a guess at where
+    // a later one starts has it on its way. The guess improves as the walk gets nearer.
+    for (hops, byte_error) in GUESSES {
+        prefetch_around(input.bytes, (start_bit / 8) as usize + hops * byte_len, byte_error);
+    }
+    Ok(start_bit + 8 * byte_len as u64)
+}
+
+/// `None` if the frame is short, and does not have a count that a short one can.
+fn value_count(frame: &[u8]) -> Option<usize> {
+    let (lead, body) = frame.split_first_chunk::<LEAD_BYTES>()?;
+    if u16::from_le_bytes(*lead) >> 14 & 1 == 0 {
+        return Some(FRAME_VALUES);
+    }
+    let count = usize::from(u16::from_le_bytes(*body.first_chunk::<COUNT_BYTES>()?));
+    (1..FRAME_VALUES).contains(&count).then_some(count)
 }

@@ -1,6 +1,7 @@
 //! Reading a bare stream as blocks.
 
-use warpbits::{Error, Layout, Stream, reference};
+use warpbits::cpu_internals::adaptive_extent;
+use warpbits::{Error, Layout, Stream};
 
 use super::block::frame_fault;
 use super::count::Geometry;
@@ -162,7 +163,8 @@ impl BareBlocks {
         let bytes = self.window.get(origin_bit / 8..origin_bit / 8 + byte_len)?;
         let wanted = left.min(max_len as u64) as usize;
         let present_bits = bytes.len() as u64 * 8;
-        let extent = reference::adaptive_extent(warpbits::Input::new(bytes).at(start_bit), wanted);
+        let extent =
+            adaptive_extent(warpbits::Input::new(bytes).at(start_bit), coding.element(), wanted);
         let (len, end_bit) = extent.map_err(|error| match error {
             Error::DamagedFrame { index, .. } => Failure::data(frame_fault(first + index)),
             _ if present_bits / 8 == byte_len => {
