@@ -1,10 +1,22 @@
 //! Streams in host memory: owned, borrowed for reading, and borrowed for writing.
 
+use std::fmt;
+
 use crate::error::expect_len;
 use crate::{Error, Result, Segments};
 
 /// A bit stream: bytes, and a length in bits.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+///
+/// ```
+/// use warpbits::{Layout, Stream};
+///
+/// let stream = Stream::new(vec![0xff, 0x01, 0xaa], 9)?;
+/// assert_eq!((stream.as_bytes(), stream.bit_len()), (&[0xff, 0x01][..], 9));
+/// assert_eq!(stream, warpbits::pack(&[511u16], &Layout::unsigned(9)?)?);
+/// assert!(Stream::new(vec![0xff], 9).is_err());
+/// # Ok::<(), warpbits::Error>(())
+/// ```
+#[derive(Clone, Default, PartialEq, Eq)]
 pub struct Stream {
     bytes: Vec<u8>,
     bit_len: u64,
@@ -40,6 +52,17 @@ impl Stream {
     }
 }
 
+/// Shows the length, and only the first bytes.
+impl fmt::Debug for Stream {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Stream")
+            .field("bit_len", &self.bit_len)
+            .field("bytes", &FirstBytes(&self.bytes))
+            .finish()
+    }
+}
+
 /// Where a read takes its bits from. A `&`[`Stream`] and borrowed bytes convert to it.
 ///
 /// ```
@@ -49,7 +72,7 @@ impl Stream {
 /// assert_eq!(values, [511]);
 /// # Ok::<(), warpbits::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Input<'a> {
     pub(crate) bytes: &'a [u8],
     pub(crate) bit_len: u64,
@@ -76,6 +99,15 @@ impl<'a> Input<'a> {
     }
 
     /// Skips the padding after each of `segments`.
+    ///
+    /// ```
+    /// use warpbits::{Input, Layout, Padding, Segments};
+    ///
+    /// let rows = Segments::equal(2, Padding::BYTE)?;
+    /// let input = Input::new(&[0b00_010_001, 0b00_100_011]).segments(&rows);
+    /// assert_eq!(warpbits::unpack::<u8>(input, &Layout::unsigned(3)?, 4)?, [1, 2, 3, 4]);
+    /// # Ok::<(), warpbits::Error>(())
+    /// ```
     #[must_use]
     pub fn segments(self, segments: &'a Segments) -> Self {
         Self { segments: Some(segments), ..self }
@@ -90,6 +122,18 @@ impl<'a> Input<'a> {
             return Err(Error::StreamTooShort { needed_bits: end_bit, present_bits: self.bit_len });
         }
         Ok(())
+    }
+}
+
+impl fmt::Debug for Input<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Input")
+            .field("bit_len", &self.bit_len)
+            .field("bit_offset", &self.bit_offset)
+            .field("bytes", &FirstBytes(self.bytes))
+            .field("segments", &self.segments)
+            .finish()
     }
 }
 
@@ -118,7 +162,6 @@ impl<'a, B: AsRef<[u8]> + ?Sized> From<&'a B> for Input<'a> {
 /// assert_eq!((bytes, end), ([0xfd, 0x0f, 0xaa], 12));
 /// # Ok::<(), warpbits::Error>(())
 /// ```
-#[derive(Debug)]
 pub struct Output<'a> {
     pub(crate) bytes: &'a mut [u8],
     pub(crate) bit_offset: u64,
@@ -146,6 +189,16 @@ impl<'a> Output<'a> {
 
     /// Stores the bit offset of each segment in `offsets`, and then the end of the last.
     /// It must have one entry more than there are [segments](Self::segments).
+    ///
+    /// ```
+    /// use warpbits::{Layout, Output, Padding, Segments};
+    ///
+    /// let (rows, mut bytes, mut offsets) = (Segments::equal(2, Padding::BYTE)?, [0; 2], [0; 3]);
+    /// let output = Output::new(&mut bytes).segments(&rows).segment_offsets(&mut offsets);
+    /// warpbits::pack_into(&[1u8, 2, 3, 4], &Layout::unsigned(3)?, output)?;
+    /// assert_eq!((bytes, offsets), ([0b00_010_001, 0b00_100_011], [0, 8, 16]));
+    /// # Ok::<(), warpbits::Error>(())
+    /// ```
     #[must_use]
     pub fn segment_offsets(self, offsets: &'a mut [u64]) -> Self {
         Self { segment_offsets: Some(offsets), ..self }
@@ -169,9 +222,35 @@ impl<'a> Output<'a> {
     }
 }
 
+impl fmt::Debug for Output<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Output")
+            .field("bit_offset", &self.bit_offset)
+            .field("bytes", &FirstBytes(self.bytes))
+            .field("segments", &self.segments)
+            .finish_non_exhaustive()
+    }
+}
+
 impl<'a, B: AsMut<[u8]> + ?Sized> From<&'a mut B> for Output<'a> {
     fn from(bytes: &'a mut B) -> Self {
         Self::new(bytes.as_mut())
+    }
+}
+
+/// Prints the start of a stream in hex, since all of it can take megabytes.
+struct FirstBytes<'a>(&'a [u8]);
+
+impl fmt::Debug for FirstBytes<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const SHOWN_BYTES: usize = 32;
+        let (shown, rest) = self.0.split_at(self.0.len().min(SHOWN_BYTES));
+        let mut words: Vec<_> = shown.iter().map(|byte| format!("{byte:02x}")).collect();
+        if !rest.is_empty() {
+            words.push(format!("and {} more", rest.len()));
+        }
+        write!(formatter, "[{}]", words.join(" "))
     }
 }
 
