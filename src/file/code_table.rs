@@ -18,6 +18,19 @@ const TOKEN_LENGTH_BITS: u32 = 4;
 ///
 /// A lower limit on the length costs the rarest symbols little, and gives them fewer lengths to
 /// tell apart in the table. So the limit falls from 24 bits for as long as that pays.
+///
+/// ```
+/// use warpbits::file::{Header, Reader, Writer, smallest_code};
+/// use warpbits::{ElementType, Layout};
+///
+/// let (values, field) = ([7u8, 7, 7, 200, 7, 31], Layout::unsigned(8)?);
+/// let code = smallest_code(&warpbits::histogram(&values, &field)?)?;
+/// let header = Header::new(field.with_prefix_code(code)?, &[ElementType::U8])?;
+/// let mut writer = Writer::new(Vec::new(), header)?;
+/// writer.write(&values)?;
+/// assert_eq!(Reader::new(&writer.finish()?[..])?.read_to_end::<u8>()?, values);
+/// # Ok::<(), warpbits::Error>(())
+/// ```
 pub fn smallest_code(counts: &[u64]) -> Result<PrefixCode> {
     let file_bits = |code: &PrefixCode| -> Result<u128> {
         let bits = counts

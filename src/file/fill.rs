@@ -1,15 +1,13 @@
 //! A fill value, which marks missing data and travels in the code that `+nan` reserves.
 
-use bytemuck::Pod;
-
 use super::Header;
 use crate::layout::element::sealed::Pattern;
 use crate::layout::field::Field;
 use crate::layout::float_format::FloatFormat;
 use crate::layout::narrowing::from_f64;
 use crate::layout::number::Number;
-use crate::layout::record::row_bytes;
-use crate::{Error, Result};
+use crate::layout::record::{count_rows, row_bytes};
+use crate::{ElementType, Error, Result, RowsMut};
 
 /// A field that has a code for NaN.
 struct Column {
@@ -20,6 +18,17 @@ struct Column {
 impl Header {
     /// Declares the value that marks missing data. In fields with `+nan`, of which there must be
     /// one, it takes the reserved code, and that code unpacks to it. So NaN comes back as `fill`.
+    ///
+    /// ```
+    /// use warpbits::ElementType;
+    /// use warpbits::file::{Header, Reader, Writer};
+    ///
+    /// let header = Header::new("u4+nan".parse()?, &[ElementType::F32])?.with_fill(-999.0)?;
+    /// let mut writer = Writer::new(Vec::new(), header)?;
+    /// writer.write(&[7.0f32, -999.0])?;
+    /// assert_eq!(Reader::new(&writer.finish()?[..])?.read_to_end::<f32>()?, [7.0, -999.0]);
+    /// # Ok::<(), warpbits::Error>(())
+    /// ```
     pub fn with_fill(mut self, fill: f64) -> Result<Self> {
         if self.columns().next().is_none() {
             return Err(Error::misuse("a fill value needs a field with `+nan`, as in `q9+nan`"));
@@ -38,24 +47,54 @@ impl Header {
     }
 
     /// Turns each fill value in `rows` into NaN, and returns how many were NaN already.
-    /// [`Writer::write`](super::Writer::write) does this; do it yourself before packing a chunk.
-    pub fn fill_to_nan<R: Pod>(&self, rows: &mut [R]) -> u64 {
+    /// [`Writer::write`](super::Writer::write) does this; do it yourself before packing a stream.
+    ///
+    /// `rows` have the header's [elements](Self::elements), or are a flat array of whole items if
+    /// those are all of one type. With no fill value they are only checked, and the count is 0.
+    ///
+    /// ```
+    /// use warpbits::{ElementType, file::Header};
+    ///
+    /// let header = Header::new("u4+nan".parse()?, &[ElementType::F32])?.with_fill(-999.0)?;
+    /// let mut values = [7.0f32, -999.0];
+    /// header.fill_to_nan(&mut values[..])?;
+    /// assert!(values[1].is_nan());
+    /// header.nan_to_fill(&mut values[..])?;
+    /// assert_eq!(values, [7.0, -999.0]);
+    /// assert!(header.fill_to_nan(&mut [0.0f64][..]).is_err());
+    /// # Ok::<(), warpbits::Error>(())
+    /// ```
+    pub fn fill_to_nan<'a>(&self, rows: impl Into<RowsMut<'a>>) -> Result<u64> {
         let mut nan_count = 0;
-        self.map(rows, |format, fill, pattern| {
+        self.map(rows.into(), |format, fill, pattern| {
             let magnitude = pattern & !format.sign_bit();
             nan_count += u64::from(magnitude > format.top_exponent());
             let is_fill = pattern == fill || magnitude | (fill & !format.sign_bit()) == 0;
             if is_fill { format.top_exponent() | format.quiet_bit() } else { pattern }
-        });
-        nan_count
+        })?;
+        Ok(nan_count)
     }
 
     /// Turns each NaN in `rows` into the fill value. A [`Reader`](super::Reader) does this to the
-    /// values that it gives; do it yourself after unpacking a chunk.
-    pub fn nan_to_fill<R: Pod>(&self, rows: &mut [R]) {
-        self.map(rows, |format, fill, pattern| {
+    /// values that it gives; do it yourself after unpacking a chunk. `rows` are as for
+    /// [`fill_to_nan`](Self::fill_to_nan).
+    pub fn nan_to_fill<'a>(&self, rows: impl Into<RowsMut<'a>>) -> Result<()> {
+        self.map(rows.into(), |format, fill, pattern| {
             if pattern & !format.sign_bit() > format.top_exponent() { fill } else { pattern }
-        });
+        })
+    }
+
+    fn check_rows(&self, rows: &RowsMut<'_>) -> Result<()> {
+        let own = self.elements();
+        let is_flat = matches!(rows.elements, [only] if own.iter().all(|element| element == only));
+        if !is_flat && rows.elements != own {
+            let names = |elements: &[ElementType]| {
+                elements.iter().map(ToString::to_string).collect::<Vec<_>>().join(",")
+            };
+            let (own, given) = (names(own), names(rows.elements));
+            return Err(Error::misuse(format!("the file holds {own} elements, not {given}")));
+        }
+        count_rows([(row_bytes(own), rows.bytes.len())].into_iter()).map(drop)
     }
 
     fn columns(&self) -> impl Iterator<Item = Column> {
@@ -69,12 +108,16 @@ impl Header {
     }
 
     /// `change(format, fill, pattern)` gives each new pattern. With no fill value nothing changes.
-    fn map<R: Pod>(&self, rows: &mut [R], mut change: impl FnMut(FloatFormat, u64, u64) -> u64) {
-        let Some(fill) = self.fill else { return };
-        let bytes: &mut [u8] = bytemuck::try_cast_slice_mut(rows).unwrap_or_default();
+    fn map(
+        &self,
+        rows: RowsMut<'_>,
+        mut change: impl FnMut(FloatFormat, u64, u64) -> u64,
+    ) -> Result<()> {
+        self.check_rows(&rows)?;
+        let Some(fill) = self.fill else { return Ok(()) };
         for Column { byte_offset, format } in self.columns() {
             let Some(fill) = from_f64(format, fill) else { continue };
-            let rows = bytes.chunks_exact_mut(row_bytes(self.elements()));
+            let rows = rows.bytes.chunks_exact_mut(row_bytes(self.elements()));
             let cells = rows.map(|row| &mut row[byte_offset..]);
             let change = |pattern| change(format, fill, pattern);
             match format.width() {
@@ -83,6 +126,7 @@ impl Header {
                 _ => map_cells::<u64>(cells, change),
             }
         }
+        Ok(())
     }
 }
 

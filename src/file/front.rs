@@ -8,6 +8,7 @@ use super::{Header, MAGIC, VERSION, code_table};
 use crate::{Error, Result};
 
 pub(super) struct Front {
+    pub version: u32,
     pub header: Header,
     /// The header's head, and then that of any code table.
     pub heads: Vec<Head>,
@@ -16,7 +17,7 @@ pub(super) struct Front {
 }
 
 pub(super) fn read_front(input: &mut Lookahead<impl Read>) -> Result<Front> {
-    let preamble_check = read_preamble(input)?;
+    let (version, preamble_check) = read_preamble(input)?;
     let (head, text) = read_section(input, preamble_check, Tag::HEADER, "header", 64)?;
     let (key, mut heads) = (head.check(preamble_check), vec![head]);
     let header = Header::from_text(&text, || {
@@ -24,7 +25,7 @@ pub(super) fn read_front(input: &mut Lookahead<impl Read>) -> Result<Front> {
         heads.push(head);
         code_table::parse(&table).ok_or_else(|| damaged("code table", "it is not a prefix code"))
     })?;
-    Ok(Front { header, heads, key })
+    Ok(Front { version, header, heads, key })
 }
 
 fn read_section(
@@ -51,8 +52,8 @@ fn read_section(
     Ok((head, body))
 }
 
-/// Gives the check of the magic and the version.
-fn read_preamble(input: &mut Lookahead<impl Read>) -> Result<u32> {
+/// Gives the version, and the check of the magic and the version.
+fn read_preamble(input: &mut Lookahead<impl Read>) -> Result<(u32, u32)> {
     let bytes = input.take(PREAMBLE_BYTES as u64)?;
     let (magic, version) = bytes.split_at(bytes.len().min(MAGIC.len()));
     if magic.is_empty() || !MAGIC.starts_with(magic) {
@@ -65,6 +66,6 @@ fn read_preamble(input: &mut Lookahead<impl Read>) -> Result<u32> {
         version if version > VERSION.into() => Err(Error::NewerFile {
             feature: format!("format version {version}, and this release reads up to {VERSION}"),
         }),
-        _ => Ok(crc32fast::hash(&bytes)),
+        version => Ok((version as u32, crc32fast::hash(&bytes))),
     }
 }

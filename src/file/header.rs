@@ -16,6 +16,19 @@ const MAX_CHUNK_BYTES: usize = 16 << 20;
 ///
 /// The layout brings its bit order, and its rounding and overflow options, which are kept for the
 /// record.
+///
+/// ```
+/// use warpbits::{ElementType, file::Header};
+///
+/// let header = Header::new("q12:0..1,u4".parse()?, &[ElementType::F32, ElementType::U8])?
+///     .with_shape(&[480, 640])?
+///     .with_chunk_len(8192)?;
+/// assert_eq!((header.item_count(), header.chunk_len()), (Some(307_200), 8192));
+///
+/// let mask = Header::new("u1".parse()?, &[ElementType::U8])?.with_booleans()?;
+/// assert!(mask.is_boolean() && mask.shape().is_none());
+/// # Ok::<(), warpbits::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Header {
     layout: Layout,

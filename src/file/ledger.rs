@@ -12,6 +12,20 @@ const TRAILER_BODY_BYTES: usize = 28;
 pub(super) const TRAILER_BYTES: usize = HEAD_BYTES + TRAILER_BODY_BYTES;
 
 /// The sizes that a file's trailer gives.
+///
+/// ```
+/// # use warpbits::{ElementType, file::{Header, Reader, Writer}};
+/// # let header = Header::new("u4".parse()?, &[ElementType::U8])?.with_chunk_len(2)?;
+/// # let mut writer = Writer::new(Vec::new(), header)?;
+/// # writer.write(&[1u8, 2, 3])?;
+/// # let file = writer.finish()?;
+/// // `file` has the `u8` values 1, 2 and 3 as `u4`, in chunks of two.
+/// let mut reader = Reader::new(&file[..])?;
+/// reader.read_to_end::<u8>()?;
+/// let totals = reader.totals().expect("the trailer has been read");
+/// assert_eq!((totals.item_count, totals.chunk_count, totals.bit_len), (3, 2, 12));
+/// # Ok::<(), warpbits::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Totals {

@@ -20,8 +20,8 @@
 //! ```
 //!
 //! A chunk is an ordinary [`Stream`](crate::Stream). So a GPU, or threads of your own, can do the
-//! packing: [`Writer::write_packed`] takes chunks as streams, and [`Reader::read_packed`] gives
-//! them. The file is the same whichever device packed it.
+//! packing: [`Writer::write_packed`] cuts a stream of any length into chunks, and
+//! [`Reader::read_packed`] gives them back. The file is the same whichever device packed it.
 #![cfg_attr(
     feature = "cuda",
     doc = r#"
@@ -30,16 +30,12 @@
 # let gpu = Gpu::new(0)?;
 # let on_device = gpu.cuda_stream().alloc_zeros::<f32>(1_000_000)?;
 let header = Header::new("bits9".parse()?, &[ElementType::F32])?;
-let (layout, chunk_len) = (header.layout().clone(), header.chunk_len());
-let mut packer = gpu.packer::<f32>(&layout, chunk_len)?;
-let mut stream = gpu.alloc(layout.max_bits(ElementType::F32, chunk_len))?;
+let (layout, len) = (header.layout(), on_device.len());
+let mut stream = gpu.alloc(layout.max_bits(ElementType::F32, len))?;
+gpu.packer::<f32>(layout, len)?.pack(&on_device, &mut stream)?;
 
 let mut writer = Writer::new(std::fs::File::create("field.wb")?, header)?;
-for first in (0..on_device.len()).step_by(chunk_len) {
-    let chunk = on_device.slice(first..on_device.len().min(first + chunk_len));
-    packer.pack(&chunk, &mut stream)?;
-    writer.write_packed(&stream.download()?, chunk.len())?;
-}
+writer.write_packed(&stream.download()?, len, None)?;
 writer.finish()?;
 # Ok::<(), warpbits::Error>(())
 ```"#
@@ -47,6 +43,8 @@ writer.finish()?;
 
 mod chunk_packing;
 mod code_table;
+mod cutting;
+mod excerpt;
 mod fill;
 mod front;
 mod header;

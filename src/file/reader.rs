@@ -15,9 +15,23 @@ use crate::{Error, Result, Stream};
 ///
 /// A file is whole only if it reads to its end with no error. After an error every call gives the
 /// same error, until [`recover`](Self::recover) or [`seek`](Self::seek) moves on.
+///
+/// ```
+/// # use warpbits::{ElementType, file::{Header, Reader, Writer}};
+/// # let header = Header::new("u4".parse()?, &[ElementType::U8])?.with_chunk_len(2)?;
+/// # let mut writer = Writer::new(Vec::new(), header)?;
+/// # writer.write(&[1u8, 2, 3])?;
+/// # let file = writer.finish()?;
+/// // `file` has the `u8` values 1, 2 and 3 as `u4`, in chunks of two.
+/// let mut reader = Reader::new(&file[..])?;
+/// assert_eq!((reader.version(), reader.header().elements()), (1, &[ElementType::U8][..]));
+/// assert_eq!(reader.read_to_end::<u8>()?, [1, 2, 3]);
+/// # Ok::<(), warpbits::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Reader<R> {
     pub(super) input: Lookahead<R>,
+    version: u32,
     pub(super) header: Header,
     pub(super) front_heads: Vec<Head>,
     pub(super) key: u32,
@@ -40,7 +54,19 @@ pub(super) enum Stage {
     End,
 }
 
-/// Part of an array, still packed.
+/// Part of an array, still packed, as [`Reader::read_packed`] gives it.
+///
+/// ```
+/// # use warpbits::{ElementType, file::{Header, Reader, Writer}};
+/// # let header = Header::new("u4".parse()?, &[ElementType::U8])?.with_chunk_len(2)?;
+/// # let mut writer = Writer::new(Vec::new(), header)?;
+/// # writer.write(&[1u8, 2, 3])?;
+/// # let file = writer.finish()?;
+/// // `file` has the `u8` values 1, 2 and 3 as `u4`, in chunks of two.
+/// let chunk = Reader::new(&file[..])?.read_packed()?.expect("the file has items");
+/// assert_eq!((chunk.items, chunk.stream.as_bytes()), (0..2, &[0x21][..]));
+/// # Ok::<(), warpbits::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Chunk {
@@ -59,11 +85,11 @@ impl<R: Read> Reader<R> {
     /// Reads the header. Each later read is a head or a whole chunk, so `input` needs no buffer.
     pub fn new(input: R) -> Result<Self> {
         let mut input = Lookahead::new(input);
-        let Front { header, heads, key } = read_front(&mut input)?;
+        let Front { version, header, heads, key } = read_front(&mut input)?;
         Ok(Self {
             input,
+            version,
             header,
-
             key,
             ledger: Ledger::new(&heads),
             front_heads: heads,
@@ -74,6 +100,11 @@ impl<R: Read> Reader<R> {
             searched_end: 0,
             runs: None,
         })
+    }
+
+    /// The version of the format that the file is in: at most [`VERSION`](super::VERSION).
+    pub fn version(&self) -> u32 {
+        self.version
     }
 
     /// What the file says about itself.
@@ -88,6 +119,22 @@ impl<R: Read> Reader<R> {
     }
 
     /// The next chunk, to be unpacked on any device, or `None` after the last.
+    ///
+    /// ```
+    /// # use warpbits::{ElementType, file::{Header, Reader, Writer}};
+    /// # let header = Header::new("u4".parse()?, &[ElementType::U8])?.with_chunk_len(2)?;
+    /// # let mut writer = Writer::new(Vec::new(), header)?;
+    /// # writer.write(&[1u8, 2, 3])?;
+    /// # let file = writer.finish()?;
+    /// // `file` has the `u8` values 1, 2 and 3 as `u4`, in chunks of two.
+    /// let mut reader = Reader::new(&file[..])?;
+    /// while let Some(chunk) = reader.read_packed()? {
+    ///     let count = (chunk.items.end - chunk.items.start) as usize;
+    ///     let values = warpbits::unpack::<u8>(&chunk.stream, reader.header().layout(), count)?;
+    ///     assert_eq!(u64::from(values[0]), chunk.items.start + 1);
+    /// }
+    /// # Ok::<(), warpbits::Error>(())
+    /// ```
     pub fn read_packed(&mut self) -> Result<Option<Chunk>> {
         self.guard(|reader| {
             let Some(head) = reader.next_chunk_head()? else { return Ok(None) };

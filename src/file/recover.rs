@@ -18,6 +18,23 @@ impl<R: Read> Reader<R> {
     ///
     /// It needs no index and no seeking, so it also works on a file that is cut short or has lost
     /// or gained bytes.
+    ///
+    /// ```
+    /// # use warpbits::{ElementType, file::{Header, Reader, Writer}};
+    /// # let header = Header::new("u4".parse()?, &[ElementType::U8])?.with_chunk_len(2)?;
+    /// # let mut writer = Writer::new(Vec::new(), header)?;
+    /// # writer.write(&[1u8, 2, 3])?;
+    /// # let mut file = writer.finish()?;
+    /// // `file` has the `u8` values 1, 2 and 3 as `u4`, in chunks of two.
+    /// let first_chunk = file.windows(4).position(|tag| tag == b"DATA").unwrap();
+    /// file[first_chunk + 32] ^= 1;
+    ///
+    /// let (mut reader, mut values) = (Reader::new(&file[..])?, Vec::<u8>::new());
+    /// assert!(reader.read(&mut values).is_err());
+    /// reader.recover()?;
+    /// assert_eq!((reader.read(&mut values)?, values), (Some(2..3), vec![3]));
+    /// # Ok::<(), warpbits::Error>(())
+    /// ```
     pub fn recover(&mut self) -> Result<()> {
         match self.failure {
             None => return Ok(()),

@@ -1,23 +1,26 @@
 //! The index of a chunk of variable-length codes, as it is stored: the bits of each run of 64 items,
 //! in the `lossless` layout. The index's offsets are their sums.
 
-use crate::layout::index::INDEX_SHIFT;
-use crate::layout::index::{RUN_ITEMS, code_index_len, index_len, set_run_bits};
-use crate::{Error, Layout, Result};
+use std::ops::Range;
 
-/// `None` if some run is too long for its 16 bits. A reader must then build the index itself.
-pub(super) fn to_bytes(index: &[u64], item_count: usize, bit_len: u64) -> Result<Option<Vec<u8>>> {
-    let entries = index.get(index_len(item_count)..).unwrap_or_default();
-    let runs =
-        entries.iter().flat_map(|&entry| [0, 16, 32, 48].map(|shift| (entry >> shift) as u16));
-    let runs: Vec<_> = runs.take(item_count.div_ceil(RUN_ITEMS)).collect();
-    if runs.contains(&u16::MAX) {
-        return Ok(None);
-    }
-    if to_index(&runs, item_count, bit_len).is_none_or(|rebuilt| rebuilt != index) {
-        return Err(Error::misuse("the index is not that of the chunk's stream"));
-    }
-    Ok(Some(crate::pack(&runs, &Layout::lossless())?.into_bytes()))
+use crate::layout::index::{INDEX_SHIFT, RUN_ITEMS, code_index_len, index_len, set_run_bits};
+use crate::{Layout, Result};
+
+/// The runs of `items`, which start one, from the whole index of `item_count` items.
+pub(super) fn of_index(index: &[u64], item_count: usize, items: Range<usize>) -> Vec<u16> {
+    let entries = &index[index_len(item_count)..];
+    let runs = items.start / RUN_ITEMS..items.end.div_ceil(RUN_ITEMS);
+    runs.map(|run| (entries[run / 4] >> (16 * (run % 4))) as u16).collect()
+}
+
+/// Whether none is too long for its 16 bits. Otherwise they are not stored, and a reader must build
+/// the index itself.
+pub(super) fn are_exact(runs: &[u16]) -> bool {
+    !runs.contains(&u16::MAX)
+}
+
+pub(super) fn to_bytes(runs: &[u16]) -> Result<Vec<u8>> {
+    Ok(crate::pack(runs, &Layout::lossless())?.into_bytes())
 }
 
 /// The index, if the runs are those of so many items in so many bits.

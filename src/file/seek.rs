@@ -13,6 +13,18 @@ use crate::{Error, Result};
 impl<R: Read + Seek> Reader<R> {
     /// Reads the trailer and the index, and comes back. So a file that is cut short is refused at
     /// once, by the name of the first chunk that it lacks. The reader can still go on in order.
+    ///
+    /// ```
+    /// # use warpbits::{ElementType, file::{Header, Reader, Writer}};
+    /// # let header = Header::new("u4".parse()?, &[ElementType::U8])?.with_chunk_len(2)?;
+    /// # let mut writer = Writer::new(Vec::new(), header)?;
+    /// # writer.write(&[1u8, 2, 3])?;
+    /// # let file = writer.finish()?;
+    /// // `file` has the `u8` values 1, 2 and 3 as `u4`, in chunks of two.
+    /// let totals = Reader::new(std::io::Cursor::new(&file))?.read_totals()?;
+    /// assert_eq!((totals.item_count, totals.byte_len), (3, file.len() as u64));
+    /// # Ok::<(), warpbits::Error>(())
+    /// ```
     pub fn read_totals(&mut self) -> Result<Totals> {
         if let (Some(totals), Some(_)) = (self.totals, &self.index) {
             return Ok(totals);
@@ -26,6 +38,19 @@ impl<R: Read + Seek> Reader<R> {
     }
 
     /// Makes the chunk that holds `item` the next to be read. Past the last item there is none.
+    ///
+    /// ```
+    /// # use warpbits::{ElementType, file::{Header, Reader, Writer}};
+    /// # let header = Header::new("u4".parse()?, &[ElementType::U8])?.with_chunk_len(2)?;
+    /// # let mut writer = Writer::new(Vec::new(), header)?;
+    /// # writer.write(&[1u8, 2, 3])?;
+    /// # let file = writer.finish()?;
+    /// // `file` has the `u8` values 1, 2 and 3 as `u4`, in chunks of two.
+    /// let mut reader = Reader::new(std::io::Cursor::new(file))?;
+    /// reader.seek(2)?;
+    /// assert_eq!(reader.read_to_end::<u8>()?, [3]);
+    /// # Ok::<(), warpbits::Error>(())
+    /// ```
     pub fn seek(&mut self, item: u64) -> Result<()> {
         let totals = self.read_totals()?;
         let chunk_len = self.header.chunk_len() as u64;

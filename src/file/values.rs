@@ -12,6 +12,20 @@ use crate::{Element, Error, Result};
 impl<R: Read> Reader<R> {
     /// Appends the next chunk's values and gives its items, or `None` after the last. An error
     /// leaves `values` as they were.
+    ///
+    /// ```
+    /// # use warpbits::{ElementType, file::{Header, Reader, Writer}};
+    /// # let header = Header::new("u4".parse()?, &[ElementType::U8])?.with_chunk_len(2)?;
+    /// # let mut writer = Writer::new(Vec::new(), header)?;
+    /// # writer.write(&[1u8, 2, 3])?;
+    /// # let file = writer.finish()?;
+    /// // `file` has the `u8` values 1, 2 and 3 as `u4`, in chunks of two.
+    /// let (mut reader, mut values) = (Reader::new(&file[..])?, Vec::<u8>::new());
+    /// assert_eq!(reader.read(&mut values)?, Some(0..2));
+    /// assert_eq!(reader.read(&mut values)?, Some(2..3));
+    /// assert_eq!((reader.read(&mut values)?, values), (None, vec![1, 2, 3]));
+    /// # Ok::<(), warpbits::Error>(())
+    /// ```
     pub fn read<T: Element>(&mut self, values: &mut Vec<T>) -> Result<Option<Range<u64>>> {
         let field_count = self.header.values_per_item::<T>()?;
         let Some(chunk) = self.read_packed()? else { return Ok(None) };
@@ -36,8 +50,7 @@ impl<R: Read> Reader<R> {
     fn unpack<T: Element>(&mut self, chunk: &Chunk, values: &mut [T]) -> Result<()> {
         let reason = match crate::unpack_into(&chunk.stream, self.header.layout(), values) {
             Ok(end_bit) if end_bit == chunk.stream.bit_len() => {
-                self.header.nan_to_fill(values);
-                return Ok(());
+                return self.header.nan_to_fill(values);
             }
             Ok(_) => "its items end before its stream does".to_owned(),
             Err(error) => format!("within it, {error}"),
@@ -55,6 +68,18 @@ impl<R: Read> Reader<R> {
 
 impl<R: Read + Seek> Reader<R> {
     /// The values of some items. It reads the trailer, the index and only the chunks that hold them.
+    ///
+    /// ```
+    /// # use warpbits::{ElementType, file::{Header, Reader, Writer}};
+    /// # let header = Header::new("u4".parse()?, &[ElementType::U8])?.with_chunk_len(2)?;
+    /// # let mut writer = Writer::new(Vec::new(), header)?;
+    /// # writer.write(&[1u8, 2, 3])?;
+    /// # let file = writer.finish()?;
+    /// // `file` has the `u8` values 1, 2 and 3 as `u4`, in chunks of two.
+    /// let mut reader = Reader::new(std::io::Cursor::new(file))?;
+    /// assert_eq!(reader.read_range::<u8>(1..3)?, [2, 3]);
+    /// # Ok::<(), warpbits::Error>(())
+    /// ```
     pub fn read_range<T: Element>(&mut self, items: Range<u64>) -> Result<Vec<T>> {
         let field_count = self.header.values_per_item::<T>()?;
         let count = self.read_totals()?.item_count;

@@ -1,17 +1,31 @@
 //! Writing a file from front to back.
 
-use std::borrow::Cow;
 use std::io::Write;
 use std::mem;
 
 use super::chunk_packing::{Packed, pack_bytes, pack_values};
+use super::cutting::{Cut, Cutter};
+use super::excerpt::excerpt;
+use super::header::MAX_ITEMS;
 use super::ledger::Ledger;
 use super::section::{Head, MAX_BODY_BYTES, Tag, preamble};
 use super::{Header, code_table, runs};
-use crate::{Element, Error, Order, Result, Stream};
+use crate::{Element, Error, Result, Stream};
 
 /// Writes a `.wb` file. It is complete only after [`finish`](Self::finish): readers refuse one
 /// that was dropped before that. After an error every call gives the same error.
+///
+/// ```
+/// use warpbits::ElementType;
+/// use warpbits::file::{Header, Reader, Writer};
+///
+/// let mut writer = Writer::new(Vec::new(), Header::new("i5".parse()?, &[ElementType::I8])?)?;
+/// writer.write(&[-16i8, 0])?;
+/// writer.write(&[15i8])?;
+/// let file = writer.finish()?;
+/// assert_eq!(Reader::new(&file[..])?.read_to_end::<i8>()?, [-16, 0, 15]);
+/// # Ok::<(), warpbits::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Writer<W> {
     output: W,
@@ -69,7 +83,7 @@ impl<W: Write> Writer<W> {
                 if part.len() == chunk_values {
                     let (stream, count) =
                         pack_values(&writer.header, part, writer.ledger.item_count)?;
-                    writer.append_chunk(&stream, count, None)?;
+                    writer.append_stream(&stream, count, None)?;
                     continue;
                 }
                 writer.pending.bytes.extend_from_slice(bytemuck::cast_slice(part));
@@ -81,22 +95,52 @@ impl<W: Write> Writer<W> {
         })
     }
 
-    /// Appends a chunk that is packed already, on any device: `item_count` items in the header's
-    /// layout. Each chunk but the last has [`Header::chunk_len`] items.
-    pub fn write_packed(&mut self, stream: &Stream, item_count: usize) -> Result<()> {
-        self.guard(|writer| writer.append_chunk(stream, item_count, None))
-    }
-
-    /// The same with the chunk's index, from a GPU's write or [`build_index`](crate::build_index).
-    /// The file keeps one for a variable-length code, and without it the writer must decode the
-    /// chunk to make it.
-    pub fn write_indexed(
+    /// Appends any number of items that are packed already, on any device, and cuts them into
+    /// chunks. The file is the one that [`write`](Self::write) makes of the same values.
+    ///
+    /// `stream` is the items alone, in the header's layout and order: from bit 0 to its end, with
+    /// no segments. Earlier calls must have written a multiple of [`Header::chunk_len`] items. To
+    /// be cut, an adaptive stream needs a chunk length that is a multiple of 1,024, as the default is.
+    ///
+    /// `index` is the stream's, from a GPU's write or [`build_index`](crate::build_index), and may
+    /// have more entries than it needs. It saves decoding a variable-length code, unless that must
+    /// be cut into chunks whose length is not a multiple of 64. Other layouts gain nothing by it.
+    ///
+    /// ```
+    /// use warpbits::ElementType;
+    /// use warpbits::file::{Header, Reader, Writer};
+    ///
+    /// let (values, layout): (Vec<u32>, _) = ((0..10_000).collect(), "u32/eg4".parse()?);
+    /// let stream = warpbits::pack(&values, &layout)?;
+    /// let index = warpbits::build_index::<u32>(&stream, &layout, values.len())?;
+    ///
+    /// let header = Header::new(layout, &[ElementType::U32])?.with_chunk_len(4096)?;
+    /// let mut writer = Writer::new(Vec::new(), header)?;
+    /// writer.write_packed(&stream, values.len(), Some(&index))?;
+    /// assert_eq!(Reader::new(&writer.finish()?[..])?.read_to_end::<u32>()?, values);
+    /// # Ok::<(), warpbits::Error>(())
+    /// ```
+    ///
+    /// # What is checked
+    ///
+    /// The items must end where the stream does, and so must an index.
+    ///
+    /// | layout | also checked | not noticed |
+    /// | --- | --- | --- |
+    /// | fixed widths | | the other bit order, or other fields of the same width |
+    /// | a code, decoded | every code | other bits that are as many codes |
+    /// | a code, by its index | that runs add up to offsets; up to 17 runs a chunk are decoded | a fault within the other runs |
+    /// | adaptive | each frame's length and count; a chunk's first frame is decoded | a fault within the other frames, or another bound |
+    ///
+    /// So a code in the wrong order is refused unless the lengths come out the same, as when all
+    /// its codewords are equally long. `warpbits verify` decodes all of a file.
+    pub fn write_packed(
         &mut self,
         stream: &Stream,
         item_count: usize,
-        index: &[u64],
+        index: Option<&[u64]>,
     ) -> Result<()> {
-        self.guard(|writer| writer.append_chunk(stream, item_count, Some(index)))
+        self.guard(|writer| writer.append_stream(stream, item_count, index))
     }
 
     /// Writes the last chunk, the index and the trailer, flushes, and gives the output back.
@@ -126,34 +170,46 @@ impl<W: Write> Writer<W> {
         let bytes = mem::take(&mut self.pending.bytes);
         let Some(pack) = self.pending.pack.filter(|_| !bytes.is_empty()) else { return Ok(()) };
         let (stream, count) = pack(&self.header, &bytes, self.ledger.item_count)?;
-        self.append_chunk(&stream, count, None)
+        self.append_stream(&stream, count, None)
     }
 
-    fn append_chunk(
+    fn append_stream(
         &mut self,
         stream: &Stream,
         item_count: usize,
         index: Option<&[u64]>,
     ) -> Result<()> {
-        if !self.pending.bytes.is_empty() {
-            return Err(Error::misuse("a packed chunk cannot follow part of a chunk"));
+        let (before, chunk_len) = (self.ledger.item_count, self.header.chunk_len() as u64);
+        let limit = self.header.item_count().unwrap_or(MAX_ITEMS);
+        if item_count as u64 > limit - before {
+            return Err(Error::misuse(format!(
+                "{item_count} items cannot follow {before}, since the header allows {limit} in all"
+            )));
         }
-        let (chunk, bit_len) = (self.ledger.place.chunk, stream.bit_len());
+        if item_count > 0 && !(self.pending.bytes.is_empty() && before.is_multiple_of(chunk_len)) {
+            return Err(Error::misuse(format!(
+                "a packed stream starts a chunk, and only the last chunk can be short: write \
+                 multiples of {chunk_len} items until then"
+            )));
+        }
+        let mut cutter = Cutter::new(&self.header, stream, item_count, index)?;
+        while let Some(cut) = cutter.next(&self.header)? {
+            self.append_chunk(stream, cut)?;
+        }
+        Ok(())
+    }
+
+    fn append_chunk(&mut self, stream: &Stream, Cut { item_count, bits, runs }: Cut) -> Result<()> {
+        let (chunk, bit_len) = (self.ledger.place.chunk, bits.end - bits.start);
         let too_long = || (bit_len > 8 * MAX_BODY_BYTES).then(|| "it is over 64 MiB".to_owned());
         let fault = self.header.chunk_fault(self.ledger.item_count, item_count as u64, bit_len);
         if let Some(fault) = fault.or_else(too_long) {
             return Err(Error::misuse(format!("chunk {chunk} cannot be written: {fault}")));
         }
-        if self.header.layout().has_code() {
-            // Every field suits f64, and the type makes no difference to the index.
-            let build = || {
-                crate::build_index::<f64>(stream, self.header.layout(), item_count).map(Cow::Owned)
-            };
-            let index = index.map_or_else(build, |index| Ok(index.into()))?;
-            let runs = runs::to_bytes(&index, item_count, bit_len)?;
-            runs.iter().try_for_each(|runs| self.append_section(Tag::RUNS, runs))?;
+        if let Some(runs) = runs.filter(|runs| runs::are_exact(runs)) {
+            self.append_section(Tag::RUNS, &runs::to_bytes(&runs)?)?;
         }
-        let body = with_clean_end(stream, self.header.layout().order());
+        let body = excerpt(stream.as_bytes(), bits, self.header.layout().order());
         let head = Head::of(Tag::CHUNK, chunk, &body);
         self.append(Head { item_count: item_count as u32, bit_len, ..head }, &body)
     }
@@ -167,18 +223,5 @@ impl<W: Write> Writer<W> {
         self.output.write_all(body)?;
         self.ledger.record(head);
         Ok(())
-    }
-}
-
-/// The stream's bytes with zeros after its last bit, which [`Stream::new`] does not ensure.
-fn with_clean_end(stream: &Stream, order: Order) -> Cow<'_, [u8]> {
-    let spare_bits = stream.bit_len().wrapping_neg() % 8;
-    let kept = match order {
-        Order::Lsb => u8::MAX >> spare_bits,
-        Order::Msb => u8::MAX << spare_bits,
-    };
-    match stream.as_bytes() {
-        [rest @ .., last] if last & !kept != 0 => [rest, &[last & kept]].concat().into(),
-        bytes => bytes.into(),
     }
 }

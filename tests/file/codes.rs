@@ -29,10 +29,7 @@ fn chunks_come_with_their_index() {
             let index =
                 warpbits::build_index::<u16>(&chunk.stream, header.layout(), count).unwrap();
             assert_eq!(chunk.index.as_ref(), Some(&index));
-            copy.write_indexed(&chunk.stream, count, &index).unwrap();
-
-            let mut other = Writer::new(Vec::new(), header.clone()).unwrap();
-            assert!(other.write_indexed(&chunk.stream, count, &index[1..]).is_err());
+            copy.write_packed(&chunk.stream, count, Some(&index)).unwrap();
         }
         assert!(copy.finish().unwrap() == file);
         assert_eq!(reader.read_range::<u16>(4999..5002).unwrap(), values[4999..5002]);

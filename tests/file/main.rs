@@ -4,6 +4,7 @@ mod codes;
 mod damage;
 mod forge;
 mod forged;
+mod packed;
 mod round_trip;
 
 use warpbits::ElementType;

@@ -5,7 +5,7 @@ use std::io::{self, Cursor, Read, Seek, SeekFrom};
 
 use warpbits::ElementType::{F32, U8, U16};
 use warpbits::file::{Header, Reader, Writer};
-use warpbits::{Error, Layout, Order, Overflow, Rounding, Rows, Stream};
+use warpbits::{Error, Layout, Order, Overflow, Rounding, Rows, RowsMut, Stream};
 
 use crate::{counting, file_of, small_header};
 
@@ -55,7 +55,7 @@ fn the_bytes_do_not_depend_on_how_the_values_arrive() {
     let mut writer = Writer::new(Vec::new(), header.clone()).unwrap();
     for part in values.chunks(10) {
         writer
-            .write_packed(&warpbits::pack(part, header.layout()).unwrap(), part.len() / 2)
+            .write_packed(&warpbits::pack(part, header.layout()).unwrap(), part.len() / 2, None)
             .unwrap();
     }
     assert_eq!(writer.finish().unwrap(), whole);
@@ -66,7 +66,7 @@ fn bits_after_a_chunks_end_are_written_as_zeros() {
     for (order, byte) in [(Order::Lsb, 0b1111_1101), (Order::Msb, 0b1011_1111)] {
         let header = Header::new(Layout::unsigned(3).unwrap().with_order(order), &[U8]).unwrap();
         let mut writer = Writer::new(Vec::new(), header.clone()).unwrap();
-        writer.write_packed(&Stream::new(vec![byte], 3).unwrap(), 1).unwrap();
+        writer.write_packed(&Stream::new(vec![byte], 3).unwrap(), 1, None).unwrap();
         assert_eq!(writer.finish().unwrap(), file_of(header, &[5u8]));
     }
 }
@@ -85,10 +85,10 @@ fn the_header_keeps_all_that_it_was_given() {
         .with_fill(1e20)
         .unwrap();
     let mut row = [&[5][..], &1e20f32.to_ne_bytes()].concat();
-    assert_eq!(header.fill_to_nan(&mut row), 0);
+    assert_eq!(header.fill_to_nan(RowsMut::new(&mut row, header.elements())), Ok(0));
     let stream = warpbits::pack_records(&[Rows::new(&row, header.elements())], &layout).unwrap();
     let mut writer = Writer::new(Vec::new(), header.clone()).unwrap();
-    writer.write_packed(&stream, 1).unwrap();
+    writer.write_packed(&stream, 1, None).unwrap();
     let file = writer.finish().unwrap();
 
     let mut reader = Reader::new(&file[..]).unwrap();
@@ -107,6 +107,35 @@ fn a_fill_value_takes_the_code_for_nan() {
     let file = file_of(header, &[-999.0f32, -999.0, 7.0, 0.5, f32::NAN, 1.0]);
     let values = Reader::new(&file[..]).unwrap().read_to_end::<f32>().unwrap();
     assert_eq!(values, [-999.0, -999.0, 7.0, 0.5, -999.0, 1.0]);
+}
+
+#[test]
+fn fill_values_are_changed_only_in_rows_of_the_headers_types() {
+    let plain = Header::new("u4+nan,u4+nan".parse().unwrap(), &[F32]).unwrap();
+    let header = plain.clone().with_fill(-999.0).unwrap();
+    let mut values = [f32::NAN, -999.0, 1.0, 2.0];
+    assert_eq!(header.fill_to_nan(&mut values[..]), Ok(1));
+    assert_eq!(header.nan_to_fill(RowsMut::new(&mut values, &[F32, F32])), Ok(()));
+    assert_eq!(values, [-999.0, -999.0, 1.0, 2.0]);
+
+    for header in [plain, header] {
+        let mut doubles = [f64::MAX, -999.0];
+        let error = header.nan_to_fill(&mut doubles[..]).unwrap_err();
+        assert_eq!(error.to_string(), "the file holds f32,f32 elements, not f64");
+        assert_eq!(doubles, [f64::MAX, -999.0]);
+        assert!(header.fill_to_nan(&mut values[..3]).is_err());
+        assert!(header.fill_to_nan(RowsMut::new(&mut values, &[])).is_err());
+    }
+}
+
+#[test]
+fn a_stream_prints_only_its_start() {
+    let short = Stream::new(vec![0xfd, 0x0f], 12).unwrap();
+    assert_eq!(format!("{short:?}"), "Stream { bit_len: 12, bytes: [fd 0f] }");
+    let long = Stream::new(vec![7; 1 << 20], 8 << 20).unwrap();
+    for text in [format!("{long:#?}"), format!("{:?}", warpbits::Input::from(&long))] {
+        assert!(text.len() < 250 && text.contains("07 07 and 1048544 more]"), "{text}");
+    }
 }
 
 #[test]
@@ -140,11 +169,11 @@ fn a_writer_makes_no_file_that_a_reader_would_refuse() {
         assert!(writer.write(&counting(count)).and_then(|()| writer.finish()).is_err(), "{count}");
     }
     assert!(writer(small_header("u9")).write(&[1u8]).is_err());
-    assert!(writer(small_header("u9")).write_packed(&stream(4), 5).is_err());
-    assert!(writer(small_header("u9")).write_packed(&stream(6), 6).is_err());
+    assert!(writer(small_header("u9")).write_packed(&stream(4), 5, None).is_err());
+    assert!(writer(shaped.clone()).write_packed(&stream(6), 6, None).is_err());
     let mut after_short = writer(small_header("u9"));
-    after_short.write_packed(&stream(4), 4).unwrap();
-    assert!(after_short.write_packed(&stream(5), 5).is_err());
+    after_short.write_packed(&stream(4), 4, None).unwrap();
+    assert!(after_short.write_packed(&stream(5), 5, None).is_err());
     let mut half_an_item = writer(small_header("u9,u9"));
     half_an_item.write(&counting(3)).unwrap();
     assert!(half_an_item.finish().is_err());

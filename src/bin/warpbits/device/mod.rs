@@ -11,7 +11,7 @@ use std::fmt;
 use std::str::FromStr;
 
 pub use cuda::describe_gpus;
-use warpbits::Stream;
+use warpbits::{RowsMut, Stream};
 
 use crate::array::Buffer;
 use crate::failure::Result;
@@ -114,6 +114,12 @@ pub struct Worker<'a> {
 }
 
 impl Worker<'_> {
+    /// Turns the fill values in the rows into NaN, and gives how many were NaN already.
+    pub fn fill_to_nan(&mut self) -> warpbits::Result<u64> {
+        let Some(header) = &self.coding.header else { return Ok(0) };
+        header.fill_to_nan(RowsMut::new(&mut self.rows, header.elements()))
+    }
+
     /// Packs the rows after `before`, which is less than a word. Fill values must be NaN already.
     pub fn pack(&mut self, batch: &Batch, before: Stream) -> warpbits::Result<Packed> {
         match &mut self.session {
@@ -142,7 +148,7 @@ impl Worker<'_> {
         self.rows.resize(block.batch.len() * self.coding.row.byte_len());
         block.check(unpack(self), self.coding)?;
         if let Some(header) = &self.coding.header {
-            header.nan_to_fill(&mut self.rows);
+            header.nan_to_fill(RowsMut::new(&mut self.rows, header.elements()))?;
         }
         Ok(())
     }

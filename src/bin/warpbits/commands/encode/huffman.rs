@@ -22,7 +22,7 @@ pub fn fit(job: &Job<'_>, array: &mut ArrayInput) -> Result<Coding> {
         Ok((item_count > first).then(|| Batch::of(first..item_count)))
     };
     let count = |worker: &mut Worker<'_>, batch| {
-        header.fill_to_nan(&mut worker.rows);
+        worker.fill_to_nan()?;
         cpu::histogram(header.layout(), job.coding.element(), &worker.rows)
             .map_err(|error| misfit::explain(error, job, &batch, &worker.rows))
     };

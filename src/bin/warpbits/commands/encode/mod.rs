@@ -144,9 +144,7 @@ impl<'a> Job<'a> {
 
     /// Packs the worker's rows.
     fn pack(&self, worker: &mut Worker<'_>, batch: &Batch, before: Stream) -> Result<Packed> {
-        if let Some(header) = &self.coding.header {
-            self.nan_count.fetch_add(header.fill_to_nan(&mut worker.rows), Ordering::Relaxed);
-        }
+        self.nan_count.fetch_add(worker.fill_to_nan()?, Ordering::Relaxed);
         worker
             .pack(batch, before)
             .map_err(|error| misfit::explain(error, self, batch, &worker.rows))
@@ -194,11 +192,7 @@ impl<'a> Job<'a> {
             Ok((index.transpose()?, stream, batch.len()))
         };
         pipeline::run(workers, read, work, |_, (index, stream, len)| {
-            match index {
-                Some(index) => writer.write_indexed(&stream, len, &index),
-                None => writer.write_packed(&stream, len),
-            }
-            .map_err(failure)
+            writer.write_packed(&stream, len, index.as_deref()).map_err(failure)
         })?;
         Ok((item_count, writer.finish().map_err(failure)?.commit()?))
     }

@@ -169,9 +169,7 @@ impl<'a> Judge<'a> {
     fn round_trip(&self, batch: &Batch, original: &Buffer) -> Option<Vec<Value>> {
         let mut worker = Device::Cpu.worker(&self.repeat).ok()?;
         worker.rows = original.clone();
-        if let Some(header) = &self.repeat.header {
-            header.fill_to_nan(&mut worker.rows);
-        }
+        worker.fill_to_nan().ok()?;
         let stream = worker.pack(batch, Stream::default()).ok()?.stream;
         worker.unpack(&Block::bare(batch.clone(), stream, 0, 0)).ok()?;
         Some(self.coding.row.values(&worker.rows).collect())

@@ -1,0 +1,177 @@
+//! Finding the chunks in a stream that is packed already, and checking what can be checked cheaply.
+
+use std::fmt::Display;
+use std::ops::Range;
+
+use super::{Header, runs};
+use crate::layout::adaptive::Codec;
+use crate::layout::adaptive::frame::FRAME_VALUES;
+use crate::layout::index::{INDEX_SHIFT, RUN_ITEMS, code_index_len, index_len};
+use crate::{Element, ElementType, Error, Input, Result, Stream};
+
+/// The runs of each chunk that are decoded to test an index. One is too few: in the wrong bit
+/// order every byte keeps its count of ones, so a run of short codes often ends in the right place.
+const SAMPLED_RUNS: usize = 16;
+
+/// Where a chunk lies in the stream.
+pub(super) struct Cut {
+    pub item_count: usize,
+    pub bits: Range<u64>,
+    /// For a variable-length code, the bits of each run.
+    pub runs: Option<Vec<u16>>,
+}
+
+/// Gives the chunks of a stream in order. Each starts where the one before it ended.
+pub(super) struct Cutter<'a> {
+    stream: &'a Stream,
+    item_count: usize,
+    /// Exactly as long as `item_count` calls for. Its entries may be anything.
+    index: Option<&'a [u64]>,
+    next_item: usize,
+    next_bit: u64,
+}
+
+impl<'a> Cutter<'a> {
+    pub(super) fn new(
+        header: &Header,
+        stream: &'a Stream,
+        item_count: usize,
+        index: Option<&'a [u64]>,
+    ) -> Result<Self> {
+        let (layout, chunk_len, bit_len) = (header.layout(), header.chunk_len(), stream.bit_len());
+        let index = index.map(|index| trim_index(header, index, item_count)).transpose()?;
+        if !header.allows_bit_len(item_count as u64, bit_len) || (item_count == 0 && bit_len > 0) {
+            let reason = format!("{item_count} items of `{layout}` do not take {bit_len} bits");
+            return Err(Error::misuse(reason));
+        }
+        if layout.is_adaptive() && item_count > chunk_len && !chunk_len.is_multiple_of(FRAME_VALUES)
+        {
+            return Err(Error::misuse(format!(
+                "an adaptive stream cannot be cut into chunks of {chunk_len} items: give \
+                 `Header::with_chunk_len` a multiple of {FRAME_VALUES}, or pack each chunk alone"
+            )));
+        }
+        let indexed_end = index.filter(|_| item_count > 0).map(|at| at[index_len(item_count) - 1]);
+        if let Some(end) = indexed_end.filter(|&end| end != bit_len) {
+            return Err(Error::misuse(format!(
+                "the index is not that of the stream: it ends {item_count} items at bit {end}, \
+                 and the stream has {bit_len} bits"
+            )));
+        }
+        Ok(Self { stream, item_count, index, next_item: 0, next_bit: 0 })
+    }
+
+    pub(super) fn next(&mut self, header: &Header) -> Result<Option<Cut>> {
+        let (layout, start) = (header.layout(), self.next_bit);
+        let len = header.chunk_len().min(self.item_count - self.next_item);
+        if len == 0 {
+            return Ok(None);
+        }
+        let (end, runs) = match (layout.bits_per_item(), layout.codec(header.elements()[0])?) {
+            (Some(width), _) => (start + len as u64 * u64::from(width), None),
+            (_, Some(codec)) => (self.follow_frames(header, codec, len)?, None),
+            _ => self.follow_codes(header, len).map(|(end, runs)| (end, Some(runs)))?,
+        };
+        let bit_len = self.stream.bit_len();
+        if end > bit_len || (self.next_item + len == self.item_count && end != bit_len) {
+            return Err(self.mismatch(header, format!("they end at bit {end} of {bit_len}")));
+        }
+        (self.next_item, self.next_bit) = (self.next_item + len, end);
+        Ok(Some(Cut { item_count: len, bits: start..end, runs }))
+    }
+
+    /// An index would save little here: the hops load bytes that the checksum is about to read,
+    /// and only they show a short frame, such as an appended write leaves.
+    fn follow_frames(&self, header: &Header, codec: Codec, len: usize) -> Result<u64> {
+        let input = Input::from(self.stream).at(self.next_bit);
+        let fault = |error| self.mismatch(header, format!("counting from there, {error}"));
+        let (found, end) = codec.extent(input, len).map_err(fault)?;
+        if found != len {
+            return Err(self.mismatch(
+                header,
+                format!(
+                    "their frames hold {found} values, not {len}; every write to the stream but \
+                     the last must have a multiple of {FRAME_VALUES}"
+                ),
+            ));
+        }
+        // Frames of any other type are read as an unsigned one of the same size would be.
+        let read = match (codec.element, codec.element_bytes()) {
+            (ElementType::F32, _) => read_frame::<f32>,
+            (ElementType::F64, _) => read_frame::<f64>,
+            (_, 1) => read_frame::<u8>,
+            (_, 2) => read_frame::<u16>,
+            (_, 4) => read_frame::<u32>,
+            _ => read_frame::<u64>,
+        };
+        read(header, input, len).map_err(fault)?;
+        Ok(end)
+    }
+
+    fn follow_codes(&self, header: &Header, len: usize) -> Result<(u64, Vec<u16>)> {
+        let has_whole_runs = self.next_item.is_multiple_of(RUN_ITEMS)
+            && (len.is_multiple_of(RUN_ITEMS) || self.next_item + len == self.item_count);
+        if let Some(index) = self.index.filter(|_| has_whole_runs) {
+            let runs = runs::of_index(index, self.item_count, self.next_item..self.next_item + len);
+            if runs::are_exact(&runs) {
+                return Ok((self.check_runs(header, index, &runs)?, runs));
+            }
+        }
+        let index = self
+            .decode(header, self.next_bit, len)
+            .map_err(|error| self.mismatch(header, format!("counting from there, {error}")))?;
+        Ok((index[index_len(len) - 1], runs::of_index(&index, len, 0..len)))
+    }
+
+    /// Compares the next chunk's runs with the index's offsets, and a few of them with the stream.
+    /// Gives the bit at which they end.
+    fn check_runs(&self, header: &Header, index: &[u64], runs: &[u16]) -> Result<u64> {
+        let (mut start, step) = (self.next_bit, runs.len().div_ceil(SAMPLED_RUNS));
+        for (run, &bit_count) in runs.iter().enumerate() {
+            let (item, end) = (self.next_item + run * RUN_ITEMS, start + u64::from(bit_count));
+            if item.is_multiple_of(1 << INDEX_SHIFT) && index[item >> INDEX_SHIFT] != start {
+                return Err(Error::IndexMismatch { index: item as u64 });
+            }
+            if run.is_multiple_of(step) || run + 1 == runs.len() {
+                let decoded = self.decode(header, start, RUN_ITEMS.min(self.item_count - item));
+                if !decoded.is_ok_and(|decoded| decoded[1] == end) {
+                    let reason = format!("the run at item {item} is not as long as the index says");
+                    return Err(self.mismatch(header, reason));
+                }
+            }
+            start = end;
+        }
+        Ok(start)
+    }
+
+    /// The index of `len` codes from `start` on.
+    fn decode(&self, header: &Header, start: u64, len: usize) -> Result<Vec<u64>> {
+        // Every field suits f64, and the type makes no difference to the index.
+        crate::build_index::<f64>(Input::from(self.stream).at(start), header.layout(), len)
+    }
+
+    fn mismatch(&self, header: &Header, reason: impl Display) -> Error {
+        let (first, layout, element) = (self.next_item, header.layout(), header.elements()[0]);
+        Error::misuse(format!(
+            "the stream's items from {first} on are not the header's {element} elements as \
+             `{layout}` in {} order: {reason}",
+            layout.order()
+        ))
+    }
+}
+
+fn trim_index<'a>(header: &Header, index: &'a [u64], item_count: usize) -> Result<&'a [u64]> {
+    let has_runs = header.layout().has_code();
+    let len = if has_runs { code_index_len(item_count) } else { index_len(item_count) };
+    index.get(..len).ok_or(Error::LengthMismatch {
+        what: "index entries or more",
+        expected: len as u64,
+        found: index.len() as u64,
+    })
+}
+
+/// Decodes the first frame of `len` values, to see whether it is one of `T`.
+fn read_frame<T: Element>(header: &Header, input: Input<'_>, len: usize) -> Result<u64> {
+    let mut values = [T::zeroed(); FRAME_VALUES];
+    crate::unpack_into(input, header.layout(), &mut values[..len.min(FRAME_VALUES)])
+}
