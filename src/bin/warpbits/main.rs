@@ -5,6 +5,7 @@ mod array_input;
 mod array_output;
 mod commands;
 mod device;
+mod effects;
 mod failure;
 mod help;
 mod input;

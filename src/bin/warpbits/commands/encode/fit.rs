@@ -10,6 +10,7 @@ use crate::array::value::{Value, is_float};
 use crate::array::{Buffer, Row};
 use crate::array_input::ArrayInput;
 use crate::device::cpu::data_range;
+use crate::effects;
 use crate::failure::{Failure, Result};
 use crate::report::exact;
 use crate::stream::Coding;
@@ -39,6 +40,9 @@ pub fn layout(arguments: &Arguments) -> Result<Option<Layout>> {
             "a bare stream has nowhere to keep a Huffman table: leave out --raw, or use a code that needs none, as in `{field}/eg0`"
         )));
     }
+    effects::check_rounding(&layout, arguments.rounding)?;
+    effects::check_overflow(&layout, arguments.overflow)?;
+    effects::check_fill(&layout, arguments.coding.fill)?;
     let layout = layout.with_order(arguments.coding.order.unwrap_or_default());
     Ok(Some(layout.with_rounding(arguments.rounding).with_overflow(arguments.overflow)))
 }

@@ -1,0 +1,60 @@
+//! Refusing options that would change nothing, so that no one comes to rely on their being ignored.
+//!
+//! Only the layout is judged. The type of a text array depends on its values, and whether a command
+//! line is valid should not.
+
+use warpbits::{Layout, Overflow, Rounding};
+
+use crate::failure::{Failure, Result};
+use crate::stream::has_nan;
+
+pub fn check_rounding(layout: &Layout, rounding: Rounding) -> Result<()> {
+    if rounding == Rounding::default() || layout.fields().any(|field| is_number(&field)) {
+        return Ok(());
+    }
+    let reason = if layout.fields().any(|field| is_small_float(&field)) {
+        "a small float always rounds ties to even"
+    } else {
+        "only u, i, q, fix and ufix fields take it"
+    };
+    Err(refusal(&format!("--rounding {rounding}"), layout, reason))
+}
+
+pub fn check_overflow(layout: &Layout, overflow: Overflow) -> Result<()> {
+    if overflow == Overflow::default() || layout.fields().any(|field| is_number(&field)) {
+        return Ok(());
+    }
+    let reason = match layout.fields().any(|field| is_small_float(&field)) {
+        true if overflow == Overflow::Saturate => return Ok(()),
+        true => "a small float can saturate, but not wrap",
+        false => "every value fits it",
+    };
+    Err(refusal(&format!("--overflow {overflow}"), layout, reason))
+}
+
+pub fn check_fill(layout: &Layout, fill: Option<f64>) -> Result<()> {
+    if fill.is_none() || layout.needs_range() || layout.fields().any(|field| has_nan(&field)) {
+        return Ok(());
+    }
+    let reason = if *layout == Layout::lossless().with_order(layout.order()) {
+        "it keeps every value exactly, and finds fill values by itself"
+    } else if layout.is_adaptive() {
+        "it finds fill values by itself, and keeps them within its bound like any other"
+    } else {
+        "only a field with +nan has a code for it, as in q9:0..1+nan"
+    };
+    Err(refusal("--fill", layout, reason))
+}
+
+fn refusal(option: &str, layout: &Layout, reason: &str) -> Failure {
+    Failure::usage(format!("{option} has no effect on `{layout}`: {reason}"))
+}
+
+/// `u`, `i`, `q`, `fix` or `ufix`.
+fn is_number(field: &Layout) -> bool {
+    field.to_string().starts_with(['u', 'i', 'q', 'f'])
+}
+
+fn is_small_float(field: &Layout) -> bool {
+    field.to_string().starts_with('e')
+}
