@@ -18,7 +18,7 @@ pub fn output_format(name: &Path, given: Option<FileFormat>) -> FileFormat {
 pub struct Form {
     format: FileFormat,
     row: Row,
-    /// NumPy's name for the element type, if the format is `.npy`.
+    /// NumPy's text for the element types, if the format is `.npy`.
     descr: Option<String>,
     /// The shape that the items should have. Any other count of them is a flat array.
     shape: Option<Vec<u64>>,
@@ -31,13 +31,9 @@ impl Form {
         is_boolean: bool,
         shape: Option<Vec<u64>>,
     ) -> Result<Self> {
-        let descr = row.uniform().and_then(|element| npy_header::descr(element, is_boolean));
-        let descr = descr.filter(|_| format == FileFormat::Npy);
+        let descr = npy_header::descr(row, is_boolean).filter(|_| format == FileFormat::Npy);
         if format == FileFormat::Npy && descr.is_none() {
-            let lack = if row.uniform().is_some() { "no bf16" } else { "one element type" };
-            return Err(Failure::usage(format!(
-                "a .npy file has {lack}: write text or raw binary"
-            )));
+            return Err(Failure::usage("a .npy file has no bf16: write text or raw binary"));
         }
         Ok(Self { format, row: row.clone(), descr, shape })
     }
@@ -66,7 +62,9 @@ impl Form {
     }
 
     fn npy_header(&self, item_count: u64, min_len: usize) -> Option<Vec<u8>> {
-        let shape = self.row.full_shape(&self.item_shape(item_count));
+        let shape = self.item_shape(item_count);
+        // Fields of several types are a structured array's, and not an axis.
+        let shape = if self.row.uniform().is_some() { self.row.full_shape(&shape) } else { shape };
         Some(npy_header::to_bytes(self.descr.as_ref()?, &shape, min_len))
     }
 }

@@ -4,7 +4,6 @@ use std::io::{self, Read, Seek, SeekFrom};
 
 use super::fortran::Fortran;
 use super::npy_header::Header;
-use super::value::byte_len;
 use super::{Description, Failure, Request, Result, Row, product, shape_text};
 
 pub struct Binary<R> {
@@ -41,18 +40,27 @@ impl<R: Read + Seek> Binary<R> {
         request: Request<'_>,
     ) -> Result<(Self, Description)> {
         let (header, data_start) = Header::read(&mut input)?;
-        let Header { element, is_big_endian, is_boolean, is_fortran, mut shape } = header;
-        let data_len = product(&shape).saturating_mul(byte_len(element) as u64);
+        let Header { row: stored, is_structured, is_big_endian, is_boolean, is_fortran, mut shape } =
+            header;
+        let data_len = product(&shape).saturating_mul(stored.byte_len() as u64);
         let present = file_len.map(|len| len.saturating_sub(data_start));
         if present.is_some_and(|present| present < data_len) {
             return Err(Failure::data(format!(
-                "the header gives {element} elements in the shape {}, but only {} bytes follow",
+                "the header gives {stored} elements in the shape {}, but only {} bytes follow",
                 shape_text(&shape),
                 present.unwrap_or_default(),
             )));
         }
-        let row = Row::of(&[element]).for_fields(request.field_count)?;
-        if request.field_count > 1 && shape.last() != Some(&(request.field_count as u64)) {
+        if is_structured && stored.elements().len() != request.field_count {
+            return Err(Failure::data(format!(
+                "the structured array has {} fields, and the layout {}",
+                stored.elements().len(),
+                request.field_count
+            )));
+        }
+        let row = stored.for_fields(request.field_count)?;
+        let has_field_axis = request.field_count > 1 && !is_structured;
+        if has_field_axis && shape.last() != Some(&(request.field_count as u64)) {
             return Err(Failure::data(format!(
                 "the last axis of {} must hold the layout's {} fields",
                 shape_text(&shape),
@@ -65,9 +73,9 @@ impl<R: Read + Seek> Binary<R> {
             let mut bytes = Vec::new();
             input.by_ref().take(data_len).read_to_end(&mut bytes)?;
             check_len(data_len, bytes.len() as u64)?;
-            held = Some(Fortran::new(bytes, &shape, byte_len(element)));
+            held = Some(Fortran::new(bytes, &shape, stored.byte_len()));
         }
-        shape.truncate(shape.len() - usize::from(request.field_count > 1));
+        shape.truncate(shape.len() - usize::from(has_field_axis));
         let extra = present.map(|present| present - data_len).filter(|&extra| extra > 0);
         let remark = extra.map(|extra| format!("left out {extra} bytes that follow the array"));
         let binary = Self {

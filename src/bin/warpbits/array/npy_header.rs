@@ -8,15 +8,16 @@ use std::io::Read;
 use warpbits::ElementType;
 
 use super::value::{Kind, byte_len, kind};
-use super::{Failure, Result, quoted, shape_text};
+use super::{Failure, Result, Row, quoted, shape_text};
 
 pub const MAGIC: &[u8] = b"\x93NUMPY";
 const MAX_HEADER_BYTES: usize = 1 << 20;
 const MAX_RANK: usize = 64;
 
 pub struct Header {
-    /// `u8` for booleans.
-    pub element: ElementType,
+    /// One element, or those of a structured array's fields. Booleans are `u8`.
+    pub row: Row,
+    pub is_structured: bool,
     pub is_big_endian: bool,
     pub is_boolean: bool,
     pub is_fortran: bool,
@@ -51,35 +52,66 @@ impl Header {
     }
 
     fn parse(text: &str) -> Result<Self> {
-        let (descr, is_fortran, shape) = Text(text).dictionary().ok_or_else(|| {
-            Failure::data(if text.contains("[(") {
-                "a structured array is not supported: save its fields as the last axis"
-            } else {
-                "the .npy header is malformed"
-            })
-        })?;
+        let (Descr { types, is_structured }, is_fortran, shape) =
+            Text(text).dictionary().ok_or_else(|| {
+                Failure::data(if text.contains("[(") {
+                    "each field of a structured array must be one number"
+                } else {
+                    "the .npy header is malformed"
+                })
+            })?;
         if shape.len() > MAX_RANK {
             let message = format!("{} axes are over the limit of {MAX_RANK}", shape.len());
             return Err(Failure::data(message));
         }
-        let code = descr.strip_prefix(['<', '>', '|', '=']).unwrap_or(descr);
-        let is_boolean = matches!(code, "b1" | "?");
-        let mut elements = ElementType::ALL.iter().copied();
-        let element = elements.find(|&element| type_code(element).as_deref() == Some(code));
-        let element = element.or(is_boolean.then_some(ElementType::U8)).ok_or_else(|| {
-            let message = "elements are not supported; integers, floats and bool are";
-            Failure::data(format!("{} {message}", quoted(descr)))
-        })?;
-        let is_big_endian =
-            descr.starts_with('>') || (cfg!(target_endian = "big") && !descr.starts_with('<'));
-        Ok(Self { element, is_big_endian, is_boolean, is_fortran, shape })
+        let elements = types.iter().map(|name| element(name)).collect::<Result<Vec<_>>>()?;
+        let is_boolean = types.iter().all(|name| is_boolean(name));
+        let wide = types.iter().zip(&elements).filter(|&(_, &element)| byte_len(element) > 1);
+        let mut orders = wide.map(|(name, _)| is_big_endian(name));
+        let is_big_endian = orders.next().unwrap_or_default();
+        if orders.any(|other| other != is_big_endian) {
+            return Err(Failure::data("the fields of a structured array must have one byte order"));
+        }
+        let row = Row::of(&elements);
+        Ok(Self { row, is_structured, is_big_endian, is_boolean, is_fortran, shape })
     }
 }
 
-/// NumPy's name for a little-endian type, such as `<f4`. It has none for `bf16`.
-pub fn descr(element: ElementType, is_boolean: bool) -> Option<String> {
-    let order = if byte_len(element) == 1 { '|' } else { '<' };
-    Some(format!("{order}{}", if is_boolean { "b1".into() } else { type_code(element)? }))
+/// The element that NumPy names as in `<f4`.
+fn element(name: &str) -> Result<ElementType> {
+    let mut elements = ElementType::ALL.iter().copied();
+    let element = elements.find(|&element| type_code(element).as_deref() == Some(unordered(name)));
+    element.or(is_boolean(name).then_some(ElementType::U8)).ok_or_else(|| {
+        let message = "elements are not supported; integers, floats and bool are";
+        Failure::data(format!("{} {message}", quoted(name)))
+    })
+}
+
+fn unordered(name: &str) -> &str {
+    name.strip_prefix(['<', '>', '|', '=']).unwrap_or(name)
+}
+
+fn is_boolean(name: &str) -> bool {
+    matches!(unordered(name), "b1" | "?")
+}
+
+fn is_big_endian(name: &str) -> bool {
+    name.starts_with('>') || (cfg!(target_endian = "big") && !name.starts_with('<'))
+}
+
+/// NumPy's text for little-endian rows: one type, such as `'<f4'`, or if they have several the
+/// fields `f0`, `f1` and so on of a structured array. It has none for `bf16`.
+pub fn descr(row: &Row, is_boolean: bool) -> Option<String> {
+    let name = |element| {
+        let order = if byte_len(element) == 1 { '|' } else { '<' };
+        Some(format!("'{order}{}'", if is_boolean { "b1".into() } else { type_code(element)? }))
+    };
+    if let Some(element) = row.uniform() {
+        return name(element);
+    }
+    let field = |(column, &element)| Some(format!("('f{column}', {})", name(element)?));
+    let fields = row.elements().iter().enumerate().map(field).collect::<Option<Vec<_>>>()?;
+    Some(format!("[{}]", fields.join(", ")))
 }
 
 /// A header in C order, as NumPy writes it. It is padded to `min_len`, a multiple of 64, so that
@@ -87,7 +119,7 @@ pub fn descr(element: ElementType, is_boolean: bool) -> Option<String> {
 pub fn to_bytes(descr: &str, shape: &[u64], min_len: usize) -> Vec<u8> {
     const PREFIX_BYTES: usize = 10;
     let extents = shape_text(shape);
-    let text = format!("{{'descr': '{descr}', 'fortran_order': False, 'shape': {extents}, }}");
+    let text = format!("{{'descr': {descr}, 'fortran_order': False, 'shape': {extents}, }}");
     // NumPy leaves room for the first extent to grow, and always pads with a space or more.
     let room = shape.first().map_or(0, |first| 21 - first.to_string().len());
     let len =
@@ -106,17 +138,23 @@ fn type_code(element: ElementType) -> Option<String> {
     Some(format!("{letter}{}", byte_len(element)))
 }
 
+/// NumPy's name for the type of each field. Never empty.
+struct Descr<'a> {
+    types: Vec<&'a str>,
+    is_structured: bool,
+}
+
 /// What is left of the dictionary's text.
 struct Text<'a>(&'a str);
 
 impl<'a> Text<'a> {
-    fn dictionary(mut self) -> Option<(&'a str, bool, Vec<u64>)> {
+    fn dictionary(mut self) -> Option<(Descr<'a>, bool, Vec<u64>)> {
         let (mut descr, mut fortran_order, mut shape) = (None, None, None);
         self.list("{", "}", |text| {
             let key = text.string()?;
             text.take(":")?;
             match key {
-                "descr" => descr = Some(text.string()?),
+                "descr" => descr = Some(text.descr()?),
                 "fortran_order" => fortran_order = Some(text.boolean()?),
                 "shape" => shape = Some(text.list("(", ")", Self::integer)?),
                 _ => return None,
@@ -124,6 +162,18 @@ impl<'a> Text<'a> {
             Some(())
         })?;
         self.0.trim().is_empty().then_some((descr?, fortran_order?, shape?))
+    }
+
+    /// One type, or a list of pairs of a field's name and its type.
+    fn descr(&mut self) -> Option<Descr<'a>> {
+        if !self.0.trim_start().starts_with('[') {
+            return Some(Descr { types: vec![self.string()?], is_structured: false });
+        }
+        let types = self.list("[", "]", |text| match text.list("(", ")", Self::string)?[..] {
+            [_, name] => Some(name),
+            _ => None,
+        })?;
+        (!types.is_empty()).then_some(Descr { types, is_structured: true })
     }
 
     /// Items between commas; one more comma may follow the last.
