@@ -95,7 +95,47 @@ fn records_are_the_last_axis_or_raw_rows() {
     sandbox.expect("encode mixed -o - --raw --layout u3,i4 --dtype u8,u16", 1, "whole rows");
     sandbox.expect("encode mixed -o - --raw --layout u3 --dtype u8,u16", 2, "2 types");
     sandbox.expect("encode pairs.npy -o - --raw --layout u3,i4 --dtype u8,f32", 2, "holds f32");
-    sandbox.expect("decode bits -o out.npy --raw --layout u3,i5 --dtype u8,f32", 2, "one element");
+    sandbox.expect("decode bits -o out.npy --raw --layout u3,i5 --dtype u8,bf16", 2, "no bf16");
+
+    sandbox.write("bits", &[0x11, 0xd2]);
+    let message = "index 1 in field 1, -3, does not fit u8; another --dtype";
+    sandbox.expect("decode bits -o - --raw --layout u4,i4 --dtype i8,u8", 1, message);
+}
+
+#[test]
+fn records_of_several_types_are_structured_arrays() {
+    let structured = |fields: &str, fortran: &str, shape: &str, data: &[u8]| {
+        let text = format!("{{'descr': {fields}, 'fortran_order': {fortran}, 'shape': {shape}, }}");
+        [b"\x93NUMPY\x01\x00", &[text.len() as u8, 0][..], text.as_bytes(), data].concat()
+    };
+    let columns = [1, 0, 10, 3, 0, 30, 2, 0, 20, 4, 0, 40];
+    let file = structured("[('id', '|u1'), ('x', '>i2')]", "True", "(2, 2)", &columns);
+    let sandbox = Sandbox::with(&[("a.npy", &file)]);
+    sandbox.run("encode a.npy -o s --layout u3,i7");
+    sandbox.run("decode s -o back.npy");
+    let back = sandbox.read("back.npy");
+    let header =
+        "{'descr': [('f0', '|u1'), ('f1', '<i2')], 'fortran_order': False, 'shape': (2, 2), }";
+    assert!(back[10..].starts_with(header.as_bytes()));
+    assert_eq!(back[128..], [1, 10, 0, 2, 20, 0, 3, 30, 0, 4, 40, 0]);
+    assert_eq!(sandbox.run("encode back.npy -o - --layout u3,i7"), sandbox.read("s"));
+    sandbox.run("verify s --against a.npy");
+
+    sandbox.expect(
+        "encode a.npy -o - --layout u3,i6",
+        1,
+        "index 3 in field 1, 40, does not fit `i6`",
+    );
+    sandbox.expect("encode a.npy -o - --layout u3", 1, "has 2 fields, and the layout 1");
+    for (fields, reason) in [
+        ("[]", "malformed"),
+        ("[('a', '|u1', (2,))]", "must be one number"),
+        ("[('a', '|u1'), ('', '|V3')]", "`|V3` elements are not supported"),
+        ("[('a', '<u2'), ('b', '>u2')]", "one byte order"),
+    ] {
+        sandbox.write("a.npy", &structured(fields, "False", "(1,)", &[0; 4]));
+        sandbox.expect("encode a.npy -o - --layout u3,u3", 1, reason);
+    }
 }
 
 #[test]

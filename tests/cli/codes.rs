@@ -32,6 +32,7 @@ fn a_code_changes_the_size_and_not_the_values() {
         sandbox.run(&format!("encode empty -o s {options} {field}/{code}"));
         assert_eq!(sandbox.run("decode s -o -"), []);
     }
+    let options = "--dtype f32 --force --layout";
     sandbox.expect(&format!("encode a -o s {options} u4/huffman"), 1, "does not fit `u4`");
     sandbox.expect(&format!("encode a -o s --raw {options} u4/huffman"), 2, "`u4/eg0`");
 }
@@ -75,6 +76,35 @@ fn dump_shows_each_code_as_it_lies() {
         );
     }
     assert!(sandbox.text("inspect s", 0).contains("\n65+ 1 33.3%"));
+    let json = sandbox.text("inspect s --json", 0);
+    let widths = "\"widths\": {\"1\": 1, \"2\": 1},\n\"widths_over_64\": 1,\n\"widths_counted\": 3";
+    assert!(json.contains(widths), "{json}");
+}
+
+#[test]
+fn dump_takes_a_bare_streams_count_from_its_range() {
+    let sandbox = Sandbox::with(&[("a", &[3, 0, 9, 1, 7])]);
+    for layout in ["u8/rice1", "u8/eg0", "lossless", "u8"] {
+        let options = format!("--raw --dtype u8 --layout {layout}");
+        sandbox.run(&format!("encode a -o s --force {options}"));
+        for range in ["0..3", "2..4", "0..0", "1..20", "0..1000000"] {
+            let line = format!("s | dump - {options} --range {range}");
+            assert_eq!(sandbox.text(&line, 0), sandbox.text(&format!("{line} --count 5"), 0));
+        }
+    }
+    sandbox.expect("dump s --raw --dtype u8 --layout u8/eg0 --range 1..", 2, "--count is required");
+}
+
+#[test]
+fn inspect_gathers_rare_widths() {
+    let values: Vec<u8> = (0..60).chain((0..1200).map(|index| 2 + (index % 12) as u8)).collect();
+    let sandbox = Sandbox::with(&[("a", &values)]);
+    sandbox.run("encode a -o s --dtype u8 --layout u8/rice0");
+    let table = sandbox.text("inspect s", 0);
+    let rows: Vec<_> = table.lines().skip_while(|line| !line.starts_with("width")).collect();
+    assert_eq!((rows.len(), rows[1]), (15, "1-2 2 0.2% #"));
+    assert!(rows[2].starts_with("3 101 8.0%") && rows[14].starts_with("15-60 46 3.7%"), "{table}");
+    assert!(sandbox.text("inspect s --json", 0).contains(r#""59": 1, "60": 1},"#));
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod codes;
 mod files;
 #[path = "../file/forge.rs"]
 mod forge;
+mod options;
 mod outputs;
 mod sandbox;
 mod text;

@@ -42,6 +42,11 @@ fn inspect_gives_the_header_the_sizes_and_the_widths() {
         assert_has(&sandbox.text(&format!("{line} --json"), 0), &members);
     }
 
+    let recorded = ["\"version\": 1,", "\"rounding\": \"floor\",", "\"overflow\": \"error\","];
+    assert_has(&sandbox.text("inspect s --json", 0), &recorded);
+    let unknown = ["\"version\": null,", "\"rounding\": null,", "\"overflow\": null,"];
+    assert_has(&sandbox.text("inspect a.npy --json --raw --layout u8 --dtype u8", 0), &unknown);
+
     // A frame of one repeated value, and one too short to be worth coding.
     sandbox.write("a", &[&[7; 1024][..], &[1, 200, 3]].concat());
     sandbox.run("encode a -o s --dtype u8 --layout lossless --force");
@@ -107,6 +112,47 @@ fn diff_names_the_first_field_that_differs() {
     sandbox.write("ones", &[0b1111_1101, 1]);
     let padded = "diff zeros ones --raw --dtype u8 --layout u3 --segment 1 --pad 8";
     assert_has(&sandbox.text(padded, 1), &["the padding differs at bit offset 3"]);
+}
+
+#[test]
+fn diff_reads_a_bare_stream_as_the_file_beside_it_says() {
+    let mut values = wave(3000);
+    values[5] = 1e20;
+    let (all, short) = (bytes_of(&values), bytes_of(&values[..2048]));
+    let sandbox = Sandbox::with(&[("a", all), ("short", short)]);
+    for layout in ["q3:-1..1+nan --fill 1e20", "bits9,bits5", "bits9/eg3", "abs:0.01"] {
+        let options = format!("--force --dtype f32 --order msb --layout {layout}");
+        for name in ["a", "short"] {
+            sandbox.run(&format!("encode {name} -o {name}.wb {options}"));
+            sandbox.run(&format!("encode {name} -o {name}.bits --raw {options}"));
+        }
+        // As a GPU leaves it.
+        let mut words = sandbox.read("a.bits");
+        words.resize(words.len().next_multiple_of(4), 0);
+        sandbox.write("words", &words);
+        for line in
+            ["diff a.bits a.wb --raw", "words | diff a.wb - --raw", "a.wb | diff words - --raw"]
+        {
+            assert_has(&sandbox.text(line, 0), &["the same 3000 values"]);
+        }
+        assert_has(&sandbox.text("diff short.bits a.wb --raw", 1), &["short.bits has ended"]);
+        assert_has(
+            &sandbox.text("diff short.wb a.bits --raw", 1),
+            &["but a.bits has", "bits more"],
+        );
+    }
+    assert_has(&sandbox.text("diff a.bits a.wb --raw --order lsb", 1), &["bit orders differ"]);
+    sandbox.expect("diff a.bits short.bits --raw", 2, "needs --layout");
+}
+
+#[test]
+fn verify_says_how_much_of_a_bare_stream_is_left() {
+    let sandbox = Sandbox::with(&[("s", &[0; 10])]);
+    for input in ["verify s", "s | verify -"] {
+        let line = format!("{input} --raw --layout u9 --dtype u16");
+        assert_has(&sandbox.text(&format!("{line} --count 2"), 0), &["unread 62 bits after"]);
+        assert_has(&sandbox.text(&format!("{line} --bit-offset 8"), 0), &["unread 0 bits after"]);
+    }
 }
 
 #[test]

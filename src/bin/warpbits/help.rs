@@ -81,9 +81,10 @@ pub const DIFF: &str = "\
 Examples:
   warpbits diff before.wb after.wb
   warpbits diff mine.bits expected.bits --raw --layout i9 --dtype i16 --order msb
-  warpbits diff mine.bits expected.wb --raw --layout bits9 --dtype f32
+  warpbits diff mine.bits expected.wb --raw
 
-With --raw, a .wb file is still read as one. The exit status is 1 if the streams differ.";
+With --raw, a .wb file is still read as one, and gives the defaults for the bare stream.
+The exit status is 1 if the streams differ.";
 
 pub const COMPLETIONS: &str = "\
 Examples:

@@ -34,7 +34,7 @@ fn format_parser() -> impl TypedValueParser<Value = FileFormat> {
 }
 
 /// What the bits of a stream mean.
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct CodingOptions {
     /// The fields of every item, such as u9, bits9, q9:0..1, abs:0.01 or u14,i18
     #[arg(long, value_name = "L", conflicts_with = "widths")]
@@ -54,7 +54,7 @@ pub struct CodingOptions {
 }
 
 /// What only a bare stream has.
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = BARE, group(ArgGroup::new("segmented").requires("pad")))]
 pub struct BareOptions {
     /// The stream is bare: no header or checksums, and zeros to the next whole byte
@@ -95,7 +95,7 @@ impl BareOptions {
 }
 
 /// How to read a stream. A `.wb` file needs none of them.
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct ReadOptions {
     #[command(flatten)]
     pub bare: BareOptions,
@@ -110,6 +110,11 @@ pub struct ReadOptions {
     /// The bit at which the first item starts
     #[arg(long, value_name = "K")]
     pub bit_offset: Option<u64>,
+
+    /// Set by a command that wants no more items than this. It stands in for a count that nothing
+    /// else gives, except that the stream may end sooner.
+    #[arg(skip)]
+    pub max_count: Option<u64>,
 }
 
 impl ReadOptions {

@@ -32,9 +32,10 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<()> {
     arguments.read.sources(&[&arguments.input])?;
     let device = Device::open(arguments.device.device)?;
-    let mut stream = StreamInput::open(&arguments.input, &arguments.read, Manner::Strict)?;
-    terminal::end_progress();
     let range = arguments.range.unwrap_or(ItemRange { start: 0, end: None });
+    let options = ReadOptions { max_count: range.end, ..arguments.read.clone() };
+    let mut stream = StreamInput::open(&arguments.input, &options, Manner::Strict)?;
+    terminal::end_progress();
     // One who asks to see the first twenty of five items wants the five.
     let start = ItemRange { end: None, ..range };
     stream.check_range(start)?;

@@ -9,6 +9,7 @@ use super::window::Window;
 use super::{Batch, Batches, Block, Coding, MAX_BATCH_BITS};
 use crate::array::Buffer;
 use crate::device::cpu;
+use crate::effects;
 use crate::failure::{Failure, Result};
 use crate::input::Input;
 use crate::options::ReadOptions;
@@ -18,6 +19,8 @@ pub struct BareBlocks {
     batches: Batches,
     /// Only an adaptive stream, whose frames show where it ends, can do without.
     pub item_count: Option<u64>,
+    /// Whether the count is only a limit, which falls if the codes or the frames run out.
+    may_end_early: bool,
     next_item: u64,
     next_bit: u64,
 }
@@ -36,7 +39,8 @@ impl BareBlocks {
             unit_bits: options.bare.pad.map_or(1, |padding| padding.unit_bits()).into(),
         });
         let mut item_count = options.count.or(batches.given_count());
-        if item_count.is_none() && coding.coded().is_some() {
+        let max_count = options.max_count.filter(|_| item_count.is_none());
+        if item_count.or(max_count).is_none() && coding.coded().is_some() {
             return Err(Failure::usage(
                 "--count is required: padding can be taken for a variable-length code",
             ));
@@ -54,8 +58,12 @@ impl BareBlocks {
         }
         match (geometry, item_count) {
             (Some(geometry), None) => {
-                item_count = Some(geometry.only_count(bit_len / 8).map_err(within)?)
+                item_count = Some(match max_count {
+                    Some(max_count) => geometry.most_items(bit_len / 8).min(max_count),
+                    None => geometry.only_count(bit_len / 8).map_err(within)?,
+                })
             }
+            (None, None) => item_count = max_count,
             (Some(geometry), Some(count)) if input.byte_len().is_some() => {
                 let needed = geometry.end_bit(count.into());
                 if needed > bit_len {
@@ -65,8 +73,15 @@ impl BareBlocks {
             _ => {}
         }
         input.show_progress("reading");
-        let window = Window::new(input);
-        Ok((Self { window, batches, item_count, next_item: 0, next_bit: bit_offset }, coding))
+        let (window, next_bit) = (Window::new(input), bit_offset);
+        let may_end_early = max_count.is_some() && options.bare.pad.is_none();
+        Ok((Self { window, batches, item_count, may_end_early, next_item: 0, next_bit }, coding))
+    }
+
+    /// No block can be read after this.
+    pub fn unread_bits(&mut self) -> Result<u64> {
+        self.window.input.skip_to(u64::MAX)?;
+        Ok(self.window.input.byte_offset().saturating_mul(8).saturating_sub(self.next_bit))
     }
 
     /// The next block, passing over those that end at or before item `first`.
@@ -132,6 +147,18 @@ impl BareBlocks {
                 Ok(end_bit) => return Ok((block.batch, end_bit)),
                 Err(error) => error,
             };
+            let present_len = match error {
+                Error::EndsInsideCode { index, .. } => Some(index),
+                // Every code has a bit.
+                Error::StreamTooShort { .. } => (8 * present).checked_sub(start_bit),
+                _ => None,
+            };
+            let is_early = |&len: &u64| present < byte_len && len < block.batch.len() as u64;
+            if let Some(len) = present_len.filter(|len| self.may_end_early && is_early(len)) {
+                (batch, self.item_count) = (Batch::of(first..first + len), Some(first + len));
+                rows.resize(batch.len() * coding.row.byte_len());
+                continue;
+            }
             match error {
                 Error::EndsInsideCode { .. } | Error::StreamTooShort { .. }
                     if present == byte_len => {}
@@ -175,7 +202,7 @@ impl BareBlocks {
         let count = first + len as u64;
         match self.item_count {
             _ if len == wanted => {}
-            Some(asked) => {
+            Some(asked) if !self.may_end_early => {
                 return Err(Failure::data(format!(
                     "the stream has {count} items, but --count is {asked}"
                 )));
@@ -185,7 +212,7 @@ impl BareBlocks {
                     "more bytes follow the last frame; --count {count} reads up to there"
                 )));
             }
-            None => self.item_count = Some(count),
+            _ => self.item_count = Some(count),
         }
         Ok((len > 0).then(|| (Batch::of(first..count), end_bit)))
     }
@@ -207,6 +234,7 @@ fn coding(options: &ReadOptions) -> Result<Coding> {
     let row = row.ok_or_else(|| Failure::usage("a bare stream needs --dtype, as in --dtype f32"));
     match (&options.coding.layout, &options.bare.widths) {
         (Some(layout), _) => {
+            effects::check_fill(layout, options.coding.fill)?;
             let row = row?.for_fields(layout.fields().len())?;
             Coding::of_layout(layout.clone().with_order(order), &row, options.coding.fill)
         }

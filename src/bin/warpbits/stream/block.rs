@@ -3,7 +3,7 @@
 use warpbits::reference::{self, FieldBits};
 use warpbits::{Error, Input, Stream};
 
-use super::{Batch, Coding};
+use super::{Batch, Coding, misfit};
 use crate::failure::{Failure, Result};
 
 pub struct Block {
@@ -75,7 +75,9 @@ impl Block {
         self.damage(match error {
             Error::ValueDoesNotFit { index, .. } => {
                 let hint = if self.chunk.is_none() { "; another --dtype may hold it" } else { "" };
-                format!("the value at index {} does not fit {}{hint}", first + index, coding.row)
+                let plain =
+                    || format!("the value at index {} does not fit {}", first + index, coding.row);
+                misfit::describe(self, coding, index).unwrap_or_else(plain) + hint
             }
             Error::DamagedFrame { index, .. } => frame_fault(first + index),
             Error::TooFewValues { present, .. } => {

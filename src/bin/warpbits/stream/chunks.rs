@@ -56,6 +56,10 @@ impl Chunks {
         self.reader.header()
     }
 
+    pub fn version(&self) -> u32 {
+        self.reader.version()
+    }
+
     /// Known once the trailer has been read.
     pub fn totals(&self) -> Option<Totals> {
         self.reader.totals()

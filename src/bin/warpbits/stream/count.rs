@@ -29,6 +29,15 @@ impl Geometry {
         }
     }
 
+    /// The most items that fit, if their padding is taken for items too. The first bit must lie
+    /// within the stream.
+    pub fn most_items(&self, byte_len: u128) -> u64 {
+        if self.width == 0 {
+            return u64::MAX;
+        }
+        u64::try_from(self.first_to_reach(byte_len + 1) - 1).unwrap_or(u64::MAX)
+    }
+
     /// The fewest items that take `byte_len` bytes or more.
     fn first_to_reach(&self, byte_len: u128) -> u128 {
         let (mut low, mut high) = (0, byte_len * 8);

@@ -7,6 +7,7 @@ mod chunks;
 mod coding;
 mod count;
 mod fields;
+mod misfit;
 mod window;
 
 use std::ops::Range;
@@ -20,7 +21,7 @@ pub use fields::{Field, Fields};
 use warpbits::file::{MAGIC, Totals};
 
 use crate::failure::{Failure, Result};
-use crate::input::Source;
+use crate::input::{Input, Source};
 use crate::options::{ItemRange, ReadOptions};
 use crate::terminal;
 
@@ -53,7 +54,11 @@ pub enum Manner {
 
 impl StreamInput {
     pub fn open(source: &Source, options: &ReadOptions, manner: Manner) -> Result<Self> {
-        let mut input = source.open()?;
+        Self::of_input(source.open()?, options, manner)
+    }
+
+    /// `input` must not have been read yet.
+    pub fn of_input(mut input: Input, options: &ReadOptions, manner: Manner) -> Result<Self> {
         let (name, byte_len) = (input.name.clone(), input.byte_len());
         let is_file = input.peek(MAGIC.len())? == MAGIC;
         let (kind, coding) = if options.bare.raw && !(is_file && manner == Manner::Comparing) {
@@ -96,9 +101,20 @@ impl StreamInput {
         shape.map(<[u64]>::to_vec).or(self.item_count().map(|count| vec![count]))
     }
 
+    /// The version of a file's format.
+    pub fn version(&self) -> Option<u32> {
+        if let Kind::File(chunks) = &self.kind { Some(chunks.version()) } else { None }
+    }
+
     /// A file's sizes, once its trailer has been read.
     pub fn totals(&self) -> Option<Totals> {
         if let Kind::File(chunks) = &self.kind { chunks.totals() } else { None }
+    }
+
+    /// The bits of a bare stream that follow its last block. It reads a pipe to its end.
+    pub fn unread_bits(&mut self) -> Result<Option<u64>> {
+        let Kind::Bare(blocks) = &mut self.kind else { return Ok(None) };
+        blocks.unread_bits().map(Some).map_err(|failure| failure.within(&self.name))
     }
 
     /// How often damage has been passed over.

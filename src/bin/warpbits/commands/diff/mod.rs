@@ -1,5 +1,6 @@
 //! `warpbits diff`: the first field where two streams differ.
 
+mod open;
 mod side;
 
 use clap::{Args, ValueHint};
@@ -12,7 +13,7 @@ use crate::failure::{Failure, Result};
 use crate::input::Source;
 use crate::options::{DeviceOption, ReadOptions};
 use crate::report::{counted, exact};
-use crate::stream::{Block, Field, Manner, StreamInput};
+use crate::stream::{Block, Field, StreamInput};
 use crate::terminal;
 
 #[derive(Args)]
@@ -40,17 +41,16 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         ));
     }
     let device = Device::open(arguments.device.device)?;
-    let open = |source| {
-        let mut stream = StreamInput::open(source, &arguments.read, Manner::Comparing)?;
-        stream.read_ahead().map(|()| stream)
-    };
-    let (a, b) = (open(&arguments.a)?, open(&arguments.b)?);
+    let [a, b] = open::both([&arguments.a, &arguments.b], &arguments.read)?;
     terminal::end_progress();
     let codings = [a.coding.clone(), b.coding.clone()];
     let (mut a, mut b) = (Side::new(a, &codings[0], &device)?, Side::new(b, &codings[1], &device)?);
 
     let mut findings = header_differences(&a.stream, &b.stream);
-    let difference = first_difference(&mut a, &mut b)?;
+    let mut difference = first_difference(&mut a, &mut b)?;
+    if difference.is_none() && arguments.read.count.is_none() {
+        difference = surplus(&mut a.stream, &b.stream)?.or(surplus(&mut b.stream, &a.stream)?);
+    }
     let value_count = a.stream.item_count().unwrap_or_default() * codings[0].field_count() as u64;
     let same = format!("the same {}", counted(value_count, "value"));
     if findings.is_empty() && difference.is_none() {
@@ -116,6 +116,18 @@ fn first_difference(a: &mut Side<'_>, b: &mut Side<'_>) -> Result<Option<String>
     let what =
         if a.stream.coding.is_adaptive() { "their frames differ" } else { "the padding differs" };
     Ok(stray_bit.map(|bit| format!("every field is the same, but {what} at bit offset {bit}")))
+}
+
+/// A bare stream is read only as far as a file's count, so what follows must be no more than the
+/// rest of a GPU's last word.
+fn surplus(stream: &mut StreamInput, other: &StreamInput) -> Result<Option<String>> {
+    let bit_count = if other.is_bare() { None } else { stream.unread_bits()? };
+    Ok(bit_count.filter(|&bit_count| bit_count >= 32).map(|bit_count| {
+        format!(
+            "every field of {} is the same, but {} has {bit_count} bits more",
+            other.name, stream.name
+        )
+    }))
 }
 
 /// A stream that has ended has no field.

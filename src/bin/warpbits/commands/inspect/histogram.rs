@@ -1,23 +1,31 @@
 //! How many values have each width.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use crate::failure::Result;
 use crate::stream::{Block, Coding};
 
 const BAR_CHARS: u64 = 40;
-/// Stands for this width and all above it, which only a variable-length code has.
-const LONG: u32 = 65;
+/// The widest that is counted on its own. Only a variable-length code can be wider.
+const MAX_WIDTH: u32 = 64;
+/// So many of the most frequent widths have a row each. Others share one with their neighbours.
+const SINGLE_ROWS: usize = 12;
 
 #[derive(Default)]
 pub struct Histogram {
+    /// Of the widths that occur, up to 64.
     pub counts: BTreeMap<u32, u64>,
+    /// The values that take more.
+    pub long_count: u64,
 }
 
 impl Histogram {
     pub fn add(&mut self, block: &Block, coding: &Coding) -> Result<()> {
-        let mut counts = [0; LONG as usize + 1];
-        block.for_each_field(coding, |field| counts[field.width.min(LONG) as usize] += 1)?;
+        let mut counts = [0; MAX_WIDTH as usize + 1];
+        block.for_each_field(coding, |field| {
+            *counts.get_mut(field.width as usize).unwrap_or(&mut self.long_count) += 1;
+        })?;
         for (width, count) in (0..).zip(counts).filter(|&(_, count)| count > 0) {
             *self.counts.entry(width).or_default() += count;
         }
@@ -26,22 +34,38 @@ impl Histogram {
 
     /// The values that it has counted.
     pub fn total(&self) -> u64 {
-        self.counts.values().sum()
+        self.counts.values().sum::<u64>() + self.long_count
     }
 
-    /// A blank line, a heading and a bar for each width that occurs.
+    /// A blank line, a heading and a bar for each row.
     pub fn lines(&self, item_count: u64) -> Vec<String> {
-        let Some(&highest) = self.counts.values().max() else { return Vec::new() };
+        let rows = self.rows();
+        let Some(highest) = rows.iter().map(|&(_, count)| count).max() else { return Vec::new() };
         let (total, digits) = (self.total(), highest.to_string().len().max("values".len()));
         let sample =
             if total < item_count { format!("  (a sample of {total})") } else { String::new() };
         let heading = format!("\nwidth  {:>digits$}   share{sample}", "values");
-        let bar = |(width, &count): (&u32, &u64)| {
+        let bar = |(widths, count): (String, u64)| {
             let share = 100.0 * count as f64 / total as f64;
             let bar = "#".repeat((count * BAR_CHARS).div_ceil(highest) as usize);
-            let width = format!("{width}{}", if *width == LONG { "+" } else { "" });
-            format!("{width:>5}  {count:>digits$}  {share:>5.1}%  {bar}")
+            format!("{widths:>5}  {count:>digits$}  {share:>5.1}%  {bar}")
         };
-        [heading].into_iter().chain(self.counts.iter().map(bar)).collect()
+        [heading].into_iter().chain(rows.into_iter().map(bar)).collect()
+    }
+
+    /// The widths of each row, and its values.
+    fn rows(&self) -> Vec<(String, u64)> {
+        let mut frequent: Vec<_> = self.counts.keys().copied().collect();
+        frequent.sort_by_key(|width| Reverse(self.counts[width]));
+        frequent.truncate(SINGLE_ROWS);
+        let widths: Vec<_> = self.counts.keys().copied().collect();
+        let groups = widths.chunk_by(|a, b| !frequent.contains(a) && !frequent.contains(b));
+        let rows = groups.map(|group| {
+            let (first, last) = (group[0], group[group.len() - 1]);
+            let label = if first == last { first.to_string() } else { format!("{first}-{last}") };
+            (label, group.iter().map(|width| self.counts[width]).sum())
+        });
+        let long = (self.long_count > 0).then(|| (format!("{}+", MAX_WIDTH + 1), self.long_count));
+        rows.chain(long).collect()
     }
 }

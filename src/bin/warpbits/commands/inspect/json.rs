@@ -2,8 +2,6 @@
 
 use std::fmt::Display;
 
-use warpbits::file::VERSION;
-
 use super::Facts;
 use crate::report::{Bound, bits_per_value};
 
@@ -25,12 +23,14 @@ pub fn object(facts: &Facts) -> String {
         let counts = histogram.counts.iter().map(|(width, count)| format!(r#""{width}": {count}"#));
         format!("{{{}}}", counts.collect::<Vec<_>>().join(", "))
     });
+    // Only a file records the options that its encoder had.
+    let recorded = layout.filter(|_| facts.version.is_some());
     let members = [
-        ("version", or_null(facts.chunk_count.map(|_| VERSION))),
+        ("version", or_null(facts.version)),
         ("layout", or_null(layout.map(string))),
         ("order", string(coding.order)),
-        ("rounding", or_null(layout.map(|layout| string(layout.rounding())))),
-        ("overflow", or_null(layout.map(|layout| string(layout.overflow())))),
+        ("rounding", or_null(recorded.map(|layout| string(layout.rounding())))),
+        ("overflow", or_null(recorded.map(|layout| string(layout.overflow())))),
         ("fill", number(header.and_then(|header| header.fill()))),
         ("dtype", string(&coding.row)),
         ("bool", header.is_some_and(|header| header.is_boolean()).to_string()),
@@ -44,6 +44,7 @@ pub fn object(facts: &Facts) -> String {
         ("bits_per_value", number(Some(bits_per_value(byte_len * 8, &coding.row, *item_count)))),
         ("fields", format!("[{}]", fields.collect::<Vec<_>>().join(", "))),
         ("widths", or_null(widths)),
+        ("widths_over_64", or_null(facts.histogram.as_ref().map(|histogram| histogram.long_count))),
         ("widths_counted", or_null(facts.histogram.as_ref().map(|histogram| histogram.total()))),
     ];
     let members = members.map(|(name, value)| format!(r#"  "{name}": {value}"#));

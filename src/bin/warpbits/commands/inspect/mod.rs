@@ -36,7 +36,8 @@ struct Facts {
     item_count: u64,
     bit_len: u64,
     byte_len: u64,
-    /// A bare stream has none.
+    /// A bare stream has none, nor chunks.
+    version: Option<u32>,
     chunk_count: Option<u64>,
     /// Only if widths vary.
     histogram: Option<Histogram>,
@@ -52,7 +53,11 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             // The header is sound, and says what the damaged file was.
             if !arguments.json && !stream.is_bare() {
                 let shape = stream.shape().map(|shape| stream.coding.row.full_shape(&shape));
-                let _ = terminal::print(table::header(&stream.coding, true, shape.as_deref()));
+                let _ = terminal::print(table::header(
+                    &stream.coding,
+                    stream.version(),
+                    shape.as_deref(),
+                ));
             }
             Err(failure)
         }
@@ -73,6 +78,7 @@ fn gather(stream: &mut StreamInput) -> Result<Facts> {
         item_count,
         bit_len: totals.map_or(bit_len, |totals| totals.bit_len),
         byte_len: totals.map_or(bit_len.div_ceil(8), |totals| totals.byte_len),
+        version: stream.version(),
         chunk_count: totals.map(|totals| totals.chunk_count),
         histogram,
     })

@@ -1,7 +1,5 @@
 //! The facts as lines for a person.
 
-use warpbits::file::VERSION;
-
 use super::Facts;
 use crate::array::shape_text;
 use crate::report::{self, counted};
@@ -22,13 +20,13 @@ pub fn whole(facts: &Facts) -> String {
         ("size", Some(report::size(facts.byte_len, &coding.row, item_count))),
         ("error bound", Some(report::bounds(coding))),
     ]);
-    let mut parts = vec![header(coding, chunk_count.is_some(), Some(&facts.shape)), sizes];
+    let mut parts = vec![header(coding, facts.version, Some(&facts.shape)), sizes];
     parts.extend(facts.histogram.iter().flat_map(|histogram| histogram.lines(item_count)));
     parts.join("\n")
 }
 
 /// What is known before any chunk is read.
-pub fn header(coding: &Coding, is_file: bool, shape: Option<&[u64]>) -> String {
+pub fn header(coding: &Coding, version: Option<u32>, shape: Option<&[u64]>) -> String {
     fn unusual<T: Default + PartialEq + ToString>(option: T) -> Option<String> {
         (option != T::default()).then(|| option.to_string())
     }
@@ -37,7 +35,7 @@ pub fn header(coding: &Coding, is_file: bool, shape: Option<&[u64]>) -> String {
     lines([
         (
             "format",
-            Some(if is_file { format!(".wb version {VERSION}") } else { "bare stream".into() }),
+            Some(version.map_or("bare stream".into(), |version| format!(".wb version {version}"))),
         ),
         ("layout", Some(layout.map_or("widths given value by value".into(), ToString::to_string))),
         ("order", Some(coding.order.to_string())),

@@ -46,6 +46,9 @@ struct Checker<'a> {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let inputs: Vec<_> = [&arguments.input].into_iter().chain(&arguments.against).collect();
     arguments.read.sources(&inputs)?;
+    if arguments.format.format.is_some() && arguments.against.is_none() {
+        return Err(Failure::usage("--format is that of the original, so it goes with --against"));
+    }
     let device = Device::open(arguments.device.device)?;
     let mut stream = StreamInput::open(&arguments.input, &arguments.read, Manner::Salvaging)?;
     let (name, coding) = (stream.name.clone(), stream.coding.clone());
@@ -95,8 +98,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         }
         _ => Ok(()),
     };
+    let (unread_bits, errors) = (stream.unread_bits()?, original.as_ref().map(|_| &errors));
     terminal::end_progress();
-    let printed = print_findings(&stream, item_count, &device, original.as_ref().map(|_| &errors));
+    let printed = print_findings(&stream, item_count, unread_bits, &device, errors);
     verdict.and(printed)
 }
 
@@ -124,6 +128,7 @@ fn check(checker: &mut Checker<'_>, block: &Block, coding: &Coding, device: &Dev
 fn print_findings(
     stream: &StreamInput,
     item_count: u64,
+    unread_bits: Option<u64>,
     device: &Device,
     errors: Option<&Errors>,
 ) -> Result<()> {
@@ -137,6 +142,8 @@ fn print_findings(
         ("checksums", checksums),
         ("decoding", format!("{values}, the same on {device} and in the reference")),
     ];
+    let unread = |bit_count| format!("{} after the last item", counted(bit_count, "bit"));
+    lines.extend(unread_bits.map(|bit_count| ("unread", unread(bit_count))));
     if let Some(errors) = errors {
         lines.extend(errors.lines(&stream.coding));
         lines.push(("error bound", report::bounds(&stream.coding)));
