@@ -42,6 +42,7 @@ pub use layout::format::Format;
 pub use layout::index::{code_index_len, index_len};
 pub use layout::options::{Overflow, Rounding};
 pub use layout::order::Order;
+pub use layout::quantizer::Quantizer;
 pub use layout::segments::{Padding, Segments};
 pub use rows::{Rows, RowsMut};
 pub use stream::{Input, Output, Stream};

@@ -64,7 +64,7 @@ int main() {
   cudaMemcpy(samples, image.data(), count * 4, cudaMemcpyHostToDevice);
 
   warpbits::Output output = scratch.output(words, word_count);
-  output.set_equal_segments(columns, warpbits::PadTo::kByte);
+  output.set_equal_segments(columns, warpbits::Padding::byte());
   output.set_segment_offsets(offsets, rows + 1);
   rice<<<128, 256>>>(samples, count, output);
   const warpbits::Result result = scratch.result();

@@ -1,8 +1,11 @@
 #include <warpbits/warpbits.cuh>
 
+using warpbits::Overflow;
+using warpbits::Quantizer;
+
 // Rotates complex numbers that are held as `fix16:0.0001,fix16:0.0001`, in place.
 extern "C" __global__ void rotate(unsigned* words, unsigned count, float cosine, float sine) {
-  const auto field = warpbits::Quantizer::fixed(16, 0.0001).with(warpbits::Overflow::kSaturate);
+  constexpr auto field = Quantizer::fixed(16, 0.0001).with_overflow(Overflow::kSaturate);
   const unsigned item = blockIdx.x * blockDim.x + threadIdx.x;
   if (item >= count) return;
   const float x = field.decode<float>(words[item]).value;

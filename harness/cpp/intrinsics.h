@@ -27,6 +27,7 @@ void harness_pause();
 namespace warpbits::detail {
 
 constexpr int kResidentThreads = 2048;
+constexpr int kResidentSharedBytes = 228 << 10;
 
 inline int thread_index() { return harness_place.thread; }
 inline u32 block_index() { return harness_place.block; }

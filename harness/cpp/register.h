@@ -3,7 +3,7 @@
 
 // clang-format off: the stand-in must come before the headers that it serves.
 #include "intrinsics.h"
-#include "entry.cuh"
+#include <library/entry.cuh>
 // clang-format on
 
 struct HostKernel {

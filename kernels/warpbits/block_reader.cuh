@@ -63,7 +63,7 @@ class BlockReader {
 
  private:
   Storage& storage_;
-  const Input& input_;
+  const detail::Stream& input_;
 };
 
 }  // namespace warpbits

@@ -40,7 +40,8 @@ class BlockWriter {
   }
 
   // The same for variable-length codes. An index also gets the length of each run of 64 items,
-  // which a CodeReader needs.
+  // which a CodeReader needs. A thread has 2, 4, 8, 16, 32 or 64 items, and the tile a multiple of
+  // 256.
   template <class Tile, class Emit>
   WARPBITS_DEVICE void write_codes(const Tile& tile, Emit emit) {
     count_and_write(tile, emit,
@@ -74,7 +75,7 @@ class BlockWriter {
   }
 
   Storage& storage_;
-  const Output& output_;
+  const detail::Stream& output_;
 };
 
 }  // namespace warpbits

@@ -33,8 +33,8 @@ class CodeReader {
   CodeReader(Storage&, const Input&&) = delete;
 
   // `decode(bits)` reads one item from a ThreadReader and returns it as a T. It may be run twice
-  // for an item. All threads then call `consume(first, values)` together, for each `Batch` of their
-  // items from the `first`th on; items past the end are zeros.
+  // for an item. All threads then call `consume(offset, values)` together, for each `Batch` of
+  // their items: those from `tile.first() + offset` on. Items past the end are zeros.
   //
   // Returns false in every thread if the index does not fit the stream. A run that does not end
   // where the index says fails the launch too, once it has been consumed.
@@ -118,7 +118,7 @@ class CodeReader {
                             Consume& consume) {
     detail::Source<Order, Supply> source(supply, begin);
 #pragma unroll 1
-    for (int first = 0; first < static_cast<int>(detail::kRunItems); first += Batch) {
+    for (int offset = 0; offset < static_cast<int>(detail::kRunItems); offset += Batch) {
       detail::Verdict verdict;
       ThreadReader<Order, decltype(source)> bits(source, verdict);
       T values[Batch] = {};
@@ -135,17 +135,17 @@ class CodeReader {
 #pragma unroll
           for (int later = 1; later < Batch; ++later) values[later - 1] = values[later];
           verdict.begin_item(i);
-          values[Batch - 1] = first + i < tile.size() ? decode(bits) : T();
+          values[Batch - 1] = offset + i < tile.size() ? decode(bits) : T();
         }
       }
-      verdict.submit(input_, tile.first() + first);
-      consume(first, values);
+      verdict.submit(input_, tile.first() + offset);
+      consume(offset, values);
     }
     if (source.position() != end) detail::report(input_, Fault::kIndexMismatch, tile.first());
   }
 
   detail::TileStorage<Threads, QueueBytes, detail::kStagingSlackBytes>& storage_;
-  const Input& input_;
+  const detail::Stream& input_;
 };
 
 }  // namespace warpbits

@@ -51,7 +51,7 @@ class FieldArray {
     return 0;
   }
 
-  const Input& input_;
+  const detail::Stream& input_;
   detail::Extent extent_;
   u32 width_;
 };

@@ -33,7 +33,8 @@ class FrameReader {
     // for a 64-bit T, and 32 for any other.
     template <class T = u32>
     WARPBITS_DEVICE T get(u32 bit_offset, u32 width) const {
-      static_assert(detail::kIsInteger<T>, "this gives an integer: use bit_cast for a float");
+      static_assert(detail::kIsInteger<T> && !detail::kIsSigned<T>,
+                    "this gives an unsigned integer: use bit_cast for a float");
       const u32 low_width = detail::smaller(width, 32u);
       if constexpr (sizeof(T) <= 4) {
         return static_cast<T>(field(bit_offset, low_width));
@@ -48,15 +49,16 @@ class FrameReader {
     // What `frame_bytes` gave for this frame.
     WARPBITS_DEVICE u32 byte_len() const { return byte_len_; }
 
-    // Fails the launch at the frame's first item, or `item` after it, unless `holds`.
+    // Fails the launch at the frame's first item, or `item` after it, unless `holds`. The fault is
+    // one of the data's.
     WARPBITS_DEVICE void require(bool holds, Fault fault = Fault::kDamagedFrame,
                                  u32 item = 0) const {
-      if (!holds) detail::report(input_, fault, first_item_ + item);
+      if (!holds) detail::report(input_, detail::data_fault(fault), first_item_ + item);
     }
 
    private:
     friend FrameReader;
-    WARPBITS_DEVICE Frame(Queue queue, const Input& input, u32 position, u64 first_item)
+    WARPBITS_DEVICE Frame(Queue queue, const detail::Stream& input, u32 position, u64 first_item)
         : queue_(queue), input_(input), position_(position), first_item_(first_item) {}
 
     WARPBITS_DEVICE u32 field(u32 bit_offset, u32 width) const {
@@ -69,7 +71,7 @@ class FrameReader {
     }
 
     Queue queue_;
-    const Input& input_;
+    const detail::Stream& input_;
     u32 position_;
     u64 first_item_;
     u32 byte_len_ = 0;
@@ -120,7 +122,7 @@ class FrameReader {
 
  private:
   Storage& storage_;
-  const Input& input_;
+  const detail::Stream& input_;
 };
 
 }  // namespace warpbits

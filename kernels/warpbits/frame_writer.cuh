@@ -34,7 +34,7 @@ class FrameWriter {
    public:
     // The fast way to write the bulk of a frame: `emit(bits)` writes this lane's fields to a
     // ThreadWriter, one after another from `bit_offset`. All lanes call it, at most once and before
-    // any `put`, and their runs must not overlap.
+    // any `put_low`, and their runs must not overlap.
     template <class Emit>
     WARPBITS_DEVICE void put_run(u32 bit_offset, Emit emit) const {
       detail::Verdict verdict;
@@ -49,7 +49,7 @@ class FrameWriter {
     // in, and those past the frame's end are dropped. A width counts as at most 64 for a 64-bit
     // value, and 32 for any other.
     template <class T>
-    WARPBITS_DEVICE void put(u32 bit_offset, T value, u32 width) const {
+    WARPBITS_DEVICE void put_low(u32 bit_offset, T value, u32 width) const {
       static_assert(detail::kIsInteger<T>, "this takes an integer: use to_bits for a float");
       const u32 low_width = detail::smaller(width, 32u);
       if constexpr (sizeof(T) <= 4) {
@@ -64,11 +64,11 @@ class FrameWriter {
 
    private:
     friend FrameWriter;
-    WARPBITS_DEVICE Frame(Queue queue, const Output& output, u64 first_item)
+    WARPBITS_DEVICE Frame(Queue queue, const detail::Stream& output, u64 first_item)
         : queue_(queue), output_(output), first_item_(first_item) {}
 
     Queue queue_;
-    const Output& output_;
+    const detail::Stream& output_;
     u64 first_item_;
   };
 
@@ -122,7 +122,7 @@ class FrameWriter {
   }
 
   Storage& storage_;
-  const Output& output_;
+  const detail::Stream& output_;
 };
 
 }  // namespace warpbits

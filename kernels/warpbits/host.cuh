@@ -75,16 +75,17 @@ class Scratch {
   }
 
  private:
-  template <class Stream>
-  Stream begin(Stream stream, u64 start_bit) {
-    if (!*this) return stream;
+  template <class Argument>
+  Argument begin(Argument argument, u64 start_bit) {
+    if (!*this) return argument;
+    const detail::Stream& stream = argument;
     constexpr int kThreads = detail::Begin::kThreads;
     const u32 blocks = static_cast<u32>(detail::smaller(len_ / (4 * kThreads) + 1, 1024ull));
     detail::begin_kernel<detail::Begin>
         <<<blocks, kThreads, 0, stream_>>>({stream.status, nullptr, stream.capacity_bits, start_bit,
                                             stream.scratch, stream.tile_cells});
     note(cudaGetLastError());
-    return stream;
+    return argument;
   }
 
   void note(cudaError_t error) {

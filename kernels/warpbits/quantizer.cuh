@@ -6,44 +6,49 @@
 
 namespace warpbits {
 
-// Make one on the host and pass it to a kernel by value, or make it in the kernel from constants.
-// Its arguments are not checked: they must be those of a valid layout.
+// Make one on the host or in Rust and pass it to a kernel by value, or make it `constexpr` in the
+// kernel. Its arguments are not checked: they must be those of a valid layout.
 class Quantizer {
  public:
-  enum class Nan { kRefused, kReserved };
-
-  // `qN:MIN..MAX`, and with `Nan::kReserved`, `qN:MIN..MAX+nan`.
-  static WARPBITS_HOST_DEVICE Quantizer levels(u32 width, double min, double max,
-                                               Nan nan = Nan::kRefused) {
-    const double top = static_cast<double>((1ull << width) - (nan == Nan::kReserved ? 2 : 1));
-    return unsigned_fixed(width, detail::divide(detail::add(max, -min), top), min, nan);
+  // `qN:MIN..MAX`.
+  static WARPBITS_HOST_DEVICE constexpr Quantizer quantized(u32 width, double min, double max) {
+    Quantizer levels(width, false, 1, min);
+    levels.span_ = sum(max, -min);
+    return levels.settled();
   }
 
   // `fixN:STEP@ORIGIN`. With the defaults it is `iN`.
-  static WARPBITS_HOST_DEVICE Quantizer fixed(u32 width, double step = 1, double origin = 0,
-                                              Nan nan = Nan::kRefused) {
-    return {width, true, step, origin, nan == Nan::kReserved};
+  static WARPBITS_HOST_DEVICE constexpr Quantizer fixed(u32 width, double step = 1,
+                                                        double origin = 0) {
+    return Quantizer(width, true, step, origin).settled();
   }
 
   // `ufixN:STEP@ORIGIN`. With the defaults it is `uN`.
-  static WARPBITS_HOST_DEVICE Quantizer unsigned_fixed(u32 width, double step = 1,
-                                                       double origin = 0, Nan nan = Nan::kRefused) {
-    return {width, false, step, origin, nan == Nan::kReserved};
+  static WARPBITS_HOST_DEVICE constexpr Quantizer unsigned_fixed(u32 width, double step = 1,
+                                                                 double origin = 0) {
+    return Quantizer(width, false, step, origin).settled();
   }
 
-  WARPBITS_HOST_DEVICE Quantizer with(Rounding rounding) const {
+  // `+nan`.
+  WARPBITS_HOST_DEVICE constexpr Quantizer with_nan() const {
+    Quantizer changed = *this;
+    changed.grid_.has_nan = true;
+    return changed.settled();
+  }
+
+  WARPBITS_HOST_DEVICE constexpr Quantizer with_rounding(Rounding rounding) const {
     Quantizer changed = *this;
     changed.grid_.rounding = rounding;
     return changed;
   }
 
-  WARPBITS_HOST_DEVICE Quantizer with(Overflow overflow) const {
+  WARPBITS_HOST_DEVICE constexpr Quantizer with_overflow(Overflow overflow) const {
     Quantizer changed = *this;
     changed.grid_.overflow = overflow;
     return changed;
   }
 
-  WARPBITS_HOST_DEVICE u32 width() const { return grid_.width; }
+  WARPBITS_HOST_DEVICE constexpr u32 width() const { return grid_.width; }
 
   // The field for a float or a double, with zeros above it.
   template <class Float>
@@ -59,7 +64,15 @@ class Quantizer {
     return {code.value & grid_.mask(), code.fits};
   }
 
-  // The float or double for the low bits of `code`. It does not fit if it would be infinite.
+  // The same as a number, with a signed field's sign extended: what to take differences of.
+  template <class Float>
+  WARPBITS_HOST_DEVICE Converted<i64> level(Float value) const {
+    const Converted<u64> code = encode(value);
+    return {static_cast<i64>((code.value ^ grid_.sign) - grid_.sign), code.fits};
+  }
+
+  // The float or double for the low bits of a field or a level. It does not fit if it would be
+  // infinite.
   template <class Float>
   WARPBITS_HOST_DEVICE Converted<Float> decode(u64 code) const {
     code &= grid_.mask();
@@ -94,29 +107,45 @@ class Quantizer {
   }
 
  private:
-  WARPBITS_HOST_DEVICE Quantizer(u32 width, bool is_signed, double step, double origin,
-                                 bool has_nan)
-      : grid_{} {
-    grid_.origin = detail::add(origin, 0.0);
+  WARPBITS_HOST_DEVICE constexpr Quantizer(u32 width, bool is_signed, double step, double origin) {
+    grid_.origin = sum(origin, 0.0);
     grid_.step = step;
-    grid_.reciprocal = detail::divide(1.0, step);
     grid_.width = width;
-    grid_.has_nan = has_nan;
-    const u64 mask = grid_.mask();
-    grid_.sign = is_signed ? mask ^ mask >> 1 : 0;
-    grid_.nan_code = is_signed ? grid_.sign : mask;
-    grid_.lowest_code = is_signed ? u64{has_nan} - grid_.sign : 0;
-    grid_.highest_code = is_signed ? mask >> 1 : mask - u64{has_nan};
-    grid_.lowest = -inward(0 - grid_.lowest_code);
-    grid_.highest = inward(grid_.highest_code);
+    grid_.sign = is_signed ? grid_.mask() ^ grid_.mask() >> 1 : 0;
+  }
+
+  // With all that follows from the width, the step or the span, and NaN.
+  WARPBITS_HOST_DEVICE constexpr Quantizer settled() const {
+    Quantizer done = *this;
+    detail::Grid& grid = done.grid_;
+    const u64 mask = grid.mask();
+    grid.nan_code = grid.sign ? grid.sign : mask;
+    grid.lowest_code = grid.sign ? u64{grid.has_nan} - grid.sign : 0;
+    grid.highest_code = grid.sign ? mask >> 1 : mask - grid.has_nan;
+    grid.lowest = -inward(0 - grid.lowest_code);
+    grid.highest = inward(grid.highest_code);
+    if (span_ != 0) grid.step = quotient(span_, grid.highest);
+    grid.reciprocal = quotient(1.0, grid.step);
+    return done;
   }
 
   // An end is a power of two or just short of one, so this clears what a double cannot hold.
-  static WARPBITS_HOST_DEVICE double inward(u64 end) {
+  static WARPBITS_HOST_DEVICE constexpr double inward(u64 end) {
     return static_cast<double>(end & ~(end >> 53));
   }
 
-  detail::Grid grid_;
+  // No compiler flag touches the arithmetic of a constant expression.
+  static WARPBITS_HOST_DEVICE constexpr double sum(double left, double right) {
+    return __builtin_is_constant_evaluated() ? left + right : detail::add(left, right);
+  }
+
+  static WARPBITS_HOST_DEVICE constexpr double quotient(double left, double right) {
+    return __builtin_is_constant_evaluated() ? left / right : detail::divide(left, right);
+  }
+
+  // `src/layout/quantizer.rs` mirrors these. The span is `max - min` for levels, or else zero.
+  detail::Grid grid_{};
+  double span_ = 0;
 };
 
 }  // namespace warpbits

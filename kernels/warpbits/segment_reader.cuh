@@ -56,7 +56,7 @@ class SegmentReader {
 
  private:
   Storage& storage_;
-  const Input& input_;
+  const detail::Stream& input_;
 };
 
 }  // namespace warpbits

@@ -71,7 +71,7 @@ class SegmentWriter {
 
  private:
   Storage& storage_;
-  const Output& output_;
+  const detail::Stream& output_;
 };
 
 }  // namespace warpbits

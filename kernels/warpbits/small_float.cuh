@@ -11,12 +11,23 @@ namespace warpbits {
 template <class Float>
 class SmallFloat {
  public:
+  // u32 for float, and u64 for double.
   using Word = detail::Unsigned<sizeof(Float)>;
 
-  WARPBITS_HOST_DEVICE constexpr SmallFloat(u32 exponent_bits, u32 mantissa_bits,
-                                            Specials specials = Specials::kIeee,
-                                            Overflow overflow = Overflow::kError)
-      : format_(exponent_bits, mantissa_bits, specials, overflow == Overflow::kSaturate) {}
+  // `eXmY`, by IEEE rules.
+  WARPBITS_HOST_DEVICE constexpr SmallFloat(u32 exponent_bits, u32 mantissa_bits)
+      : SmallFloat(exponent_bits, mantissa_bits, detail::Specials::kIeee, false) {}
+
+  // `e4m3fn`, `e3m2fn`, `e2m3fn` or `e2m1fn`. None has infinities, and only the first has NaN.
+  static WARPBITS_HOST_DEVICE constexpr SmallFloat finite(u32 exponent_bits, u32 mantissa_bits) {
+    const auto specials = exponent_bits == 4 ? detail::Specials::kOneNan : detail::Specials::kNone;
+    return {exponent_bits, mantissa_bits, specials, false};
+  }
+
+  WARPBITS_HOST_DEVICE constexpr SmallFloat with_overflow(Overflow overflow) const {
+    return {width() - 1 - mantissa_bits_, mantissa_bits_, specials_,
+            overflow == Overflow::kSaturate};
+  }
 
   WARPBITS_HOST_DEVICE constexpr u32 width() const { return format_.width(); }
 
@@ -41,7 +52,15 @@ class SmallFloat {
   }
 
  private:
+  WARPBITS_HOST_DEVICE constexpr SmallFloat(u32 exponent_bits, u32 mantissa_bits,
+                                            detail::Specials specials, bool saturates)
+      : format_(exponent_bits, mantissa_bits, specials, saturates),
+        mantissa_bits_(mantissa_bits),
+        specials_(specials) {}
+
   detail::Narrowing<Float> format_;
+  u32 mantissa_bits_;
+  detail::Specials specials_;
 };
 
 }  // namespace warpbits

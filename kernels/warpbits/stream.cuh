@@ -1,177 +1,34 @@
-// What a kernel is told about a stream, and what it reports back. The host and the device share
-// these definitions, and `src/gpu/abi.rs` mirrors them.
+// A kernel's argument for each stream that it writes or reads, on the host and the device.
 #pragma once
 
-#include <warpbits/detail/types.cuh>
+#include <warpbits/detail/launch.cuh>
 
 namespace warpbits {
 
-// Why a launch failed. The upper four bits rank the causes: the lowest rank is reported, and within
-// it the lowest index.
-enum class Fault : u8 {
-  kNone = 0x00,
-  // The host's struct is from another version of these headers.
-  kWrongVersion = 0x01,
-  // The block is not one-dimensional with the collective's thread count.
-  kWrongBlockSize = 0x02,
-  // Widths vary, but the tile is from `block_tile` and not from `next_tile`.
-  kNeedsTicket = 0x03,
-  // The stream has segments, but the kernel did not use the call that pads them.
-  kNeedsSegments = 0x04,
-  // The index is the number of tiles that need scratch.
-  kScratchTooSmall = 0x05,
-  // The index is the number of entries needed.
-  kIndexTooSmall = 0x06,
-  // The items of one thread would straddle an index entry.
-  kIndexUnaligned = 0x07,
-  // The index is the segment whose end has no place in the offsets.
-  kOffsetsTooSmall = 0x08,
-  // Frames are whole bytes, and the launch does not start on one.
-  kStartInsideByte = 0x09,
-  kInvalidSegment = 0x10,
-  // When stuffing: the index is that of a misplaced segment offset.
-  kInvalidOffset = 0x11,
-  // When stuffing: the write that made the input had failed.
-  kInputFailed = 0x12,
-  // A width is over the limit in the name.
-  kWidthOver8 = 0x20,
-  kWidthOver16 = 0x21,
-  kWidthOver32 = 0x22,
-  kWidthOver64 = 0x23,
-  // A thread wrote or read another number of bits than it had counted. The index is its first item.
-  kBitCountChanged = 0x30,
-  kIndexMismatch = 0x31,
-  // The first tile ran and the last did not.
-  kUnfinished = 0x32,
-  // A frame outgrew its queue, or a tile did with `Rounds::kOne`. The index is the bytes that one
-  // such needed.
-  kQueueTooSmall = 0x33,
-  kOutputTooSmall = 0x40,
-  kStreamTooShort = 0x41,
-  kValueDoesNotFit = 0x50,
-  // The index is the frame's first item.
-  kDamagedFrame = 0x51,
-  // A frame has fewer items than were asked for. The index is the first that it lacks.
-  kTooFewValues = 0x52,
-  // A symbol has no codeword.
-  kNoCodeword = 0x53,
-  // A Rice code would have more zeros than kMaxRiceRun.
-  kCodeTooLong = 0x54,
-  // The next bits are no codeword, or more zeros than any code has.
-  kInvalidCode = 0x55,
-};
-
-// The boundary that each segment is padded to, counted from stream bit 0.
-enum class PadTo : u16 { kBit = 1, kByte = 8, kWord = 32 };
-
 namespace detail {
-
-constexpr u32 kVersion = 1;
-
-// A bit offset that no stream has.
-constexpr u64 kNowhere = ~0ull;
-
-// The results of a launch, in device memory. All zeros is a fresh state that starts at bit 0.
-struct Status {
-  // Where the bits end, or would have ended had there been room.
-  u64 end_bit;
-  // Zero, or the complement of `fault_key`, so that an atomic maximum keeps the first cause.
-  u64 fault;
-  // Apart from `end_bit`, since late blocks still read it. kNowhere if an earlier launch failed:
-  // then nothing fits, and nothing is written or reported.
-  u64 start_bit;
-  // When reading what an earlier launch wrote: how far short of `capacity_bits` that ended.
-  u64 unwritten_bits;
-  u64 first_tile_ran;
-  u64 last_tile_ran;
-  u64 reserved[10];
-};
-
-constexpr int kStatusCells = sizeof(Status) / sizeof(u64);
-constexpr u64 kMaxFaultIndex = (1ull << 48) - 1;
-
-WARPBITS_HOST_DEVICE constexpr u64 fault_key(Fault fault, u64 index) {
-  const u64 code = static_cast<u64>(fault);
-  return code >> 4 << 56 | smaller(index, +kMaxFaultIndex) << 8 | code;
+class Argument;
 }
 
-// Scratch is the ticket counter, alone in its cache line, then each tile's cells. A tile with no
-// ticket has one, for its seam. A tile with a ticket also has one for its offset, and two spare if
-// there is room: polling is much faster when each tile has a 32-byte sector to itself.
-constexpr int kTicketCells = 16;
-constexpr int kFixedTileCells = 1;
-constexpr int kDenseTileCells = 2;
-constexpr int kRoomyTileCells = 4;
+// The fill after each segment, up to a boundary counted from stream bit 0.
+class Padding {
+ public:
+  // No padding: segments only report their offsets.
+  static WARPBITS_HOST_DEVICE constexpr Padding none() { return {1, false}; }
+  // Zeros up to the next multiple of 8 bits, and of 32.
+  static WARPBITS_HOST_DEVICE constexpr Padding byte() { return {8, false}; }
+  static WARPBITS_HOST_DEVICE constexpr Padding word() { return {32, false}; }
 
-constexpr u32 kIndexShift = 12;
+  // The same boundary, reached with ones.
+  WARPBITS_HOST_DEVICE constexpr Padding with_ones() const { return {unit_bits_, true}; }
 
-// Outside these headers, use only the `set_` functions: the fields may change with the version.
-struct Stream {
-  // These two fields keep their places in every version, so that a mismatch can be reported.
-  u32 version = kVersion;
-  u32 reserved = 0;
-  Status* status = nullptr;
+ private:
+  friend detail::Argument;
+  WARPBITS_HOST_DEVICE constexpr Padding(u16 unit_bits, bool ones)
+      : unit_bits_(unit_bits), ones_(ones) {}
 
-  u32* words = nullptr;
-  u64 capacity_bits = 0;
-  u64* scratch = nullptr;
-  // The cells after the ticket's.
-  u64 tile_cells = 0;
-
-  // Optional: the bit offset of each item whose index is a multiple of `1 << index_shift`, and
-  // then the end.
-  u64* index = nullptr;
-  u64 index_len = 0;
-  u32 index_shift = kIndexShift;
-
-  // There are segments if `padding_unit` is not zero: of `segment_len` items or, if that is zero,
-  // up to each of `segment_ends`.
-  u16 padding_unit = 0;
-  u16 padding_ones = 0;
-  u64 segment_len = 0;
-  const u64* segment_ends = nullptr;
-  u64 segment_count = 0;
-  u64* segment_offsets = nullptr;
-  u64 segment_offsets_len = 0;
-
-  // `len` 64-bit entries: one for every 4,096 items or part of them, and one more.
-  WARPBITS_HOST_DEVICE void set_index(void* entries, u64 len) {
-    index = static_cast<u64*>(entries);
-    index_len = len;
-  }
-
-  // Segments of `len` items each; the last may be shorter.
-  WARPBITS_HOST_DEVICE void set_equal_segments(u64 len, PadTo unit, bool ones = false) {
-    set_ragged_segments(nullptr, 0, unit, ones);
-    segment_len = len;
-  }
-
-  // `count` 64-bit numbers: the item after the last of each segment.
-  WARPBITS_HOST_DEVICE void set_ragged_segments(const void* ends, u64 count, PadTo unit,
-                                                bool ones = false) {
-    padding_unit = static_cast<u16>(unit);
-    padding_ones = ones;
-    segment_len = 0;
-    segment_ends = static_cast<const u64*>(ends);
-    segment_count = count;
-  }
-
-  // `len` 64-bit cells for a write to fill: one for each segment's start, and one for the end.
-  WARPBITS_HOST_DEVICE void set_segment_offsets(void* offsets, u64 len) {
-    segment_offsets = static_cast<u64*>(offsets);
-    segment_offsets_len = len;
-  }
-
-  // Takes the status and the scratch from one array.
-  WARPBITS_HOST_DEVICE void use_state(void* state, u64 state_len) {
-    constexpr u64 kFixedCells = kStatusCells + kTicketCells;
-    status = static_cast<Status*>(state);
-    scratch = static_cast<u64*>(state) + kStatusCells;
-    tile_cells = larger(state_len, kFixedCells) - kFixedCells;
-  }
+  u16 unit_bits_;
+  bool ones_;
 };
-
-}  // namespace detail
 
 // How many 64-bit cells of state a launch of `tile_count` tiles needs.
 WARPBITS_HOST_DEVICE constexpr u64 state_len(u64 tile_count) {
@@ -179,30 +36,88 @@ WARPBITS_HOST_DEVICE constexpr u64 state_len(u64 tile_count) {
          detail::kRoomyTileCells * detail::larger(tile_count, 1ull);
 }
 
+// How many 64-bit entries the index of `item_count` items has, and that of as many codes.
+WARPBITS_HOST_DEVICE constexpr u64 index_len(u64 item_count) {
+  return (item_count ? ((item_count - 1) >> detail::kIndexShift) + 1 : 0) + 1;
+}
+
+WARPBITS_HOST_DEVICE constexpr u64 code_index_len(u64 item_count) {
+  constexpr u64 kEntryItems = detail::kRunItems * detail::kRunsPerEntry;
+  return index_len(item_count) + (item_count ? (item_count - 1) / kEntryItems + 1 : 0);
+}
+
+namespace detail {
+
+// The calls that Output and Input share.
+class Argument {
+ public:
+  // `len` 64-bit entries: at least `index_len`, or `code_index_len` for variable-length codes. A
+  // write needs no clearing of them.
+  WARPBITS_HOST_DEVICE void set_index(void* entries, u64 len) {
+    stream_.index = static_cast<u64*>(entries);
+    stream_.index_len = len;
+  }
+
+  // Segments of `len` items each; the last may be shorter.
+  WARPBITS_HOST_DEVICE void set_equal_segments(u64 len, Padding padding) {
+    set_segment_ends(nullptr, 0, padding);
+    stream_.segment_len = len;
+  }
+
+  // `count` 64-bit numbers: the item after the last of each segment.
+  WARPBITS_HOST_DEVICE void set_segment_ends(const void* ends, u64 count, Padding padding) {
+    stream_.padding_unit = padding.unit_bits_;
+    stream_.padding_ones = padding.ones_;
+    stream_.segment_len = 0;
+    stream_.segment_ends = static_cast<const u64*>(ends);
+    stream_.segment_count = count;
+  }
+
+  // For the headers themselves.
+  WARPBITS_HOST_DEVICE operator const Stream&() const { return stream_; }
+
+ protected:
+  Argument() = default;
+
+  // Takes the status and the scratch from one array.
+  WARPBITS_HOST_DEVICE Argument(u32* words, u64 capacity_bits, void* state, u64 state_len) {
+    constexpr u64 kFixedCells = kStatusCells + kTicketCells;
+    stream_.words = words;
+    stream_.capacity_bits = capacity_bits;
+    stream_.status = static_cast<Status*>(state);
+    stream_.scratch = static_cast<u64*>(state) + kStatusCells;
+    stream_.tile_cells = larger(state_len, kFixedCells) - kFixedCells;
+  }
+
+  Stream stream_;
+};
+
+}  // namespace detail
+
 // A stream to write. The Rust crate and `host.cuh` make one to pass as a kernel argument.
-struct Output : detail::Stream {
+struct Output final : detail::Argument {
   Output() = default;
 
   // For hosts that can pass only pointers and numbers. `state` is `state_len` 64-bit cells, at
   // least `state_len(0)`, zeroed before each launch. Afterwards cell 0 is the length in bits, and
   // cell 1 is zero unless there was a fault.
-  WARPBITS_HOST_DEVICE Output(u32* stream_words, u64 word_count, void* state, u64 state_len) {
-    words = stream_words;
-    capacity_bits = word_count * 32;
-    use_state(state, state_len);
+  WARPBITS_HOST_DEVICE Output(u32* words, u64 word_count, void* state, u64 state_len)
+      : Argument(words, word_count * 32, state, state_len) {}
+
+  // `len` 64-bit cells for a write to fill: one for each segment's start, and one for the end.
+  WARPBITS_HOST_DEVICE void set_segment_offsets(void* offsets, u64 len) {
+    stream_.segment_offsets = static_cast<u64*>(offsets);
+    stream_.segment_offsets_len = len;
   }
 };
 
 // A stream to read. Its words reach at least to the end of the word that holds its last bit.
-struct Input : detail::Stream {
+struct Input final : detail::Argument {
   Input() = default;
 
   // See `Output`.
-  WARPBITS_HOST_DEVICE Input(const u32* stream_words, u64 bit_len, void* state, u64 state_len) {
-    words = const_cast<u32*>(stream_words);
-    capacity_bits = bit_len;
-    use_state(state, state_len);
-  }
+  WARPBITS_HOST_DEVICE Input(const u32* words, u64 bit_len, void* state, u64 state_len)
+      : Argument(const_cast<u32*>(words), bit_len, state, state_len) {}
 };
 
 }  // namespace warpbits

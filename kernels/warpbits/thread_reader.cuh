@@ -98,9 +98,9 @@ class ThreadReader {
   // Moves past any number of bits.
   WARPBITS_DEVICE void skip(u64 bit_count) { source_.skip(bit_count); }
 
-  // Fails the launch at this item, unless `holds`.
+  // Fails the launch at this item, unless `holds`. The fault is one of the data's.
   WARPBITS_DEVICE void require(bool holds, Fault fault = Fault::kValueDoesNotFit) {
-    verdict_.note_if(!holds, fault);
+    verdict_.note_if(!holds, detail::data_fault(fault));
   }
 
  private:

@@ -115,9 +115,9 @@ class ThreadWriter {
     put_low(kLowFirst ? detail::reverse_bits(at_top) : codeword.bits, codeword.length);
   }
 
-  // Fails the launch at this item, unless `holds`.
+  // Fails the launch at this item, unless `holds`. The fault is one of the data's.
   WARPBITS_DEVICE void require(bool holds, Fault fault = Fault::kValueDoesNotFit) {
-    verdict_.note_if(!holds, fault);
+    verdict_.note_if(!holds, detail::data_fault(fault));
   }
 
  private:

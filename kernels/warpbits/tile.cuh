@@ -8,10 +8,22 @@
 
 namespace warpbits {
 
+template <int Threads, int Items>
+class Tile;
+
+namespace detail {
+template <int Threads, int Items>
+WARPBITS_DEVICE bool has_ticket(const Tile<Threads, Items>& tile) {
+  return tile.has_ticket_;
+}
+}  // namespace detail
+
 // Shared memory through which a Tile<Threads, Items> loads or stores an array of T. If it shares a
 // union with anything but a collective's storage, put a barrier between their uses.
 template <class T, int Threads, int Items>
-struct ArrayStorage {
+class ArrayStorage {
+  template <int, int>
+  friend class Tile;
   static constexpr bool kStaged = sizeof(T) * Items % sizeof(detail::Vector) == 0;
   detail::Conditional<kStaged, detail::WarpExchange<sizeof(T) * Items>, u8>
       warps[Threads / detail::kWarpLanes];
@@ -42,7 +54,6 @@ class Tile {
 
   WARPBITS_DEVICE u32 index() const { return index_; }
   WARPBITS_DEVICE bool is_last() const { return tile_first() + kItems >= item_count_; }
-  WARPBITS_DEVICE bool has_ticket() const { return has_ticket_; }
 
   // The items of the whole launch.
   WARPBITS_DEVICE u64 item_count() const { return item_count_; }
@@ -118,11 +129,37 @@ class Tile {
     }
   }
 
+  // Stores `Batch` of this thread's items, from its `offset`th on, as a CodeReader gives them. All
+  // threads call it, with the same multiple of `Batch`.
+  template <class T, int Batch>
+  WARPBITS_DEVICE void store(T* array, int offset, const T (&items)[Batch],
+                             ArrayStorage<T, Threads, Batch>& storage) const {
+    static_assert(Items % Batch == 0, "make the batch divide the thread's items");
+    constexpr int kVectors = sizeof(items) / sizeof(detail::Vector);
+    if constexpr (ArrayStorage<T, Threads, Batch>::kStaged && (kVectors & (kVectors - 1)) == 0 &&
+                  kVectors <= detail::kWarpLanes) {
+      const bool aligned = reinterpret_cast<u64>(array) % sizeof(detail::Vector) == 0;
+      if (detail::likely(aligned && tile_size() == kItems)) {
+        const u32 warp = static_cast<u32>(detail::thread_index()) / detail::kWarpLanes;
+        return storage.warps[warp].store_apart(array + tile_first() + warp * kWarpItems + offset,
+                                               Items * sizeof(T),
+                                               bit_cast<detail::Packed<sizeof(items)>>(items));
+      }
+    }
+    const int count = size() - offset;
+#pragma unroll
+    for (int i = 0; i < Batch; ++i) {
+      if (i < count) array[first() + offset + i] = items[i];
+    }
+  }
+
  private:
   static constexpr int kWarpItems = detail::kWarpLanes * Items;
 
   template <int T, int I>
   friend WARPBITS_DEVICE Tile<T, I> next_tile(const detail::Stream&, u64);
+  template <int T, int I>
+  friend WARPBITS_DEVICE bool detail::has_ticket(const Tile<T, I>&);
 
   WARPBITS_DEVICE int items_from(int offset, int limit) const {
     return detail::smaller(detail::larger(static_cast<int>(tile_size()) - offset, 0), limit);

@@ -63,7 +63,7 @@ impl Beginning {
     }
 }
 
-/// `Job` in `kernels/job.cuh`.
+/// `Job` in `kernels/library/job.cuh`.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Job {
@@ -79,7 +79,7 @@ pub struct Job {
 
 pub type Parameters = [u64; 12];
 
-/// `RecordJob` in `kernels/record.cuh`. A kernel takes only as many slots as it has fields.
+/// `RecordJob` in `kernels/library/record.cuh`. A kernel takes only as many slots as it has fields.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct RecordJob {
@@ -96,7 +96,7 @@ pub struct Slot {
     pub parameters: Parameters,
 }
 
-/// `FindRange::Arguments` in `kernels/find_range.cuh`.
+/// `FindRange::Arguments` in `kernels/library/find_range.cuh`.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct RangeJob {

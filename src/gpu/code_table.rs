@@ -1,4 +1,4 @@
-//! The scheme that a kernel uses for a code, and the table that it takes. `kernels/codes/` reads
+//! The scheme that a kernel uses for a code, and the table that it takes. `kernels/library/codes/` reads
 //! these.
 
 use super::catalog::Direction;

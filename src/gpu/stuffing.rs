@@ -80,7 +80,7 @@ pub struct Scan {
     pub offsets: Array,
 }
 
-/// `Stuff::Arguments` in `kernels/stuff.cuh`.
+/// `Stuff::Arguments` in `kernels/library/stuff.cuh`.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct StuffJob {

@@ -6,7 +6,7 @@ use super::float_format::FloatFormat;
 use super::narrowing::to_f64;
 use crate::{Element, Error, Result};
 
-/// Which patterns count. `kernels/find_range.cuh` mirrors this struct and the next.
+/// Which patterns count. `kernels/library/find_range.cuh` mirrors this struct and the next.
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub(crate) struct Sieve {

@@ -17,6 +17,7 @@ pub(crate) mod narrowing;
 pub(crate) mod number;
 pub(crate) mod options;
 pub(crate) mod order;
+pub(crate) mod quantizer;
 pub(crate) mod record;
 pub(crate) mod segments;
 

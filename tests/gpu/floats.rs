@@ -31,7 +31,7 @@ fn conversions_under_fast_math(gpu: &Gpu) -> Result<()> {
     let cuda = gpu.cuda_stream();
     let run = |layout: u32, patterns: &[u32]| -> Result<Vec<u64>> {
         let (input, mut output) =
-            (cuda.clone_htod(patterns)?, cuda.alloc_zeros(2 * patterns.len())?);
+            (cuda.clone_htod(patterns)?, cuda.alloc_zeros(3 * patterns.len())?);
         let shape = LaunchConfig::for_num_elems(patterns.len() as u32);
         let mut builder = cuda.launch_builder(&kernel);
         // SAFETY: the arguments are the kernel's, and the patterns fill whole blocks.

@@ -180,10 +180,10 @@ struct Frames {
       Writer(storage, output).write(tile, byte_len, [&](auto& frame) {
         frame.put_run(kFieldsBit + detail::narrow_scan(width),
                       [&](auto& bits) { bits.put(own[0], width); });
-        frame.put(kWidthsBit + 7 * lane, width | 0x80, 7);
-        if (lane == 5) frame.put(0, byte_len, 16);
-        if (lane == 9) frame.put(16, +kConstant, 40);
-        frame.put(8 * byte_len + lane * lane * lane * 1000, ~0ull, 64);
+        frame.put_low(kWidthsBit + 7 * lane, width | 0x80, 7);
+        if (lane == 5) frame.put_low(0, byte_len, 16);
+        if (lane == 9) frame.put_low(16, +kConstant, 40);
+        frame.put_low(8 * byte_len + lane * lane * lane * 1000, ~0ull, 64);
       });
     }
   };

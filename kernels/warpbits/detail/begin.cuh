@@ -70,7 +70,8 @@ struct Begin {
     status.last_tile_ran = 0;
     if (fault) return;
     const u64 written_bits = writer ? writer->end_bit : beginning.capacity_bits;
-    status.unwritten_bits = beginning.capacity_bits - smaller(written_bits, beginning.capacity_bits);
+    status.unwritten_bits =
+        beginning.capacity_bits - smaller(written_bits, beginning.capacity_bits);
   }
 };
 

@@ -1,14 +1,12 @@
 // The index of variable-length codes: the usual offsets, and then the bits of each run of 64 items
-// in 16 bits. `src/layout/code/index.rs` mirrors it.
+// in 16 bits. `src/layout/index.rs` mirrors it.
 #pragma once
 
 #include <warpbits/detail/index.cuh>
 
 namespace warpbits::detail {
 
-constexpr u32 kRunItems = 64;
-constexpr u32 kRunsPerEntry = 4;
-// It stands for any length from this up.
+// It stands for any length of a run from this up.
 constexpr u32 kRunEscape = 0xffff;
 
 // The lengths of the runs, or null if the index is too short. All threads get the same answer.

@@ -4,7 +4,7 @@
 // `Word` is u32 or u64, and holds the field. A code's bits above the field's width mean nothing.
 #pragma once
 
-#include <warpbits/code.cuh>
+#include <warpbits/conversion.cuh>
 #include <warpbits/detail/float_math.cuh>
 
 namespace warpbits::detail {
@@ -25,7 +25,9 @@ struct Grid {
   Rounding rounding;
   Overflow overflow;
 
-  WARPBITS_HOST_DEVICE u64 mask() const { return width < 64 ? (1ull << width) - 1 : ~0ull; }
+  WARPBITS_HOST_DEVICE constexpr u64 mask() const {
+    return width < 64 ? (1ull << width) - 1 : ~0ull;
+  }
 
   // The definition, for any grid.
   template <class Word>

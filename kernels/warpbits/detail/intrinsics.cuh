@@ -14,11 +14,13 @@ constexpr u32 kAllLanes = 0xffffffffu;
 
 // Threads and blocks.
 
-// How many threads one multiprocessor is sure to hold.
+// The threads that one multiprocessor is sure to hold, and the most shared memory that it may have.
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ == 750
 constexpr int kResidentThreads = 1024;
+constexpr int kResidentSharedBytes = 64 << 10;
 #else
 constexpr int kResidentThreads = 1536;
+constexpr int kResidentSharedBytes = 228 << 10;
 #endif
 
 WARPBITS_DEVICE int thread_index() { return threadIdx.x; }

@@ -4,10 +4,17 @@
 // No subnormal Float's value is ever needed by a float instruction, so flushing changes nothing.
 #pragma once
 
-#include <warpbits/code.cuh>
+#include <warpbits/conversion.cuh>
 #include <warpbits/detail/float_math.cuh>
 
 namespace warpbits::detail {
+
+// What the codes with the top exponent mean.
+enum class Specials : u32 {
+  kIeee,    // An infinity, then NaNs.
+  kOneNan,  // Numbers, except that the last is NaN: `e4m3fn`.
+  kNone,    // Numbers: `e3m2fn`, `e2m3fn` and `e2m1fn`.
+};
 
 // Between float or double and a narrower format. `src/gpu/float_parameters.rs` makes one too.
 template <class Float>

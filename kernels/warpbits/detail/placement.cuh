@@ -6,6 +6,7 @@
 
 #include <warpbits/detail/look_back.cuh>
 #include <warpbits/detail/report.cuh>
+#include <warpbits/tile.cuh>
 
 namespace warpbits::detail {
 
@@ -26,7 +27,7 @@ WARPBITS_DEVICE bool admit(const Stream& stream, const Tile& tile, Needs needs) 
   Fault fault = Fault::kNone;
   if (u64{needs.cells} * (tile.index() + 1) > stream.tile_cells) fault = Fault::kScratchTooSmall;
   if (!needs.segments && stream.padding_unit) fault = Fault::kNeedsSegments;
-  if (needs.ticket() && !tile.has_ticket()) fault = Fault::kNeedsTicket;
+  if (needs.ticket() && !has_ticket(tile)) fault = Fault::kNeedsTicket;
   if (!block_has_threads(Tile::kThreads)) fault = Fault::kWrongBlockSize;
   if (stream.version != kVersion) fault = Fault::kWrongVersion;
   if (fault == Fault::kNone) return true;

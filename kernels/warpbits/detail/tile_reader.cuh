@@ -21,7 +21,7 @@ class TileReader {
 
  public:
   WARPBITS_DEVICE TileReader(TileStorage<Threads, QueueBytes, kStagingSlackBytes>& storage,
-                             const Input& input, const Tile& tile)
+                             const Stream& input, const Tile& tile)
       : storage_(storage), input_(input), tile_(tile) {}
 
   // Whether the tile can go ahead. `scans` says that its place depends on earlier tiles.
@@ -86,7 +86,7 @@ class TileReader {
   }
 
   TileStorage<Threads, QueueBytes, kStagingSlackBytes>& storage_;
-  const Input& input_;
+  const Stream& input_;
   const Tile& tile_;
 };
 

@@ -22,7 +22,7 @@ class TileWriter {
   using Sink = QueueSink<Order, Queue>;
 
  public:
-  WARPBITS_DEVICE TileWriter(TileStorage<Threads, QueueBytes>& storage, const Output& output,
+  WARPBITS_DEVICE TileWriter(TileStorage<Threads, QueueBytes>& storage, const Stream& output,
                              const Tile& tile)
       : storage_(storage), queue_(storage.queue), output_(output), tile_(tile) {}
 
@@ -144,7 +144,7 @@ class TileWriter {
 
   TileStorage<Threads, QueueBytes>& storage_;
   Queue queue_;
-  const Output& output_;
+  const Stream& output_;
   const Tile& tile_;
   bool chained_ = false;
 };

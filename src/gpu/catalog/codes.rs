@@ -3,7 +3,7 @@
 
 use super::{Direction, FieldClass, Kernel, Shape};
 
-/// `Fold` in `kernels/codes/coded.cuh`.
+/// `Fold` in `kernels/library/codes/coded.cuh`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fold {
     None,
@@ -11,7 +11,7 @@ pub enum Fold {
     Signed,
 }
 
-/// What becomes of the numbers. `kernels/codes/` has a class for each.
+/// What becomes of the numbers. `kernels/library/codes/` has a class for each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scheme {
     Rice,

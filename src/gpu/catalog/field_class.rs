@@ -2,7 +2,7 @@
 
 use super::codes::Coded;
 
-/// Which class in `kernels/fields/` turns values into fields.
+/// Which class in `kernels/library/fields/` turns values into fields.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum FieldClass {
     Integer,
@@ -18,7 +18,7 @@ pub enum FieldClass {
     SmallFloat {
         brain: bool,
     },
-    /// The kernels in `kernels/adaptive/`, which have no class of fields: those that write and read
+    /// The kernels in `kernels/library/adaptive/`, which have no class of fields: those that write and read
     /// frames, and the one that finds them with no index.
     Adaptive,
     FrameFinder,
@@ -70,7 +70,7 @@ impl FieldClass {
     }
 }
 
-/// The `Rows` class of each array, as `kernels/record.cuh` declares it.
+/// The `Rows` class of each array, as `kernels/library/record.cuh` declares it.
 fn record_classes(arrays: &[Vec<(FieldClass, u32)>], thread_items: u32) -> String {
     let (mut classes, mut index) = (Vec::new(), 0);
     for columns in arrays {

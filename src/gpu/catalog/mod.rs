@@ -34,7 +34,7 @@ pub struct Entry<S = String> {
 
 impl<S: std::fmt::Display> Entry<S> {
     pub fn source(&self) -> String {
-        format!("#include \"entry.cuh\"\nWARPBITS_ENTRY({}, {})\n", self.name, self.class)
+        format!("#include <library/entry.cuh>\nWARPBITS_ENTRY({}, {})\n", self.name, self.class)
     }
 }
 

@@ -1,4 +1,4 @@
-//! The parts of a frame. `kernels/adaptive/frame.cuh` mirrors them.
+//! The parts of a frame. `kernels/library/adaptive/frame.cuh` mirrors them.
 
 /// The values that share a width. Their fields fill whole bytes.
 pub(crate) const BLOCK_VALUES: usize = 8;

@@ -1,6 +1,6 @@
 //! The choices that an encoder makes from a few of a frame's values, before it looks at the rest.
 //!
-//! They change the size, and never what the stream guarantees. `kernels/adaptive/plan.cuh` makes the
+//! They change the size, and never what the stream guarantees. `kernels/library/adaptive/plan.cuh` makes the
 //! same ones, so that every back end writes the same bytes.
 
 use super::Codec;

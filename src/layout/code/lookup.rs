@@ -1,4 +1,4 @@
-//! The tables that decode a prefix code, on the CPU and in `kernels/codes/prefix.cuh`.
+//! The tables that decode a prefix code, on the CPU and in `kernels/library/codes/prefix.cuh`.
 //!
 //! The next few bits index a table that gives any short codeword at once. For a longer one it
 //! gives a place to search from, in a list of all the codewords. That keeps the tables small for

@@ -1,0 +1,87 @@
+// Bit patterns to a frame's codes, and back, in place. All 32 lanes call these.
+#pragma once
+
+#include <library/adaptive/lanes.cuh>
+#include <library/adaptive/steps.cuh>
+
+namespace warpbits::library::adaptive {
+
+// What a frame's codes stand for.
+template <class Pattern>
+struct Meaning {
+  using Code = Register<Pattern>;
+  using Steps = adaptive::Steps<Code>;
+  static constexpr bool kMayHaveSteps = sizeof(Pattern) >= 4;
+  static constexpr u32 kSignBit = kBitsOf<Pattern> - 1;
+  static constexpr Code kSign = Code{1} << kSignBit;
+
+  u32 map;
+  // The step, or the number of low zero bits left out.
+  u32 scale;
+
+  WARPBITS_DEVICE bool is_valid(const Codec& codec) const {
+    if (map == kSteps) return kMayHaveSteps && codec.is_float && Steps::is_normal(scale);
+    return map < kMaps && scale <= kSignBit;
+  }
+
+  // Returns a bit for each value that its code would not give back within the bound.
+  WARPBITS_DEVICE u32 to_codes(const Codec& codec, Group<Code>& values) const {
+    if (kMayHaveSteps && map == kSteps) return count_steps(static_cast<Code>(codec.limit), values);
+    if (map == kSignLow) {
+#pragma unroll
+      for (Code& bits : values) bits = (bits & ~kSign) << 1 | bits >> kSignBit;
+    } else if (!kMayHaveSteps && codec.extends_sign) {
+#pragma unroll
+      for (Code& bits : values) bits = (bits ^ kSign) - kSign;
+    }
+    return 0;
+  }
+
+  // Moves the low zero bits that all the frame's codes share into the scale.
+  WARPBITS_DEVICE void drop_zero_bits(Group<Code>& codes) {
+    const u32 signs = map == kSignLow;
+    Code all = 0;
+#pragma unroll
+    for (const Code code : codes) all |= code;
+    all = union_of_lanes(all) >> signs;
+    if (all == 0 || all % 2 != 0) return;
+    const u32 shift = lowest_set(all);
+#pragma unroll
+    for (Code& code : codes) code = static_cast<Signed<Code>>(code) >> shift | (code & signs);
+    scale += map == kSteps ? shift * Steps::kOctave : shift;
+  }
+
+  // Narrow patterns are left with other bits above them.
+  template <int Count>
+  WARPBITS_DEVICE void to_patterns(Code (&codes)[Count]) const {
+    if (kMayHaveSteps && map == kSteps) {
+#pragma unroll
+      for (Code& code : codes) code = to_bits(Steps::rebuild(code, Steps::step_of(scale)));
+    } else if (map == kSignLow) {
+#pragma unroll
+      for (Code& code : codes) code = (code >> 1 << scale & ~kSign) | code << kSignBit;
+    } else if (scale != 0) {
+#pragma unroll
+      for (Code& code : codes) code <<= scale;
+    }
+  }
+
+ private:
+  WARPBITS_DEVICE u32 count_steps(Code limit, Group<Code>& values) const {
+    using Real = typename Steps::Real;
+    const Real step = Steps::step_of(scale);
+    const Real reciprocal = Steps::reciprocal(step);
+    u32 misses = 0;
+#pragma unroll
+    for (int i = 0; i < kGroupValues; ++i) {
+      const Real value = bit_cast<Real>(values[i]);
+      values[i] = nearest_integer(multiply(value, reciprocal));
+      // A value near its rebuilt self is subtracted from it exactly. NaN fails the comparison.
+      const Real error = ::fabs(add(Steps::rebuild(values[i], step), -value));
+      set_bits_if(!(error <= bit_cast<Real>(limit)), misses, 1u << i);
+    }
+    return misses;
+  }
+};
+
+}  // namespace warpbits::library::adaptive

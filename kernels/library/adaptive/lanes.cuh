@@ -1,0 +1,59 @@
+// Bit counts and warp reductions for codes of 32 and 64 bits. All 32 lanes call the reductions.
+#pragma once
+
+#include <library/adaptive/frame.cuh>
+
+namespace warpbits::library::adaptive {
+
+// `bits` must not be zero.
+template <class Code>
+WARPBITS_DEVICE u32 lowest_set(Code bits) {
+  return bit_length(Code(bits ^ (bits - 1))) - 1;
+}
+
+// A number's bits each differ from the one below up to its sign bit, and nowhere above. So the
+// length of this is its width in two's complement, and 0 for 0.
+template <class Code>
+WARPBITS_DEVICE Code sign_edges(Code number) {
+  return number ^ (number + number);
+}
+
+// The bits of the lanes before this one.
+WARPBITS_DEVICE u32 earlier_lanes(u32 lanes) { return zero_extend(lanes, lane_index()); }
+
+WARPBITS_DEVICE u32 union_of_lanes(u32 bits) { return warp_or(bits); }
+WARPBITS_DEVICE u64 union_of_lanes(u64 bits) {
+  return u64{warp_or(static_cast<u32>(bits >> 32))} << 32 | warp_or(static_cast<u32>(bits));
+}
+
+WARPBITS_DEVICE i32 highest_of_lanes(i32 number) { return warp_max(number); }
+WARPBITS_DEVICE i64 highest_of_lanes(i64 number) {
+  constexpr u32 kFlip = 1u << 31;
+  const i32 high = warp_max(static_cast<i32>(number >> 32));
+  const u32 low = number >> 32 == high ? static_cast<u32>(number) : 0;
+  return u64(high) << 32 | (warp_max(static_cast<i32>(low ^ kFlip)) ^ kFlip);
+}
+
+template <class Number>
+WARPBITS_DEVICE Number lowest_of_lanes(Number number) {
+  return ~highest_of_lanes(Number(~number));
+}
+
+// The wrapping sum of the lanes before this one.
+WARPBITS_DEVICE u32 sum_of_earlier(u32 number) { return narrow_scan(number); }
+WARPBITS_DEVICE u64 sum_of_earlier(u64 number) {
+  return shuffle_scan<kWarpLanes>(number, [](u64 left, u64 right) { return left + right; }) -
+         number;
+}
+
+// The mean of the lanes, with halves rounded up. It is summed in parts, so that none overflows.
+WARPBITS_DEVICE i32 mean_of_lanes(i32 number) {
+  return warp_sum(number >> 5) + (warp_sum(number & 31) + 16) / 32;
+}
+WARPBITS_DEVICE i64 mean_of_lanes(i64 number) {
+  const u64 high = static_cast<i32>(warp_sum(static_cast<u32>(number >> 44)));
+  const u64 middle = warp_sum(number >> 22 & 0x3fffff);
+  return (high << 39) + (middle << 17) + (warp_sum(number & 0x3fffff) + 16) / 32;
+}
+
+}  // namespace warpbits::library::adaptive

@@ -1,0 +1,92 @@
+// The choices that a warp makes from two values of each lane, before it looks at the rest.
+// `src/layout/adaptive/plan.rs` makes the same ones, and gives their reasons.
+#pragma once
+
+#include <library/adaptive/lanes.cuh>
+#include <library/adaptive/steps.cuh>
+
+namespace warpbits::library::adaptive {
+
+template <class Pattern>
+class Plan {
+  using Code = Register<Pattern>;
+  using Key = Signed<Code>;
+  static constexpr int kTooManyHuge = 8;
+  static constexpr int kManySignChanges = 4;
+  static constexpr Code kMinFillGap = 256;
+  static constexpr Code kSign = Code{1} << (kBitsOf<Pattern> - 1);
+
+ public:
+  u32 map = kPattern;
+  // For kSteps, the step.
+  u32 scale = 0;
+  bool has_fill = false;
+  Code fill = 0;
+
+  // From the patterns at the two ends of each lane's first block. All 32 lanes construct it.
+  WARPBITS_DEVICE Plan(const Codec& codec, Code first, Code last) {
+    if constexpr (sizeof(Pattern) >= 4) {
+      if (codec.limit && plan_steps(static_cast<Code>(codec.limit), first, last)) return;
+    }
+    const Code extended = codec.extends_sign ? (first ^ kSign) - kSign : first;
+    find_outlying_repeat(first, last, codec.is_float ? first & ~kSign : extended);
+    const bool changes = (first ^ last) & kSign && !is_fill(first) && !is_fill(last);
+    if (codec.is_float && count_ones(ballot(changes)) >= kManySignChanges) map = kSignLow;
+  }
+
+ private:
+  WARPBITS_DEVICE bool is_fill(Code pattern) const { return has_fill && pattern == fill; }
+
+  WARPBITS_DEVICE bool plan_steps(Code limit_pattern, Code first, Code last) {
+    using Steps = adaptive::Steps<Code>;
+    using Real = typename Steps::Real;
+    constexpr Real kUnitsInOne = static_cast<Real>(Code{1} << Steps::kMantissaBits);
+    const u32 exact_scale = (Steps::scale_of(limit_pattern) & -Steps::kOctave) + Steps::kOctave;
+    const Real value = bit_cast<Real>(first);
+    // The reciprocal of a power of two needs no division.
+    const Real quotient =
+        multiply(value, Steps::step_of(0x10000 - 2 * Steps::kOctave - exact_scale));
+    const bool ordinary = ::fabs(quotient) < 2 * kUnitsInOne;
+    const Code code = nearest_integer(quotient);
+
+    if (const u32 huge = ballot(!ordinary)) {
+      has_fill = true;
+      fill = shuffle(first, lowest_set(huge));
+      if (count_ones(ballot(!ordinary && first != fill)) >= kTooManyHuge) return false;
+    } else {
+      find_outlying_repeat(first, last, code);
+    }
+
+    const bool counts = ordinary && !is_fill(first);
+    const bool on_grid =
+        code % 2 == 0 && Steps::rebuild(code, Steps::step_of(exact_scale)) == value;
+    map = kSteps;
+    scale = exact_scale;
+    if (ballot(counts && !on_grid) || !ballot(counts && (first & ~kSign))) {
+      const u32 reach = warp_max(
+          static_cast<i32>(Steps::scale_of(larger(counts ? first & ~kSign : 0, limit_pattern))));
+      const Real margin = multiply(Steps::step_of(reach), 2 / kUnitsInOne);
+      const Real room = add(bit_cast<Real>(limit_pattern), -margin);
+      if (room > 0) scale = larger(scale, Steps::scale_of(to_bits(add(room, room))));
+    }
+    return true;
+  }
+
+  WARPBITS_DEVICE void find_outlying_repeat(Code first, Code last, Key key) {
+    has_fill = false;
+    const u32 repeats = ballot(first == last);
+    if (!repeats) return;
+    fill = shuffle(first, lowest_set(repeats));
+    const u32 others = ballot(first != fill);
+    if (!others) return;
+    const Key fill_key = shuffle(key, lowest_set(repeats));
+    const Key any_other = shuffle(key, lowest_set(others));
+    const Key lowest = lowest_of_lanes(first != fill ? key : any_other);
+    const Key highest = highest_of_lanes(first != fill ? key : any_other);
+    const Code gap =
+        (Code(larger(fill_key, highest)) - highest) + (Code(lowest) - smaller(fill_key, lowest));
+    has_fill = gap >= kMinFillGap && gap / 2 > Code(highest) - lowest;
+  }
+};
+
+}  // namespace warpbits::library::adaptive

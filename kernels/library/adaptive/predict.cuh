@@ -1,0 +1,81 @@
+// Codes to residuals, and back, in place. All 32 lanes call these.
+#pragma once
+
+#include <library/adaptive/blocks.cuh>
+
+namespace warpbits::library::adaptive {
+
+template <class Code>
+struct Prediction {
+  u32 predictor;
+  // The code before the frame's first, and the difference before that one's.
+  Code seed;
+  Code slope;
+
+  // The one that gives each lane's second block the fewest bits. That block's history is in the
+  // lane's own registers.
+  static WARPBITS_DEVICE Prediction choose(const Group<Code>& codes) {
+    using Offset = Signed<Code>;
+    const Code first = shuffle(codes[0], 0);
+    Classifier<Code> deltas, seconds, offsets;
+    Offset lowest = codes[kBlockValues] - first, highest = lowest;
+#pragma unroll
+    for (int i = kBlockValues; i < 2 * kBlockValues; ++i) {
+      deltas.include(codes[i] - codes[i - 1]);
+      seconds.include((codes[i] - codes[i - 1]) - (codes[i - 1] - codes[i - 2]));
+      lowest = smaller<Offset>(lowest, codes[i] - first);
+      highest = larger<Offset>(highest, codes[i] - first);
+    }
+    const Offset midpoint = (lowest >> 1) + (highest >> 1) + ((lowest | highest) & 1);
+    const Code centre = mean_of_lanes(midpoint);
+    offsets.include(lowest - centre);
+    offsets.include(highest - centre);
+
+    const u32 delta_cost = warp_sum(deltas.width());
+    const u32 constant_cost = warp_sum(offsets.width());
+    const Code slope = shuffle(codes[1] - codes[0], 0);
+    if (warp_sum(seconds.width()) < smaller(delta_cost, constant_cost)) {
+      return {kSecondDelta, first - slope, slope};
+    }
+    return constant_cost < delta_cost ? Prediction{kConstant, first + centre, 0}
+                                      : Prediction{kDelta, first, 0};
+  }
+
+  // The fewest bytes that hold each seed in two's complement.
+  WARPBITS_DEVICE u32 seed_bytes() const {
+    return (bit_length(sign_edges(seed) | sign_edges(slope)) + 7) / 8;
+  }
+
+  WARPBITS_DEVICE void subtract(Group<Code>& codes) const {
+    if (predictor == kConstant) return add_to_all(codes, 0 - seed);
+    take_differences(codes, seed);
+    if (predictor == kSecondDelta) take_differences(codes, slope);
+  }
+
+  WARPBITS_DEVICE void add(Group<Code>& residuals) const {
+    if (predictor == kConstant) return add_to_all(residuals, seed);
+    if (predictor == kSecondDelta) take_sums(residuals, slope);
+    take_sums(residuals, seed);
+  }
+
+ private:
+  static WARPBITS_DEVICE void add_to_all(Group<Code>& codes, Code addend) {
+#pragma unroll
+    for (Code& code : codes) code += addend;
+  }
+
+  static WARPBITS_DEVICE void take_differences(Group<Code>& codes, Code before_frame) {
+    const Code before_lane = shuffle_up(codes[kGroupValues - 1], 1);
+#pragma unroll
+    for (int i = kGroupValues - 1; i > 0; --i) codes[i] -= codes[i - 1];
+    codes[0] -= lane_index() ? before_lane : before_frame;
+  }
+
+  static WARPBITS_DEVICE void take_sums(Group<Code>& codes, Code before_frame) {
+#pragma unroll
+    for (int i = 1; i < kGroupValues; ++i) codes[i] += codes[i - 1];
+    add_to_all(codes, before_frame + sum_of_earlier(codes[kGroupValues - 1]));
+  }
+};
+
+}  // namespace warpbits::library::adaptive

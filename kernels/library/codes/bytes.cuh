@@ -1,0 +1,67 @@
+// The kernel that writes 8-bit elements in a prefix code of up to 16 bits. Its time goes on
+// instructions, so the host folds the field's conversion into the table, and two codewords go to
+// the stream as one field.
+#pragma once
+
+#include <library/codes/coded.cuh>
+#include <library/codes/prefix.cuh>
+
+namespace warpbits::library {
+
+template <class Order, int Threads, int Items, int QueueBytes, int MinBlocks>
+struct PackBytes {
+  static constexpr int kThreads = Threads;
+  static constexpr int kMinBlocks = MinBlocks;
+  using Writer = BlockWriter<Order, Threads, QueueBytes>;
+  using Arguments = Job<Output, u8>;
+
+  // An entry's top half is a field for the stream's order, and its low byte the field's length. An
+  // element with no codeword has its Fault in the byte between.
+  static constexpr u32 kFaultBits = 0xff00;
+  struct Storage {
+    typename Writer::Storage writer;
+    alignas(detail::Vector) u32 entries[256];
+  };
+
+  static WARPBITS_DEVICE void run(const Arguments& job, Storage& storage) {
+    copy_table<Threads>(storage.entries, job.table, 256);
+    const auto tile = next_tile<Threads, Items>(job.stream, job.item_count);
+    u8 values[Items];
+    tile.load(static_cast<const u8*>(job.values), values);
+    const Held<u8, Items> held(values);
+    detail::finish_copies();
+
+    // An odd item is written with the one before it.
+    const int size = tile.size();
+    u32 seen = 0;
+    Writer(storage.writer, job.stream).write_codes(tile, [&](auto& bits, int i) {
+      if (i % 2) return;
+      const u32 first = storage.entries[held[i]];
+      const u32 second = storage.entries[held[i + 1]] & (i + 1 < size ? ~0u : 0);
+      seen |= first | second;
+      put_pair(bits, first, second);
+    });
+    if (!detail::likely((seen & kFaultBits) == 0)) report_faults(job, tile, storage);
+  }
+
+ private:
+  template <class Bits>
+  static WARPBITS_DEVICE void put_pair(Bits& bits, u32 first, u32 second) {
+    const u32 low = detail::Words<Order>::kLowHalfFirst ? first : second;
+    const u32 high = detail::Words<Order>::kLowHalfFirst ? second : first;
+    const u32 length = (first + second) & 0xff;
+    detail::assume(length <= 32);
+    bits.put_low(low >> 16 | detail::funnel_left(0, high >> 16, low), length);
+  }
+
+  static WARPBITS_DEVICE void report_faults(const Arguments& job, const Tile<Threads, Items>& tile,
+                                            const Storage& storage) {
+#pragma unroll 1
+    for (u64 item = tile.first(); item < tile.first() + tile.size(); ++item) {
+      const u32 fault = storage.entries[static_cast<const u8*>(job.values)[item]] & kFaultBits;
+      if (fault) return detail::report(job.stream, static_cast<Fault>(fault >> 8), item);
+    }
+  }
+};
+
+}  // namespace warpbits::library

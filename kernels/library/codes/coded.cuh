@@ -1,0 +1,119 @@
+// Between a class in `fields/` and a variable-length code: values to the numbers that are coded,
+// and back. A scheme has `put(bits, number)` or `get(bits)`, and a `Storage` for any table.
+#pragma once
+
+#include <library/fields/in_place.cuh>
+
+namespace warpbits::library {
+
+// What a field's bits are to its scheme.
+enum class Fold { kNone, kZigzag, kSigned };
+
+// It stands in for a ThreadWriter, and keeps the one field that it is given.
+template <Fold How, class Word>
+struct Folded {
+  Word number;
+  bool fits = true;
+
+  WARPBITS_DEVICE void require(bool holds) { fits &= holds; }
+
+  WARPBITS_DEVICE void put_low(Word field, u32 width) {
+    if constexpr (How == Fold::kNone) number = detail::low_bits(field, width);
+    if constexpr (How == Fold::kZigzag) number = zigzag(detail::signed_low_bits(field, width));
+    if constexpr (How == Fold::kSigned) number = detail::signed_low_bits(field, width);
+  }
+};
+
+// Replaces each value by its number, and reports the first that does not fit. Such a value becomes
+// zero, or a long code for it could fill the output and hide the cause.
+template <Fold How, class Fields, class Tile, class Element, int Items>
+WARPBITS_DEVICE void to_numbers(const Fields& fields, const Output& output, const Tile& tile,
+                                Element (&values)[Items]) {
+  if constexpr (kConvertsInPlace<Fields>) fields.encode(output, tile, values);
+  using Word = detail::Register<Element>;
+  if (detail::likely(fields.are_own_numbers(values))) {
+    if constexpr (How == Fold::kZigzag) {
+      for_each<Items>([&](int i) {
+        values[i] = static_cast<Element>(
+            zigzag(detail::signed_low_bits(Word{values[i]}, 8 * sizeof(Element))));
+      });
+    }
+    return;
+  }
+  convert_all(output, tile, values, [&](Element value) {
+    Folded<How, Word> folded;
+    fields.put(folded, value, 0);
+    return Converted<Element>{static_cast<Element>(folded.fits ? folded.number : 0), folded.fits};
+  });
+}
+
+// It stands in for a ThreadReader, and has one number to give.
+template <Fold How, class Word>
+struct Unfolded {
+  Word number;
+  bool fits = true;
+
+  WARPBITS_DEVICE void require(bool holds) { fits &= holds; }
+
+  WARPBITS_DEVICE Word value() const { return How == Fold::kZigzag ? unzigzag(number) : number; }
+
+  // It has no bits above the width of any field that holds the number.
+  WARPBITS_DEVICE Word size() const {
+    return How == Fold::kSigned ? zigzag(static_cast<detail::SignedRegister<Word>>(number))
+                                : number;
+  }
+
+  WARPBITS_DEVICE Word get(u32 width) {
+    require(detail::low_bits(size(), width) == size());
+    return detail::low_bits(value(), width);
+  }
+};
+
+// Turns numbers into values, and reports the first that does not fit. It may change the numbers.
+template <Fold How, class Fields, class Tile, class Word, class Element, int Items>
+WARPBITS_DEVICE void to_values(const Fields& fields, const Input& input, const Tile& tile,
+                               Word (&numbers)[Items], Element (&values)[Items]) {
+  Word sizes = 0;
+  for_each<Items>([&](int i) { sizes |= Unfolded<How, Word>{numbers[i]}.size(); });
+  if (detail::likely(fields.keeps_values() && detail::low_bits(sizes, fields.width(0)) == sizes)) {
+    for_each<Items>([&](int i) { numbers[i] = Unfolded<How, Word>{numbers[i]}.value(); });
+  } else {
+    convert_all(input, tile, numbers, [&](Word number) {
+      Unfolded<How, Word> unfolded{number};
+      const Word pattern = fields.get(unfolded, 0);
+      return Converted<Word>{pattern, unfolded.fits};
+    });
+  }
+  for_each<Items>([&](int i) { values[i] = static_cast<Element>(numbers[i]); });
+  if constexpr (kConvertsInPlace<Fields>) fields.decode(input, tile, values);
+}
+
+// A thread's numbers, packed as its elements were. Taking one out afresh for each use is cheaper
+// than a register to keep it in.
+template <class Element, int Items>
+class Held {
+ public:
+  WARPBITS_DEVICE explicit Held(const Element (&values)[Items])
+      : packed_(bit_cast<Packed>(values)) {}
+
+  WARPBITS_DEVICE Element operator[](int i) const {
+    const u32 word = packed_.words[i * sizeof(Element) / 4];
+    if constexpr (sizeof(Element) == 1) {
+      const u32 byte = detail::extract_byte(word, i % 4);
+      detail::assume(byte <= 0xff);
+      return byte;
+    } else if constexpr (sizeof(Element) == 2) {
+      return detail::zero_extend(word >> i % 2 * 16, 16);
+    } else if constexpr (sizeof(Element) == 4) {
+      return detail::zero_extend(word, 32);
+    } else {
+      return u64{packed_.words[2 * i + 1]} << 32 | word;
+    }
+  }
+
+ private:
+  using Packed = detail::Packed<sizeof(Element) * Items>;
+  Packed packed_;
+};
+
+}  // namespace warpbits::library

@@ -1,0 +1,97 @@
+// The library's kernels for fields in a variable-length code.
+#pragma once
+
+#include <library/codes/coded.cuh>
+#include <library/codes/golomb.cuh>
+#include <library/codes/pairs.cuh>
+#include <library/codes/prefix.cuh>
+
+namespace warpbits::library {
+
+template <class Order, class Fields, Fold How, class Scheme, bool Segmented, int Threads, int Items,
+          int QueueBytes, int MinBlocks>
+struct PackCodes {
+  static constexpr int kThreads = Threads;
+  static constexpr int kMinBlocks = MinBlocks;
+  using Element = typename Fields::Element;
+  using Writer = detail::Conditional<Segmented, SegmentWriter<Order, Threads, QueueBytes>,
+                                     BlockWriter<Order, Threads, QueueBytes>>;
+  using Arguments = Job<Output, typename Fields::Parameters>;
+  struct Storage {
+    union {
+      typename Writer::Storage writer;
+      ArrayStorage<Element, Threads, Items> array;
+    };
+    typename Scheme::Storage scheme;
+  };
+
+  static WARPBITS_DEVICE void run(const Arguments& job, Storage& storage) {
+    const Scheme scheme(job, storage.scheme);
+    const auto tile = next_tile<Threads, Items>(job.stream, job.item_count);
+    Element values[Items];
+    tile.load(static_cast<const Element*>(job.values), values, storage.array);
+    to_numbers<How>(Fields(job, tile), job.stream, tile, values);
+    [[maybe_unused]] const bool ordinary = scheme.prepare(job.stream, tile, values);
+    const Held<Element, Items> held(values);
+    detail::finish_copies();
+
+    Writer writer(storage.writer, job.stream);
+    [[maybe_unused]] const auto singly = [&](auto& bits, int i) { scheme.put(bits, held[i]); };
+    if constexpr (Segmented) {
+      writer.write(tile, singly);
+    } else if constexpr (Scheme::kPairs) {
+      const bool quick = ordinary && tile.size() == Items;
+      writer.write_codes(
+          tile, PairEmitter<Order, Scheme, Element, Items>{scheme, held, tile.size(), quick});
+    } else {
+      writer.write_codes(tile, singly);
+    }
+  }
+};
+
+template <class Order, class Fields, Fold How, class Scheme, bool Segmented, int Threads, int Items,
+          int QueueBytes, int MinBlocks>
+struct UnpackCodes {
+  static_assert(!Segmented, "codes in segments are read on the host");
+  static constexpr int kThreads = Threads;
+  static constexpr int kMinBlocks = MinBlocks;
+  using Element = typename Fields::Element;
+  using Word = detail::Register<Element>;
+  // More would make longer stores, but take a register each.
+  static constexpr int kBatch = sizeof(Element) == 8 ? 8 : 16;
+  using Reader = CodeReader<Order, Threads, QueueBytes>;
+  using Arguments = Job<Input, typename Fields::Parameters>;
+  struct Storage {
+    typename Reader::Storage reader;
+    ArrayStorage<Element, Threads, kBatch> array;
+    typename Scheme::Storage scheme;
+  };
+
+  // Some of a thread's items, as the conversions of floats take them.
+  struct Batch {
+    u64 first_item;
+    int item_count;
+
+    WARPBITS_DEVICE u64 first() const { return first_item; }
+    WARPBITS_DEVICE int size() const { return item_count; }
+  };
+
+  static WARPBITS_DEVICE void run(const Arguments& job, Storage& storage) {
+    const Scheme scheme(job, storage.scheme);
+    const auto tile = block_tile<Threads, Items>(job.item_count);
+    const Fields fields(job, tile);
+    detail::finish_copies();
+
+    const auto decode = [&](auto& bits) { return scheme.get(bits); };
+    const auto consume = [&](int offset, Word(&numbers)[kBatch]) {
+      const Batch batch{tile.first() + offset,
+                        detail::larger(detail::smaller(tile.size() - offset, +kBatch), 0)};
+      Element values[kBatch];
+      to_values<How>(fields, job.stream, batch, numbers, values);
+      tile.store(static_cast<Element*>(job.values), offset, values, storage.array);
+    };
+    Reader(storage.reader, job.stream).template read<Word, kBatch>(tile, decode, consume);
+  }
+};
+
+}  // namespace warpbits::library

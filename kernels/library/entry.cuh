@@ -1,0 +1,44 @@
+// Makes a `__global__` function of one of the library's kernel classes.
+#pragma once
+
+#include <warpbits/detail/begin.cuh>
+
+#include <library/adaptive/decode.cuh>
+#include <library/adaptive/encode.cuh>
+#include <library/adaptive/find_frames.cuh>
+#include <library/codes/bytes.cuh>
+#include <library/codes/histogram.cuh>
+#include <library/codes/kernels.cuh>
+#include <library/fields/given_widths.cuh>
+#include <library/fields/integer.cuh>
+#include <library/fields/quantized.cuh>
+#include <library/fields/small_float.cuh>
+#include <library/find_range.cuh>
+#include <library/pack.cuh>
+#include <library/record_kernels.cuh>
+#include <library/stuff.cuh>
+#include <library/unpack.cuh>
+
+namespace warpbits::library {
+
+// Registers are not held back for blocks that would not fit anyway.
+template <class Kernel>
+constexpr int kResidentBlocks = detail::smaller<int>(
+    Kernel::kMinBlocks,
+    detail::smaller<int>(detail::kResidentThreads / Kernel::kThreads,
+                         detail::kResidentSharedBytes / sizeof(typename Kernel::Storage)));
+
+}  // namespace warpbits::library
+
+// Generated source names the headers' types without their namespaces.
+using namespace warpbits;
+using namespace warpbits::library;
+
+#define WARPBITS_ENTRY(name, ...)                                              \
+  using name##_kernel = __VA_ARGS__;                                           \
+  extern "C" __global__ void __launch_bounds__(name##_kernel::kThreads,        \
+                                               kResidentBlocks<name##_kernel>) \
+      name(const __grid_constant__ name##_kernel::Arguments arguments) {       \
+    __shared__ name##_kernel::Storage storage;                                 \
+    name##_kernel::run(arguments, storage);                                    \
+  }

@@ -1,0 +1,81 @@
+// The float elements. Each has a `Carrier`, float or double, that holds all its values and NaN
+// payloads, and can be rounded to from a double in one step.
+#pragma once
+
+#include <library/fields/float_casts.cuh>
+#include <library/job.cuh>
+
+namespace warpbits::library {
+
+template <class Native>
+struct NativeFloat {
+  using Carrier = Native;
+  using Pattern = detail::Unsigned<sizeof(Native)>;
+  static constexpr Pattern kNan = Pattern(sizeof(Native) == 4 ? 0x7fc00000 : 0x7ff8ull << 48);
+
+  static WARPBITS_DEVICE Carrier carry(Pattern pattern) { return bit_cast<Native>(pattern); }
+  // The same, except that NaN may become any NaN.
+  static WARPBITS_DEVICE Carrier number(Pattern pattern) { return carry(pattern); }
+  static WARPBITS_DEVICE Pattern from_carrier(Carrier value) { return to_bits(value); }
+
+  // It fits if it is finite.
+  static WARPBITS_DEVICE Converted<Pattern> nearest(double value) {
+    if constexpr (sizeof(Native) == 4) {
+      const float rounded = detail::narrow(value);
+      return {to_bits(rounded), detail::is_finite(rounded)};
+    } else {
+      return {to_bits(value), detail::is_finite(value)};
+    }
+  }
+};
+
+struct Float16 {
+  using Carrier = float;
+  using Pattern = u16;
+  static constexpr Pattern kNan = 0x7e00;
+
+  static WARPBITS_DEVICE Carrier number(Pattern pattern) { return widen_f16(pattern); }
+
+  static WARPBITS_DEVICE Carrier carry(Pattern pattern) {
+    const float value = number(pattern);
+    // The sign is copied up to the top, over bits that the exponent then sets.
+    const u32 special = static_cast<u32>(static_cast<short>(pattern)) << 13 | 0x7f800000;
+    return detail::exceeds(value, kLargest) ? bit_cast<float>(special) : value;
+  }
+
+  // `value` is one that the element has.
+  static WARPBITS_DEVICE Pattern from_carrier(Carrier value) {
+    const u32 special = (to_bits(value) >> 16 & 0x8000) | (to_bits(value) >> 13 & 0x7fff);
+    return detail::exceeds(value, kLargest) ? special : narrow_to_f16(value);
+  }
+
+  static WARPBITS_DEVICE Converted<Pattern> nearest(double value) {
+    const Pattern pattern = narrow_to_f16(value);
+    return {pattern, (pattern & 0x7c00) != 0x7c00};
+  }
+
+ private:
+  static constexpr float kLargest = 65504;
+};
+
+struct BFloat16 {
+  using Carrier = float;
+  using Pattern = u16;
+  static constexpr Pattern kNan = 0x7fc0;
+
+  static WARPBITS_DEVICE Carrier number(Pattern pattern) { return carry(pattern); }
+  static WARPBITS_DEVICE Carrier carry(Pattern pattern) {
+    return bit_cast<float>(u32{pattern} << 16);
+  }
+  static WARPBITS_DEVICE Pattern from_carrier(Carrier value) { return to_bits(value) >> 16; }
+
+  static WARPBITS_DEVICE Converted<Pattern> nearest(double value) {
+    const Pattern pattern = narrow_to_bf16(value);
+    return {pattern, (pattern & 0x7f80) != 0x7f80};
+  }
+};
+
+using Float32 = NativeFloat<float>;
+using Float64 = NativeFloat<double>;
+
+}  // namespace warpbits::library

@@ -1,0 +1,96 @@
+// The base of fields that are costly to convert. No field is wider than its element, so a thread
+// turns all its values into codes where they lie, before it writes any, and back after it has read
+// them all. The conversion is then compiled once, and its options are tested once for each thread.
+#pragma once
+
+#include <library/job.cuh>
+
+namespace warpbits::library {
+
+// Unrolled, so that the arrays which `act(i)` indexes stay in registers.
+template <int Count, class Act>
+WARPBITS_DEVICE void for_each(Act act) {
+#pragma unroll
+  for (int i = 0; i < Count; ++i) act(i);
+}
+
+// Items past the end are zeros, which need not fit.
+template <class Tile>
+WARPBITS_DEVICE void report_misfit(const detail::Stream& stream, const Tile& tile, u32 item,
+                                   Fault fault = Fault::kValueDoesNotFit) {
+  if (item < static_cast<u32>(tile.size())) {
+    detail::report(stream, fault, tile.first() + item);
+  }
+}
+
+// Replaces each item by `convert(item).value`, and reports the first that does not fit.
+template <class Tile, class Item, int Items, class Convert>
+WARPBITS_DEVICE void convert_all(const detail::Stream& stream, const Tile& tile,
+                                 Item (&items)[Items], Convert convert,
+                                 Fault fault = Fault::kValueDoesNotFit) {
+  u32 misfit = Items;
+#pragma unroll
+  for (int i = 0; i < Items; ++i) {
+    const auto converted = convert(items[i]);
+    items[i] = static_cast<Item>(converted.value);
+    detail::lower_if(!converted.fits, misfit, i);
+  }
+  report_misfit(stream, tile, misfit, fault);
+}
+
+// The same with one copy of `convert(item)`, for a long one. Registers cannot be indexed at run
+// time, so the items take turns at the front.
+template <class Tile, class Pattern, int Items, class Convert>
+WARPBITS_DEVICE void convert_in_turn(const detail::Stream& stream, const Tile& tile,
+                                     Pattern (&items)[Items], Convert convert) {
+  u32 misfit = Items;
+#pragma unroll 1
+  for (int turn = 0; turn < Items; ++turn) {
+    const auto converted = convert(items[0]);
+#pragma unroll
+    for (int i = 1; i < Items; ++i) items[i - 1] = items[i];
+    items[Items - 1] = converted.fits ? static_cast<Pattern>(converted.value) : 0;
+    detail::lower_if(!converted.fits, misfit, turn);
+  }
+  report_misfit(stream, tile, misfit);
+}
+
+template <class Pattern>
+class InPlaceField {
+ public:
+  using Element = Pattern;
+  using ConvertsInPlace = void;
+  static constexpr bool kFixedWidth = true;
+
+  explicit WARPBITS_DEVICE InPlaceField(u32 width) : width_(width) {}
+
+  template <class Job, class Tile>
+  WARPBITS_DEVICE void check(const Job&, const Tile&) {}
+
+  WARPBITS_DEVICE u32 width(int) const {
+    detail::assume(width_ <= 8 * sizeof(Pattern));
+    return width_;
+  }
+
+  template <class Bits>
+  WARPBITS_DEVICE void put(Bits& bits, Pattern code, int i) const {
+    bits.put_low(code, width(i));
+  }
+
+  // A code has no sign above its width, and may have other bits there.
+  template <int Items>
+  WARPBITS_DEVICE bool are_own_numbers(const Pattern (&)[Items]) const {
+    return false;
+  }
+  WARPBITS_DEVICE bool keeps_values() const { return false; }
+
+  template <class Bits>
+  WARPBITS_DEVICE Pattern get(Bits& bits, int i) const {
+    return static_cast<Pattern>(bits.get(width(i)));
+  }
+
+ private:
+  u32 width_;
+};
+
+}  // namespace warpbits::library

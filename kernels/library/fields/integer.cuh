@@ -1,0 +1,105 @@
+// `uN`, `iN` and `bitsN` fields. The host reduces each to a few constants, so one kernel serves
+// them all.
+#pragma once
+
+#include <library/job.cuh>
+
+namespace warpbits::library {
+
+// `src/layout/masks.rs` explains each.
+struct Masks {
+  u32 width;
+  u32 shift;
+  u64 bias;
+  u64 misfit;
+  u64 sign;
+  u64 unrepresentable;
+};
+
+template <class Pattern>
+class IntegerField {
+  using Word = detail::Register<Pattern>;
+
+ public:
+  using Element = Pattern;
+  using Parameters = Masks;
+  static constexpr bool kFixedWidth = true;
+
+  template <class Job, class Tile>
+  WARPBITS_DEVICE IntegerField(const Job& job, const Tile&) : masks_(job.parameters) {}
+
+  template <class Job, class Tile>
+  WARPBITS_DEVICE void check(const Job&, const Tile&) {}
+
+  WARPBITS_DEVICE u32 width(int) const {
+    const u32 width = masks_.width;
+    detail::assume(width <= 8 * sizeof(Pattern));
+    return width;
+  }
+
+  template <class Bits>
+  WARPBITS_DEVICE void put(Bits& bits, Pattern pattern, int i) const {
+    bits.require(((pattern + Word(masks_.bias)) & Word(masks_.misfit)) == 0);
+    bits.put_low(Word(pattern) >> masks_.shift, width(i));
+  }
+
+  // Whether all fit, and each is the number that its field stands for.
+  template <int Items>
+  WARPBITS_DEVICE bool are_own_numbers(const Pattern (&patterns)[Items]) const {
+    // With no misfit, a narrow field is of bits or wraps.
+    if (!masks_.misfit) return masks_.width == 8 * sizeof(Pattern);
+    Word biased = 0;
+#pragma unroll
+    for (const Pattern pattern : patterns) biased |= pattern + Word(masks_.bias);
+    return (biased & Word(masks_.misfit)) == 0;
+  }
+
+  // Whether every number in the field's range is its own pattern.
+  WARPBITS_DEVICE bool keeps_values() const {
+    return masks_.shift == 0 && masks_.unrepresentable == 0;
+  }
+
+  template <class Bits>
+  WARPBITS_DEVICE Pattern get(Bits& bits, int i) const {
+    const Word sign = Word(masks_.sign);
+    const Word pattern = ((Word(bits.get(width(i))) ^ sign) - sign) << masks_.shift;
+    bits.require((pattern & Word(masks_.unrepresentable)) == 0);
+    return static_cast<Pattern>(pattern);
+  }
+
+ private:
+  const Masks& masks_;
+};
+
+struct Clamp {
+  u64 flip;
+  u64 lowest;
+  u64 highest;
+};
+
+// Packs `uN` and `iN` with the saturate option.
+template <class Pattern>
+class SaturatingField : public IntegerField<Pattern> {
+  using Word = detail::Register<Pattern>;
+
+ public:
+  struct Parameters : Masks {
+    Clamp clamp;
+  };
+
+  template <class Job, class Tile>
+  WARPBITS_DEVICE SaturatingField(const Job& job, const Tile& tile)
+      : IntegerField<Pattern>(job, tile), clamp_(job.parameters.clamp) {}
+
+  template <class Bits>
+  WARPBITS_DEVICE void put(Bits& bits, Pattern pattern, int i) const {
+    const Word flip = Word(clamp_.flip);
+    const Word raised = detail::larger(pattern ^ flip, Word(clamp_.lowest));
+    bits.put_low(detail::smaller(raised, Word(clamp_.highest)) ^ flip, this->width(i));
+  }
+
+ private:
+  const Clamp& clamp_;
+};
+
+}  // namespace warpbits::library

@@ -1,0 +1,123 @@
+// `qN`, `fixN`, `ufixN`, `uN` and `iN` fields for float elements.
+//
+// A code never falls as its value rises, so the host finds the two values between which all is
+// well, and a thread need only compare its own with them.
+#pragma once
+
+#include <library/fields/float_elements.cuh>
+#include <library/fields/in_place.cuh>
+
+namespace warpbits::library {
+
+template <class Float>
+class QuantizedField : public InPlaceField<typename Float::Pattern> {
+  using Pattern = typename Float::Pattern;
+  using Carrier = typename Float::Carrier;
+  using Word = detail::Register<Pattern>;
+
+ public:
+  struct Parameters {
+    detail::Grid grid;
+    // `src/gpu/float_parameters.rs` explains these.
+    Carrier least;
+    Carrier greatest;
+  };
+
+  template <class Job, class Tile>
+  WARPBITS_DEVICE QuantizedField(const Job& job, const Tile&)
+      : InPlaceField<Pattern>(job.parameters.grid.width),
+        grid_(job.parameters.grid),
+        least_(job.parameters.least),
+        greatest_(job.parameters.greatest) {}
+
+  template <class Tile, int Items>
+  WARPBITS_DEVICE void encode(const Output& output, const Tile& tile,
+                              Pattern (&items)[Items]) const {
+    if (!detail::likely(are_plain(items))) {
+      return convert_in_turn(output, tile, items, [&](Pattern item) {
+        return grid_.encode<Word>(detail::widen(Float::number(item)));
+      });
+    }
+    if (grid_.overflow == Overflow::kSaturate) {
+      encode_plain<true>(items);
+    } else {
+      encode_plain<false>(items);
+    }
+  }
+
+  template <class Tile, int Items>
+  WARPBITS_DEVICE void decode(const Input& input, const Tile& tile, Pattern (&items)[Items]) const {
+    convert_all(input, tile, items, [&](Word code) {
+      const Converted<Pattern> number = Float::nearest(grid_.decode(code));
+      const bool nan = grid_.is_nan_code(code);
+      return Converted<Pattern>{nan ? Pattern{Float::kNan} : number.value, nan || number.fits};
+    });
+  }
+
+ private:
+  // Whether all are sure to fit, and none needs a division.
+  template <int Items>
+  WARPBITS_DEVICE bool are_plain(const Pattern (&items)[Items]) const {
+    const auto any = [&](auto holds) {
+      bool found = false;
+      for_each<Items>([&](int i) { found |= holds(Float::number(items[i])); });
+      return found;
+    };
+    bool odd = !grid_.is_quick();
+    if (grid_.overflow == Overflow::kSaturate) {
+      if (!grid_.has_nan) odd |= any([](Carrier value) { return value != value; });
+    } else if (grid_.has_nan) {
+      odd |= any([&](Carrier value) { return (value < least_) | (value > greatest_); });
+    } else {
+      odd |= any([&](Carrier value) { return !(value >= least_) | !(value <= greatest_); });
+    }
+    if (grid_.minds_underflow()) {
+      odd |= any([&](Carrier value) { return grid_.may_underflow(value); });
+    }
+    return !odd;
+  }
+
+  // A few at a time, since each holds three registers until it is done.
+  template <bool Saturates, int Items>
+  WARPBITS_DEVICE void encode_plain(Pattern (&items)[Items]) const {
+    constexpr int kBatch = Items % 4 == 0 ? 4 : 1;
+    for_each<Items / kBatch>([&](int i) { encode_batch<Saturates, kBatch>(items + i * kBatch); });
+  }
+
+  // Each option is tested once for the whole batch.
+  template <bool Saturates, int Batch>
+  WARPBITS_DEVICE void encode_batch(Pattern* items) const {
+    Carrier values[Batch];
+    double steps[Batch];
+    Word codes[Batch];
+    for_each<Batch>([&](int i) {
+      values[i] = Float::number(items[i]);
+      steps[i] = grid_.quotient(detail::widen(values[i]));
+    });
+    if (!detail::likely(grid_.rounding == Rounding::kEven)) {
+      if (grid_.rounding == Rounding::kTowardZero) {
+        for_each<Batch>([&](int i) { steps[i] = detail::round_toward_zero(steps[i]); });
+      } else {
+        for_each<Batch>([&](int i) { steps[i] = grid_.round(steps[i]); });
+      }
+    }
+    for_each<Batch>([&](int i) { codes[i] = grid_.nearest_code<Word>(steps[i]); });
+    if constexpr (Saturates) {
+      for_each<Batch>([&](int i) {
+        codes[i] = values[i] < least_ ? Word(grid_.lowest_code) : codes[i];
+        codes[i] = values[i] > greatest_ ? Word(grid_.highest_code) : codes[i];
+      });
+    }
+    if (Saturates || grid_.has_nan) {
+      const Word nan_code = Word(grid_.nan_code);
+      for_each<Batch>([&](int i) { codes[i] = values[i] != values[i] ? nan_code : codes[i]; });
+    }
+    for_each<Batch>([&](int i) { items[i] = static_cast<Pattern>(codes[i]); });
+  }
+
+  const detail::Grid& grid_;
+  const Carrier& least_;
+  const Carrier& greatest_;
+};
+
+}  // namespace warpbits::library

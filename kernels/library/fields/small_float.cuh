@@ -1,0 +1,100 @@
+// `eXmY` fields.
+#pragma once
+
+#include <library/fields/float_elements.cuh>
+#include <library/fields/in_place.cuh>
+
+namespace warpbits::library {
+
+template <class Float>
+class SmallFloatField : public InPlaceField<typename Float::Pattern> {
+  using Pattern = typename Float::Pattern;
+  using Carrier = typename Float::Carrier;
+
+ public:
+  struct Parameters {
+    u32 width;
+    // Whether doubles are packed by way of floats, which takes half the instructions.
+    u32 shortens;
+    union {
+      detail::Narrowing<Carrier> format;
+      detail::Narrowing<float> short_format;
+    };
+  };
+
+  template <class Job, class Tile>
+  WARPBITS_DEVICE SmallFloatField(const Job& job, const Tile&)
+      : InPlaceField<Pattern>(job.parameters.width), parameters_(job.parameters) {}
+
+  template <class Tile, int Items>
+  WARPBITS_DEVICE void encode(const Output& output, const Tile& tile,
+                              Pattern (&items)[Items]) const {
+    if constexpr (sizeof(Carrier) == 8) {
+      if (parameters_.shortens) {
+        return encode_as(output, tile, items, parameters_.short_format,
+                         [](Pattern item) { return shorten(item); });
+      }
+    }
+    encode_as(output, tile, items, parameters_.format,
+              [](Pattern item) { return Float::carry(item); });
+  }
+
+  // The element has every value that the field has.
+  template <class Tile, int Items>
+  WARPBITS_DEVICE void decode(const Input&, const Tile&, Pattern (&items)[Items]) const {
+    for_each<Items>(
+        [&](int i) { items[i] = Float::from_carrier(parameters_.format.decode(items[i])); });
+  }
+
+ private:
+  // A float with the same code as a double, in a field of up to 7 exponent and 21 mantissa bits.
+  // Its last bit tells whether any were dropped.
+  static WARPBITS_DEVICE float shorten(u64 pattern) {
+    const u32 high = pattern >> 32;
+    const u32 low = static_cast<u32>(pattern);
+    const u32 nan = detail::choose_bits(1u << 31, high, detail::funnel_left(low, high, 3));
+    const double value = bit_cast<double>(pattern);
+    const u32 kept = detail::is_nan(value) ? nan : to_bits(narrow_toward_zero(value));
+    return bit_cast<float>(kept | detail::smaller(low << 3, 1u));
+  }
+
+  template <class Tile, int Items, class Value, class Carry>
+  static WARPBITS_DEVICE void encode_as(const Output& output, const Tile& tile,
+                                        Pattern (&items)[Items],
+                                        const detail::Narrowing<Value>& format, Carry carry) {
+    Value values[Items];
+    bool all_plain = true;
+    for_each<Items>([&](int i) {
+      values[i] = carry(items[i]);
+      all_plain &= format.is_plain(values[i]);
+    });
+    if (!detail::likely(all_plain)) {
+      replace_with_stand_ins(output, tile, values, format);
+    } else if (format.saturates()) {
+      for_each<Items>([&](int i) { values[i] = format.clamped(values[i]); });
+    }
+    for_each<Items>([&](int i) { items[i] = static_cast<Pattern>(format.round(values[i])); });
+  }
+
+  // Infinities and NaNs are common in real data, and skip the first step.
+  template <class Tile, int Items, class Value>
+  static WARPBITS_DEVICE void replace_with_stand_ins(const Output& output, const Tile& tile,
+                                                     Value (&values)[Items],
+                                                     const detail::Narrowing<Value>& format) {
+    if (!detail::likely(format.are_ordinary(values))) {
+      convert_all(output, tile, values, [&](Value value) {
+        return Converted<Value>{format.quieted(value), format.fits(value)};
+      });
+    }
+    if (format.saturates()) {
+      for_each<Items>(
+          [&](int i) { values[i] = format.stand_in(values[i], format.clamped(values[i])); });
+    } else {
+      for_each<Items>([&](int i) { values[i] = format.stand_in(values[i], values[i]); });
+    }
+  }
+
+  const Parameters& parameters_;
+};
+
+}  // namespace warpbits::library

@@ -1,0 +1,48 @@
+// The library's packing kernel. `Fields` is one of the classes in `fields/`.
+#pragma once
+
+#include <library/job.cuh>
+
+namespace warpbits::library {
+
+template <class Order, class Fields, bool Segmented, int Threads, int Items, int QueueBytes,
+          int MinBlocks>
+struct Pack {
+  static constexpr int kThreads = Threads;
+  static constexpr int kMinBlocks = MinBlocks;
+  using Element = typename Fields::Element;
+  static constexpr Rounds kRounds = rounds_needed<Element>(Threads * Items, Segmented, QueueBytes);
+  using Writer = detail::Conditional<Segmented, SegmentWriter<Order, Threads, QueueBytes, kRounds>,
+                                     BlockWriter<Order, Threads, QueueBytes, kRounds>>;
+  using Arguments = Job<Output, typename Fields::Parameters>;
+  static constexpr bool kTicketed = Segmented || !Fields::kFixedWidth;
+  union Storage {
+    typename Writer::Storage writer;
+    detail::Conditional<kTicketed, ArrayStorage<Element, Threads, Items>, u8> array;
+  };
+
+  static WARPBITS_DEVICE void run(const Arguments& job, Storage& storage) {
+    const auto tile = !kTicketed ? block_tile<Threads, Items>(job.item_count)
+                                 : next_tile<Threads, Items>(job.stream, job.item_count);
+    // Widths are checked only once the values have been asked for.
+    Fields fields(job, tile);
+    Element values[Items];
+    if constexpr (kTicketed) {
+      tile.load(static_cast<const Element*>(job.values), values, storage.array);
+    } else {
+      tile.load(static_cast<const Element*>(job.values), values);
+    }
+    fields.check(job, tile);
+    if constexpr (kConvertsInPlace<Fields>) fields.encode(job.stream, tile, values);
+
+    const auto emit = [&](auto& bits, int i) { fields.put(bits, values[i], i); };
+    Writer writer(storage.writer, job.stream);
+    if constexpr (Fields::kFixedWidth) {
+      writer.write_fixed(tile, fields.width(0), emit);
+    } else {
+      writer.write(tile, emit);
+    }
+  }
+};
+
+}  // namespace warpbits::library

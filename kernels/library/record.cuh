@@ -1,0 +1,141 @@
+// A record's fields, and the arrays that hold them. The host names each field's class and place in
+// the template arguments; its parameters, and the arrays' addresses, are kernel arguments.
+#pragma once
+
+#include <library/job.cuh>
+
+namespace warpbits::library {
+
+// `src/gpu/abi.rs` mirrors these two.
+struct Slot {
+  // The array whose rows start with this field, if one does.
+  void* array;
+  u64 parameters[12];
+};
+
+template <class Stream, int FieldCount>
+struct RecordJob {
+  Stream stream;
+  u64 item_count;
+  u64 item_bits;
+  Slot slots[FieldCount];
+};
+
+// One thread's elements of field `Index`, which lies `ByteOffset` into its array's rows.
+template <int Index, int ByteOffset, class Field, int Items>
+class Column {
+  using Element = typename Field::Element;
+
+  // What a class of fields takes from a job.
+  struct View {
+    const typename Field::Parameters& parameters;
+  };
+
+ public:
+  static constexpr int kBytes = sizeof(Element);
+
+  template <class Job, class Tile>
+  WARPBITS_DEVICE Column(const Job& job, const Tile& tile)
+      : field_(
+            View{*reinterpret_cast<const typename Field::Parameters*>(job.slots[Index].parameters)},
+            tile) {}
+
+  template <class Tile, class Row>
+  WARPBITS_DEVICE void take_from(const Output& output, const Tile& tile, const Row (&rows)[Items]) {
+#pragma unroll
+    for (int i = 0; i < Items; ++i) items_[i] = rows[i].template get<Element, ByteOffset>();
+    if constexpr (kConvertsInPlace<Field>) field_.encode(output, tile, items_);
+  }
+
+  template <class Tile, class Row>
+  WARPBITS_DEVICE void give_to(const Input& input, const Tile& tile, Row (&rows)[Items]) {
+    if constexpr (kConvertsInPlace<Field>) field_.decode(input, tile, items_);
+#pragma unroll
+    for (int i = 0; i < Items; ++i) rows[i].template set<ByteOffset>(items_[i]);
+  }
+
+  template <class Bits>
+  WARPBITS_DEVICE void put(Bits& bits, int i) const {
+    field_.put(bits, items_[i], i);
+  }
+
+  template <class Bits>
+  WARPBITS_DEVICE void get(Bits& bits, int i) {
+    items_[i] = field_.get(bits, i);
+  }
+
+ private:
+  Field field_;
+  Element items_[Items] = {};
+};
+
+// A row, in units as large as its smallest element, to which its array is aligned.
+template <int Bytes, int UnitBytes>
+struct Row {
+  using Unit = detail::Unsigned<UnitBytes>;
+  Unit units[Bytes / UnitBytes];
+
+  template <class Element, int ByteOffset>
+  WARPBITS_DEVICE Element get() const {
+    Element element;
+    memcpy(&element, units + ByteOffset / UnitBytes, sizeof(Element));
+    return element;
+  }
+
+  template <int ByteOffset, class Element>
+  WARPBITS_DEVICE void set(Element element) {
+    memcpy(units + ByteOffset / UnitBytes, &element, sizeof(Element));
+  }
+};
+
+// One thread's rows of the array that holds the fields from `First` on.
+template <int First, int UnitBytes, int Items, class... Columns>
+class Rows : Columns... {
+ public:
+  static constexpr int kFields = sizeof...(Columns);
+  using Element = Row<(Columns::kBytes + ...), UnitBytes>;
+
+  template <class Job, class Tile>
+  WARPBITS_DEVICE Rows(const Job& job, const Tile& tile) : Columns(job, tile)... {}
+
+  template <class Job, class Tile>
+  WARPBITS_DEVICE void load(const Job& job, const Tile& tile) {
+    tile.load(static_cast<const Element*>(job.slots[First].array), rows_);
+  }
+
+  template <class Tile>
+  WARPBITS_DEVICE void encode(const Output& output, const Tile& tile) {
+    (Columns::take_from(output, tile, rows_), ...);
+  }
+
+  // All threads call it. `shared` has room for the array's ArrayStorage.
+  template <class Job, class Tile>
+  WARPBITS_DEVICE void store(const Job& job, const Tile& tile, void* shared) {
+    (Columns::give_to(job.stream, tile, rows_), ...);
+    if (First > 0) detail::sync_block();
+    auto& storage = *static_cast<ArrayStorage<Element, Tile::kThreads, Items>*>(shared);
+    tile.store(static_cast<Element*>(job.slots[First].array), rows_, storage);
+  }
+
+  template <class Bits>
+  WARPBITS_DEVICE void put(Bits& bits, int i) const {
+    (Columns::put(bits, i), ...);
+  }
+
+  template <class Bits>
+  WARPBITS_DEVICE void get(Bits& bits, int i) {
+    (Columns::get(bits, i), ...);
+  }
+
+ private:
+  Element rows_[Items];
+};
+
+// All of a thread's arrays.
+template <class... Arrays>
+struct Record : Arrays... {
+  template <class Job, class Tile>
+  WARPBITS_DEVICE Record(const Job& job, const Tile& tile) : Arrays(job, tile)... {}
+};
+
+}  // namespace warpbits::library

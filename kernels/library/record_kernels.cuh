@@ -1,0 +1,62 @@
+// The library's kernels for records. Each of `Arrays` is a `Rows`.
+#pragma once
+
+#include <library/record.cuh>
+
+namespace warpbits::library {
+
+template <class Order, bool Segmented, int Threads, int Items, int QueueBytes, int MinBlocks,
+          class... Arrays>
+struct PackRecords {
+  static constexpr int kThreads = Threads;
+  static constexpr int kMinBlocks = MinBlocks;
+  static constexpr int kTileBytes = Threads * Items * (sizeof(typename Arrays::Element) + ...);
+  static constexpr Rounds kRounds = kTileBytes <= QueueBytes ? Rounds::kOne : Rounds::kAny;
+  using Writer = detail::Conditional<Segmented, SegmentWriter<Order, Threads, QueueBytes>,
+                                     BlockWriter<Order, Threads, QueueBytes, kRounds>>;
+  using Arguments = RecordJob<Output, (Arrays::kFields + ...)>;
+  using Storage = typename Writer::Storage;
+
+  static WARPBITS_DEVICE void run(const Arguments& job, Storage& storage) {
+    const auto tile = Segmented ? next_tile<Threads, Items>(job.stream, job.item_count)
+                                : block_tile<Threads, Items>(job.item_count);
+    Record<Arrays...> record(job, tile);
+    // Every array is asked for before any is waited for.
+    (static_cast<Arrays&>(record).load(job, tile), ...);
+    (static_cast<Arrays&>(record).encode(job.stream, tile), ...);
+    const auto emit = [&](auto& bits, int i) { (static_cast<Arrays&>(record).put(bits, i), ...); };
+    Writer(storage, job.stream).write_fixed(tile, static_cast<u32>(job.item_bits), emit);
+  }
+};
+
+template <class Order, bool Segmented, int Threads, int Items, int QueueBytes, int MinBlocks,
+          class... Arrays>
+struct UnpackRecords {
+  static constexpr int kThreads = Threads;
+  static constexpr int kMinBlocks = MinBlocks;
+  using Reader = detail::Conditional<Segmented, SegmentReader<Order, Threads, QueueBytes>,
+                                     BlockReader<Order, Threads, QueueBytes>>;
+  using Arguments = RecordJob<Input, (Arrays::kFields + ...)>;
+  union Storage {
+    typename Reader::Storage reader;
+    // The arrays leave through this one after another, so it has room for any.
+    detail::Vector arrays[(sizeof(ArrayStorage<typename Arrays::Element, Threads, Items>) + ...) /
+                              sizeof(detail::Vector) +
+                          1];
+  };
+
+  static WARPBITS_DEVICE void run(const Arguments& job, Storage& storage) {
+    const auto tile = !Segmented || detail::index_places_tiles<Tile<Threads, Items>>(job.stream)
+                          ? block_tile<Threads, Items>(job.item_count)
+                          : next_tile<Threads, Items>(job.stream, job.item_count);
+    Record<Arrays...> record(job, tile);
+    const auto consume = [&](auto& bits, int i) {
+      (static_cast<Arrays&>(record).get(bits, i), ...);
+    };
+    Reader reader(storage.reader, job.stream);
+    if (!reader.read_fixed(tile, static_cast<u32>(job.item_bits), consume)) return;
+    (static_cast<Arrays&>(record).store(job, tile, storage.arrays), ...);
+  }
+};
+
+}  // namespace warpbits::library

@@ -1,0 +1,47 @@
+// The library's unpacking kernel. `Fields` is one of the classes in `fields/`.
+#pragma once
+
+#include <library/job.cuh>
+
+namespace warpbits::library {
+
+template <class Order, class Fields, bool Segmented, int Threads, int Items, int QueueBytes,
+          int MinBlocks>
+struct Unpack {
+  static constexpr int kThreads = Threads;
+  static constexpr int kMinBlocks = MinBlocks;
+  using Element = typename Fields::Element;
+  static constexpr Rounds kRounds = rounds_needed<Element>(Threads * Items, Segmented, QueueBytes);
+  using Reader = detail::Conditional<Segmented, SegmentReader<Order, Threads, QueueBytes, kRounds>,
+                                     BlockReader<Order, Threads, QueueBytes, kRounds>>;
+  using Arguments = Job<Input, typename Fields::Parameters>;
+  union Storage {
+    typename Reader::Storage reader;
+    ArrayStorage<Element, Threads, Items> array;
+  };
+
+  static WARPBITS_DEVICE void run(const Arguments& job, Storage& storage) {
+    constexpr bool kFixed = Fields::kFixedWidth && !Segmented;
+    const auto tile = kFixed || detail::index_places_tiles<Tile<Threads, Items>>(job.stream)
+                          ? block_tile<Threads, Items>(job.item_count)
+                          : next_tile<Threads, Items>(job.stream, job.item_count);
+    Fields fields(job, tile);
+    fields.check(job, tile);
+
+    Element values[Items] = {};
+    const auto width = [&](int i) { return fields.width(i); };
+    const auto consume = [&](auto& bits, int i) { values[i] = fields.get(bits, i); };
+    Reader reader(storage.reader, job.stream);
+    bool read;
+    if constexpr (Fields::kFixedWidth) {
+      read = reader.read_fixed(tile, width(0), consume);
+    } else {
+      read = reader.read(tile, width, consume);
+    }
+    if (!read) return;
+    if constexpr (kConvertsInPlace<Fields>) fields.decode(job.stream, tile, values);
+    tile.store(static_cast<Element*>(job.values), values, storage.array);
+  }
+};
+
+}  // namespace warpbits::library
