@@ -79,6 +79,7 @@ fn units(compiler: Compiler, sm: i32) -> Vec<Unit> {
     let others = [
         ("nine_bit", include_str!("../examples/nine_bit/kernel.cu"), true),
         ("recipes", include_str!("../examples/recipes/kernels.cu"), true),
+        ("delta", include_str!("../examples/delta/kernel.cu"), true),
         ("oran", include_str!("../examples/oran/kernel.cu"), true),
         ("flac", include_str!("../examples/flac/kernel.cu"), true),
         ("jpeg", include_str!("../examples/jpeg/kernel.cu"), true),
@@ -94,6 +95,10 @@ fn units(compiler: Compiler, sm: i32) -> Vec<Unit> {
         text: text.into(),
         tuned: tuned && sm == 90,
     }));
+    if compiler == Compiler::Nvcc {
+        let text = include_str!("kernels/host_api.cu").into();
+        units.push(Unit { name: "host_api".into(), text, tuned: false });
+    }
     units
 }
 
@@ -149,12 +154,10 @@ fn bad_template_arguments_say_what_to_change() -> Result<(), Failed> {
              {writer}(storage, output).write(next_tile{tile}(output, 9), \
              [](auto& bits, int) {{ bits.{put}; }}); }}"
         );
-        match compile(&Source::new(&text).name("codec.cu"), target(90)) {
+        match Source::new(&text).name("codec.cu").check((9, 0)) {
             Err(Error::Compile { log, .. })
                 if log.contains(advice) && log.contains("line 3 of codec.cu") => {}
-            other => {
-                return Err(format!("no `{advice}` in {:?}", other.map(|done| done.log)).into());
-            }
+            other => return Err(format!("no `{advice}` in {other:?}").into()),
         }
     }
     Ok(())

@@ -145,6 +145,8 @@ fn a_record_is_its_fields() {
         ("u14,q18:0..1+nan".into(), 96)
     );
     assert_eq!(Layout::record(record.fields()), Ok(record.clone()));
+    let unlike = [record.clone(), record.clone().with_order(warpbits::Order::Msb)];
+    assert!(Layout::record(unlike).unwrap_err().to_string().contains("one order"));
     assert_eq!(record.fields().map(|field| field.range()).collect::<Vec<_>>()[1], Some(0.0..=1.0));
     assert!(["u1"; 64].join(",").parse::<Layout>().is_ok() && Layout::record([]).is_err());
     let message = |text: &str| text.parse::<Layout>().unwrap_err().to_string();

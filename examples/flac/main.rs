@@ -6,8 +6,8 @@
 mod common;
 mod framing;
 
-use warpbits::gpu::Gpu;
-use warpbits::gpu::cudarc::driver::{LaunchConfig, PushKernelArg};
+use warpbits::gpu::cudarc::driver::PushKernelArg;
+use warpbits::gpu::{Gpu, tile_grid};
 use warpbits::{BitWriter, Order, Padding, Result, Segments};
 
 /// The samples of each frame but the last.
@@ -39,8 +39,7 @@ fn on_gpu(samples: &[i16]) -> Result<Vec<u8>> {
     let (mut scratch, mut stream) = (gpu.scratch(frame_count)?, gpu.alloc(32 * count as u64)?);
 
     let output = scratch.output(stream.at(0).segments(&frames).segment_offsets(&mut offsets))?;
-    let grid_dim = (frame_count as u32, 1, 1);
-    let shape = LaunchConfig { grid_dim, block_dim: (512, 1, 1), shared_mem_bytes: 0 };
+    let shape = tile_grid(512, FRAME as u32 / 512, count)?;
     // SAFETY: the arguments are the kernel's, and the array holds `count` samples.
     unsafe { cuda.launch_builder(&kernel).arg(&samples).arg(&count).arg(&output).launch(shape) }?;
     drop(output);

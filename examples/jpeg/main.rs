@@ -8,8 +8,8 @@ mod common;
 mod on_cpu;
 mod tables;
 
-use warpbits::gpu::Gpu;
-use warpbits::gpu::cudarc::driver::{LaunchConfig, PushKernelArg};
+use warpbits::gpu::cudarc::driver::PushKernelArg;
+use warpbits::gpu::{Gpu, tile_grid};
 use warpbits::{Padding, Result, Segments, Stream};
 
 use tables::Tables;
@@ -49,12 +49,12 @@ fn on_gpu(pixels: &[u8], tables: &Tables) -> Result<Vec<u8>> {
     let mut scan = gpu.alloc(scan_bits)?;
     let mut file = gpu.alloc(header_bits + 2 * scan_bits + 16 * offsets.len() as u64)?;
     file.upload(&Stream::new(header, header_bits)?)?;
-    let tiles = BLOCK_COUNT.div_ceil(128);
-    let (mut scratch, mut stuffer) = (gpu.scratch(tiles)?, gpu.jpeg_stuffer(scan_bits)?);
+    let shape = tile_grid(128, 1, BLOCK_COUNT)?;
+    let mut scratch = gpu.scratch(shape.grid_dim.0 as usize)?;
+    let mut stuffer = gpu.jpeg_stuffer(scan_bits)?;
 
     let output = scratch.output(scan.at(0).segments(&restarts).segment_offsets(&mut offsets))?;
-    let (width, height, grid_dim) = (WIDTH as i32, HEIGHT as i32, (tiles as u32, 1, 1));
-    let shape = LaunchConfig { grid_dim, block_dim: (128, 1, 1), shared_mem_bytes: 0 };
+    let (width, height) = (WIDTH as i32, HEIGHT as i32);
     let mut launch = cuda.launch_builder(&kernel);
     // SAFETY: the arguments are the kernel's, and the image has this size.
     unsafe {

@@ -2,8 +2,8 @@
 
 use std::time::Instant;
 
-use warpbits::gpu::Gpu;
-use warpbits::gpu::cudarc::driver::{LaunchConfig, PushKernelArg};
+use warpbits::gpu::cudarc::driver::PushKernelArg;
+use warpbits::gpu::{Gpu, tile_grid};
 use warpbits::{ElementType, Layout, Result};
 
 use crate::Run;
@@ -16,13 +16,8 @@ pub fn run(a: &[f32], b: &[f32], layout: &Layout) -> Result<Run> {
     let (a, b, count) = (cuda.clone_htod(a)?, cuda.clone_htod(b)?, a.len());
 
     let kernel = gpu.compile(include_str!("kernel.cu"))?.load_function("nine_bit")?;
-    let tiles = count.div_ceil(256 * 16).max(1);
-    let shape = LaunchConfig {
-        grid_dim: (tiles as u32, 1, 1),
-        block_dim: (256, 1, 1),
-        shared_mem_bytes: 0,
-    };
-    let mut scratch = gpu.scratch(tiles)?;
+    let shape = tile_grid(256, 16, count)?;
+    let mut scratch = gpu.scratch(shape.grid_dim.0 as usize)?;
     let mut stream = gpu.alloc(layout.max_bits(ElementType::F32, count))?;
     let mut pack = || -> Result<()> {
         let output = scratch.output(&mut stream)?;

@@ -1,7 +1,7 @@
 //! Launches the two kernels in `kernel.cu`.
 
-use warpbits::gpu::Gpu;
-use warpbits::gpu::cudarc::driver::{LaunchConfig, PushKernelArg};
+use warpbits::gpu::cudarc::driver::PushKernelArg;
+use warpbits::gpu::{Gpu, tile_grid};
 use warpbits::{Result, Stream};
 
 use crate::{BLOCK_BYTES, BLOCK_SAMPLES};
@@ -15,13 +15,8 @@ pub fn round_trip(samples: &[f32]) -> Result<(Vec<f32>, Stream)> {
     let (encode, decode) = (module.load_function("encode")?, module.load_function("decode")?);
 
     let count = samples.len() / BLOCK_SAMPLES;
-    let tiles = count.div_ceil(THREADS as usize).max(1);
-    let shape = LaunchConfig {
-        grid_dim: (tiles as u32, 1, 1),
-        block_dim: (THREADS, 1, 1),
-        shared_mem_bytes: 0,
-    };
-    let mut scratch = gpu.scratch(tiles)?;
+    let shape = tile_grid(THREADS, 1, count)?;
+    let mut scratch = gpu.scratch(shape.grid_dim.0 as usize)?;
     let mut stream = gpu.alloc((count * BLOCK_BYTES * 8) as u64)?;
     let (samples, mut decoded) =
         (cuda.clone_htod(samples)?, cuda.alloc_zeros::<f32>(samples.len())?);

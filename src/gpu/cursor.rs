@@ -1,5 +1,7 @@
 //! Where in a device stream a call starts, and what it keeps beside the stream.
 
+use std::fmt;
+
 use cudarc::driver::{CudaSlice, DevicePtr, DevicePtrMut};
 
 use super::borrow::Borrows;
@@ -22,6 +24,12 @@ struct Beside<'a> {
     segments: Option<&'a DeviceSegments>,
     segment_offsets: Option<&'a mut dyn DevicePtrMut<u64>>,
     index: Option<&'a mut dyn DevicePtrMut<u64>>,
+}
+
+impl<W> fmt::Debug for Cursor<'_, W> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Cursor").field("start_bit", &self.start_bit).finish_non_exhaustive()
+    }
 }
 
 impl<'a, W> From<&'a mut DeviceStream<W>> for Cursor<'a, W> {

@@ -49,7 +49,7 @@ pub use cudarc;
 pub use cursor::Cursor;
 pub use device_stream::DeviceStream;
 pub use driver::{DeviceInfo, devices};
-pub use own_kernel::{KernelArg, Scratch};
+pub use own_kernel::{KernelArg, Scratch, tile_grid};
 pub use packers::{Packer, Unpacker, WidthPacker, WidthUnpacker};
 pub use records::{DeviceRows, DeviceRowsMut, RecordPacker, RecordUnpacker};
 pub use segments::DeviceSegments;
@@ -110,3 +110,5 @@ impl Gpu {
 
 // SAFETY: it is two words with no padding, as `warpbits::Codeword` is in the headers.
 unsafe impl cudarc::driver::DeviceRepr for crate::Codeword {}
+// SAFETY: it is plain numbers with no padding, as `warpbits::Quantizer` is in the headers.
+unsafe impl cudarc::driver::DeviceRepr for crate::Quantizer {}

@@ -1,9 +1,10 @@
 //! Compiling a codec's own kernel, and giving it streams.
 
+use std::fmt;
 use std::sync::Arc;
 
-use cudarc::driver::DeviceRepr;
 use cudarc::driver::{CudaModule, CudaSlice, DevicePtr, DevicePtrMut, LaunchArgs, PushKernelArg};
+use cudarc::driver::{DeviceRepr, LaunchConfig};
 use cudarc::nvrtc::Ptx;
 
 use super::borrow::Borrows;
@@ -11,7 +12,30 @@ use super::call::Call;
 use super::compile::{Source, compile};
 use super::raw::Begin;
 use super::{Cursor, Gpu, abi};
-use crate::Result;
+use crate::{Error, Result};
+
+/// The launch that gives a block to each `warpbits::Tile<threads, thread_items>` of `item_count`
+/// items. Even no items make one tile.
+///
+/// ```
+/// let grid = warpbits::gpu::tile_grid(256, 16, 10_000)?;
+/// assert_eq!((grid.grid_dim, grid.block_dim), ((3, 1, 1), (256, 1, 1)));
+/// # Ok::<(), warpbits::Error>(())
+/// ```
+pub fn tile_grid(threads: u32, thread_items: u32, item_count: usize) -> Result<LaunchConfig> {
+    const MAX_BLOCKS: u64 = i32::MAX as u64;
+    let sizes = 1..=1024;
+    if !threads.is_multiple_of(32) || !sizes.contains(&threads) || !sizes.contains(&thread_items) {
+        let reason = "a tile has a multiple of 32 threads, up to 1024, with 1 to 1024 items each";
+        return Err(Error::misuse(reason));
+    }
+    let (len, tile_items) = (item_count as u64, u64::from(threads * thread_items));
+    if len > MAX_BLOCKS * tile_items {
+        return Err(Error::TooManyItems { len, max_len: MAX_BLOCKS * tile_items });
+    }
+    let blocks = len.div_ceil(tile_items).max(1) as u32;
+    Ok(LaunchConfig { grid_dim: (blocks, 1, 1), block_dim: (threads, 1, 1), shared_mem_bytes: 0 })
+}
 
 impl Gpu {
     /// Compiles and loads CUDA source that may `#include <warpbits/warpbits.cuh>`.
@@ -79,6 +103,12 @@ impl Scratch {
 pub struct KernelArg<'a> {
     stream: StreamArg,
     _borrows: Borrows<'a>,
+}
+
+impl fmt::Debug for KernelArg<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("KernelArg").finish_non_exhaustive()
+    }
 }
 
 #[repr(transparent)]

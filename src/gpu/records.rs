@@ -100,6 +100,11 @@ impl RecordPacker {
         self.0.with_segments().map(Self)
     }
 
+    /// The device memory that it holds.
+    pub fn scratch_bytes(&self) -> usize {
+        self.0.scratch_bytes()
+    }
+
     /// Enqueues packing. [`bit_len`](super::DeviceStream::bit_len) gives the outcome.
     pub fn pack<'a, W: DevicePtrMut<u32> + 'a>(
         &'a mut self,
@@ -121,6 +126,11 @@ impl RecordUnpacker {
     /// Also loads the kernel for calls that have [segments](Cursor::segments).
     pub fn with_segments(self) -> Result<Self> {
         self.0.with_segments().map(Self)
+    }
+
+    /// The device memory that it holds.
+    pub fn scratch_bytes(&self) -> usize {
+        self.0.scratch_bytes()
     }
 
     /// Enqueues filling the arrays. [`read_end`](super::DeviceStream::read_end) gives the outcome.

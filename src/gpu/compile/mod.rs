@@ -46,6 +46,40 @@ impl<'a> Source<'a> {
         self
     }
 
+    /// Compiles it for a compute capability, with no GPU, and gives any warnings. So a test on any
+    /// machine with NVRTC can catch a kernel's mistakes.
+    ///
+    /// ```
+    /// use warpbits::Error;
+    /// use warpbits::gpu::Source;
+    ///
+    /// let outcome = Source::new("__global__ void kernel() { typo(); }").check((9, 0));
+    /// assert!(matches!(outcome, Err(Error::Compile { .. } | Error::NoCompiler { .. })));
+    /// ```
+    pub fn check(&self, (major, minor): (u32, u32)) -> Result<String> {
+        // No driver has to load the result, so any version will do.
+        static NVRTC: OnceLock<Nvrtc> = OnceLock::new();
+        let nvrtc = find_once(&NVRTC, i32::MAX)?;
+        let sm = major.min(99) * 10 + minor.min(9);
+        let source = (self.name, self.text);
+        Ok(nvrtc.compile(source, &self.headers(), &self.all_options(), sm.cast_signed())?.log)
+    }
+
+    fn headers(&self) -> Vec<(&'static str, &'static str)> {
+        let visible = |(name, _): &(&str, &str)| self.is_library || name.starts_with("warpbits/");
+        HEADERS.iter().copied().filter(visible).collect()
+    }
+
+    fn all_options(&self) -> Vec<String> {
+        let mut options = self.options.clone();
+        // Without this NVRTC takes a generic lambda for a host function.
+        options.push("-default-device".into());
+        if !options.iter().any(|option| option.trim_start_matches('-').starts_with("std")) {
+            options.push("--std=c++17".into());
+        }
+        options
+    }
+
     /// Whether it may read files, whose changes a cache would miss.
     fn reads_files(&self) -> bool {
         let mut directives = self.text.lines().filter_map(|line| line.trim().strip_prefix('#'));
@@ -77,21 +111,10 @@ pub struct Target {
 
 /// Compiles `source`, or finds it in the cache. An image from there has an empty log.
 pub fn compile(source: &Source<'_>, target: Target) -> Result<Compiled> {
-    // A process has one driver, so the choice is made once. A failure is not kept.
+    // A process has one driver, so the choice is made once.
     static NVRTC: OnceLock<Nvrtc> = OnceLock::new();
-    let nvrtc = match NVRTC.get() {
-        Some(nvrtc) => nvrtc,
-        None => Nvrtc::find(target.driver_major).map(|found| NVRTC.get_or_init(|| found))?,
-    };
-
-    let visible = |(name, _): &(&str, &str)| source.is_library || name.starts_with("warpbits/");
-    let headers: Vec<_> = HEADERS.iter().copied().filter(visible).collect();
-    let mut options = source.options.clone();
-    // Without this NVRTC takes a generic lambda for a host function.
-    options.push("-default-device".into());
-    if !options.iter().any(|option| option.trim_start_matches('-').starts_with("std")) {
-        options.push("--std=c++17".into());
-    }
+    let nvrtc = find_once(&NVRTC, target.driver_major)?;
+    let (headers, options) = (source.headers(), source.all_options());
 
     let toolchain = format!("{:?} {}", nvrtc.version, target.sm);
     let key = [toolchain.as_str(), source.name, source.text]
@@ -108,4 +131,12 @@ pub fn compile(source: &Source<'_>, target: Target) -> Result<Compiled> {
         let _ = slot.write(&compiled.image);
     }
     Ok(compiled)
+}
+
+/// A failure is not kept.
+fn find_once(chosen: &OnceLock<Nvrtc>, driver_major: i32) -> Result<&Nvrtc> {
+    match chosen.get() {
+        Some(nvrtc) => Ok(nvrtc),
+        None => Nvrtc::find(driver_major).map(|found| chosen.get_or_init(|| found)),
+    }
 }
