@@ -3,6 +3,7 @@
 //! Eight fields of `W` bits take `W` bytes, and leave the stream at the bit of a byte where they
 //! found it. So one shuffle serves a whole run: it gives each lane the 4 bytes where its field
 //! starts. A shift puts the field at the lane's top, and another brings it down with its sign.
+//! A plain field, with no sign and nothing to check, needs just one.
 
 use std::arch::x86_64::*;
 
@@ -18,16 +19,19 @@ pub(super) fn get(source: &mut Source<'_>, patterns: &mut [u32], masks: &Masks) 
     // Fields start on multiples of the width's lowest bit, counted from `skip`.
     let spacing = (width | 8) & (width | 8).wrapping_neg();
     let latest_start = 8 - spacing + skip % spacing;
-    with_order!(source.order, MSB => match width {
+    let is_plain = masks.shift == 0 && masks.sign | masks.unrepresentable == 0;
+    with_order!(source.order, MSB => match (latest_start + width > 32, is_plain) {
         _ if width == 0 || patterns.len() < 8 => (0, true),
-        _ if latest_start + width <= 32 => get_groups::<MSB, false>(source, patterns, masks),
-        _ => get_groups::<MSB, true>(source, patterns, masks),
+        (false, false) => get_groups::<MSB, false, false>(source, patterns, masks),
+        (false, true) => get_groups::<MSB, false, true>(source, patterns, masks),
+        (true, false) => get_groups::<MSB, true, false>(source, patterns, masks),
+        (true, true) => get_groups::<MSB, true, true>(source, patterns, masks),
     })
 }
 
 /// With `FIVE_BYTES` a field may reach into a fifth byte.
 #[target_feature(enable = "avx2,bmi1,bmi2")]
-fn get_groups<const MSB: bool, const FIVE_BYTES: bool>(
+fn get_groups<const MSB: bool, const FIVE_BYTES: bool, const PLAIN: bool>(
     source: &mut Source<'_>,
     patterns: &mut [u32],
     masks: &Masks,
@@ -38,7 +42,10 @@ fn get_groups<const MSB: bool, const FIVE_BYTES: bool>(
     let bit_offsets = _mm256_sub_epi32(ramp(skip, width), half_starts);
     let (shuffle, skips) =
         (word_shuffle::<MSB>(bit_offsets), _mm256_and_si256(bit_offsets, splat(7)));
-    let lifts = if MSB { skips } else { _mm256_sub_epi32(splat(32 - width), skips) };
+    // The bits of a lane above its field, and those below it.
+    let skipped = if FIVE_BYTES { splat(0) } else { skips };
+    let unused = _mm256_sub_epi32(splat(32 - width), skipped);
+    let (above, below) = if MSB { (skipped, unused) } else { (unused, skipped) };
     let drop = splat(32 - width - shift);
     let keep = splat((if sign == 0 { low_mask(width) << shift } else { !0 }) as u32);
     let high_offset = high_offset as usize;
@@ -48,15 +55,15 @@ fn get_groups<const MSB: bool, const FIVE_BYTES: bool>(
         let words = |at| {
             _mm256_shuffle_epi8(load_halves(&window[at..], &window[at + high_offset..]), shuffle)
         };
-        let tops = match (FIVE_BYTES, MSB) {
-            (false, _) => _mm256_sllv_epi32(words(0), lifts),
-            (true, true) => funnel::<MSB>(words(0), words(1), skips),
-            (true, false) => {
-                _mm256_sllv_epi32(funnel::<MSB>(words(0), words(1), skips), splat(32 - width))
-            }
+        let lanes = if FIVE_BYTES { funnel::<MSB>(words(0), words(1), skips) } else { words(0) };
+        let placed = match PLAIN {
+            true => _mm256_srlv_epi32(lanes, below),
+            false => _mm256_srav_epi32(_mm256_sllv_epi32(lanes, above), drop),
         };
-        let patterns = _mm256_and_si256(_mm256_srav_epi32(tops, drop), keep);
-        seen = _mm256_or_si256(seen, patterns);
+        let patterns = _mm256_and_si256(placed, keep);
+        if !PLAIN {
+            seen = _mm256_or_si256(seen, patterns);
+        }
         bytemuck::cast::<__m256i, [u32; 8]>(patterns)
     };
 
