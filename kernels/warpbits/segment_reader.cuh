@@ -34,7 +34,8 @@ class SegmentReader {
     if (!reader.begin(/*scans*/ true, /*segments*/ true)) return false;
     const detail::SegmentMarks marks(storage_.marks, input_, tile, 0);
     const detail::PaddedOffsets offsets = marks.offsets();
-    const u64 move = marks.measure([&](int i) { return detail::bounded_bits(item_bits, i); });
+    const auto bounded_bits = [&](int i) { return detail::bounded_bits(item_bits, i); };
+    const u64 move = marks.lengths().measure(bounded_bits).move;
     const detail::Scanned scanned = storage_.tile.scan(move, offsets);
     const u64 start = reader.locate(offsets, scanned.total);
     const detail::ItemLoop<Order, ThreadReader, Tile, Consume> items{tile, consume};

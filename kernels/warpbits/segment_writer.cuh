@@ -36,23 +36,25 @@ class SegmentWriter {
     const detail::ItemLoop<Order, ThreadWriter, Tile, Emit> items{tile, emit};
     const auto item_bits = [&](int i) { return items.count(i); };
     const detail::PaddedOffsets offsets = marks.offsets();
-    const u64 move = marks.any_in_warp() ? marks.measure(item_bits) : items.count();
-    const detail::Scanned scanned = storage_.tile.scan(move, offsets);
+    const auto lengths = marks.lengths();
+    const detail::Measured mine = lengths.measure(item_bits);
+    const detail::Scanned scanned = storage_.tile.scan(mine.move, offsets);
 
     // Padding depends on the tile's place, so here the look-back comes before the fields.
     const u64 start = detail::Chain(output_, tile, offsets, scanned.total)
                           .locate(output_, tile, Fault::kOutputTooSmall, storage_.tile.tile_start);
-    const detail::Span span = detail::padded_span(offsets, start, scanned, move);
-    if (start != detail::kNowhere) {
-      marks.write_offsets([&](u32 which) { return marks.sum(item_bits, which); },
-                          start + span.begin);
-    }
+    const detail::Span span = detail::padded_span(offsets, start, scanned, mine.move);
+    const auto bits_of = [&](u32 which) -> u64 {
+      if (mine.head_bits == detail::Measured::kUnknown) return lengths.sum(item_bits, which);
+      return which ? mine.head_bits : 0;
+    };
+    if (start != detail::kNowhere) marks.write_offsets(bits_of, start + span.begin);
     writer.write_placed(start, span, [&](auto& sink, auto& verdict) {
       items.run(sink, verdict, marks.gaps(static_cast<u32>(start)));
     });
   }
 
-  // With one width, a segment's length gives its padding, so this is the faster by far.
+  // With one width, a segment's length gives its padding, so this is the faster.
   template <class Tile, class Emit>
   WARPBITS_DEVICE void write_fixed(const Tile& tile, u32 item_bits, Emit emit) {
     TileWriter<true, Tile> writer(storage_.tile, output_, tile);

@@ -154,6 +154,21 @@ struct OneRound : Probe<32, BlockWriter<Msb, 32, 128, Rounds::kOne>::Storage> {
   }
 };
 
+// Each item is as many zeros as its data says, in segments of `option` items padded to words.
+struct PaddedZeros : Probe<64, SegmentWriter<Lsb, 64, 128>::Storage> {
+  static WARPBITS_DEVICE void run(const Arguments& arguments, Storage& storage) {
+    Output output = arguments.first;
+    output.set_equal_segments(arguments.option, Padding::word());
+    while (const auto tile = next_tile<64, 4>(output, arguments.count)) {
+      u64 zeros[4];
+      tile.load(arguments.data, zeros);
+      SegmentWriter<Lsb, 64, 128>(storage, output).write(tile, [&](auto& bits, int i) {
+        bits.put_zeros(zeros[i]);
+      });
+    }
+  }
+};
+
 // A frame is its length in 16 bits, a constant in 40, each lane's width in 7, and each lane's
 // field. The data is a value and a width for each thread, and then `option` entries of index.
 template <class Order>
@@ -219,5 +234,6 @@ struct Frames {
   X(write_frames_msb, probes::Frames<warpbits::Msb>::Write)   \
   X(read_frames_lsb, probes::Frames<warpbits::Lsb>::Read)     \
   X(read_frames_msb, probes::Frames<warpbits::Msb>::Read)     \
+  X(padded_zeros, probes::PaddedZeros)                        \
   X(misuse, probes::Misuse)                                   \
   X(one_round, probes::OneRound)

@@ -21,6 +21,7 @@ pub mod host;
 pub mod probes;
 pub mod ranges;
 pub mod records;
+mod segment_probes;
 pub mod stuffing;
 mod vectors;
 

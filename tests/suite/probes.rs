@@ -6,6 +6,7 @@ use warpbits::Order::{Lsb, Msb};
 use warpbits::{BitReader, BitWriter, Error, Order, Result, Stream};
 
 use super::frame_probes::{bad_frames_are_reported, frames_round_trip};
+use super::segment_probes::long_items_in_segments;
 
 /// One launch of a probe.
 #[derive(Clone, Default)]
@@ -38,13 +39,14 @@ pub type Runner<'a> = &'a dyn Fn(&Launch) -> Outcome;
 
 pub fn trials(name: &str, run: fn(&Launch) -> Outcome) -> Vec<Trial> {
     type Test = fn(Runner<'_>);
-    let tests: [(&str, Test); 8] = [
+    let tests: [(&str, Test); 9] = [
         ("any_fields_in_any_shape", any_fields_in_any_shape),
         ("a_bad_field_names_its_item", a_bad_field_names_its_item),
         ("bad_reads_are_reported", bad_reads_are_reported),
         ("random_access", random_access),
         ("a_changing_emitter_is_reported", a_changing_emitter_is_reported),
         ("a_bad_launch_is_reported", a_bad_launch_is_reported),
+        ("long_items_in_segments", long_items_in_segments),
         ("frames_round_trip", frames_round_trip),
         ("bad_frames_are_reported", bad_frames_are_reported),
     ];

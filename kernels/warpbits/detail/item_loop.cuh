@@ -9,6 +9,8 @@ namespace warpbits::detail {
 
 // What lies between items: here, nothing.
 struct NoGaps {
+  static constexpr bool kMayPad = false;
+
   // Whether a gap may follow any of `count` items from `first` on.
   WARPBITS_DEVICE bool among(int, int) const { return false; }
 
@@ -25,6 +27,12 @@ struct ItemLoop {
   template <class End, class Gaps = NoGaps>
   WARPBITS_DEVICE void run(End& end, Verdict& verdict, const Gaps& gaps = {}) const {
     gaps.pass(end, -1);
+    if constexpr (Gaps::kMayPad && kItems % 4 == 0) {
+      if (likely(tile.size() == kItems)) {
+        return run_in_steps<4, 1>(end, verdict, gaps, [&](int i) { run_item(end, verdict, i); });
+      }
+      assume(tile.size() < kItems);
+    }
     run_singly(end, verdict, gaps);
   }
 
@@ -78,27 +86,33 @@ struct ItemLoop {
     });
   }
 
-  template <int GroupItems, class End, class Gaps>
-  WARPBITS_DEVICE void run_in_groups(End& end, Verdict& verdict, const Gaps& gaps) const {
-    // Gaps are looked for in larger steps: a branch for each group would keep them from
-    // overlapping.
-    constexpr int kStep = kItems % 8 == 0 ? 8 : GroupItems;
-    u32 longest = 0;
+  // All of a whole thread's items. Gaps are looked for once in each `Step`, since branches keep
+  // items from overlapping. Where there is none, `run_some(first)` runs `Some` at a time.
+  template <int Step, int Some, class End, class Gaps, class RunSome>
+  WARPBITS_DEVICE void run_in_steps(End& end, Verdict& verdict, const Gaps& gaps,
+                                    RunSome run_some) const {
 #pragma unroll
-    for (int step = 0; step + kStep <= kItems; step += kStep) {
-      if (likely(!gaps.among(step, kStep))) {
+    for (int step = 0; step + Step <= kItems; step += Step) {
+      if (likely(!gaps.among(step, Step))) {
 #pragma unroll
-        for (int first = step; first < step + kStep; first += GroupItems) {
-          longest = larger(longest, run_group<GroupItems>(end, verdict, first));
-        }
+        for (int first = step; first < step + Step; first += Some) run_some(first);
       } else {
 #pragma unroll
-        for (int i = step; i < step + kStep; ++i) {
+        for (int i = step; i < step + Step; ++i) {
           run_item(end, verdict, i);
           gaps.pass(end, i);
         }
       }
     }
+  }
+
+  template <int GroupItems, class End, class Gaps>
+  WARPBITS_DEVICE void run_in_groups(End& end, Verdict& verdict, const Gaps& gaps) const {
+    constexpr int kStep = kItems % 8 == 0 ? 8 : GroupItems;
+    u32 longest = 0;
+    run_in_steps<kStep, GroupItems>(end, verdict, gaps, [&](int first) {
+      longest = larger(longest, run_group<GroupItems>(end, verdict, first));
+    });
     // A group that outgrew its word lost bits, even if the thread's total is right.
     verdict.begin_item(0);
     verdict.note_if(longest > 32, Fault::kBitCountChanged);

@@ -36,8 +36,35 @@ struct PaddedOffsets {
     return (0u - static_cast<u32>(position)) & unit_mask;
   }
 
- private:
+  // The move of `bit_count` bits and padding, whose first boundary follows `head_bits` of them.
+  WARPBITS_DEVICE u64 with_boundary(u32 head_bits, u32 bit_count) const {
+    const u32 lead = head_bits & unit_mask;
+    return kBoundary | u64{lead} << 56 | (bit_count - lead);
+  }
+
   static WARPBITS_DEVICE u32 lead_of(u64 move) { return move >> 56 & 31; }
 };
+
+// The padding at a boundary depends only on the bits since the one before it, unless it is the
+// first. So two plain sums give the scan, in a third of the instructions of combining moves.
+template <int Lanes>
+WARPBITS_DEVICE u64 shuffle_scan(u64 move, PaddedOffsets offsets) {
+  if (!likely(!ballot((move & kMaxBits) >= kNarrowLimit / 2))) {
+    return shuffle_scan<Lanes>(move,
+                               [=](u64 earlier, u64 later) { return offsets(earlier, later); });
+  }
+  const u32 lead = PaddedOffsets::lead_of(move);
+  const u32 rest = static_cast<u32>(move);
+  const u32 head_bits = narrow_scan<Lanes>(lead + rest) + lead;
+  const bool has_boundary = move & PaddedOffsets::kBoundary;
+  const u32 boundaries = ballot(has_boundary);
+  const u32 earlier = zero_extend(boundaries, lane_index());
+  const u32 previous_head = shuffle(head_bits, highest_bit(earlier) % kWarpLanes);
+  const u32 first_head =
+      shuffle(head_bits, highest_bit(boundaries & (0 - boundaries)) % kWarpLanes);
+  const u32 padding = has_boundary && earlier ? offsets.padding_bits(head_bits - previous_head) : 0;
+  const u32 bit_count = head_bits + rest + narrow_scan<Lanes>(padding) + padding;
+  return has_boundary || earlier ? offsets.with_boundary(first_head, bit_count) : bit_count;
+}
 
 }  // namespace warpbits::detail

@@ -1,15 +1,12 @@
 // Telling each thread which of its items end a segment.
 //
 // Most threads have none, so they do not search. One warp finds the tile's segments and marks
-// the ends in shared memory. An end belongs to the thread
-// that has the item before it; empty segments at the very start belong to the launch's first
-// thread.
+// the ends in shared memory. An end belongs to the thread that has the item before it; empty
+// segments at the very start belong to the launch's first thread.
 #pragma once
 
-#include <warpbits/detail/block_scan.cuh>
-#include <warpbits/detail/padded_offsets.cuh>
-#include <warpbits/detail/placement.cuh>
 #include <warpbits/detail/segment_table.cuh>
+#include <warpbits/detail/thread_padding.cuh>
 
 namespace warpbits::detail {
 
@@ -26,28 +23,6 @@ struct MarkStorage {
   u64 first_segment;
   u64 first_ends[kWarpLanes];
   u8 first_paddings[kWarpLanes];
-};
-
-// The padding among one thread's items, for an ItemLoop.
-struct PaddingGaps {
-  PaddedOffsets offsets;
-  u32 fill;
-  // What to add to a sink's or a source's phase to get the stream's.
-  u32 phase;
-  bool pads_first;
-  u32 ends;
-  // The ends of the whole warp, so that it branches as one.
-  u32 warp_ends;
-
-  WARPBITS_DEVICE bool among(int first, int count) const {
-    return warp_ends >> first & ((1 << count) - 1);
-  }
-
-  template <class End>
-  WARPBITS_DEVICE void pass(End& end, int i) const {
-    const bool pads = i < 0 ? pads_first : ends >> i & 1;
-    end.pad(fill, pads ? offsets.padding_bits(phase + end.phase()) : 0);
-  }
 };
 
 template <int Threads, class Tile>
@@ -86,38 +61,27 @@ class SegmentMarks {
     return {offsets(), table_.stream.padding_ones ? ~0u : 0, phase, pads_first_, ends_, warp_ends_};
   }
 
-  // If not, the warp's lengths are plain sums.
-  WARPBITS_DEVICE bool any_in_warp() const { return warp_ends_ || tile_.index() == 0; }
-
   WARPBITS_DEVICE u32 fixed_phase() const { return storage_.phase; }
   WARPBITS_DEVICE u64 fixed_bit_count() const {
     return u64{item_bits_} * static_cast<u32>(tile_.size()) + storage_.padding_bits[thread_index()];
   }
 
-  // This thread's items and padding as one move. `item_bits(i)` is the length of item i.
-  template <class ItemBits>
-  WARPBITS_DEVICE u64 measure(ItemBits item_bits) const {
-    u64 move = pads_first_ ? PaddedOffsets::kBoundary : 0;
-    u32 items = zero_extend(~0u, tile_.size());
-    for (u32 ends = ends_; items; ends &= ends - 1) {
-      const u32 stretch = items & (ends ^ (ends - 1));
-      move = offsets()(move, sum(item_bits, stretch));
-      if (ends) move = offsets()(move, PaddedOffsets::kBoundary);
-      items ^= stretch;
-    }
-    return move;
+  WARPBITS_DEVICE SegmentLengths<kItems> lengths() const {
+    return {offsets(), tile_.size(), pads_first_, ends_, warp_ends_};
   }
 
   // Stores the offsets of this thread's ends, given the bit at which its items start.
-  // `bits_of(which)` is the length of the items in a mask.
+  // `bits_of(which)` is the length of the items in a mask. Whole warps call it.
   template <class BitsOf>
   WARPBITS_DEVICE void write_offsets(BitsOf bits_of, u64 position) const {
     if (!table_.stream.segment_offsets) return;
     const u64 first = tile_.first();
     if (first == 0) write_offset(0, position);
+    const u64 warp_first = first - lane_index() * kItems;
+    const u32 ends_before_warp = count_ones(ballot(nth_end(lane_index()) <= warp_first));
     if (!ends_ && !pads_first_) return;
     u32 from = 0;
-    for (u64 nth = first ? count_ends_through(first) : 0;; ++nth) {
+    for (u64 nth = first ? count_ends_through(first, ends_before_warp) : 0;; ++nth) {
       // An end that falls wraps round and stops the walk, so bad ends cannot prolong it.
       const u64 len = nth_end(nth) - first - from;
       if (len > tile_.size() - from) return;
@@ -144,17 +108,6 @@ class SegmentMarks {
     if (inside) write_offset(storage_.first_segment + lane + 1, tile_start + end);
   }
 
-  // The length of the items in the mask `which`.
-  template <class ItemBits>
-  static WARPBITS_DEVICE u64 sum(ItemBits& item_bits, u32 which) {
-    u64 bit_count = 0;
-#pragma unroll
-    for (int i = 0; i < kItems; ++i) {
-      if (which >> i & 1) bit_count += item_bits(i);
-    }
-    return bit_count;
-  }
-
  private:
   // Counting from the storage's `first_segment`.
   WARPBITS_DEVICE u64 nth_end(u64 nth) const {
@@ -162,9 +115,9 @@ class SegmentMarks {
                             : table_.end_of(storage_.first_segment + nth);
   }
 
-  // How many of those end at or before `item`. It gallops, since there are usually few.
-  WARPBITS_DEVICE u64 count_ends_through(u64 item) const {
-    u64 count = 0;
+  // How many of those end at or before `item`: at least `count`. It gallops, since there are
+  // usually no more.
+  WARPBITS_DEVICE u64 count_ends_through(u64 item, u64 count) const {
     u64 step = 1;
     for (; nth_end(count + step - 1) <= item; step *= 2) count += step;
     while (step /= 2) {
@@ -234,13 +187,5 @@ class SegmentMarks {
   u32 warp_ends_;
   bool pads_first_;
 };
-
-// A thread's bits within a tile that starts at `tile_start`, from the scan of the threads' moves.
-WARPBITS_DEVICE Span padded_span(PaddedOffsets offsets, u64 tile_start, Scanned scanned, u64 move) {
-  const u64 phase = tile_start % 32;
-  const u64 begin = offsets.offset(scanned.before, phase);
-  return {begin - phase, offsets.offset(move, begin) - phase,
-          offsets.offset(scanned.total, phase) - phase};
-}
 
 }  // namespace warpbits::detail

@@ -35,8 +35,10 @@ class TileReader {
   template <class Offsets>
   WARPBITS_DEVICE u64 locate(Offsets offsets, u64 total) {
     if (!index_places_tiles<Tile>(input_)) {
-      return Chain(input_, tile_, offsets, total)
-          .locate(input_, tile_, Fault::kStreamTooShort, storage_.tile_start);
+      const u64 start = Chain(input_, tile_, offsets, total)
+                            .locate(input_, tile_, Fault::kStreamTooShort, storage_.tile_start);
+      prefetch_ahead(input_, start, offsets.offset(total));
+      return start;
     }
     if (thread_index() == 0) storage_.tile_start = locate_by_index(input_, tile_, offsets, total);
     sync_block();
@@ -49,7 +51,6 @@ class TileReader {
     bit_count = smaller(bit_count, +kMaxThreadBits);
     const auto [before, total] = storage_.scan(bit_count, PlainOffsets());
     const u64 start = locate(PlainOffsets(), total);
-    if (!index_places_tiles<Tile>(input_)) prefetch_ahead(input_, start, total);
     return read_placed(start, {before, before + bit_count, total}, body);
   }
 

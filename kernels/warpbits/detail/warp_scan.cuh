@@ -39,11 +39,12 @@ WARPBITS_DEVICE u64 shuffle_scan(u64 value, Operation combine) {
 
 WARPBITS_DEVICE bool all_narrow(u64 value) { return likely(!ballot(value >= kNarrowLimit)); }
 
-// The wrapping sum of all earlier lanes.
+// The wrapping sum of all earlier lanes, in the first `Lanes`.
+template <int Lanes = kWarpLanes>
 WARPBITS_DEVICE u32 narrow_scan(u32 value) {
   u32 sum = value;
 #pragma unroll
-  for (int distance = 1; distance < kWarpLanes; distance *= 2) sum = add_lane_below(sum, distance);
+  for (int distance = 1; distance < Lanes; distance *= 2) sum = add_lane_below(sum, distance);
   return sum - value;
 }
 

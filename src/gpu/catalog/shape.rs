@@ -73,7 +73,7 @@ impl Kernel {
 
     /// Padding can make narrow elements outgrow the queue, and rounds take twice the registers.
     fn segmented_tuning(&self) -> Tuning {
-        use FieldClass::{Integer, Quantized, SaturatingInteger, SmallFloat};
+        use FieldClass::{Integer, Quantized, SaturatingInteger, SmallFloat, UnsignedWidths};
         match (&self.fields, self.element_bytes) {
             (Quantized { .. } | SmallFloat { .. }, 2) => (512, 16, [1, 1]),
             (Quantized { .. } | SmallFloat { .. }, 4) => (256, 32, [2, 2]),
@@ -84,8 +84,8 @@ impl Kernel {
 
             (_, 1) => (512, 32, [1, 2]),
             (_, 2) => (256, 32, [2, 4]),
-            // With bytes to swap or widths to hold, a fifth block would spill.
-            (Integer, 4) if !self.msb => (256, 32, [4, 5]),
+            // With bytes to swap, a fifth block would spill. With widths to hold it pays even so.
+            (Integer | UnsignedWidths, 4) if !self.msb => (256, 32, [4, 5]),
             (_, 4) => (256, 32, [4, 4]),
             (_, _) => (256, 16, [3, 3]),
         }
