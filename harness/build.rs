@@ -73,7 +73,8 @@ fn main() -> io::Result<()> {
         build.flags(["-fsanitize-coverage=inline-8bit-counters,pc-table", "-gline-tables-only"]);
         // Each copy of an unrolled loop would get counters and checks of its own.
         build.flags(["-mllvm", "-pragma-unroll-threshold=0", "-Wno-pass-failed"]);
-        // Optimising with all these checks takes five times as long, which a short run never repays.
+        // Optimising with all these checks takes five times as long, which a short run never
+        // repays.
         if env::var("OPT_LEVEL").is_ok_and(|level| level != "3") {
             build.opt_level(0);
         }

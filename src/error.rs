@@ -14,6 +14,14 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// first, then segments, then widths, then the size of the stream, then values; within one kind
 /// the lowest index wins. A variable-length code's size depends on its values, so there the two
 /// kinds may come in either order.
+///
+/// ```
+/// use warpbits::Error;
+///
+/// let outcome = warpbits::pack(&[7u8, 8], &"u3".parse()?);
+/// assert!(matches!(outcome, Err(Error::ValueDoesNotFit { index: 1, .. })));
+/// # Ok::<(), warpbits::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

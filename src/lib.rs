@@ -2,8 +2,16 @@
 //!
 //! A [`Layout`] says how each item becomes bits. [`pack`] and [`unpack`] work on the host, and the
 //! `gpu` module on an NVIDIA GPU, where a codec can also write bits from its own kernel.
-//! [`BitWriter`] and [`BitReader`] handle the headers around a payload, and [`mod@reference`] is the
-//! slow definition that all of them are tested against.
+//! [`BitWriter`] and [`BitReader`] handle the headers around a payload, and [`mod@reference`] is
+//! the slow definition that all of them are tested against.
+//!
+//! ```
+//! let layout: warpbits::Layout = "q9:0..1".parse()?;
+//! let stream = warpbits::pack(&[0.0f32, 0.3, 1.0], &layout)?;
+//! assert_eq!(stream.bit_len(), 27);
+//! assert_eq!(warpbits::unpack::<f32>(&stream, &layout, 3)?, [0.0, 0.2994129, 1.0]);
+//! # Ok::<(), warpbits::Error>(())
+//! ```
 //!
 //! The default features are `cuda`, which needs no toolkit to build, and `cli`.
 

@@ -9,6 +9,21 @@ use crate::{Element, ElementType};
 /// An array with one row for each item, which holds one or more consecutive fields of a record.
 ///
 /// A `&[T]` converts to rows of one field.
+///
+/// ```
+/// use warpbits::ElementType::{F32, U32};
+///
+/// #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+/// #[repr(C)]
+/// struct Point {
+///     height: f32,
+///     id: u32,
+/// }
+///
+/// let rows = warpbits::Rows::new(&[Point { height: 1.0, id: 9 }], &[F32, U32]);
+/// assert_eq!(warpbits::pack_records(&[rows], &"q4:0..1,u4".parse()?)?.as_bytes(), [0x9f]);
+/// # Ok::<(), warpbits::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Rows<'a> {
     pub(crate) bytes: &'a [u8],

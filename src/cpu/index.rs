@@ -9,8 +9,8 @@ use crate::{Element, Error, Input, Layout, Result, index_len};
 /// The index of `count` items of type `T`: the bit offset of every 4,096th, and then the end. For a
 /// variable-length code, the length of each run of 64 follows.
 ///
-/// A GPU needs one to read a code, and reads an adaptive stream much faster with one. A read can also
-/// start at any of its offsets, though on a GPU that takes an index of its own. Streams with
+/// A GPU needs one to read a code, and reads an adaptive stream much faster with one. A read can
+/// also start at any of its offsets, though on a GPU that takes an index of its own. Streams with
 /// segments have their offsets instead.
 ///
 /// ```

@@ -27,6 +27,15 @@ pub fn pack<'a, T: Element>(values: &[T], format: impl Into<Format<'a>>) -> Resu
 
 /// Packs `values` into a new stream of padded [`Segments`]. Also returns the bit offset of each
 /// segment, followed by the end of the last.
+///
+/// ```
+/// use warpbits::{Padding, Segments};
+///
+/// let rows = Segments::equal(2, Padding::BYTE)?;
+/// let (stream, offsets) = warpbits::pack_segments(&[1u8, 2, 3], &"u3".parse()?, &rows)?;
+/// assert_eq!((stream.as_bytes(), offsets), (&[0b010_001, 0b011][..], vec![0, 8, 16]));
+/// # Ok::<(), warpbits::Error>(())
+/// ```
 pub fn pack_segments<'a, T: Element>(
     values: &[T],
     format: impl Into<Format<'a>>,
@@ -41,6 +50,13 @@ pub fn pack_segments<'a, T: Element>(
 /// allocates nothing.
 ///
 /// After an error the bits before the start are as they were; those after it are unspecified.
+///
+/// ```
+/// let mut bytes = [0; 2];
+/// assert_eq!(warpbits::pack_into(&[1u8, 2, 3], &"u4".parse()?, &mut bytes)?, 12);
+/// assert_eq!(bytes, [0x21, 0x03]);
+/// # Ok::<(), warpbits::Error>(())
+/// ```
 pub fn pack_into<'a, T: Element>(
     values: &[T],
     format: impl Into<Format<'a>>,

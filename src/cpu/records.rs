@@ -30,6 +30,14 @@ pub fn pack_records(arrays: &[Rows<'_>], layout: &Layout) -> Result<Stream> {
 }
 
 /// Packs records into the caller's bytes, as [`pack_into`](crate::pack_into) does values.
+///
+/// ```
+/// let (heights, ids, mut bytes) = ([0.0f32, 1.0], [7u32, 9], [0; 2]);
+/// let columns = [heights[..].into(), ids[..].into()];
+/// warpbits::pack_records_into(&columns, &"q4:0..1,u4".parse()?, &mut bytes)?;
+/// assert_eq!(bytes, [0x70, 0x9f]);
+/// # Ok::<(), warpbits::Error>(())
+/// ```
 pub fn pack_records_into<'a>(
     arrays: &[Rows<'_>],
     layout: &Layout,
@@ -42,6 +50,14 @@ pub fn pack_records_into<'a>(
 }
 
 /// Fills arrays with records, as [`unpack_into`](crate::unpack_into) does one with values.
+///
+/// ```
+/// let (mut heights, mut ids) = ([0f32; 2], [0u32; 2]);
+/// let mut columns = [heights.as_mut_slice().into(), ids.as_mut_slice().into()];
+/// warpbits::unpack_records_into(&[0x70, 0x9f], &"q4:0..1,u4".parse()?, &mut columns)?;
+/// assert_eq!((heights, ids), ([0.0, 1.0], [7, 9]));
+/// # Ok::<(), warpbits::Error>(())
+/// ```
 pub fn unpack_records_into<'a>(
     input: impl Into<Input<'a>>,
     layout: &Layout,

@@ -48,6 +48,13 @@ pub fn unpack<'a, T: Element>(
 /// allocates nothing.
 ///
 /// After an error the contents of `values` are unspecified.
+///
+/// ```
+/// let mut values = [0u8; 3];
+/// assert_eq!(warpbits::unpack_into(&[0x21, 0x03], &"u4".parse()?, &mut values)?, 12);
+/// assert_eq!(values, [1, 2, 3]);
+/// # Ok::<(), warpbits::Error>(())
+/// ```
 pub fn unpack_into<'a, T: Element>(
     input: impl Into<Input<'a>>,
     format: impl Into<Format<'a>>,

@@ -1,5 +1,5 @@
-//! The index of a chunk of variable-length codes, as it is stored: the bits of each run of 64 items,
-//! in the `lossless` layout. The index's offsets are their sums.
+//! The index of a chunk of variable-length codes, as it is stored: the bits of each run of 64
+//! items, in the `lossless` layout. The index's offsets are their sums.
 
 use std::ops::Range;
 

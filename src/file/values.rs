@@ -67,7 +67,8 @@ impl<R: Read> Reader<R> {
 }
 
 impl<R: Read + Seek> Reader<R> {
-    /// The values of some items. It reads the trailer, the index and only the chunks that hold them.
+    /// The values of some items. It reads the trailer, the index and only the chunks that hold
+    /// them.
     ///
     /// ```
     /// # use warpbits::{ElementType, file::{Header, Reader, Writer}};

@@ -100,7 +100,8 @@ impl<W: Write> Writer<W> {
     ///
     /// `stream` is the items alone, in the header's layout and order: from bit 0 to its end, with
     /// no segments. Earlier calls must have written a multiple of [`Header::chunk_len`] items. To
-    /// be cut, an adaptive stream needs a chunk length that is a multiple of 1,024, as the default is.
+    /// be cut, an adaptive stream needs a chunk length that is a multiple of 1,024, as the default
+    /// is.
     ///
     /// `index` is the stream's, from a GPU's write or [`build_index`](crate::build_index), and may
     /// have more entries than it needs. It saves decoding a variable-length code, unless that must

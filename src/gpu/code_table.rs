@@ -1,5 +1,5 @@
-//! The scheme that a kernel uses for a code, and the table that it takes. `kernels/library/codes/` reads
-//! these.
+//! The scheme that a kernel uses for a code, and the table that it takes. `kernels/library/codes/`
+//! reads these.
 
 use super::catalog::Direction;
 use super::catalog::codes::Scheme;

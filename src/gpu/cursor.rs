@@ -62,6 +62,17 @@ impl<'a, W> Cursor<'a, W> {
     /// takes its offsets from there, which is faster when widths vary, and checks them.
     /// It needs at least [`index_len`] entries, or for a variable-length code, which cannot be read
     /// without one, [`code_index_len`](crate::code_index_len).
+    ///
+    /// ```no_run
+    /// # let gpu = warpbits::gpu::Gpu::new(0)?;
+    /// let (cuda, layout) = (gpu.cuda_stream(), "u32/rice2".parse()?);
+    /// let (values, mut back) = (cuda.clone_htod(&[9u32, 3])?, cuda.alloc_zeros::<u32>(2)?);
+    /// let (mut stream, mut index) = (gpu.alloc(8)?, cuda.alloc_zeros(warpbits::code_index_len(2))?);
+    /// gpu.packer(&layout, 2)?.pack(&values, stream.at(0).index(&mut index))?;
+    /// gpu.unpacker(&layout, 2)?.unpack(stream.at(0).index(&mut index), &mut back)?;
+    /// assert_eq!((stream.read_end()?, cuda.clone_dtoh(&back)?), (8, vec![9, 3]));
+    /// # Ok::<(), warpbits::Error>(())
+    /// ```
     #[must_use]
     pub fn index(mut self, index: &'a mut impl DevicePtrMut<u64>) -> Self {
         self.beside.index = Some(index);

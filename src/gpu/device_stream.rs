@@ -16,6 +16,17 @@ use crate::{Error, Input, Result, Stream};
 ///
 /// Calls take `&mut stream` to start at bit 0, or a [`Cursor`] from [`at`](Self::at) or
 /// [`resume`](Self::resume).
+///
+/// ```no_run
+/// # let gpu = warpbits::gpu::Gpu::new(0)?;
+/// let values = gpu.cuda_stream().clone_htod(&[1u32, 2, 3])?;
+/// let mut packer = gpu.packer::<u32>(&"u4".parse()?, 3)?;
+/// let mut stream = gpu.alloc(24)?;
+/// packer.pack(&values, &mut stream)?;
+/// packer.pack(&values, stream.resume())?;
+/// assert_eq!(stream.download()?.as_bytes(), [0x21, 0x13, 0x32]);
+/// # Ok::<(), warpbits::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct DeviceStream<W = CudaSlice<u32>> {
     pub(super) words: W,
@@ -129,7 +140,8 @@ impl<W: DevicePtr<u32>> DeviceStream<W> {
 }
 
 impl<W: DevicePtr<u32> + DevicePtrMut<u32>> DeviceStream<W> {
-    /// Replaces the contents with a host stream, such as a header to [`resume`](Self::resume) after.
+    /// Replaces the contents with a host stream, such as a header to [`resume`](Self::resume)
+    /// after.
     pub fn upload(&mut self, stream: &Stream) -> Result<()> {
         let Input { bytes, bit_len, .. } = stream.into();
         let capacity_bits = self.capacity_bits();
@@ -143,7 +155,8 @@ impl<W: DevicePtr<u32> + DevicePtrMut<u32>> DeviceStream<W> {
         last_word[..rest.len()].copy_from_slice(rest);
         let last_word = if rest.is_empty() { &[][..] } else { &last_word };
         let queue = &self.streams.main;
-        // SAFETY: the words have room for both parts, and the copies end before the parts are freed.
+        // SAFETY: the words have room for both parts, and the copies end before the parts are
+        // freed.
         let copied = unsafe {
             result::memcpy_htod_async(words.address, whole, queue.cu_stream()).and_then(|()| {
                 let address = words.address + whole.len() as u64;

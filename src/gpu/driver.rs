@@ -34,6 +34,13 @@ pub struct DeviceInfo {
 }
 
 /// Lists the GPUs, without making a context on any. With none, the error says why.
+///
+/// ```
+/// match warpbits::gpu::devices() {
+///     Ok(devices) => println!("the first GPU is {}", devices[0].name),
+///     Err(error) => assert!(matches!(error, warpbits::Error::NoGpu { .. })),
+/// }
+/// ```
 pub fn devices() -> Result<Vec<DeviceInfo>> {
     let describe = |ordinal: usize| {
         let device = result::device::get(ordinal as i32)?;

@@ -10,6 +10,13 @@ use crate::{Element, Layout, Result};
 impl Gpu {
     /// [`histogram`](crate::histogram) for an array on the device. It synchronises, and only the
     /// counts cross to the host.
+    ///
+    /// ```no_run
+    /// # let gpu = warpbits::gpu::Gpu::new(0)?;
+    /// let values = gpu.cuda_stream().clone_htod(&[0u8, 1, 2, 1])?;
+    /// assert_eq!(gpu.histogram(&values, &"u2".parse()?)?, [1, 2, 1, 0]);
+    /// # Ok::<(), warpbits::Error>(())
+    /// ```
     pub fn histogram<T: Element>(
         &self,
         values: &impl DevicePtr<T>,

@@ -1,4 +1,5 @@
-//! Packing and unpacking on an NVIDIA GPU, through [`cudarc`].
+//! Packing and unpacking on an NVIDIA GPU, through [`cudarc`] 0.19. Its `DevicePtr` and
+//! `DevicePtrMut` are trusted to give true addresses and lengths, as cudarc itself trusts them.
 //!
 //! ```no_run
 //! use warpbits::gpu::Gpu;

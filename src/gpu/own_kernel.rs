@@ -58,6 +58,30 @@ impl Gpu {
 
 /// What a codec's own kernel needs to write or read one stream. It can be used again for each
 /// launch, and its calls neither allocate nor synchronise.
+///
+/// ```no_run
+/// # let gpu = warpbits::gpu::Gpu::new(0)?;
+/// use warpbits::gpu::cudarc::driver::PushKernelArg;
+///
+/// let source = r#"
+///     #include <warpbits/warpbits.cuh>
+///     extern "C" __global__ void count_up(size_t count, warpbits::Output output) {
+///       using Writer = warpbits::BlockWriter<warpbits::Lsb, 32, 128>;
+///       __shared__ Writer::Storage storage;
+///       const auto tile = warpbits::block_tile<32, 1>(count);
+///       Writer(storage, output).write_fixed(tile, 4, [&](auto& bits, int) {
+///         bits.put(tile.first(), 4);
+///       });
+///     }"#;
+/// let kernel = gpu.compile(source)?.load_function("count_up")?;
+/// let (count, mut scratch, mut stream) = (4, gpu.scratch(1)?, gpu.alloc(16)?);
+/// let (grid, output) = (warpbits::gpu::tile_grid(32, 1, count)?, scratch.output(&mut stream)?);
+/// // SAFETY: the arguments are the kernel's.
+/// unsafe { gpu.cuda_stream().launch_builder(&kernel).arg(&count).arg(&output).launch(grid) }?;
+/// drop(output);
+/// assert_eq!(stream.download()?.as_bytes(), [0x10, 0x32]);
+/// # Ok::<(), warpbits::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Scratch {
     cells: CudaSlice<u64>,

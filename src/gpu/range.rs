@@ -15,6 +15,13 @@ const MAX_BLOCKS: usize = 4096;
 impl Gpu {
     /// [`data_range`](crate::data_range) for an array on the device. It synchronises, and only the
     /// two ends cross to the host.
+    ///
+    /// ```no_run
+    /// # let gpu = warpbits::gpu::Gpu::new(0)?;
+    /// let values = gpu.cuda_stream().clone_htod(&[3.0f32, -1.5, 1e20])?;
+    /// assert_eq!(gpu.data_range(&values, Some(1e20))?, Some(-1.5..=3.0));
+    /// # Ok::<(), warpbits::Error>(())
+    /// ```
     pub fn data_range<T: Element>(
         &self,
         values: &impl DevicePtr<T>,

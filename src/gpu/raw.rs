@@ -3,6 +3,32 @@
 //!
 //! Make a [`Plan`], load it with a [`Loader`], and [launch](Kernel::launch) it with a [`Call`].
 //! The caller owns all memory, and reads the result from a [`Status`].
+//!
+//! ```no_run
+//! use warpbits::ElementType;
+//! use warpbits::gpu::raw::{Array, Call, Direction, Loader, Plan, Status};
+//! # use warpbits::gpu::cudarc::driver::DevicePtr;
+//! # let gpu = warpbits::gpu::Gpu::new(0)?;
+//! # let (cuda, cu_stream) = (gpu.cuda_stream(), gpu.cuda_stream().cu_stream().cast());
+//! # let memory = cuda.clone_htod(&[511u32; 1024])?;
+//! # let values = memory.device_ptr(cuda).0;
+//! # let (words, status, scratch) = (values + 128, values + 256, values + 512);
+//!
+//! // `values`, `words`, `status` and `scratch` are device addresses.
+//! let plan = Plan::for_layout(Direction::Pack, ElementType::U32, &"u9".parse()?)?;
+//! let mut call = Call::default();
+//! (call.words, call.capacity_bits, call.start_bit) = (words, 32, Some(0));
+//! (call.status, call.scratch) = (status, Array { address: scratch, len: plan.scratch_len(2) });
+//! // SAFETY: the stream's context is current, and the memory is its own and large enough.
+//! unsafe {
+//!     let kernel = Loader::new()?.load(plan)?;
+//!     kernel.launch(cu_stream, Array { address: values, len: 2 }, Array::default(), &call)?;
+//! }
+//! # let bytes = cuda.clone_dtoh(&memory.slice(64..96))?;
+//! let status: Status = bytemuck::pod_read_unaligned(bytemuck::cast_slice(&bytes)); // copied back
+//! assert_eq!(status.end_bit(call.capacity_bits)?, 18);
+//! # Ok::<(), warpbits::Error>(())
+//! ```
 
 use std::collections::HashMap;
 use std::ffi::{CString, c_void};
@@ -136,7 +162,8 @@ impl Kernel {
 
     /// # Safety
     ///
-    /// The launches must be the plan's, for addresses that are valid as in [`launch`](Self::launch).
+    /// The launches must be the plan's, for addresses that are valid as in
+    /// [`launch`](Self::launch).
     unsafe fn run(
         &self,
         stream: *mut c_void,

@@ -61,6 +61,19 @@ device_rows!(read CudaSlice<T>, CudaView<'_, T>, CudaViewMut<'_, T>);
 device_rows!(write CudaSlice<T>, CudaViewMut<'_, T>);
 
 /// Packs records from arrays of rows. Its calls behave as a [`Packer`](super::Packer)'s do.
+///
+/// ```no_run
+/// # let gpu = warpbits::gpu::Gpu::new(0)?;
+/// use warpbits::ElementType::{F32, U32};
+///
+/// let cuda = gpu.cuda_stream();
+/// let (heights, ids) = (cuda.clone_htod(&[0.0f32, 1.0])?, cuda.clone_htod(&[7u32, 9])?);
+/// let mut packer = gpu.record_packer(&"q4:0..1,u4".parse()?, &[&[F32], &[U32]], 2)?;
+/// let mut stream = gpu.alloc(16)?;
+/// packer.pack(&[&heights, &ids], &mut stream)?;
+/// assert_eq!(stream.download()?.as_bytes(), [0x70, 0x9f]);
+/// # Ok::<(), warpbits::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct RecordPacker(Coder);
 

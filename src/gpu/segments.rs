@@ -10,6 +10,20 @@ use crate::layout::segments::Bounds;
 use crate::{Padding, Result, Segments};
 
 /// [`Segments`] that a kernel can read. Give them to [`Cursor::segments`](super::Cursor::segments).
+///
+/// ```no_run
+/// # let gpu = warpbits::gpu::Gpu::new(0)?;
+/// use warpbits::{Padding, Segments};
+///
+/// let cuda = gpu.cuda_stream();
+/// let (values, mut offsets) = (cuda.clone_htod(&[1u32, 2, 3])?, cuda.alloc_zeros(3)?);
+/// let rows = gpu.upload_segments(&Segments::equal(2, Padding::BYTE)?)?;
+/// let mut packer = gpu.packer::<u32>(&"u3".parse()?, 3)?.with_segments()?;
+/// let mut stream = gpu.alloc(16)?;
+/// packer.pack(&values, stream.at(0).segments(&rows).segment_offsets(&mut offsets))?;
+/// assert_eq!((stream.bit_len()?, cuda.clone_dtoh(&offsets)?), (16, vec![0, 8, 16]));
+/// # Ok::<(), warpbits::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct DeviceSegments {
     bounds: DeviceBounds,

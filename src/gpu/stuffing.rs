@@ -15,6 +15,15 @@ use crate::{Error, Result};
 const MAX_BLOCKS: usize = 1024;
 
 /// [`stuff_jpeg`](crate::stuff_jpeg) on the device. Its calls neither allocate nor synchronise.
+///
+/// ```no_run
+/// # let gpu = warpbits::gpu::Gpu::new(0)?;
+/// let scan = gpu.upload(&warpbits::Stream::new(vec![0x12, 0xff], 16)?)?;
+/// let mut stuffed = gpu.alloc(32)?;
+/// gpu.jpeg_stuffer(scan.capacity_bits())?.stuff(&scan, None, &mut stuffed)?;
+/// assert_eq!(stuffed.download()?.as_bytes(), [0x12, 0xff, 0x00]);
+/// # Ok::<(), warpbits::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct JpegStuffer {
     begin: Begin,

@@ -8,7 +8,15 @@ use half::{bf16, f16};
 use super::float_format::FloatFormat;
 use crate::{Error, Result};
 
-/// A number type that can be packed: the 8- to 64-bit integers, [`f16`](struct@f16), [`bf16`], `f32` and `f64`.
+/// A number type that can be packed: the 8- to 64-bit integers, [`f16`](struct@f16), [`bf16`],
+/// `f32` and `f64`.
+///
+/// ```
+/// use warpbits::{Element, ElementType};
+///
+/// assert_eq!((f32::TYPE, f32::TYPE.bits()), ("f32".parse::<ElementType>()?, 32));
+/// # Ok::<(), warpbits::Error>(())
+/// ```
 pub trait Element: sealed::Sealed + Send + Sync + fmt::Debug {
     /// This type, as a value.
     const TYPE: ElementType;

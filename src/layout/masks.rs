@@ -12,7 +12,8 @@ pub(crate) fn low_mask(width: u32) -> u64 {
     !u64::MAX.unbounded_shl(width)
 }
 
-/// All arithmetic wraps at the element's size. `kernels/library/fields/integer.cuh` mirrors this struct.
+/// All arithmetic wraps at the element's size. `kernels/library/fields/integer.cuh` mirrors this
+/// struct.
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub(crate) struct Masks {

@@ -111,6 +111,14 @@ impl Layout {
     ///
     /// A flat array holds a record's fields side by side. For several arrays or element types, see
     /// [`pack_records`](crate::pack_records).
+    ///
+    /// ```
+    /// use warpbits::Layout;
+    ///
+    /// let layout = Layout::record([Layout::unsigned(14)?, Layout::quantized(18, 0.0..=1.0)?])?;
+    /// assert_eq!((layout.to_string(), layout.bits_per_item()), ("u14,q18:0..1".into(), Some(32)));
+    /// # Ok::<(), warpbits::Error>(())
+    /// ```
     pub fn record(parts: impl IntoIterator<Item = Self>) -> Result<Self> {
         let parts: Vec<Self> = parts.into_iter().take(MAX_FIELDS + 1).collect();
         let record = Self::of_fields(parts.iter().flat_map(|part| part.fields.clone()).collect())?;

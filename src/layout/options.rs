@@ -7,6 +7,12 @@ use crate::{Error, Result};
 
 /// How a float between two codes of a `u`, `i`, `q`, `fix` or `ufix` field picks one. Small floats
 /// always round ties to even.
+///
+/// ```
+/// let layout = warpbits::Layout::unsigned(8)?.with_rounding(warpbits::Rounding::HalfUp);
+/// assert_eq!(warpbits::pack(&[0.5f32, 2.5], &layout)?.as_bytes(), [1, 3]);
+/// # Ok::<(), warpbits::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Rounding {
@@ -22,6 +28,12 @@ pub enum Rounding {
 }
 
 /// What becomes of a value that, once rounded, lies outside its field.
+///
+/// ```
+/// let layout = warpbits::Layout::unsigned(8)?.with_overflow(warpbits::Overflow::Saturate);
+/// assert_eq!(warpbits::pack(&[-5, 300], &layout)?.as_bytes(), [0, 255]);
+/// # Ok::<(), warpbits::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Overflow {

@@ -6,6 +6,15 @@ use std::str::FromStr;
 use crate::{Error, Result};
 
 /// Which end of a byte, and of a field, comes first in the stream.
+///
+/// ```
+/// use warpbits::{Layout, Order};
+///
+/// let pack = |order| warpbits::pack(&[1u8, 2], &Layout::unsigned(4)?.with_order(order));
+/// assert_eq!(pack(Order::Lsb)?.as_bytes(), [0x21]);
+/// assert_eq!(pack(Order::Msb)?.as_bytes(), [0x12]);
+/// # Ok::<(), warpbits::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Order {
     /// Stream bit `i` is bit `i % 8` of byte `i / 8`, and a field's low bit goes first, as in

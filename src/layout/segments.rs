@@ -11,6 +11,13 @@ use crate::{Error, Result};
 /// How a segment is filled out. Boundaries are counted from stream bit 0.
 ///
 /// It parses from and prints as `1`, `8` or `32`, with `:ones` after it for ones.
+///
+/// ```
+/// use warpbits::Padding;
+///
+/// assert_eq!("8:ones".parse::<Padding>()?, Padding::BYTE.with_ones());
+/// # Ok::<(), warpbits::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Padding {
     unit_bits: u32,

@@ -19,9 +19,9 @@ pub struct FieldBits {
 /// Calls `visit` for each field of `count` items, in the order of their values. `element` is their
 /// type, which matters only for widths given value by value and for adaptive layouts.
 ///
-/// In an adaptive layout a value's bits are its residual plus a bias, or the element itself. A fill,
-/// or a value that its frame repeats, has none. In a variable-length code the width is that of the
-/// whole code, and `code` is the field that it stands for.
+/// In an adaptive layout a value's bits are its residual plus a bias, or the element itself. A
+/// fill, or a value that its frame repeats, has none. In a variable-length code the width is that
+/// of the whole code, and `code` is the field that it stands for.
 ///
 /// ```
 /// use warpbits::{ElementType, reference};

@@ -2,6 +2,12 @@
 //!
 //! Every other back end is tested against these functions. They take the arguments of their
 //! namesakes at the crate's root, give the same results, and share no packing code with them.
+//!
+//! ```
+//! let (values, layout) = ([0.25f32, 1.0], "q9:0..1".parse()?);
+//! assert_eq!(warpbits::reference::pack(&values, &layout)?, warpbits::pack(&values, &layout)?);
+//! # Ok::<(), warpbits::Error>(())
+//! ```
 
 mod adaptive;
 mod code;

@@ -36,8 +36,8 @@ fn a_host_header_is_kept(gpu: &Gpu) -> Result<()> {
     Ok(())
 }
 
-/// A capture fails if a call allocates with `cuMemAlloc` or synchronises, and a replay shows whether
-/// anything was frozen on the host. cudarc's event tracking is on.
+/// A capture fails if a call allocates with `cuMemAlloc` or synchronises, and a replay shows
+/// whether anything was frozen on the host. cudarc's event tracking is on.
 fn a_graph_replays_on_new_data(gpu: &Gpu) -> Result<()> {
     let (cuda, len, layout) = (gpu.cuda_stream(), 100_000, Layout::unsigned(11)?);
     let (mut values, mut widths) = (cuda.alloc_zeros::<u32>(len)?, cuda.alloc_zeros::<u8>(len)?);

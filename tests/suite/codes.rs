@@ -238,7 +238,8 @@ fn random_cases(backend: &dyn Backend, scale: Scale) {
     }
 }
 
-/// `count(values, layout)` must give the reference's histograms and errors, for an `i16` and an `f32`.
+/// `count(values, layout)` must give the reference's histograms and errors, for an `i16` and an
+/// `f32`.
 pub fn check_histograms(
     integers: impl Fn(&[i16], &Layout) -> Result<Vec<u64>>,
     floats: impl Fn(&[f32], &Layout) -> Result<Vec<u64>>,

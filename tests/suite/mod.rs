@@ -40,7 +40,8 @@ pub struct Scale {
     pub tile_items: usize,
     pub random_cases: u32,
     pub random_len: usize,
-    /// For the adaptive layouts, and again for variable-length codes. With none, they are not tested.
+    /// For the adaptive layouts, and again for variable-length codes. With none, they are not
+    /// tested.
     pub codec_cases: u32,
     pub has_index: bool,
 }

@@ -68,7 +68,8 @@ impl Nvcomp {
         let temp = temp.device_ptr(&cuda).0;
 
         let compress = || {
-            // SAFETY: as above. Each array has the size that nvCOMP asked for, and outlives the last wait.
+            // SAFETY: as above. Each array has the size that nvCOMP asked for, and outlives the
+            // last wait.
             unsafe {
                 call!(library, "nvcompBatchedANSCompressAsync"(
                     from => u64, sizes => u64, CHUNK_BYTES => usize, chunks => usize, temp => u64,

@@ -51,7 +51,8 @@ impl Plan<'_> {
     /// `values` is the device address of the plan's array, and `packed` of a tenth more bytes.
     pub unsafe fn compress(&self, values: u64, packed: u64) {
         let (library, handle) = (self.library, self.handle);
-        // SAFETY: as in `bitcomp`, and the caller vouches for the addresses. Its step is twice the bound.
+        // SAFETY: as in `bitcomp`, and the caller vouches for the addresses. Its step is twice the
+        // bound.
         unsafe {
             match self.bound.map(|bound| 2.0 * bound) {
                 None => {

@@ -110,7 +110,8 @@ impl Input {
         Ok(bytes)
     }
 
-    /// Lets a pipe be read twice, by copying it to a temporary file. It must not have been read yet.
+    /// Lets a pipe be read twice, by copying it to a temporary file. It must not have been read
+    /// yet.
     pub fn spool(&mut self) -> Result<()> {
         if self.byte_len.is_some() {
             return Ok(());

@@ -7,6 +7,11 @@ use crate::{Element, Layout, Result};
 /// How often each symbol of a field of up to 16 bits occurs, for
 /// [`PrefixCode::from_counts`](crate::PrefixCode::from_counts). A symbol is the field's bits,
 /// zigzag-folded if it is signed. Any code that the layout has already is ignored.
+///
+/// ```
+/// assert_eq!(warpbits::histogram(&[0i8, -1, 1, -1], &"i2".parse()?)?, [1, 2, 1, 0]);
+/// # Ok::<(), warpbits::Error>(())
+/// ```
 pub fn histogram<T: Element>(values: &[T], layout: &Layout) -> Result<Vec<u64>> {
     let (field, fold) = layout.symbol_field(T::TYPE)?;
     count(

@@ -18,8 +18,8 @@ pub enum FieldClass {
     SmallFloat {
         brain: bool,
     },
-    /// The kernels in `kernels/library/adaptive/`, which have no class of fields: those that write and read
-    /// frames, and the one that finds them with no index.
+    /// The kernels in `kernels/library/adaptive/`, which have no class of fields: those that write
+    /// and read frames, and the one that finds them with no index.
     Adaptive,
     FrameFinder,
     /// A field in a variable-length code.

@@ -90,6 +90,16 @@ pub(crate) fn max_bits(element: ElementType, count: usize) -> u64 {
 
 impl Layout {
     /// `abs:E`: widths follow the data, and no `f32` or `f64` moves by more than `bound`.
+    ///
+    /// ```
+    /// let wave: Vec<f32> = (0..10_000).map(|i| (i as f32 / 99.0).sin()).collect();
+    /// let layout = warpbits::Layout::absolute_error(0.01)?;
+    /// let stream = warpbits::pack(&wave, &layout)?;
+    /// let back: Vec<f32> = warpbits::unpack(&stream, &layout, wave.len())?;
+    /// assert!(stream.bit_len() < 4 * 10_000);
+    /// assert!(wave.iter().zip(back).all(|(x, y)| (x - y).abs() <= 0.01));
+    /// # Ok::<(), warpbits::Error>(())
+    /// ```
     pub fn absolute_error(bound: f64) -> Result<Self> {
         Self::single(Field::Adaptive(Bound::Absolute(bound)))
     }

@@ -1,7 +1,7 @@
 //! The choices that an encoder makes from a few of a frame's values, before it looks at the rest.
 //!
-//! They change the size, and never what the stream guarantees. `kernels/library/adaptive/plan.cuh` makes the
-//! same ones, so that every back end writes the same bytes.
+//! They change the size, and never what the stream guarantees. `kernels/library/adaptive/plan.cuh`
+//! makes the same ones, so that every back end writes the same bytes.
 
 use super::Codec;
 use super::frame::{BLOCK_VALUES, GROUP_VALUES, GROUPS, Map};

@@ -1,4 +1,5 @@
-//! The arithmetic of steps, in the element's own type. `kernels/library/adaptive/steps.cuh` mirrors it.
+//! The arithmetic of steps, in the element's own type. `kernels/library/adaptive/steps.cuh` mirrors
+//! it.
 
 use std::ops::{Div, Mul, Sub};
 

@@ -121,6 +121,12 @@ impl Fault {
 impl Layout {
     /// `/riceK`: the number shifted down by `order` as that many zeros, a one, and its low bits.
     /// The zeros may be up to 2^24.
+    ///
+    /// ```
+    /// let layout = warpbits::Layout::unsigned(8)?.with_rice(2)?.with_order(warpbits::Order::Msb);
+    /// assert_eq!(warpbits::pack(&[9u8, 3], &layout)?.as_bytes(), [0b00101_111]);
+    /// # Ok::<(), warpbits::Error>(())
+    /// ```
     pub fn with_rice(self, order: u32) -> Result<Self> {
         self.in_code(Code::Rice(order))
     }

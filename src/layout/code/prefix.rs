@@ -14,6 +14,12 @@ pub(crate) const MAX_LENGTH: u32 = 32;
 
 /// One symbol's code. Its first bit goes first in either order, as DEFLATE and JPEG both have it.
 /// `warpbits::Codeword` in the CUDA headers is the same.
+///
+/// ```
+/// let code = warpbits::PrefixCode::from_lengths(&[2, 1, 2])?;
+/// assert_eq!(code.codewords()[2], warpbits::Codeword { bits: 0b11, length: 2 });
+/// # Ok::<(), warpbits::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Codeword {

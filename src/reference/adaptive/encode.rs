@@ -76,8 +76,8 @@ fn body(codec: Codec, patterns: &[u64]) -> (bool, Bits) {
     }
 }
 
-/// A whole frame of codes. A value with none repeats the code before it; those at the start take the
-/// last code of the first group that has any.
+/// A whole frame of codes. A value with none repeats the code before it; those at the start take
+/// the last code of the first group that has any.
 fn bridge_holes(stored: &[Stored]) -> Vec<i128> {
     let code = |value: &Stored| if let &Stored::Code(code) = value { Some(code) } else { None };
     let mut groups = stored.chunks(GROUP_VALUES);
