@@ -135,7 +135,7 @@ class Tile {
   WARPBITS_DEVICE void store(T* array, int offset, const T (&items)[Batch],
                              ArrayStorage<T, Threads, Batch>& storage) const {
     static_assert(Items % Batch == 0, "make the batch divide the thread's items");
-    constexpr int kVectors = sizeof(items) / sizeof(detail::Vector);
+    constexpr int kVectors = sizeof(T) * Batch / sizeof(detail::Vector);
     if constexpr (ArrayStorage<T, Threads, Batch>::kStaged && (kVectors & (kVectors - 1)) == 0 &&
                   kVectors <= detail::kWarpLanes) {
       const bool aligned = reinterpret_cast<u64>(array) % sizeof(detail::Vector) == 0;

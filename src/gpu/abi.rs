@@ -1,4 +1,4 @@
-//! The structs that kernels receive, as `kernels/warpbits/stream.cuh` declares them.
+//! The structs that kernels receive, as `kernels/warpbits/detail/launch.cuh` declares them.
 
 use bytemuck::{Pod, Zeroable};
 

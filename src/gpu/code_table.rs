@@ -8,7 +8,7 @@ use crate::layout::code::{self, Coded, Fold};
 use crate::layout::conversion::Conversion;
 use crate::{Codeword, ElementType, Layout, Order};
 
-/// `Fault` in `kernels/warpbits/stream.cuh`.
+/// `Fault` in `kernels/warpbits/fault.cuh`.
 const VALUE_DOES_NOT_FIT: u32 = 0x50;
 const NO_CODEWORD: u32 = 0x53;
 

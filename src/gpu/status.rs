@@ -37,7 +37,7 @@ impl Status {
         }
     }
 
-    /// The codes are those of `Fault` in `kernels/warpbits/stream.cuh`.
+    /// The codes are those of `Fault` in `kernels/warpbits/fault.cuh`.
     fn explain(&self, code: u8, index: u64, capacity_bits: u64) -> Error {
         let needed_bits = self.end_bit;
         let reason = match code {

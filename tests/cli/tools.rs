@@ -150,9 +150,20 @@ fn verify_says_how_much_of_a_bare_stream_is_left() {
     let sandbox = Sandbox::with(&[("s", &[0; 10])]);
     for input in ["verify s", "s | verify -"] {
         let line = format!("{input} --raw --layout u9 --dtype u16");
-        assert_has(&sandbox.text(&format!("{line} --count 2"), 0), &["unread 62 bits after"]);
+        let counted = sandbox.text(&format!("{line} --count 2"), 0);
+        // A pipe is not read past the count, as it may never end.
+        assert_eq!(counted.contains("62 bits after"), input == "verify s");
         assert_has(&sandbox.text(&format!("{line} --bit-offset 8"), 0), &["unread 0 bits after"]);
     }
+}
+
+#[test]
+fn diff_takes_the_count_from_the_trailer_of_a_piped_file() {
+    let sandbox = Sandbox::with(&[("values", &[1, 2, 3]), ("padded", &[0x21, 0x03, 0, 0])]);
+    sandbox.run("values | encode - -o s --layout u4 --dtype u8");
+    sandbox.run("s | diff padded - --raw");
+    sandbox.write("longer", &[0x21, 0x03, 0, 0, 0, 0]);
+    sandbox.text("longer | diff - s --raw", 1);
 }
 
 #[test]

@@ -78,10 +78,8 @@ impl BareBlocks {
         Ok((Self { window, batches, item_count, may_end_early, next_item: 0, next_bit }, coding))
     }
 
-    /// No block can be read after this.
-    pub fn unread_bits(&mut self) -> Result<u64> {
-        self.window.input.skip_to(u64::MAX)?;
-        Ok(self.window.input.byte_offset().saturating_mul(8).saturating_sub(self.next_bit))
+    pub fn unread_bits(&self) -> Option<u64> {
+        Some(self.window.input.byte_len()?.saturating_mul(8).saturating_sub(self.next_bit))
     }
 
     /// The next block, passing over those that end at or before item `first`.

@@ -111,10 +111,9 @@ impl StreamInput {
         if let Kind::File(chunks) = &self.kind { chunks.totals() } else { None }
     }
 
-    /// The bits of a bare stream that follow its last block. It reads a pipe to its end.
-    pub fn unread_bits(&mut self) -> Result<Option<u64>> {
-        let Kind::Bare(blocks) = &mut self.kind else { return Ok(None) };
-        blocks.unread_bits().map(Some).map_err(|failure| failure.within(&self.name))
+    /// The bits of a bare stream that follow its last block, unless it is a pipe, which may not end.
+    pub fn unread_bits(&self) -> Option<u64> {
+        if let Kind::Bare(blocks) = &self.kind { blocks.unread_bits() } else { None }
     }
 
     /// How often damage has been passed over.

@@ -49,7 +49,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let mut findings = header_differences(&a.stream, &b.stream);
     let mut difference = first_difference(&mut a, &mut b)?;
     if difference.is_none() && arguments.read.count.is_none() {
-        difference = surplus(&mut a.stream, &b.stream)?.or(surplus(&mut b.stream, &a.stream)?);
+        difference = surplus(&a.stream, &b.stream).or(surplus(&b.stream, &a.stream));
     }
     let value_count = a.stream.item_count().unwrap_or_default() * codings[0].field_count() as u64;
     let same = format!("the same {}", counted(value_count, "value"));
@@ -120,14 +120,14 @@ fn first_difference(a: &mut Side<'_>, b: &mut Side<'_>) -> Result<Option<String>
 
 /// A bare stream is read only as far as a file's count, so what follows must be no more than the
 /// rest of a GPU's last word.
-fn surplus(stream: &mut StreamInput, other: &StreamInput) -> Result<Option<String>> {
-    let bit_count = if other.is_bare() { None } else { stream.unread_bits()? };
-    Ok(bit_count.filter(|&bit_count| bit_count >= 32).map(|bit_count| {
+fn surplus(stream: &StreamInput, other: &StreamInput) -> Option<String> {
+    let bit_count = if other.is_bare() { None } else { stream.unread_bits() };
+    bit_count.filter(|&bit_count| bit_count >= 32).map(|bit_count| {
         format!(
             "every field of {} is the same, but {} has {bit_count} bits more",
             other.name, stream.name
         )
-    }))
+    })
 }
 
 /// A stream that has ended has no field.

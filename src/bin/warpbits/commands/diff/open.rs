@@ -17,7 +17,16 @@ pub fn both([a, b]: [&Source; 2], options: &ReadOptions) -> Result<[StreamInput;
 }
 
 /// If just one is a file, it is the first.
-fn in_turn([first, second]: [Input; 2], options: &ReadOptions) -> Result<[StreamInput; 2]> {
+fn in_turn([mut first, mut second]: [Input; 2], options: &ReadOptions) -> Result<[StreamInput; 2]> {
+    // The bare stream needs the file's count, which may be only in the trailer. Its own length
+    // shows whether more follows.
+    if options.count.is_none()
+        && first.peek(MAGIC.len())? == MAGIC
+        && second.peek(MAGIC.len())? != MAGIC
+    {
+        first.spool()?;
+        second.spool()?;
+    }
     let open = |input, options: &ReadOptions| {
         let mut stream = StreamInput::of_input(input, options, Manner::Comparing)?;
         stream.read_ahead().map(|()| stream)

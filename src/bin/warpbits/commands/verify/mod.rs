@@ -98,7 +98,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         }
         _ => Ok(()),
     };
-    let (unread_bits, errors) = (stream.unread_bits()?, original.as_ref().map(|_| &errors));
+    let (unread_bits, errors) = (stream.unread_bits(), original.as_ref().map(|_| &errors));
     terminal::end_progress();
     let printed = print_findings(&stream, item_count, unread_bits, &device, errors);
     verdict.and(printed)
