@@ -188,7 +188,7 @@ impl Ruler<'_> {
     }
 }
 
-fn sum_and_widest(isa: Isa, widths: &[u8]) -> (u64, u8) {
+pub(super) fn sum_and_widest(isa: Isa, widths: &[u8]) -> (u64, u8) {
     /// As many bytes as a `u16` can sum: narrow lanes make for few instructions.
     const BLOCK: usize = 256;
     #[inline(always)]

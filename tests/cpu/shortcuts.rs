@@ -6,7 +6,7 @@ use warpbits::{Element, Input, Layout, Order, Output, Rounding, reference};
 
 /// Requires the reference's bytes, values and errors, with and without vector instructions.
 fn check<T: Element>(values: &[T], layout: &Layout, start_bit: u64) {
-    let dirty = vec![0xa5; size_of_val(values) + 64];
+    let dirty = vec![0xa5; 2 * size_of_val(values) + 64];
     let (mut wanted, mut wanted_values) = (dirty.clone(), values.to_vec());
     let end_bit = reference::pack_into(values, layout, Output::new(&mut wanted).at(start_bit));
     let stream = &wanted[..end_bit.clone().unwrap_or(0).div_ceil(8) as usize];
@@ -35,6 +35,24 @@ fn every_width_packs_from_every_bit_of_a_byte() {
         for layout in layouts.map(|layout| layout.unwrap().with_order(order)) {
             for start_bit in 0..8 {
                 check(&values[rng.usize(..8)..rng.usize(500..700)], &layout, start_bit);
+            }
+        }
+    }
+}
+
+/// A code of over 32 bits, or of too large a number, sends its whole chunk the slow way.
+#[test]
+fn golomb_codes_at_the_edge_of_short_have_the_reference_bytes() {
+    for (code_order, order) in (0..34).flat_map(|k| [(k, Order::Lsb), (k, Order::Msb)]) {
+        let rice_edges = (0..35).map(|zeros| zeros << code_order);
+        let exp_golomb_edges =
+            (code_order..35).flat_map(|bit| [1 << bit, (1 << bit) - (1 << code_order)]);
+        for (code, edges) in
+            [("rice", Vec::<u64>::from_iter(rice_edges)), ("eg", exp_golomb_edges.collect())]
+        {
+            let layout: Layout = format!("u64/{code}{code_order}").parse().unwrap();
+            for number in edges.iter().flat_map(|&edge| [edge, edge.saturating_sub(1)]) {
+                check(&[number; 35], &layout.clone().with_order(order), 3);
             }
         }
     }

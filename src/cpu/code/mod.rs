@@ -6,6 +6,7 @@ pub(crate) mod histogram;
 mod numbers;
 mod pack;
 pub(super) mod put;
+mod short;
 mod unpack;
 
 pub(super) use pack::Values;

@@ -4,13 +4,15 @@ use std::ops::Range;
 
 use super::numbers::{Converter, Outcome};
 use super::put::{Code, Unary};
+use super::short::ShortCodes;
+use crate::cpu::given::{self, Meaning};
 use crate::cpu::isa::Isa;
-use crate::cpu::plan::{Plan, Span};
+use crate::cpu::plan::{Plan, Span, sum_and_widest};
 use crate::cpu::runs::Runs;
 use crate::cpu::sink::with_order;
 use crate::cpu::writer::write_tasks;
 use crate::layout::code::{Coded, Scheme};
-use crate::{ElementType, Layout, Output, Result, Segments};
+use crate::{ElementType, Layout, Order, Output, Result, Segments};
 
 /// Runs `$body` with `$code` as the function from a number to its code, so that each scheme has a
 /// loop of its own.
@@ -54,11 +56,17 @@ impl<'a> Values<'a> {
     /// Measures every code, and so finds any value that has none.
     pub(in crate::cpu) fn plan(&self, segments: Option<&Segments>, start_bit: u64) -> Result<Plan> {
         let count = self.bytes.len() / self.converter.stride.row_bytes;
+        let isa = Isa::detect();
         Plan::measured(self.layout.order(), count, segments, start_bit, &|items: Range<usize>| {
             let (mut span, mut runs) = (Span::default(), Runs::new(segments, count, items.start));
+            // Lengths are the same in either order, and this one reverses nothing.
+            let mut short = ShortCodes::new(isa, self.scheme, Order::Msb);
             let mut measure = |numbers: &[u64]| {
                 runs.take(numbers.len()).try_for_each(|(run, padding)| {
-                    let bit_count = with_scheme!(self, code => sum_bits(numbers, run, code))?;
+                    let bit_count = match short.make(&numbers[run.clone()]) {
+                        Some((_, widths)) => sum_and_widest(isa, widths).0,
+                        None => with_scheme!(self, code => sum_bits(numbers, run, code))?,
+                    };
                     span.push(bit_count, padding);
                     Ok(())
                 })
@@ -72,8 +80,13 @@ impl<'a> Values<'a> {
 
     pub(in crate::cpu) fn write(&self, plan: &Plan, output: Output<'_>) -> Result<u64> {
         write_tasks(plan, output, &|writer, items| {
+            let mut short = ShortCodes::new(plan.isa, self.scheme, plan.order);
             let mut write = |numbers: &[u64]| {
                 writer.write(numbers.len(), |sink, run| {
+                    if let Some((fields, widths)) = short.make(&numbers[run.clone()]) {
+                        let meaning = Meaning::new(ElementType::U32);
+                        return given::put(plan.isa, sink, fields, widths, meaning);
+                    }
                     with_scheme!(self, code => with_order!(plan.order, MSB => sink.with_isa(
                         plan.isa,
                         #[inline(always)]
