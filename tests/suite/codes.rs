@@ -15,6 +15,7 @@ pub const TESTS: &[(&str, Test)] = &[
     ("codes_sizes_on_tile_edges", sizes_on_tile_edges),
     ("codes_of_the_extreme_values", of_the_extreme_values),
     ("codes_with_long_runs", with_long_runs),
+    ("codes_in_pairs_near_32_bits", in_pairs_near_32_bits),
     ("codes_of_one_symbol_or_none", of_one_symbol_or_none),
     ("codes_name_a_bad_value", name_a_bad_value),
     ("codes_in_bad_streams", in_bad_streams),
@@ -118,6 +119,13 @@ fn with_long_runs(backend: &dyn Backend, _: Scale) {
     let longest =
         against_reference(backend, &case_of(&[3u32, 1 << 24, 2], layout("u32/rice0", Lsb)));
     assert_eq!(longest.unwrap().1, (1 << 24) + 8);
+}
+
+/// A kernel joins short pairs. Here longer ones come at every place among a thread's items.
+fn in_pairs_near_32_bits(backend: &dyn Backend, _: Scale) {
+    let values: Vec<u32> =
+        (0..3001).map(|index| if index % 11 < 2 { 12 + index / 11 % 7 } else { 1 }).collect();
+    against_reference(backend, &case_of(&values, layout("u32/rice0", Lsb))).unwrap();
 }
 
 fn of_one_symbol_or_none(backend: &dyn Backend, _: Scale) {

@@ -8,6 +8,11 @@ namespace warpbits::library {
 
 template <class Order, class Scheme, class Element, int Items>
 struct PairEmitter {
+  // The items that share one test of their pairs' lengths. With more there are fewer branches, but
+  // one long pair sends more of them the slow way.
+  static constexpr int kStep = 4;
+  static_assert(Items % kStep == 0);
+
   const Scheme& scheme;
   const Held<Element, Items>& numbers;
   int size;
@@ -27,26 +32,47 @@ struct PairEmitter {
     });
   }
 
-  // An even item writes the next one too.
+  // The first item of a step writes the others too.
   template <class Bits>
   WARPBITS_DEVICE void operator()(Bits& bits, int i) const {
+    if (i % kStep != 0) return;
+    Element step[kStep];
+    for_each<kStep>([&](int item) { step[item] = numbers[i + item]; });
+    Pair pairs[kStep / 2];
+    u32 longest = 0;
+    for_each<kStep / 2>([&](int pair) {
+      pairs[pair] = join(step[2 * pair], step[2 * pair + 1]);
+      longest = detail::larger(longest, pairs[pair].length);
+    });
+    if (detail::likely((longest <= 32) & quick)) {
+      return for_each<kStep / 2>([&](int pair) {
+        detail::assume(pairs[pair].length <= 32);
+        bits.put_low(pairs[pair].field, pairs[pair].length);
+      });
+    }
+    // Code that seldom runs is slow to fetch, so there is one copy, and the items take turns.
+#pragma unroll 1
+    for (int item = i; item < detail::smaller(i + kStep, size); ++item) {
+      scheme.put(bits, step[0]);
+      for_each<kStep - 1>([&](int turn) { step[turn] = step[turn + 1]; });
+    }
+  }
+
+ private:
+  struct Pair {
+    // It means nothing if the length is over 32.
+    u32 field;
+    u32 length;
+  };
+
+  WARPBITS_DEVICE Pair join(u32 first, u32 second) const {
     constexpr bool kLowFirst = detail::Words<Order>::kLowHalfFirst;
-    if (i % 2 != 0) return;
-    const Element first = numbers[i], second = numbers[i + 1];
     const u32 low = kLowFirst ? first : second, high = kLowFirst ? second : first;
     const u32 low_length = scheme.length(scheme.rank(low), 1);
-    const u32 length = low_length + scheme.length(scheme.rank(high), 1);
-    if (detail::likely((length <= 32) & quick)) {
-      detail::assume(length <= 32);
-      u32 field = scheme.template field<kLowFirst>(low);
-      if (kLowFirst) field = detail::zero_extend(field, low_length);
-      return bits.put_low(
-          field | detail::funnel_left(0, scheme.template field<kLowFirst>(high), low_length),
-          length);
-    }
-#pragma unroll 1
-    for (int item = i; item < detail::smaller(i + 2, size); ++item)
-      scheme.put(bits, item == i ? first : second);
+    u32 field = scheme.template field<kLowFirst>(low);
+    if (kLowFirst) field = detail::zero_extend(field, low_length);
+    return {field | detail::funnel_left(0, scheme.template field<kLowFirst>(high), low_length),
+            low_length + scheme.length(scheme.rank(high), 1)};
   }
 };
 
