@@ -20,30 +20,40 @@ pub(super) fn get(source: &mut Source<'_>, patterns: &mut [u32], masks: &Masks) 
     let spacing = (width | 8) & (width | 8).wrapping_neg();
     let latest_start = 8 - spacing + skip % spacing;
     let is_plain = masks.shift == 0 && masks.sign | masks.unrepresentable == 0;
-    with_order!(source.order, MSB => match (latest_start + width > 32, is_plain) {
+    let loads = if skip + 8 * width <= 128 {
+        1
+    } else if latest_start + width <= 32 {
+        2
+    } else {
+        4
+    };
+    with_order!(source.order, MSB => match (loads, is_plain) {
         _ if width == 0 || patterns.len() < 8 => (0, true),
-        (false, false) => get_groups::<MSB, false, false>(source, patterns, masks),
-        (false, true) => get_groups::<MSB, false, true>(source, patterns, masks),
-        (true, false) => get_groups::<MSB, true, false>(source, patterns, masks),
-        (true, true) => get_groups::<MSB, true, true>(source, patterns, masks),
+        (1, false) => get_groups::<MSB, 1, false>(source, patterns, masks),
+        (1, true) => get_groups::<MSB, 1, true>(source, patterns, masks),
+        (2, false) => get_groups::<MSB, 2, false>(source, patterns, masks),
+        (2, true) => get_groups::<MSB, 2, true>(source, patterns, masks),
+        (_, false) => get_groups::<MSB, 4, false>(source, patterns, masks),
+        (_, true) => get_groups::<MSB, 4, true>(source, patterns, masks),
     })
 }
 
-/// With `FIVE_BYTES` a field may reach into a fifth byte.
+/// A group takes `LOADS` of 16 bytes: one that serves both halves of the vector, one for each half,
+/// or two for each where a field may reach into a fifth byte.
 #[target_feature(enable = "avx2,bmi1,bmi2")]
-fn get_groups<const MSB: bool, const FIVE_BYTES: bool, const PLAIN: bool>(
+fn get_groups<const MSB: bool, const LOADS: usize, const PLAIN: bool>(
     source: &mut Source<'_>,
     patterns: &mut [u32],
     masks: &Masks,
 ) -> (usize, bool) {
     let (&Masks { width, shift, sign, .. }, (bytes, skip)) = (masks, source.rest());
-    let high_offset = ((skip + 4 * width) / 8).min(16);
+    let high_offset = if LOADS == 1 { 0 } else { ((skip + 4 * width) / 8).min(16) };
     let half_starts = _mm256_set_m128i(_mm_set1_epi32(8 * high_offset as i32), _mm_setzero_si128());
     let bit_offsets = _mm256_sub_epi32(ramp(skip, width), half_starts);
     let (shuffle, skips) =
         (word_shuffle::<MSB>(bit_offsets), _mm256_and_si256(bit_offsets, splat(7)));
     // The bits of a lane above its field, and those below it.
-    let skipped = if FIVE_BYTES { splat(0) } else { skips };
+    let skipped = if LOADS == 4 { splat(0) } else { skips };
     let unused = _mm256_sub_epi32(splat(32 - width), skipped);
     let (above, below) = if MSB { (skipped, unused) } else { (unused, skipped) };
     let drop = splat(32 - width - shift);
@@ -55,7 +65,7 @@ fn get_groups<const MSB: bool, const FIVE_BYTES: bool, const PLAIN: bool>(
         let words = |at| {
             _mm256_shuffle_epi8(load_halves(&window[at..], &window[at + high_offset..]), shuffle)
         };
-        let lanes = if FIVE_BYTES { funnel::<MSB>(words(0), words(1), skips) } else { words(0) };
+        let lanes = if LOADS == 4 { funnel::<MSB>(words(0), words(1), skips) } else { words(0) };
         let placed = match PLAIN {
             true => _mm256_srlv_epi32(lanes, below),
             false => _mm256_srav_epi32(_mm256_sllv_epi32(lanes, above), drop),
@@ -68,27 +78,32 @@ fn get_groups<const MSB: bool, const FIVE_BYTES: bool, const PLAIN: bool>(
     };
 
     // Four groups share a bounds check, and then the last few have one each.
-    let (mut done, mut byte_len, step) = (0, 0, width.min(32) as usize);
-    for groups in patterns.as_chunks_mut::<8>().0.as_chunks_mut::<4>().0 {
-        let Some(window) = bytes.get(byte_len..byte_len + 4 * 32 + 1) else { break };
+    let (step, count) = (width.min(32) as usize, patterns.len());
+    let (mut rest, mut unfilled) = (bytes, patterns.as_chunks_mut::<8>().0);
+    while let Some(window) = rest.first_chunk::<{ 4 * 32 + 1 }>()
+        && unfilled.len() >= 4
+    {
+        let groups;
+        (groups, unfilled) = unfilled.split_at_mut(4);
         prefetch_after(groups);
         prefetch_after(&window[..1]);
         for (at, group) in groups.iter_mut().enumerate() {
             *group = get(&window[at * step..][..33]);
         }
-        (done, byte_len) = (done + 32, byte_len + 4 * step);
+        rest = &rest[4 * step..];
     }
+    let mut byte_len = bytes.len() - rest.len();
     // Loads reach past a group, so the stream's last bytes are read from a copy with room for that.
     let copy_start = bytes.len().saturating_sub(32).max(byte_len);
     let mut copy = None;
-    for group in patterns[done..].as_chunks_mut::<8>().0 {
+    for group in unfilled {
         let window = match byte_len.checked_sub(copy_start) {
             None => &bytes[byte_len..],
             Some(at) => &copy.get_or_insert_with(|| zero_extend::<65>(&bytes[copy_start..]))[at..],
         };
         *group = get(&window[..33]);
-        (done, byte_len) = (done + 8, byte_len + step);
+        byte_len += step;
     }
     source.bit_offset += 8 * byte_len as u64;
-    (done, has_none(seen, masks.unrepresentable))
+    (count / 8 * 8, has_none(seen, masks.unrepresentable))
 }

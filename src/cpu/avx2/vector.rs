@@ -53,7 +53,7 @@ pub(super) fn ramp(start: u32, step: u32) -> __m256i {
 }
 
 /// The shuffle that gives each lane the 4 bytes from the one with its bit offset on, as a number in
-/// the stream's order. The offsets are from the start of the lane's half, and under 104.
+/// the stream's order. The offsets are from the start of the lane's half, whose bytes wrap round.
 #[inline]
 #[target_feature(enable = "avx2")]
 pub(super) fn word_shuffle<const MSB: bool>(bit_offsets: __m256i) -> __m256i {
