@@ -65,6 +65,7 @@ class Narrowing {
   // Whether all are sure to fit, and none needs to be `quieted`.
   template <int Count>
   WARPBITS_HOST_DEVICE bool are_ordinary(const Float (&values)[Count]) const {
+    if ((overflow_keys_ | odd_nan_keys_) == 0) return true;
     u32 overflow = overflow_keys_;
     u32 nan = odd_nan_keys_;
 #pragma unroll
