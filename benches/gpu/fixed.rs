@@ -15,7 +15,7 @@ pub fn run(bench: &mut Bench) -> Result<()> {
         .into_iter()
         .try_for_each(|width| row::<u64>(bench, width, false))?;
     [5, 12].into_iter().try_for_each(|width| row::<u16>(bench, width, false))?;
-    [1, 5].into_iter().try_for_each(|width| row::<u8>(bench, width, false))
+    [1, 4, 5].into_iter().try_for_each(|width| row::<u8>(bench, width, false))
 }
 
 /// A skewed case starts 3 bits into the stream and one element into the arrays.

@@ -15,6 +15,7 @@
 #include <library/fields/small_float.cuh>
 #include <library/find_range.cuh>
 #include <library/pack.cuh>
+#include <library/quads.cuh>
 #include <library/record_kernels.cuh>
 #include <library/stuff.cuh>
 #include <library/unpack.cuh>

@@ -3,9 +3,9 @@
 use fastrand::Rng;
 use warpbits::ElementType::{self, U8, U32, U64};
 use warpbits::Order::{Lsb, Msb};
-use warpbits::{Error, Layout, Padding, Segments};
+use warpbits::{Element, Error, Layout, Padding, Segments, reference};
 
-use super::case::{Backend, Case, Packed, Part};
+use super::case::{Backend, Case, Fields, Packed, Part};
 use super::check::{Places, against_reference, compare_unpacking};
 use super::generate::{with_layout, with_widths};
 use super::host::Host;
@@ -13,6 +13,7 @@ use super::{Scale, Test};
 
 pub const TESTS: &[(&str, Test)] = &[
     ("every_width", every_width),
+    ("every_byte_in_every_field", every_byte_in_every_field),
     ("sizes_around_warps_and_tiles", sizes_around_warps_and_tiles),
     ("misaligned_arrays", misaligned_arrays),
     ("tiles_with_few_bits_or_none", tiles_with_few_bits_or_none),
@@ -44,6 +45,40 @@ fn every_width(backend: &dyn Backend, scale: Scale) {
             let part = with_layout(element, layout, scale.tile_items / 2 + 70, &mut rng);
             passes(backend, &Case { start_bit: u64::from(width % 3 * 13), ..Case::of(part) });
         }
+    }
+}
+
+/// A kernel converts four bytes in one word, where none may spill into its neighbour.
+fn every_byte_in_every_field(backend: &dyn Backend, _: Scale) {
+    let mut rng = Rng::with_seed(9);
+    for (width, order) in (1..=8).flat_map(|width| [(width, Lsb), (width, Msb)]) {
+        let bits = Layout::bits_at(width, rng.u32(..=8 - width));
+        for layout in [Layout::unsigned(width), Layout::signed(width), bits] {
+            let layout = layout.unwrap().with_order(order);
+            every_byte(backend, (0..=u8::MAX).collect(), &layout, &mut rng);
+            every_byte(backend, (i8::MIN..=i8::MAX).collect(), &layout, &mut rng);
+        }
+    }
+}
+
+fn every_byte<T: Element>(backend: &dyn Backend, all: Vec<T>, layout: &Layout, rng: &mut Rng) {
+    let case_of = |values: &[T]| Case::of(Part::new(values, Fields::Layout(layout.clone())));
+    let fits = |value: T| reference::pack(&[value], layout).is_ok();
+    let mut values: Vec<T> = all.iter().copied().filter(|&value| fits(value)).collect();
+    values = values.into_iter().cycle().take(rng.usize(256..260)).collect();
+    rng.shuffle(&mut values);
+    passes(backend, &case_of(&values));
+
+    let words: Vec<u32> = (0..65).map(|_| rng.u32(..)).collect();
+    compare_unpacking(backend, &case_of(&values), &words, 65 * 32, &[]);
+
+    // The misfits that are next to a value that fits, round the element's range.
+    let beside = |at: usize| fits(all[(at + 1) % 256]) || fits(all[(at + 255) % 256]);
+    for at in (0..256).filter(|&at| !fits(all[at]) && beside(at)) {
+        let (mut values, place) = (values.clone(), rng.usize(..values.len()));
+        values[place] = all[at];
+        let error = against_reference(backend, &case_of(&values)).unwrap_err();
+        assert!(matches!(error, Error::ValueDoesNotFit { index, .. } if index == place as u64));
     }
 }
 

@@ -139,6 +139,11 @@ impl Kernel {
             || (sizes_itself && self.direction == Direction::Pack)
     }
 
+    /// Whether it converts the four elements of a word together.
+    fn takes_quads(&self) -> bool {
+        self.fields == FieldClass::Integer && self.element_bytes == 1 && !self.segmented
+    }
+
     pub fn entry(&self, shape: Shape) -> Entry {
         let whole @ Shape { threads, thread_items, queue_bytes, min_blocks } = shape;
         let Self { direction, segmented, .. } = self;
@@ -158,6 +163,9 @@ impl Kernel {
                     format!("adaptive::{direction:?}<{fields}, {threads}, {min_blocks}>")
                 }
                 FieldClass::FrameFinder => format!("adaptive::FindFrames<{fields}>"),
+                _ if self.takes_quads() => format!(
+                    "{direction:?}Quads<{order}, {threads}, {thread_items}, {queue_bytes}, {min_blocks}>"
+                ),
                 _ => format!("{direction:?}<{order}, {fields}, {shape}>"),
             },
         }
