@@ -14,7 +14,7 @@ use crate::cpu::prefetch::Lookahead;
 use crate::cpu::source::Source;
 use crate::cpu::stride::Stride;
 use crate::layout::adaptive::Codec;
-use crate::layout::adaptive::frame::FRAME_VALUES;
+use crate::layout::adaptive::frame::{FRAME_VALUES, LEAD_CODED, LEAD_SHORT};
 
 pub(super) struct Decoder<C: Code> {
     passes: Passes<C>,
@@ -44,8 +44,8 @@ impl<C: Code> Decoder<C> {
     ) -> Option<usize> {
         let Passes { isa, codec, .. } = self.passes;
         let mut source = Source { bytes, order: Order::Lsb, bit_offset: 0 };
-        let lead = source.get_one(16);
-        let (short, coded) = (lead >> 14 & 1 == 1, lead >> 15 == 1);
+        let lead = source.get_one(16) as u16;
+        let (short, coded) = (lead & LEAD_SHORT != 0, lead & LEAD_CODED != 0);
         let count = if short { source.get_one(16) as usize } else { FRAME_VALUES };
         if short && !(1..FRAME_VALUES).contains(&count) {
             return None;

@@ -14,7 +14,9 @@ use crate::cpu::prefetch::Lookahead;
 use crate::cpu::sink::Sink;
 use crate::cpu::stride::Stride;
 use crate::layout::adaptive::Codec;
-use crate::layout::adaptive::frame::{COUNT_BYTES, FRAME_VALUES, LEAD_BYTES, Map, Predictor};
+use crate::layout::adaptive::frame::{
+    COUNT_BYTES, FRAME_VALUES, LEAD_BYTES, LEAD_CODED, LEAD_SHORT, Map, Predictor,
+};
 use crate::layout::adaptive::plan::Plan;
 use crate::layout::masks::low_mask;
 
@@ -186,7 +188,8 @@ impl<C: Code> Draft<'_, C> {
     fn write_lead(&mut self, coded: bool, byte_len: usize) {
         let short = self.count < FRAME_VALUES;
         let body_bytes = byte_len + usize::from(short) * COUNT_BYTES;
-        self.sink.put_one(body_bytes as u64 | u64::from(short) << 14 | u64::from(coded) << 15, 16);
+        let flags = if short { LEAD_SHORT } else { 0 } | if coded { LEAD_CODED } else { 0 };
+        self.sink.put_one(body_bytes as u64 | u64::from(flags), 16);
         if short {
             self.sink.put_one(self.count as u64, 16);
         }

@@ -1,7 +1,9 @@
 //! Finding frames, by hopping from the length of each to the next.
 
 use crate::cpu::prefetch::prefetch_around;
-use crate::layout::adaptive::frame::{COUNT_BYTES, FRAME_VALUES, LEAD_BYTES};
+use crate::layout::adaptive::frame::{
+    COUNT_BYTES, FRAME_VALUES, LEAD_BYTES, LEAD_LENGTH, LEAD_SHORT,
+};
 use crate::layout::adaptive::{Codec, refuse_segments};
 use crate::{Error, Input, Result};
 
@@ -18,7 +20,7 @@ pub(super) fn frame_at(
 ) -> Result<usize> {
     input.check_end(start_bit.saturating_add(8 * LEAD_BYTES as u64))?;
     let lead = input.bytes[(start_bit / 8) as usize..].first_chunk().copied().unwrap_or_default();
-    let body_bytes = usize::from(u16::from_le_bytes(lead) & 0x3fff);
+    let body_bytes = usize::from(u16::from_le_bytes(lead) & LEAD_LENGTH);
     if body_bytes > codec.max_body_bytes() {
         return Err(Error::DamagedFrame { index: first as u64 });
     }
@@ -75,7 +77,7 @@ fn hop(codec: Codec, input: Input<'_>, start_bit: u64, first: usize) -> Result<u
 /// `None` if the frame is short, and does not have a count that a short one can.
 fn value_count(frame: &[u8]) -> Option<usize> {
     let (lead, body) = frame.split_first_chunk::<LEAD_BYTES>()?;
-    if u16::from_le_bytes(*lead) >> 14 & 1 == 0 {
+    if u16::from_le_bytes(*lead) & LEAD_SHORT == 0 {
         return Some(FRAME_VALUES);
     }
     let count = usize::from(u16::from_le_bytes(*body.first_chunk::<COUNT_BYTES>()?));

@@ -10,6 +10,9 @@ pub(crate) const FRAME_VALUES: usize = GROUPS * GROUP_VALUES;
 
 /// A frame starts with the length of its body, and two flags.
 pub(crate) const LEAD_BYTES: usize = 2;
+pub(crate) const LEAD_LENGTH: u16 = 0x3fff;
+pub(crate) const LEAD_SHORT: u16 = 1 << 14;
+pub(crate) const LEAD_CODED: u16 = 1 << 15;
 /// The body of a frame with fewer than [`FRAME_VALUES`] starts with their number.
 pub(crate) const COUNT_BYTES: usize = 2;
 
