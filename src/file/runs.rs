@@ -3,14 +3,16 @@
 
 use std::ops::Range;
 
-use crate::layout::index::{INDEX_SHIFT, RUN_ITEMS, code_index_len, index_len, set_run_bits};
+use crate::layout::index::{
+    INDEX_SHIFT, RUN_ITEMS, code_index_len, index_len, run_bits, set_run_bits,
+};
 use crate::{Layout, Result};
 
 /// The runs of `items`, which start one, from the whole index of `item_count` items.
 pub(super) fn of_index(index: &[u64], item_count: usize, items: Range<usize>) -> Vec<u16> {
     let entries = &index[index_len(item_count)..];
     let runs = items.start / RUN_ITEMS..items.end.div_ceil(RUN_ITEMS);
-    runs.map(|run| (entries[run / 4] >> (16 * (run % 4))) as u16).collect()
+    runs.map(|run| run_bits(entries, run)).collect()
 }
 
 /// Whether none is too long for its 16 bits. Otherwise they are not stored, and a reader must build

@@ -33,3 +33,8 @@ pub fn code_index_len(item_count: usize) -> usize {
 pub(crate) fn set_run_bits(entries: &mut [u64], run: usize, bit_count: u64) {
     entries[run / RUNS_PER_ENTRY] |= bit_count.min(ESCAPE) << (16 * (run % RUNS_PER_ENTRY));
 }
+
+/// The length that [`set_run_bits`] noted.
+pub(crate) fn run_bits(entries: &[u64], run: usize) -> u16 {
+    (entries[run / RUNS_PER_ENTRY] >> (16 * (run % RUNS_PER_ENTRY))) as u16
+}

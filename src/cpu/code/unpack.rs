@@ -7,8 +7,7 @@ use crate::cpu::runs::Runs;
 use crate::error::zeroed_vec;
 use crate::layout::code::Coded;
 use crate::layout::code::fold::Folder;
-use crate::layout::index::INDEX_SHIFT;
-use crate::layout::index::{RUN_ITEMS, code_index_len, index_len, set_run_bits};
+use crate::layout::index::{INDEX_SHIFT, RUN_ITEMS, code_index_len, index_len, set_run_bits};
 use crate::{ElementType, Input, Layout, Order, Result};
 
 /// Every code has a bit, which refuses a count that the stream cannot hold before it is allocated.
