@@ -65,7 +65,7 @@ impl<'a> Values<'a> {
                 runs.take(numbers.len()).try_for_each(|(run, padding)| {
                     let bit_count = match short.make(&numbers[run.clone()]) {
                         Some((_, widths)) => sum_and_widest(isa, widths).0,
-                        None => with_scheme!(self, code => sum_bits(numbers, run, code))?,
+                        None => with_scheme!(self, code => sum_bits(isa, numbers, run, code))?,
                     };
                     span.push(bit_count, padding);
                     Ok(())
@@ -105,9 +105,14 @@ impl<'a> Values<'a> {
     }
 }
 
-fn sum_bits<C: Code>(numbers: &[u64], run: Range<usize>, code: impl Fn(u64) -> C) -> Outcome<u64> {
+fn sum_bits<C: Code>(
+    isa: Isa,
+    numbers: &[u64],
+    run: Range<usize>,
+    code: impl Fn(u64) -> C,
+) -> Outcome<u64> {
     let codes = numbers[run.clone()].iter().map(|&number| code(number));
-    let (sum, all_sound) = Isa::detect().run(
+    let (sum, all_sound) = isa.run(
         #[inline(always)]
         || {
             let (mut sum, mut all_sound) = (0u64, true);
