@@ -96,8 +96,8 @@ struct PackQuads {
   static_assert(Items % 4 == 0);
   static constexpr int kThreads = Threads;
   static constexpr int kMinBlocks = MinBlocks;
-  using Writer =
-      BlockWriter<Order, Threads, QueueBytes, rounds_needed<u8>(Threads* Items, false, QueueBytes)>;
+  static constexpr Rounds kRounds = rounds_needed<u8>(Threads * Items, false, QueueBytes);
+  using Writer = BlockWriter<Order, Threads, QueueBytes, kRounds>;
   using Arguments = Job<Output, Masks>;
   using Storage = typename Writer::Storage;
 
@@ -122,8 +122,8 @@ struct UnpackQuads {
   static_assert(Items % 4 == 0);
   static constexpr int kThreads = Threads;
   static constexpr int kMinBlocks = MinBlocks;
-  using Reader =
-      BlockReader<Order, Threads, QueueBytes, rounds_needed<u8>(Threads* Items, false, QueueBytes)>;
+  static constexpr Rounds kRounds = rounds_needed<u8>(Threads * Items, false, QueueBytes);
+  using Reader = BlockReader<Order, Threads, QueueBytes, kRounds>;
   using Arguments = Job<Input, Masks>;
   union Storage {
     typename Reader::Storage reader;

@@ -34,8 +34,7 @@ class ThreadReader {
   WARPBITS_DEVICE i64 get_signed(u32 width) {
     const u64 code = get(width);
     if (width <= 32) return detail::sign_extend(static_cast<u32>(code), width);
-    const u32 spare = 64 - detail::smaller(width, 64u);
-    return static_cast<i64>(code << spare) >> spare;
+    return detail::signed_low_bits(code, width);
   }
 
   // Sets the top `width` bits of a value's bit pattern and zeroes the rest: undoes `put_top`.
