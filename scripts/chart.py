@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Draws ratio against speed from the GPU benchmark's table of adaptive layouts.
 
-usage: cargo bench --bench gpu -- adaptive | scripts/chart.py >docs/adaptive.svg
+usage: cargo bench -p warpbits-gpu-bench -- adaptive | scripts/chart.py >docs/adaptive.svg
 """
 
 import math

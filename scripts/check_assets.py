@@ -170,7 +170,7 @@ def mapped(code: int, kind: int, scale: int, element: str) -> int:
 
 def coded_body(bits: Bits, element: str) -> list[int]:
     kind, predictor, has_fill, has_literals, sparse = map(bits.get, (2, 2, 1, 1, 1))
-    class_bits, base_class, seed_bytes, _, scale = map(bits.get, (3, 7, 4, 3, 16))
+    class_bits, base_class, seed_bytes, more_fills, scale = map(bits.get, (3, 7, 4, 3, 16))
     code = seed = signed(bits.get(8 * seed_bytes), 8 * seed_bytes)
     slope = signed(bits.get(8 * seed_bytes), 8 * seed_bytes) if predictor == 2 else 0
     listed = bits.get(32) if sparse else -1
@@ -184,7 +184,7 @@ def coded_body(bits: Bits, element: str) -> list[int]:
         slope += residual
         code = [seed + residual, code + residual, code + slope][predictor]
         values.append(mapped(signed(code, max(32, size_of(element))), kind, scale, element))
-    if has_fill:
+    for _ in range(has_fill + more_fills):
         indices, fill = marked(bits), bits.get(size_of(element))
         for index in indices:
             values[index] = fill
@@ -257,7 +257,7 @@ def decode(data: bytes) -> tuple[int, bytes]:
         table, heads, start = code_table(body), heads + head, offset + 32 + len(body)
     for offset, head, body in middle:
         tag, items, bit_len, number = struct.unpack_from("<4sIQQ", head)
-        assert number == len(entries) and (tag == b"DATA" or tag[:1].islower())
+        assert number == len(entries) and (tag in (b"DATA", b"FILS") or tag[:1].islower())
         heads += head
         if tag == b"DATA":
             assert count == number * int(header["chunk"])

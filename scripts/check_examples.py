@@ -70,7 +70,15 @@ def check_jpeg(path: Path, pixels: bytes) -> None:
     for edge in (error[-1], error[:, -1]):
         require(np.mean(edge**2) <= np.mean(steps**2) / 4, "Pillow reads other pixels at an edge")
 
-    scan = path.read_bytes().partition(b"\xff\xda")[2]
+    header, _, scan = path.read_bytes().partition(b"\xff\xda")
+    tables = header.partition(b"\xff\xc4")[2][2:]
+    for name in ("DC", "AC"):
+        counts, tables = tables[1:17], tables[17 + sum(tables[1:17]) :]
+        # A canonical code has a codeword of all ones if it is complete. A fitted one nearly is.
+        room = 2**16 - sum(count << (15 - place) for place, count in enumerate(counts))
+        longest = len(counts.rstrip(b"\0"))
+        require(room == 2 ** (16 - longest), f"the {name} table is not a fitted, legal one")
+
     stuffed, markers = scan.count(b"\xff\x00"), len(re.findall(b"\xff[\xd0-\xd7]", scan))
     require(stuffed > 0 and markers > 8, "the scan does not try stuffing and every marker")
     decibels = 10 * np.log10(255**2 / np.mean(error**2))

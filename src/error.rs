@@ -252,13 +252,15 @@ pub enum Error {
         reason: String,
     },
 
-    /// A kernel must be compiled, and NVRTC cannot be loaded.
+    /// A kernel must be compiled, and there is no NVRTC that suits the driver.
     #[error(
-        "NVRTC is needed to compile a kernel and was not found; set CUDA_HOME to the toolkit or \
+        "NVRTC is needed to compile a kernel and {reason}; set CUDA_HOME to the toolkit or \
          WARPBITS_NVRTC to the library (tried {tried})"
     )]
     #[non_exhaustive]
     NoCompiler {
+        /// That none was found, or why the one that was found cannot be used.
+        reason: String,
         /// The places that were searched.
         tried: String,
     },

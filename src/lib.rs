@@ -23,9 +23,11 @@ struct Manual;
 mod cpu;
 mod error;
 pub mod file;
+mod float_mode;
 #[cfg(feature = "cuda")]
 pub mod gpu;
 mod layout;
+mod process;
 pub mod reference;
 mod rows;
 mod stream;

@@ -203,3 +203,18 @@ fn single_codes_are_those_of_the_layouts() -> warpbits::Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_code_for_jpeg_has_no_codeword_of_all_ones() {
+    let rng = &mut Rng::with_seed(10);
+    for _ in 0..300 {
+        let counts: Vec<u64> =
+            (0..rng.usize(1..7)).map(|_| 1 + (rng.u64(..999) >> rng.u32(..9))).collect();
+        let limit = rng.u32(3..6);
+        let code = PrefixCode::from_counts_without_all_ones(&counts, limit).unwrap();
+        assert!(code.codewords().iter().all(|word| word.bits + 1 < 1 << word.length), "{counts:?}");
+        assert_eq!(Some(cost(&code, &counts)), best_cost(&counts, limit, (1 << limit) - 1));
+    }
+    assert!(PrefixCode::from_counts(&[1; 4], 2).is_ok());
+    assert!(PrefixCode::from_counts_without_all_ones(&[1; 4], 2).is_err());
+}

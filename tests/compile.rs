@@ -83,7 +83,7 @@ fn units(compiler: Compiler, sm: i32) -> Vec<Unit> {
         ("oran", include_str!("../examples/oran/kernel.cu"), true),
         ("flac", include_str!("../examples/flac/kernel.cu"), true),
         ("jpeg", include_str!("../examples/jpeg/kernel.cu"), true),
-        ("benchmarks", include_str!("../benches/gpu/own_kernels.cu"), true),
+        ("benchmarks", include_str!("../benches/gpu/src/own_kernels.cu"), true),
         (
             "probes",
             probes.trim_start_matches(|c| c != '#').trim_start_matches("#pragma once"),
@@ -115,7 +115,7 @@ fn judge(log: &str, tuned: bool) -> Result<(), Failed> {
 }
 
 fn target(sm: i32) -> Target {
-    Target { sm, driver_major: i32::MAX }
+    Target { sm, driver: (i32::MAX, 0) }
 }
 
 fn with_nvrtc(unit: &Unit, sm: i32) -> Result<(), Failed> {

@@ -23,3 +23,18 @@ fn snippets_come_from_the_examples() {
         }
     }
 }
+
+/// The harness runs no code that only a GPU's compiler sees, so all of that is single instructions.
+#[test]
+fn only_the_intrinsics_depend_on_the_target() {
+    let mut paths = vec![Path::new(env!("CARGO_MANIFEST_DIR")).join("kernels")];
+    while let Some(path) = paths.pop() {
+        if path.is_dir() {
+            paths.extend(fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path()));
+        } else if !path.to_string_lossy().ends_with("intrinsics.cuh") {
+            let text = fs::read_to_string(&path).unwrap();
+            let marks = ["__CUDA_ARCH__", "asm(", "asm volatile"];
+            assert!(!marks.iter().any(|mark| text.contains(mark)), "{}", path.display());
+        }
+    }
+}

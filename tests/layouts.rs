@@ -170,3 +170,14 @@ fn a_flat_array_holds_fields_side_by_side() {
         Err(Error::StreamTooShort { .. })
     ));
 }
+
+#[test]
+fn saturating_keeps_an_infinity_only_where_the_field_has_one() {
+    let pack = |text: &str| {
+        let layout = text.parse::<Layout>().unwrap().with_overflow(warpbits::Overflow::Saturate);
+        warpbits::pack(&[1e9f32, f32::INFINITY], &layout).unwrap().into_bytes()
+    };
+    assert_eq!(pack("e5m2"), [0x7b, 0x7c]);
+    assert_eq!(pack("e4m3fn"), [0x7e, 0x7e]);
+    assert_eq!(pack("u8"), [0xff, 0xff]);
+}

@@ -45,6 +45,11 @@ def main() -> None:
     expected = np.packbits(np.unpackbits(patterns, axis=1)[:, :9])
     if bit_len != 9 * count or words.get().tobytes()[: expected.size] != expected.tobytes():
         raise SystemExit("the bytes differ from NumPy's")
+
+    state.fill(0)
+    kernel((1,), (256,), (*inputs, words, np.uint64(words.size), state, np.uint64(state.size)))
+    if not state[1]:
+        raise SystemExit("a launch with too few blocks passed for a success")
     print(f"{count} floats in {expected.size} bytes, the same as NumPy's")
 
 

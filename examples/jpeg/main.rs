@@ -1,5 +1,5 @@
 //! A greyscale baseline JPEG. One kernel transforms, quantises and codes it, and the library's own
-//! stuffs the result after the header.
+//! stuffs the result after the header. The Huffman tables are fitted to the image on the CPU.
 //!
 //! `cargo run --example jpeg -- image.jpg image.raw` saves the file and its pixels.
 
@@ -31,7 +31,8 @@ fn main() -> Result<()> {
         (x, y) => (40 + x / 6 + (x + y) % 2 * 10) as u8,
     };
     let pixels: Vec<u8> = (0..WIDTH * HEIGHT).map(pixel).collect();
-    let tables = Tables::new()?;
+    let tables = Tables::new();
+    let tables = tables.with_codes(&on_cpu::count_symbols(&pixels, &tables))?;
     common::save(&pixels, on_cpu::encode(&pixels, &tables)?, on_gpu(&pixels, &tables))
 }
 

@@ -2,20 +2,45 @@
 
 use std::array::from_fn;
 
-use warpbits::{BitWriter, Codeword, Order, Result};
+use warpbits::{BitWriter, Order, Result};
 
 use crate::tables::Tables;
 use crate::{BLOCK_COUNT, END_OF_IMAGE, HEIGHT, PADDING, RESTART_BLOCKS, WIDTH};
 
+/// A Huffman symbol of the DC or the AC table, and the level whose size it gives.
+struct Symbol {
+    is_ac: bool,
+    zeros: usize,
+    level: i32,
+}
+
+impl Symbol {
+    fn size(&self) -> u32 {
+        32 - self.level.abs().leading_zeros()
+    }
+
+    fn number(&self) -> usize {
+        16 * self.zeros + self.size() as usize
+    }
+}
+
+/// How often the image has each DC and each AC symbol.
+pub fn count_symbols(pixels: &[u8], tables: &Tables) -> [[u64; 256]; 2] {
+    let mut counts = [[0; 256]; 2];
+    for symbol in segments(pixels, tables).flatten() {
+        counts[usize::from(symbol.is_ac)][symbol.number()] += 1;
+    }
+    counts
+}
+
 pub fn encode(pixels: &[u8], tables: &Tables) -> Result<Vec<u8>> {
-    let blocks: Vec<_> = (0..BLOCK_COUNT).map(|number| levels(pixels, number, tables)).collect();
     let (mut writer, mut offsets) = (BitWriter::new(Order::Msb), vec![0]);
-    for segment in blocks.chunks(RESTART_BLOCKS) {
-        let mut last_dc = 0;
-        for levels in segment {
-            put_level(&mut writer, &tables.dc, 0, levels[0] - last_dc)?;
-            put_ac(&mut writer, &tables.ac, &levels[1..])?;
-            last_dc = levels[0];
+    for segment in segments(pixels, tables) {
+        for symbol in segment {
+            let (code, size) = (if symbol.is_ac { &tables.ac } else { &tables.dc }, symbol.size());
+            writer.put_codeword(code[symbol.number()])?;
+            let level = symbol.level - i32::from(symbol.level < 0);
+            writer.put(level as u64 & ((1 << size) - 1), size)?;
         }
         writer.pad(PADDING);
         offsets.push(writer.bit_len());
@@ -43,20 +68,28 @@ fn levels(pixels: &[u8], number: usize, tables: &Tables) -> [i32; 64] {
     levels
 }
 
-fn put_ac(writer: &mut BitWriter, code: &[Codeword], levels: &[i32]) -> Result<()> {
+/// The symbols of each restart segment.
+fn segments(pixels: &[u8], tables: &Tables) -> impl Iterator<Item = Vec<Symbol>> {
+    (0..BLOCK_COUNT).step_by(RESTART_BLOCKS).map(move |first| {
+        let (mut symbols, mut last_dc) = (Vec::new(), 0);
+        for number in first..BLOCK_COUNT.min(first + RESTART_BLOCKS) {
+            let levels = levels(pixels, number, tables);
+            symbols.push(Symbol { is_ac: false, zeros: 0, level: levels[0] - last_dc });
+            push_ac(&mut symbols, &levels[1..]);
+            last_dc = levels[0];
+        }
+        symbols
+    })
+}
+
+fn push_ac(symbols: &mut Vec<Symbol>, levels: &[i32]) {
+    let mut push = |zeros, level| symbols.push(Symbol { is_ac: true, zeros, level });
     for run in levels.split_inclusive(|&level| level != 0) {
         let zeros = run.len() - 1;
         if run[zeros] == 0 {
-            return put_level(writer, code, 0, 0);
+            return push(0, 0);
         }
-        (0..zeros / 16).try_for_each(|_| put_level(writer, code, 15, 0))?;
-        put_level(writer, code, zeros % 16, run[zeros])?;
+        (0..zeros / 16).for_each(|_| push(15, 0));
+        push(zeros % 16, run[zeros]);
     }
-    Ok(())
-}
-
-fn put_level(writer: &mut BitWriter, code: &[Codeword], run: usize, level: i32) -> Result<()> {
-    let size = 32 - level.abs().leading_zeros();
-    writer.put_codeword(code[16 * run + size as usize])?;
-    writer.put((level - i32::from(level < 0)) as u64 & ((1 << size) - 1), size)
 }

@@ -23,29 +23,26 @@ pub struct Tables {
 unsafe impl DeviceRepr for Tables {}
 
 impl Tables {
-    pub fn new() -> Result<Self> {
+    /// The tables of the transform, with no Huffman codes yet.
+    pub fn new() -> Self {
         let basis = |wave: usize, i: usize| match wave {
             0 => 0.125f64.sqrt(),
             _ => ((2 * i + 1) as f64 * wave as f64 * PI / 16.0).cos() / 2.0,
         };
         // The scan goes up one diagonal and down the next.
         let scan_key = |i: usize| (i / 8 + i % 8, [i % 8, i / 8][(i / 8 + i % 8) % 2]);
-        // These lengths leave some codes unused, as JPEG asks of the one that is all ones.
-        let dc_length = |size| if size <= 11 { 4 } else { 0 };
-        let ac_length = |symbol: u8| match (symbol / 16, symbol % 16) {
-            (0, 0) => 3,
-            (15, 0) => 11,
-            (0, size @ 1..=10) => 1 + size,
-            (run, size @ 1..=10) => 16.min(2 + run + size),
-            _ => 0,
-        };
-        Ok(Self {
+        Self {
             basis: from_fn(|wave| from_fn(|i| basis(wave, i) as f32)),
             steps: from_fn(|i| (6 + 2 * (i / 8) + 3 * (i % 8)) as u8),
             scan_places: from_fn(|i| (0..64).filter(|&j| scan_key(j) < scan_key(i)).count() as u8),
-            dc: codewords(dc_length)?,
-            ac: codewords(ac_length)?,
-        })
+            dc: [Codeword::default(); 256],
+            ac: [Codeword::default(); 256],
+        }
+    }
+
+    /// Adds the best codes for these counts of the DC and the AC symbols.
+    pub fn with_codes(self, [dc, ac]: &[[u64; 256]; 2]) -> Result<Self> {
+        Ok(Self { dc: codewords(dc)?, ac: codewords(ac)?, ..self })
     }
 
     /// All of the file before the scan's bits (ITU-T T.81, annex B).
@@ -72,9 +69,9 @@ impl Tables {
     }
 }
 
-/// JPEG's codes are canonical in the same way as DEFLATE's.
-fn codewords(length: impl Fn(u8) -> u8) -> Result<[Codeword; 256]> {
-    let code = PrefixCode::from_lengths(&from_fn::<_, 256, _>(|symbol| length(symbol as u8)))?;
+/// JPEG's codes are canonical in the same way as DEFLATE's, but none may be all ones.
+fn codewords(counts: &[u64; 256]) -> Result<[Codeword; 256]> {
+    let code = PrefixCode::from_counts_without_all_ones(counts, 16)?;
     Ok(from_fn(|symbol| code.codewords()[symbol]))
 }
 

@@ -1,17 +1,13 @@
 //! What the fuzz targets in `bin/` run. `docs/testing.md` explains them.
 
-#[path = "../../tests/gpu/backend.rs"]
-mod backend;
 #[cfg(feature = "harness")]
 #[path = "../../harness/tests/kernels/emulated.rs"]
 mod emulated;
 #[cfg(feature = "harness")]
 #[path = "../../harness/tests/kernels/stuffing.rs"]
 mod stuffing;
-#[path = "../../tests/suite/mod.rs"]
-mod suite;
 
-/// Plain functions of the input, which `harness/tests/seeds.rs` also runs on stable Rust.
+/// Plain functions of the input, which `harness/tests/kernels/seeds.rs` also runs on stable Rust.
 pub mod targets {
     #[cfg(feature = "harness")]
     pub mod adaptive_bound;
@@ -36,9 +32,9 @@ pub mod targets {
 use std::ffi::c_char;
 use std::sync::LazyLock;
 
-use backend::OnGpu;
-use suite::case::Backend;
 use warpbits::gpu::Gpu;
+use warpbits_suite::case::Backend;
+use warpbits_suite::on_gpu::OnGpu;
 
 /// The first GPU, if `WARPBITS_FUZZ_GPU=1` asks for it.
 pub fn requested_gpu() -> Option<&'static dyn Backend> {

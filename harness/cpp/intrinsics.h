@@ -3,7 +3,7 @@
 #pragma once
 #define WARPBITS_DETAIL_INTRINSICS_CUH
 
-#include <warpbits/detail/types.cuh>
+#include <warpbits/detail/float_intrinsics.cuh>
 
 // The scheduler, in `src/block.rs`.
 extern "C" {
@@ -15,6 +15,7 @@ struct Place {
   warpbits::u32* block_word;
 };
 extern Place harness_place;
+extern warpbits::u64 harness_launch_id;
 void harness_barrier();
 // Waits for all 32 lanes at the same kind of collective, and gives the values of all.
 const warpbits::u64* harness_meet_warp(warpbits::u32 kind, warpbits::u64 value);
@@ -32,6 +33,7 @@ constexpr int kResidentSharedBytes = 228 << 10;
 inline int thread_index() { return harness_place.thread; }
 inline u32 block_index() { return harness_place.block; }
 inline u32 block_count() { return harness_place.block_count; }
+inline u64 launch_id() { return harness_launch_id; }
 inline bool block_has_threads(u32 threads) { return harness_place.thread_count == threads; }
 inline u32& block_word() { return *harness_place.block_word; }
 
@@ -69,10 +71,16 @@ inline u32 warp_or(u32 bits) {
   return bits;
 }
 
-inline i32 warp_max(i32 value) {
+template <class T>
+T warp_max(T value) {
   const u64* values = harness_meet_warp(__LINE__, value);
-  for (int lane = 0; lane < kWarpLanes; ++lane) value = larger<i32>(value, values[lane]);
+  for (int lane = 0; lane < kWarpLanes; ++lane) value = larger<T>(value, values[lane]);
   return value;
+}
+
+template <class T>
+T warp_min(T value) {
+  return ~warp_max(~value);
 }
 
 inline u32 ballot(bool vote) { return warp_sum(u32{vote} << thread_index() % kWarpLanes); }
@@ -111,6 +119,35 @@ inline u32 reverse_bits(u32 word) {
 inline int leading_zeros(u32 word) { return word ? __builtin_clz(word) : 32; }
 inline int count_ones(u32 word) { return __builtin_popcount(word); }
 
+// The pattern of the nearest float with a sign, `mantissa_bits` and 15 bits in all besides the
+// sign.
+inline u16 narrow_to_16_bits(double value, int mantissa_bits) {
+  const int bias = (1 << (14 - mantissa_bits)) - 1, infinity = (2 * bias + 1) << mantissa_bits;
+  if (is_nan(value)) return 0x7fff;
+  const double size = fmin(fabs(value), ldexp(2, bias));
+  const int exponent = larger(size ? ilogb(size) : 1 - bias, 1 - bias);
+  const int units = static_cast<int>(rint(ldexp(size, mantissa_bits - exponent)));
+  return smaller(((exponent + bias - 1) << mantissa_bits) + units, infinity) | signbit(value) << 15;
+}
+
+inline float widen_f16(u16 pattern) {
+  const int exponent = pattern >> 10 & 31, mantissa = pattern & 1023;
+  if (exponent == 31 && mantissa) return bit_cast<float>(0x7fffffffu);
+  const float finite = ldexpf(mantissa + (exponent ? 1024 : 0), larger(exponent, 1) - 25);
+  return copysignf(exponent == 31 ? INFINITY : finite, pattern >> 15 ? -1 : 1);
+}
+inline u16 narrow_to_f16(double value) { return narrow_to_16_bits(value, 10); }
+// Half of all launches act as a target that lacks the instruction.
+inline bool try_narrow_to_bf16(double value, u16& pattern) {
+  if (harness_launch_id % 4 < 2) return false;
+  pattern = narrow_to_16_bits(value, 7);
+  return true;
+}
+inline float narrow_toward_zero(double value) {
+  const float nearest = narrow(value);
+  return fabs(nearest) > fabs(value) ? nextafterf(nearest, 0) : nearest;
+}
+
 inline u64 load_relaxed(const u64* cell) {
   harness_before_access();
   return *cell;
@@ -139,6 +176,9 @@ T atomic_or(T* cell, T value) {
 }
 inline void atomic_max(u64* cell, u64 value) {
   update(cell, [&](u64 old) { return larger(old, value); });
+}
+inline u64 atomic_replace(u64* cell, u64 expected, u64 value) {
+  return update(cell, [&](u64 old) { return old == expected ? value : old; });
 }
 
 inline Vector load_streaming(const Vector* vector) {

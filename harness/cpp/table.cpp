@@ -13,6 +13,7 @@ void register_unit_3(Table&);
 extern "C" {
 
 Place harness_place;
+u64 harness_launch_id;
 
 const HostKernel* harness_find_kernel(const char* name) {
   static const Table table = [] {

@@ -22,6 +22,11 @@ struct Spare(DefaultStack);
 // SAFETY: a stack with no fiber on it is only memory.
 unsafe impl Send for Spare {}
 
+unsafe extern "C" {
+    /// Defined in `cpp/table.cpp`.
+    static mut harness_launch_id: u64;
+}
+
 /// Runs a grid to its end, or says why it cannot end.
 ///
 /// # Safety
@@ -34,6 +39,8 @@ pub(crate) unsafe fn run_grid(
     rng: &mut Rng,
 ) -> Result<(), String> {
     let mut spare = STACKS.lock().unwrap_or_else(PoisonError::into_inner);
+    // SAFETY: only kernels read it, and none runs without the lock on the stacks.
+    unsafe { harness_launch_id += 1 };
     let most = MAX_RESIDENT_THREADS / threads;
     let resident_limit = [1, 2, rng.u32(1..=most), most][rng.usize(..4)] as usize;
     // Short turns mix the warps finely. Long ones let a warp run far ahead, past a missing barrier.

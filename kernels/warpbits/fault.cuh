@@ -27,6 +27,8 @@ enum class Fault : u8 {
   kOffsetsTooSmall = 0x08,
   // Frames are whole bytes, and the launch does not start on one.
   kStartInsideByte = 0x09,
+  // An earlier launch has used this Output or Input, or left its state in the same memory.
+  kStateReused = 0x0a,
   kInvalidSegment = 0x10,
   // When stuffing: the index is that of a misplaced segment offset.
   kInvalidOffset = 0x11,

@@ -82,9 +82,10 @@ class FrameReader {
   // It keeps a reference, so the stream cannot be a temporary.
   FrameReader(Storage&, const Input&&) = delete;
 
-  // `frame_bytes(frame)` reads a frame's length from its first fields, alike in all lanes. Each
-  // warp that has items then runs `consume(frame)` once, in all its lanes, and returns true. If the
-  // lengths and the index disagree it does not, and the launch fails.
+  // `frame_bytes(frame)` reads a frame's length from its first fields, alike in all lanes. A
+  // warp also calls it for the tile's earlier frames, so it must keep no state. Each warp that has
+  // items then runs `consume(frame)` once, in all its lanes, and returns true. If the lengths and
+  // the index disagree it does not, and the launch fails.
   template <class Tile, class FrameBytes, class Consume>
   WARPBITS_DEVICE bool read(const Tile& tile, FrameBytes frame_bytes, Consume consume) {
     static_assert(Tile::kThreads == Threads, "give the tile and the reader the same thread count");

@@ -82,6 +82,7 @@ class Argument {
   // Takes the status and the scratch from one array.
   WARPBITS_HOST_DEVICE Argument(u32* words, u64 capacity_bits, void* state, u64 state_len) {
     constexpr u64 kFixedCells = kStatusCells + kTicketCells;
+    stream_.host_reads_fault_only = 1;
     stream_.words = words;
     stream_.capacity_bits = capacity_bits;
     stream_.status = static_cast<Status*>(state);

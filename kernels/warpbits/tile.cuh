@@ -2,7 +2,7 @@
 // `Threads` threads. An item is whatever the author counts: a float, a pixel block, a packet.
 #pragma once
 
-#include <warpbits/detail/report.cuh>
+#include <warpbits/detail/launch_checks.cuh>
 #include <warpbits/detail/tuning.cuh>
 #include <warpbits/detail/warp_exchange.cuh>
 
@@ -12,9 +12,14 @@ template <int Threads, int Items>
 class Tile;
 
 namespace detail {
+// Whether the tile came from `next_tile`, and whether that took its ticket from `stream`.
 template <int Threads, int Items>
 WARPBITS_DEVICE bool has_ticket(const Tile<Threads, Items>& tile) {
   return tile.has_ticket_;
+}
+template <int Threads, int Items>
+WARPBITS_DEVICE bool has_ticket_from(const Tile<Threads, Items>& tile, const Stream& stream) {
+  return tile.ticket_counter_ == stream.scratch;
 }
 }  // namespace detail
 
@@ -160,6 +165,8 @@ class Tile {
   friend WARPBITS_DEVICE Tile<T, I> next_tile(const detail::Stream&, u64);
   template <int T, int I>
   friend WARPBITS_DEVICE bool detail::has_ticket(const Tile<T, I>&);
+  template <int T, int I>
+  friend WARPBITS_DEVICE bool detail::has_ticket_from(const Tile<T, I>&, const detail::Stream&);
 
   WARPBITS_DEVICE int items_from(int offset, int limit) const {
     return detail::smaller(detail::larger(static_cast<int>(tile_size()) - offset, 0), limit);
@@ -177,6 +184,7 @@ class Tile {
   u64 item_count_;
   u32 index_;
   bool has_ticket_ = false;
+  const u64* ticket_counter_ = nullptr;
 };
 
 // The tile with this block's index. It serves widths known in advance, and reading by an index.
@@ -196,11 +204,13 @@ WARPBITS_DEVICE Tile<Threads, Items> next_tile(const detail::Stream& stream, u64
     const bool known = stream.version == detail::kVersion;
     if (!known) detail::report(stream, Fault::kWrongVersion);
     const u64 ticket = known ? detail::atomic_add(stream.scratch, 1ull) : kNoTile;
-    detail::block_word() = static_cast<u32>(detail::smaller(ticket, kNoTile));
+    const bool fresh = known && detail::claim_scratch(stream);
+    detail::block_word() = static_cast<u32>(fresh ? detail::smaller(ticket, kNoTile) : kNoTile);
   }
   detail::sync_block();
   Tile<Threads, Items> tile(item_count, detail::block_word());
   tile.has_ticket_ = true;
+  tile.ticket_counter_ = stream.scratch;
   return tile;
 }
 

@@ -3,6 +3,7 @@
 
 use std::cell::Cell;
 
+pub use super::widths::{WidthCounts, width_counts};
 use crate::layout::adaptive::Codec;
 use crate::{ElementType, Input, Result};
 
@@ -13,9 +14,8 @@ pub fn adaptive_extent(
     element: ElementType,
     max_count: usize,
 ) -> Result<(usize, u64)> {
-    // Only an encoder needs the bound.
-    let (count, end_bit) = Codec { element, limit: 0.0 }.extent(input, max_count)?;
-    Ok((count.min(max_count), end_bit))
+    let extent = Codec::lossless(element).extent(input, max_count)?;
+    Ok((extent.value_count.min(max_count), extent.end_bit))
 }
 
 /// What to do in place of the usual choices, so that a test can take small inputs down the paths of

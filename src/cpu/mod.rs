@@ -8,7 +8,7 @@
 //! for each instruction set (`isa`). Moving bits between values takes shuffles that no compiler
 //! finds, so `avx2` does that by hand, and leaves what it cannot reach to the portable loops.
 
-mod adaptive;
+pub(crate) mod adaptive;
 mod array;
 mod avx2;
 pub(crate) mod bit_reader;
@@ -37,4 +37,5 @@ mod threads;
 mod tuning;
 pub(crate) mod unpack;
 mod wide;
+mod widths;
 mod writer;

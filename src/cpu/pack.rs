@@ -7,6 +7,7 @@ use super::plan::Plan;
 use super::records::write_records;
 use super::writer::write_tasks;
 use crate::error::zeroed_vec;
+use crate::float_mode::in_default_mode;
 use crate::layout::adaptive::refuse_segments;
 use crate::{Element, ElementType, Format, Output, Result, Rows, Segments, Stream};
 
@@ -18,11 +19,13 @@ use crate::{Element, ElementType, Format, Output, Result, Rows, Segments, Stream
 /// # Ok::<(), warpbits::Error>(())
 /// ```
 pub fn pack<'a, T: Element>(values: &[T], format: impl Into<Format<'a>>) -> Result<Stream> {
-    let format = format.into();
-    if let Some(codec) = format.codec(T::TYPE)? {
-        return adaptive::pack(codec, bytemuck::cast_slice(values));
-    }
-    Ok(Values::new(values, format).pack(None)?.0)
+    in_default_mode(|| {
+        let format = format.into();
+        if let Some(codec) = format.codec(T::TYPE)? {
+            return adaptive::pack(codec, bytemuck::cast_slice(values));
+        }
+        Ok(Values::new(values, format).pack(None)?.0)
+    })
 }
 
 /// Packs `values` into a new stream of padded [`Segments`]. Also returns the bit offset of each
@@ -41,9 +44,11 @@ pub fn pack_segments<'a, T: Element>(
     format: impl Into<Format<'a>>,
     segments: &Segments,
 ) -> Result<(Stream, Vec<u64>)> {
-    let format = format.into();
-    refuse_segments(format.codec(T::TYPE)?.is_some())?;
-    Values::new(values, format).pack(Some(segments))
+    in_default_mode(|| {
+        let format = format.into();
+        refuse_segments(format.codec(T::TYPE)?.is_some())?;
+        Values::new(values, format).pack(Some(segments))
+    })
 }
 
 /// Packs `values` into the caller's bytes, and returns the bit at which they end. On one thread it
@@ -62,11 +67,13 @@ pub fn pack_into<'a, T: Element>(
     format: impl Into<Format<'a>>,
     output: impl Into<Output<'a>>,
 ) -> Result<u64> {
-    let (format, output) = (format.into(), output.into());
-    if let Some(codec) = format.codec(T::TYPE)? {
-        return adaptive::pack_into(codec, format.order, bytemuck::cast_slice(values), output);
-    }
-    Values::new(values, format).pack_into(output)
+    in_default_mode(|| {
+        let (format, output) = (format.into(), output.into());
+        if let Some(codec) = format.codec(T::TYPE)? {
+            return adaptive::pack_into(codec, format.order, bytemuck::cast_slice(values), output);
+        }
+        Values::new(values, format).pack_into(output)
+    })
 }
 
 /// An array and its format. With the element type as a value, all that follows is compiled once.

@@ -5,6 +5,7 @@ use super::reader::read_tasks;
 use super::record::Record;
 use super::writer::write_tasks;
 use crate::error::zeroed_vec;
+use crate::float_mode::in_default_mode;
 use crate::layout::record::{MAX_FIELDS, row_bytes};
 use crate::{ElementType, Input, Layout, Output, Result, Rows, RowsMut, Stream};
 
@@ -43,10 +44,13 @@ pub fn pack_records_into<'a>(
     layout: &Layout,
     output: impl Into<Output<'a>>,
 ) -> Result<u64> {
-    let (count, output) = (layout.count_items(arrays.iter().map(Rows::extent))?, output.into());
-    output.check_segments(count)?;
-    let plan = Plan::new(layout.into(), ANY_ELEMENT, count, output.segments, output.bit_offset)?;
-    write_records(arrays, layout, &plan, output)
+    in_default_mode(|| {
+        let (count, output) = (layout.count_items(arrays.iter().map(Rows::extent))?, output.into());
+        output.check_segments(count)?;
+        let plan =
+            Plan::new(layout.into(), ANY_ELEMENT, count, output.segments, output.bit_offset)?;
+        write_records(arrays, layout, &plan, output)
+    })
 }
 
 /// Fills arrays with records, as [`unpack_into`](crate::unpack_into) does one with values.
@@ -63,8 +67,16 @@ pub fn unpack_records_into<'a>(
     layout: &Layout,
     arrays: &mut [RowsMut<'_>],
 ) -> Result<u64> {
-    let (count, input) = (layout.count_items(arrays.iter().map(RowsMut::extent))?, input.into());
-    read_records(input, layout, &Plan::for_input(input, layout.into(), ANY_ELEMENT, count)?, arrays)
+    in_default_mode(|| {
+        let (count, input) =
+            (layout.count_items(arrays.iter().map(RowsMut::extent))?, input.into());
+        read_records(
+            input,
+            layout,
+            &Plan::for_input(input, layout.into(), ANY_ELEMENT, count)?,
+            arrays,
+        )
+    })
 }
 
 /// The arrays match the layout, so there are no more of them than fields.

@@ -2,11 +2,20 @@
 
 use std::error::Error;
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::thread;
 
 use super::internals::Overrides;
 use super::tuning::{FRAME_TASK_ITEMS, TASK_ALIGNMENT_ITEMS, TASK_ITEMS, TASKS_PER_THREAD};
+use crate::float_mode::in_default_mode;
 use crate::layout::adaptive::frame::FRAME_VALUES;
+use crate::process::FirstUser;
+
+/// The process whose threads rayon's pools have.
+static POOL_OWNER: FirstUser = FirstUser::new();
+/// The threads of its global pool, for a forked child to start as many of its own.
+static GLOBAL_THREADS: AtomicUsize = AtomicUsize::new(1);
 
 /// A division of a call's items into one or more tasks.
 #[derive(Clone, Copy)]
@@ -79,8 +88,15 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// Runs `work` on up to `most` threads at once. The caller's is one, so that some of the work waits
 /// for no thread to wake.
 fn on_threads(most: usize, work: &(dyn Fn() + Sync)) {
+    // A thread starts in the float mode of the one that started it.
+    let work = || in_default_mode(work);
     match thread_count().min(most) {
         1 => work(),
+        threads if !POOL_OWNER.is_this_process() => thread::scope(|scope| {
+            // A thread that cannot be started only leaves more work for the others.
+            (1..threads).for_each(|_| drop(thread::Builder::new().spawn_scoped(scope, work)));
+            work();
+        }),
         threads => rayon_core::in_place_scope(|scope| {
             (1..threads).for_each(|_| scope.spawn(|_| work()));
             work();
@@ -98,8 +114,12 @@ fn thread_count() -> usize {
             // "Already started" is also the answer after someone else has tried and failed.
             _ => std::panic::catch_unwind(rayon_core::current_num_threads).unwrap_or(1),
         });
-    match rayon_core::current_thread_index() {
-        Some(_) => rayon_core::current_num_threads(),
-        None => *GLOBAL,
+    if !POOL_OWNER.is_this_process() {
+        GLOBAL_THREADS.load(Ordering::Relaxed)
+    } else if rayon_core::current_thread_index().is_some() {
+        rayon_core::current_num_threads()
+    } else {
+        GLOBAL_THREADS.store(*GLOBAL, Ordering::Relaxed);
+        *GLOBAL
     }
 }

@@ -7,6 +7,7 @@ use super::plan::Plan;
 use super::reader::read_tasks;
 use super::records::{read_records, unpack_records_into};
 use crate::error::zeroed_vec;
+use crate::float_mode::in_default_mode;
 use crate::{Element, ElementType, Format, Input, Result, RowsMut};
 
 /// Unpacks `count` items into a new vector, with a value for each field of each.
@@ -22,26 +23,28 @@ pub fn unpack<'a, T: Element>(
     format: impl Into<Format<'a>>,
     count: usize,
 ) -> Result<Vec<T>> {
-    let (input, format) = (input.into(), format.into());
-    if let Some(codec) = format.codec(T::TYPE)? {
-        return adaptive::unpack(codec, input, count);
-    }
-    if format.coded(T::TYPE)?.is_some() {
-        code::check_input(input, count)?;
-        let mut values = zeroed_vec(count as u64)?;
-        return unpack_into(input, format, &mut values).map(|_| values);
-    }
-    // A count that the stream cannot hold is refused before it is allocated.
-    let plan = plan(input, format, T::TYPE, count)?;
-    let mut values = zeroed_vec((count as u64).saturating_mul(format.field_count() as u64))?;
-    match format.record() {
-        Some(layout) => {
-            let rows = RowsMut::new(&mut values, layout.flat_row::<T>());
-            read_records(input, layout, &plan, &mut [rows])
+    in_default_mode(|| {
+        let (input, format) = (input.into(), format.into());
+        if let Some(codec) = format.codec(T::TYPE)? {
+            return adaptive::unpack(codec, input, count);
         }
-        None => read(input, format, T::TYPE, &plan, bytemuck::cast_slice_mut(&mut values)),
-    }?;
-    Ok(values)
+        if format.coded(T::TYPE)?.is_some() {
+            code::check_input(input, count)?;
+            let mut values = zeroed_vec(count as u64)?;
+            return unpack_into(input, format, &mut values).map(|_| values);
+        }
+        // A count that the stream cannot hold is refused before it is allocated.
+        let plan = plan(input, format, T::TYPE, count)?;
+        let mut values = zeroed_vec((count as u64).saturating_mul(format.field_count() as u64))?;
+        match format.record() {
+            Some(layout) => {
+                let rows = RowsMut::new(&mut values, layout.flat_row::<T>());
+                read_records(input, layout, &plan, &mut [rows])
+            }
+            None => read(input, format, T::TYPE, &plan, bytemuck::cast_slice_mut(&mut values)),
+        }?;
+        Ok(values)
+    })
 }
 
 /// Fills `values` from the stream, and returns the bit at which they end. On one thread it
@@ -60,19 +63,21 @@ pub fn unpack_into<'a, T: Element>(
     format: impl Into<Format<'a>>,
     values: &mut [T],
 ) -> Result<u64> {
-    let (input, format) = (input.into(), format.into());
-    if let Some(codec) = format.codec(T::TYPE)? {
-        return adaptive::unpack_into(codec, input, bytemuck::cast_slice_mut(values));
-    }
-    if let Some((layout, coded)) = format.coded(T::TYPE)? {
-        return code::read(layout, coded, T::TYPE, input, bytemuck::cast_slice_mut(values));
-    }
-    if let Some(layout) = format.record() {
-        let rows = RowsMut::new(values, layout.flat_row::<T>());
-        return unpack_records_into(input, layout, &mut [rows]);
-    }
-    let plan = plan(input, format, T::TYPE, values.len())?;
-    read(input, format, T::TYPE, &plan, bytemuck::cast_slice_mut(values))
+    in_default_mode(|| {
+        let (input, format) = (input.into(), format.into());
+        if let Some(codec) = format.codec(T::TYPE)? {
+            return adaptive::unpack_into(codec, input, bytemuck::cast_slice_mut(values));
+        }
+        if let Some((layout, coded)) = format.coded(T::TYPE)? {
+            return code::read(layout, coded, T::TYPE, input, bytemuck::cast_slice_mut(values));
+        }
+        if let Some(layout) = format.record() {
+            let rows = RowsMut::new(values, layout.flat_row::<T>());
+            return unpack_records_into(input, layout, &mut [rows]);
+        }
+        let plan = plan(input, format, T::TYPE, values.len())?;
+        read(input, format, T::TYPE, &plan, bytemuck::cast_slice_mut(values))
+    })
 }
 
 fn plan(input: Input<'_>, format: Format<'_>, element: ElementType, count: usize) -> Result<Plan> {

@@ -16,7 +16,7 @@ pub(super) fn pack_bytes<T: Element>(header: &Header, bytes: &[u8], first: u64) 
 /// Errors count from `first`, the index in the file of the chunk's first item.
 pub(super) fn pack_values<T: Element>(header: &Header, values: &[T], first: u64) -> Result<Packed> {
     let mut values = Cow::Borrowed(values);
-    if header.fill().is_some() {
+    if header.fill.is_some() {
         header.fill_to_nan(values.to_mut().as_mut_slice())?;
     }
     let pack = |byte_len: u64| {

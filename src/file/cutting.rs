@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::ops::Range;
 
 use super::{Header, runs};
+use crate::cpu::adaptive::Extent;
 use crate::layout::adaptive::Codec;
 use crate::layout::adaptive::frame::FRAME_VALUES;
 use crate::layout::index::{INDEX_SHIFT, RUN_ITEMS, code_index_len, index_len};
@@ -19,6 +20,8 @@ pub(super) struct Cut {
     pub bits: Range<u64>,
     /// For a variable-length code, the bits of each run.
     pub runs: Option<Vec<u16>>,
+    /// For an adaptive layout, whether some frame has more than one fill.
+    pub has_several_fills: bool,
 }
 
 /// Gives the chunks of a stream in order. Each starts where the one before it ended.
@@ -67,9 +70,14 @@ impl<'a> Cutter<'a> {
         if len == 0 {
             return Ok(None);
         }
+        let mut has_several_fills = false;
         let (end, runs) = match (layout.bits_per_item(), layout.codec(header.elements()[0])?) {
             (Some(width), _) => (start + len as u64 * u64::from(width), None),
-            (_, Some(codec)) => (self.follow_frames(header, codec, len)?, None),
+            (_, Some(codec)) => {
+                let frames = self.follow_frames(header, codec, len)?;
+                has_several_fills = frames.has_several_fills;
+                (frames.end_bit, None)
+            }
             _ => self.follow_codes(header, len).map(|(end, runs)| (end, Some(runs)))?,
         };
         let bit_len = self.stream.bit_len();
@@ -77,15 +85,15 @@ impl<'a> Cutter<'a> {
             return Err(self.mismatch(header, format!("they end at bit {end} of {bit_len}")));
         }
         (self.next_item, self.next_bit) = (self.next_item + len, end);
-        Ok(Some(Cut { item_count: len, bits: start..end, runs }))
+        Ok(Some(Cut { item_count: len, bits: start..end, runs, has_several_fills }))
     }
 
     /// An index would save little here: the hops load bytes that the checksum is about to read,
     /// and only they show a short frame, such as an appended write leaves.
-    fn follow_frames(&self, header: &Header, codec: Codec, len: usize) -> Result<u64> {
+    fn follow_frames(&self, header: &Header, codec: Codec, len: usize) -> Result<Extent> {
         let input = Input::from(self.stream).at(self.next_bit);
         let fault = |error| self.mismatch(header, format!("counting from there, {error}"));
-        let (found, end) = codec.extent(input, len).map_err(fault)?;
+        let extent @ Extent { value_count: found, .. } = codec.extent(input, len).map_err(fault)?;
         if found != len {
             return Err(self.mismatch(
                 header,
@@ -105,7 +113,7 @@ impl<'a> Cutter<'a> {
             _ => read_frame::<u64>,
         };
         read(header, input, len).map_err(fault)?;
-        Ok(end)
+        Ok(extent)
     }
 
     fn follow_codes(&self, header: &Header, len: usize) -> Result<(u64, Vec<u16>)> {

@@ -1,6 +1,7 @@
 //! A fill value, which marks missing data and travels in the code that `+nan` reserves.
 
 use super::Header;
+use crate::float_mode::in_default_mode;
 use crate::layout::element::sealed::Pattern;
 use crate::layout::field::Field;
 use crate::layout::float_format::FloatFormat;
@@ -16,8 +17,9 @@ struct Column {
 }
 
 impl Header {
-    /// Declares the value that marks missing data. In fields with `+nan`, of which there must be
-    /// one, it takes the reserved code, and that code unpacks to it. So NaN comes back as `fill`.
+    /// Declares the value that marks missing data. An adaptive layout
+    /// [keeps it exactly](crate::Layout::with_fill). Any other needs a field with `+nan`: there the
+    /// fill takes the reserved code, and that code unpacks to it. So NaN comes back as `fill`.
     ///
     /// ```
     /// use warpbits::ElementType;
@@ -30,6 +32,10 @@ impl Header {
     /// # Ok::<(), warpbits::Error>(())
     /// ```
     pub fn with_fill(mut self, fill: f64) -> Result<Self> {
+        if self.layout.is_adaptive() {
+            self.layout = self.layout.with_fill(fill)?;
+            return Ok(self);
+        }
         if self.columns().next().is_none() {
             return Err(Error::misuse("a fill value needs a field with `+nan`, as in `q9+nan`"));
         }
@@ -43,14 +49,15 @@ impl Header {
 
     /// The [fill value](Self::with_fill).
     pub fn fill(&self) -> Option<f64> {
-        self.fill
+        self.fill.or(self.layout.fill())
     }
 
     /// Turns each fill value in `rows` into NaN, and returns how many were NaN already.
     /// [`Writer::write`](super::Writer::write) does this; do it yourself before packing a stream.
     ///
     /// `rows` have the header's [elements](Self::elements), or are a flat array of whole items if
-    /// those are all of one type. With no fill value they are only checked, and the count is 0.
+    /// those are all of one type. With no fill value, or an adaptive layout, they are only
+    /// checked, and the count is 0.
     ///
     /// ```
     /// use warpbits::{ElementType, file::Header};
@@ -116,7 +123,7 @@ impl Header {
         self.check_rows(&rows)?;
         let Some(fill) = self.fill else { return Ok(()) };
         for Column { byte_offset, format } in self.columns() {
-            let Some(fill) = from_f64(format, fill) else { continue };
+            let Some(fill) = in_default_mode(|| from_f64(format, fill)) else { continue };
             let rows = rows.bytes.chunks_exact_mut(row_bytes(self.elements()));
             let cells = rows.map(|row| &mut row[byte_offset..]);
             let change = |pattern| change(format, fill, pattern);

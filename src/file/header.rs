@@ -31,10 +31,11 @@ const MAX_CHUNK_BYTES: usize = 16 << 20;
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Header {
-    layout: Layout,
+    pub(super) layout: Layout,
     elements: Vec<ElementType>,
     shape: Option<Vec<u64>>,
     chunk_len: usize,
+    /// The fill value that fields with `+nan` keep. An adaptive layout holds its own.
     pub(super) fill: Option<f64>,
     is_boolean: bool,
 }

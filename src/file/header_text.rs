@@ -5,6 +5,7 @@ use std::fmt::{Display, Write};
 use std::str::FromStr;
 
 use super::Header;
+use crate::float_mode::in_default_mode;
 use crate::{ElementType, Error, Layout, Overflow, PrefixCode, Result, Rounding};
 
 /// Keys that a reader must understand. One that starts with a dot is only for the record.
@@ -12,31 +13,36 @@ const REQUIRED_KEYS: [&str; 6] = ["layout", "order", "elements", "shape", "chunk
 
 impl Header {
     pub(super) fn to_text(&self) -> String {
-        let mut text = String::new();
-        let mut line = |key: &str, value: &dyn Display| {
-            writeln!(text, "{key}={value}").expect("a string takes any text");
-        };
-        let layout = self.layout();
-        line("layout", layout);
-        line("order", &layout.order());
-        line("elements", &join(self.elements()));
-        if let Some(shape) = self.shape() {
-            line("shape", &join(shape));
-        }
-        line("chunk", &self.chunk_len());
-        if let Some(fill) = self.fill() {
-            line("fill", &format_args!("{fill:e}"));
-        }
-        if layout.rounding() != Rounding::default() {
-            line(".rounding", &layout.rounding());
-        }
-        if layout.overflow() != Overflow::default() {
-            line(".overflow", &layout.overflow());
-        }
-        if self.is_boolean() {
-            line(".meaning", &"bool");
-        }
-        text
+        in_default_mode(|| {
+            let mut text = String::new();
+            let mut line = |key: &str, value: &dyn Display| {
+                writeln!(text, "{key}={value}").expect("a string takes any text");
+            };
+            let layout = self.layout();
+            line("layout", layout);
+            line("order", &layout.order());
+            line("elements", &join(self.elements()));
+            if let Some(shape) = self.shape() {
+                line("shape", &join(shape));
+            }
+            line("chunk", &self.chunk_len());
+            if let Some(fill) = self.fill {
+                line("fill", &format_args!("{fill:e}"));
+            }
+            if let Some(fill) = layout.fill() {
+                line(".fill", &format_args!("{fill:e}"));
+            }
+            if layout.rounding() != Rounding::default() {
+                line(".rounding", &layout.rounding());
+            }
+            if layout.overflow() != Overflow::default() {
+                line(".overflow", &layout.overflow());
+            }
+            if self.is_boolean() {
+                line(".meaning", &"bool");
+            }
+            text
+        })
     }
 
     /// `read_code` is called if the layout is `/huffman`, whose table follows the header.
@@ -44,37 +50,42 @@ impl Header {
         bytes: &[u8],
         read_code: impl FnOnce() -> Result<PrefixCode>,
     ) -> Result<Self> {
-        let entries = Entries::parse(bytes)?;
-        let mut layout = known::<Layout>("layout", entries.required("layout")?)?
-            .with_order(known("bit order", entries.required("order")?)?)
-            .with_rounding(entries.optional(".rounding"))
-            .with_overflow(entries.optional(".overflow"));
-        let elements = entries.required("elements")?.split(',');
-        let elements: Vec<ElementType> =
-            elements.map(|name| known("element type", name)).collect::<Result<_>>()?;
+        in_default_mode(|| {
+            let entries = Entries::parse(bytes)?;
+            let mut layout = known::<Layout>("layout", entries.required("layout")?)?
+                .with_order(known("bit order", entries.required("order")?)?)
+                .with_rounding(entries.optional(".rounding"))
+                .with_overflow(entries.optional(".overflow"));
+            if let Some(Ok(fill)) = entries.0.get(".fill").map(|fill| fill.parse()) {
+                layout = layout.clone().with_fill(fill).unwrap_or(layout);
+            }
+            let elements = entries.required("elements")?.split(',');
+            let elements: Vec<ElementType> =
+                elements.map(|name| known("element type", name)).collect::<Result<_>>()?;
 
-        if layout.needs_prefix_code() {
-            layout = layout.with_prefix_code(read_code()?).map_err(invalid)?;
-        }
-        let header = Self::new(layout, &elements).map_err(invalid)?;
-        if header.elements() != elements {
-            return Err(invalid("it needs an element type for each field"));
-        }
-        let chunk_len = whole_number("chunk", entries.required("chunk")?)?;
-        let mut header = header.with_chunk_len(chunk_len).map_err(invalid)?;
-        if let Some(shape) = entries.0.get("shape") {
-            let extents = shape.split(',').filter(|_| !shape.is_empty());
-            let shape = extents.map(|extent| whole_number("shape", extent));
-            header = header.with_shape(&shape.collect::<Result<Vec<_>>>()?).map_err(invalid)?;
-        }
-        if let Some(fill) = entries.0.get("fill") {
-            let fill = fill.parse().map_err(|_| invalid("`fill` is not a number"))?;
-            header = header.with_fill(fill).map_err(invalid)?;
-        }
-        if entries.0.get(".meaning") == Some(&"bool") {
-            header = header.clone().with_booleans().unwrap_or(header);
-        }
-        Ok(header)
+            if layout.needs_prefix_code() {
+                layout = layout.with_prefix_code(read_code()?).map_err(invalid)?;
+            }
+            let header = Self::new(layout, &elements).map_err(invalid)?;
+            if header.elements() != elements {
+                return Err(invalid("it needs an element type for each field"));
+            }
+            let chunk_len = whole_number("chunk", entries.required("chunk")?)?;
+            let mut header = header.with_chunk_len(chunk_len).map_err(invalid)?;
+            if let Some(shape) = entries.0.get("shape") {
+                let extents = shape.split(',').filter(|_| !shape.is_empty());
+                let shape = extents.map(|extent| whole_number("shape", extent));
+                header = header.with_shape(&shape.collect::<Result<Vec<_>>>()?).map_err(invalid)?;
+            }
+            if let Some(fill) = entries.0.get("fill") {
+                let fill = fill.parse().map_err(|_| invalid("`fill` is not a number"))?;
+                header = header.with_fill(fill).map_err(invalid)?;
+            }
+            if entries.0.get(".meaning") == Some(&"bool") {
+                header = header.clone().with_booleans().unwrap_or(header);
+            }
+            Ok(header)
+        })
     }
 }
 

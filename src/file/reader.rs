@@ -185,7 +185,7 @@ impl<R: Read> Reader<R> {
                 Tag::HEADER | Tag::CODE | Tag::TRAILER => {
                     return Err(self.damage(head.tag, &format!("`{}` is in its place", head.tag)));
                 }
-                tag if tag.is_optional() => {
+                tag if tag.is_optional() || tag == Tag::SEVERAL_FILLS => {
                     let body = self.read_body(head)?;
                     if tag == Tag::RUNS {
                         self.runs = Some(body);

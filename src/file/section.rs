@@ -37,6 +37,9 @@ impl Tag {
     pub(super) const HEADER: Self = Self(*b"HEAD");
     pub(super) const CODE: Self = Self(*b"CODE");
     pub(super) const RUNS: Self = Self(*b"runs");
+    /// It is empty, and stands before a chunk in which some frame has several fills. A release that
+    /// cannot read those then says so, where it would otherwise report damage.
+    pub(super) const SEVERAL_FILLS: Self = Self(*b"FILS");
     pub(super) const CHUNK: Self = Self(*b"DATA");
     pub(super) const INDEX: Self = Self(*b"INDX");
     pub(super) const TRAILER: Self = Self(*b"TAIL");

@@ -200,7 +200,8 @@ impl<W: Write> Writer<W> {
         Ok(())
     }
 
-    fn append_chunk(&mut self, stream: &Stream, Cut { item_count, bits, runs }: Cut) -> Result<()> {
+    fn append_chunk(&mut self, stream: &Stream, cut: Cut) -> Result<()> {
+        let Cut { item_count, bits, runs, has_several_fills } = cut;
         let (chunk, bit_len) = (self.ledger.place.chunk, bits.end - bits.start);
         let too_long = || (bit_len > 8 * MAX_BODY_BYTES).then(|| "it is over 64 MiB".to_owned());
         let fault = self.header.chunk_fault(self.ledger.item_count, item_count as u64, bit_len);
@@ -209,6 +210,9 @@ impl<W: Write> Writer<W> {
         }
         if let Some(runs) = runs.filter(|runs| runs::are_exact(runs)) {
             self.append_section(Tag::RUNS, &runs::to_bytes(&runs)?)?;
+        }
+        if has_several_fills {
+            self.append_section(Tag::SEVERAL_FILLS, &[])?;
         }
         let body = excerpt(stream.as_bytes(), bits, self.header.layout().order());
         let head = Head::of(Tag::CHUNK, chunk, &body);

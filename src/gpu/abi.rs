@@ -21,7 +21,7 @@ pub const ROOMY_TILE_CELLS: usize = 4;
 #[repr(C)]
 pub struct Stream {
     pub version: u32,
-    pub reserved: u32,
+    pub host_reads_fault_only: u32,
     pub status: u64,
     pub words: u64,
     pub capacity_bits: u64,
@@ -104,4 +104,16 @@ pub(super) struct RangeJob {
     pub item_count: u64,
     pub extremes: u64,
     pub sieve: Sieve,
+}
+
+/// `Codec` in `kernels/library/adaptive/frame.cuh`, which explains each member.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct AdaptiveParameters {
+    pub limit: u64,
+    pub fill: u64,
+    pub is_float: u32,
+    pub extends_sign: u32,
+    pub has_fill: u32,
+    pub reserved: u32,
 }

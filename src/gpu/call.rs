@@ -61,7 +61,7 @@ impl Call {
         };
         let stream = abi::Stream {
             version: abi::VERSION,
-            reserved: 0,
+            host_reads_fault_only: 0,
             status: self.status,
             words: self.words,
             capacity_bits: self.capacity_bits,

@@ -4,6 +4,7 @@ use cudarc::driver::{CudaSlice, DevicePtr, DevicePtrMut};
 
 use super::borrow::Borrows;
 use super::call::{Array, Call};
+use super::owned::Owned;
 use super::raw::{Kernel, Plan};
 use super::{Cursor, Gpu};
 use crate::error::expect_len;
@@ -14,22 +15,21 @@ use crate::{Error, Result};
 pub(super) struct Coder {
     plain: Loaded,
     segmented: Option<Loaded>,
-    scratch: CudaSlice<u64>,
+    scratch: Owned<CudaSlice<u64>>,
     max_len: usize,
-    /// Last, since it keeps the kernels' context alive.
     gpu: Gpu,
 }
 
 #[derive(Debug)]
 struct Loaded {
     kernel: Kernel,
-    table: Option<CudaSlice<u8>>,
+    table: Option<Owned<CudaSlice<u8>>>,
 }
 
 impl Loaded {
     fn new(gpu: &Gpu, plan: Plan) -> Result<Self> {
-        let table = (!plan.table().is_empty()).then(|| gpu.cuda_stream().clone_htod(plan.table()));
-        Ok(Self { table: table.transpose()?, kernel: gpu.loader()?.load(plan)? })
+        let table = (!plan.table().is_empty()).then(|| gpu.copy_of(plan.table()));
+        Ok(Self { table: table.transpose()?, kernel: gpu.load(|loader| loader.load(plan))? })
     }
 
     fn plan(&self) -> &Plan {
@@ -114,7 +114,7 @@ impl Coder {
         let mut borrows = self.gpu.streams.borrow()?;
         let arrays = &mut [Array::default(); MAX_FIELDS][..self.plain.plan().arrays().len()];
         let mut call = lend(&mut borrows, arrays)?;
-        call.scratch = borrows.write(&mut self.scratch)?;
+        call.scratch = borrows.write(&mut *self.scratch)?;
         let kernel = self.segmented.as_ref().filter(|_| call.padding.is_some());
         let stream = self.gpu.cuda_stream().cu_stream().cast();
         // SAFETY: as in `launch`.
@@ -141,10 +141,10 @@ impl Coder {
     ) -> Result<()> {
         let mut borrows = self.gpu.streams.borrow()?;
         let (values, mut call) = lend(&mut borrows)?;
-        call.scratch = borrows.write(&mut self.scratch)?;
+        call.scratch = borrows.write(&mut *self.scratch)?;
         let segmented = self.segmented.as_ref().filter(|_| call.padding.is_some());
         let Loaded { kernel, table } = segmented.unwrap_or(&self.plain);
-        let table = widths.or(table.as_ref().map(|table| table as &dyn DevicePtr<u8>));
+        let table = widths.or(table.as_ref().map(|table| &**table as &dyn DevicePtr<u8>));
         let table = table.map(|table| borrows.read(table)).transpose()?.unwrap_or_default();
         let stream = self.gpu.cuda_stream().cu_stream().cast();
         // SAFETY: every address is that of a slice of this context, with its true length, borrowed

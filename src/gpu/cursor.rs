@@ -96,8 +96,8 @@ impl<'a, W> Cursor<'a, W> {
     where
         W: DevicePtrMut<u32>,
     {
-        let words = borrows.write(&mut self.stream.words)?;
-        let status = borrows.write(&mut self.stream.statuses)?.address;
+        let words = borrows.write(&mut *self.stream.words)?;
+        let status = borrows.write(&mut *self.stream.statuses)?.address;
         self.beside.lend(
             borrows,
             words,
@@ -112,8 +112,8 @@ impl<'a, W> Cursor<'a, W> {
         if self.beside.segment_offsets.is_some() {
             return Err(Error::misuse("only a write stores segment offsets"));
         }
-        let words = borrows.read(&self.stream.words)?;
-        let writer_status = borrows.write(&mut self.stream.statuses)?.address;
+        let words = borrows.read(&*self.stream.words)?;
+        let writer_status = borrows.write(&mut *self.stream.statuses)?.address;
         let status = writer_status + size_of::<Status>() as u64;
         let call = Call { status, writer_status, start_bit: self.start_bit, ..Call::default() };
         self.beside.lend(borrows, words, call)

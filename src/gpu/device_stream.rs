@@ -5,6 +5,7 @@ use cudarc::driver::{CudaSlice, DevicePtr, DevicePtrMut, result};
 use super::Gpu;
 use super::borrow::Streams;
 use super::cursor::Cursor;
+use super::owned::Owned;
 use super::status::Status;
 use crate::error::zeroed_vec;
 use crate::{Error, Input, Result, Stream};
@@ -29,16 +30,16 @@ use crate::{Error, Input, Result, Stream};
 /// ```
 #[derive(Debug)]
 pub struct DeviceStream<W = CudaSlice<u32>> {
-    pub(super) words: W,
+    pub(super) words: Owned<W>,
     /// The status of the writes, then that of the reads.
-    pub(super) statuses: CudaSlice<u64>,
+    pub(super) statuses: Owned<CudaSlice<u64>>,
     streams: Streams,
 }
 
 impl Gpu {
     /// An empty stream with room for `capacity_bits`, rounded up to whole words.
     pub fn alloc(&self, capacity_bits: u64) -> Result<DeviceStream> {
-        self.wrap(self.alloc_zeros(capacity_bits.div_ceil(32))?, 0)
+        self.stream_in(self.alloc_zeros(capacity_bits.div_ceil(32))?, 0)
     }
 
     /// A copy of a host stream.
@@ -50,7 +51,15 @@ impl Gpu {
 
     /// A stream in the caller's words, of which the first `bit_len` bits are in use.
     pub fn wrap<W: DevicePtr<u32>>(&self, words: W, bit_len: u64) -> Result<DeviceStream<W>> {
-        self.streams.borrow()?.read(&words)?;
+        self.stream_in(Owned::new(words), bit_len)
+    }
+
+    fn stream_in<W: DevicePtr<u32>>(
+        &self,
+        words: Owned<W>,
+        bit_len: u64,
+    ) -> Result<DeviceStream<W>> {
+        self.streams.borrow()?.read(&*words)?;
         let statuses = self.alloc_zeros(2 * size_of::<Status>() as u64 / 8)?;
         let mut stream = DeviceStream { words, statuses, streams: self.streams.clone() };
         let present_bits = stream.capacity_bits();
@@ -98,12 +107,12 @@ impl<W: DevicePtr<u32>> DeviceStream<W> {
         }
         let mut bytes = zeroed_vec::<u8>(bit_len.div_ceil(8))?;
         let mut borrows = self.streams.borrow()?;
-        let words = borrows.read(&self.words)?;
+        let words = borrows.read(&*self.words)?;
         // SAFETY: the words hold this many bytes, and the copy ends before `bytes` is used.
         unsafe {
-            result::memcpy_dtoh_async(&mut bytes, words.address, self.streams.main.cu_stream())
+            result::memcpy_dtoh_async(&mut bytes, words.address, self.streams.main().cu_stream())
         }?;
-        self.streams.main.synchronize()?;
+        self.streams.main().synchronize()?;
         Stream::new(bytes, bit_len)
     }
 
@@ -119,22 +128,24 @@ impl<W: DevicePtr<u32>> DeviceStream<W> {
 
     /// Gives the words back.
     pub fn into_words(self) -> W {
-        self.words
+        self.words.into_inner()
     }
 
     fn reset(&mut self, bit_len: u64) -> Result<()> {
         let statuses = [Status::ended_at(bit_len), Status::ended_at(0)];
+        let _saved = self.streams.enter()?;
         self.streams
-            .main
-            .memcpy_htod(bytemuck::cast_slice::<_, u64>(&statuses), &mut self.statuses)?;
-        Ok(self.streams.main.synchronize()?)
+            .main()
+            .memcpy_htod(bytemuck::cast_slice::<_, u64>(&statuses), &mut *self.statuses)?;
+        Ok(self.streams.main().synchronize()?)
     }
 
     fn fetch_statuses(&self) -> Result<[Status; 2]> {
         let mut statuses = [Status::ended_at(0); 2];
         let cells: &mut [u64] = bytemuck::cast_slice_mut(&mut statuses);
-        self.streams.main.memcpy_dtoh(&self.statuses, cells)?;
-        self.streams.main.synchronize()?;
+        let _saved = self.streams.enter()?;
+        self.streams.main().memcpy_dtoh(&*self.statuses, cells)?;
+        self.streams.main().synchronize()?;
         Ok(statuses)
     }
 }
@@ -149,12 +160,12 @@ impl<W: DevicePtr<u32> + DevicePtrMut<u32>> DeviceStream<W> {
             return Err(Error::OutputTooSmall { needed_bits: bit_len, capacity_bits });
         }
         let mut borrows = self.streams.borrow()?;
-        let words = borrows.write(&mut self.words)?;
+        let words = borrows.write(&mut *self.words)?;
         let (whole, rest) = bytes.split_at(bytes.len() / 4 * 4);
         let mut last_word = [0u8; 4];
         last_word[..rest.len()].copy_from_slice(rest);
         let last_word = if rest.is_empty() { &[][..] } else { &last_word };
-        let queue = &self.streams.main;
+        let queue = self.streams.main();
         // SAFETY: the words have room for both parts, and the copies end before the parts are
         // freed.
         let copied = unsafe {

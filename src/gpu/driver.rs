@@ -8,6 +8,7 @@ use cudarc::driver::sys::CUdevice_attribute::{
 use cudarc::driver::{DriverError, result, sys};
 
 use super::compile::Target;
+use crate::process::FirstUser;
 use crate::{Error, Result};
 
 const OLDEST_SM: i32 = 75;
@@ -56,6 +57,18 @@ pub fn devices() -> Result<Vec<DeviceInfo>> {
     (0..device_count()?).map(describe).collect()
 }
 
+/// Fails in a child that was forked after its parent had started the driver through this crate.
+pub(super) fn check_not_forked() -> Result<()> {
+    static DRIVER_USER: FirstUser = FirstUser::new();
+    if DRIVER_USER.is_this_process() { Ok(()) } else { Err(forked()) }
+}
+
+fn forked() -> Error {
+    let reason = "this process was forked after CUDA had started, and CUDA does not work in such a \
+                  child: start it with `spawn` or `exec`, or use the CPU";
+    Error::NoGpu { reason: reason.into() }
+}
+
 /// Starts the driver. It must be the first call to it.
 pub(crate) fn device_count() -> Result<usize> {
     static PRESENT: OnceLock<bool> = OnceLock::new();
@@ -64,7 +77,12 @@ pub(crate) fn device_count() -> Result<usize> {
     if !PRESENT.get_or_init(|| unsafe { sys::is_culib_present() }) {
         return Err(no_gpu("the NVIDIA driver's library (libcuda) was not found".into()));
     }
+    check_not_forked()?;
     let count = result::init().and_then(|()| result::device::get_count());
+    // The driver answers so when it was some other library that started it in the parent.
+    if count == Err(DriverError(sys::CUresult::CUDA_ERROR_NOT_INITIALIZED)) {
+        return Err(forked());
+    }
     match count.map_err(|error| no_gpu(Error::from(error).to_string()))? {
         0 => Err(no_gpu("the driver has no device".into())),
         count => Ok(count as usize),
@@ -92,5 +110,5 @@ pub(crate) fn current_target() -> Result<Target> {
         let reason = format!("the kernels need sm_{OLDEST_SM} or later, and this is sm_{sm}");
         return Err(Error::NoGpu { reason });
     }
-    Ok(Target { sm, driver_major: version / 1000 })
+    Ok(Target { sm, driver: (version / 1000, version % 1000 / 10) })
 }

@@ -2,18 +2,58 @@
 //!
 //! A kernel holds `f64` elements as they are, and all other floats as `f32`.
 
-use bytemuck::{bytes_of, cast_slice};
+use bytemuck::{Pod, Zeroable, bytes_of};
 
 use super::catalog::Direction;
 use crate::Overflow;
+use crate::layout::element::sealed::Pattern;
 use crate::layout::float_format::{FloatFormat, Specials};
 use crate::layout::grid::Grid;
 use crate::layout::masks::low_mask;
 use crate::layout::narrowing::Narrowing;
 
-/// `QuantizedField::Parameters`: the grid, then the least and the greatest value whose code needs
-/// no more than rounding. Those are the values inside the field or, where codes may wrap freely,
-/// those whose low bits a kernel can find quickly.
+/// `QuantizedField::Parameters`, for a kernel that holds its floats as `F`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+pub(super) struct QuantizedParameters<F> {
+    pub grid: Grid,
+    /// The ends of the values whose codes need no more than rounding. Those are the values inside
+    /// the field or, where codes may wrap freely, those whose low bits a kernel can find quickly.
+    pub least: F,
+    pub greatest: F,
+}
+
+/// `SmallFloatField::Parameters`, for a kernel whose floats have the size of `W`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+pub(super) struct SmallFloatParameters<W> {
+    pub width: u32,
+    pub shortens: u32,
+    pub format: NarrowingParameters<W>,
+}
+
+/// The class in `kernels/warpbits/detail/narrowing.cuh`, which explains each member.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+pub(super) struct NarrowingParameters<W> {
+    pub width: u8,
+    pub dropped_bits: u8,
+    pub has_nan: u8,
+    pub saturates: u8,
+    pub overflow_key: u32,
+    pub overflow_keys: u32,
+    pub odd_nan_keys: u32,
+    pub largest_code: W,
+    pub rebias: W,
+    pub least_normal: W,
+    pub largest: W,
+    pub last_plain: W,
+    pub last_number: W,
+    pub special_mask: W,
+    pub first_special: W,
+}
+
+/// The bytes of the [`QuantizedParameters`].
 pub(super) fn for_grid(grid: &Grid, element: FloatFormat) -> Vec<u8> {
     let is_f64 = element == FloatFormat::F64;
     let (lowest, highest) = if grid.overflow == Overflow::Wrap as u8 && grid.has_nan == 0 {
@@ -25,9 +65,10 @@ pub(super) fn for_grid(grid: &Grid, element: FloatFormat) -> Vec<u8> {
     let least = least_value(|value| grid.whole_steps(value) >= lowest);
     let greatest = -least_value(|value| grid.whole_steps(-value) <= highest);
     if is_f64 {
-        [bytes_of(grid), bytes_of(&[least, greatest])].concat()
+        bytes_of(&QuantizedParameters { grid: *grid, least, greatest }).to_vec()
     } else {
-        [bytes_of(grid), bytes_of(&[round_up(least), -round_up(-greatest)])].concat()
+        let (least, greatest) = (round_up(least), -round_up(-greatest));
+        bytes_of(&QuantizedParameters { grid: *grid, least, greatest }).to_vec()
     }
 }
 
@@ -48,7 +89,7 @@ fn round_up(value: f64) -> f32 {
     if f64::from(nearest) < value { nearest.next_up() } else { nearest }
 }
 
-/// `SmallFloatField::Parameters`.
+/// The bytes of the [`SmallFloatParameters`].
 pub(super) fn for_small_float(narrowing: &Narrowing, direction: Direction) -> Vec<u8> {
     let Narrowing { wide: element, narrow, .. } = *narrowing;
     let is_f64 = element == FloatFormat::F64;
@@ -56,13 +97,19 @@ pub(super) fn for_small_float(narrowing: &Narrowing, direction: Direction) -> Ve
         && direction == Direction::Pack
         && narrow.exponent_bits <= 7
         && narrow.mantissa_bits <= 21;
-    let wide = if is_f64 && !shortens { element } else { FloatFormat::ieee(8, 23) };
-    let format = narrowing_members(Narrowing { wide, ..*narrowing });
-    [bytes_of(&[narrow.width(), shortens.into()]), &format].concat()
+    let (width, in_f32) =
+        (narrow.width(), Narrowing { wide: FloatFormat::ieee(8, 23), ..*narrowing });
+    if is_f64 && !shortens {
+        let format = narrowing_parameters::<u64>(*narrowing);
+        bytes_of(&SmallFloatParameters { width, shortens: 0, format }).to_vec()
+    } else {
+        let format = narrowing_parameters::<u32>(in_f32);
+        bytes_of(&SmallFloatParameters { width, shortens: shortens.into(), format }).to_vec()
+    }
 }
 
-/// Those of the class in `kernels/warpbits/detail/narrowing.cuh`, which explains each.
-fn narrowing_members(Narrowing { wide, narrow, saturates }: Narrowing) -> Vec<u8> {
+fn narrowing_parameters<W: Pattern>(narrowing: Narrowing) -> NarrowingParameters<W> {
+    let Narrowing { wide, narrow, saturates } = narrowing;
     let is_f64 = wide == FloatFormat::F64;
     let ieee = narrow.specials == Specials::Ieee;
     let has_nan = if ieee { narrow.mantissa_bits > 0 } else { narrow.specials == Specials::OneNan };
@@ -76,16 +123,6 @@ fn narrowing_members(Narrowing { wide, narrow, saturates }: Narrowing) -> Vec<u8
     let last_in_range = largest + (dropped + (!narrow.largest() & 1)) / 2;
     let last_plain = if saturates { last_number } else { last_in_range };
     let special_mask = wide.sign_bit() | if ieee { mantissa - dropped } else { 0 };
-    let words = [
-        narrow.largest(),
-        rebias,
-        least_normal,
-        largest,
-        last_plain,
-        last_number,
-        special_mask,
-        largest + dropped + 1,
-    ];
 
     let key = |pattern: u64| match is_f64 {
         true => (pattern >> 32) as u32 | u32::from(pattern as u32 != 0),
@@ -100,9 +137,21 @@ fn narrowing_members(Narrowing { wide, narrow, saturates }: Narrowing) -> Vec<u8
         (true, false) => 0,
     };
 
-    let flags = [narrow.width() as u8, dropped_bits as u8, has_nan.into(), saturates.into()];
-    let keys = [overflow_key, overflow_keys, odd_nan_keys];
-    let halves = words.map(|word| word as u32);
-    [&flags[..], cast_slice(&keys), if is_f64 { cast_slice(&words) } else { cast_slice(&halves) }]
-        .concat()
+    NarrowingParameters {
+        width: narrow.width() as u8,
+        dropped_bits: dropped_bits as u8,
+        has_nan: has_nan.into(),
+        saturates: saturates.into(),
+        overflow_key,
+        overflow_keys,
+        odd_nan_keys,
+        largest_code: W::truncate(narrow.largest()),
+        rebias: W::truncate(rebias),
+        least_normal: W::truncate(least_normal),
+        largest: W::truncate(largest),
+        last_plain: W::truncate(last_plain),
+        last_number: W::truncate(last_number),
+        special_mask: W::truncate(special_mask),
+        first_special: W::truncate(largest + dropped + 1),
+    }
 }

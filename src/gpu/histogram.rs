@@ -23,6 +23,7 @@ impl Gpu {
         layout: &Layout,
     ) -> Result<Vec<u64>> {
         let (plan, symbol_count) = Plan::for_histogram(T::TYPE, layout)?;
+        let _saved = self.streams.enter()?;
         let mut counts = self.alloc(64 * symbol_count as u64)?;
         Coder::new(self, plan, values.len())?.pack(values, None, (&mut counts).into())?;
         counts.bit_len()?;

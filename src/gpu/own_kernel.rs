@@ -10,6 +10,7 @@ use cudarc::nvrtc::Ptx;
 use super::borrow::Borrows;
 use super::call::Call;
 use super::compile::{Source, compile};
+use super::owned::Owned;
 use super::raw::Begin;
 use super::{Cursor, Gpu, abi};
 use crate::{Error, Result};
@@ -41,10 +42,11 @@ impl Gpu {
     /// Compiles and loads CUDA source that may `#include <warpbits/warpbits.cuh>`.
     ///
     /// The result is cached on disk, unless the source includes other files. An error has the
-    /// compiler's messages, with the source's own line numbers.
+    /// compiler's messages, with the source's own line numbers. The module is cudarc's, so dropping
+    /// it unloads it, which may wait for the context.
     pub fn compile<'a>(&self, source: impl Into<Source<'a>>) -> Result<Arc<CudaModule>> {
-        let target = self.loader()?.target;
-        let image = compile(&source.into(), target)?.image;
+        let _saved = self.streams.enter()?;
+        let image = compile(&source.into(), self.loader.target)?.image;
         Ok(self.cuda_stream().context().load_module(Ptx::from_binary(image))?)
     }
 
@@ -52,7 +54,7 @@ impl Gpu {
     pub fn scratch(&self, max_tiles: usize) -> Result<Scratch> {
         let tile_cells = (max_tiles.max(1) as u64).saturating_mul(abi::ROOMY_TILE_CELLS as u64);
         let cells = self.alloc_zeros(tile_cells.saturating_add(abi::TICKET_CELLS as u64))?;
-        Ok(Scratch { cells, begin: self.loader()?.begin()?, gpu: self.clone() })
+        Ok(Scratch { cells, begin: self.load(|loader| loader.begin())?, gpu: self.clone() })
     }
 }
 
@@ -84,9 +86,8 @@ impl Gpu {
 /// ```
 #[derive(Debug)]
 pub struct Scratch {
-    cells: CudaSlice<u64>,
+    cells: Owned<CudaSlice<u64>>,
     begin: Begin,
-    /// Last, since it keeps the kernel's context alive.
     gpu: Gpu,
 }
 
@@ -113,17 +114,19 @@ impl Scratch {
     ) -> Result<KernelArg<'a>> {
         let mut borrows = self.gpu.streams.borrow()?;
         let mut call = lend(&mut borrows)?;
-        call.scratch = borrows.write(&mut self.cells)?;
+        call.scratch = borrows.write(&mut *self.cells)?;
         let (beginning, stream) = call.arguments();
         // SAFETY: the statuses and the scratch are slices of this context, borrowed mutably.
         unsafe { self.begin.launch(self.gpu.cuda_stream().cu_stream(), beginning) }?;
+        borrows.leave_context();
         Ok(KernelArg { stream: StreamArg(stream), _borrows: borrows })
     }
 }
 
 /// A `warpbits::Output` or `warpbits::Input`, for cudarc's `launch_builder(..).arg(&this)`.
 ///
-/// It is good for one launch, on the [`Gpu`]'s CUDA stream. Drop it afterwards to use the stream.
+/// It is good for one launch, on the [`Gpu`]'s CUDA stream. A second launch with it either
+/// gives the right result or fails. Drop it afterwards to use the stream.
 pub struct KernelArg<'a> {
     stream: StreamArg,
     _borrows: Borrows<'a>,

@@ -9,6 +9,7 @@ use super::catalog::{Direction, FieldClass, Kernel, Shape};
 use super::code_table::{self, Choice};
 use super::float_parameters::{for_grid, for_small_float};
 use crate::error::expect_len;
+use crate::float_mode::in_default_mode;
 use crate::layout::adaptive::{Codec, refuse_segments};
 use crate::layout::code::{Coded, Fold};
 use crate::layout::conversion::Conversion;
@@ -54,19 +55,25 @@ impl Plan {
     /// For elements of type `element` in `layout`. For a record of several fields this is a plan
     /// [for records](Self::for_records) in one array.
     pub fn for_layout(direction: Direction, element: ElementType, layout: &Layout) -> Result<Self> {
-        let Some(field) = layout.only_field() else {
-            return Self::for_records(direction, &[&vec![element; layout.fields().len()]], layout);
-        };
-        field.check_element(element)?;
-        if let Some(coded) = layout.coded(element)? {
-            return Ok(Self::for_code(direction, element, layout, coded, false));
-        }
-        if let Some(codec) = layout.codec(element)? {
-            return Ok(Self::for_codec(direction, codec, layout.order()));
-        }
-        let (class, parameters) = choose(direction, element, layout.conversion(field, element));
-        let plan = Self::new(direction, element.bits() / 8, layout.order(), class);
-        Ok(Self { parameters: vec![parameters], ..plan })
+        in_default_mode(|| {
+            let Some(field) = layout.only_field() else {
+                return Self::for_records(
+                    direction,
+                    &[&vec![element; layout.fields().len()]],
+                    layout,
+                );
+            };
+            field.check_element(element)?;
+            if let Some(coded) = layout.coded(element)? {
+                return Ok(Self::for_code(direction, element, layout, coded, false));
+            }
+            if let Some(codec) = layout.codec(element)? {
+                return Ok(Self::for_codec(direction, codec, layout.order()));
+            }
+            let (class, parameters) = choose(direction, element, layout.conversion(field, element));
+            let plan = Self::new(direction, element.bits() / 8, layout.order(), class);
+            Ok(Self { parameters: vec![parameters], ..plan })
+        })
     }
 
     fn for_code(
@@ -76,20 +83,25 @@ impl Plan {
         coded: Coded<'_>,
         segmented: bool,
     ) -> Self {
-        let Choice { scheme, table, parameter } =
-            code_table::choose(direction, element, layout, coded, segmented);
-        let plan = Self::for_scheme(direction, element, layout, (coded.field, coded.fold), scheme);
-        Self { code: Some(Code { table, parameter, layout: layout.clone(), element }), ..plan }
+        in_default_mode(|| {
+            let Choice { scheme, table, parameter } =
+                code_table::choose(direction, element, layout, coded, segmented);
+            let plan =
+                Self::for_scheme(direction, element, layout, (coded.field, coded.fold), scheme);
+            Self { code: Some(Code { table, parameter, layout: layout.clone(), element }), ..plan }
+        })
     }
 
     /// Its output is a 64-bit count for each symbol. Also returns their number.
     pub(super) fn for_histogram(element: ElementType, layout: &Layout) -> Result<(Self, usize)> {
-        let symbols @ (field, _) = layout.symbol_field(element)?;
-        let layout = layout.clone().with_order(Order::Lsb);
-        Ok((
-            Self::for_scheme(Direction::Pack, element, &layout, symbols, Scheme::Histogram),
-            1 << field.width(),
-        ))
+        in_default_mode(|| {
+            let symbols @ (field, _) = layout.symbol_field(element)?;
+            let layout = layout.clone().with_order(Order::Lsb);
+            Ok((
+                Self::for_scheme(Direction::Pack, element, &layout, symbols, Scheme::Histogram),
+                1 << field.width(),
+            ))
+        })
     }
 
     fn for_scheme(
@@ -118,10 +130,17 @@ impl Plan {
         let narrow = codec.element == ElementType::F32;
         let limit =
             if narrow { (codec.limit as f32).to_bits().into() } else { codec.limit.to_bits() };
-        let flags = [codec.is_float(), codec.extends_sign()].map(u32::from);
+        let own = abi::AdaptiveParameters {
+            limit,
+            fill: codec.fill.unwrap_or(0),
+            is_float: codec.is_float().into(),
+            extends_sign: codec.extends_sign().into(),
+            has_fill: codec.fill.is_some().into(),
+            reserved: 0,
+        };
         // Frames are the same in both orders.
         let plan = Self::new(direction, codec.element.bits() / 8, Order::Lsb, FieldClass::Adaptive);
-        Self { parameters: vec![parameters(&[bytes_of(&limit), bytes_of(&flags)])], order, ..plan }
+        Self { parameters: vec![parameters(&[bytes_of(&own)])], order, ..plan }
     }
 
     /// For records in arrays whose rows have these element types.
@@ -130,16 +149,18 @@ impl Plan {
         rows: &[&[ElementType]],
         layout: &Layout,
     ) -> Result<Self> {
-        let places = layout.places(rows.iter().copied())?;
-        let (mut arrays, mut parameters) = (vec![Vec::new(); rows.len()], Vec::new());
-        for Place { field, element, array, .. } in places {
-            let (class, own) = choose(direction, element, layout.conversion(field, element));
-            arrays[array].push((class, element.bits() / 8));
-            parameters.push(own);
-        }
-        let bytes = arrays.iter().flatten().map(|&(_, bytes)| bytes).sum();
-        let plan = Self::new(direction, bytes, layout.order(), FieldClass::Record(arrays));
-        Ok(Self { parameters, item_bits: layout.item_bits().into(), ..plan })
+        in_default_mode(|| {
+            let places = layout.places(rows.iter().copied())?;
+            let (mut arrays, mut parameters) = (vec![Vec::new(); rows.len()], Vec::new());
+            for Place { field, element, array, .. } in places {
+                let (class, own) = choose(direction, element, layout.conversion(field, element));
+                arrays[array].push((class, element.bits() / 8));
+                parameters.push(own);
+            }
+            let bytes = arrays.iter().flatten().map(|&(_, bytes)| bytes).sum();
+            let plan = Self::new(direction, bytes, layout.order(), FieldClass::Record(arrays));
+            Ok(Self { parameters, item_bits: layout.item_bits().into(), ..plan })
+        })
     }
 
     /// For widths given value by value.

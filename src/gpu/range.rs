@@ -28,7 +28,8 @@ impl Gpu {
         fill: Option<T>,
     ) -> Result<Option<RangeInclusive<f64>>> {
         let search = Search::new(fill)?;
-        let kernel = self.loader()?.function(&catalog::find_range(T::TYPE.bits()), false)?;
+        let _saved = self.streams.enter()?;
+        let kernel = self.loader.function(&catalog::find_range(T::TYPE.bits()), false)?;
         let tile_items = (RANGE_THREADS * RANGE_THREAD_BYTES) as usize / size_of::<T>();
         let blocks = values.len().div_ceil(tile_items).clamp(1, MAX_BLOCKS) as u32;
         let mut extremes = self.alloc_zeros::<u64>(2)?;
@@ -37,7 +38,7 @@ impl Gpu {
             let job = abi::RangeJob {
                 values: borrows.read(values)?.address,
                 item_count: values.len() as u64,
-                extremes: borrows.write(&mut extremes)?.address,
+                extremes: borrows.write(&mut *extremes)?.address,
                 sieve: search.sieve,
             };
             // SAFETY: this is the kernel's argument and thread count, and both addresses are those
@@ -45,7 +46,7 @@ impl Gpu {
             unsafe { kernel.launch(self.cuda_stream().cu_stream(), blocks, RANGE_THREADS, job) }?;
         }
         let mut seen = [0u64; 2];
-        self.cuda_stream().memcpy_dtoh(&extremes, &mut seen[..])?;
+        self.cuda_stream().memcpy_dtoh(&*extremes, &mut seen[..])?;
         self.cuda_stream().synchronize()?;
         Ok(search.range(bytemuck::cast(seen)))
     }

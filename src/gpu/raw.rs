@@ -12,6 +12,7 @@
 //! # let (cuda, cu_stream) = (gpu.cuda_stream(), gpu.cuda_stream().cu_stream().cast());
 //! # let memory = cuda.clone_htod(&[511u32; 1024])?;
 //! # let values = memory.device_ptr(cuda).0;
+//! # cuda.context().bind_to_thread()?;
 //! # let (words, status, scratch) = (values + 128, values + 256, values + 512);
 //!
 //! // `values`, `words`, `status` and `scratch` are device addresses.
@@ -30,11 +31,9 @@
 //! # Ok::<(), warpbits::Error>(())
 //! ```
 
-use std::collections::HashMap;
-use std::ffi::{CString, c_void};
-use std::sync::Arc;
+use std::ffi::c_void;
 
-use cudarc::driver::{result, sys};
+use cudarc::driver::sys;
 
 pub use super::call::{Array, Call};
 pub use super::catalog::Direction;
@@ -42,24 +41,17 @@ pub use super::plan::Plan;
 pub use super::status::Status;
 
 use super::catalog::{BEGIN, Entry};
-use super::compile::{Source, Target, compile};
+use super::compile::Target;
+use super::library::Function;
 use super::plan::Launches;
 use super::{abi, driver};
-use crate::{Error, Result};
+use crate::Result;
 
-/// The everyday kernels, or nothing if the build had no nvcc. The driver wants it aligned.
-static FATBIN: &Aligned<[u8]> =
-    &Aligned(*include_bytes!(concat!(env!("OUT_DIR"), "/everyday.fatbin")));
-
-#[repr(C, align(16))]
-struct Aligned<T: ?Sized>(T);
-
-/// Loads the library's kernels into one context, each once.
-#[derive(Debug)]
+/// Loads the library's kernels into one context. They stay loaded for as long as the context lasts,
+/// so dropping a loader or a kernel makes no call to the driver.
+#[derive(Clone, Debug)]
 pub struct Loader {
     pub(super) target: Target,
-    everyday: Option<Arc<Module>>,
-    compiled: HashMap<String, Arc<Module>>,
 }
 
 impl Loader {
@@ -69,10 +61,7 @@ impl Loader {
     ///
     /// That context must outlive the loader and its kernels, and be current whenever they are used.
     pub unsafe fn new() -> Result<Self> {
-        let target = driver::current_target()?;
-        // A driver older than the build's nvcc rejects the fatbin, and NVRTC then stands in.
-        let everyday = (!FATBIN.0.is_empty()).then(|| Module::load(&FATBIN.0).ok()).flatten();
-        Ok(Self { target, everyday, compiled: HashMap::new() })
+        Ok(Self { target: driver::current_target()? })
     }
 
     /// Loads a plan's kernel, compiling it first unless it was built in or is cached.
@@ -86,26 +75,17 @@ impl Loader {
         Ok(Kernel { frame_finder: frame_finder.transpose()?, begin: self.begin()?, main, plan })
     }
 
-    pub(super) fn begin(&mut self) -> Result<Begin> {
+    pub(super) fn begin(&self) -> Result<Begin> {
         self.function(&BEGIN, true).map(Begin)
     }
 
     pub(super) fn function(
-        &mut self,
+        &self,
         entry: &Entry<impl std::fmt::Display>,
         everyday: bool,
     ) -> Result<Function> {
-        let name = entry.name.to_string();
-        let built_in = self.everyday.as_ref().filter(|_| everyday);
-        if let Some(Ok(function)) = built_in.map(|module| module.function(&name)) {
-            return Ok(function);
-        }
-        let source = entry.source();
-        if let Some(module) = self.compiled.get(&source) {
-            return module.function(&name);
-        }
-        let module = Module::load(&compile(&Source::library(&source), self.target)?.image)?;
-        self.compiled.entry(source).or_insert(module).function(&name)
+        driver::check_not_forked()?;
+        Function::load(entry, everyday, self.target)
     }
 }
 
@@ -169,6 +149,7 @@ impl Kernel {
         stream: *mut c_void,
         launches: Launches<impl bytemuck::Pod>,
     ) -> Result<()> {
+        driver::check_not_forked()?;
         // SAFETY: the caller vouches for the addresses, and the plan chose this argument and shape.
         unsafe {
             self.begin.launch(stream.cast(), launches.beginning)?;
@@ -194,76 +175,5 @@ impl Begin {
     pub(super) unsafe fn launch(&self, stream: sys::CUstream, what: abi::Beginning) -> Result<()> {
         // SAFETY: the caller vouches for the addresses, and this is the kernel's argument type.
         unsafe { self.0.launch(stream, what.block_count(), abi::Beginning::THREADS, what) }
-    }
-}
-
-#[derive(Debug)]
-struct Module {
-    handle: sys::CUmodule,
-    context: sys::CUcontext,
-}
-
-// SAFETY: the driver's handles may be used from any thread.
-unsafe impl Send for Module {}
-// SAFETY: as above.
-unsafe impl Sync for Module {}
-
-impl Module {
-    fn load(image: &[u8]) -> Result<Arc<Self>> {
-        let context = result::ctx::get_current()?.unwrap_or(std::ptr::null_mut());
-        // SAFETY: images come whole from nvcc or NVRTC, and the cache checks those that it returns.
-        let handle = unsafe { result::module::load_data(image.as_ptr().cast()) }?;
-        Ok(Arc::new(Self { handle, context }))
-    }
-
-    fn function(self: &Arc<Self>, name: &str) -> Result<Function> {
-        let name =
-            CString::new(name).map_err(|error| Error::Misuse { reason: error.to_string() })?;
-        // SAFETY: the module is loaded until `self` is dropped.
-        let handle = unsafe { result::module::get_function(self.handle, name) }?;
-        Ok(Function { handle, _module: Arc::clone(self) })
-    }
-}
-
-impl Drop for Module {
-    fn drop(&mut self) {
-        // SAFETY: the context outlives the module, by `Loader::new`'s contract. Launches that are
-        // still queued finish first. Errors here have no one to go to.
-        unsafe {
-            if sys::cuCtxPushCurrent_v2(self.context).result().is_ok() {
-                let _ = result::ctx::synchronize();
-                let _ = result::module::unload(self.handle);
-                let _ = sys::cuCtxPopCurrent_v2(&mut self.context);
-            }
-        }
-    }
-}
-
-#[derive(Clone, Debug)]
-pub(super) struct Function {
-    handle: sys::CUfunction,
-    _module: Arc<Module>,
-}
-
-// SAFETY: the driver's handles may be used from any thread.
-unsafe impl Send for Function {}
-// SAFETY: as above.
-unsafe impl Sync for Function {}
-
-impl Function {
-    /// # Safety
-    ///
-    /// `argument` must start with the kernel's one parameter, and be valid for it.
-    pub(super) unsafe fn launch<A: bytemuck::Pod>(
-        &self,
-        stream: sys::CUstream,
-        blocks: u32,
-        threads: u32,
-        mut argument: A,
-    ) -> Result<()> {
-        let mut arguments = [(&raw mut argument).cast()];
-        let (grid, block) = ((blocks, 1, 1), (threads, 1, 1));
-        // SAFETY: the driver copies the argument before it returns.
-        Ok(unsafe { result::launch_kernel(self.handle, grid, block, 0, stream, &mut arguments) }?)
     }
 }

@@ -5,6 +5,7 @@ use cudarc::driver::CudaSlice;
 use super::Gpu;
 use super::borrow::Borrows;
 use super::call::Call;
+use super::owned::Owned;
 use crate::error::expect_len;
 use crate::layout::segments::Bounds;
 use crate::{Padding, Result, Segments};
@@ -35,7 +36,7 @@ enum DeviceBounds {
     Equal(usize),
     /// `item_count` is the last end, if the host knows it.
     Ends {
-        ends: CudaSlice<u64>,
+        ends: Owned<CudaSlice<u64>>,
         count: usize,
         item_count: Option<usize>,
     },
@@ -48,9 +49,7 @@ impl Gpu {
             Bounds::Equal(len) => DeviceBounds::Equal(len.get()),
             Bounds::Ends(host_ends) => {
                 let wide: Vec<_> = host_ends.iter().map(|&end| end as u64).collect();
-                let mut ends = self.alloc_zeros(wide.len() as u64)?;
-                self.cuda_stream().memcpy_htod(&wide, &mut ends)?;
-                self.cuda_stream().synchronize()?;
+                let ends = self.copy_of(&wide)?;
                 let item_count = Some(host_ends.last().copied().unwrap_or(0));
                 DeviceBounds::Ends { ends, count: wide.len(), item_count }
             }
@@ -63,7 +62,14 @@ impl DeviceSegments {
     /// Segments that are already on the device: `ends` has the item after the last of each. Every
     /// call checks there that they never fall, and that they stop at its item count.
     pub fn from_ends(ends: CudaSlice<u64>, padding: Padding) -> Self {
-        Self { bounds: DeviceBounds::Ends { count: ends.len(), ends, item_count: None }, padding }
+        Self {
+            bounds: DeviceBounds::Ends {
+                count: ends.len(),
+                ends: Owned::memory(ends),
+                item_count: None,
+            },
+            padding,
+        }
     }
 
     /// How many segments `item_count` items make. There is one offset more.
@@ -88,7 +94,7 @@ impl DeviceSegments {
         match &self.bounds {
             DeviceBounds::Equal(len) => call.segment_len = *len,
             DeviceBounds::Ends { ends, count, .. } => {
-                call.segment_ends = borrows.read(ends)?;
+                call.segment_ends = borrows.read(&**ends)?;
                 call.segment_ends.len = *count;
             }
         }

@@ -9,12 +9,12 @@ use crate::{Error, Result};
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Status {
-    end_bit: u64,
-    fault: u64,
-    start_bit: u64,
-    unwritten_bits: u64,
-    first_tile_ran: u64,
-    last_tile_ran: u64,
+    pub(super) end_bit: u64,
+    pub(super) fault: u64,
+    pub(super) start_bit: u64,
+    pub(super) unwritten_bits: u64,
+    pub(super) first_tile_runs: u64,
+    pub(super) last_tile_runs: u64,
     reserved: [u64; 10],
 }
 
@@ -28,12 +28,16 @@ impl Status {
     /// `capacity_bits` is that of the calls.
     pub fn end_bit(&self, capacity_bits: u64) -> Result<u64> {
         const UNFINISHED: u8 = 0x32;
+        // A smaller number only repeats what the counts of runs say.
+        const LEAST_STORED_FAULT: u64 = 1 << 63;
         match self.fault {
-            0 if self.first_tile_ran != 0 && self.last_tile_ran == 0 => {
+            stored @ LEAST_STORED_FAULT.. => {
+                Err(self.explain(!stored as u8, !stored << 8 >> 16, capacity_bits))
+            }
+            _ if self.first_tile_runs != self.last_tile_runs => {
                 Err(self.explain(UNFINISHED, 0, capacity_bits))
             }
-            0 => Ok(self.end_bit),
-            stored => Err(self.explain(!stored as u8, !stored << 8 >> 16, capacity_bits)),
+            _ => Ok(self.end_bit),
         }
     }
 
@@ -66,6 +70,9 @@ impl Status {
                 .into(),
             0x08 => format!("the segment offsets are too few: there is no entry {index}"),
             0x09 => "frames are whole bytes: start on a multiple of 8 bits".into(),
+            0x0a => {
+                "an earlier launch has used this argument: make a new one for each launch".into()
+            }
             0x12 => "the scan to stuff was not written: the scan's `bit_len` says why".into(),
             0x30 => format!(
                 "the thread with item {index} wrote or read another number of bits than was \

@@ -6,8 +6,10 @@ use cudarc::driver::{CudaSlice, DevicePtr, DevicePtrMut};
 use super::call::{Array, Call};
 use super::catalog::Shape;
 use super::catalog::stuffing::{SHAPE, entry};
+use super::library::Function;
+use super::owned::Owned;
 use super::plan::Launches;
-use super::raw::{Begin, Function};
+use super::raw::Begin;
 use super::{Cursor, DeviceStream, Gpu, abi};
 use crate::{Error, Result};
 
@@ -28,9 +30,8 @@ const MAX_BLOCKS: usize = 1024;
 pub struct JpegStuffer {
     begin: Begin,
     kernel: Function,
-    scratch: CudaSlice<u64>,
+    scratch: Owned<CudaSlice<u64>>,
     max_words: u64,
-    /// Last, since it keeps the kernels' context alive.
     gpu: Gpu,
 }
 
@@ -40,9 +41,9 @@ impl Gpu {
         // No stream has less room than a word.
         let max_words = capacity_bits.div_ceil(32).max(1);
         let scratch = self.alloc_zeros(scratch_len(SHAPE, max_words as usize) as u64)?;
-        let mut loader = self.loader()?;
-        let kernel = loader.function(&entry(SHAPE), false)?;
-        Ok(JpegStuffer { begin: loader.begin()?, kernel, scratch, max_words, gpu: self.clone() })
+        let (begin, kernel) =
+            self.load(|loader| Ok((loader.begin()?, loader.function(&entry(SHAPE), false)?)))?;
+        Ok(JpegStuffer { begin, kernel, scratch, max_words, gpu: self.clone() })
     }
 }
 
@@ -64,10 +65,10 @@ impl JpegStuffer {
         }
         let mut borrows = self.gpu.streams.borrow()?;
         let mut call = output.into().lend_to_write(&mut borrows)?;
-        call.scratch = borrows.write(&mut self.scratch)?;
+        call.scratch = borrows.write(&mut *self.scratch)?;
         let scan = Scan {
-            words: borrows.read(&scan.words)?,
-            status: borrows.read(&scan.statuses)?.address,
+            words: borrows.read(&*scan.words)?,
+            status: borrows.read(&*scan.statuses)?.address,
             offsets: offsets.map(|offsets| borrows.read(offsets)).transpose()?.unwrap_or_default(),
         };
         let Launches { beginning, job, tile_count, .. } = scan.launches(SHAPE, &call)?;
@@ -93,12 +94,12 @@ pub struct Scan {
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct StuffJob {
-    output: abi::Stream,
-    words: u64,
-    capacity_bits: u64,
-    written: u64,
-    offsets: u64,
-    offset_count: u64,
+    pub(super) output: abi::Stream,
+    pub(super) words: u64,
+    pub(super) capacity_bits: u64,
+    pub(super) written: u64,
+    pub(super) offsets: u64,
+    pub(super) offset_count: u64,
 }
 
 impl Scan {

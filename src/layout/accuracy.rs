@@ -7,6 +7,7 @@ use super::field::Field;
 use super::float_format::FloatFormat;
 use super::narrowing::Narrowing;
 use super::number::{Number, Scale};
+use crate::float_mode::in_default_mode;
 use crate::{ElementType, Layout, Rounding};
 
 impl Layout {
@@ -21,7 +22,7 @@ impl Layout {
     /// # Ok::<(), warpbits::Error>(())
     /// ```
     pub fn range(&self) -> Option<RangeInclusive<f64>> {
-        match self.only_field()? {
+        in_default_mode(|| match self.only_field()? {
             Field::Bits { .. }
             | Field::Adaptive(_)
             | Field::Number(Number { scale: Scale::Unfitted, .. }) => None,
@@ -35,7 +36,7 @@ impl Layout {
                 let largest = value_of(format, format.largest());
                 Some(-largest..=largest)
             }
-        }
+        })
     }
 
     /// A bound on how far an element inside the [range](Self::range) moves when it is packed and
@@ -49,23 +50,25 @@ impl Layout {
     /// # Ok::<(), warpbits::Error>(())
     /// ```
     pub fn max_error(&self, element: ElementType) -> Option<f64> {
-        self.only_field()?.check_element(element).ok()?;
-        if let Some(bound) = self.bound() {
-            return Some(if let Bound::Absolute(bound) = bound { bound } else { 0.0 });
-        }
-        let range = self.range()?;
-        let Some(element) = element.float_format() else { return Some(0.0) };
-        match self.only_field()? {
-            Field::Number(number) => {
-                let reach = range.start().abs().max(range.end().abs());
-                Some(number_error(number, self.rounding(), element, reach))
+        in_default_mode(|| {
+            self.only_field()?.check_element(element).ok()?;
+            if let Some(bound) = self.bound() {
+                return Some(if let Bound::Absolute(bound) = bound { bound } else { 0.0 });
             }
-            Field::Float(format) if format == element => Some(0.0),
-            Field::Float(format) => {
-                Some((range.end() - value_of(format, format.largest() - 1)) / 2.0)
+            let range = self.range()?;
+            let Some(element) = element.float_format() else { return Some(0.0) };
+            match self.only_field()? {
+                Field::Number(number) => {
+                    let reach = range.start().abs().max(range.end().abs());
+                    Some(number_error(number, self.rounding(), element, reach))
+                }
+                Field::Float(format) if format == element => Some(0.0),
+                Field::Float(format) => {
+                    Some((range.end() - value_of(format, format.largest() - 1)) / 2.0)
+                }
+                Field::Bits { .. } | Field::Adaptive(_) => None,
             }
-            Field::Bits { .. } | Field::Adaptive(_) => None,
-        }
+        })
     }
 
     /// For a small float, a bound on the error as a share of the value, from the smallest normal

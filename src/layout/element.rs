@@ -6,6 +6,8 @@ use std::str::FromStr;
 use half::{bf16, f16};
 
 use super::float_format::FloatFormat;
+use super::masks::low_mask;
+use super::narrowing::from_f64;
 use crate::{Error, Result};
 
 /// A number type that can be packed: the 8- to 64-bit integers, [`f16`](struct@f16), [`bf16`],
@@ -123,6 +125,17 @@ impl ElementType {
             Self::F64 => Some(FloatFormat::F64),
             _ => None,
         }
+    }
+
+    /// The bit pattern of the nearest float to `value`, or of the integer that equals it. There is
+    /// none if that is not a finite element.
+    pub(crate) fn pattern_of(self, value: f64) -> Option<u64> {
+        if let Some(format) = self.float_format() {
+            return from_f64(format, value);
+        }
+        let lowest = if self.class() == Class::Signed { -1 << (self.bits() - 1) } else { 0 };
+        let fits = (lowest..lowest + (1 << self.bits())).contains(&(value as i128));
+        (fits && value.fract() == 0.0).then(|| value as i128 as u64 & low_mask(self.bits()))
     }
 }
 

@@ -4,15 +4,16 @@ use std::ops::RangeInclusive;
 
 use super::float_format::FloatFormat;
 use super::narrowing::to_f64;
+use crate::float_mode::in_default_mode;
 use crate::{Element, Error, Result};
 
 /// Which patterns count. `kernels/library/find_range.cuh` mirrors this struct and the next.
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub(crate) struct Sieve {
-    infinity: u64,
+    pub infinity: u64,
     /// The key of the fill value, or zero.
-    fill_key: u64,
+    pub fill_key: u64,
 }
 
 /// A value's key is the sign bit plus or minus its magnitude. Keys sort as values do, -0 has that
@@ -55,11 +56,14 @@ impl Search {
     }
 
     pub(crate) fn range(&self, seen: Extremes) -> Option<RangeInclusive<f64>> {
-        let sign = self.format.sign_bit();
-        let value =
-            |key: u64| to_f64(self.format, key.abs_diff(sign) | if key < sign { sign } else { 0 });
-        let lowest = 0.0 - value(seen.negated_lowest_key);
-        (seen.highest_key != 0).then(|| lowest..=value(seen.highest_key))
+        in_default_mode(|| {
+            let sign = self.format.sign_bit();
+            let value = |key: u64| {
+                to_f64(self.format, key.abs_diff(sign) | if key < sign { sign } else { 0 })
+            };
+            let lowest = 0.0 - value(seen.negated_lowest_key);
+            (seen.highest_key != 0).then(|| lowest..=value(seen.highest_key))
+        })
     }
 }
 

@@ -4,6 +4,7 @@ use super::adaptive::Bound;
 use super::element::Class;
 use super::float_format::FloatFormat;
 use super::number::{Number, Scale};
+use crate::float_mode::in_default_mode;
 use crate::{ElementType, Error, Result};
 
 /// The widest field.
@@ -83,20 +84,24 @@ impl Field {
     }
 
     pub(crate) fn validate(self) -> Result<Self> {
-        let fault = match self {
-            Self::Float(FloatFormat { exponent_bits: 2..=11, mantissa_bits: 0..=52, .. }) => None,
-            Self::Float(_) => {
-                Some("a small float has 2 to 11 exponent and 0 to 52 mantissa bits, as in `e5m3`")
-            }
-            Self::Number(number) if number.is_levels() => number.fault(),
-            _ if self.reach() > MAX_WIDTH.into() => {
-                Some("a field lies within 64 bits, as in `u64` or `bits9@55`")
-            }
-            Self::Number(number) => number.fault(),
-            Self::Adaptive(bound) => bound.fault(),
-            Self::Bits { .. } => None,
-        };
-        fault.map_or(Ok(self), |reason| Err(Error::invalid_layout(self, reason)))
+        in_default_mode(|| {
+            let fault = match self {
+                Self::Float(FloatFormat {
+                    exponent_bits: 2..=11, mantissa_bits: 0..=52, ..
+                }) => None,
+                Self::Float(_) => Some(
+                    "a small float has 2 to 11 exponent and 0 to 52 mantissa bits, as in `e5m3`",
+                ),
+                Self::Number(number) if number.is_levels() => number.fault(),
+                _ if self.reach() > MAX_WIDTH.into() => {
+                    Some("a field lies within 64 bits, as in `u64` or `bits9@55`")
+                }
+                Self::Number(number) => number.fault(),
+                Self::Adaptive(bound) => bound.fault(),
+                Self::Bits { .. } => None,
+            };
+            fault.map_or(Ok(self), |reason| Err(Error::invalid_layout(self, reason)))
+        })
     }
 
     pub(crate) fn check_element(self, element: ElementType) -> Result<()> {

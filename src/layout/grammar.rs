@@ -8,6 +8,7 @@ use super::code::Code;
 use super::field::Field;
 use super::float_format::FloatFormat;
 use super::number::{Number, Scale};
+use crate::float_mode::in_default_mode;
 use crate::{Error, Layout, Result};
 
 const FINITE_FORMATS: &str = "the `fn` formats are `e4m3fn`, `e3m2fn`, `e2m3fn` and `e2m1fn`";
@@ -16,11 +17,13 @@ impl FromStr for Layout {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        if text.contains(',') && text.split(',').any(str::is_empty) {
-            let reason = "a comma goes between two fields, as in `u14,q18:0..1`";
-            return Err(Error::invalid_layout(text, reason));
-        }
-        Self::record(text.split(',').map(parse_part).collect::<Result<Vec<_>>>()?)
+        in_default_mode(|| {
+            if text.contains(',') && text.split(',').any(str::is_empty) {
+                let reason = "a comma goes between two fields, as in `u14,q18:0..1`";
+                return Err(Error::invalid_layout(text, reason));
+            }
+            Self::record(text.split(',').map(parse_part).collect::<Result<Vec<_>>>()?)
+        })
     }
 }
 
@@ -166,7 +169,7 @@ pub(super) fn finite_float(exponent_bits: u32, mantissa_bits: u32) -> Result<Fie
 
 impl fmt::Display for Layout {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let fields: Vec<_> = self.fields.iter().map(Field::to_string).collect();
+        let fields: Vec<_> = in_default_mode(|| self.fields.iter().map(Field::to_string).collect());
         formatter.write_str(&fields.join(","))?;
         match self.code {
             None => Ok(()),

@@ -10,12 +10,12 @@ use crate::{Overflow, Rounding};
 pub(crate) struct Grid {
     pub origin: f64,
     pub step: f64,
-    reciprocal: f64,
+    pub reciprocal: f64,
     /// The ends of the codes that stand for numbers, rounded inward.
     pub lowest: f64,
     pub highest: f64,
-    lowest_code: u64,
-    highest_code: u64,
+    pub lowest_code: u64,
+    pub highest_code: u64,
     /// The field's bits for NaN.
     pub nan_code: u64,
     /// The field's sign bit, or zero: `(code ^ sign) - sign` extends it.

@@ -23,6 +23,7 @@ pub(crate) mod segments;
 
 use std::ops::RangeInclusive;
 
+use crate::float_mode::in_default_mode;
 use crate::{ElementType, Error, Order, Overflow, Result, Rounding};
 use code::Code;
 use conversion::Conversion;
@@ -55,7 +56,7 @@ use record::MAX_FIELDS;
 /// | `rel:1e-3` | [`relative_error`](Self::relative_error) | the same, within 1e-3 of the data's range |
 /// | `lossless` | [`lossless`](Self::lossless) | as few bits as keep each value exactly |
 ///
-/// The order, the rounding and the overflow option are not part of the text.
+/// The order, the rounding, the overflow option and the fill value are not part of the text.
 ///
 /// ```
 /// use warpbits::{Layout, Order};
@@ -73,6 +74,8 @@ pub struct Layout {
     order: Order,
     rounding: Rounding,
     overflow: Overflow,
+    /// Only an adaptive layout has one, and it is finite.
+    fill: Option<f64>,
 }
 
 impl Layout {
@@ -99,7 +102,7 @@ impl Layout {
 
     fn with_defaults(fields: Vec<Field>) -> Self {
         let (order, rounding, overflow) = Default::default();
-        Self { fields, code: None, order, rounding, overflow }
+        Self { fields, code: None, order, rounding, overflow, fill: None }
     }
 
     fn map_fields(self, change: impl Fn(Field) -> Result<Field>) -> Result<Self> {
@@ -210,8 +213,10 @@ impl Layout {
     /// range of constant data is widened upward, so that the constant comes back exactly, and data
     /// with no finite value gets `0..1`.
     pub fn with_range(self, range: Option<RangeInclusive<f64>>) -> Result<Self> {
-        let (min, max) = range.map_or((0.0, 0.0), RangeInclusive::into_inner);
-        self.map_fields(|field| field.with_range(min, max))
+        in_default_mode(|| {
+            let (min, max) = range.map_or((0.0, 0.0), RangeInclusive::into_inner);
+            self.map_fields(|field| field.with_range(min, max))
+        })
     }
 
     /// The same layout, packed with another rounding.

@@ -28,10 +28,12 @@ pub(crate) enum Scale {
 
 impl Number {
     pub(crate) fn new(width: u32, signed: bool, scale: Scale) -> Self {
-        // Adding zero turns -0 into 0.
+        let no_minus_zero = |number: f64| if number.to_bits() << 1 == 0 { 0.0 } else { number };
         let scale = match scale {
-            Scale::Steps { step, origin } => Scale::Steps { step, origin: origin + 0.0 },
-            Scale::Levels { min, max } => Scale::Levels { min: min + 0.0, max: max + 0.0 },
+            Scale::Steps { step, origin } => Scale::Steps { step, origin: no_minus_zero(origin) },
+            Scale::Levels { min, max } => {
+                Scale::Levels { min: no_minus_zero(min), max: no_minus_zero(max) }
+            }
             other => other,
         };
         Self { width, signed, scale, has_nan: false }

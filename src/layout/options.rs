@@ -40,7 +40,8 @@ pub enum Overflow {
     /// `error`: the call fails, and names the first such index.
     #[default]
     Error,
-    /// `saturate`: it takes the nearest finite code.
+    /// `saturate`: it takes the nearest finite code. So does an infinity, unless the field is a
+    /// small float with infinities of its own, such as `e5m2`: there an infinity fits, and is kept.
     Saturate,
     /// `wrap`: it keeps its code's low bits. Infinities, values that would land on the code for
     /// NaN, and values too large for a small float are still errors.

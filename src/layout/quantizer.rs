@@ -4,6 +4,7 @@ use super::field::Field;
 use super::grid::Grid;
 use super::masks::low_mask;
 use super::number::Scale;
+use crate::float_mode::in_default_mode;
 use crate::{ElementType, Error, Layout, Result};
 
 /// Floats to the codes of one `q`, `fix`, `ufix`, `u` or `i` field, and back.
@@ -20,21 +21,23 @@ use crate::{ElementType, Error, Layout, Result};
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Quantizer {
-    grid: Grid,
+    pub(crate) grid: Grid,
     /// `max - min` for levels, or else zero. A kernel needs it to reserve a code for NaN.
-    span: f64,
+    pub(crate) span: f64,
 }
 
 impl Quantizer {
     /// For the layout's one field, with its rounding and overflow option.
     pub fn new(layout: &Layout) -> Result<Self> {
-        let Some(field @ Field::Number(number)) = layout.only_field() else {
-            let reason = "a quantizer takes one `q`, `fix`, `ufix`, `u` or `i` field";
-            return Err(Error::invalid_layout(layout, reason));
-        };
-        field.check_element(ElementType::F64)?;
-        let span = if let Scale::Levels { min, max } = number.scale { max - min } else { 0.0 };
-        Ok(Self { grid: Grid::new(number, layout.rounding, layout.overflow), span })
+        in_default_mode(|| {
+            let Some(field @ Field::Number(number)) = layout.only_field() else {
+                let reason = "a quantizer takes one `q`, `fix`, `ufix`, `u` or `i` field";
+                return Err(Error::invalid_layout(layout, reason));
+            };
+            field.check_element(ElementType::F64)?;
+            let span = if let Scale::Levels { min, max } = number.scale { max - min } else { 0.0 };
+            Ok(Self { grid: Grid::new(number, layout.rounding, layout.overflow), span })
+        })
     }
 
     /// The bits of the field.
@@ -45,7 +48,7 @@ impl Quantizer {
     /// The field for a value, with zeros above it, if the value fits.
     #[inline]
     pub fn encode(&self, value: impl Into<f64>) -> Option<u64> {
-        self.grid.encode(value.into())
+        in_default_mode(|| self.grid.encode(value.into()))
     }
 
     /// The same as a number, with a signed field's sign extended: what to take differences of.
@@ -58,7 +61,9 @@ impl Quantizer {
     /// The value for the low bits of a field or a level. `as f32` rounds it as unpacking does.
     #[inline]
     pub fn decode(&self, code: u64) -> f64 {
-        let code = code & low_mask(self.grid.width);
-        if self.grid.is_nan(code) { f64::NAN } else { self.grid.decode(code) }
+        in_default_mode(|| {
+            let code = code & low_mask(self.grid.width);
+            if self.grid.is_nan(code) { f64::NAN } else { self.grid.decode(code) }
+        })
     }
 }

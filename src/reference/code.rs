@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::{field, load, store};
+use crate::float_mode::in_default_mode;
 use crate::layout::code::{Coded, Fault, Fold, MAX_RICE_RUN, Scheme};
 use crate::layout::element::sealed::Pattern;
 use crate::layout::field::Field;
@@ -10,14 +11,16 @@ use crate::{Codeword, Element, Format, Input, Layout, Order, Output, Padding, Re
 
 /// The reference for [`crate::histogram`].
 pub fn histogram<T: Element>(values: &[T], layout: &Layout) -> Result<Vec<u64>> {
-    let (field, fold) = layout.symbol_field(T::TYPE)?;
-    let mut counts = vec![0; 1 << field.width()];
-    for (index, &value) in (0..).zip(values) {
-        let number =
-            to_number(field, fold, layout.into(), value).ok_or(Fault::DoesNotFit.at(index))?;
-        counts[number as usize] += 1;
-    }
-    Ok(counts)
+    in_default_mode(|| {
+        let (field, fold) = layout.symbol_field(T::TYPE)?;
+        let mut counts = vec![0; 1 << field.width()];
+        for (index, &value) in (0..).zip(values) {
+            let number =
+                to_number(field, fold, layout.into(), value).ok_or(Fault::DoesNotFit.at(index))?;
+            counts[number as usize] += 1;
+        }
+        Ok(counts)
+    })
 }
 
 fn to_number<T: Element>(field: Field, fold: Fold, format: Format<'_>, value: T) -> Option<u128> {

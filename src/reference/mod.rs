@@ -23,6 +23,7 @@ pub use code::histogram;
 pub use listing::{FieldBits, for_each_field};
 
 use crate::error::zeroed_vec;
+use crate::float_mode::in_default_mode;
 use crate::layout::element::sealed::Pattern;
 use crate::layout::field::Field;
 use crate::{
@@ -55,24 +56,27 @@ pub fn pack_into<'a, T: Element>(
     format: impl Into<Format<'a>>,
     output: impl Into<Output<'a>>,
 ) -> Result<u64> {
-    let format = format.into();
-    if let Some(layout) = format.record() {
-        return pack_records_into(
-            &[Rows::new(values, layout.flat_row::<T>())],
-            layout,
-            output.into(),
-        );
-    }
-    format.check_arguments(T::TYPE, values.len())?;
-    let value = |item: usize, _| (T::TYPE, bytemuck::cast::<T, T::Pattern>(values[item]).into());
-    if let Some((_, coded)) = format.coded(T::TYPE)? {
-        return code::write(coded, format, values, output.into());
-    }
-    if let Some(codec) = format.codec(T::TYPE)? {
-        let patterns: Vec<u64> = (0..values.len()).map(|item| value(item, 0).1).collect();
-        return adaptive::write(codec, format.order, &patterns, output.into());
-    }
-    write(format, T::TYPE, values.len(), output.into(), value)
+    in_default_mode(|| {
+        let format = format.into();
+        if let Some(layout) = format.record() {
+            return pack_records_into(
+                &[Rows::new(values, layout.flat_row::<T>())],
+                layout,
+                output.into(),
+            );
+        }
+        format.check_arguments(T::TYPE, values.len())?;
+        let value =
+            |item: usize, _| (T::TYPE, bytemuck::cast::<T, T::Pattern>(values[item]).into());
+        if let Some((_, coded)) = format.coded(T::TYPE)? {
+            return code::write(coded, format, values, output.into());
+        }
+        if let Some(codec) = format.codec(T::TYPE)? {
+            let patterns: Vec<u64> = (0..values.len()).map(|item| value(item, 0).1).collect();
+            return adaptive::write(codec, format.order, &patterns, output.into());
+        }
+        write(format, T::TYPE, values.len(), output.into(), value)
+    })
 }
 
 /// The reference for [`crate::pack_records_into`].
@@ -81,10 +85,12 @@ pub fn pack_records_into<'a>(
     layout: &Layout,
     output: impl Into<Output<'a>>,
 ) -> Result<u64> {
-    let (places, count) = layout.match_arrays(arrays.iter().map(Rows::extent))?;
-    write(layout.into(), places[0].element, count, output.into(), |item, column| {
-        let place = places[column];
-        (place.element, arrays[place.array].get(place, item))
+    in_default_mode(|| {
+        let (places, count) = layout.match_arrays(arrays.iter().map(Rows::extent))?;
+        write(layout.into(), places[0].element, count, output.into(), |item, column| {
+            let place = places[column];
+            (place.element, arrays[place.array].get(place, item))
+        })
     })
 }
 
@@ -140,23 +146,26 @@ pub fn unpack_into<'a, T: Element>(
     format: impl Into<Format<'a>>,
     values: &mut [T],
 ) -> Result<u64> {
-    let format = format.into();
-    if let Some(layout) = format.record() {
-        let rows = RowsMut::new(values, layout.flat_row::<T>());
-        return unpack_records_into(input, layout, &mut [rows]);
-    }
-    format.check_arguments(T::TYPE, values.len())?;
-    if let Some((_, coded)) = format.coded(T::TYPE)? {
-        return code::read_values(coded, format.order, input.into(), values);
-    }
-    if let Some(codec) = format.codec(T::TYPE)? {
-        return adaptive::read(codec, input.into(), values.len(), |item, value| {
-            values[item] = bytemuck::cast(T::Pattern::truncate(value.pattern));
-        });
-    }
-    read(input.into(), format, T::TYPE, values.len(), |item, _, field, code| {
-        values[item] = bytemuck::cast(T::Pattern::truncate(field::decode(field, T::TYPE, code)?));
-        Some(())
+    in_default_mode(|| {
+        let format = format.into();
+        if let Some(layout) = format.record() {
+            let rows = RowsMut::new(values, layout.flat_row::<T>());
+            return unpack_records_into(input, layout, &mut [rows]);
+        }
+        format.check_arguments(T::TYPE, values.len())?;
+        if let Some((_, coded)) = format.coded(T::TYPE)? {
+            return code::read_values(coded, format.order, input.into(), values);
+        }
+        if let Some(codec) = format.codec(T::TYPE)? {
+            return adaptive::read(codec, input.into(), values.len(), |item, value| {
+                values[item] = bytemuck::cast(T::Pattern::truncate(value.pattern));
+            });
+        }
+        read(input.into(), format, T::TYPE, values.len(), |item, _, field, code| {
+            values[item] =
+                bytemuck::cast(T::Pattern::truncate(field::decode(field, T::TYPE, code)?));
+            Some(())
+        })
     })
 }
 
@@ -166,11 +175,13 @@ pub fn unpack_records_into<'a>(
     layout: &Layout,
     arrays: &mut [RowsMut<'_>],
 ) -> Result<u64> {
-    let (places, count) = layout.match_arrays(arrays.iter().map(RowsMut::extent))?;
-    read(input.into(), layout.into(), places[0].element, count, |item, column, field, code| {
-        let place = places[column];
-        arrays[place.array].set(place, item, field::decode(field, place.element, code)?);
-        Some(())
+    in_default_mode(|| {
+        let (places, count) = layout.match_arrays(arrays.iter().map(RowsMut::extent))?;
+        read(input.into(), layout.into(), places[0].element, count, |item, column, field, code| {
+            let place = places[column];
+            arrays[place.array].set(place, item, field::decode(field, place.element, code)?);
+            Some(())
+        })
     })
 }
 

@@ -17,8 +17,6 @@ fn an_option_that_affects_no_field_is_refused() {
         ("bits9 --overflow saturate", "every value fits"),
         ("bits9,e5m2 --overflow wrap", "can saturate, but not wrap"),
         ("q9:0..1 --fill 1e20", "only a field with +nan"),
-        ("abs:0.1 --fill -999", "within its bound"),
-        ("lossless --fill -999 --order msb", "every value exactly"),
     ] {
         sandbox.expect(&format!("encode a -o s --dtype f32 --layout {options}"), 2, reason);
     }
@@ -42,6 +40,8 @@ fn a_default_or_an_option_that_affects_one_field_is_taken() {
         "bits9,u4+nan --fill 1e20",
         "q4 --fill 1e20",
         "rel:0.1 --fill 1e20",
+        "abs:0.1 --fill -999",
+        "lossless --fill -999 --order msb",
     ] {
         sandbox.expect(&format!("encode a -o - --dtype f32 --layout {options}"), 0, "encoded 2");
     }

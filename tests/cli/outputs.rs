@@ -144,3 +144,44 @@ fn text_from_an_input_cannot_drive_the_terminal() {
         sandbox.expect(&format!("encode {name} -o s --layout u8"), 1, "\\u{1b}[2J");
     }
 }
+
+#[test]
+fn a_closed_pipe_is_a_failure_if_another_output_is_lost() {
+    let sandbox = Sandbox::with(&[("a", &vec![1; 4 << 20])]);
+    let options = "--raw --dtype u8 --layout u7 --segment 9 --pad 8";
+    for (outputs, status) in [("-o -", 0), ("-o - --offsets f", 1), ("-o f --offsets -", 1)] {
+        let mut child = sandbox.command(&format!("encode a {outputs} {options}")).spawn().unwrap();
+        drop(child.stdout.take());
+        let output = child.wait_with_output().unwrap();
+        assert_eq!(output.status.code(), Some(status), "{outputs}");
+        assert_eq!(String::from_utf8_lossy(&output.stderr).contains("closed early"), status == 1);
+        assert!(!sandbox.path("f").exists());
+    }
+}
+
+/// A library that is loaded ahead of the C library makes every sync fail.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_file_is_replaced_only_after_the_new_one_is_synced() {
+    let shim = b"#include <errno.h>\nint fsync(int file) { errno = EIO; return -1; }";
+    let sandbox = Sandbox::with(&[("a", &[1, 2]), ("s", b"old"), ("shim.c", shim)]);
+    let mut build = std::process::Command::new("cc");
+    build.current_dir(sandbox.path("")).args(["-shared", "-fPIC", "shim.c", "-o", "shim.so"]);
+    assert!(build.status().unwrap().success());
+    let mut command = sandbox.command("encode a -o s --force --dtype u8 --layout u8");
+    let output = command.env("LD_PRELOAD", sandbox.path("shim.so")).output().unwrap();
+    assert_eq!((output.status.code(), sandbox.read("s")), (Some(1), b"old".to_vec()));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_replaced_file_keeps_its_owner_and_group() {
+    use std::os::unix::fs::{MetadataExt, chown};
+    let sandbox = Sandbox::with(&[("a", &[1, 2]), ("s", b"old")]);
+    // Only root may do this. For anyone else the file stays their own.
+    let _ = chown(sandbox.path("s"), Some(1234), Some(5678));
+    let owner = || sandbox.path("s").metadata().map(|file| (file.uid(), file.gid())).unwrap();
+    let before = owner();
+    sandbox.run("encode a -o s --force --dtype u8 --layout u8");
+    assert_eq!((owner(), sandbox.run("decode s -o -")), (before, vec![1, 2]));
+}

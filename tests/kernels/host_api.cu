@@ -66,6 +66,14 @@ void resuming(Scratch& scratch) {
   EXPECT(scratch.result().fault == Fault::kValueDoesNotFit);
 }
 
+void launching_twice(Scratch& scratch) {
+  const Output output = scratch.output(upload<u32>({0}), 1);
+  write_items<<<1, 32>>>(3, output);
+  EXPECT(scratch.result().ok());
+  write_items<<<1, 32>>>(2, output);
+  EXPECT(scratch.result().fault == Fault::kStateReused);
+}
+
 // Three items, in segments of two, none and one.
 void segments(Scratch& scratch, Padding padding, const std::vector<u32>& stream,
               const std::vector<u64>& starts) {
@@ -90,6 +98,7 @@ int main() {
   Scratch scratch(1);
   EXPECT(scratch);
   resuming(scratch);
+  launching_twice(scratch);
   segments(scratch, Padding::none(), {0b010'001'000}, {0, 6, 6, 9});
   segments(scratch, Padding::byte().with_ones(), {0b11111'010'11'001'000}, {0, 8, 8, 16});
   segments(scratch, Padding::word(), {0b001'000, 0b010}, {0, 32, 32, 64});

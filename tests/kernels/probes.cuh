@@ -1,4 +1,4 @@
-// Kernels that use the headers as an author would, rightly and wrongly. `tests/suite/probes.rs`
+// Kernels that use the headers as an author would, rightly and wrongly. `tests/suite/src/probes.rs`
 // drives them, on a GPU and in the harness.
 #pragma once
 
@@ -219,6 +219,48 @@ struct Frames {
   };
 };
 
+// Reads Rice codes of order 2, and leaves the running sum of each run of 64 as the data. The data
+// has a cell for each item, and then the index.
+struct RunningSum : Probe<64, CodeReader<Msb, 64, 16384>::Storage> {
+  static WARPBITS_DEVICE void run(const Arguments& arguments, Storage& storage) {
+    Input input = arguments.input;
+    input.set_index(arguments.data + arguments.count, code_index_len(arguments.count));
+    const auto tile = block_tile<64, 64>(arguments.count);
+    u64 sum = 0;
+    CodeReader<Msb, 64, 16384>(storage, input)
+        .read<u64, 8>(
+            tile, [&](auto& bits) { return sum += bits.get_rice(2); },
+            [&](int offset, const u64(&sums)[8]) {
+              for (int i = 0; i < 8 && offset + i < tile.size(); ++i) {
+                arguments.data[tile.first() + offset + i] = sums[i];
+              }
+            });
+  }
+};
+
+// Writes an item for each thread, in state that the host owns, as from CuPy. The data is the state
+// of the stream, that of another, and then the words. An item's value is the launch's
+// `count` and its width is the low byte of `option`.
+struct OwnState : Probe<32, BlockWriter<Lsb, 32, 128>::Storage> {
+  static constexpr u64 kCells = 64;
+  enum Kind { kFixed, kTicketed, kLooping, kTicketFromOther };
+
+  static WARPBITS_DEVICE void run(const Arguments& arguments, Storage& storage) {
+    u64* data = arguments.data;
+    const Output output(reinterpret_cast<u32*>(data + 2 * kCells), 2 * kCells, data, kCells);
+    const Output other(nullptr, 0, data + kCells, kCells);
+    const u32 kind = u32(arguments.option >> 8), width = arguments.option & 0xff;
+    const auto emit = [&](auto& bits, int) { bits.put_low(u32(arguments.count), width); };
+    BlockWriter<Lsb, 32, 128> writer(storage, output);
+    if (kind == kFixed) return writer.write_fixed(block_tile<32, 1>(arguments.count), width, emit);
+    while (const auto tile =
+               next_tile<32, 1>(kind == kTicketFromOther ? other : output, arguments.count)) {
+      writer.write(tile, emit);
+      if (kind != kLooping) return;
+    }
+  }
+};
+
 }  // namespace probes
 
 #define PROBES(X)                                             \
@@ -235,5 +277,7 @@ struct Frames {
   X(read_frames_lsb, probes::Frames<warpbits::Lsb>::Read)     \
   X(read_frames_msb, probes::Frames<warpbits::Msb>::Read)     \
   X(padded_zeros, probes::PaddedZeros)                        \
+  X(running_sum, probes::RunningSum)                          \
+  X(own_state, probes::OwnState)                              \
   X(misuse, probes::Misuse)                                   \
   X(one_round, probes::OneRound)

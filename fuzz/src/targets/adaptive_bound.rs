@@ -5,9 +5,9 @@ use warpbits::{ElementType, Layout};
 use warpbits_harness::Shapes;
 
 use crate::emulated::Emulated;
-use crate::suite::case::{Case, Fields, Part};
-use crate::suite::host::Host;
-use crate::suite::{adaptive, generate_adaptive};
+use warpbits_suite::case::{Case, Fields, Part};
+use warpbits_suite::host::Host;
+use warpbits_suite::{adaptive, generate_adaptive};
 
 pub fn run(input: &[u8]) -> Result<()> {
     let choices = &mut Unstructured::new(input);

@@ -6,11 +6,11 @@ use warpbits_harness::Shapes;
 
 use super::decoders::damage;
 use crate::emulated::Emulated;
-use crate::suite::adaptive::check_damaged;
-use crate::suite::case::{Backend, Case};
-use crate::suite::check::{compare_unpacking, packed};
-use crate::suite::generate_adaptive;
-use crate::suite::host::Host;
+use warpbits_suite::adaptive::check_damaged;
+use warpbits_suite::case::{Backend, Case};
+use warpbits_suite::check::{compare_unpacking, packed};
+use warpbits_suite::generate_adaptive;
+use warpbits_suite::host::Host;
 
 pub fn run(input: &[u8]) -> Result<()> {
     let choices = &mut Unstructured::new(input);

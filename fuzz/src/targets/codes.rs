@@ -6,11 +6,11 @@ use warpbits_harness::Shapes;
 
 use super::decoders::damage;
 use crate::emulated::Emulated;
-use crate::suite::case::{Backend, Case};
-use crate::suite::check::{against_reference, packed};
-use crate::suite::codes::compare_damaged;
-use crate::suite::generate_codes;
-use crate::suite::host::Host;
+use warpbits_suite::case::{Backend, Case};
+use warpbits_suite::check::{against_reference, packed};
+use warpbits_suite::codes::compare_damaged;
+use warpbits_suite::generate_codes;
+use warpbits_suite::host::Host;
 
 pub fn run(input: &[u8]) -> Result<()> {
     let choices = &mut Unstructured::new(input);

@@ -7,11 +7,11 @@ use warpbits::{ElementType, Error, Input, reference};
 
 use super::kernels::choose_harness;
 use super::{segment_ends, single_fields};
-use crate::suite::case::{Backend, Case, Fields, Part, to_patterns};
-use crate::suite::check::{Places, compare_unpacking};
-use crate::suite::generate;
-use crate::suite::host::Host;
-use crate::with_element;
+use warpbits_suite::case::{Backend, Case, Fields, Part, to_patterns};
+use warpbits_suite::check::{Places, compare_unpacking};
+use warpbits_suite::generate;
+use warpbits_suite::host::Host;
+use warpbits_suite::with_element;
 
 /// A stream as a back end takes it.
 struct Words {

@@ -3,9 +3,9 @@
 use arbitrary::{Result, Unstructured};
 
 use super::single_fields;
-use crate::suite::case::Backend;
-use crate::suite::host::Host;
-use crate::suite::{check, generate, stuffing};
+use warpbits_suite::case::Backend;
+use warpbits_suite::host::Host;
+use warpbits_suite::{check, generate, stuffing};
 
 const CPU_MAX_LEN: usize = 400;
 /// Several of the largest tiles.

@@ -4,8 +4,8 @@
 use arbitrary::{Result, Unstructured};
 use warpbits::cpu_internals::Overrides;
 
-use crate::suite::host::Overridden;
-use crate::suite::{adaptive, check, generate, generate_adaptive, records};
+use warpbits_suite::host::Overridden;
+use warpbits_suite::{adaptive, check, generate, generate_adaptive, records};
 
 /// Over two chunks of a fixed layout.
 const MAX_LEN: usize = 1100;
@@ -21,7 +21,7 @@ pub fn run(input: &[u8]) -> Result<()> {
     // A bad case must fail as it does in the reference, and that is checked inside.
     match choices.int_in_range(0..=4)? {
         0 | 1 => drop(check::against_reference(backend, &generate::case(choices, MAX_LEN)?)),
-        2 => records::check_chosen(backend, choices, MAX_RECORDS)?,
+        2 => drop(records::check_chosen(backend, choices, MAX_RECORDS)?),
         3 => drop(adaptive::check(backend, &generate_adaptive::case(choices, MAX_ADAPTIVE_LEN)?)),
         _ => {
             let changes: [(u16, u8); 2] = choices.arbitrary()?;

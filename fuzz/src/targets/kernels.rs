@@ -4,14 +4,14 @@ use arbitrary::{Result, Unstructured};
 use warpbits_harness::Shapes;
 
 use crate::emulated::Emulated;
-use crate::suite::{check, generate, stuffing};
+use warpbits_suite::{check, generate, stuffing};
 
 pub fn run(input: &[u8]) -> Result<()> {
     let choices = &mut Unstructured::new(input);
     let (harness, max_len) = choose_harness(choices)?;
     // A bad case must fail as it does in the reference, and that is checked inside.
     let _ = check::against_reference(&harness, &generate::case(choices, max_len)?);
-    stuffing::check_chosen(&harness, &mut Unstructured::new(input), 2 * max_len)
+    stuffing::check_chosen(&harness, &mut Unstructured::new(input), 2 * max_len).map(drop)
 }
 
 /// A harness, and a length that fills several of its tiles. Tuned shapes are slow, and so rare.

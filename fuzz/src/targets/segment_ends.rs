@@ -7,9 +7,9 @@ use warpbits::gpu::raw::{Array, Call, Direction, Plan, Status};
 
 use super::decoders::damage;
 use crate::emulated::{Emulated, address_of, array};
-use crate::suite::case::{Backend, Case, Fields, Guarded, Part};
-use crate::suite::check::Places;
-use crate::with_element;
+use warpbits_suite::case::{Backend, Case, Fields, Guarded, Part};
+use warpbits_suite::check::Places;
+use warpbits_suite::with_element;
 
 /// Damages the ends of the case's first part. Reading and writing must name the first bad one.
 pub fn check(

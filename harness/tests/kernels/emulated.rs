@@ -7,8 +7,8 @@ use warpbits::gpu::raw::{Array, Call, Direction, Plan, Status};
 use warpbits::{Element, Layout, Result, Segments};
 use warpbits_harness::{Harness, Shapes};
 
-use crate::suite::case::{Backend, Case, Fields, Guarded, Packed, Part};
-use crate::with_element;
+use warpbits_suite::case::{Backend, Case, Fields, Guarded, Packed, Part};
+use warpbits_suite::with_element;
 
 pub struct Emulated(pub RefCell<Harness>);
 

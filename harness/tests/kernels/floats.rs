@@ -5,8 +5,8 @@ use warpbits::Element;
 use warpbits::gpu::internals::{find_range, range_by};
 use warpbits_harness::{Harness, Shapes};
 
-use crate::suite::conversions::{self, Conversion};
-use crate::suite::ranges::{self, Finder, Range};
+use warpbits_suite::conversions::{self, Conversion};
+use warpbits_suite::ranges::{self, Finder, Range};
 
 unsafe extern "C" {
     safe fn harness_convert(layout: u32, pattern: u32) -> Conversion;

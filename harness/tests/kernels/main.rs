@@ -4,13 +4,28 @@ mod emulated;
 mod floats;
 mod probe_runner;
 mod records;
+mod schedules;
+mod seeds;
 mod stuffing;
-#[path = "../../../tests/suite/mod.rs"]
-mod suite;
+#[path = "../../../fuzz/src/targets"]
+mod targets {
+    pub mod adaptive_bound;
+    pub mod adaptive_damage;
+    pub mod arrays;
+    pub mod codes;
+    pub mod decoders;
+    pub mod differential;
+    pub mod file;
+    pub mod grammar;
+    pub mod host_paths;
+    pub mod kernels;
+    mod segment_ends;
+    mod single_fields;
+}
 
 use emulated::Emulated;
-use suite::Scale;
 use warpbits_harness::Shapes;
+use warpbits_suite::{self as suite, Scale};
 
 fn main() {
     let tiny = Scale {
@@ -30,6 +45,8 @@ fn main() {
     let mut trials = suite::trials("tiny", tiny, || Box::new(Emulated::new(1, Shapes::Tiny)));
     trials.extend(suite::trials("tuned", tuned, || Box::new(Emulated::new(2, Shapes::Tuned))));
     trials.extend(floats::trials());
+    trials.extend(seeds::trials());
+    trials.push(schedules::trial());
     trials.extend(suite::probes::trials("headers", probe_runner::run));
     for (name, shapes) in [("tiny::records", Shapes::Tiny), ("tuned::records", Shapes::Tuned)] {
         trials.push(libtest_mimic::Trial::test(name, move || {

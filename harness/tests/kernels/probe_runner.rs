@@ -6,8 +6,8 @@ use warpbits::gpu::raw::{Call, Status};
 use warpbits_harness::{Harness, Shapes};
 
 use crate::emulated::{address_of, array};
-use crate::suite::case::Guarded;
-use crate::suite::probes::{Launch, Outcome};
+use warpbits_suite::case::Guarded;
+use warpbits_suite::probes::{Launch, Outcome};
 
 #[repr(C)]
 struct Arguments {

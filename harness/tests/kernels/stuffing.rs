@@ -5,7 +5,7 @@ use warpbits::gpu::internals::{Scan, stuffing};
 use warpbits::gpu::raw::{Call, Status};
 
 use crate::emulated::{Emulated, address_of, array};
-use crate::suite::stuffing::{Case, Stuffer};
+use warpbits_suite::stuffing::{Case, Stuffer};
 
 impl Stuffer for Emulated {
     fn stuff(&self, case: &Case, output: &mut [u32], word_len: usize) -> Result<u64> {

@@ -56,7 +56,7 @@ class Blocks {
     }
     highest_ = warp_max(highest);
     listed_ = ballot(highest != 0);
-    header.base_class = lowest_of_lanes<i32>(highest ? lowest : highest_);
+    header.base_class = warp_min(highest ? lowest : highest_);
     header.class_bits = bit_length(highest_ - header.base_class);
     header.sparse = listed_ != ~0u;
     if (header.sparse && table_bits(header) >= kWarpLanes * kGroupBlocks * bit_length(highest_)) {

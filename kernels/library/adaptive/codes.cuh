@@ -40,6 +40,8 @@ struct Meaning {
   // Moves the low zero bits that all the frame's codes share into the scale.
   WARPBITS_DEVICE void drop_zero_bits(Group<Code>& codes) {
     const u32 signs = map == kSignLow;
+    // In most frames the lanes' first codes settle it.
+    if (likely(ballot(codes[0] >> signs & 1))) return;
     Code all = 0;
 #pragma unroll
     for (const Code code : codes) all |= code;

@@ -67,8 +67,8 @@ class Decoder {
   WARPBITS_DEVICE bool read_coded(const Codec& codec, Group<Code>& values) {
     const Header header = Header::split(take<u32>(Header::kBits));
     const Meaning<Pattern> meaning{header.map, take<u32>(Header::kScaleBits)};
-    if (header.reserved || header.predictor >= kPredictors || header.seed_bytes > sizeof(Code) ||
-        !meaning.is_valid(codec)) {
+    if ((header.more_fills && !header.has_fill) || header.predictor >= kPredictors ||
+        header.seed_bytes > sizeof(Code) || !meaning.is_valid(codec)) {
       return false;
     }
     Prediction<Code> prediction{header.predictor, take_seed(8 * header.seed_bytes), 0};
@@ -79,7 +79,7 @@ class Decoder {
     bit_offset_ += 8 * blocks.byte_len(header);
     prediction.add(values);
     meaning.to_patterns(values);
-    return (!header.has_fill || read_fill(values)) &&
+    return (!header.has_fill || read_fills(values, header.more_fills)) &&
            (!header.has_literals || read_literals(values));
   }
 
@@ -89,10 +89,14 @@ class Decoder {
     return mask;
   }
 
-  WARPBITS_DEVICE bool read_fill(Group<Code>& values) {
-    const Mask mask = take_mask();
-    replace_marked(values, mask.marks, take<Code>(kElementBits));
-    return mask.is_valid();
+  WARPBITS_DEVICE bool read_fills(Group<Code>& values, u32 more_fills) {
+#pragma unroll 1
+    do {
+      const Mask mask = take_mask();
+      replace_marked(values, mask.marks, take<Code>(kElementBits));
+      if (!mask.is_valid()) return false;
+    } while (more_fills--);
+    return true;
   }
 
   WARPBITS_DEVICE bool read_literals(Group<Code>& values) {

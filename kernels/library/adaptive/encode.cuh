@@ -2,14 +2,14 @@
 #pragma once
 
 #include <library/adaptive/codes.cuh>
-#include <library/adaptive/mask.cuh>
+#include <library/adaptive/exact.cuh>
+#include <library/adaptive/outliers.cuh>
 #include <library/adaptive/plan.cuh>
 #include <library/adaptive/predict.cuh>
 
 namespace warpbits::library::adaptive {
 
-// One warp's frame, from its patterns to the residuals that it stores. Codes replace the patterns
-// in their registers, so the few values that are stored whole are read from memory again.
+// One warp's frame, from its patterns to the residuals that it stores.
 template <class Pattern>
 class Encoder {
   using Code = Register<Pattern>;
@@ -19,11 +19,10 @@ class Encoder {
   // `values` are this lane's, with zeros past `count`. `source` is the frame's first in memory.
   WARPBITS_DEVICE Encoder(const Codec& codec, const Group<Pattern>& values, const Pattern* source,
                           u32 count)
-      : source_(source), count_(count) {
+      : source_{source}, count_(count) {
 #pragma unroll
     for (int i = 0; i < kGroupValues; ++i) codes_[i] = values[i];
     find_codes(codec);
-    meaning_.drop_zero_bits(codes_);
     if (!predict_in_low_words()) predict(codes_);
     header_.map = meaning_.map;
     header_.predictor = prediction_.predictor;
@@ -41,11 +40,11 @@ class Encoder {
     if (likely(body_ == kCodedBody)) {
       put_coded(frame, bit_offset);
     } else if (body_ == kConstantBody) {
-      if (lane_index() == 0) frame.put_low(bit_offset, fill_, 8 * body_bytes_);
+      if (lane_index() == 0) frame.put_low(bit_offset, exact_.fill, 8 * body_bytes_);
     } else {
 #pragma unroll 8
       for (u32 index = lane_index(); index < count_; index += kWarpLanes) {
-        frame.put_low(bit_offset + index * kElementBits, source_[index], kElementBits);
+        frame.put_low(bit_offset + index * kElementBits, source_.values[index], kElementBits);
       }
     }
     if (lane_index() == 0) frame.put_low(0, (byte_len() - kLeadBytes) | flags, 32);
@@ -53,39 +52,78 @@ class Encoder {
 
  private:
   enum Body { kCodedBody, kConstantBody, kPlainBody };
+  enum Search { kDeclaredFill, kOutliers, kNoSearch };
 
   WARPBITS_DEVICE u32 prefix_bytes() const {
     return kLeadBytes + (count_ < kFrameValues ? kCountBytes : 0);
   }
 
-  WARPBITS_DEVICE Pattern own_value(u32 index) const {
-    return source_[lane_index() * kGroupValues + index];
+  // Marks this lane's values that lie before the end of the array.
+  WARPBITS_DEVICE u32 present() const {
+    const u32 first = lane_index() * kGroupValues;
+    return zero_extend(~0u, larger(count_, first) - first);
   }
+
+  WARPBITS_DEVICE u32 coded() const { return present() & ~(exact_.filled | exact_.literals); }
 
   WARPBITS_DEVICE void find_codes(const Codec& codec) {
     const Plan<Pattern> plan(codec, codes_[0], codes_[kBlockValues - 1]);
     meaning_ = {plan.map, plan.scale};
-    fill_ = plan.fill;
-    if (plan.has_fill) filled_ = marks_of(codes_, fill_);
-    literals_ = meaning_.to_codes(codec, codes_) & ~filled_;
-    if (likely(!ballot(filled_ | literals_) && count_ == kFrameValues)) return;
+    exact_.fill = plan.fill;
+    if (plan.has_fill) exact_.filled = marks_of(codes_, plan.fill);
+    exact_.literals = meaning_.to_codes(codec, codes_) & ~exact_.filled;
+    bool has_holes = ballot(exact_.filled | exact_.literals) || count_ < kFrameValues;
 
-    const u32 first = lane_index() * kGroupValues;
-    const u32 present = zero_extend(~0u, larger(count_, first) - first);
-    filled_ &= present;
-    literals_ &= present;
-    if (!plan.has_fill) take_first_miss_as_fill();
-    bridge_holes(codes_, filled_ | literals_ | ~present);
+    // The loop runs again after a search has taken the codes from some values.
+    Search next_search = codec.has_fill ? kDeclaredFill : kOutliers;
+#pragma unroll 1
+    do {
+      if (has_holes) {
+        exact_.filled &= present();
+        exact_.literals &= present();
+        bridge_holes(codes_, ~coded());
+      }
+      meaning_.drop_zero_bits(codes_);
+      are_small_ = codes_are_small();
+      has_holes = keep_more_exactly(codec, next_search);
+    } while (!likely(!has_holes));
   }
 
-  WARPBITS_DEVICE void take_first_miss_as_fill() {
-    const u32 lanes = ballot(literals_ != 0);
-    if (!lanes) return;
-    fill_ = shuffle<Code>(literals_ ? own_value(lowest_set(literals_)) : 0, lowest_set(lanes));
-    for (u32 rest = literals_; rest; rest &= rest - 1) {
-      if (own_value(lowest_set(rest)) == fill_) filled_ |= rest & -rest;
+  // Runs the searches from `next` on, until one makes some values literals. Returns whether it did.
+  WARPBITS_DEVICE bool keep_more_exactly([[maybe_unused]] const Codec& codec,
+                                         [[maybe_unused]] Search& next) {
+    if constexpr (Meaning<Pattern>::kMayHaveSteps) {
+      if (meaning_.map != kSteps || next == kNoSearch) return false;
+      const auto survey = are_small_ ? Survey<Code>::template of<i32>(codes_)
+                                     : Survey<Code>::template of<Signed<Code>>(codes_);
+      if (next == kDeclaredFill) {
+        next = kOutliers;
+        if (make_literals(survey.near_declared_fill(codec, meaning_.scale, codes_))) return true;
+      }
+      next = kNoSearch;
+      if (likely(!survey.may_have_outliers())) return false;
+      return make_literals(survey.outliers(meaning_.scale, source_, codes_, coded()));
+    } else {
+      return false;
     }
-    literals_ &= ~filled_;
+  }
+
+  WARPBITS_DEVICE bool make_literals(u32 marks) {
+    exact_.literals |= marks & ~exact_.filled;
+    return ballot(marks);
+  }
+
+  // Most 64-bit codes are so small that 32-bit arithmetic, which is half the work, cannot wrap.
+  WARPBITS_DEVICE bool codes_are_small() const {
+    if constexpr (sizeof(Code) == 8) {
+      constexpr Code kSmall = 1 << 28;
+      Code all = 0;
+#pragma unroll
+      for (int i = 0; i < kGroupValues; ++i) all |= codes_[i] + kSmall;
+      return !ballot(all >= 2 * kSmall);
+    } else {
+      return true;
+    }
   }
 
   template <class Word>
@@ -97,14 +135,9 @@ class Encoder {
     blocks_ = Blocks<Code>(codes, header_);
   }
 
-  // Most 64-bit codes are so small that 32-bit arithmetic, which is half the work, cannot wrap.
   WARPBITS_DEVICE bool predict_in_low_words() {
     if constexpr (sizeof(Code) == 8) {
-      constexpr Code kSmall = 1 << 28;
-      Code all = 0;
-#pragma unroll
-      for (int i = 0; i < kGroupValues; ++i) all |= codes_[i] + kSmall;
-      if (ballot(all >= 2 * kSmall)) return false;
+      if (!are_small_) return false;
       Group<u32> words;
 #pragma unroll
       for (int i = 0; i < kGroupValues; ++i) words[i] = static_cast<u32>(codes_[i]);
@@ -116,28 +149,18 @@ class Encoder {
     return sizeof(Code) == 8;
   }
 
-  // Returns how many values are the fill.
-  WARPBITS_DEVICE u32 measure_masks() {
-    const u32 fill_count = warp_sum(count_ones(filled_));
-    const u32 literal_count = warp_sum(count_ones(literals_));
-    header_.has_fill = fill_count != 0;
-    header_.has_literals = literal_count != 0;
-    if (fill_count) mask_bytes_ = Mask::of(filled_).byte_len() + sizeof(Pattern);
-    if (literal_count)
-      mask_bytes_ += Mask::of(literals_).byte_len() + literal_count * sizeof(Pattern);
-    return fill_count;
-  }
-
   // A constant body's value is kept as the fill.
   WARPBITS_DEVICE void choose_body() {
-    const bool all_fill = ballot(filled_ | literals_) && measure_masks() == count_;
-    body_bytes_ = header_.byte_len() + blocks_.byte_len(header_) + mask_bytes_;
-    if (all_fill || (blocks_.all_zero() && prediction_.predictor == kDelta && !mask_bytes_)) {
+    const bool has_masks = ballot(exact_.filled | exact_.literals);
+    if (has_masks) exact_.sort(source_, header_);
+    const bool all_fill = has_masks && exact_.count(exact_.filled) == count_;
+    body_bytes_ = header_.byte_len() + blocks_.byte_len(header_) + exact_.byte_len;
+    if (all_fill || (blocks_.all_zero() && prediction_.predictor == kDelta && !has_masks)) {
       Code constant[] = {prediction_.seed};
       meaning_.to_patterns(constant);
-      fill_ = all_fill ? fill_ : static_cast<Pattern>(constant[0]);
+      if (!all_fill) exact_.fill = static_cast<Pattern>(constant[0]);
       body_ = kConstantBody;
-      body_bytes_ = fill_ ? sizeof(Pattern) : 0;
+      body_bytes_ = exact_.fill ? sizeof(Pattern) : 0;
     } else if (body_bytes_ >= count_ * sizeof(Pattern)) {
       body_ = kPlainBody;
       body_bytes_ = count_ * sizeof(Pattern);
@@ -155,40 +178,19 @@ class Encoder {
                                : (lane & 1 ? meaning_.scale : header_.joined());
     const u32 part_offset = lane & 2 ? seeds_offset + lane % 2 * seed_bits : lane * Header::kBits;
     if (lane < 4) frame.put_low(bit_offset + part_offset, part, lane & 2 ? seed_bits : 32);
-    if (mask_bytes_) put_masks(frame, 8 * (byte_len() - mask_bytes_));
+    if (header_.has_fill) exact_.put(frame, 8 * (byte_len() - exact_.byte_len), source_, header_);
   }
 
-  template <class Frame>
-  WARPBITS_DEVICE void put_masks(const Frame& frame, u32 bit_offset) const {
-    if (header_.has_fill) {
-      const Mask mask = Mask::of(filled_);
-      mask.put(frame, bit_offset);
-      bit_offset += 8 * mask.byte_len();
-      if (lane_index() == 0) frame.put_low(bit_offset, fill_, kElementBits);
-      bit_offset += kElementBits;
-    }
-    if (header_.has_literals) {
-      const Mask mask = Mask::of(literals_);
-      mask.put(frame, bit_offset);
-      bit_offset += 8 * mask.byte_len() + narrow_scan(count_ones(literals_)) * kElementBits;
-      for (u32 rest = literals_; rest; rest &= rest - 1, bit_offset += kElementBits) {
-        frame.put_low(bit_offset, own_value(lowest_set(rest)), kElementBits);
-      }
-    }
-  }
-
-  const Pattern* source_;
+  SourceFrame<Pattern> source_;
   u32 count_;
+  // The patterns, then the codes, and then the residuals.
   Group<Code> codes_;
+  bool are_small_;
   Meaning<Pattern> meaning_;
   Prediction<Code> prediction_;
   Header header_{};
   Blocks<Code> blocks_;
-  Code fill_;
-  u32 filled_ = 0;
-  u32 literals_;
-  // Both masks, with their elements.
-  u32 mask_bytes_ = 0;
+  ExactValues<Pattern> exact_;
   Body body_ = kCodedBody;
   // All that follows the count.
   u32 body_bytes_;

@@ -26,8 +26,11 @@ constexpr u32 kMaxFrameBytes = kLeadBytes + kCountBytes + kFrameValues * sizeof(
 struct Codec {
   // The bit pattern of the bound, as an element. Zero if values are to be kept exactly.
   u64 limit;
+  // The bit pattern of the declared fill, if `has_fill` is not zero.
+  u64 fill;
   u32 is_float;
   u32 extends_sign;
+  u32 has_fill;
 };
 
 // Codes are held unsigned, so that their arithmetic wraps.
@@ -55,11 +58,12 @@ struct Header {
   u32 class_bits;
   u32 base_class;
   u32 seed_bytes;
-  u32 reserved;
+  // The fills after the first.
+  u32 more_fills;
 
   WARPBITS_DEVICE u32 joined() const {
     return map | predictor << 2 | has_fill << 4 | has_literals << 5 | sparse << 6 |
-           class_bits << 7 | base_class << 10 | seed_bytes << 17;
+           class_bits << 7 | base_class << 10 | seed_bytes << 17 | more_fills << 21;
   }
 
   static WARPBITS_DEVICE Header split(u32 bits) {

@@ -28,12 +28,18 @@ WARPBITS_DEVICE u64 union_of_lanes(u64 bits) {
 
 WARPBITS_DEVICE i32 highest_of_lanes(i32 number) { return warp_max(number); }
 WARPBITS_DEVICE i64 highest_of_lanes(i64 number) {
-  constexpr u32 kFlip = 1u << 31;
   const i32 high = warp_max(static_cast<i32>(number >> 32));
-  const u32 low = number >> 32 == high ? static_cast<u32>(number) : 0;
-  return u64(high) << 32 | (warp_max(static_cast<i32>(low ^ kFlip)) ^ kFlip);
+  return u64(high) << 32 | warp_max(number >> 32 == high ? static_cast<u32>(number) : 0);
 }
 
+WARPBITS_DEVICE u32 highest_of_lanes(u32 number) { return warp_max(number); }
+WARPBITS_DEVICE u64 highest_of_lanes(u64 number) {
+  const u32 high = warp_max(static_cast<u32>(number >> 32));
+  return u64{high} << 32 | warp_max(number >> 32 == high ? static_cast<u32>(number) : 0);
+}
+
+WARPBITS_DEVICE i32 lowest_of_lanes(i32 number) { return warp_min(number); }
+WARPBITS_DEVICE u32 lowest_of_lanes(u32 number) { return warp_min(number); }
 template <class Number>
 WARPBITS_DEVICE Number lowest_of_lanes(Number number) {
   return ~highest_of_lanes(Number(~number));

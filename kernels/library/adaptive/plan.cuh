@@ -25,11 +25,14 @@ class Plan {
 
   // From the patterns at the two ends of each lane's first block. All 32 lanes construct it.
   WARPBITS_DEVICE Plan(const Codec& codec, Code first, Code last) {
+    const bool declared = codec.has_fill && ballot(first == static_cast<Code>(codec.fill));
+    has_fill = declared;
+    fill = static_cast<Code>(codec.fill);
     if constexpr (sizeof(Pattern) >= 4) {
       if (codec.limit && plan_steps(static_cast<Code>(codec.limit), first, last)) return;
     }
     const Code extended = codec.extends_sign ? (first ^ kSign) - kSign : first;
-    find_outlying_repeat(first, last, codec.is_float ? first & ~kSign : extended);
+    if (!declared) find_outlying_repeat(first, last, codec.is_float ? first & ~kSign : extended);
     const bool changes = (first ^ last) & kSign && !is_fill(first) && !is_fill(last);
     if (codec.is_float && count_ones(ballot(changes)) >= kManySignChanges) map = kSignLow;
   }
@@ -50,10 +53,10 @@ class Plan {
     const Code code = nearest_integer(quotient);
 
     if (const u32 huge = ballot(!ordinary)) {
+      if (!has_fill) fill = shuffle(first, lowest_set(huge));
       has_fill = true;
-      fill = shuffle(first, lowest_set(huge));
-      if (count_ones(ballot(!ordinary && first != fill)) >= kTooManyHuge) return false;
-    } else {
+      if (has_too_many_huge(first, !ordinary && first != fill)) return false;
+    } else if (!has_fill) {
       find_outlying_repeat(first, last, code);
     }
 
@@ -70,6 +73,14 @@ class Plan {
       if (room > 0) scale = larger(scale, Steps::scale_of(to_bits(add(room, room))));
     }
     return true;
+  }
+
+  // The first of them may be a second fill, so the samples that equal it do not count.
+  static WARPBITS_DEVICE bool has_too_many_huge(Code first, bool is_huge) {
+    const u32 huge = ballot(is_huge);
+    if (count_ones(huge) < kTooManyHuge) return false;
+    const Code second_fill = shuffle(first, lowest_set(huge));
+    return count_ones(ballot(is_huge && first != second_fill)) >= kTooManyHuge;
   }
 
   WARPBITS_DEVICE void find_outlying_repeat(Code first, Code last, Key key) {

@@ -5,19 +5,6 @@
 
 namespace warpbits::library::adaptive {
 
-// `nearest_integer` takes ties to even and saturates. For NaN it gives some number.
-#if defined(__CUDA_ARCH__)
-WARPBITS_DEVICE i32 nearest_integer(float value) { return __float2int_rn(value); }
-WARPBITS_DEVICE i64 nearest_integer(double value) { return __double2ll_rn(value); }
-#else
-template <class Real>
-Signed<Real> nearest_integer(Real value) {
-  constexpr Signed<Real> kLargest = ~0ull >> (65 - kBitsOf<Real>);
-  if (::fabs(value) < static_cast<Real>(kLargest)) return static_cast<Signed<Real>>(::rint(value));
-  return value < 0 ? ~kLargest : kLargest;
-}
-#endif
-
 template <class Code>
 struct Steps {
   using Real = Conditional<sizeof(Code) == 4, float, double>;

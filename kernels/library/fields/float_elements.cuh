@@ -2,10 +2,18 @@
 // payloads, and can be rounded to from a double in one step.
 #pragma once
 
-#include <library/fields/float_casts.cuh>
 #include <library/job.cuh>
+#include <warpbits/detail/intrinsics.cuh>
+#include <warpbits/small_float.cuh>
 
 namespace warpbits::library {
+
+// Rounds to nearest, with ties to even. A value that is too large becomes infinite.
+WARPBITS_DEVICE u16 narrow_to_bf16(double value) {
+  if (u16 pattern = 0; detail::try_narrow_to_bf16(value, pattern)) return pattern;
+  const auto code = SmallFloat<double>(8, 7).encode(value);
+  return static_cast<u16>(code.fits ? code.value : 0x7f80 | (value < 0) << 15);
+}
 
 template <class Native>
 struct NativeFloat {
@@ -34,7 +42,7 @@ struct Float16 {
   using Pattern = u16;
   static constexpr Pattern kNan = 0x7e00;
 
-  static WARPBITS_DEVICE Carrier number(Pattern pattern) { return widen_f16(pattern); }
+  static WARPBITS_DEVICE Carrier number(Pattern pattern) { return detail::widen_f16(pattern); }
 
   static WARPBITS_DEVICE Carrier carry(Pattern pattern) {
     const float value = number(pattern);
@@ -46,11 +54,11 @@ struct Float16 {
   // `value` is one that the element has.
   static WARPBITS_DEVICE Pattern from_carrier(Carrier value) {
     const u32 special = (to_bits(value) >> 16 & 0x8000) | (to_bits(value) >> 13 & 0x7fff);
-    return detail::exceeds(value, kLargest) ? special : narrow_to_f16(value);
+    return detail::exceeds(value, kLargest) ? special : detail::narrow_to_f16(value);
   }
 
   static WARPBITS_DEVICE Converted<Pattern> nearest(double value) {
-    const Pattern pattern = narrow_to_f16(value);
+    const Pattern pattern = detail::narrow_to_f16(value);
     return {pattern, (pattern & 0x7c00) != 0x7c00};
   }
 

@@ -54,7 +54,7 @@ class SmallFloatField : public InPlaceField<typename Float::Pattern> {
     const u32 low = static_cast<u32>(pattern);
     const u32 nan = detail::choose_bits(1u << 31, high, detail::funnel_left(low, high, 3));
     const double value = bit_cast<double>(pattern);
-    const u32 kept = detail::is_nan(value) ? nan : to_bits(narrow_toward_zero(value));
+    const u32 kept = detail::is_nan(value) ? nan : to_bits(detail::narrow_toward_zero(value));
     return bit_cast<float>(kept | detail::smaller(low << 3, 1u));
   }
 

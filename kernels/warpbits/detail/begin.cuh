@@ -24,11 +24,6 @@ struct Beginning {
   u8* bytes = nullptr;
 };
 
-WARPBITS_HOST_DEVICE u64 settled_fault(const Status& status) {
-  const bool unfinished = status.first_tile_ran && !status.last_tile_ran;
-  return !status.fault && unfinished ? ~fault_key(Fault::kUnfinished, 0) : status.fault;
-}
-
 struct Begin {
   static constexpr int kThreads = 256;
   static constexpr int kMinBlocks = 1;
@@ -66,8 +61,8 @@ struct Begin {
     if (!fault && beginning.to_byte) status.end_bit = pad_to_byte(beginning, status.end_bit);
     status.fault = fault;
     status.start_bit = fault ? kNowhere : status.end_bit;
-    status.first_tile_ran = 0;
-    status.last_tile_ran = 0;
+    status.first_tile_runs = 0;
+    status.last_tile_runs = 0;
     if (fault) return;
     const u64 written_bits = writer ? writer->end_bit : beginning.capacity_bits;
     status.unwritten_bits =

@@ -1,4 +1,5 @@
-// Everything that depends on the target. No other header names a CUDA built-in or holds PTX.
+// Threads, warps, bits and memory, as the target has them. No header but this one and
+// `float_intrinsics.cuh` depends on the target, names a CUDA built-in or holds PTX.
 #ifndef WARPBITS_DETAIL_INTRINSICS_CUH
 #define WARPBITS_DETAIL_INTRINSICS_CUH
 
@@ -26,6 +27,14 @@ constexpr int kResidentSharedBytes = 228 << 10;
 WARPBITS_DEVICE int thread_index() { return threadIdx.x; }
 WARPBITS_DEVICE u32 block_index() { return blockIdx.x; }
 WARPBITS_DEVICE u32 block_count() { return gridDim.x; }
+
+// A number that differs from one launch to the next. Each replay of a graph may repeat it.
+WARPBITS_DEVICE u64 launch_id() {
+  u64 id;
+  asm("mov.u64 %0, %%gridid;" : "=l"(id));
+  return id;
+}
+
 WARPBITS_DEVICE bool block_has_threads(int threads) {
   return blockDim.x == threads && blockDim.y * blockDim.z == 1;
 }
@@ -84,7 +93,9 @@ WARPBITS_DEVICE u32 warp_or(u32 bits) {
 #endif
 }
 
-WARPBITS_DEVICE i32 warp_max(i32 value) {
+// These two take an i32 or a u32.
+template <class T>
+WARPBITS_DEVICE T warp_max(T value) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
   return __reduce_max_sync(kAllLanes, value);
 #else
@@ -92,6 +103,15 @@ WARPBITS_DEVICE i32 warp_max(i32 value) {
     value = larger(value, __shfl_xor_sync(kAllLanes, value, distance));
   }
   return value;
+#endif
+}
+
+template <class T>
+WARPBITS_DEVICE T warp_min(T value) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  return __reduce_min_sync(kAllLanes, value);
+#else
+  return ~warp_max(~value);
 #endif
 }
 
@@ -166,6 +186,44 @@ WARPBITS_DEVICE u32 reverse_bits(u32 word) { return __brev(word); }
 WARPBITS_DEVICE int leading_zeros(u32 word) { return __clz(word); }
 WARPBITS_DEVICE int count_ones(u32 word) { return __popc(word); }
 
+// Casts to and from 16-bit floats round to nearest, with ties to even, and a value that is too
+// large becomes infinite. In all these casts, NaN becomes some NaN.
+
+WARPBITS_DEVICE float widen_f16(u16 pattern) {
+  float value;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(pattern));
+  return value;
+}
+
+WARPBITS_DEVICE u16 narrow_to_f16(float value) {
+  u16 pattern;
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(pattern) : "f"(value));
+  return pattern;
+}
+
+WARPBITS_DEVICE u16 narrow_to_f16(double value) {
+  u16 pattern;
+  asm("cvt.rn.f16.f64 %0, %1;" : "=h"(pattern) : "d"(value));
+  return pattern;
+}
+
+// Sets `pattern` and returns true if the target has the instruction.
+WARPBITS_DEVICE bool try_narrow_to_bf16([[maybe_unused]] double value,
+                                        [[maybe_unused]] u16& pattern) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm("cvt.rn.bf16.f64 %0, %1;" : "=h"(pattern) : "d"(value));
+  return true;
+#else
+  return false;
+#endif
+}
+
+WARPBITS_DEVICE float narrow_toward_zero(double value) {
+  float narrowed;
+  asm("cvt.rz.f32.f64 %0, %1;" : "=f"(narrowed) : "d"(value));
+  return narrowed;
+}
+
 // Memory. Every cell that blocks share carries its whole message in one word, so relaxed order
 // at device scope is enough.
 
@@ -195,6 +253,11 @@ WARPBITS_DEVICE T atomic_or(T* cell, T value) {
 }
 
 WARPBITS_DEVICE void atomic_max(u64* cell, u64 value) { atomicMax(cell, value); }
+
+// Stores `value` if the cell holds `expected`, and returns what it held.
+WARPBITS_DEVICE u64 atomic_replace(u64* cell, u64 expected, u64 value) {
+  return atomicCAS(cell, expected, value);
+}
 
 // For data that is used once, and so can be the first to leave the caches.
 WARPBITS_DEVICE Vector load_streaming(const Vector* vector) {

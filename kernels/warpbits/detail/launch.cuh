@@ -22,8 +22,9 @@ struct Status {
   u64 start_bit;
   // When reading what an earlier launch wrote: how far short of `capacity_bits` that ended.
   u64 unwritten_bits;
-  u64 first_tile_ran;
-  u64 last_tile_ran;
+  // How often the first and the last tile have run. If these differ, a launch had too few blocks.
+  u64 first_tile_runs;
+  u64 last_tile_runs;
   u64 reserved[10];
 };
 
@@ -35,15 +36,27 @@ WARPBITS_HOST_DEVICE constexpr u64 fault_key(Fault fault, u64 index) {
   return code >> 4 << 56 | smaller(index, +kMaxFaultIndex) << 8 | code;
 }
 
+// Stored faults are at least this. A smaller number that is not zero stands for kUnfinished.
+constexpr u64 kLeastStoredFault = 1ull << 63;
+
+// The stored fault of a launch that has ended.
+WARPBITS_HOST_DEVICE u64 settled_fault(const Status& status) {
+  if (status.fault >= kLeastStoredFault) return status.fault;
+  const bool unfinished = status.first_tile_runs != status.last_tile_runs;
+  return unfinished ? ~fault_key(Fault::kUnfinished, 0) : 0;
+}
+
 // An author's check cannot outrank the faults of the launch itself, or pass for none.
 WARPBITS_HOST_DEVICE constexpr Fault data_fault(Fault fault) {
   return larger(fault, Fault::kValueDoesNotFit);
 }
 
-// Scratch is the ticket counter, alone in its cache line, then each tile's cells. A tile with no
-// ticket has one, for its seam. A tile with a ticket also has one for its offset, and two spare if
-// there is room: polling is much faster when each tile has a 32-byte sector to itself.
+// Scratch starts with a cache line for the ticket counter and the mark of the launch that uses the
+// scratch. Then come each tile's cells. A tile with no ticket has one, for its seam. A tile with a
+// ticket also has one for its offset, and two spare if there is room: polling is much faster when
+// each tile has a 32-byte sector to itself.
 constexpr int kTicketCells = 16;
+constexpr int kLaunchMarkCell = 8;
 constexpr int kFixedTileCells = 1;
 constexpr int kDenseTileCells = 2;
 constexpr int kRoomyTileCells = 4;
@@ -54,9 +67,11 @@ constexpr u32 kRunItems = 64;
 constexpr u32 kRunsPerEntry = 4;
 
 struct Stream {
-  // These two fields keep their places in every version, so that a mismatch can be reported.
+  // The version and the status keep their places in every version, so that a mismatch can be
+  // reported.
   u32 version = kVersion;
-  u32 reserved = 0;
+  // Not zero if the host may read only the status's fault, and so not compare its counts of runs.
+  u32 host_reads_fault_only = 0;
   Status* status = nullptr;
 
   u32* words = nullptr;

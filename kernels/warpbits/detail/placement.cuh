@@ -4,8 +4,8 @@
 // first bit. They keep the phase of absolute ones, and cannot overflow however large the start is.
 #pragma once
 
+#include <warpbits/detail/launch_checks.cuh>
 #include <warpbits/detail/look_back.cuh>
-#include <warpbits/detail/report.cuh>
 #include <warpbits/tile.cuh>
 
 namespace warpbits::detail {
@@ -30,7 +30,10 @@ WARPBITS_DEVICE bool admit(const Stream& stream, const Tile& tile, Needs needs) 
   if (needs.ticket() && !has_ticket(tile)) fault = Fault::kNeedsTicket;
   if (!block_has_threads(Tile::kThreads)) fault = Fault::kWrongBlockSize;
   if (stream.version != kVersion) fault = Fault::kWrongVersion;
-  if (fault == Fault::kNone) return true;
+  // `next_tile` has claimed the scratch of the stream that gave the ticket.
+  if (fault == Fault::kNone) {
+    return !needs.ticket() || has_ticket_from(tile, stream) || claim_scratch(stream);
+  }
   if (thread_index() == 0) {
     report(stream, fault, fault == Fault::kScratchTooSmall ? Tile::count(tile.item_count()) : 0);
   }
@@ -69,10 +72,9 @@ struct Extent {
   WARPBITS_DEVICE void record(const Stream& stream, const Tile& tile, u64 relative_end,
                               Fault if_past_limit) const {
     if (start_bit == kNowhere) return;
-    if (tile.index() == 0) stream.status->first_tile_ran = 1;
+    if (tile.index() == 0 || tile.is_last()) count_run(stream, tile.index() == 0, tile.is_last());
     if (!tile.is_last()) return;
-    stream.status->last_tile_ran = 1;
-    atomic_max(&stream.status->end_bit, absolute(relative_end));
+    store_relaxed(&stream.status->end_bit, absolute(relative_end));
     if (absolute(relative_end) > bit_limit) report(stream, if_past_limit);
   }
 };
@@ -87,7 +89,11 @@ WARPBITS_DEVICE u64 locate_fixed(const Stream& stream, const Tile& tile, u32 ite
   const bool overflows = tile_bits >> 32 && tile.index() > kMaxBits / tile_bits;
   const u64 begin = extent.phase() + (overflows ? kMaxBits : tile_bits * tile.index());
   const u64 end = begin + u64{tile.tile_size()} * item_bits;
-  if (thread_index() == 0) extent.record(stream, tile, end, if_past_limit);
+  if (thread_index() == 0) {
+    extent.record(stream, tile, end, if_past_limit);
+    // Fixed widths can run again on used scratch, but tiles with tickets cannot follow them.
+    if (tile.index() == 0) atomic_replace(stream.scratch + kLaunchMarkCell, 0, launch_id() + 1);
+  }
   return extent.place(begin, end);
 }
 

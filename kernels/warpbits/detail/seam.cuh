@@ -13,7 +13,7 @@
 
 namespace warpbits::detail {
 
-// A whole warp makes both calls. Other work between them hides the trip to memory.
+// A whole warp calls `offer` and then `settle`. Other work between them hides the trip to memory.
 template <class Order>
 class Seam {
  public:
@@ -46,6 +46,12 @@ class Seam {
       found_ = atomic_or(cells_.of(tile_ - at_first),
                          (at_first ? kRest : u64{LookBack::kComplete}) | bits_);
     }
+  }
+
+  // Whether this lane's cell had its side of the word already, which only an earlier launch can
+  // have left there.
+  WARPBITS_DEVICE bool is_stale() const {
+    return found_ & ((kRest | LookBack::kComplete) ^ needed_);
   }
 
   WARPBITS_DEVICE void settle() const {

@@ -103,7 +103,9 @@ class TileWriter {
     }
     write_index(output_, tile_, start, span);
     sync_block();
-    if (on_seam) seam.settle();
+    if (!on_seam) return;
+    seam.settle();
+    if (seam.is_stale()) report(output_, Fault::kStateReused);
   }
 
   template <class Body>

@@ -33,17 +33,11 @@ pub fn check_overflow(layout: &Layout, overflow: Overflow) -> Result<()> {
 }
 
 pub fn check_fill(layout: &Layout, fill: Option<f64>) -> Result<()> {
-    if fill.is_none() || layout.needs_range() || layout.fields().any(|field| has_nan(&field)) {
+    let keeps_fill = layout.is_adaptive() || layout.fields().any(|field| has_nan(&field));
+    if fill.is_none() || keeps_fill || layout.needs_range() {
         return Ok(());
     }
-    let reason = if *layout == Layout::lossless().with_order(layout.order()) {
-        "it keeps every value exactly, and finds fill values by itself"
-    } else if layout.is_adaptive() {
-        "it finds fill values by itself, and keeps them within its bound like any other"
-    } else {
-        "only a field with +nan has a code for it, as in q9:0..1+nan"
-    };
-    Err(refusal("--fill", layout, reason))
+    Err(refusal("--fill", layout, "only a field with +nan has a code for it, as in q9:0..1+nan"))
 }
 
 fn refusal(option: &str, layout: &Layout, reason: &str) -> Failure {

@@ -48,7 +48,8 @@ pub struct CodingOptions {
     #[arg(long, value_name = "O")]
     pub order: Option<Order>,
 
-    /// The value that marks missing data: left out of the data's range, and kept by +nan
+    /// The value that marks missing data: left out of the data's range, and kept exactly by abs, rel,
+    /// lossless and fields with +nan
     #[arg(long, value_name = "V", allow_hyphen_values = true, conflicts_with = "widths")]
     pub fill: Option<f64>,
 }

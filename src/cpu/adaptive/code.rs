@@ -32,6 +32,8 @@ pub(super) trait Code:
     fn pattern(self) -> u64;
     fn plus(self, other: Self) -> Self;
     fn minus(self, other: Self) -> Self;
+    /// The smaller of two numbers that are taken as unsigned.
+    fn unsigned_min(self, other: Self) -> Self;
 
     /// The lowest class that holds all the residuals.
     #[inline(always)]
@@ -69,6 +71,11 @@ macro_rules! codes {
             #[inline]
             fn minus(self, other: Self) -> Self {
                 self.wrapping_sub(other)
+            }
+
+            #[inline]
+            fn unsigned_min(self, other: Self) -> Self {
+                (self as $unsigned).min(other as $unsigned) as Self
             }
         }
     )*};

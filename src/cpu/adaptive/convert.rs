@@ -117,9 +117,9 @@ pub(super) fn bridge_holes<C: Code>(isa: Isa, codes: &mut Frame<C>, holes: &Mask
     }
 }
 
-/// Drops the low zero bits that all the codes share, and returns the frame's scale.
-pub(super) fn drop_zero_bits<C: Code>(isa: Isa, plan: Plan, codes: &mut Frame<C>) -> u16 {
-    let signs = u32::from(plan.map == Map::SignLow);
+/// Drops the low zero bits that all the codes share, and returns the frame's new scale.
+pub(super) fn drop_zero_bits<C: Code>(isa: Isa, map: Map, scale: u16, codes: &mut Frame<C>) -> u16 {
+    let signs = u32::from(map == Map::SignLow);
     let shift = isa.run(
         #[inline(always)]
         move || {
@@ -137,7 +137,7 @@ pub(super) fn drop_zero_bits<C: Code>(isa: Isa, plan: Plan, codes: &mut Frame<C>
             shift
         },
     );
-    if plan.map == Map::Steps { C::Real::widened(plan.scale, shift) } else { shift as u16 }
+    if map == Map::Steps { C::Real::widened(scale, shift) } else { shift as u16 }
 }
 
 /// Counts each code from the first, and tells whether they are so near it that no predictor's

@@ -97,7 +97,7 @@ impl<C: Code> Passes<C> {
         to_patterns(isa, codec, header.map, header.scale, codes, patterns)?;
 
         let width = codec.element.bits();
-        if header.has_fill {
+        for _ in 0..header.fill_count {
             Mask::read(source)?.fill(isa, patterns, C::of(source.get_one(width)));
         }
         if header.has_literals {

@@ -3,8 +3,10 @@
 use super::blocks;
 use super::code::{Code, Frame, swap_if_big_endian};
 use super::convert::{bridge_holes, drop_zero_bits, narrow_offsets, to_codes, to_patterns};
+use super::fills::Exact;
 use super::header::Header;
 use super::mask::Mask;
+use super::outliers::Survey;
 use super::predict::Prediction;
 use super::table::Table;
 use crate::Order;
@@ -78,11 +80,10 @@ struct Draft<'a, C> {
 }
 
 /// What a frame's codes stand for, and the values that have none.
-struct Coding {
+struct Coding<'a> {
     map: Map,
     scale: u16,
-    filled: Mask,
-    literals: Mask,
+    exact: Option<&'a Exact>,
 }
 
 impl<C: Code> Draft<'_, C> {
@@ -96,15 +97,19 @@ impl<C: Code> Draft<'_, C> {
         let present = Mask::first(count);
         let misses = to_codes(isa, codec, plan, patterns, codes) & present;
         self.ahead.fetch_quarter();
-        let fill = plan.fill.map(C::of).or_else(|| Some(patterns[misses.first_marked()?]));
-        let filled = fill.map_or(Mask::NONE, |fill| Mask::equal(isa, patterns, fill) & present);
-        if (present & !filled).is_empty() {
-            return self.write_constant(patterns[0]);
-        }
-        bridge_holes(isa, codes, &(misses | filled | !present));
-        let scale = drop_zero_bits(isa, plan, codes);
-        let coding = Coding { map: plan.map, scale, filled, literals: misses & !filled };
+        let planned = |fill| Mask::equal(isa, patterns, C::of(fill)) & present;
+        let filled = plan.fill.map_or(Mask::NONE, planned);
+        let mut coded = present & !(misses | filled);
+        let scale = self.settle_codes(plan, codes, &mut coded);
 
+        let (holes, sorted) = (present & !coded, &mut None);
+        if !holes.is_empty() {
+            let exact = sorted.insert(Exact::sort(isa, patterns, filled, holes & !filled));
+            if coded.is_empty() && exact.masks().count() == 1 {
+                return self.write_constant(patterns[0]);
+            }
+        }
+        let coding = Coding { map: plan.map, scale, exact: sorted.as_ref() };
         if let [offsets, residuals] = bytemuck::cast_slice_mut::<C, Frame<i32>>(spare)
             && narrow_offsets(isa, codes, offsets)
         {
@@ -113,10 +118,39 @@ impl<C: Code> Draft<'_, C> {
         self.write_codes(&coding, 0, codes, spare);
     }
 
+    /// Bridges the values that have no code, and returns the frame's scale. Outliers and values
+    /// near the declared fill are taken out of `coded` on the way.
+    fn settle_codes(&self, plan: Plan, codes: &mut Frame<C>, coded: &mut Mask) -> u16 {
+        let Self { isa, codec, patterns, .. } = *self;
+        if coded.is_empty() {
+            codes.fill(C::default());
+            return plan.scale;
+        }
+        let tidy = |scale, codes: &mut Frame<C>, coded: &Mask| {
+            bridge_holes(isa, codes, &!*coded);
+            drop_zero_bits(isa, plan.map, scale, codes)
+        };
+        let mut scale = tidy(plan.scale, codes, coded);
+        if plan.map != Map::Steps {
+            return scale;
+        }
+        let mut survey = Survey::of(isa, codes);
+        if let Some(near_fill) = survey.near_declared_fill(codec, scale, codes) {
+            *coded = *coded & !near_fill;
+            scale = tidy(scale, codes, coded);
+            survey = Survey::of(isa, codes);
+        }
+        if let Some(outliers) = survey.outliers(isa, scale, patterns, codes, coded) {
+            *coded = *coded & !outliers;
+            scale = tidy(scale, codes, coded);
+        }
+        scale
+    }
+
     /// The codes are `origin` plus each of `offsets`.
     fn write_codes<D: Code>(
         &mut self,
-        coding: &Coding,
+        coding: &Coding<'_>,
         origin: i64,
         offsets: &Frame<D>,
         residuals: &mut Frame<D>,
@@ -130,8 +164,8 @@ impl<C: Code> Draft<'_, C> {
         let header = Header {
             map: coding.map,
             predictor: prediction.predictor,
-            has_fill: !coding.filled.is_empty(),
-            has_literals: !coding.literals.is_empty(),
+            fill_count: coding.exact.map_or(0, |exact| exact.fill_count),
+            has_literals: coding.exact.is_some_and(|exact| !exact.literals.is_empty()),
             sparse: table.listed.is_some(),
             class_bits: table.class_bits,
             base_class: table.base_class,
@@ -139,24 +173,20 @@ impl<C: Code> Draft<'_, C> {
             scale: coding.scale,
         };
         self.ahead.fetch_quarter();
-        let has_holes = header.has_fill || header.has_literals;
-        if !has_holes && prediction.predictor == Predictor::Delta && table.widest() == 0 {
+        if coding.exact.is_none() && prediction.predictor == Predictor::Delta && table.widest() == 0
+        {
             let (code, mut constant) = (C::of(prediction.seeds[0] as u64), [C::default()]);
             to_patterns(isa, codec, coding.map, coding.scale, &[code], &mut constant);
             return self.write_constant(constant[0]);
         }
 
-        // Each mask, and how many of the elements that it marks are stored.
-        let masks = [
-            header.has_fill.then_some((&coding.filled, 1)),
-            header.has_literals.then(|| (&coding.literals, coding.literals.count())),
-        ];
+        let masks = || coding.exact.into_iter().flat_map(Exact::masks);
         let mask_bytes =
-            |&(mask, stored): &(&Mask, usize)| mask.byte_len(isa) + stored * codec.element_bytes();
+            |(mask, stored): (&Mask, usize)| mask.byte_len(isa) + stored * codec.element_bytes();
         let byte_len = Header::BYTES
             + header.seed_count() * header.seed_bytes as usize
             + table.byte_len(isa)
-            + masks.iter().flatten().map(mask_bytes).sum::<usize>();
+            + masks().map(mask_bytes).sum::<usize>();
         if byte_len >= self.rows.len() {
             self.write_lead(false, self.rows.len());
             return swap_if_big_endian(self.sink.put_bytes(self.rows), codec.element_bytes());
@@ -169,7 +199,7 @@ impl<C: Code> Draft<'_, C> {
         }
         table.write(isa, &mut self.sink);
         blocks::write(isa, &table, residuals, &mut self.sink);
-        for (mask, stored) in masks.into_iter().flatten() {
+        for (mask, stored) in masks() {
             mask.write(isa, &mut self.sink);
             for index in mask.marked().take(stored) {
                 self.put_low(patterns[index].pattern(), codec.element.bits());

@@ -8,7 +8,7 @@ use crate::layout::adaptive::frame::{Map, Predictor};
 pub(super) struct Header {
     pub map: Map,
     pub predictor: Predictor,
-    pub has_fill: bool,
+    pub fill_count: usize,
     pub has_literals: bool,
     pub sparse: bool,
     pub class_bits: u32,
@@ -27,14 +27,20 @@ impl Header {
     pub(super) fn write(&self, sink: &mut Sink<'_>) {
         let bits = self.map as u64
             | (self.predictor as u64) << 2
-            | u64::from(self.has_fill) << 4
+            | u64::from(self.fill_count != 0) << 4
             | u64::from(self.has_literals) << 5
             | u64::from(self.sparse) << 6
             | u64::from(self.class_bits) << 7
             | u64::from(self.base_class) << 10
             | u64::from(self.seed_bytes) << 17
+            | (self.fill_count.saturating_sub(1) as u64) << 21
             | u64::from(self.scale) << 24;
         sink.put_one(bits, 8 * Self::BYTES as u32);
+    }
+
+    /// Whether the header at the start of `bytes` lists more than one fill.
+    pub(super) fn has_several_fills(bytes: &[u8]) -> bool {
+        bytes.get(2).is_some_and(|byte| byte >> 5 != 0)
     }
 
     /// `None` if it has a reserved value.
@@ -44,7 +50,7 @@ impl Header {
         let header = Self {
             map: *Map::ALL.get(part(0, 2) as usize)?,
             predictor: *Predictor::ALL.get(part(2, 2) as usize)?,
-            has_fill: part(4, 1) != 0,
+            fill_count: (part(4, 1) + part(21, 3)) as usize,
             has_literals: part(5, 1) != 0,
             sparse: part(6, 1) != 0,
             class_bits: part(7, 3),
@@ -52,6 +58,6 @@ impl Header {
             seed_bytes: part(17, 4),
             scale: part(24, 16) as u16,
         };
-        (part(21, 3) == 0).then_some(header)
+        (part(21, 3) == 0 || part(4, 1) != 0).then_some(header)
     }
 }

@@ -54,6 +54,14 @@ impl Mask {
         mask
     }
 
+    /// Marks the codes that are `wanted`.
+    pub(super) fn marking<C: Code>(codes: &Frame<C>, wanted: impl Fn(C) -> bool) -> Self {
+        let groups = codes.as_chunks::<GROUP_VALUES>().0;
+        Self(from_fn(|group| {
+            groups[group].iter().rfold(0, |word, &code| word << 1 | u32::from(wanted(code)))
+        }))
+    }
+
     /// Sets those of `patterns` that are marked to `fill`.
     pub(super) fn fill<C: Code>(&self, isa: Isa, patterns: &mut [C], fill: C) {
         let done = match (isa.avx2(), C::BITS) {

@@ -1,8 +1,9 @@
 //! Finding frames, by hopping from the length of each to the next.
 
+use super::header::Header;
 use crate::cpu::prefetch::prefetch_around;
 use crate::layout::adaptive::frame::{
-    COUNT_BYTES, FRAME_VALUES, LEAD_BYTES, LEAD_LENGTH, LEAD_SHORT,
+    COUNT_BYTES, FRAME_VALUES, LEAD_BYTES, LEAD_CODED, LEAD_LENGTH, LEAD_SHORT,
 };
 use crate::layout::adaptive::{Codec, refuse_segments};
 use crate::{Error, Input, Result};
@@ -47,18 +48,28 @@ pub(crate) fn walk(
     Ok(start)
 }
 
+/// What a run of frames holds.
+pub(crate) struct Extent {
+    pub value_count: usize,
+    pub end_bit: u64,
+    /// Whether some frame has more than one fill, which the first release cannot read.
+    pub has_several_fills: bool,
+}
+
 impl Codec {
     /// Follows frames until they hold `count` values or more, one is short, or the input ends
-    /// between two. Gives the values that they hold, and the bit at which they end.
-    pub(crate) fn extent(self, input: Input<'_>, count: usize) -> Result<(usize, u64)> {
+    /// between two.
+    pub(crate) fn extent(self, input: Input<'_>, count: usize) -> Result<Extent> {
         let (mut found, mut start) = (0usize, walk(self, input, 0, |_, _| ())?);
+        let mut has_several_fills = false;
         while found < count && found.is_multiple_of(FRAME_VALUES) && start < input.bit_len {
             let end = hop(self, input, start, found)?;
-            let len = value_count(&input.bytes[(start / 8) as usize..(end / 8) as usize]);
-            found = found.saturating_add(len.ok_or(Error::DamagedFrame { index: found as u64 })?);
-            start = end;
+            let (len, coded_body) = open(&input.bytes[(start / 8) as usize..(end / 8) as usize])
+                .ok_or(Error::DamagedFrame { index: found as u64 })?;
+            has_several_fills |= coded_body.is_some_and(Header::has_several_fills);
+            (found, start) = (found.saturating_add(len), end);
         }
-        Ok((found, start))
+        Ok(Extent { value_count: found, end_bit: start, has_several_fills })
     }
 }
 
@@ -74,12 +85,16 @@ fn hop(codec: Codec, input: Input<'_>, start_bit: u64, first: usize) -> Result<u
     Ok(start_bit + 8 * byte_len as u64)
 }
 
-/// `None` if the frame is short, and does not have a count that a short one can.
-fn value_count(frame: &[u8]) -> Option<usize> {
-    let (lead, body) = frame.split_first_chunk::<LEAD_BYTES>()?;
-    if u16::from_le_bytes(*lead) & LEAD_SHORT == 0 {
-        return Some(FRAME_VALUES);
+/// A frame's count of values, and its body if that is coded. It is `None` if the frame is short and
+/// does not have a count that a short one can.
+pub(super) fn open(frame: &[u8]) -> Option<(usize, Option<&[u8]>)> {
+    let (lead, rest) = frame.split_first_chunk::<LEAD_BYTES>()?;
+    let lead = u16::from_le_bytes(*lead);
+    let coded = |body| (lead & LEAD_CODED != 0).then_some(body);
+    if lead & LEAD_SHORT == 0 {
+        return Some((FRAME_VALUES, coded(rest)));
     }
-    let count = usize::from(u16::from_le_bytes(*body.first_chunk::<COUNT_BYTES>()?));
-    (1..FRAME_VALUES).contains(&count).then_some(count)
+    let (count, body) = rest.split_first_chunk::<COUNT_BYTES>()?;
+    let count = usize::from(u16::from_le_bytes(*count));
+    (1..FRAME_VALUES).contains(&count).then(|| (count, coded(body)))
 }

@@ -47,3 +47,21 @@ pub(super) fn accumulate(start: i32, numbers: &mut [i32; FRAME_VALUES]) {
         carry = _mm256_add_epi32(carry, _mm256_add_epi32(totals, other_totals));
     }
 }
+
+/// The lowest and then the highest code in each of the eight lanes of each quarter of a frame, and
+/// the lowest and highest of all.
+#[target_feature(enable = "avx2")]
+pub(super) fn extremes(codes: &[i32; FRAME_VALUES]) -> ([i32; 64], [i32; 2]) {
+    let quarters: &[[[i32; 8]; FRAME_VALUES / 32]; 4] = bytemuck::cast_ref(codes);
+    let [mut lows, mut highs] =
+        [[_mm256_set1_epi32(i32::MAX); 4], [_mm256_set1_epi32(i32::MIN); 4]];
+    for block in 0..FRAME_VALUES / 32 {
+        for (quarter, blocks) in quarters.iter().enumerate() {
+            lows[quarter] = _mm256_min_epi32(lows[quarter], bytemuck::cast(blocks[block]));
+            highs[quarter] = _mm256_max_epi32(highs[quarter], bytemuck::cast(blocks[block]));
+        }
+    }
+    let lowest = bytemuck::cast::<_, [i32; 32]>(lows).into_iter().fold(i32::MAX, i32::min);
+    let highest = bytemuck::cast::<_, [i32; 32]>(highs).into_iter().fold(i32::MIN, i32::max);
+    (bytemuck::cast([lows, highs]), [lowest, highest])
+}

@@ -86,6 +86,7 @@ methods! {
 
     fn count_steps(floats: &[f32; FRAME_VALUES], codes: &mut Frame, step: f32, limit: f32)
         -> [u32; GROUPS] = codes::count_steps;
+    fn extremes(codes: &Frame) -> ([i32; 64], [i32; 2]) = codes::extremes;
     fn bridge_holes(leading: i32, codes: &mut Frame, holes: &[u32; GROUPS]) -> ()
         = masks::bridge_holes;
     fn mark_equal(items: &[i32], wanted: i32, words: &mut [u32]) -> () = masks::mark_equal;

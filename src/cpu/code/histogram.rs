@@ -2,6 +2,7 @@
 
 use super::numbers::Converter;
 use crate::cpu::threads::{self, Tasks};
+use crate::float_mode::in_default_mode;
 use crate::{Element, Layout, Result};
 
 /// How often each symbol of a field of up to 16 bits occurs, for
@@ -13,12 +14,14 @@ use crate::{Element, Layout, Result};
 /// # Ok::<(), warpbits::Error>(())
 /// ```
 pub fn histogram<T: Element>(values: &[T], layout: &Layout) -> Result<Vec<u64>> {
-    let (field, fold) = layout.symbol_field(T::TYPE)?;
-    count(
-        &Converter::new(layout, field, fold, T::TYPE),
-        bytemuck::cast_slice(values),
-        1 << field.width(),
-    )
+    in_default_mode(|| {
+        let (field, fold) = layout.symbol_field(T::TYPE)?;
+        count(
+            &Converter::new(layout, field, fold, T::TYPE),
+            bytemuck::cast_slice(values),
+            1 << field.width(),
+        )
+    })
 }
 
 fn count(converter: &Converter, array: &[u8], symbol_count: usize) -> Result<Vec<u64>> {

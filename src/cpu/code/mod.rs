@@ -10,4 +10,4 @@ mod short;
 mod unpack;
 
 pub(super) use pack::Values;
-pub(super) use unpack::{build_index, check_input, read};
+pub(super) use unpack::{build_index, check_input, count_widths, read};

@@ -1,14 +1,15 @@
 //! Streams of codes to arrays, and to their index.
 
 use super::get::Decoder;
-use super::numbers::Converter;
+use super::numbers::{Converter, Outcome};
 use crate::cpu::isa::Isa;
 use crate::cpu::runs::Runs;
+use crate::cpu::tuning::CHUNK_ITEMS;
 use crate::error::zeroed_vec;
-use crate::layout::code::Coded;
 use crate::layout::code::fold::Folder;
+use crate::layout::code::{Coded, Fault};
 use crate::layout::index::{INDEX_SHIFT, RUN_ITEMS, code_index_len, index_len, set_run_bits};
-use crate::{ElementType, Input, Layout, Order, Result};
+use crate::{ElementType, Error, Input, Layout, Order, Result};
 
 /// Every code has a bit, which refuses a count that the stream cannot hold before it is allocated.
 pub(in crate::cpu) fn check_input(input: Input<'_>, count: usize) -> Result<()> {
@@ -25,22 +26,74 @@ pub(in crate::cpu) fn read(
 ) -> Result<u64> {
     let converter = Converter::new(layout, coded.field, coded.fold, element);
     let count = array.len() / converter.stride.row_bytes;
-    check_input(input, count)?;
-    let (isa, mut runs) = (Isa::detect(), Runs::new(input.segments, count, 0));
-    let mut decoder = Decoder::new(input, layout.order(), coded.scheme);
-    let mut next = |fields: &mut [u64]| {
-        runs.take(fields.len()).try_for_each(|(run, padding)| {
-            let read = decoder.fields(isa, converter.folder, &mut fields[run.clone()]);
-            let place = &mut decoder.source.bit_offset;
+    let mut fields = Fields::new(coded, layout.order(), input, count)?;
+    converter.fill(array, &mut |chunk| fields.read(chunk)).map_err(at_index)?;
+    fields.finish()
+}
+
+/// Adds each of `count` codes to the entry of `counts` for its length, or else to the last.
+pub(in crate::cpu) fn count_widths(
+    coded: Coded<'_>,
+    order: Order,
+    input: Input<'_>,
+    count: usize,
+    counts: &mut [u64],
+) -> Result<()> {
+    let (mut fields, mut buffer) = (Fields::new(coded, order, input, count)?, [0; CHUNK_ITEMS]);
+    let last = counts.len() as u64 - 1;
+    for first in (0..count).step_by(CHUNK_ITEMS) {
+        let chunk = &mut buffer[..CHUNK_ITEMS.min(count - first)];
+        fields.read(chunk).map_err(|(fault, index)| at_index((fault, first + index)))?;
+        for &field in &*chunk {
+            let number = fields.folder.in_full(fields.folder.fold(field));
+            counts[coded.scheme.length(number).min(last) as usize] += 1;
+        }
+    }
+    fields.finish().map(drop)
+}
+
+fn at_index((fault, index): (Fault, usize)) -> Error {
+    fault.at(index as u64)
+}
+
+/// Reads the fields that a stream's codes stand for, and passes over any segments' padding.
+struct Fields<'a> {
+    isa: Isa,
+    folder: Folder,
+    decoder: Decoder<'a>,
+    runs: Runs<'a>,
+    input: Input<'a>,
+}
+
+impl<'a> Fields<'a> {
+    fn new(coded: Coded<'a>, order: Order, input: Input<'a>, count: usize) -> Result<Self> {
+        check_input(input, count)?;
+        let mut fields = Self {
+            isa: Isa::detect(),
+            folder: Folder::new(coded.fold, coded.field.width()),
+            decoder: Decoder::new(input, order, coded.scheme),
+            runs: Runs::new(input.segments, count, 0),
+            input,
+        };
+        // Even with no items there may be empty segments to pass.
+        fields.read(&mut []).map_err(at_index)?;
+        Ok(fields)
+    }
+
+    fn read(&mut self, fields: &mut [u64]) -> Outcome {
+        self.runs.take(fields.len()).try_for_each(|(run, padding)| {
+            let read = self.decoder.fields(self.isa, self.folder, &mut fields[run.clone()]);
+            let place = &mut self.decoder.source.bit_offset;
             *place += padding.map_or(0, |padding| padding.bits_after(*place).into());
             read.map_err(|(fault, index)| (fault, run.start + index))
         })
-    };
-    // Even with no items there may be empty segments to pass.
-    let outcome = next(&mut []).and_then(|()| converter.fill(array, &mut next));
-    outcome.map_err(|(fault, index)| fault.at(index as u64))?;
-    input.check_end(decoder.source.bit_offset)?;
-    Ok(decoder.source.bit_offset)
+    }
+
+    /// The bit at which the fields ended.
+    fn finish(self) -> Result<u64> {
+        let end_bit = self.decoder.source.bit_offset;
+        self.input.check_end(end_bit).map(|()| end_bit)
+    }
 }
 
 /// The input has no segments.

@@ -1,5 +1,6 @@
 //! Compiled kernels on disk. A cache that is missing, damaged or read-only only costs time.
 
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::{env, fs};
@@ -36,7 +37,9 @@ impl Slot {
     /// The file appears whole or not at all, so processes can share the folder.
     pub(super) fn write(&self, image: &[u8]) -> io::Result<()> {
         fs::create_dir_all(&self.folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
+        // Created like any other file, so that the umask decides who else can read it.
+        let mut file =
+            tempfile::Builder::new().make_in(&self.folder, |name| File::create_new(name))?;
         file.write_all(&Sha256::digest(image))?;
         file.write_all(image)?;
         file.persist(self.folder.join(&self.name))?;
@@ -65,6 +68,16 @@ mod tests {
         slot(["ab", "c"]).write(b"image").unwrap();
         assert_eq!(slot(["ab", "c"]).read().unwrap(), b"image");
         assert_eq!(slot(["a", "bc"]).read(), None);
+    }
+
+    #[test]
+    fn a_file_has_the_permissions_of_any_new_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let slot = Slot::in_folder(folder.path().into(), ["key"]);
+        slot.write(b"image").unwrap();
+        fs::write(folder.path().join("plain"), b"").unwrap();
+        let permissions = |name| fs::metadata(folder.path().join(name)).unwrap().permissions();
+        assert_eq!(permissions(slot.name.as_str()), permissions("plain"));
     }
 
     #[test]

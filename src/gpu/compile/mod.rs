@@ -59,7 +59,7 @@ impl<'a> Source<'a> {
     pub fn check(&self, (major, minor): (u32, u32)) -> Result<String> {
         // No driver has to load the result, so any version will do.
         static NVRTC: OnceLock<Nvrtc> = OnceLock::new();
-        let nvrtc = find_once(&NVRTC, i32::MAX)?;
+        let nvrtc = find_once(&NVRTC, (i32::MAX, 0))?;
         let sm = major.min(99) * 10 + minor.min(9);
         let source = (self.name, self.text);
         Ok(nvrtc.compile(source, &self.headers(), &self.all_options(), sm.cast_signed())?.log)
@@ -105,15 +105,15 @@ impl<'a, T: AsRef<str> + ?Sized> From<&'a T> for Source<'a> {
 pub struct Target {
     /// The compute capability, such as 90.
     pub sm: i32,
-    /// The newest major version of CUDA that the driver knows.
-    pub driver_major: i32,
+    /// The major and minor version of the newest CUDA that the driver knows.
+    pub driver: (i32, i32),
 }
 
 /// Compiles `source`, or finds it in the cache. An image from there has an empty log.
 pub fn compile(source: &Source<'_>, target: Target) -> Result<Compiled> {
     // A process has one driver, so the choice is made once.
     static NVRTC: OnceLock<Nvrtc> = OnceLock::new();
-    let nvrtc = find_once(&NVRTC, target.driver_major)?;
+    let nvrtc = find_once(&NVRTC, target.driver)?;
     let (headers, options) = (source.headers(), source.all_options());
 
     let toolchain = format!("{:?} {}", nvrtc.version, target.sm);
@@ -134,9 +134,9 @@ pub fn compile(source: &Source<'_>, target: Target) -> Result<Compiled> {
 }
 
 /// A failure is not kept.
-fn find_once(chosen: &OnceLock<Nvrtc>, driver_major: i32) -> Result<&Nvrtc> {
+fn find_once(chosen: &OnceLock<Nvrtc>, driver: (i32, i32)) -> Result<&Nvrtc> {
     match chosen.get() {
         Some(nvrtc) => Ok(nvrtc),
-        None => Nvrtc::find(driver_major).map(|found| chosen.get_or_init(|| found)),
+        None => Nvrtc::find(driver).map(|found| chosen.get_or_init(|| found)),
     }
 }

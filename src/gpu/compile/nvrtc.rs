@@ -11,7 +11,10 @@ use crate::{Error, Result};
 
 type Program = *mut c_void;
 
-/// Newest first. CUDA 12 is the oldest that compiles the headers.
+/// The oldest NVRTC that compiles the headers.
+const OLDEST_MAJOR: i32 = 12;
+
+/// Newest first.
 const LIBRARY_NAMES: [&str; 3] = if cfg!(windows) {
     ["nvrtc64_130_0.dll", "nvrtc64_120_0.dll", "nvrtc.dll"]
 } else {
@@ -47,19 +50,49 @@ macro_rules! call {
     }};
 }
 
+/// From CUDA 13 on, one package has every version.
+fn pip_package(major: i32) -> String {
+    match major {
+        ..=12 => format!("nvidia-cuda-nvrtc-cu{major}"),
+        _ => format!("'nvidia-cuda-nvrtc=={major}.*'"),
+    }
+}
+
 fn failure(log: String) -> Error {
     Error::Compile { log }
 }
 
 impl Nvrtc {
-    /// The first NVRTC whose code a driver for CUDA `driver_major` can load.
-    pub(super) fn find(driver_major: i32) -> Result<Self> {
-        let candidates = candidates();
-        let mut found = candidates.iter().filter_map(|path| Self::open(path));
-        found.find(|nvrtc| (12..=driver_major).contains(&nvrtc.version.0)).ok_or_else(|| {
-            let tried: Vec<_> = candidates.iter().map(|path| path.display().to_string()).collect();
-            Error::NoCompiler { tried: tried.join(", ") }
-        })
+    /// The first NVRTC whose code a driver for this version of CUDA can load.
+    pub(super) fn find(driver: (i32, i32)) -> Result<Self> {
+        let (candidates, mut unusable) = (candidates(), None);
+        for path in &candidates {
+            match Self::open(path) {
+                Some(nvrtc) if (OLDEST_MAJOR..=driver.0).contains(&nvrtc.version.0) => {
+                    return Ok(nvrtc);
+                }
+                Some(nvrtc) => drop(unusable.get_or_insert((path, nvrtc.version))),
+                None => {}
+            }
+        }
+        let reason = match unusable {
+            None => "was not found".into(),
+            Some((path, (major, minor))) if major < OLDEST_MAJOR => format!(
+                "{} is version {major}.{minor}, where the headers need {OLDEST_MAJOR} or later",
+                path.display()
+            ),
+            Some((path, (major, minor))) => format!(
+                "{} is version {major}.{minor}, which is newer than the driver's CUDA {}.{}; update \
+                 the driver, or install NVRTC {} (`pip install {}`)",
+                path.display(),
+                driver.0,
+                driver.1,
+                driver.0,
+                pip_package(driver.0),
+            ),
+        };
+        let tried: Vec<_> = candidates.iter().map(|path| path.display().to_string()).collect();
+        Err(Error::NoCompiler { reason, tried: tried.join(", ") })
     }
 
     fn open(path: &Path) -> Option<Self> {
@@ -188,11 +221,28 @@ fn candidates() -> Vec<PathBuf> {
     if let Some(chosen) = variable("WARPBITS_NVRTC").map(PathBuf::from) {
         return if chosen.is_dir() { in_folder(chosen).into() } else { vec![chosen] };
     }
-    let in_toolkit = |root: OsString| {
-        let folders = if cfg!(windows) { ["bin/x64", "bin"] } else { ["lib64", "lib"] };
-        folders.map(|folder| Path::new(&root).join(folder)).into_iter().filter(|path| path.is_dir())
-    };
+    let in_toolkit = |root: OsString| library_folders(Path::new(&root), cfg!(windows));
     let named = [variable("CUDA_HOME"), variable("CUDA_PATH")].into_iter().flatten();
     let folders = named.flat_map(in_toolkit).chain([PathBuf::new()]);
     folders.chain(in_toolkit("/usr/local/cuda".into())).flat_map(in_folder).collect()
+}
+
+/// The folders of a toolkit, or of NVIDIA's pip packages, that may hold NVRTC.
+fn library_folders(root: &Path, is_windows: bool) -> Vec<PathBuf> {
+    let names: &[_] =
+        if is_windows { &["bin/x64", "bin/x86_64", "bin"] } else { &["lib64", "lib"] };
+    names.iter().map(|name| root.join(name)).filter(|folder| folder.is_dir()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_folder_of_the_pip_package_for_windows_is_searched() {
+        let root = tempfile::tempdir().unwrap();
+        let folder = root.path().join("bin/x86_64");
+        fs::create_dir_all(&folder).unwrap();
+        assert!(library_folders(root.path(), true).contains(&folder));
+    }
 }

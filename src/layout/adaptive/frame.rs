@@ -16,6 +16,11 @@ pub(crate) const LEAD_CODED: u16 = 1 << 15;
 /// The body of a frame with fewer than [`FRAME_VALUES`] starts with their number.
 pub(crate) const COUNT_BYTES: usize = 2;
 
+/// The most fills that a frame has. A fill is one element, and a mask of the values that equal it.
+pub(crate) const MAX_FILLS: usize = 8;
+/// An encoder gives a value that it keeps exactly a further fill if it occurs this often.
+pub(crate) const MIN_FILL_REPEATS: usize = 8;
+
 /// How a code becomes an element.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Map {

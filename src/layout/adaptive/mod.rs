@@ -1,6 +1,7 @@
 //! The adaptive layouts `abs:E`, `rel:E` and `lossless`. `docs/adaptive.md` defines their stream.
 
 pub(crate) mod frame;
+pub(crate) mod outliers;
 pub(crate) mod plan;
 pub(crate) mod real;
 
@@ -51,9 +52,16 @@ pub(crate) struct Codec {
     pub element: ElementType,
     /// The bound as an element, rounded down. Zero if values are to be kept exactly.
     pub limit: f64,
+    /// The bit pattern of the declared fill value, if there is one and an element can equal it.
+    pub fill: Option<u64>,
 }
 
 impl Codec {
+    /// The codec of `lossless`. It reads any adaptive stream, since only an encoder needs the bound.
+    pub(crate) fn lossless(element: ElementType) -> Self {
+        Self { element, limit: 0.0, fill: None }
+    }
+
     pub(crate) fn element_bytes(self) -> usize {
         self.element.bits() as usize / 8
     }
@@ -115,6 +123,33 @@ impl Layout {
         Self::with_defaults(vec![Field::Adaptive(Bound::Lossless)])
     }
 
+    /// Declares the value that marks missing data in an adaptive layout. Every element that equals
+    /// it comes back bit for bit, and no other element comes back equal to it.
+    ///
+    /// `fill` is rounded to a float element's type. Like the other options it is not part of the
+    /// layout's text, and a stream unpacks the same without it. NaN and the infinities are always
+    /// kept, so declaring one changes nothing. A fixed-width field keeps a fill by
+    /// [`+nan` and its file's header](crate::file::Header::with_fill) instead, and is refused here.
+    ///
+    /// ```
+    /// let layout = warpbits::Layout::absolute_error(0.5)?.with_fill(-99.9)?;
+    /// let stream = warpbits::pack(&[-100.6f32, -99.9, -98.2], &layout)?;
+    /// assert_eq!(warpbits::unpack::<f32>(&stream, &layout, 3)?[1], -99.9);
+    /// # Ok::<(), warpbits::Error>(())
+    /// ```
+    pub fn with_fill(self, fill: f64) -> Result<Self> {
+        if !self.is_adaptive() {
+            let reason = "only an adaptive layout, such as `abs:0.01`, keeps a fill value itself";
+            return Err(Error::invalid_layout(self, reason));
+        }
+        Ok(Self { fill: fill.is_finite().then_some(fill), ..self })
+    }
+
+    /// The [declared fill value](Self::with_fill).
+    pub fn fill(&self) -> Option<f64> {
+        self.fill
+    }
+
     /// Whether it is `abs:E`, `rel:E` or `lossless`.
     pub fn is_adaptive(&self) -> bool {
         self.bound().is_some()
@@ -134,7 +169,11 @@ impl Layout {
             (Bound::Absolute(bound), _) => f64::limit(bound),
             _ => 0.0,
         };
-        Ok(Some(Codec { element, limit }))
+        Ok(Some(Codec {
+            element,
+            limit,
+            fill: self.fill.and_then(|fill| element.pattern_of(fill)),
+        }))
     }
 }
 

@@ -30,17 +30,20 @@ pub(crate) struct Plan {
 struct Samples {
     first: [u64; GROUPS],
     last: [u64; GROUPS],
+    /// The declared fill, if it is the first value of some group.
+    declared: Option<u64>,
 }
 
 impl Plan {
     /// `pattern(index)` is zero past the end of a short frame.
     #[inline(always)]
     pub(crate) fn new(codec: Codec, pattern: impl Fn(usize) -> u64) -> Self {
-        let mut samples = Samples { first: [0; GROUPS], last: [0; GROUPS] };
+        let mut samples = Samples { first: [0; GROUPS], last: [0; GROUPS], declared: None };
         for group in 0..GROUPS {
             samples.first[group] = pattern(group * GROUP_VALUES);
             samples.last[group] = pattern(group * GROUP_VALUES + BLOCK_VALUES - 1);
         }
+        samples.declared = codec.fill.filter(|fill| samples.first.contains(fill));
         samples.plan(codec)
     }
 }
@@ -65,7 +68,7 @@ impl Samples {
             _ => (!0, sign),
         };
         let key = |pattern: u64| (pattern & kept ^ extended).wrapping_sub(extended) as i64;
-        let fill = self.outlying_repeat(key);
+        let fill = self.declared.or_else(|| self.outlying_repeat(key));
         let changes = self.first.iter().zip(&self.last).filter(|&(&first, &last)| {
             (first ^ last) & sign != 0 && fill != Some(first) && fill != Some(last)
         });
@@ -84,10 +87,8 @@ impl Samples {
         let code = |pattern: u64| quotient(pattern).to_code();
         let is_ordinary = |pattern: u64| quotient(pattern).abs() < real(2 << R::MANTISSA_BITS);
 
-        let fill = match self.first.iter().find(|&&pattern| !is_ordinary(pattern)) {
-            Some(&huge) => Some(huge),
-            None => self.outlying_repeat(code),
-        };
+        let mut huge = self.first.iter().copied().filter(|&pattern| !is_ordinary(pattern));
+        let fill = self.declared.or_else(|| huge.next()).or_else(|| self.outlying_repeat(code));
         let is_fill = |pattern: u64| fill.is_some() & (pattern == fill.unwrap_or(0));
         let counts = |pattern: u64| is_ordinary(pattern) & !is_fill(pattern);
         // With no branch, so that it vectorises.
@@ -98,7 +99,12 @@ impl Samples {
             largest = largest.max(magnitude * u64::from(counts(pattern)));
         }
         if huge_count >= TOO_MANY_HUGE {
-            return None;
+            // The next one may be a second fill, as NaN is beside 1e20.
+            let mut others = huge.filter(|&pattern| !is_fill(pattern));
+            let second_fill = others.next();
+            if others.filter(|&pattern| Some(pattern) != second_fill).count() >= TOO_MANY_HUGE {
+                return None;
+            }
         }
 
         // Data that already lies on a coarser binary grid would lose its shared zero bits to any

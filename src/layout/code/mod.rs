@@ -53,11 +53,12 @@ impl Code {
     /// The longest code of any number that `field` folds to.
     pub(super) fn max_bits(&self, field: Field) -> u64 {
         let largest = u128::from(low_mask(field.width()));
-        let exp_golomb = |number: u128, order: u32| 2 * (number + (1 << order)).ilog2() - order + 1;
         match *self {
-            Self::Rice(order) => (largest as u64 >> order).min(MAX_RICE_RUN) + 1 + u64::from(order),
-            Self::ExpGolomb(order) => exp_golomb(largest, order).into(),
-            Self::SignedExpGolomb(order) => exp_golomb(largest + 1, order).into(),
+            Self::Rice(order) => {
+                Scheme::Rice(order).length(largest.min(u128::from(MAX_RICE_RUN) << order))
+            }
+            Self::ExpGolomb(order) => Scheme::ExpGolomb(order).length(largest),
+            Self::SignedExpGolomb(order) => Scheme::ExpGolomb(order).length(largest + 1),
             Self::Prefix(ref code) => {
                 code.as_ref().map_or(prefix::MAX_LENGTH, PrefixCode::max_length).into()
             }
@@ -86,6 +87,18 @@ pub(crate) enum Scheme<'a> {
     Rice(u32),
     ExpGolomb(u32),
     Prefix(&'a PrefixCode),
+}
+
+impl Scheme<'_> {
+    /// The bits of the code for a number that has one.
+    #[inline]
+    pub(crate) fn length(self, number: u128) -> u64 {
+        match self {
+            Self::Rice(order) => (number >> order) as u64 + 1 + u64::from(order),
+            Self::ExpGolomb(order) => (2 * (number + (1 << order)).ilog2() - order + 1).into(),
+            Self::Prefix(code) => code.codeword(number as usize).length.into(),
+        }
+    }
 }
 
 /// A field in a code, ready for use.

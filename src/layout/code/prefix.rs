@@ -80,6 +80,20 @@ fn check_alphabet(len: usize) -> Result<()> {
     Ok(())
 }
 
+/// A canonical code has a codeword of all ones only if it is complete. `leaves_room` keeps it from
+/// that, by giving a length to one more symbol that never occurs.
+fn best_lengths(counts: &[u64], max_length: u32, leaves_room: bool) -> Result<Vec<u8>> {
+    let used = counts.iter().filter(|&&count| count != 0).count();
+    let needed = used + usize::from(leaves_room);
+    if !(1..=MAX_LENGTH).contains(&max_length) || needed as u64 > 1 << max_length {
+        let least = needed.next_power_of_two().ilog2().max(1);
+        return invalid(format!(
+            "{used} symbols need a limit from {least} to 32 bits, not {max_length}"
+        ));
+    }
+    Ok(limited_lengths(counts, max_length, leaves_room))
+}
+
 impl PrefixCode {
     /// Any prefix code, with a codeword for each symbol from 0.
     pub fn from_codewords(codewords: &[Codeword]) -> Result<Self> {
@@ -122,16 +136,26 @@ impl PrefixCode {
 
     /// The canonical code that writes symbols with these counts in the fewest bits, with no
     /// codeword over `max_length`. A symbol whose count is 0 gets none, and a lone one gets a bit.
+    /// One codeword may be all ones, which [JPEG forbids](Self::from_counts_without_all_ones).
     pub fn from_counts(counts: &[u64], max_length: u32) -> Result<Self> {
         check_alphabet(counts.len())?;
-        let used = counts.iter().filter(|&&count| count != 0).count();
-        if !(1..=MAX_LENGTH).contains(&max_length) || used as u64 > 1 << max_length {
-            let least = used.next_power_of_two().ilog2().max(1);
-            return invalid(format!(
-                "{used} symbols need a limit from {least} to 32 bits, not {max_length}"
-            ));
-        }
-        Self::from_lengths(&limited_lengths(counts, max_length))
+        Self::from_lengths(&best_lengths(counts, max_length, false)?)
+    }
+
+    /// The same, among the codes in which no codeword is all ones. JPEG requires that of its
+    /// Huffman tables (ITU-T T.81, annex C), with a `max_length` of 16.
+    ///
+    /// ```
+    /// use warpbits::PrefixCode;
+    ///
+    /// let code = PrefixCode::from_counts_without_all_ones(&[9, 1], 16)?;
+    /// let [first, second] = code.codewords() else { unreachable!() };
+    /// assert_eq!([(first.bits, first.length), (second.bits, second.length)], [(0, 1), (0b10, 2)]);
+    /// # Ok::<(), warpbits::Error>(())
+    /// ```
+    pub fn from_counts_without_all_ones(counts: &[u64], max_length: u32) -> Result<Self> {
+        check_alphabet(counts.len())?;
+        Self::from_lengths(&best_lengths(counts, max_length, true)?)
     }
 
     /// The codeword of each symbol.

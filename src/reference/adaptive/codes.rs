@@ -56,15 +56,27 @@ impl Meaning {
         is_within(value.into(), rebuilt.into(), self.codec.limit).then_some(code)
     }
 
+    /// Whether a count of steps comes back within the bound of the declared fill.
+    pub(super) fn is_near_declared_fill(self, code: i128) -> bool {
+        let distance = |fill: u64| match self.codec.element {
+            ElementType::F32 => {
+                f64::from(f32::from_pattern(self.pattern(code)) - f32::from_pattern(fill))
+            }
+            _ => f64::from_pattern(self.pattern(code)) - f64::from_pattern(fill),
+        };
+        self.codec.fill.is_some_and(|fill| distance(fill).abs() <= self.codec.limit)
+    }
+
     /// Drops the low zero bits that all the codes share.
-    pub(super) fn drop_zero_bits(&mut self, codes: &mut [i128]) {
+    pub(super) fn drop_zero_bits(&mut self, codes: &mut [Option<i128>]) {
         let signs = i128::from(self.map == Map::SignLow);
         let zeros = codes
             .iter()
+            .flatten()
             .filter(|&code| code & !signs != 0)
             .map(|code| (code >> signs).trailing_zeros());
         let shift = zeros.min().unwrap_or(0);
-        codes.iter_mut().for_each(|code| *code = *code >> shift | *code & signs);
+        codes.iter_mut().flatten().for_each(|code| *code = *code >> shift | *code & signs);
         self.scale = match (self.map, self.codec.element) {
             (Map::Steps, ElementType::F32) => f32::widened(self.scale, shift),
             (Map::Steps, _) => f64::widened(self.scale, shift),

@@ -74,10 +74,10 @@ impl Reader<'_> {
         let predictor = *Predictor::ALL.get(self.get(2)? as usize)?;
         let (has_fill, has_literals, sparse) = (self.flag()?, self.flag()?, self.flag()?);
         let (class_bits, base) = (self.get(3)? as u32, self.get(7)?);
-        let (seed_bits, reserved) = (8 * self.get(4)? as u32, self.get(3)?);
+        let (seed_bits, more_fills) = (8 * self.get(4)? as u32, self.get(3)?);
         let meaning = Meaning { codec: self.codec, map, scale: self.get(16)? as u16 };
         let code_bits = self.codec.code_bits();
-        if reserved != 0 || seed_bits > code_bits || !meaning.is_valid() {
+        if (more_fills != 0 && !has_fill) || seed_bits > code_bits || !meaning.is_valid() {
             return None;
         }
         let mut seed = || Some(wrap(self.get(seed_bits)?.into(), seed_bits));
@@ -100,7 +100,7 @@ impl Reader<'_> {
         }
 
         let width = self.codec.element.bits();
-        if has_fill {
+        for _ in 0..u64::from(has_fill) + more_fills {
             let (marks, fill) = (self.mask()?, self.shared_element(width)?);
             marks.iter_ones().for_each(|index| values[index] = fill);
         }

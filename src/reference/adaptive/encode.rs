@@ -3,20 +3,13 @@
 use bitvec::prelude::*;
 
 use super::codes::Meaning;
+use super::exact::{choose_fills, keep_declared_fill, keep_outliers};
 use super::{Bits, bit_length, wrap};
 use crate::layout::adaptive::Codec;
 use crate::layout::adaptive::frame::{
-    BLOCK_VALUES, BlockClass, FRAME_VALUES, GROUP_BLOCKS, GROUP_VALUES, GROUPS, Predictor,
+    BLOCK_VALUES, BlockClass, FRAME_VALUES, GROUP_BLOCKS, GROUP_VALUES, GROUPS, Map, Predictor,
 };
 use crate::layout::adaptive::plan::Plan;
-
-/// How one value is stored.
-#[derive(Clone, Copy, PartialEq)]
-enum Stored {
-    Code(i128),
-    Fill,
-    Literal,
-}
 
 pub(super) fn frame(codec: Codec, patterns: &[u64]) -> Bits {
     let (coded, body) = body(codec, patterns);
@@ -42,32 +35,39 @@ fn body(codec: Codec, patterns: &[u64]) -> (bool, Bits) {
 
     let plan = Plan::new(codec, |index| patterns.get(index).copied().unwrap_or(0));
     let mut meaning = Meaning { codec, map: plan.map, scale: plan.scale };
-    let first_miss = patterns.iter().copied().find(|&pattern| meaning.code(pattern).is_none());
-    let fill = plan.fill.or(first_miss);
-    let store = |&pattern: &u64| match meaning.code(pattern) {
-        _ if fill == Some(pattern) => Stored::Fill,
-        Some(code) => Stored::Code(code),
-        None => Stored::Literal,
-    };
-    let stored: Vec<Stored> = patterns.iter().map(store).collect();
-    if stored.iter().all(|&value| value == Stored::Fill) {
-        return constant(patterns[0]);
-    }
-
-    let mut codes = bridge_holes(&stored);
+    let code = |&pattern: &u64| meaning.code(pattern).filter(|_| plan.fill != Some(pattern));
+    let mut codes: Vec<Option<i128>> = patterns.iter().map(code).collect();
     meaning.drop_zero_bits(&mut codes);
-    let has = |kind| stored.contains(&kind);
-    if !has(Stored::Fill) && !has(Stored::Literal) && codes.iter().all(|&code| code == codes[0]) {
-        return constant(meaning.pattern(codes[0]));
+    if plan.map == Map::Steps {
+        keep_declared_fill(meaning, &mut codes);
+        meaning.drop_zero_bits(&mut codes);
+        keep_outliers(meaning, patterns, &mut codes);
+        meaning.drop_zero_bits(&mut codes);
     }
 
-    let mut bits = predicted(meaning, &codes, [has(Stored::Fill), has(Stored::Literal)]);
-    for kind in [Stored::Fill, Stored::Literal].into_iter().filter(|&kind| has(kind)) {
-        let marks: Bits = (0..FRAME_VALUES).map(|index| stored.get(index) == Some(&kind)).collect();
-        put_mask(&mut bits, &marks);
-        for index in marks.iter_ones().take(if kind == Stored::Fill { 1 } else { FRAME_VALUES }) {
-            put(&mut bits, patterns[index], codec.element.bits());
-        }
+    // A value with no code is kept exactly: as one of the fills, or else as a literal.
+    let exact_at = |index: usize| codes.get(index)?.is_none().then(|| patterns[index]);
+    let exact: Vec<u64> = (0..FRAME_VALUES).filter_map(exact_at).collect();
+    let fills = choose_fills(plan.fill, &exact);
+    let literals: Vec<u64> = exact.iter().copied().filter(|p| !fills.contains(p)).collect();
+    if exact.len() == patterns.len() && exact.iter().all(|&pattern| pattern == exact[0]) {
+        return constant(exact[0]);
+    }
+    if let Some(first) = codes[0].filter(|_| codes.iter().all(|&code| code == codes[0])) {
+        return constant(meaning.pattern(first));
+    }
+
+    let mut bits = predicted(meaning, &bridge_holes(&codes), fills.len(), !literals.is_empty());
+    let mut put_values = |is_marked: &dyn Fn(u64) -> bool, stored: &[u64]| {
+        let marks = (0..FRAME_VALUES).map(|index| exact_at(index).is_some_and(is_marked));
+        put_mask(&mut bits, &marks.collect());
+        stored.iter().for_each(|&pattern| put(&mut bits, pattern, codec.element.bits()));
+    };
+    for &fill in &fills {
+        put_values(&|pattern| pattern == fill, &[fill]);
+    }
+    if !literals.is_empty() {
+        put_values(&|pattern| !fills.contains(&pattern), &literals);
     }
     if bits.len() < patterns.len() * codec.element.bits() as usize {
         (true, bits)
@@ -78,19 +78,18 @@ fn body(codec: Codec, patterns: &[u64]) -> (bool, Bits) {
 
 /// A whole frame of codes. A value with none repeats the code before it; those at the start take
 /// the last code of the first group that has any.
-fn bridge_holes(stored: &[Stored]) -> Vec<i128> {
-    let code = |value: &Stored| if let &Stored::Code(code) = value { Some(code) } else { None };
-    let mut groups = stored.chunks(GROUP_VALUES);
-    let mut last = groups.find_map(|group| group.iter().rev().find_map(code)).unwrap_or(0);
+fn bridge_holes(codes: &[Option<i128>]) -> Vec<i128> {
+    let mut groups = codes.chunks(GROUP_VALUES);
+    let mut last = groups.find_map(|group| group.iter().rev().find_map(|&code| code)).unwrap_or(0);
     let bridged = (0..FRAME_VALUES).map(|index| {
-        last = stored.get(index).and_then(code).unwrap_or(last);
+        last = codes.get(index).copied().flatten().unwrap_or(last);
         last
     });
     bridged.collect()
 }
 
 /// The header, the seeds, the classes and the blocks.
-fn predicted(meaning: Meaning, codes: &[i128], has_masks: [bool; 2]) -> Bits {
+fn predicted(meaning: Meaning, codes: &[i128], fill_count: usize, has_literals: bool) -> Bits {
     let predictions = Predictor::PREFERRED.map(|kind| Prediction::new(kind, codes, meaning.codec));
     let best = predictions.iter().min_by_key(|prediction| prediction.sampled_cost);
     let Prediction { predictor, seeds, residuals, .. } = best.unwrap_or(&predictions[0]);
@@ -103,11 +102,11 @@ fn predicted(meaning: Meaning, codes: &[i128], has_masks: [bool; 2]) -> Bits {
     let mut bits = Bits::new();
     put(&mut bits, meaning.map as u64, 2);
     put(&mut bits, *predictor as u64, 2);
-    bits.extend([has_masks[0], has_masks[1], table.sparse]);
+    bits.extend([fill_count != 0, has_literals, table.sparse]);
     put(&mut bits, table.class_bits.into(), 3);
     put(&mut bits, table.base.into(), 7);
     put(&mut bits, seed_bytes.into(), 4);
-    put(&mut bits, 0, 3);
+    put(&mut bits, fill_count.saturating_sub(1) as u64, 3);
     put(&mut bits, meaning.scale.into(), 16);
     seeds.iter().for_each(|&seed| put(&mut bits, seed as u64, 8 * seed_bytes));
     bits.extend(table.bits);

@@ -3,6 +3,7 @@
 mod codes;
 mod decode;
 mod encode;
+mod exact;
 
 use bitvec::prelude::*;
 

@@ -107,7 +107,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         Ok((kept.len() as u64, is_sound))
     };
     let (mut item_count, mut lost_count) = (0, 0);
-    pipeline::run(
+    let written = pipeline::run(
         workers,
         |_| stream.next(),
         work,
@@ -116,7 +116,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             lost_count += if is_sound { 0 } else { count };
             array.write(&worker.rows)
         },
-    )?;
+    );
+    // A reader that stops early must still learn that some of what it read was made up.
+    if matches!(written, Err(Failure::ClosedPipe)) && stream.fault_count() + lost_count > 0 {
+        return Err(Failure::data(format!("{name} is damaged")));
+    }
+    written?;
     arguments.range.map_or(Ok(()), |range| stream.check_range(range))?;
     array.finish(item_count)?.commit()?;
 

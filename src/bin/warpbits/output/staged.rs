@@ -1,6 +1,6 @@
 //! A file that gets its name only when it is complete.
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -25,18 +25,21 @@ impl Staged {
             }
         };
         if let Ok(replaced) = path.metadata() {
+            keep_owner(&file, &replaced);
             file.set_permissions(replaced.permissions())?;
         }
         Ok((file, Self { path, force, temporary }))
     }
 
     pub fn commit(self, file: &File) -> io::Result<()> {
+        // After a power cut, a file that was renamed before its data reached the disk can be empty,
+        // and then the one that it replaced is lost too. A file system with no unnamed files is
+        // probably a network one, which may report a full disk no sooner than this.
+        if self.temporary.is_some() || self.path.exists() {
+            file.sync_all()?;
+        }
         let temporary = match self.temporary {
-            Some(temporary) => {
-                // A network file system may report a full disk no sooner than this.
-                file.sync_data()?;
-                temporary
-            }
+            Some(temporary) => temporary,
             None => beside(&self.path, |name| unnamed::link(file, name))?.into_temp_path(),
         };
         if self.force {
@@ -47,6 +50,17 @@ impl Staged {
         Ok(())
     }
 }
+
+/// Only root may give a file away, and others may choose only among their own groups.
+#[cfg(unix)]
+fn keep_owner(file: &File, replaced: &Metadata) {
+    use std::os::unix::fs::{MetadataExt, fchown};
+    let _ = fchown(file, None, Some(replaced.gid()));
+    let _ = fchown(file, Some(replaced.uid()), None);
+}
+
+#[cfg(not(unix))]
+fn keep_owner(_file: &File, _replaced: &Metadata) {}
 
 pub fn directory(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))

@@ -29,10 +29,10 @@ impl Coding {
         }
     }
 
-    /// `fill` is kept only by fields with `+nan`. To the others it is a value like any other.
+    /// `fill` is kept only by adaptive layouts and fields with `+nan`. To others it is a value like any other.
     pub fn of_layout(layout: Layout, row: &Row, fill: Option<f64>) -> Result<Self> {
-        let fill =
-            fill.filter(|fill| !fill.is_nan() && layout.fields().any(|field| has_nan(&field)));
+        let keeps_fill = layout.is_adaptive() || layout.fields().any(|field| has_nan(&field));
+        let fill = fill.filter(|fill| !fill.is_nan() && keeps_fill);
         let header = Header::new(layout, row.elements())?;
         let header = fill.into_iter().try_fold(header, Header::with_fill);
         Ok(Self::of_header(header.map_err(|error| Failure::usage(error.to_string()))?))

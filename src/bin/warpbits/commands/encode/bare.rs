@@ -7,7 +7,7 @@ use crate::array::{Buffer, Row};
 use crate::array_input::ArrayInput;
 use crate::array_output::{ArrayOutput, Form, output_format};
 use crate::device::Device;
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::output::Destination;
 use crate::stream::Batches;
 
@@ -50,6 +50,19 @@ pub fn write(
     let offsets = offsets.map(|offsets| offsets.array.finish(offsets.count)).transpose()?;
     offsets.into_iter().chain([output]).try_for_each(|output| output.commit().map(drop))?;
     Ok((item_count, written_bits + last_word.bit_len()))
+}
+
+/// A reader that closes the only output has all that it wants. With two outputs, the other one is
+/// then missing or cut short.
+pub fn explain_closed_pipe(failure: Failure, arguments: &Arguments) -> Failure {
+    match (failure, &arguments.offsets) {
+        (Failure::ClosedPipe, Some(offsets)) => Failure::data(format!(
+            "a pipe closed early, so {} and {} were not both written",
+            arguments.output.display(),
+            offsets.display()
+        )),
+        (failure, _) => failure,
+    }
 }
 
 struct Offsets<'a> {

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use warpbits::file::Header;
-use warpbits::{Error, Layout};
+use warpbits::{ElementType, Error, Layout};
 
 use super::Arguments;
 use crate::array::value::{Value, is_float};
@@ -79,6 +79,9 @@ pub fn coding(
     for (column, (field, range)) in layout.fields().zip(ranges).enumerate() {
         if field.needs_range() {
             print_range(&row, column, &range, fill);
+            if let Some((fill, range)) = fill.zip(range.as_ref()) {
+                warn_of_near_fill(array, &row, column, range, fill, trial.batch_len())?;
+            }
         }
         let fitted = field.with_range(range);
         fields.push(fitted.map_err(|error| Failure::data(error.to_string()).within(&array.name))?);
@@ -102,10 +105,8 @@ fn print_range(row: &Row, column: usize, range: &DataRange, fill: Option<f64>) {
     let Some(range) = range else {
         return note(format_args!("range{of}: none, since no value is finite"));
     };
-    // As the element type prints them, so that they can be given to --fill.
-    let [low, high] = [*range.start(), *range.end()].map(|end| {
-        Value::from_float(row.elements()[column], end).to_string().parse().unwrap_or(end)
-    });
+    let [low, high] =
+        [*range.start(), *range.end()].map(|end| as_typed(row.elements()[column], end));
     note(format_args!("range{of}: {}..{}", exact(low), exact(high)));
     // One that is not declared stretches the range until the real data has a single code.
     let looks_like_fill = |&(end, other): &(f64, f64)| {
@@ -116,6 +117,42 @@ fn print_range(row: &Row, column: usize, range: &DataRange, fill: Option<f64>) {
     {
         note(format_args!("warning: if {0} marks missing data, add --fill {0}", exact(end)));
     }
+}
+
+/// A fill that was typed with too few digits matches nothing, and the real one then stretches the
+/// range. If it has, this reads the array again and rewinds it.
+fn warn_of_near_fill(
+    array: &mut ArrayInput,
+    row: &Row,
+    column: usize,
+    range: &RangeInclusive<f64>,
+    fill: f64,
+    batch_len: usize,
+) -> Result<()> {
+    // Three significant digits are the fewest that anyone would type.
+    let is_near =
+        |end: &f64| (end - fill).abs() <= 5e-3 * fill.abs().min(range.end() - range.start());
+    let Some(end) = [*range.start(), *range.end()].into_iter().find(is_near) else { return Ok(()) };
+    let (element, cell) = row.cells(row.byte_len()).nth(column).expect("a row has every column");
+    let (wanted, mut rows, mut is_present) =
+        (Value::from_float(element, fill), Buffer::default(), false);
+    while !is_present && array.read(&mut rows, batch_len)? > 0 {
+        let mut items = rows.chunks_exact(row.byte_len());
+        is_present = items.any(|item| Value::read(element, &item[cell.clone()]) == wanted);
+    }
+    if !is_present {
+        let (fill, end) = (exact(fill), as_typed(element, end));
+        note(format_args!(
+            "warning: no value equals the fill {fill}, but {0} nearly does; if that marks missing data, use --fill {0}",
+            exact(end)
+        ));
+    }
+    array.rewind()
+}
+
+/// A value with the digits that its element type prints, so that it can be given to `--fill`.
+fn as_typed(element: ElementType, value: f64) -> f64 {
+    Value::from_float(element, value).to_string().parse().unwrap_or(value)
 }
 
 /// The range of each field that needs one.

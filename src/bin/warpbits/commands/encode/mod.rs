@@ -110,7 +110,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         }
         _ => {
             let (item_count, bit_len) =
-                bare::write(&job, &mut array, &device, arguments, stream_file, offsets_file)?;
+                bare::write(&job, &mut array, &device, arguments, stream_file, offsets_file)
+                    .map_err(|failure| bare::explain_closed_pipe(failure, arguments))?;
             (item_count, bit_len.div_ceil(8), format!("{} in ", report::counted(bit_len, "bit")))
         }
     };

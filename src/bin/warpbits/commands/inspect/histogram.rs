@@ -3,8 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use crate::failure::Result;
-use crate::stream::{Block, Coding};
+use warpbits::cpu_internals::WidthCounts;
 
 const BAR_CHARS: u64 = 40;
 /// The widest that is counted on its own. Only a variable-length code can be wider.
@@ -21,15 +20,11 @@ pub struct Histogram {
 }
 
 impl Histogram {
-    pub fn add(&mut self, block: &Block, coding: &Coding) -> Result<()> {
-        let mut counts = [0; MAX_WIDTH as usize + 1];
-        block.for_each_field(coding, |field| {
-            *counts.get_mut(field.width as usize).unwrap_or(&mut self.long_count) += 1;
-        })?;
+    pub fn add(&mut self, [counts @ .., long_count]: WidthCounts) {
         for (width, count) in (0..).zip(counts).filter(|&(_, count)| count > 0) {
             *self.counts.entry(width).or_default() += count;
         }
-        Ok(())
+        self.long_count += long_count;
     }
 
     /// The values that it has counted.

@@ -6,14 +6,15 @@ mod table;
 
 use clap::{Args, ValueHint};
 use histogram::Histogram;
+use warpbits::cpu_internals::width_counts;
 
 use crate::failure::Result;
 use crate::input::Source;
 use crate::options::{ItemRange, ReadOptions};
-use crate::stream::{Coding, Manner, StreamInput};
-use crate::terminal;
+use crate::stream::{Block, Coding, Manner, StreamInput};
+use crate::{pipeline, terminal};
 
-/// Listing widths is slow, so a longer stream gives only this many blocks to its histogram.
+/// Counting widths takes about as long as decoding, so a longer stream gives only this many blocks to its histogram.
 const SAMPLED_BLOCKS: u64 = 64;
 
 #[derive(Args)]
@@ -87,21 +88,36 @@ fn gather(stream: &mut StreamInput) -> Result<Facts> {
 /// Gives the bits in the blocks that it reads: all of them, unless a trailer has the totals.
 fn read_blocks(stream: &mut StreamInput, mut histogram: Option<&mut Histogram>) -> Result<u64> {
     let (batch_len, has_totals) = (stream.coding.batch_len() as u64, stream.totals().is_some());
+    let (name, coding, counts_widths) =
+        (stream.name.clone(), stream.coding.clone(), histogram.is_some());
     let (mut bit_len, mut next_sample) = (0, 0);
-    while let Some(block) = stream.next_block()? {
-        let items = &block.batch.items;
-        bit_len += block.bit_len();
-        if let Some(histogram) = histogram.as_mut().filter(|_| items.end > next_sample) {
-            histogram
-                .add(&block, &stream.coding)
-                .map_err(|failure| failure.within(&stream.name))?;
-            // With no count, the samples thin out as the stream goes on.
-            let block_count = stream.item_count().unwrap_or(items.end).div_ceil(batch_len);
-            next_sample = items.start + block_count.div_ceil(SAMPLED_BLOCKS) * batch_len;
+    let next_sampled_block = |_: &mut ()| {
+        while let Some(block) = stream.next_block()? {
+            let items = block.batch.items.clone();
+            bit_len += block.bit_len();
+            let is_sampled = counts_widths && items.end > next_sample;
+            if is_sampled {
+                // With no count, the samples thin out as the stream goes on.
+                let block_count = stream.item_count().unwrap_or(items.end).div_ceil(batch_len);
+                next_sample = items.start + block_count.div_ceil(SAMPLED_BLOCKS) * batch_len;
+            }
+            if has_totals {
+                stream.select(ItemRange { start: next_sample, end: None });
+            }
+            if is_sampled {
+                return Ok(Some(block));
+            }
         }
-        if has_totals {
-            stream.select(ItemRange { start: next_sample, end: None });
-        }
-    }
+        Ok(None)
+    };
+    let count = |_: &mut (), block: Block| {
+        let format = coding.format(&block.batch.widths);
+        width_counts(block.input(), format, coding.element(), block.batch.len())
+            .map_err(|error| block.failure(error, &coding).within(&name))
+    };
+    pipeline::run(vec![(); pipeline::thread_count()], next_sampled_block, count, |_, counts| {
+        histogram.iter_mut().for_each(|histogram| histogram.add(counts));
+        Ok(())
+    })?;
     Ok(bit_len)
 }

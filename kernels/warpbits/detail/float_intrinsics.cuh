@@ -1,0 +1,190 @@
+// Single float operations that no compiler flag can fuse, reorder or flush to zero. Each is one
+// instruction on the device, and has a twin for the host with the same results. Everything that is
+// built from them is in `float_math.cuh`, and is the same on both.
+//
+// A host thread must be in its default float mode: rounding to nearest, and keeping subnormals.
+#pragma once
+
+#include <warpbits/bit_cast.cuh>
+
+#if !defined(__CUDACC_RTC__)
+#include <math.h>
+#endif
+
+namespace warpbits::detail {
+
+#if defined(__CUDA_ARCH__)
+
+WARPBITS_HOST_DEVICE double add(double left, double right) { return __dadd_rn(left, right); }
+WARPBITS_HOST_DEVICE float add(float left, float right) { return __fadd_rn(left, right); }
+WARPBITS_HOST_DEVICE double multiply(double left, double right) { return __dmul_rn(left, right); }
+WARPBITS_HOST_DEVICE float multiply(float left, float right) { return __fmul_rn(left, right); }
+WARPBITS_HOST_DEVICE double divide(double left, double right) { return __ddiv_rn(left, right); }
+WARPBITS_HOST_DEVICE float divide(float left, float right) { return __fdiv_rn(left, right); }
+
+// `left * right + addend`, rounded once.
+WARPBITS_HOST_DEVICE double fused(double left, double right, double addend) {
+  return __fma_rn(left, right, addend);
+}
+
+// The nearest integer that the type holds, with ties to even. NaN gives some number.
+WARPBITS_HOST_DEVICE i32 nearest_integer(float value) { return __float2int_rn(value); }
+WARPBITS_HOST_DEVICE i64 nearest_integer(double value) { return __double2ll_rn(value); }
+WARPBITS_HOST_DEVICE u64 nearest_unsigned(double value) { return __double2ull_rn(value); }
+
+// A cast would flush subnormals under `--use_fast_math`.
+WARPBITS_HOST_DEVICE double widen(float value) {
+  double wide;
+  asm("cvt.f64.f32 %0, %1;" : "=d"(wide) : "f"(value));
+  return wide;
+}
+
+WARPBITS_HOST_DEVICE float narrow(double value) {
+  float nearest;
+  asm("cvt.rn.f32.f64 %0, %1;" : "=f"(nearest) : "d"(value));
+  return nearest;
+}
+
+// The two comparisons are false if either side is NaN.
+template <class Float>
+WARPBITS_HOST_DEVICE bool is_nan(Float value) {
+  return value != value;
+}
+
+template <class Float>
+WARPBITS_HOST_DEVICE bool is_less(Float left, Float right) {
+  return left < right;
+}
+
+template <class Float>
+WARPBITS_HOST_DEVICE bool is_at_most(Float left, Float right) {
+  return left <= right;
+}
+
+// An instruction takes an operand's magnitude for nothing. Being volatile keeps the compiler from
+// holding it in a register for the next use.
+WARPBITS_HOST_DEVICE float magnitude(float value) {
+  asm volatile("abs.f32 %0, %0;" : "+f"(value));
+  return value;
+}
+
+WARPBITS_HOST_DEVICE double magnitude(double value) {
+  asm volatile("abs.f64 %0, %0;" : "+d"(value));
+  return value;
+}
+
+// Gives `value` at most the magnitude of `limit`, and returns true, if one instruction does that.
+template <class Float>
+WARPBITS_HOST_DEVICE bool try_limit_magnitude([[maybe_unused]] Float& value,
+                                              [[maybe_unused]] Float limit) {
+  constexpr bool kHasInstruction = sizeof(Float) == 4 && __CUDA_ARCH__ >= 860;
+  if constexpr (kHasInstruction) asm("min.xorsign.abs.f32 %0, %0, %1;" : "+f"(value) : "f"(limit));
+  return kHasInstruction;
+}
+
+// The bits of `inside` where `mask` has ones, and those of `outside` elsewhere. Being volatile
+// keeps the compiler from putting it off, and holding both in registers until then.
+WARPBITS_HOST_DEVICE u32 choose_bits(u32 mask, u32 inside, u32 outside) {
+  asm volatile("lop3.b32 %0, %1, %0, %2, 0xca;" : "+r"(inside) : "r"(mask), "r"(outside));
+  return inside;
+}
+
+// Two to the power `places`, or zero from 32 on.
+WARPBITS_HOST_DEVICE u32 power_of_two(u32 places) {
+  u32 power;
+  asm("shl.b32 %0, 1, %1;" : "=r"(power) : "r"(places));
+  return power;
+}
+
+// The compiler may not turn this into a shift.
+WARPBITS_HOST_DEVICE u32 multiply_add(u32 value, u32 factor, u32 addend) {
+  asm("mad.lo.u32 %0, %0, %1, %2;" : "+r"(value) : "r"(factor), "r"(addend));
+  return value;
+}
+
+#else
+
+// The compiler can assume nothing about a value that has been through here.
+template <class T>
+WARPBITS_HOST_DEVICE T opaque(T value) {
+  volatile T stored = value;
+  return stored;
+}
+
+template <class T>
+WARPBITS_HOST_DEVICE T add(T left, T right) {
+  return opaque(opaque(left) + opaque(right));
+}
+
+template <class T>
+WARPBITS_HOST_DEVICE T multiply(T left, T right) {
+  return opaque(opaque(left) * opaque(right));
+}
+
+template <class T>
+WARPBITS_HOST_DEVICE T divide(T left, T right) {
+  return opaque(opaque(left) / opaque(right));
+}
+
+WARPBITS_HOST_DEVICE double fused(double left, double right, double addend) {
+  return opaque(::fma(opaque(left), opaque(right), opaque(addend)));
+}
+
+WARPBITS_HOST_DEVICE double widen(float value) { return opaque(value); }
+WARPBITS_HOST_DEVICE float narrow(double value) { return opaque(static_cast<float>(value)); }
+
+// This looks at the bits, since `-ffast-math` lets a compiler assume that nothing is NaN.
+template <class Float>
+WARPBITS_HOST_DEVICE bool is_nan(Float value) {
+  return to_bits(value) << 1 > (sizeof(Float) == 4 ? 0xffull << 24 : 0x7ffull << 53);
+}
+
+template <class Float>
+WARPBITS_HOST_DEVICE bool is_less(Float left, Float right) {
+  return !is_nan(left) && !is_nan(right) && opaque(left) < opaque(right);
+}
+
+template <class Float>
+WARPBITS_HOST_DEVICE bool is_at_most(Float left, Float right) {
+  return !is_nan(left) && !is_nan(right) && opaque(left) <= opaque(right);
+}
+
+template <class Integer>
+WARPBITS_HOST_DEVICE Integer nearest_between(double value, Integer lowest, Integer highest) {
+  if (!is_less(static_cast<double>(lowest), value)) return lowest;
+  return value < static_cast<double>(highest) ? static_cast<Integer>(::rint(value)) : highest;
+}
+
+WARPBITS_HOST_DEVICE i32 nearest_integer(float value) {
+  return nearest_between<i32>(widen(value), ~0x7fffffff, 0x7fffffff);
+}
+WARPBITS_HOST_DEVICE i64 nearest_integer(double value) {
+  return nearest_between<i64>(value, ~0x7fffffffffffffff, 0x7fffffffffffffff);
+}
+WARPBITS_HOST_DEVICE u64 nearest_unsigned(double value) {
+  return nearest_between<u64>(value, 0, ~0ull);
+}
+
+template <class Float>
+WARPBITS_HOST_DEVICE Float magnitude(Float value) {
+  return bit_cast<Float>(to_bits(value) << 1 >> 1);
+}
+
+template <class Float>
+WARPBITS_HOST_DEVICE bool try_limit_magnitude(Float&, Float) {
+  return false;
+}
+
+WARPBITS_HOST_DEVICE u32 choose_bits(u32 mask, u32 inside, u32 outside) {
+  return (inside & mask) | (outside & ~mask);
+}
+
+WARPBITS_HOST_DEVICE u32 power_of_two(u32 places) { return places < 32 ? 1u << places : 0; }
+
+WARPBITS_HOST_DEVICE u32 multiply_add(u32 value, u32 factor, u32 addend) {
+  return value * factor + addend;
+}
+
+#endif
+
+}  // namespace warpbits::detail

@@ -1,0 +1,57 @@
+//! Sorting the values that a frame keeps exactly into fills, which repeat, and literals.
+
+use super::code::{Code, Frame};
+use super::mask::Mask;
+use crate::cpu::isa::Isa;
+use crate::layout::adaptive::frame::{MAX_FILLS, MIN_FILL_REPEATS};
+
+/// The values of a frame that have no code.
+pub(super) struct Exact {
+    /// The mask of each fill. Those past `fill_count` are not set.
+    fills: [Option<Mask>; MAX_FILLS],
+    pub fill_count: usize,
+    pub literals: Mask,
+}
+
+impl Exact {
+    /// `planned` marks the fill that the plan chose, and `others` the rest of the values.
+    pub(super) fn sort<C: Code>(
+        isa: Isa,
+        patterns: &Frame<C>,
+        planned: Mask,
+        others: Mask,
+    ) -> Self {
+        let mut exact = Self { fills: [None; _], fill_count: 0, literals: others };
+        if !planned.is_empty() {
+            exact.add_fill(planned);
+        }
+        let same_as = |index: usize| Mask::equal(isa, patterns, patterns[index]) & others;
+        let mut untried = others;
+        for _ in 1..MAX_FILLS {
+            if untried.is_empty() || untried.count() < MIN_FILL_REPEATS {
+                break;
+            }
+            let same = untried.first_marked().map_or(Mask::NONE, same_as);
+            untried = untried & !same;
+            if same.count() >= MIN_FILL_REPEATS {
+                exact.add_fill(same);
+            }
+        }
+        if let (0, Some(first)) = (exact.fill_count, others.first_marked()) {
+            exact.add_fill(same_as(first));
+        }
+        exact
+    }
+
+    fn add_fill(&mut self, marks: Mask) {
+        self.fills[self.fill_count] = Some(marks);
+        self.fill_count += 1;
+        self.literals = self.literals & !marks;
+    }
+
+    /// Each mask that the frame stores, and how many of the values that it marks are stored too.
+    pub(super) fn masks(&self) -> impl Iterator<Item = (&Mask, usize)> {
+        let literals = (!self.literals.is_empty()).then(|| (&self.literals, self.literals.count()));
+        self.fills[..self.fill_count].iter().flatten().map(|fill| (fill, 1)).chain(literals)
+    }
+}

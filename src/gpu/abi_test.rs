@@ -1,0 +1,124 @@
+//! Checks that Rust and CUDA lay out the structures that they share alike. Rust's sizes and offsets
+//! become static assertions, which the host's C++ compiler judges against the headers.
+
+use std::fmt::Write as _;
+use std::mem::offset_of;
+use std::process::Command;
+use std::{env, fs};
+
+use super::abi::{self, AdaptiveParameters, Beginning, Job, RangeJob, RecordJob, Slot, Stream};
+use super::float_parameters::{NarrowingParameters, QuantizedParameters, SmallFloatParameters};
+use super::status::Status;
+use super::stuffing::StuffJob;
+use crate::layout::code::lookup::Listed;
+use crate::layout::grid::Grid;
+use crate::layout::index::{INDEX_SHIFT, RUN_ITEMS};
+use crate::layout::masks::{Clamp, Masks};
+use crate::{Codeword, Quantizer};
+
+fn size_of_member<T, M>(_address: fn(*const T) -> *const M) -> usize {
+    size_of::<M>()
+}
+
+/// Adds assertions for a Rust type and its C++ twin. A C++ member has the name of the last part of
+/// the Rust one's path, and then `$suffix`.
+macro_rules! twins {
+    ($source:ident, $($rust:ty = $cpp:literal $suffix:literal { $($($member:ident).+)* })*) => {$(
+        let size = size_of::<$rust>();
+        writeln!($source, "{{ using T = {}; static_assert(sizeof(T) == {size});", $cpp).unwrap();
+        $(
+            let name = [$(stringify!($member)),+].last().unwrap().to_string() + $suffix;
+            let offset = offset_of!($rust, $($member).+);
+            // SAFETY: the closure only gives its type, and is never called.
+            let size = size_of_member(|whole: *const $rust| unsafe { &raw const (*whole).$($member).+ });
+            writeln!($source, "static_assert(offsetof(T, {name}) == {offset});").unwrap();
+            writeln!($source, "static_assert(sizeof(T::{name}) == {size});").unwrap();
+        )*
+        $source += "}\n";
+    )*};
+}
+
+macro_rules! narrowing_twins {
+    ($source:ident, $($word:ty = $cpp:literal)*) => {
+        twins! { $source, $(NarrowingParameters<$word> = $cpp "_" {
+            width dropped_bits has_nan saturates overflow_key overflow_keys odd_nan_keys
+            largest_code rebias least_normal largest last_plain last_number special_mask
+            first_special
+        })* }
+    };
+}
+
+fn assertions() -> String {
+    let mut source = String::new();
+    twins! { source,
+        Status = "detail::Status" "" {
+            end_bit fault start_bit unwritten_bits first_tile_runs last_tile_runs
+        }
+        Stream = "detail::Stream" "" {
+            version host_reads_fault_only status words capacity_bits scratch tile_cells index
+            index_len index_shift padding_unit padding_ones segment_len segment_ends segment_count
+            segment_offsets segment_offsets_len
+        }
+        Stream = "Output" "" {}
+        Stream = "Input" "" {}
+        Beginning = "detail::Beginning" "" {
+            status writer capacity_bits start_bit scratch tile_cells to_byte msb bytes
+        }
+        Job = "Job<Output, u64[12]>" "" { stream item_count values table code parameters }
+        RecordJob = "RecordJob<Output, 64>" "" { stream item_count item_bits slots }
+        Slot = "Slot" "" { array parameters }
+        RangeJob = "FindRange<u32, 256, 8>::Arguments" "" {
+            values item_count extremes sieve.infinity sieve.fill_key
+        }
+        StuffJob = "Stuff<32, 1, 128, 1>::Arguments" "" {
+            output words capacity_bits written offsets offset_count
+        }
+        AdaptiveParameters = "adaptive::Codec" "" { limit fill is_float extends_sign has_fill }
+        Masks = "Masks" "" { width shift bias misfit sign unrepresentable }
+        Clamp = "Clamp" "" { flip lowest highest }
+        Grid = "detail::Grid" "" {
+            origin step reciprocal lowest highest lowest_code highest_code nan_code sign width
+            has_nan rounding overflow
+        }
+        QuantizedParameters<f32> = "QuantizedField<Float32>::Parameters" "" { grid least greatest }
+        QuantizedParameters<f64> = "QuantizedField<Float64>::Parameters" "" { grid least greatest }
+        SmallFloatParameters<u32> = "SmallFloatField<Float32>::Parameters" "" { width shortens format }
+        SmallFloatParameters<u64> = "SmallFloatField<Float64>::Parameters" "" { width shortens format }
+        Quantizer = "Quantizer" "_" { grid span }
+        Codeword = "Codeword" "" { bits length }
+        Listed = "Lookup<Lsb, 32>::Listed" "" { at_top entry }
+    }
+    narrowing_twins!(source, u32 = "detail::Narrowing<float>" u64 = "detail::Narrowing<double>");
+    let constants = [
+        ("kVersion", abi::VERSION as usize),
+        ("kTicketCells", abi::TICKET_CELLS),
+        ("kFixedTileCells", abi::FIXED_TILE_CELLS),
+        ("kDenseTileCells", abi::DENSE_TILE_CELLS),
+        ("kRoomyTileCells", abi::ROOMY_TILE_CELLS),
+        ("kIndexShift", INDEX_SHIFT as usize),
+        ("kRunItems", RUN_ITEMS),
+        ("Begin::kThreads", Beginning::THREADS as usize),
+    ];
+    for (name, value) in constants {
+        writeln!(source, "static_assert(detail::{name} == {value});").unwrap();
+    }
+    source
+}
+
+#[test]
+fn rust_and_cuda_lay_out_their_shared_structures_alike() {
+    let (folder, root) = (tempfile::tempdir().unwrap(), env!("CARGO_MANIFEST_DIR"));
+    let path = folder.path().join("twins.cpp");
+    let source = format!(
+        "#include <stddef.h>\n#include \"register.h\"\nvoid check() {{\n{}}}\n",
+        assertions()
+    );
+    fs::write(&path, source).unwrap();
+    let output = Command::new(env::var_os("CXX").unwrap_or("c++".into()))
+        .args(["-std=c++17", "-fsyntax-only", "-fno-access-control", "-w"])
+        .args([format!("-I{root}/harness/cpp"), format!("-I{root}/kernels")])
+        .arg(path)
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}

@@ -1,0 +1,61 @@
+//! Variable-length codes, where the common suite does not reach.
+
+use arbitrary::Unstructured;
+use warpbits::gpu::Gpu;
+use warpbits::{Layout, Result};
+
+use crate::Test;
+use warpbits_suite::on_gpu::OnGpu;
+use warpbits_suite::{check, generate_codes};
+
+pub const TESTS: &[(&str, Test)] = &[
+    ("histograms", histograms),
+    ("refuse_what_no_kernel_does", refuse_what_no_kernel_does),
+    ("any_field_in_any_code", any_field_in_any_code),
+];
+
+fn histograms(gpu: &Gpu) -> Result<()> {
+    let cuda = gpu.cuda_stream();
+    warpbits_suite::codes::check_histograms(
+        |values, layout| gpu.histogram(&cuda.clone_htod(values)?, layout),
+        |values, layout| gpu.histogram(&cuda.clone_htod(values)?, layout),
+    );
+    Ok(())
+}
+
+fn refuse_what_no_kernel_does(gpu: &Gpu) -> Result<()> {
+    let (cuda, layout): (_, Layout) = (gpu.cuda_stream(), "u32/rice2".parse()?);
+    let (mut values, mut index) = (cuda.clone_htod(&[7u32; 300])?, cuda.alloc_zeros::<u64>(2)?);
+    let (mut stream, mut unpacker) =
+        (gpu.alloc(9000)?, gpu.unpacker(&layout, 300)?.with_segments()?);
+    let reason = |outcome: Result<()>| outcome.unwrap_err().to_string();
+    gpu.packer(&layout, 300)?.pack(&values, &mut stream)?;
+    assert!(reason(unpacker.unpack(&mut stream, &mut values)).contains("build_index"));
+    unpacker.unpack(stream.at(0).index(&mut index), &mut values)?;
+    assert!(reason(stream.read_end().map(drop)).contains("4 entries"));
+    let rows = gpu.upload_segments(&warpbits::Segments::equal(100, warpbits::Padding::BYTE)?)?;
+    assert!(
+        reason(unpacker.unpack(stream.at(0).segments(&rows), &mut values)).contains("on the CPU")
+    );
+    Ok(())
+}
+
+/// Nearly every case compiles kernels of its own, so they run side by side.
+fn any_field_in_any_code(_: &Gpu) -> Result<()> {
+    let work = |seed| {
+        let (backend, mut rng, mut choices) =
+            (OnGpu(Gpu::new(0)?), fastrand::Rng::with_seed(seed), [0; 256]);
+        for _ in 0..4 {
+            rng.fill(&mut choices);
+            let case =
+                generate_codes::case(&mut Unstructured::new(&choices), 60_000, false).unwrap();
+            // A bad case must fail as it does in the reference, and that is checked inside.
+            let _ = check::against_reference(&backend, &case);
+        }
+        Ok(())
+    };
+    std::thread::scope(|scope| {
+        let workers: Vec<_> = (0..12).map(|seed| scope.spawn(move || work(seed))).collect();
+        workers.into_iter().try_for_each(|worker| worker.join().unwrap())
+    })
+}

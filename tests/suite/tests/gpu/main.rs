@@ -1,0 +1,96 @@
+//! Everything that needs a GPU. Without one these tests show as ignored, unless
+//! `WARPBITS_REQUIRE_GPU=1` makes them fail.
+
+mod api;
+mod codes;
+mod floats;
+mod large;
+mod probe_runner;
+mod process;
+mod records;
+mod stress;
+mod stuffing;
+
+use std::sync::{Mutex, OnceLock};
+use std::thread;
+
+use libtest_mimic::{Arguments, Trial};
+use warpbits::Result;
+use warpbits::gpu::Gpu;
+use warpbits::gpu::internals::{Kernel, library_source};
+use warpbits_suite as suite;
+use warpbits_suite::on_gpu::OnGpu;
+
+type Test = fn(&Gpu) -> Result<()>;
+
+/// A GPU as one of the suite's back ends.
+struct Device<'a>(&'a Gpu);
+
+impl std::ops::Deref for Device<'_> {
+    type Target = Gpu;
+
+    fn deref(&self) -> &Gpu {
+        self.0
+    }
+}
+
+/// One for the whole process, so that each kernel is loaded once.
+fn shared_gpu() -> &'static Gpu {
+    static GPU: OnceLock<Gpu> = OnceLock::new();
+    GPU.get_or_init(|| Gpu::new(0).unwrap())
+}
+
+/// It runs first and on all cores, so that the other tests find their kernels in the cache.
+fn every_kernel_loads() -> Result<()> {
+    let kernels = Mutex::new([Kernel::all(), Kernel::sample_codes()].concat());
+    let work = || {
+        while let Some(kernel) = { kernels.lock().unwrap().pop() } {
+            let entry = kernel.entry(kernel.shape());
+            let module = shared_gpu().compile(library_source(&entry.source()))?;
+            let threads = module.load_function(&entry.name)?.max_threads_per_block()?;
+            assert_eq!(threads as u32, kernel.shape().threads);
+        }
+        Ok(())
+    };
+    thread::scope(|scope| {
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        let workers: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
+        workers.into_iter().try_for_each(|worker| worker.join().unwrap())
+    })
+}
+
+fn main() {
+    let scale = suite::Scale {
+        tile_items: 8192,
+        random_cases: 1000,
+        random_len: 100_000,
+        codec_cases: std::env::var("PROPTEST_CASES").map_or(600, |cases| cases.parse().unwrap()),
+        has_index: true,
+    };
+    let mut trials = vec![Trial::test("every_kernel_loads", || Ok(every_kernel_loads()?))];
+    trials.extend(suite::trials("suite", scale, || Box::new(OnGpu(shared_gpu().clone()))));
+    trials.extend(suite::probes::trials("headers", probe_runner::run));
+    trials.extend(suite::probes::trials("headers_fast_math", probe_runner::run_with_fast_math));
+    for (group, tests) in [
+        ("api", api::TESTS),
+        ("codes", codes::TESTS),
+        ("floats", floats::TESTS),
+        ("large", large::TESTS),
+        ("process", process::TESTS),
+        ("records", records::TESTS),
+        ("stress", stress::TESTS),
+        ("stuffing", stuffing::TESTS),
+    ] {
+        let trial = |&(name, test): &(&str, Test)| {
+            Trial::test(format!("{group}::{name}"), move || Ok(test(shared_gpu())?))
+        };
+        trials.extend(tests.iter().map(trial));
+    }
+
+    let required = std::env::var_os("WARPBITS_REQUIRE_GPU").is_some_and(|value| value == "1");
+    let skipped = !required && warpbits::gpu::devices().is_err();
+    let trials = trials.into_iter().map(|trial| trial.with_ignored_flag(skipped)).collect();
+    // A capture on one thread forbids another thread's synchronising the context.
+    let arguments = Arguments { test_threads: Some(1), ..Arguments::from_args() };
+    libtest_mimic::run(&arguments, trials).exit();
+}
