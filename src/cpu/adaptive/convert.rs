@@ -2,6 +2,7 @@
 
 use super::code::{Code, Frame};
 use super::mask::Mask;
+use super::outliers::Survey;
 use crate::cpu::isa::Isa;
 use crate::cpu::lanes;
 use crate::layout::adaptive::Codec;
@@ -42,6 +43,23 @@ pub(super) fn to_codes<C: Code>(
         }
     }
     Mask::NONE
+}
+
+/// [`to_codes`] for the usual frame of `f32` steps, in which no value misses, with its survey at no
+/// further cost. It gives `None` for any other frame, and then `codes` mean nothing.
+pub(super) fn to_codes_without_misses<C: Code>(
+    isa: Isa,
+    codec: Codec,
+    plan: Plan,
+    patterns: &Frame<C>,
+    codes: &mut Frame<C>,
+) -> Option<Survey<C>> {
+    let avx2 = isa.avx2().filter(|_| plan.map == Map::Steps && plan.fill.is_none())?;
+    let (floats, codes) =
+        (bytemuck::try_cast_ref(patterns).ok()?, bytemuck::try_cast_mut(codes).ok()?);
+    let (step, limit) = (f32::from_scale(plan.scale), codec.limit as f32);
+    let sample = avx2.count_steps_without_misses(floats, codes, step, limit)?;
+    Some(Survey::of_sample(isa, bytemuck::cast(sample)))
 }
 
 /// Few vector units convert floats to integers as the format does. But adding a *pivot*, around
@@ -117,10 +135,10 @@ pub(super) fn bridge_holes<C: Code>(isa: Isa, codes: &mut Frame<C>, holes: &Mask
     }
 }
 
-/// Drops the low zero bits that all the codes share, and returns the frame's new scale.
-pub(super) fn drop_zero_bits<C: Code>(isa: Isa, map: Map, scale: u16, codes: &mut Frame<C>) -> u16 {
+/// Drops the low zero bits that all the codes share, and returns how many there were.
+pub(super) fn drop_zero_bits<C: Code>(isa: Isa, map: Map, codes: &mut Frame<C>) -> u32 {
     let signs = u32::from(map == Map::SignLow);
-    let shift = isa.run(
+    isa.run(
         #[inline(always)]
         move || {
             let union = |codes: &[C]| {
@@ -136,8 +154,7 @@ pub(super) fn drop_zero_bits<C: Code>(isa: Isa, map: Map, scale: u16, codes: &mu
             }
             shift
         },
-    );
-    if map == Map::Steps { C::Real::widened(scale, shift) } else { shift as u16 }
+    )
 }
 
 /// Counts each code from the first, and tells whether they are so near it that no predictor's

@@ -2,11 +2,13 @@
 
 use super::blocks;
 use super::code::{Code, Frame, swap_if_big_endian};
-use super::convert::{bridge_holes, drop_zero_bits, narrow_offsets, to_codes, to_patterns};
+use super::convert::{
+    bridge_holes, drop_zero_bits, narrow_offsets, to_codes, to_codes_without_misses, to_patterns,
+};
 use super::fills::Exact;
 use super::header::Header;
 use super::mask::Mask;
-use super::outliers::Survey;
+use super::outliers::{Survey, near_declared_fill};
 use super::predict::Prediction;
 use super::table::Table;
 use crate::Order;
@@ -20,6 +22,7 @@ use crate::layout::adaptive::frame::{
     COUNT_BYTES, FRAME_VALUES, LEAD_BYTES, LEAD_CODED, LEAD_SHORT, Map, Predictor,
 };
 use crate::layout::adaptive::plan::Plan;
+use crate::layout::adaptive::real::Real;
 use crate::layout::masks::low_mask;
 
 /// The longest frame, which is a plain one, and room for the last vector's store.
@@ -33,12 +36,14 @@ pub(super) struct Encoder<C: Code> {
     residuals: Stage<C, FRAME_VALUES>,
     /// A sink scribbles past its end, which the output does not allow.
     bytes: [u8; STAGE_BYTES],
+    /// Whether some value of the last frame missed its bound. If so, this one probably has one too.
+    had_misses: bool,
 }
 
 impl<C: Code> Encoder<C> {
     pub(super) fn new(isa: Isa, codec: Codec) -> Self {
         let (patterns, codes, residuals) = (Stage::new(), Stage::new(), Stage::new());
-        Self { isa, codec, patterns, codes, residuals, bytes: [0; _] }
+        Self { isa, codec, patterns, codes, residuals, bytes: [0; _], had_misses: false }
     }
 
     /// The frame for the bytes of 1 to 1,024 elements.
@@ -61,7 +66,7 @@ impl<C: Code> Encoder<C> {
             sink: Sink::new(&mut self.bytes, Order::Lsb, 0),
             ahead: Lookahead::after(rows),
         };
-        draft.write(&mut self.codes.0, &mut self.residuals.0);
+        draft.write(&mut self.codes.0, &mut self.residuals.0, &mut self.had_misses);
         let byte_len = draft.sink.byte_offset;
         &self.bytes[..byte_len]
     }
@@ -86,8 +91,45 @@ struct Coding<'a> {
     exact: Option<&'a Exact>,
 }
 
+/// A frame's codes, while it is still being decided which values have one.
+struct Codes<'a, 'b, C> {
+    wide: &'a mut Frame<C>,
+    /// Room for 64-bit codes as 32-bit distances from the first, and whether they fit there.
+    offsets: Option<&'b mut Frame<i32>>,
+    are_narrow: bool,
+    /// It is there only if it was made along with the codes.
+    survey: Option<Survey<C>>,
+    scale: u16,
+}
+
+impl<C: Code> Codes<'_, '_, C> {
+    /// Bridges the values that have no code, and drops the zero bits that all codes share.
+    fn tidy(&mut self, isa: Isa, map: Map, coded: &Mask) {
+        bridge_holes(isa, self.wide, &!*coded);
+        let shift = drop_zero_bits(isa, map, self.wide);
+        if shift != 0 {
+            let is_step = map == Map::Steps;
+            self.scale = if is_step { C::Real::widened(self.scale, shift) } else { shift as u16 };
+            self.survey.iter_mut().for_each(|survey| survey.drop_bits(shift));
+        }
+        self.are_narrow =
+            self.offsets.as_mut().is_some_and(|offsets| narrow_offsets(isa, self.wide, offsets));
+    }
+
+    /// Tells whether the quicker survey of the 32-bit offsets shows that every code can stay.
+    fn are_offsets_ordinary(&self, isa: Isa, codec: Codec) -> bool {
+        // Offsets wrap, so they hide the gap between the two ends of the codes' range.
+        let are_true = self.are_narrow && self.wide[0].into().unsigned_abs() < 1 << 62;
+        self.offsets.as_deref().filter(|_| are_true).is_some_and(|offsets| {
+            let survey = Survey::of(isa, offsets);
+            !survey.reaches_fill(codec, self.scale, self.wide[0])
+                && !survey.may_have_outliers(isa, offsets)
+        })
+    }
+}
+
 impl<C: Code> Draft<'_, C> {
-    fn write(&mut self, codes: &mut Frame<C>, spare: &mut Frame<C>) {
+    fn write(&mut self, codes: &mut Frame<C>, spare: &mut Frame<C>, had_misses: &mut bool) {
         let Self { isa, codec, patterns, count, .. } = *self;
         let plan = isa.run(
             #[inline(always)]
@@ -95,12 +137,30 @@ impl<C: Code> Draft<'_, C> {
         );
         self.ahead.fetch_quarter();
         let present = Mask::first(count);
-        let misses = to_codes(isa, codec, plan, patterns, codes) & present;
+        let is_hopeful = !*had_misses && count == FRAME_VALUES;
+        let survey = is_hopeful
+            .then(|| to_codes_without_misses(isa, codec, plan, patterns, codes))
+            .flatten();
+        let misses = match survey {
+            Some(_) => Mask::NONE,
+            None => to_codes(isa, codec, plan, patterns, codes) & present,
+        };
+        *had_misses = survey.is_none() && !misses.is_empty();
         self.ahead.fetch_quarter();
         let planned = |fill| Mask::equal(isa, patterns, C::of(fill)) & present;
         let filled = plan.fill.map_or(Mask::NONE, planned);
+        if (present & !filled).is_empty() {
+            return self.write_constant(patterns[0]);
+        }
         let mut coded = present & !(misses | filled);
-        let scale = self.settle_codes(plan, codes, &mut coded);
+        let (offsets, residuals) = match bytemuck::cast_slice_mut::<C, Frame<i32>>(spare) {
+            [offsets, residuals] => (Some(offsets), Some(residuals)),
+            _ => (None, None),
+        };
+        let mut codes =
+            Codes { wide: codes, offsets, are_narrow: false, survey, scale: plan.scale };
+        self.settle_codes(plan.map, &mut codes, &mut coded);
+        let Codes { wide: codes, offsets, are_narrow, scale, .. } = codes;
 
         let (holes, sorted) = (present & !coded, &mut None);
         if !holes.is_empty() {
@@ -110,41 +170,32 @@ impl<C: Code> Draft<'_, C> {
             }
         }
         let coding = Coding { map: plan.map, scale, exact: sorted.as_ref() };
-        if let [offsets, residuals] = bytemuck::cast_slice_mut::<C, Frame<i32>>(spare)
-            && narrow_offsets(isa, codes, offsets)
-        {
+        if let (true, Some(offsets), Some(residuals)) = (are_narrow, offsets, residuals) {
             return self.write_codes(&coding, codes[0].into(), offsets, residuals);
         }
         self.write_codes(&coding, 0, codes, spare);
     }
 
-    /// Bridges the values that have no code, and returns the frame's scale. Outliers and values
-    /// near the declared fill are taken out of `coded` on the way.
-    fn settle_codes(&self, plan: Plan, codes: &mut Frame<C>, coded: &mut Mask) -> u16 {
+    /// Readies the codes for prediction. Outliers and values near the declared fill are taken out
+    /// of `coded` on the way.
+    fn settle_codes(&self, map: Map, codes: &mut Codes<'_, '_, C>, coded: &mut Mask) {
         let Self { isa, codec, patterns, .. } = *self;
-        if coded.is_empty() {
-            codes.fill(C::default());
-            return plan.scale;
+        codes.tidy(isa, map, coded);
+        if map != Map::Steps || codes.are_offsets_ordinary(isa, codec) {
+            return;
         }
-        let tidy = |scale, codes: &mut Frame<C>, coded: &Mask| {
-            bridge_holes(isa, codes, &!*coded);
-            drop_zero_bits(isa, plan.map, scale, codes)
-        };
-        let mut scale = tidy(plan.scale, codes, coded);
-        if plan.map != Map::Steps {
-            return scale;
+        let mut survey = codes.survey.take().unwrap_or_else(|| Survey::of(isa, codes.wide));
+        if survey.reaches_fill(codec, codes.scale, C::default()) {
+            *coded = *coded & !near_declared_fill(codec, codes.scale, codes.wide);
+            codes.tidy(isa, map, coded);
+            survey = Survey::of(isa, codes.wide);
         }
-        let mut survey = Survey::of(isa, codes);
-        if let Some(near_fill) = survey.near_declared_fill(codec, scale, codes) {
-            *coded = *coded & !near_fill;
-            scale = tidy(scale, codes, coded);
-            survey = Survey::of(isa, codes);
-        }
-        if let Some(outliers) = survey.outliers(isa, scale, patterns, codes, coded) {
+        if survey.may_have_outliers(isa, codes.wide)
+            && let Some(outliers) = survey.outliers(isa, codes.scale, patterns, codes.wide, coded)
+        {
             *coded = *coded & !outliers;
-            scale = tidy(scale, codes, coded);
+            codes.tidy(isa, map, coded);
         }
-        scale
     }
 
     /// The codes are `origin` plus each of `offsets`.

@@ -3,20 +3,25 @@
 //!
 //! Each search takes codes whose holes have been bridged, so that every code is some value's own.
 
+use std::array::from_fn;
+
 use super::code::{Code, Frame};
 use super::mask::Mask;
 use crate::cpu::isa::Isa;
 use crate::layout::adaptive::Codec;
+use crate::layout::adaptive::frame::FRAME_VALUES;
 use crate::layout::adaptive::outliers::{Ends, MAX_ORDINARY_JUMP, MAX_OUTLIERS};
 use crate::layout::adaptive::real::Real;
 
 /// A sample keeps the lowest and the highest code at this many places in each of `PARTS` parts.
 const PLACES: usize = 8;
 const PARTS: usize = 4;
+const SAMPLE_LEN: usize = 2 * PARTS * PLACES;
+type Sample<C> = [C; SAMPLE_LEN];
 
 /// A frame's lowest and highest code, and a sample of its codes that includes both.
 pub(super) struct Survey<C> {
-    sample: [[[C; PLACES]; PARTS]; 2],
+    sample: Sample<C>,
     lowest: C,
     highest: C,
 }
@@ -24,42 +29,69 @@ pub(super) struct Survey<C> {
 impl<C: Code> Survey<C> {
     pub(super) fn of(isa: Isa, codes: &Frame<C>) -> Self {
         if let Some((avx2, narrow)) = isa.with_32_bits(codes) {
-            let (sample, [lowest, highest]) = avx2.extremes(narrow);
-            let [lowest, highest] = [lowest, highest].map(|code| C::of(code as u64));
-            return Self { sample: bytemuck::cast(sample), lowest, highest };
+            return Self::of_sample(isa, bytemuck::cast(avx2.extremes(narrow)));
         }
-        isa.run(
+        let sample = isa.run(
             #[inline(always)]
             || {
-                let [mut lows, mut highs] = [[[codes[0]; PLACES]; PARTS]; 2];
-                let parts = codes.chunks_exact(codes.len() / PARTS);
-                for ((lows, highs), part) in lows.iter_mut().zip(&mut highs).zip(parts) {
-                    let blocks = part.as_chunks::<PLACES>().0;
-                    (*lows, *highs) = (blocks[0], blocks[0]);
-                    for block in blocks {
-                        *lows = std::array::from_fn(|place| lows[place].min(block[place]));
-                        *highs = std::array::from_fn(|place| highs[place].max(block[place]));
-                    }
+                let (mut sample, parts) = ([codes[0]; _], codes.chunks_exact(codes.len() / PARTS));
+                let (lows, highs) = sample.split_at_mut(PARTS * PLACES);
+                for ((lows, highs), part) in
+                    lows.chunks_mut(PLACES).zip(highs.chunks_mut(PLACES)).zip(parts)
+                {
+                    // Any codes will do beside the extremes, and this is quick with no vectors too.
+                    let include = |(low, high): (C, C), &code: &C| (low.min(code), high.max(code));
+                    let (low, high) = part.iter().fold((part[0], part[0]), include);
+                    lows.copy_from_slice(&part[..PLACES]);
+                    highs.copy_from_slice(&part[part.len() - PLACES..]);
+                    (lows[0], highs[0]) = (low, high);
                 }
-                let lowest = lows.as_flattened().iter().copied().fold(codes[0], C::min);
-                let highest = highs.as_flattened().iter().copied().fold(codes[0], C::max);
-                Self { sample: [lows, highs], lowest, highest }
+                sample
             },
-        )
+        );
+        Self::of_sample(isa, sample)
     }
 
-    /// Marks the codes that come back within the bound of the declared fill.
-    pub(super) fn near_declared_fill(
-        &self,
-        codec: Codec,
-        scale: u16,
-        codes: &Frame<C>,
-    ) -> Option<Mask> {
-        let (fill, limit) = (C::Real::from_pattern(codec.fill?), C::Real::from_f64(codec.limit));
-        let rebuilt = |code: C| C::Real::from_code(code.into()) * C::Real::from_scale(scale);
-        let is_in_reach =
-            rebuilt(self.lowest) - fill <= limit && fill - rebuilt(self.highest) <= limit;
-        is_in_reach.then(|| Mask::marking(codes, |code| (rebuilt(code) - fill).abs() <= limit))
+    /// The first half of `sample` has the frame's lowest code, and the second half its highest.
+    pub(super) fn of_sample(isa: Isa, sample: Sample<C>) -> Self {
+        let (lows, highs) = sample.split_at(sample.len() / 2);
+        let (lowest, highest) = isa.run(
+            #[inline(always)]
+            || {
+                let lowest = lows.iter().copied().fold(lows[0], C::min);
+                (lowest, highs.iter().copied().fold(lowest, C::max))
+            },
+        );
+        Self { sample, lowest, highest }
+    }
+
+    /// Follows the codes when their low zero bits are dropped.
+    pub(super) fn drop_bits(&mut self, shift: u32) {
+        self.sample.iter_mut().for_each(|code| *code = *code >> shift);
+        (self.lowest, self.highest) = (self.lowest >> shift, self.highest >> shift);
+    }
+
+    /// Tells whether a code may come back within the bound of the declared fill. The codes are
+    /// `origin` plus the numbers that were surveyed.
+    pub(super) fn reaches_fill<W: Code>(&self, codec: Codec, scale: u16, origin: W) -> bool {
+        let Some(fill) = codec.fill.map(W::Real::from_pattern) else { return false };
+        let [lowest, highest] =
+            [self.lowest, self.highest].map(|end| origin.plus(W::of(end.into() as u64)));
+        let limit = W::Real::from_f64(codec.limit);
+        rebuilt(lowest, scale) - fill <= limit && fill - rebuilt(highest, scale) <= limit
+    }
+
+    /// Rules out outliers in most frames by looking at a small part of `codes`.
+    pub(super) fn may_have_outliers(&self, isa: Isa, codes: &Frame<C>) -> bool {
+        let span = self.lowest.into().abs_diff(self.highest.into());
+        if span <= MAX_ORDINARY_JUMP {
+            return span == 0;
+        }
+        let shows_outliers = |sample: &[C]| self.ends(isa, sample).outliers().next().is_some();
+        shows_outliers(&self.sample) && {
+            let spaced = from_fn(|place| codes[place * (FRAME_VALUES / SAMPLE_LEN)]);
+            shows_outliers([self.sample, spaced].as_flattened())
+        }
     }
 
     /// Marks each outlier whose code no other value shares. `coded` marks the values with a code.
@@ -75,17 +107,12 @@ impl<C: Code> Survey<C> {
             let first = patterns[marks.first_marked()?];
             (marks & !Mask::equal(isa, patterns, first)).is_empty().then_some(marks)
         };
-        let (lowest, highest): (i64, i64) = (self.lowest.into(), self.highest.into());
-        if lowest == highest {
+        if self.lowest == self.highest {
             // A frame with one code may be nothing but a fill.
-            let rebuilt = C::Real::from_code(lowest) * C::Real::from_scale(scale);
-            let is_exact_already = patterns[coded.first_marked()?].pattern() == rebuilt.pattern();
+            let first = patterns[coded.first_marked()?];
+            let is_exact_already = first.pattern() == rebuilt(self.lowest, scale).pattern();
             return if is_exact_already { None } else { if_one_value(*coded) };
         }
-        if lowest.abs_diff(highest) <= MAX_ORDINARY_JUMP {
-            return None;
-        }
-        self.ends(isa, self.sample.as_flattened().as_flattened()).outliers().next()?;
         let owners = |code: i64| Mask::equal(isa, codes, C::of(code as u64)) & *coded;
         let ends = self.ends(isa, codes);
         ends.outliers().filter_map(|code| if_one_value(owners(code))).reduce(|all, one| all | one)
@@ -93,24 +120,45 @@ impl<C: Code> Survey<C> {
 
     /// `codes` include the frame's lowest and highest.
     fn ends(&self, isa: Isa, codes: &[C]) -> Ends {
-        isa.run(
-            #[inline(always)]
-            || {
-                let (mut low, mut high) = (self.lowest, self.highest);
-                let mut ends = Ends { lowest: [low.into(); _], highest: [high.into(); _] };
-                for rank in 1..=MAX_OUTLIERS {
-                    // Distances wrap, so a code that is not further in counts as the furthest.
-                    let (above, below) = (low.plus(C::of(1)), high.minus(C::of(1)));
-                    let (mut rise, mut fall) = (C::of(!0), C::of(!0));
-                    for &code in codes {
-                        rise = rise.unsigned_min(code.minus(above));
-                        fall = fall.unsigned_min(below.minus(code));
-                    }
-                    (low, high) = (low.max(above.plus(rise)), high.min(below.minus(fall)));
-                    (ends.lowest[rank], ends.highest[rank]) = (low.into(), high.into());
-                }
-                ends
-            },
-        )
+        let (mut low, mut high) = (self.lowest, self.highest);
+        let mut ends = Ends { lowest: [low.into(); _], highest: [high.into(); _] };
+        for rank in 1..=MAX_OUTLIERS {
+            // Distances wrap, so a code that is not further in counts as the furthest.
+            let (above, below) = (low.plus(C::of(1)), high.minus(C::of(1)));
+            let [rise, fall] = least_distances(isa, codes, above, below);
+            (low, high) = (low.max(above.plus(rise)), high.min(below.minus(fall)));
+            (ends.lowest[rank], ends.highest[rank]) = (low.into(), high.into());
+        }
+        ends
     }
+}
+
+/// Marks the codes that come back within the bound of the declared fill.
+pub(super) fn near_declared_fill<C: Code>(codec: Codec, scale: u16, codes: &Frame<C>) -> Mask {
+    let limit = C::Real::from_f64(codec.limit);
+    codec.fill.map(C::Real::from_pattern).map_or(Mask::NONE, |fill| {
+        Mask::marking(codes, |code| (rebuilt(code, scale) - fill).abs() <= limit)
+    })
+}
+
+fn rebuilt<C: Code>(code: C, scale: u16) -> C::Real {
+    C::Real::from_code(code.into()) * C::Real::from_scale(scale)
+}
+
+/// The least of `code - above` and the least of `below - code`, as unsigned numbers that wrap.
+#[inline(always)]
+fn least_distances<C: Code>(isa: Isa, codes: &[C], above: C, below: C) -> [C; 2] {
+    if let (Some(avx2), 32) = (isa.avx2(), C::BITS) {
+        let (above, below) = (above.into() as i32, below.into() as i32);
+        let distances = avx2.least_distances(bytemuck::cast_slice(codes), above, below);
+        return distances.map(|distance| C::of(distance as u64));
+    }
+    isa.run(
+        #[inline(always)]
+        move || {
+            codes.iter().fold([C::of(!0); 2], |[rise, fall], &code| {
+                [rise.unsigned_min(code.minus(above)), fall.unsigned_min(below.minus(code))]
+            })
+        },
+    )
 }

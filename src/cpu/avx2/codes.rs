@@ -48,20 +48,72 @@ pub(super) fn accumulate(start: i32, numbers: &mut [i32; FRAME_VALUES]) {
     }
 }
 
-/// The lowest and then the highest code in each of the eight lanes of each quarter of a frame, and
-/// the lowest and highest of all.
+/// The lowest codes in each of the eight lanes of each quarter of a frame, and then the highest.
+type Extremes = [i32; 64];
+
+/// [`count_steps`] for a frame in which no float misses. It also finds the [`extremes`] in no more
+/// time. If some float does miss, it gives `None`, and the codes mean nothing.
 #[target_feature(enable = "avx2")]
-pub(super) fn extremes(codes: &[i32; FRAME_VALUES]) -> ([i32; 64], [i32; 2]) {
-    let quarters: &[[[i32; 8]; FRAME_VALUES / 32]; 4] = bytemuck::cast_ref(codes);
-    let [mut lows, mut highs] =
-        [[_mm256_set1_epi32(i32::MAX); 4], [_mm256_set1_epi32(i32::MIN); 4]];
-    for block in 0..FRAME_VALUES / 32 {
-        for (quarter, blocks) in quarters.iter().enumerate() {
-            lows[quarter] = _mm256_min_epi32(lows[quarter], bytemuck::cast(blocks[block]));
-            highs[quarter] = _mm256_max_epi32(highs[quarter], bytemuck::cast(blocks[block]));
+pub(super) fn count_steps_without_misses(
+    floats: &[f32; FRAME_VALUES],
+    codes: &mut [i32; FRAME_VALUES],
+    step: f32,
+    limit: f32,
+) -> Option<Extremes> {
+    let [reciprocal, step, limit, sign] =
+        [step.recip(), step, limit, -0.0].map(|number| _mm256_set1_ps(number));
+    let (floats, codes) = (floats.as_chunks::<8>().0, codes.as_chunks_mut::<8>().0);
+    // As integers, magnitudes sort as they do as floats, with NaN above all others.
+    let (limit, mut worst) = (_mm256_castps_si256(limit), _mm256_setzero_si256());
+    let extremes = extremes_of(|block| {
+        let floats = bytemuck::cast(floats[block]);
+        let wholes = _mm256_cvtps_epi32(_mm256_mul_ps(floats, reciprocal));
+        let errors = _mm256_sub_ps(_mm256_mul_ps(_mm256_cvtepi32_ps(wholes), step), floats);
+        worst = _mm256_max_epi32(worst, _mm256_castps_si256(_mm256_andnot_ps(sign, errors)));
+        codes[block] = bytemuck::cast(wholes);
+        wholes
+    });
+    (_mm256_movemask_epi8(_mm256_cmpgt_epi32(worst, limit)) == 0).then_some(extremes)
+}
+
+#[target_feature(enable = "avx2")]
+pub(super) fn extremes(codes: &[i32; FRAME_VALUES]) -> Extremes {
+    let blocks = codes.as_chunks::<8>().0;
+    extremes_of(|block| bytemuck::cast(blocks[block]))
+}
+
+/// `codes(block)` gives each block of eight, in order.
+#[target_feature(enable = "avx2")]
+#[inline]
+fn extremes_of(mut codes: impl FnMut(usize) -> __m256i) -> Extremes {
+    const QUARTER_BLOCKS: usize = FRAME_VALUES / 32;
+    let [mut lows, mut highs] = [[_mm256_setzero_si256(); 4]; 2];
+    for quarter in 0..4 {
+        let (mut low, mut high) = (_mm256_set1_epi32(i32::MAX), _mm256_set1_epi32(i32::MIN));
+        for four in 0..QUARTER_BLOCKS / 4 {
+            for block in 0..4 {
+                let codes = codes(quarter * QUARTER_BLOCKS + 4 * four + block);
+                (low, high) = (_mm256_min_epi32(low, codes), _mm256_max_epi32(high, codes));
+            }
         }
+        (lows[quarter], highs[quarter]) = (low, high);
     }
-    let lowest = bytemuck::cast::<_, [i32; 32]>(lows).into_iter().fold(i32::MAX, i32::min);
-    let highest = bytemuck::cast::<_, [i32; 32]>(highs).into_iter().fold(i32::MIN, i32::max);
-    (bytemuck::cast([lows, highs]), [lowest, highest])
+    bytemuck::cast([lows, highs])
+}
+
+/// The least of `code - above` and the least of `below - code`, as unsigned numbers that wrap. The
+/// codes are whole blocks of eight.
+#[target_feature(enable = "avx2")]
+pub(super) fn least_distances(codes: &[i32], above: i32, below: i32) -> [i32; 2] {
+    let [above, below, mut rises, mut falls] = [above, below, -1, -1].map(|n| _mm256_set1_epi32(n));
+    for &block in codes.as_chunks::<8>().0 {
+        let codes = bytemuck::cast(block);
+        rises = _mm256_min_epu32(rises, _mm256_sub_epi32(codes, above));
+        falls = _mm256_min_epu32(falls, _mm256_sub_epi32(below, codes));
+    }
+    // Both are reduced together, with the rises in the even lanes.
+    let both =
+        _mm256_min_epu32(_mm256_unpacklo_epi32(rises, falls), _mm256_unpackhi_epi32(rises, falls));
+    let half = _mm_min_epu32(_mm256_castsi256_si128(both), _mm256_extracti128_si256::<1>(both));
+    bytemuck::cast(_mm_cvtsi128_si64(_mm_min_epu32(half, _mm_unpackhi_epi64(half, half))))
 }

@@ -53,8 +53,20 @@ static BRIDGES: [[u8; 8]; 256] = {
 #[target_feature(enable = "avx2")]
 pub(super) fn bridge_holes(leading: i32, codes: &mut [i32; FRAME_VALUES], holes: &[u32; GROUPS]) {
     let mut last = leading;
-    let holes: &[u8; FRAME_VALUES / 8] = bytemuck::cast_ref(holes);
-    for (block, &holes) in codes.as_chunks_mut::<8>().0.iter_mut().zip(holes) {
+    for (group, word) in codes.as_chunks_mut::<32>().0.iter_mut().zip(holes) {
+        match *word {
+            0 => last = group[31],
+            u32::MAX => group.fill(last),
+            _ => last = bridge_group(last, group, *word),
+        }
+    }
+}
+
+/// Bridges the holes in one group, and returns its last code.
+#[target_feature(enable = "avx2")]
+#[inline]
+fn bridge_group(mut last: i32, group: &mut [i32; 32], word: u32) -> i32 {
+    for (block, holes) in group.as_chunks_mut::<8>().0.iter_mut().zip(word.to_le_bytes()) {
         let sources = BRIDGES[usize::from(holes)];
         let lanes = spread(u64::from_le_bytes(sources));
         let within = _mm256_permutevar8x32_epi32(bytemuck::cast(*block), lanes);
@@ -68,4 +80,5 @@ pub(super) fn bridge_holes(leading: i32, codes: &mut [i32; FRAME_VALUES], holes:
             std::hint::select_unpredictable(holes == !0, last, block[usize::from(sources[7] % 8)]);
         *block = bytemuck::cast(bridged);
     }
+    last
 }

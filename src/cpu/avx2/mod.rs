@@ -86,7 +86,10 @@ methods! {
 
     fn count_steps(floats: &[f32; FRAME_VALUES], codes: &mut Frame, step: f32, limit: f32)
         -> [u32; GROUPS] = codes::count_steps;
-    fn extremes(codes: &Frame) -> ([i32; 64], [i32; 2]) = codes::extremes;
+    fn count_steps_without_misses(floats: &[f32; FRAME_VALUES], codes: &mut Frame, step: f32, limit: f32)
+        -> Option<[i32; 64]> = codes::count_steps_without_misses;
+    fn extremes(codes: &Frame) -> [i32; 64] = codes::extremes;
+    fn least_distances(codes: &[i32], above: i32, below: i32) -> [i32; 2] = codes::least_distances;
     fn bridge_holes(leading: i32, codes: &mut Frame, holes: &[u32; GROUPS]) -> ()
         = masks::bridge_holes;
     fn mark_equal(items: &[i32], wanted: i32, words: &mut [u32]) -> () = masks::mark_equal;
