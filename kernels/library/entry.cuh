@@ -9,16 +9,16 @@
 #include <library/codes/bytes.cuh>
 #include <library/codes/histogram.cuh>
 #include <library/codes/kernels.cuh>
-#include <library/fields/given_widths.cuh>
 #include <library/fields/integer.cuh>
 #include <library/fields/quantized.cuh>
 #include <library/fields/small_float.cuh>
 #include <library/find_range.cuh>
-#include <library/pack.cuh>
-#include <library/quads.cuh>
-#include <library/record_kernels.cuh>
+#include <library/fixed/given_widths.cuh>
+#include <library/fixed/pack.cuh>
+#include <library/fixed/quads.cuh>
+#include <library/fixed/record_kernels.cuh>
+#include <library/fixed/unpack.cuh>
 #include <library/stuff.cuh>
-#include <library/unpack.cuh>
 
 namespace warpbits::library {
 

@@ -79,7 +79,7 @@ pub struct Job {
 
 pub type Parameters = [u64; 12];
 
-/// `RecordJob` in `kernels/library/record.cuh`. A kernel takes only as many slots as it has fields.
+/// `RecordJob` in `kernels/library/fixed/record.cuh`. A kernel takes only as many slots as it has fields.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct RecordJob {

@@ -70,7 +70,7 @@ impl FieldClass {
     }
 }
 
-/// The `Rows` class of each array, as `kernels/library/record.cuh` declares it.
+/// The `Rows` class of each array, as `kernels/library/fixed/record.cuh` declares it.
 fn record_classes(arrays: &[Vec<(FieldClass, u32)>], thread_items: u32) -> String {
     let (mut classes, mut index) = (Vec::new(), 0);
     for columns in arrays {

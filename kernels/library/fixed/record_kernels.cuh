@@ -1,7 +1,7 @@
 // The library's kernels for records. Each of `Arrays` is a `Rows`.
 #pragma once
 
-#include <library/record.cuh>
+#include <library/fixed/record.cuh>
 
 namespace warpbits::library {
 
