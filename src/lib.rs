@@ -34,26 +34,28 @@ mod stream;
 
 pub use cpu::bit_reader::BitReader;
 pub use cpu::bit_writer::BitWriter;
-pub use cpu::code::histogram::histogram;
+pub use cpu::codes::histogram::histogram;
+pub use cpu::fixed::records::{pack_records, pack_records_into, unpack_records_into};
 pub use cpu::index::build_index;
 #[doc(hidden)]
 pub use cpu::internals as cpu_internals;
 pub use cpu::pack::{pack, pack_into, pack_segments};
 pub use cpu::range::data_range;
-pub use cpu::records::{pack_records, pack_records_into, unpack_records_into};
 pub use cpu::stuffing::stuff_jpeg;
 pub use cpu::unpack::{unpack, unpack_into};
 pub use error::{Error, Result};
 pub use half;
-pub use layout::Layout;
-pub use layout::code::prefix::{Codeword, PrefixCode};
+pub use layout::codes::codeword::Codeword;
+pub use layout::codes::prefix::PrefixCode;
 pub use layout::element::{Element, ElementType};
+pub use layout::fields::field::FieldKind;
 pub use layout::format::Format;
 pub use layout::index::{code_index_len, index_len};
 pub use layout::options::{Overflow, Rounding};
 pub use layout::order::Order;
 pub use layout::quantizer::Quantizer;
 pub use layout::segments::{Padding, Segments};
+pub use layout::{Layout, LayoutKind};
 pub use rows::{Rows, RowsMut};
 pub use stream::{Input, Output, Stream};
 

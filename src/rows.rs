@@ -2,8 +2,8 @@
 
 use bytemuck::Pod;
 
-use crate::layout::element::sealed::Pattern;
-use crate::layout::record::{Extent, Place};
+use crate::layout::element::{read_pattern, write_pattern};
+use crate::layout::fixed::record::{Extent, Place};
 use crate::{Element, ElementType};
 
 /// An array with one row for each item, which holds one or more consecutive fields of a record.
@@ -46,16 +46,7 @@ impl<'a> Rows<'a> {
     /// The bit pattern of one field in one row.
     #[inline]
     pub(crate) fn get(&self, place: Place, row: usize) -> u64 {
-        fn read<P: Pattern>(bytes: &[u8]) -> u64 {
-            bytemuck::pod_read_unaligned::<P>(&bytes[..size_of::<P>()]).into()
-        }
-        let bytes = &self.bytes[row * place.row_bytes + place.byte_offset..];
-        match place.element.bits() {
-            8 => read::<u8>(bytes),
-            16 => read::<u16>(bytes),
-            32 => read::<u32>(bytes),
-            _ => read::<u64>(bytes),
-        }
+        read_pattern(place.element, &self.bytes[row * place.row_bytes + place.byte_offset..])
     }
 
     pub(crate) fn extent(&self) -> Extent<'_> {
@@ -71,16 +62,8 @@ impl<'a> RowsMut<'a> {
 
     #[inline]
     pub(crate) fn set(&mut self, place: Place, row: usize, pattern: u64) {
-        fn write<P: Pattern>(bytes: &mut [u8], pattern: u64) {
-            bytes[..size_of::<P>()].copy_from_slice(bytemuck::bytes_of(&P::truncate(pattern)));
-        }
         let bytes = &mut self.bytes[row * place.row_bytes + place.byte_offset..];
-        match place.element.bits() {
-            8 => write::<u8>(bytes, pattern),
-            16 => write::<u16>(bytes, pattern),
-            32 => write::<u32>(bytes, pattern),
-            _ => write::<u64>(bytes, pattern),
-        }
+        write_pattern(place.element, bytes, pattern);
     }
 
     pub(crate) fn extent(&self) -> Extent<'_> {

@@ -1,6 +1,6 @@
 //! The shapes that each kernel is built in. The build script includes this file.
 
-use super::catalog::{Kernel, Shape};
+use super::catalog::{Family, Kernel, Shape};
 
 /// An index entry for every 128 items places the tiles of some tiny shapes, and not of others.
 #[allow(dead_code)]
@@ -34,5 +34,5 @@ pub fn has_tuned(kernel: &Kernel) -> bool {
 }
 
 fn has_one_shape(kernel: &Kernel) -> bool {
-    kernel.fields.is_adaptive() || kernel.fields.is_coded()
+    !matches!(kernel.family, Family::Fixed(_) | Family::Records(_))
 }

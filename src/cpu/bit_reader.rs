@@ -1,11 +1,11 @@
 //! Reading a few fields at a time.
 
 use super::bit_writer::check_order;
-use super::code::get::Decoder;
-use super::source::Source;
-use crate::layout::code::fold::Folder;
-use crate::layout::code::{Fold, Scheme};
-use crate::layout::field::MAX_WIDTH;
+use super::codes::get::Decoder;
+use super::shared::bits::source::Source;
+use crate::layout::codes::Scheme;
+use crate::layout::codes::fold::{Fold, Folder};
+use crate::layout::fields::field::MAX_WIDTH;
 use crate::{Error, Input, Order, Padding, PrefixCode, Result};
 
 /// Reads single fields: the headers and trailers around a payload.

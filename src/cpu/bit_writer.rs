@@ -1,12 +1,12 @@
 //! Writing a few fields at a time.
 
-use super::code::put::{Code, Unary};
-use super::sink::{Sink, with_order};
-use super::writer::Seam;
-use crate::layout::code::Fold;
-use crate::layout::code::fold::Folder;
-use crate::layout::field::Field;
-use crate::layout::masks::{Masks, low_mask};
+use super::codes::put::{Code, Unary};
+use super::shared::bits::sink::{Sink, with_order};
+use super::shared::tasks::writer::Seam;
+use crate::layout::bits::low_mask;
+use crate::layout::codes::fold::{Fold, Folder};
+use crate::layout::fields::field::Field;
+use crate::layout::fields::masks::Masks;
 use crate::{Codeword, ElementType, Error, Order, Padding, Result, Stream};
 
 /// Writes single fields to a growing stream: the headers and trailers around a payload.

@@ -1,10 +1,9 @@
 //! Finding where items lie in a stream that came with no index.
 
-use super::adaptive::walk;
-use super::code;
-use crate::error::zeroed_vec;
-use crate::layout::index::INDEX_SHIFT;
-use crate::{Element, Error, Input, Layout, Result, index_len};
+use super::{adaptive, codes, fixed};
+use crate::layout::Encoding;
+use crate::layout::fixed::item_bits;
+use crate::{Element, ElementType, Error, Input, Layout, Result};
 
 /// The index of `count` items of type `T`: the bit offset of every 4,096th, and then the end. For a
 /// variable-length code, the length of each run of 64 follows.
@@ -28,30 +27,26 @@ pub fn build_index<'a, T: Element>(
     layout: &Layout,
     count: usize,
 ) -> Result<Vec<u64>> {
-    const STRIDE: usize = 1 << INDEX_SHIFT;
-    let input = input.into();
+    index_of(input.into(), layout, T::TYPE, count)
+}
+
+/// [`build_index`] for an element type that is chosen at run time.
+pub(crate) fn index_of(
+    input: Input<'_>,
+    layout: &Layout,
+    element: ElementType,
+    count: usize,
+) -> Result<Vec<u64>> {
     if input.segments.is_some() {
         return Err(Error::misuse("an index is built only for a stream with no segments"));
     }
-    if let Some(coded) = layout.coded(T::TYPE)? {
-        return code::build_index(coded, layout.order(), input, count);
-    }
-    let codec = layout.codec(T::TYPE)?;
-    let fixed_offset = |item| input.bit_offset.saturating_add(layout.max_bits(T::TYPE, item));
-    let end_bit = match codec {
-        Some(codec) => walk(codec, input, count, |_, _| ())?,
-        None => input.check_end(fixed_offset(count)).map(|()| fixed_offset(count))?,
-    };
-    let mut index: Vec<u64> = zeroed_vec(index_len(count) as u64)?;
-    index[count.div_ceil(STRIDE)] = end_bit;
-    let mut note = |item: usize, bit_offset| {
-        if item.is_multiple_of(STRIDE) {
-            index[item / STRIDE] = bit_offset;
+    match layout.encoding() {
+        Encoding::Fixed(fields) => fixed::build_index(item_bits(fields), input, count),
+        Encoding::Codes(field) => {
+            codes::build_index(field.for_element(element, layout.options())?, input, count)
         }
-    };
-    match codec {
-        Some(codec) => drop(walk(codec, input, count, note)?),
-        None => (0..count).step_by(STRIDE).for_each(|item| note(item, fixed_offset(item))),
+        Encoding::Adaptive(bound) => {
+            adaptive::build_index(bound.for_element(element)?, input, count)
+        }
     }
-    Ok(index)
 }

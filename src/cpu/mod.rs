@@ -1,41 +1,21 @@
-//! The host path.
+//! The fast path on the host.
 //!
-//! A call is measured and cut into tasks (`plan`), which `threads` runs. A task takes its items a
-//! chunk at a time, so that each step finds the last one's result in the first-level cache: from
-//! elements to `lanes`, to codes (`convert`), to bits (`writer`), and back (`reader`).
+//! The files here are the public calls. Each format has a folder, [`fixed`], [`codes`] and
+//! [`adaptive`], and what they all use is in [`shared`].
 //!
-//! Steps that treat each value alone are written once, as plain loops that the compiler vectorises
-//! for each instruction set (`isa`). Moving bits between values takes shuffles that no compiler
-//! finds, so `avx2` does that by hand, and leaves what it cannot reach to the portable loops.
+//! A call is cut into tasks, which run on threads. A task takes its items a tile at a time, so that
+//! each step finds the result of the one before it in the first-level cache.
 
 pub(crate) mod adaptive;
-mod array;
-mod avx2;
 pub(crate) mod bit_reader;
 pub(crate) mod bit_writer;
-pub(crate) mod code;
-mod convert;
-mod fixed;
-mod given;
+pub(crate) mod codes;
+pub(crate) mod fixed;
 pub(crate) mod index;
 pub mod internals;
-mod isa;
-mod lanes;
 pub(crate) mod pack;
-mod plan;
-mod prefetch;
 pub(crate) mod range;
-mod reader;
-mod record;
-pub(crate) mod records;
-mod runs;
-mod sink;
-mod source;
-mod stride;
+pub(crate) mod shared;
 pub(crate) mod stuffing;
-mod threads;
-mod tuning;
 pub(crate) mod unpack;
-mod wide;
 mod widths;
-mod writer;

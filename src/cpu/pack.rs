@@ -1,15 +1,12 @@
-//! Arrays to streams.
+//! The calls that pack an array. Each hands the work to the layout's format.
+//!
+//! The typed functions pass the element type on as a value, so all that lies below them is compiled
+//! only once.
 
-use super::adaptive;
-use super::array::Coding;
-use super::code;
-use super::plan::Plan;
-use super::records::write_records;
-use super::writer::write_tasks;
-use crate::error::zeroed_vec;
+use super::{adaptive, codes, fixed};
 use crate::float_mode::in_default_mode;
-use crate::layout::adaptive::refuse_segments;
-use crate::{Element, ElementType, Format, Output, Result, Rows, Segments, Stream};
+use crate::layout::Encoding;
+use crate::{Element, ElementType, Format, Output, Result, Segments, Stream};
 
 /// Packs `values` into a new stream. For a record they are its fields, item after item.
 ///
@@ -19,13 +16,7 @@ use crate::{Element, ElementType, Format, Output, Result, Rows, Segments, Stream
 /// # Ok::<(), warpbits::Error>(())
 /// ```
 pub fn pack<'a, T: Element>(values: &[T], format: impl Into<Format<'a>>) -> Result<Stream> {
-    in_default_mode(|| {
-        let format = format.into();
-        if let Some(codec) = format.codec(T::TYPE)? {
-            return adaptive::pack(codec, bytemuck::cast_slice(values));
-        }
-        Ok(Values::new(values, format).pack(None)?.0)
-    })
+    Ok(pack_bytes(T::TYPE, bytemuck::cast_slice(values), format.into(), None)?.0)
 }
 
 /// Packs `values` into a new stream of padded [`Segments`]. Also returns the bit offset of each
@@ -44,11 +35,7 @@ pub fn pack_segments<'a, T: Element>(
     format: impl Into<Format<'a>>,
     segments: &Segments,
 ) -> Result<(Stream, Vec<u64>)> {
-    in_default_mode(|| {
-        let format = format.into();
-        refuse_segments(format.codec(T::TYPE)?.is_some())?;
-        Values::new(values, format).pack(Some(segments))
-    })
+    pack_bytes(T::TYPE, bytemuck::cast_slice(values), format.into(), Some(segments))
 }
 
 /// Packs `values` into the caller's bytes, and returns the bit at which they end. On one thread it
@@ -67,85 +54,39 @@ pub fn pack_into<'a, T: Element>(
     format: impl Into<Format<'a>>,
     output: impl Into<Output<'a>>,
 ) -> Result<u64> {
-    in_default_mode(|| {
-        let (format, output) = (format.into(), output.into());
-        if let Some(codec) = format.codec(T::TYPE)? {
-            return adaptive::pack_into(codec, format.order, bytemuck::cast_slice(values), output);
+    pack_bytes_into(T::TYPE, bytemuck::cast_slice(values), format.into(), output.into())
+}
+
+/// [`pack_segments`] for an array given as bytes, which are aligned for `element`.
+fn pack_bytes(
+    element: ElementType,
+    array: &[u8],
+    format: Format<'_>,
+    segments: Option<&Segments>,
+) -> Result<(Stream, Vec<u64>)> {
+    in_default_mode(|| match format.encoding() {
+        Encoding::Fixed(_) => fixed::pack(format, element, array, segments),
+        Encoding::Codes(field) => {
+            codes::pack(field.for_element(element, format.options)?, array, segments)
         }
-        Values::new(values, format).pack_into(output)
+        Encoding::Adaptive(bound) => adaptive::pack(bound.for_element(element)?, array, segments),
     })
 }
 
-/// An array and its format. With the element type as a value, all that follows is compiled once.
-struct Values<'a> {
-    bytes: &'a [u8],
+/// [`pack_into`] for an array given as bytes, which are aligned for `element`.
+pub(crate) fn pack_bytes_into(
     element: ElementType,
-    /// The elements of one item.
-    row: &'static [ElementType],
-    item_count: usize,
-    format: Format<'a>,
-}
-
-impl<'a> Values<'a> {
-    fn new<T: Element>(values: &'a [T], format: Format<'a>) -> Self {
-        let row =
-            format.record().map_or(const { &[T::TYPE] as &[_] }, |layout| layout.flat_row::<T>());
-        let (bytes, item_count) = (bytemuck::cast_slice(values), values.len() / row.len());
-        Self { bytes, element: T::TYPE, row, item_count, format }
-    }
-
-    fn pack(&self, segments: Option<&Segments>) -> Result<(Stream, Vec<u64>)> {
-        self.check()?;
-        segments.map_or(Ok(()), |segments| segments.check(self.item_count))?;
-        let plan = self.plan(segments, 0)?;
-        let mut bytes = zeroed_vec(plan.end_bit.div_ceil(8))?;
-        let offset_count =
-            segments.map_or(0, |segments| segments.count(self.item_count) as u64 + 1);
-        let mut offsets = zeroed_vec(offset_count)?;
-        let output = Output { segments, ..Output::new(&mut bytes).segment_offsets(&mut offsets) };
-        let bit_len = self.write(&plan, output)?;
-        Ok((Stream::new(bytes, bit_len)?, offsets))
-    }
-
-    fn pack_into(&self, output: Output<'_>) -> Result<u64> {
-        self.check()?;
-        output.check_segments(self.item_count)?;
-        let Output { segments, bit_offset, .. } = output;
-        let plan = self.plan(segments, bit_offset)?;
-        self.write(&plan, output)
-    }
-
-    fn check(&self) -> Result<()> {
-        match self.format.record() {
-            Some(layout) => layout.count_items([self.rows().extent()].into_iter()).map(drop),
-            None => self.coded().and(self.format.check_arguments(self.element, self.item_count)),
+    array: &[u8],
+    format: Format<'_>,
+    output: Output<'_>,
+) -> Result<u64> {
+    in_default_mode(|| match format.encoding() {
+        Encoding::Fixed(_) => fixed::pack_into(format, element, array, output),
+        Encoding::Codes(field) => {
+            codes::pack_into(field.for_element(element, format.options)?, array, output)
         }
-    }
-
-    fn coded(&self) -> Result<Option<code::Values<'a>>> {
-        let values = |(layout, coded)| code::Values::new(layout, coded, self.element, self.bytes);
-        Ok(self.format.coded(self.element)?.map(values))
-    }
-
-    fn plan(&self, segments: Option<&Segments>, start_bit: u64) -> Result<Plan> {
-        match self.coded()? {
-            Some(values) => values.plan(segments, start_bit),
-            None => Plan::new(self.format, self.element, self.item_count, segments, start_bit),
+        Encoding::Adaptive(bound) => {
+            adaptive::pack_into(bound.for_element(element)?, format.order(), array, output)
         }
-    }
-
-    fn write(&self, plan: &Plan, output: Output<'_>) -> Result<u64> {
-        if let Some(values) = self.coded()? {
-            return values.write(plan, output);
-        }
-        if let Some(layout) = self.format.record() {
-            return write_records(&[self.rows()], layout, plan, output);
-        }
-        let coding = Coding::new(self.format, self.element);
-        write_tasks(plan, output, &|writer, items| coding.write(writer, items, self.bytes))
-    }
-
-    fn rows(&self) -> Rows<'a> {
-        Rows::new(self.bytes, self.row)
-    }
+    })
 }

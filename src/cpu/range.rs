@@ -2,10 +2,13 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use super::isa::Isa;
-use super::prefetch::prefetch_after;
-use super::threads::{self, Tasks};
-use super::tuning::CHUNK_ITEMS;
+use super::shared::simd::isa::Isa;
+use super::shared::simd::prefetch::prefetch_after;
+use super::shared::tasks::threads::{self, Tasks};
+use super::shared::tuning::TILE_ITEMS;
+use crate::ElementType;
+use crate::layout::bits::low_mask;
+use crate::layout::element::pattern;
 use crate::layout::extremes::{Extremes, Search};
 use crate::{Element, Result};
 
@@ -23,22 +26,31 @@ pub fn data_range<T: Element>(
     values: &[T],
     fill: Option<T>,
 ) -> Result<Option<RangeInclusive<f64>>> {
-    let search = Search::new(fill)?;
-    let ends = match T::TYPE.bits() {
-        16 => ends::<i16, T>(values, fill),
-        32 => ends::<i32, T>(values, fill),
-        _ => ends::<i64, T>(values, fill),
+    range_of(T::TYPE, bytemuck::cast_slice(values), fill.map(pattern))
+}
+
+/// [`data_range`] for an array given as bytes, which are aligned for `element`. `fill` is a bit
+/// pattern.
+pub(crate) fn range_of(
+    element: ElementType,
+    array: &[u8],
+    fill: Option<u64>,
+) -> Result<Option<RangeInclusive<f64>>> {
+    let search = Search::new(element, fill)?;
+    let ends = match element.bits() {
+        16 => ends::<i16>(array, search.filter.infinity, fill),
+        32 => ends::<i32>(array, search.filter.infinity, fill),
+        _ => ends::<i64>(array, search.filter.infinity, fill),
     };
     let ends = ends.into_iter().flatten();
     Ok(search.range(ends.fold(Extremes::default(), |seen, end| search.include(seen, end))))
 }
 
-/// The lowest and the highest of the values that count. `K` is as large as `T`.
-fn ends<K: Key, T: Element>(values: &[T], fill: Option<T>) -> Option<[T; 2]> {
-    let infinity = K::truncate(T::TYPE.float_format()?.top_exponent());
-    let fill = fill.map_or(infinity, bytemuck::cast);
-    let ends = find_ends(bytemuck::cast_slice(values), infinity, fill)?;
-    Some(ends.map(bytemuck::cast))
+/// The patterns of the lowest and the highest of the values that count.
+fn ends<K: Key>(array: &[u8], infinity: u64, fill: Option<u64>) -> Option<[u64; 2]> {
+    let [infinity, fill] = [infinity, fill.unwrap_or(infinity)].map(K::truncate);
+    let ends = find_ends(bytemuck::cast_slice(array), infinity, fill)?;
+    Some(ends.map(|end| end.into().cast_unsigned() & low_mask(8 * size_of::<K>() as u32)))
 }
 
 fn find_ends<K: Key>(patterns: &[K], infinity: K, fill: K) -> Option<[K; 2]> {
@@ -49,9 +61,9 @@ fn find_ends<K: Key>(patterns: &[K], infinity: K, fill: K) -> Option<[K; 2]> {
             #[inline(always)]
             move || {
                 let (mut lowest, mut highest) = (K::MAX, K::MIN);
-                for chunk in patterns[items].chunks(CHUNK_ITEMS) {
-                    prefetch_after(chunk);
-                    for &pattern in chunk {
+                for tile in patterns[items].chunks(TILE_ITEMS) {
+                    prefetch_after(tile);
+                    for &pattern in tile {
                         let counts = (pattern.magnitude() < infinity) & (pattern.key() != fill_key);
                         lowest = lowest.min(pattern.key().or_else(counts, K::MAX));
                         highest = highest.max(pattern.key().or_else(counts, K::MIN));
@@ -68,7 +80,7 @@ fn find_ends<K: Key>(patterns: &[K], infinity: K, fill: K) -> Option<[K; 2]> {
 }
 
 /// A float's bit pattern as a signed integer.
-trait Key: bytemuck::Pod + Ord + Send + Sync {
+trait Key: bytemuck::Pod + Into<i64> + Ord + Send + Sync {
     const MIN: Self;
     const MAX: Self;
     fn truncate(bits: u64) -> Self;

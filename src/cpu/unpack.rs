@@ -1,14 +1,10 @@
-//! Streams to arrays.
+//! The calls that unpack a stream. Each hands the work to the layout's format.
 
-use super::adaptive;
-use super::array::Coding;
-use super::code;
-use super::plan::Plan;
-use super::reader::read_tasks;
-use super::records::{read_records, unpack_records_into};
+use super::{adaptive, codes, fixed};
 use crate::error::zeroed_vec;
 use crate::float_mode::in_default_mode;
-use crate::{Element, ElementType, Format, Input, Result, RowsMut};
+use crate::layout::Encoding;
+use crate::{Element, ElementType, Format, Input, Result};
 
 /// Unpacks `count` items into a new vector, with a value for each field of each.
 ///
@@ -23,28 +19,11 @@ pub fn unpack<'a, T: Element>(
     format: impl Into<Format<'a>>,
     count: usize,
 ) -> Result<Vec<T>> {
-    in_default_mode(|| {
-        let (input, format) = (input.into(), format.into());
-        if let Some(codec) = format.codec(T::TYPE)? {
-            return adaptive::unpack(codec, input, count);
-        }
-        if format.coded(T::TYPE)?.is_some() {
-            code::check_input(input, count)?;
-            let mut values = zeroed_vec(count as u64)?;
-            return unpack_into(input, format, &mut values).map(|_| values);
-        }
-        // A count that the stream cannot hold is refused before it is allocated.
-        let plan = plan(input, format, T::TYPE, count)?;
-        let mut values = zeroed_vec((count as u64).saturating_mul(format.field_count() as u64))?;
-        match format.record() {
-            Some(layout) => {
-                let rows = RowsMut::new(&mut values, layout.flat_row::<T>());
-                read_records(input, layout, &plan, &mut [rows])
-            }
-            None => read(input, format, T::TYPE, &plan, bytemuck::cast_slice_mut(&mut values)),
-        }?;
-        Ok(values)
-    })
+    let (input, format) = (input.into(), format.into());
+    check_input(input, format, T::TYPE, count)?;
+    let mut values = zeroed_vec((count as u64).saturating_mul(format.field_count() as u64))?;
+    unpack_into(input, format, &mut values)?;
+    Ok(values)
 }
 
 /// Fills `values` from the stream, and returns the bit at which they end. On one thread it
@@ -63,36 +42,41 @@ pub fn unpack_into<'a, T: Element>(
     format: impl Into<Format<'a>>,
     values: &mut [T],
 ) -> Result<u64> {
-    in_default_mode(|| {
-        let (input, format) = (input.into(), format.into());
-        if let Some(codec) = format.codec(T::TYPE)? {
-            return adaptive::unpack_into(codec, input, bytemuck::cast_slice_mut(values));
-        }
-        if let Some((layout, coded)) = format.coded(T::TYPE)? {
-            return code::read(layout, coded, T::TYPE, input, bytemuck::cast_slice_mut(values));
-        }
-        if let Some(layout) = format.record() {
-            let rows = RowsMut::new(values, layout.flat_row::<T>());
-            return unpack_records_into(input, layout, &mut [rows]);
-        }
-        let plan = plan(input, format, T::TYPE, values.len())?;
-        read(input, format, T::TYPE, &plan, bytemuck::cast_slice_mut(values))
-    })
+    unpack_bytes_into(input.into(), format.into(), T::TYPE, bytemuck::cast_slice_mut(values))
 }
 
-fn plan(input: Input<'_>, format: Format<'_>, element: ElementType, count: usize) -> Result<Plan> {
-    format.check_arguments(element, count)?;
-    Plan::for_input(input, format, element, count)
-}
-
-fn read(
+/// [`unpack_into`] for an array given as bytes, which are aligned for `element`.
+pub(crate) fn unpack_bytes_into(
     input: Input<'_>,
     format: Format<'_>,
     element: ElementType,
-    plan: &Plan,
-    mut array: &mut [u8],
+    array: &mut [u8],
 ) -> Result<u64> {
-    let coding = Coding::new(format, element);
-    let split = |len| array.split_off_mut(..len * coding.stride.row_bytes).unwrap_or_default();
-    read_tasks(plan, input, split, |reader, items, rows| coding.read(reader, items, rows))
+    in_default_mode(|| match format.encoding() {
+        Encoding::Fixed(_) => fixed::unpack_into(format, element, input, array),
+        Encoding::Codes(field) => {
+            codes::unpack_into(field.for_element(element, format.options)?, input, array)
+        }
+        Encoding::Adaptive(bound) => {
+            adaptive::unpack_into(bound.for_element(element)?, input, array)
+        }
+    })
+}
+
+/// Refuses a count that the stream cannot hold, before any memory is taken for it.
+fn check_input(
+    input: Input<'_>,
+    format: Format<'_>,
+    element: ElementType,
+    count: usize,
+) -> Result<()> {
+    in_default_mode(|| match format.encoding() {
+        Encoding::Fixed(_) => fixed::check_input(format, element, input, count),
+        Encoding::Codes(_) => {
+            format.check_arguments(element, count).and_then(|()| codes::check_input(input, count))
+        }
+        Encoding::Adaptive(bound) => {
+            adaptive::check_input(bound.for_element(element)?, input, count)
+        }
+    })
 }

@@ -1,7 +1,7 @@
 //! Counting how many values of a stream take each number of bits.
 
-use super::{adaptive, code};
-use crate::layout::format::Fields;
+use super::{adaptive, codes, fixed};
+use crate::layout::Encoding;
 use crate::{ElementType, Format, Input, Result};
 
 /// How many values take each number of bits from 0 to 64, and then how many take more.
@@ -16,18 +16,17 @@ pub fn width_counts(
     count: usize,
 ) -> Result<WidthCounts> {
     let mut counts = [0; _];
-    if let Some(codec) = format.codec(element)? {
-        adaptive::count_widths(codec, input, count, &mut counts)?;
-    } else if let Some((_, coded)) = format.coded(element)? {
-        code::count_widths(coded, format.order, input, count, &mut counts)?;
-    } else {
-        format.check_widths(element)?;
-        match format.fields {
-            Fields::Widths(widths) => widths.iter().for_each(|&width| counts[width as usize] += 1),
-            Fields::Layout(_) => (0..format.field_count()).for_each(|field| {
-                counts[format.field(element, field).width() as usize] += count as u64
-            }),
+    match format.encoding() {
+        Encoding::Fixed(_) => fixed::count_widths(format, element, count, &mut counts),
+        Encoding::Codes(field) => codes::count_widths(
+            field.for_element(element, format.options)?,
+            input,
+            count,
+            &mut counts,
+        ),
+        Encoding::Adaptive(bound) => {
+            adaptive::count_widths(bound.for_element(element)?, input, count, &mut counts)
         }
-    }
+    }?;
     Ok(counts)
 }

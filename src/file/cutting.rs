@@ -5,10 +5,14 @@ use std::ops::Range;
 
 use super::{Header, runs};
 use crate::cpu::adaptive::Extent;
+use crate::cpu::index::index_of;
+use crate::cpu::unpack::unpack_bytes_into;
+use crate::layout::Encoding;
 use crate::layout::adaptive::Codec;
 use crate::layout::adaptive::frame::FRAME_VALUES;
+use crate::layout::fixed::item_bits;
 use crate::layout::index::{INDEX_SHIFT, RUN_ITEMS, code_index_len, index_len};
-use crate::{Element, ElementType, Error, Input, Result, Stream};
+use crate::{Error, Input, Result, Stream};
 
 /// The runs of each chunk that are decoded to test an index. One is too few: in the wrong bit
 /// order every byte keeps its count of ones, so a run of short codes often ends in the right place.
@@ -70,15 +74,19 @@ impl<'a> Cutter<'a> {
         if len == 0 {
             return Ok(None);
         }
-        let mut has_several_fills = false;
-        let (end, runs) = match (layout.bits_per_item(), layout.codec(header.elements()[0])?) {
-            (Some(width), _) => (start + len as u64 * u64::from(width), None),
-            (_, Some(codec)) => {
-                let frames = self.follow_frames(header, codec, len)?;
-                has_several_fills = frames.has_several_fills;
-                (frames.end_bit, None)
+        let (element, mut runs, mut has_several_fills) = (header.elements()[0], None, false);
+        let end = match layout.encoding() {
+            Encoding::Fixed(fields) => start + len as u64 * u64::from(item_bits(fields)),
+            Encoding::Codes(_) => {
+                let (end, lengths) = self.follow_codes(header, len)?;
+                runs = Some(lengths);
+                end
             }
-            _ => self.follow_codes(header, len).map(|(end, runs)| (end, Some(runs)))?,
+            Encoding::Adaptive(bound) => {
+                let frames = self.follow_frames(header, bound.for_element(element)?, len)?;
+                has_several_fills = frames.has_several_fills;
+                frames.end_bit
+            }
         };
         let bit_len = self.stream.bit_len();
         if end > bit_len || (self.next_item + len == self.item_count && end != bit_len) {
@@ -103,16 +111,11 @@ impl<'a> Cutter<'a> {
                 ),
             ));
         }
-        // Frames of any other type are read as an unsigned one of the same size would be.
-        let read = match (codec.element, codec.element_bytes()) {
-            (ElementType::F32, _) => read_frame::<f32>,
-            (ElementType::F64, _) => read_frame::<f64>,
-            (_, 1) => read_frame::<u8>,
-            (_, 2) => read_frame::<u16>,
-            (_, 4) => read_frame::<u32>,
-            _ => read_frame::<u64>,
-        };
-        read(header, input, len).map_err(fault)?;
+        let mut values = [0u64; FRAME_VALUES];
+        let first_frame = &mut bytemuck::cast_slice_mut(&mut values)
+            [..len.min(FRAME_VALUES) * codec.element_bytes()];
+        unpack_bytes_into(input, header.layout().into(), codec.element, first_frame)
+            .map_err(fault)?;
         Ok(extent)
     }
 
@@ -154,8 +157,7 @@ impl<'a> Cutter<'a> {
 
     /// The index of `len` codes from `start` on.
     fn decode(&self, header: &Header, start: u64, len: usize) -> Result<Vec<u64>> {
-        // Every field suits f64, and the type makes no difference to the index.
-        crate::build_index::<f64>(Input::from(self.stream).at(start), header.layout(), len)
+        index_of(Input::from(self.stream).at(start), header.layout(), header.elements()[0], len)
     }
 
     fn mismatch(&self, header: &Header, reason: impl Display) -> Error {
@@ -176,10 +178,4 @@ fn trim_index<'a>(header: &Header, index: &'a [u64], item_count: usize) -> Resul
         expected: len as u64,
         found: index.len() as u64,
     })
-}
-
-/// Decodes the first frame of `len` values, to see whether it is one of `T`.
-fn read_frame<T: Element>(header: &Header, input: Input<'_>, len: usize) -> Result<u64> {
-    let mut values = [T::zeroed(); FRAME_VALUES];
-    crate::unpack_into(input, header.layout(), &mut values[..len.min(FRAME_VALUES)])
 }

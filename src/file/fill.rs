@@ -3,11 +3,9 @@
 use super::Header;
 use crate::float_mode::in_default_mode;
 use crate::layout::element::sealed::Pattern;
-use crate::layout::field::Field;
-use crate::layout::float_format::FloatFormat;
-use crate::layout::narrowing::from_f64;
-use crate::layout::number::Number;
-use crate::layout::record::{count_rows, row_bytes};
+use crate::layout::fields::float_format::FloatFormat;
+use crate::layout::fields::narrowing::from_f64;
+use crate::layout::fixed::record::{count_rows, row_bytes};
 use crate::{ElementType, Error, Result, RowsMut};
 
 /// A field that has a code for NaN.
@@ -105,10 +103,8 @@ impl Header {
     }
 
     fn columns(&self) -> impl Iterator<Item = Column> {
-        self.layout().fields().enumerate().filter_map(|(position, field)| {
-            let Field::Number(Number { has_nan: true, .. }) = field.only_field()? else {
-                return None;
-            };
+        let fields = self.layout.field_list().iter().enumerate();
+        fields.filter(|(_, field)| field.has_nan()).filter_map(|(position, _)| {
             let format = self.elements()[position].float_format()?;
             Some(Column { byte_offset: row_bytes(&self.elements()[..position]), format })
         })

@@ -2,8 +2,10 @@
 
 use super::code_table;
 use crate::error::expect_len;
-use crate::layout::record::row_bytes;
-use crate::{Element, ElementType, Error, Format, Layout, Result};
+use crate::layout::Encoding;
+use crate::layout::fixed::item_bits;
+use crate::layout::fixed::record::row_bytes;
+use crate::{Element, ElementType, Error, Layout, Result};
 
 /// NumPy's limit.
 const MAX_RANK: usize = 64;
@@ -52,8 +54,7 @@ impl Header {
         };
         expect_len("element types", field_count, elements.len())?;
         for (field, &element) in layout.fields().zip(&elements) {
-            Format::from(&field).check_arguments(element, 0)?;
-            field.coded(element)?;
+            field.check_element(element)?;
         }
         layout.prefix_code().map_or(Ok(()), code_table::check)?;
         let chunk_len = default_chunk_len(row_bytes(&elements));
@@ -135,10 +136,13 @@ impl Header {
 
     /// Whether `item_count` items can take exactly `bit_len` bits.
     pub(super) fn allows_bit_len(&self, item_count: u64, bit_len: u64) -> bool {
-        match self.layout.bits_per_item() {
-            Some(width) => item_count.checked_mul(width.into()) == Some(bit_len),
-            // Every code has a bit.
-            None => !self.layout.has_code() || bit_len >= item_count,
+        match self.layout.encoding() {
+            Encoding::Fixed(fields) => {
+                item_count.checked_mul(item_bits(fields).into()) == Some(bit_len)
+            }
+            // Every code takes at least one bit.
+            Encoding::Codes(_) => bit_len >= item_count,
+            Encoding::Adaptive(_) => true,
         }
     }
 

@@ -2,8 +2,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::layout::extremes::Sieve;
-use crate::layout::record::MAX_FIELDS;
+use crate::layout::extremes::RangeFilter;
+use crate::layout::fixed::record::MAX_FIELDS;
 
 pub const VERSION: u32 = 1;
 
@@ -103,7 +103,7 @@ pub(super) struct RangeJob {
     pub values: u64,
     pub item_count: u64,
     pub extremes: u64,
-    pub sieve: Sieve,
+    pub filter: RangeFilter,
 }
 
 /// `Codec` in `kernels/library/adaptive/frame.cuh`, which explains each member.

@@ -7,13 +7,15 @@ use std::process::Command;
 use std::{env, fs};
 
 use super::abi::{self, AdaptiveParameters, Beginning, Job, RangeJob, RecordJob, Slot, Stream};
-use super::float_parameters::{NarrowingParameters, QuantizedParameters, SmallFloatParameters};
+use super::fields::float_parameters::{
+    NarrowingParameters, QuantizedParameters, SmallFloatParameters,
+};
 use super::status::Status;
 use super::stuffing::StuffJob;
-use crate::layout::code::lookup::Listed;
-use crate::layout::grid::Grid;
+use crate::layout::codes::lookup::Listed;
+use crate::layout::fields::grid::Grid;
+use crate::layout::fields::masks::{Clamp, Masks};
 use crate::layout::index::{INDEX_SHIFT, RUN_ITEMS};
-use crate::layout::masks::{Clamp, Masks};
 use crate::{Codeword, Quantizer};
 
 fn size_of_member<T, M>(_address: fn(*const T) -> *const M) -> usize {
@@ -68,7 +70,7 @@ fn assertions() -> String {
         RecordJob = "RecordJob<Output, 64>" "" { stream item_count item_bits slots }
         Slot = "Slot" "" { array parameters }
         RangeJob = "FindRange<u32, 256, 8>::Arguments" "" {
-            values item_count extremes sieve.infinity sieve.fill_key
+            values item_count extremes filter.infinity filter.fill_key
         }
         StuffJob = "Stuff<32, 1, 128, 1>::Arguments" "" {
             output words capacity_bits written offsets offset_count

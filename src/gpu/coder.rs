@@ -2,13 +2,13 @@
 
 use cudarc::driver::{CudaSlice, DevicePtr, DevicePtrMut};
 
-use super::borrow::Borrows;
 use super::call::{Array, Call};
-use super::owned::Owned;
+use super::cuda::borrow::Borrows;
+use super::cuda::owned::Owned;
 use super::raw::{Kernel, Plan};
 use super::{Cursor, Gpu};
 use crate::error::expect_len;
-use crate::layout::record::MAX_FIELDS;
+use crate::layout::fixed::record::MAX_FIELDS;
 use crate::{Error, Result};
 
 #[derive(Debug)]

@@ -4,8 +4,8 @@ use std::fmt;
 
 use cudarc::driver::{CudaSlice, DevicePtr, DevicePtrMut};
 
-use super::borrow::Borrows;
 use super::call::{Array, Call};
+use super::cuda::borrow::Borrows;
 use super::status::Status;
 use super::{DeviceSegments, DeviceStream};
 use crate::error::expect_len;
@@ -16,11 +16,12 @@ use crate::{Error, Result, index_len};
 pub struct Cursor<'a, W = CudaSlice<u32>> {
     stream: &'a mut DeviceStream<W>,
     start_bit: Option<u64>,
-    beside: Beside<'a>,
+    attachments: Attachments<'a>,
 }
 
+/// What a call reads or writes besides the stream and the values.
 #[derive(Default)]
-struct Beside<'a> {
+struct Attachments<'a> {
     segments: Option<&'a DeviceSegments>,
     segment_offsets: Option<&'a mut dyn DevicePtrMut<u64>>,
     index: Option<&'a mut dyn DevicePtrMut<u64>>,
@@ -38,15 +39,29 @@ impl<'a, W> From<&'a mut DeviceStream<W>> for Cursor<'a, W> {
     }
 }
 
+impl<W: DevicePtr<u32>> DeviceStream<W> {
+    /// Starts a call at `bit_offset`, and clears the error of earlier calls in its direction.
+    /// A write keeps the bits before it.
+    pub fn at(&mut self, bit_offset: u64) -> Cursor<'_, W> {
+        Cursor::new(self, Some(bit_offset))
+    }
+
+    /// Starts a write where the stream ends, or a read where the last read ended, with no trip to
+    /// the host. After an error the call does nothing, and the error stays.
+    pub fn resume(&mut self) -> Cursor<'_, W> {
+        Cursor::new(self, None)
+    }
+}
+
 impl<'a, W> Cursor<'a, W> {
-    pub(super) fn new(stream: &'a mut DeviceStream<W>, start_bit: Option<u64>) -> Self {
-        Self { stream, start_bit, beside: Beside::default() }
+    fn new(stream: &'a mut DeviceStream<W>, start_bit: Option<u64>) -> Self {
+        Self { stream, start_bit, attachments: Attachments::default() }
     }
 
     /// Pads the stream after each of `segments` or, when reading, skips that padding.
     #[must_use]
     pub fn segments(mut self, segments: &'a DeviceSegments) -> Self {
-        self.beside.segments = Some(segments);
+        self.attachments.segments = Some(segments);
         self
     }
 
@@ -54,7 +69,7 @@ impl<'a, W> Cursor<'a, W> {
     /// last. It must have one entry more than there are [segments](Self::segments).
     #[must_use]
     pub fn segment_offsets(mut self, offsets: &'a mut impl DevicePtrMut<u64>) -> Self {
-        self.beside.segment_offsets = Some(offsets);
+        self.attachments.segment_offsets = Some(offsets);
         self
     }
 
@@ -75,13 +90,13 @@ impl<'a, W> Cursor<'a, W> {
     /// ```
     #[must_use]
     pub fn index(mut self, index: &'a mut impl DevicePtrMut<u64>) -> Self {
-        self.beside.index = Some(index);
+        self.attachments.index = Some(index);
         self
     }
 
     /// The checks that the host can make, when it knows the item count.
     pub(super) fn check(&self, item_count: usize) -> Result<()> {
-        let Beside { segments, segment_offsets, index } = &self.beside;
+        let Attachments { segments, segment_offsets, index } = &self.attachments;
         if let Some(offsets) = segment_offsets {
             let count = segments.ok_or_else(Error::offsets_without_segments)?.count(item_count);
             expect_len("segment offsets", count + 1, offsets.len())?;
@@ -98,7 +113,7 @@ impl<'a, W> Cursor<'a, W> {
     {
         let words = borrows.write(&mut *self.stream.words)?;
         let status = borrows.write(&mut *self.stream.statuses)?.address;
-        self.beside.lend(
+        self.attachments.lend(
             borrows,
             words,
             Call { status, start_bit: self.start_bit, ..Call::default() },
@@ -109,18 +124,18 @@ impl<'a, W> Cursor<'a, W> {
     where
         W: DevicePtr<u32>,
     {
-        if self.beside.segment_offsets.is_some() {
+        if self.attachments.segment_offsets.is_some() {
             return Err(Error::misuse("only a write stores segment offsets"));
         }
         let words = borrows.read(&*self.stream.words)?;
         let writer_status = borrows.write(&mut *self.stream.statuses)?.address;
         let status = writer_status + size_of::<Status>() as u64;
         let call = Call { status, writer_status, start_bit: self.start_bit, ..Call::default() };
-        self.beside.lend(borrows, words, call)
+        self.attachments.lend(borrows, words, call)
     }
 }
 
-impl<'a> Beside<'a> {
+impl<'a> Attachments<'a> {
     fn lend(self, borrows: &mut Borrows<'a>, words: Array, mut call: Call) -> Result<Call> {
         call.words = words.address;
         call.capacity_bits = words.len as u64 * 32;

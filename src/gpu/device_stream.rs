@@ -3,9 +3,8 @@
 use cudarc::driver::{CudaSlice, DevicePtr, DevicePtrMut, result};
 
 use super::Gpu;
-use super::borrow::Streams;
-use super::cursor::Cursor;
-use super::owned::Owned;
+use super::cuda::borrow::Streams;
+use super::cuda::owned::Owned;
 use super::status::Status;
 use crate::error::zeroed_vec;
 use crate::{Error, Input, Result, Stream};
@@ -15,7 +14,7 @@ use crate::{Error, Input, Result, Stream};
 /// `W` is a cudarc slice or view. As bytes, the words are the stream that the host functions give.
 /// A write zeroes the rest of its last word and touches no later one.
 ///
-/// Calls take `&mut stream` to start at bit 0, or a [`Cursor`] from [`at`](Self::at) or
+/// Calls take `&mut stream` to start at bit 0, or a [`Cursor`](super::Cursor) from [`at`](Self::at) or
 /// [`resume`](Self::resume).
 ///
 /// ```no_run
@@ -72,18 +71,6 @@ impl Gpu {
 }
 
 impl<W: DevicePtr<u32>> DeviceStream<W> {
-    /// Starts a call at `bit_offset`, and clears the error of earlier calls in its direction.
-    /// A write keeps the bits before it.
-    pub fn at(&mut self, bit_offset: u64) -> Cursor<'_, W> {
-        Cursor::new(self, Some(bit_offset))
-    }
-
-    /// Starts a write where the stream ends, or a read where the last read ended, with no trip to
-    /// the host. After an error the call does nothing, and the error stays.
-    pub fn resume(&mut self) -> Cursor<'_, W> {
-        Cursor::new(self, None)
-    }
-
     /// Waits for the writes so far, and gives the stream's length or their first error.
     pub fn bit_len(&self) -> Result<u64> {
         self.fetch_statuses()?[0].end_bit(self.capacity_bits())

@@ -3,7 +3,7 @@
 
 pub use super::abi::{Beginning, RecordJob, Stream};
 pub use super::catalog::stuffing;
-pub use super::catalog::{BEGIN, Entry, Kernel, Shape, find_range};
+pub use super::catalog::{BEGIN, Entry, Family, Kernel, Shape, find_range};
 pub use super::compile::{Compiled, Target, compile};
 pub use super::plan::Launches;
 pub use super::stuffing::Scan;
@@ -13,6 +13,7 @@ use std::ops::RangeInclusive;
 use super::Source;
 use super::abi::RangeJob;
 use super::raw::{Array, Call, Plan};
+use crate::layout::element::pattern;
 use crate::layout::extremes::{Extremes, Search};
 use crate::{Element, ElementType, Layout, Result};
 
@@ -25,11 +26,11 @@ pub fn histogram_plan(element: ElementType, layout: &Layout) -> Result<(Plan, us
 }
 
 pub fn kernel_of(plan: &Plan) -> &Kernel {
-    &plan.kernel
+    plan.kernel()
 }
 
 pub fn entry_of(plan: &Plan) -> Entry {
-    plan.kernel.entry(plan.shape)
+    plan.kernel().entry(plan.shape)
 }
 
 pub fn reshape(mut plan: Plan, shape: Shape) -> Plan {
@@ -55,12 +56,12 @@ pub fn range_by<T: Element>(
     fill: Option<T>,
     launch: impl FnOnce(&[u64; 5]),
 ) -> Result<Option<RangeInclusive<f64>>> {
-    let (search, mut extremes) = (Search::new(fill)?, Extremes::default());
+    let (search, mut extremes) = (Search::new(T::TYPE, fill.map(pattern))?, Extremes::default());
     launch(&bytemuck::cast(RangeJob {
         values: values.as_ptr() as u64,
         item_count: values.len() as u64,
         extremes: &raw mut extremes as u64,
-        sieve: search.sieve,
+        filter: search.filter,
     }));
     Ok(search.range(extremes))
 }

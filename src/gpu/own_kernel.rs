@@ -7,10 +7,10 @@ use cudarc::driver::{CudaModule, CudaSlice, DevicePtr, DevicePtrMut, LaunchArgs,
 use cudarc::driver::{DeviceRepr, LaunchConfig};
 use cudarc::nvrtc::Ptx;
 
-use super::borrow::Borrows;
 use super::call::Call;
 use super::compile::{Source, compile};
-use super::owned::Owned;
+use super::cuda::borrow::Borrows;
+use super::cuda::owned::Owned;
 use super::raw::Begin;
 use super::{Cursor, Gpu, abi};
 use crate::{Error, Result};

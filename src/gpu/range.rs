@@ -6,6 +6,7 @@ use cudarc::driver::DevicePtr;
 
 use super::catalog::{self, RANGE_THREAD_BYTES, RANGE_THREADS};
 use super::{Gpu, abi};
+use crate::layout::element::pattern;
 use crate::layout::extremes::Search;
 use crate::{Element, Result};
 
@@ -27,7 +28,7 @@ impl Gpu {
         values: &impl DevicePtr<T>,
         fill: Option<T>,
     ) -> Result<Option<RangeInclusive<f64>>> {
-        let search = Search::new(fill)?;
+        let search = Search::new(T::TYPE, fill.map(pattern))?;
         let _saved = self.streams.enter()?;
         let kernel = self.loader.function(&catalog::find_range(T::TYPE.bits()), false)?;
         let tile_items = (RANGE_THREADS * RANGE_THREAD_BYTES) as usize / size_of::<T>();
@@ -39,7 +40,7 @@ impl Gpu {
                 values: borrows.read(values)?.address,
                 item_count: values.len() as u64,
                 extremes: borrows.write(&mut *extremes)?.address,
-                sieve: search.sieve,
+                filter: search.filter,
             };
             // SAFETY: this is the kernel's argument and thread count, and both addresses are those
             // of borrowed slices of this context.

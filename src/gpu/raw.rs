@@ -40,11 +40,12 @@ pub use super::catalog::Direction;
 pub use super::plan::Plan;
 pub use super::status::Status;
 
+use super::abi;
 use super::catalog::{BEGIN, Entry};
 use super::compile::Target;
-use super::library::Function;
+use super::cuda::driver;
+use super::cuda::library::Function;
 use super::plan::Launches;
-use super::{abi, driver};
 use crate::Result;
 
 /// Loads the library's kernels into one context. They stay loaded for as long as the context lasts,
@@ -66,9 +67,9 @@ impl Loader {
 
     /// Loads a plan's kernel, compiling it first unless it was built in or is cached.
     pub fn load(&mut self, plan: Plan) -> Result<Kernel> {
-        let entry = plan.kernel.entry(plan.shape);
-        let main = self.function(&entry, plan.kernel.is_everyday())?;
-        let frame_finder = plan.kernel.frame_finder().map(|finder| {
+        let entry = plan.kernel().entry(plan.shape);
+        let main = self.function(&entry, plan.kernel().is_everyday())?;
+        let frame_finder = plan.kernel().frame_finder().map(|finder| {
             let function = self.function(&finder.entry(finder.shape()), finder.is_everyday());
             function.map(|function| (function, finder.shape().threads))
         });

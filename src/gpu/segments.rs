@@ -3,9 +3,9 @@
 use cudarc::driver::CudaSlice;
 
 use super::Gpu;
-use super::borrow::Borrows;
 use super::call::Call;
-use super::owned::Owned;
+use super::cuda::borrow::Borrows;
+use super::cuda::owned::Owned;
 use crate::error::expect_len;
 use crate::layout::segments::Bounds;
 use crate::{Padding, Result, Segments};

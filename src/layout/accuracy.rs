@@ -2,11 +2,11 @@
 
 use std::ops::RangeInclusive;
 
-use super::adaptive::Bound;
-use super::field::Field;
-use super::float_format::FloatFormat;
-use super::narrowing::Narrowing;
-use super::number::{Number, Scale};
+use super::Encoding;
+use super::fields::field::Field;
+use super::fields::float_format::FloatFormat;
+use super::fields::narrowing::Narrowing;
+use super::fields::number::{Number, Scale};
 use crate::float_mode::in_default_mode;
 use crate::{ElementType, Layout, Rounding};
 
@@ -23,9 +23,7 @@ impl Layout {
     /// ```
     pub fn range(&self) -> Option<RangeInclusive<f64>> {
         in_default_mode(|| match self.only_field()? {
-            Field::Bits { .. }
-            | Field::Adaptive(_)
-            | Field::Number(Number { scale: Scale::Unfitted, .. }) => None,
+            Field::Bits { .. } | Field::Number(Number { scale: Scale::Unfitted, .. }) => None,
             Field::Number(Number { scale: Scale::Levels { min, max }, .. }) => Some(min..=max),
             Field::Number(number) => {
                 let (origin, step) = number.origin_and_step();
@@ -50,25 +48,27 @@ impl Layout {
     /// # Ok::<(), warpbits::Error>(())
     /// ```
     pub fn max_error(&self, element: ElementType) -> Option<f64> {
-        in_default_mode(|| {
-            self.only_field()?.check_element(element).ok()?;
-            if let Some(bound) = self.bound() {
-                return Some(if let Bound::Absolute(bound) = bound { bound } else { 0.0 });
-            }
-            let range = self.range()?;
-            let Some(element) = element.float_format() else { return Some(0.0) };
-            match self.only_field()? {
-                Field::Number(number) => {
-                    let reach = range.start().abs().max(range.end().abs());
-                    Some(number_error(number, self.rounding(), element, reach))
-                }
-                Field::Float(format) if format == element => Some(0.0),
-                Field::Float(format) => {
-                    Some((range.end() - value_of(format, format.largest() - 1)) / 2.0)
-                }
-                Field::Bits { .. } | Field::Adaptive(_) => None,
-            }
+        in_default_mode(|| match self.encoding {
+            Encoding::Fixed(_) | Encoding::Codes(_) => self.max_field_error(element),
+            Encoding::Adaptive(adaptive) => adaptive.max_error(element),
         })
+    }
+
+    fn max_field_error(&self, element: ElementType) -> Option<f64> {
+        self.only_field()?.check_element(element).ok()?;
+        let range = self.range()?;
+        let Some(element) = element.float_format() else { return Some(0.0) };
+        match self.only_field()? {
+            Field::Number(number) => {
+                let reach = range.start().abs().max(range.end().abs());
+                Some(number_error(number, self.rounding(), element, reach))
+            }
+            Field::Float(format) if format == element => Some(0.0),
+            Field::Float(format) => {
+                Some((range.end() - value_of(format, format.largest() - 1)) / 2.0)
+            }
+            Field::Bits { .. } => None,
+        }
     }
 
     /// For a small float, a bound on the error as a share of the value, from the smallest normal

@@ -1,14 +1,12 @@
 //! The types that arrays hold before packing and after unpacking.
 
 use std::fmt;
-use std::str::FromStr;
 
 use half::{bf16, f16};
 
-use super::float_format::FloatFormat;
-use super::masks::low_mask;
-use super::narrowing::from_f64;
-use crate::{Error, Result};
+use super::bits::low_mask;
+use super::fields::float_format::FloatFormat;
+use super::fields::narrowing::from_f64;
 
 /// A number type that can be packed: the 8- to 64-bit integers, [`f16`](struct@f16), [`bf16`],
 /// `f32` and `f64`.
@@ -22,6 +20,40 @@ use crate::{Error, Result};
 pub trait Element: sealed::Sealed + Send + Sync + fmt::Debug {
     /// This type, as a value.
     const TYPE: ElementType;
+}
+
+/// An element's bits, with zeros above them.
+#[inline]
+pub(crate) fn pattern<T: Element>(value: T) -> u64 {
+    bytemuck::cast::<T, T::Pattern>(value).into()
+}
+
+/// The bit pattern of the element at the start of `bytes`, which need not be aligned.
+#[inline]
+pub(crate) fn read_pattern(element: ElementType, bytes: &[u8]) -> u64 {
+    fn read<P: sealed::Pattern>(bytes: &[u8]) -> u64 {
+        bytemuck::pod_read_unaligned::<P>(&bytes[..size_of::<P>()]).into()
+    }
+    match element.bits() {
+        8 => read::<u8>(bytes),
+        16 => read::<u16>(bytes),
+        32 => read::<u32>(bytes),
+        _ => read::<u64>(bytes),
+    }
+}
+
+/// Stores the low bits of `pattern` as the element at the start of `bytes`.
+#[inline]
+pub(crate) fn write_pattern(element: ElementType, bytes: &mut [u8], pattern: u64) {
+    fn write<P: sealed::Pattern>(bytes: &mut [u8], pattern: u64) {
+        bytes[..size_of::<P>()].copy_from_slice(bytemuck::bytes_of(&P::truncate(pattern)));
+    }
+    match element.bits() {
+        8 => write::<u8>(bytes, pattern),
+        16 => write::<u16>(bytes, pattern),
+        32 => write::<u32>(bytes, pattern),
+        _ => write::<u64>(bytes, pattern),
+    }
 }
 
 pub(crate) mod sealed {
@@ -82,7 +114,7 @@ macro_rules! elements {
                 }
             }
 
-            const fn name(self) -> &'static str {
+            pub(super) const fn name(self) -> &'static str {
                 match self {
                     $(Self::$variant => stringify!($element),)*
                 }
@@ -117,6 +149,16 @@ elements! {
 }
 
 impl ElementType {
+    /// The size of one element in bytes.
+    pub const fn byte_len(self) -> usize {
+        self.bits() as usize / 8
+    }
+
+    /// Whether it is `f16`, `bf16`, `f32` or `f64`.
+    pub const fn is_float(self) -> bool {
+        matches!(self.class(), Class::Float)
+    }
+
     pub(crate) const fn float_format(self) -> Option<FloatFormat> {
         match self {
             Self::F16 => Some(FloatFormat::ieee(5, 10)),
@@ -142,16 +184,5 @@ impl ElementType {
 impl fmt::Display for ElementType {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.pad(self.name())
-    }
-}
-
-impl FromStr for ElementType {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        Self::ALL.iter().copied().find(|element| element.name() == text).ok_or_else(|| {
-            let names: Vec<_> = Self::ALL.iter().map(|element| element.name()).collect();
-            Error::invalid_layout(text, format!("an element type is one of {}", names.join(", ")))
-        })
     }
 }

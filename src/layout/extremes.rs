@@ -2,15 +2,15 @@
 
 use std::ops::RangeInclusive;
 
-use super::float_format::FloatFormat;
-use super::narrowing::to_f64;
+use super::fields::float_format::FloatFormat;
+use super::fields::narrowing::to_f64;
 use crate::float_mode::in_default_mode;
-use crate::{Element, Error, Result};
+use crate::{ElementType, Error, Result};
 
 /// Which patterns count. `kernels/library/find_range.cuh` mirrors this struct and the next.
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
-pub(crate) struct Sieve {
+pub(crate) struct RangeFilter {
     pub infinity: u64,
     /// The key of the fill value, or zero.
     pub fill_key: u64,
@@ -29,24 +29,25 @@ pub(crate) struct Extremes {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Search {
     format: FloatFormat,
-    pub sieve: Sieve,
+    pub filter: RangeFilter,
 }
 
 impl Search {
-    pub(crate) fn new<T: Element>(fill: Option<T>) -> Result<Self> {
-        let format = T::TYPE.float_format().ok_or_else(|| Error::UnsuitableElement {
+    /// `fill` is a bit pattern.
+    pub(crate) fn new(element: ElementType, fill: Option<u64>) -> Result<Self> {
+        let format = element.float_format().ok_or_else(|| Error::UnsuitableElement {
             field: "q".into(),
-            element: T::TYPE,
+            element,
             reason: "a range is found for floats; convert them, or use an integer field".into(),
         })?;
         let fill_key = fill.map_or(0, |fill| key(format, fill));
-        Ok(Self { format, sieve: Sieve { infinity: format.top_exponent(), fill_key } })
+        Ok(Self { format, filter: RangeFilter { infinity: format.top_exponent(), fill_key } })
     }
 
     #[inline]
-    pub(crate) fn include<T: Element>(&self, seen: Extremes, value: T) -> Extremes {
-        let (key, sign) = (key(self.format, value), self.format.sign_bit());
-        if key.abs_diff(sign) >= self.sieve.infinity || key == self.sieve.fill_key {
+    pub(crate) fn include(&self, seen: Extremes, pattern: u64) -> Extremes {
+        let (key, sign) = (key(self.format, pattern), self.format.sign_bit());
+        if key.abs_diff(sign) >= self.filter.infinity || key == self.filter.fill_key {
             return seen;
         }
         Extremes {
@@ -68,7 +69,7 @@ impl Search {
 }
 
 #[inline]
-fn key<T: Element>(format: FloatFormat, value: T) -> u64 {
-    let (pattern, sign) = (bytemuck::cast::<T, T::Pattern>(value).into(), format.sign_bit());
+fn key(format: FloatFormat, pattern: u64) -> u64 {
+    let sign = format.sign_bit();
     if pattern < sign { sign + pattern } else { sign - (pattern - sign) }
 }

@@ -1,17 +1,18 @@
-//! Where each item's field comes from: a layout, or widths given value by value.
+//! What a call packs to: a layout, or widths that the caller gives value by value.
 
-use super::adaptive::Codec;
-use super::code::Coded;
-use super::field::Field;
+use super::Encoding;
+use super::fields::field::Field;
+use super::fixed::record::flat_row;
+use super::options::Options;
 use crate::error::expect_len;
-use crate::{ElementType, Error, Layout, Order, Overflow, Result, Rounding};
+use crate::{ElementType, Error, Layout, Order, Result};
 
 /// What the host functions pack to: a `&`[`Layout`], which converts to this, or
 /// [widths given value by value](Self::widths).
 #[derive(Clone, Copy, Debug)]
 pub struct Format<'a> {
     pub(crate) fields: Fields<'a>,
-    pub(crate) order: Order,
+    pub(crate) options: Options,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -34,42 +35,47 @@ impl<'a> Format<'a> {
     /// # Ok::<(), warpbits::Error>(())
     /// ```
     pub fn widths(widths: &'a [u8], order: Order) -> Self {
-        Self { fields: Fields::Widths(widths), order }
+        Self { fields: Fields::Widths(widths), options: Options { order, ..Options::default() } }
     }
 
-    /// The layout, if it is a record of several fields.
-    pub(crate) fn record(&self) -> Option<&'a Layout> {
+    /// Widths given value by value belong to the fixed format, and list no fields.
+    pub(crate) fn encoding(&self) -> &'a Encoding {
+        static GIVEN_WIDTHS: Encoding = Encoding::Fixed(Vec::new());
+        self.layout().map_or(&GIVEN_WIDTHS, Layout::encoding)
+    }
+
+    pub(crate) fn layout(&self) -> Option<&'a Layout> {
         let Fields::Layout(layout) = self.fields else { return None };
-        layout.only_field().is_none().then_some(layout)
+        Some(layout)
     }
 
-    /// The codec, if the layout is adaptive.
-    pub(crate) fn codec(&self, element: ElementType) -> Result<Option<Codec>> {
-        let Fields::Layout(layout) = self.fields else { return Ok(None) };
-        layout.codec(element)
-    }
-
-    /// The layout and its field, if that is in a variable-length code.
-    pub(crate) fn coded(&self, element: ElementType) -> Result<Option<(&'a Layout, Coded<'a>)>> {
-        let Fields::Layout(layout) = self.fields else { return Ok(None) };
-        Ok(layout.coded(element)?.map(|coded| (layout, coded)))
+    pub(crate) fn order(&self) -> Order {
+        self.options.order
     }
 
     /// The values in each item.
     pub(crate) fn field_count(&self) -> usize {
-        self.record().map_or(1, |layout| layout.fields.len())
+        self.layout().map_or(1, Layout::field_count)
+    }
+
+    /// If an item has several fields: the layout, and the row of a flat array that holds them.
+    pub(crate) fn as_record(
+        &self,
+        element: ElementType,
+    ) -> Option<(&'a Layout, &'static [ElementType])> {
+        let layout = self.layout().filter(|layout| layout.field_count() > 1)?;
+        Some((layout, flat_row(element, layout.field_count())))
     }
 
     /// Checks that `count` items of type `element` can be given to this format.
     pub(crate) fn check_arguments(&self, element: ElementType, count: usize) -> Result<()> {
         match self.fields {
-            Fields::Layout(layout) => {
-                layout.fields.iter().try_for_each(|field| field.check_element(element))
-            }
+            Fields::Layout(layout) => layout.check_element(element),
             Fields::Widths(widths) => expect_len("widths", count, widths.len()),
         }
     }
 
+    /// Fails on the first given width that is wider than the element.
     pub(crate) fn check_widths(&self, element: ElementType) -> Result<()> {
         let Fields::Widths(widths) = self.fields else { return Ok(()) };
         let limit = element.bits();
@@ -81,18 +87,10 @@ impl<'a> Format<'a> {
         Err(Error::WidthOverLimit { index: index as u64, limit })
     }
 
-    /// Widths given value by value have the defaults.
-    pub(crate) fn options(&self) -> (Rounding, Overflow) {
-        match self.fields {
-            Fields::Layout(layout) => (layout.rounding(), layout.overflow()),
-            Fields::Widths(_) => Default::default(),
-        }
-    }
-
-    /// The field of value `index`, once the arguments and widths have been checked.
+    /// The field of value `index` in the fixed format. The arguments and widths have been checked.
     pub(crate) fn field(&self, element: ElementType, index: usize) -> Field {
         match self.fields {
-            Fields::Layout(layout) => layout.fields[index % layout.fields.len()],
+            Fields::Layout(layout) => layout.field_list()[index % layout.field_count()],
             Fields::Widths(widths) => Field::natural(element, widths[index].into()),
         }
     }
@@ -100,6 +98,6 @@ impl<'a> Format<'a> {
 
 impl<'a> From<&'a Layout> for Format<'a> {
     fn from(layout: &'a Layout) -> Self {
-        Self { fields: Fields::Layout(layout), order: layout.order() }
+        Self { fields: Fields::Layout(layout), options: layout.options() }
     }
 }

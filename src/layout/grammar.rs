@@ -1,17 +1,25 @@
-//! Layouts as text.
+//! Parsing layouts and element types from text.
 
-use std::fmt;
 use std::str::FromStr;
 
-use super::adaptive::Bound;
-use super::code::Code;
-use super::field::Field;
-use super::float_format::FloatFormat;
-use super::number::{Number, Scale};
+use super::codes::Code;
+use super::fields::field::Field;
+use super::fields::float_format::FloatFormat;
+use super::fields::number::Scale;
+use super::fixed::{FINITE_FORMATS, finite_float};
 use crate::float_mode::in_default_mode;
-use crate::{Error, Layout, Result};
+use crate::{ElementType, Error, Layout, Result};
 
-const FINITE_FORMATS: &str = "the `fn` formats are `e4m3fn`, `e3m2fn`, `e2m3fn` and `e2m1fn`";
+impl FromStr for ElementType {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Self::ALL.iter().copied().find(|element| element.name() == text).ok_or_else(|| {
+            let names: Vec<_> = Self::ALL.iter().map(ToString::to_string).collect();
+            Error::invalid_layout(text, format!("an element type is one of {}", names.join(", ")))
+        })
+    }
+}
 
 impl FromStr for Layout {
     type Err = Error;
@@ -30,12 +38,13 @@ impl FromStr for Layout {
 /// A field, and its code if it has one.
 fn parse_part(text: &str) -> Result<Layout> {
     let (field, code) = split(text, '/');
-    let layout = Layout::of_fields(vec![parse_field(field)?])?;
+    let layout = parse_field(field)?;
     let code = code.map(|code| Part(text).code(code)).transpose()?;
     code.into_iter().try_fold(layout, Layout::in_code)
 }
 
-fn parse_field(text: &str) -> Result<Field> {
+/// A single field, or an adaptive layout.
+fn parse_field(text: &str) -> Result<Layout> {
     let (body, has_nan) = text.strip_suffix("+nan").map_or((text, false), |body| (body, true));
     let (name, rest) = body.split_at(body.find(|c: char| !c.is_alphabetic()).unwrap_or(body.len()));
     let part = Part(text);
@@ -45,17 +54,17 @@ fn parse_field(text: &str) -> Result<Field> {
     if body.to_ascii_lowercase().contains("+nan") {
         return Err(part.error("`+nan` goes last, once and in lower case, as in `q9:0..1+nan`"));
     }
-    let field = match name {
-        "u" => Field::number(part.bit_count(rest, "u9")?, false, Scale::Unit),
-        "i" => Field::number(part.bit_count(rest, "i9")?, true, Scale::Unit),
-        "bits" => part.bits(rest)?,
-        "q" => part.levels(rest)?,
-        "fix" => part.steps(rest, true, "fix16:0.0001")?,
-        "ufix" => part.steps(rest, false, "ufix12:0.5@250")?,
-        "abs" => Field::Adaptive(Bound::Absolute(part.bound(rest, "abs:0.01")?)),
-        "rel" => Field::Adaptive(Bound::Relative(part.bound(rest, "rel:1e-3")?)),
-        "lossless" if rest.is_empty() => Field::Adaptive(Bound::Lossless),
-        "e" => part.small_float(rest)?,
+    let layout = match name {
+        "u" => Layout::unsigned(part.bit_count(rest, "u9")?),
+        "i" => Layout::signed(part.bit_count(rest, "i9")?),
+        "bits" => Layout::single(part.bits(rest)?),
+        "q" => Layout::single(part.levels(rest)?),
+        "fix" => Layout::single(part.steps(rest, true, "fix16:0.0001")?),
+        "ufix" => Layout::single(part.steps(rest, false, "ufix12:0.5@250")?),
+        "e" => Layout::single(part.small_float(rest)?),
+        "abs" => Layout::absolute_error(part.bound(rest, "abs:0.01")?),
+        "rel" => Layout::relative_error(part.bound(rest, "rel:1e-3")?),
+        "lossless" if rest.is_empty() => Ok(Layout::lossless()),
         _ => {
             return Err(part.error(
                 "a field looks like `u9`, `i9`, `bits9`, `bits9@14`, `e5m3`, `q9:0..1`, \
@@ -64,9 +73,9 @@ fn parse_field(text: &str) -> Result<Field> {
             ));
         }
     };
-    let field = if has_nan { field.with_nan() } else { field.validate() };
+    let layout = if has_nan { layout.and_then(Layout::with_nan) } else { layout };
     // The message quotes the field as it was written.
-    field.map_err(|error| match error {
+    layout.map_err(|error| match error {
         Error::InvalidLayout { reason, .. } => part.error(reason),
         other => other,
     })
@@ -159,72 +168,4 @@ impl Part<'_> {
 
 fn split(text: &str, separator: char) -> (&str, Option<&str>) {
     text.split_once(separator).map_or((text, None), |(before, after)| (before, Some(after)))
-}
-
-pub(super) fn finite_float(exponent_bits: u32, mantissa_bits: u32) -> Result<Field> {
-    FloatFormat::finite(exponent_bits, mantissa_bits).map(Field::Float).ok_or_else(|| {
-        Error::invalid_layout(format!("e{exponent_bits}m{mantissa_bits}fn"), FINITE_FORMATS)
-    })
-}
-
-impl fmt::Display for Layout {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let fields: Vec<_> = in_default_mode(|| self.fields.iter().map(Field::to_string).collect());
-        formatter.write_str(&fields.join(","))?;
-        match self.code {
-            None => Ok(()),
-            Some(Code::Rice(order)) => write!(formatter, "/rice{order}"),
-            Some(Code::ExpGolomb(order)) => write!(formatter, "/eg{order}"),
-            Some(Code::SignedExpGolomb(order)) => write!(formatter, "/se{order}"),
-            Some(Code::Prefix(_)) => formatter.write_str("/huffman"),
-        }
-    }
-}
-
-impl fmt::Display for Field {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Number(number) => number.fmt(formatter),
-            Self::Bits { width, low_bit: None } => write!(formatter, "bits{width}"),
-            Self::Bits { width, low_bit: Some(low) } => write!(formatter, "bits{width}@{low}"),
-            Self::Float(format) => format.fmt(formatter),
-            Self::Adaptive(Bound::Absolute(bound)) => write!(formatter, "abs:{}", Shortest(*bound)),
-            Self::Adaptive(Bound::Relative(share)) => write!(formatter, "rel:{}", Shortest(*share)),
-            Self::Adaptive(Bound::Lossless) => formatter.write_str("lossless"),
-        }
-    }
-}
-
-impl fmt::Display for Number {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { width, signed, scale, has_nan } = *self;
-        match scale {
-            Scale::Unit => write!(formatter, "{}{width}", if signed { "i" } else { "u" })?,
-            Scale::Unfitted => write!(formatter, "q{width}")?,
-            Scale::Levels { min, max } => {
-                write!(formatter, "q{width}:{}..{}", Shortest(min), Shortest(max))?;
-            }
-            Scale::Steps { step, origin } => {
-                let name = if signed { "fix" } else { "ufix" };
-                write!(formatter, "{name}{width}:{}", Shortest(step))?;
-                if origin != 0.0 {
-                    write!(formatter, "@{}", Shortest(origin))?;
-                }
-            }
-        }
-        formatter.write_str(if has_nan { "+nan" } else { "" })
-    }
-}
-
-/// The fewest digits that parse back to the same number, with an exponent if it is far from 1.
-struct Shortest(f64);
-
-impl fmt::Display for Shortest {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.0 == 0.0 || (1e-5..1e16).contains(&self.0.abs()) {
-            write!(formatter, "{}", self.0)
-        } else {
-            write!(formatter, "{:e}", self.0)
-        }
-    }
 }

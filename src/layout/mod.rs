@@ -1,36 +1,34 @@
-//! What the bits mean: order, fields, segments and the grammar. No I/O and no CUDA.
+//! What the bits of a stream mean. Nothing here packs, does I/O or calls CUDA.
+//!
+//! A layout is in one of the formats, and each format has a folder: [`fixed`], [`codes`] and
+//! [`adaptive`]. The reference, the CPU path, the GPU path and the file each match on [`Encoding`]
+//! with no wildcard, so the compiler lists what a new format must fill in.
 
 mod accuracy;
 pub(crate) mod adaptive;
-pub(crate) mod code;
-pub(crate) mod conversion;
+pub(crate) mod bits;
+pub(crate) mod codes;
 pub(crate) mod element;
 pub(crate) mod extremes;
-pub(crate) mod field;
-pub(crate) mod float_format;
+pub(crate) mod fields;
+pub(crate) mod fixed;
 pub(crate) mod format;
 mod grammar;
-pub(crate) mod grid;
 pub(crate) mod index;
-pub(crate) mod masks;
-pub(crate) mod narrowing;
-pub(crate) mod number;
 pub(crate) mod options;
 pub(crate) mod order;
+mod printing;
 pub(crate) mod quantizer;
-pub(crate) mod record;
 pub(crate) mod segments;
 
 use std::ops::RangeInclusive;
 
 use crate::float_mode::in_default_mode;
-use crate::{ElementType, Error, Order, Overflow, Result, Rounding};
-use code::Code;
-use conversion::Conversion;
-use field::Field;
-use float_format::FloatFormat;
-use number::Scale;
-use record::MAX_FIELDS;
+use crate::{ElementType, FieldKind, Order, Overflow, Result, Rounding};
+use adaptive::Adaptive;
+use codes::CodedField;
+use fields::field::{Field, takes_no_nan};
+use options::Options;
 
 /// How each item becomes bits: one or more fields, and the stream's bit order.
 ///
@@ -67,143 +65,105 @@ use record::MAX_FIELDS;
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Layout {
-    /// Never empty.
-    fields: Vec<Field>,
-    /// Only a lone field has one.
-    code: Option<Code>,
-    order: Order,
-    rounding: Rounding,
-    overflow: Overflow,
-    /// Only an adaptive layout has one, and it is finite.
-    fill: Option<f64>,
+    encoding: Encoding,
+    options: Options,
+}
+
+/// A layout's format, and the parameters that the format needs.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Encoding {
+    /// The fields of each item, from first to last. A layout has 1 to 64.
+    Fixed(Vec<Field>),
+    Codes(CodedField),
+    Adaptive(Adaptive),
+}
+
+/// The format that a layout is in.
+///
+/// ```
+/// use warpbits::{Layout, LayoutKind};
+///
+/// assert_eq!("i16/rice4".parse::<Layout>()?.kind(), LayoutKind::Codes);
+/// # Ok::<(), warpbits::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum LayoutKind {
+    /// Every item takes the same number of bits, as in `u9` or `u14,e5m3`.
+    Fixed,
+    /// Each value is written in a variable-length code, as in `i16/rice4`.
+    Codes,
+    /// Frames of values take as few bits as they need, as in `abs:0.01` or `lossless`.
+    Adaptive,
 }
 
 impl Layout {
-    fn single(field: Field) -> Result<Self> {
-        Self::of_fields(vec![field.validate()?])
+    /// A layout with the default options.
+    fn of(encoding: Encoding) -> Self {
+        Self { encoding, options: Options::default() }
     }
 
-    fn of_fields(fields: Vec<Field>) -> Result<Self> {
-        if !(1..=MAX_FIELDS).contains(&fields.len()) {
-            let part = fields.get(MAX_FIELDS).map_or(String::new(), Field::to_string);
-            return Err(Error::invalid_layout(
-                part,
-                "a record has 1 to 64 fields, as in `u14,e5m3`",
-            ));
+    /// The format that it is in.
+    pub fn kind(&self) -> LayoutKind {
+        match self.encoding {
+            Encoding::Fixed(_) => LayoutKind::Fixed,
+            Encoding::Codes(_) => LayoutKind::Codes,
+            Encoding::Adaptive(_) => LayoutKind::Adaptive,
         }
-        if let [_, _, ..] = fields[..]
-            && let Some(field) = fields.iter().find(|field| matches!(field, Field::Adaptive(_)))
-        {
-            let reason = "an adaptive layout stands alone: pack each column as an array of its own";
-            return Err(Error::invalid_layout(field, reason));
-        }
-        Ok(Self::with_defaults(fields))
     }
 
-    fn with_defaults(fields: Vec<Field>) -> Self {
-        let (order, rounding, overflow) = Default::default();
-        Self { fields, code: None, order, rounding, overflow, fill: None }
-    }
-
-    fn map_fields(self, change: impl Fn(Field) -> Result<Field>) -> Result<Self> {
-        Ok(Self { fields: self.fields.iter().copied().map(change).collect::<Result<_>>()?, ..self })
-    }
-
-    /// A record of the fields of `parts`, up to 64 in all, written first to last. The parts must
-    /// have the same order and options.
-    ///
-    /// A flat array holds a record's fields side by side. For several arrays or element types, see
-    /// [`pack_records`](crate::pack_records).
-    ///
-    /// ```
-    /// use warpbits::Layout;
-    ///
-    /// let layout = Layout::record([Layout::unsigned(14)?, Layout::quantized(18, 0.0..=1.0)?])?;
-    /// assert_eq!((layout.to_string(), layout.bits_per_item()), ("u14,q18:0..1".into(), Some(32)));
-    /// # Ok::<(), warpbits::Error>(())
-    /// ```
-    pub fn record(parts: impl IntoIterator<Item = Self>) -> Result<Self> {
-        let parts: Vec<Self> = parts.into_iter().take(MAX_FIELDS + 1).collect();
-        let record = Self::of_fields(parts.iter().flat_map(|part| part.fields.clone()).collect())?;
-        let options = |part: &Self| (part.order, part.rounding, part.overflow);
-        if let Some(part) = parts.iter().find(|part| options(part) != options(&parts[0])) {
-            let reason =
-                "a record has one order, rounding and overflow option: set them on the record";
-            return Err(Error::invalid_layout(part, reason));
-        }
-        let code = parts.iter().find_map(|part| part.code.clone());
-        let record = Self { fields: record.fields, code: None, ..parts[0] };
-        code.into_iter().try_fold(record, Self::in_code)
-    }
-
-    /// Each field as a layout of its own, with this one's order and options.
+    /// Each field of a record as a layout of its own, with this one's order and options. Any other
+    /// layout gives only itself.
     pub fn fields(&self) -> impl ExactSizeIterator<Item = Self> {
-        self.fields.iter().map(|&field| Self {
-            fields: vec![field],
-            code: self.code.clone(),
-            ..*self
+        (0..self.field_count()).map(|position| match &self.encoding {
+            Encoding::Fixed(fields) => {
+                Self { encoding: Encoding::Fixed(vec![fields[position]]), ..*self }
+            }
+            Encoding::Codes(_) | Encoding::Adaptive(_) => self.clone(),
         })
     }
 
-    /// `uN`: an unsigned integer of 0 to 64 bits. Floats are rounded first.
-    pub fn unsigned(width: u32) -> Result<Self> {
-        Self::single(Field::number(width, false, Scale::Unit))
+    /// What the bits of its one field stand for. An adaptive layout has no field. A record of several
+    /// has no one answer either, so ask each of its [fields](Self::fields).
+    ///
+    /// ```
+    /// use warpbits::{FieldKind, Layout};
+    ///
+    /// let layout: Layout = "fix16:0.01+nan".parse()?;
+    /// assert_eq!(layout.field_kind(), Some(FieldKind::FixedPoint));
+    /// assert!(layout.is_signed() && layout.has_nan());
+    /// # Ok::<(), warpbits::Error>(())
+    /// ```
+    pub fn field_kind(&self) -> Option<FieldKind> {
+        self.only_field().map(Field::kind)
     }
 
-    /// `iN`: a two's complement integer of 0 to 64 bits. Floats are rounded first.
-    pub fn signed(width: u32) -> Result<Self> {
-        Self::single(Field::number(width, true, Scale::Unit))
+    /// Whether it has one field, which is in two's complement: `iN` or `fixN`.
+    pub fn is_signed(&self) -> bool {
+        self.only_field().is_some_and(Field::is_signed)
     }
 
-    /// `bitsN`: the top `width` bits of the value's bit pattern. The rest unpack as zeros.
-    pub fn bits(width: u32) -> Result<Self> {
-        Self::single(Field::Bits { width, low_bit: None })
-    }
-
-    /// `bitsN@LO`: `width` bits of the pattern, from `low_bit` up. The rest unpack as zeros.
-    pub fn bits_at(width: u32, low_bit: u32) -> Result<Self> {
-        Self::single(Field::Bits { width, low_bit: Some(low_bit) })
-    }
-
-    /// `eXmY`: a float by IEEE rules, with 2 to 11 exponent and 0 to 52 mantissa bits.
-    pub fn small_float(exponent_bits: u32, mantissa_bits: u32) -> Result<Self> {
-        Self::single(Field::Float(FloatFormat::ieee(exponent_bits, mantissa_bits)))
-    }
-
-    /// `e4m3fn`, `e3m2fn`, `e2m3fn` or `e2m1fn`. None has infinities, and only the first has NaN.
-    pub fn finite_float(exponent_bits: u32, mantissa_bits: u32) -> Result<Self> {
-        Self::single(grammar::finite_float(exponent_bits, mantissa_bits)?)
-    }
-
-    /// `qN:MIN..MAX`: `2^width` even levels, both ends included. `width` is from 1 to 32.
-    pub fn quantized(width: u32, range: RangeInclusive<f64>) -> Result<Self> {
-        let (min, max) = range.into_inner();
-        Self::single(Field::number(width, false, Scale::Levels { min, max }))
-    }
-
-    /// A bare `qN`, which cannot be used until it is given [a range](Self::with_range).
-    pub fn quantized_to_data(width: u32) -> Result<Self> {
-        Self::single(Field::number(width, false, Scale::Unfitted))
-    }
-
-    /// `fixN:STEP@ORIGIN`: `origin + code * step`, for a two's complement code.
-    pub fn fixed(width: u32, step: f64, origin: f64) -> Result<Self> {
-        Self::single(Field::number(width, true, Scale::Steps { step, origin }))
-    }
-
-    /// `ufixN:STEP@ORIGIN`: `origin + code * step`, for an unsigned code.
-    pub fn unsigned_fixed(width: u32, step: f64, origin: f64) -> Result<Self> {
-        Self::single(Field::number(width, false, Scale::Steps { step, origin }))
+    /// Whether any of its fields has [`+nan`](Self::with_nan).
+    pub fn has_nan(&self) -> bool {
+        self.field_list().iter().any(|field| field.has_nan())
     }
 
     /// `+nan`: reserves the top unsigned or the lowest signed code of each field for NaN.
     pub fn with_nan(self) -> Result<Self> {
+        if self.field_list().is_empty() {
+            return Err(takes_no_nan(self));
+        }
         self.map_fields(Field::with_nan)
     }
 
     /// Whether it is `rel:E`, or has a bare `qN`.
     pub fn needs_range(&self) -> bool {
-        self.fields.iter().any(|field| field.needs_range())
+        match &self.encoding {
+            Encoding::Fixed(_) | Encoding::Codes(_) => {
+                self.field_list().iter().any(|field| field.needs_range())
+            }
+            Encoding::Adaptive(adaptive) => adaptive.bound.needs_range(),
+        }
     }
 
     /// Gives `rel:E` and each bare `qN` the [data's range](crate::data_range), and leaves other
@@ -215,46 +175,60 @@ impl Layout {
     pub fn with_range(self, range: Option<RangeInclusive<f64>>) -> Result<Self> {
         in_default_mode(|| {
             let (min, max) = range.map_or((0.0, 0.0), RangeInclusive::into_inner);
-            self.map_fields(|field| field.with_range(min, max))
+            match self.encoding {
+                Encoding::Fixed(_) | Encoding::Codes(_) => {
+                    self.map_fields(|field| field.with_range(min, max))
+                }
+                Encoding::Adaptive(adaptive) => {
+                    let bound = adaptive.bound.with_range(min, max)?;
+                    Ok(Self {
+                        encoding: Encoding::Adaptive(Adaptive { bound, ..adaptive }),
+                        ..self
+                    })
+                }
+            }
         })
     }
 
     /// The same layout, packed with another rounding.
     #[must_use]
     pub fn with_rounding(self, rounding: Rounding) -> Self {
-        Self { rounding, ..self }
+        Self { options: Options { rounding, ..self.options }, ..self }
     }
 
     /// The rounding: [`Rounding::Even`] unless changed.
     pub fn rounding(&self) -> Rounding {
-        self.rounding
+        self.options.rounding
     }
 
     /// The same layout, packed with another overflow option.
     #[must_use]
     pub fn with_overflow(self, overflow: Overflow) -> Self {
-        Self { overflow, ..self }
+        Self { options: Options { overflow, ..self.options }, ..self }
     }
 
     /// The overflow option: [`Overflow::Error`] unless changed.
     pub fn overflow(&self) -> Overflow {
-        self.overflow
+        self.options.overflow
     }
 
     /// The same layout in another bit order.
     #[must_use]
     pub fn with_order(self, order: Order) -> Self {
-        Self { order, ..self }
+        Self { options: Options { order, ..self.options }, ..self }
     }
 
     /// The bit order: [`Order::Lsb`] unless changed.
     pub fn order(&self) -> Order {
-        self.order
+        self.options.order
     }
 
     /// The bits that each item takes, if all take the same.
     pub fn bits_per_item(&self) -> Option<u32> {
-        (!self.is_adaptive() && self.code.is_none()).then(|| self.item_bits())
+        match &self.encoding {
+            Encoding::Fixed(fields) => Some(fixed::item_bits(fields)),
+            Encoding::Codes(_) | Encoding::Adaptive(_) => None,
+        }
     }
 
     /// The most bits that `item_count` items can take, whatever their values.
@@ -263,26 +237,62 @@ impl Layout {
     /// each 1,024 of them or part of that, and 24. An output also needs room for its start offset
     /// and for [segments' padding](crate::Segments::max_padding_bits).
     pub fn max_bits(&self, element: ElementType, item_count: usize) -> u64 {
-        let item_bits = match &self.code {
-            _ if self.is_adaptive() => return adaptive::max_bits(element, item_count),
-            Some(code) => code.max_bits(self.fields[0]),
-            None => self.item_bits().into(),
-        };
-        (item_count as u64).saturating_mul(item_bits)
+        let for_each_item = |bits: u64| bits.saturating_mul(item_count as u64);
+        match &self.encoding {
+            Encoding::Fixed(fields) => for_each_item(fixed::item_bits(fields).into()),
+            Encoding::Codes(coded) => for_each_item(coded.max_bits()),
+            Encoding::Adaptive(_) => adaptive::max_bits(element, item_count),
+        }
     }
 
-    /// The bits of the fields at their own widths.
-    pub(crate) fn item_bits(&self) -> u32 {
-        self.fields.iter().map(|field| field.width()).sum()
+    pub(crate) fn encoding(&self) -> &Encoding {
+        &self.encoding
     }
 
-    /// `field` must suit `element`.
-    pub(crate) fn conversion(&self, field: Field, element: ElementType) -> Conversion {
-        Conversion::new(field, element, self.rounding, self.overflow)
+    pub(crate) fn options(&self) -> Options {
+        self.options
     }
 
-    /// The field, unless this is a record of several.
+    /// The values in each item.
+    pub(crate) fn field_count(&self) -> usize {
+        self.field_list().len().max(1)
+    }
+
+    /// The fields, from first to last. An adaptive layout has none.
+    pub(crate) fn field_list(&self) -> &[Field] {
+        match &self.encoding {
+            Encoding::Fixed(fields) => fields,
+            Encoding::Codes(coded) => std::slice::from_ref(&coded.field),
+            Encoding::Adaptive(_) => &[],
+        }
+    }
+
+    /// The field, if there is exactly one.
     pub(crate) fn only_field(&self) -> Option<Field> {
-        self.fields.first().copied().filter(|_| self.fields.len() == 1)
+        let &[field] = self.field_list() else { return None };
+        Some(field)
+    }
+
+    /// Fails unless the layout is ready for use, and suits elements of this type in every field.
+    pub(crate) fn check_element(&self, element: ElementType) -> Result<()> {
+        match &self.encoding {
+            Encoding::Fixed(fields) => {
+                fields.iter().try_for_each(|field| field.check_element(element))
+            }
+            Encoding::Codes(coded) => coded.for_element(element, self.options).map(drop),
+            Encoding::Adaptive(adaptive) => adaptive.for_element(element).map(drop),
+        }
+    }
+
+    fn map_fields(mut self, change: impl Fn(Field) -> Result<Field>) -> Result<Self> {
+        let fields = match &mut self.encoding {
+            Encoding::Fixed(fields) => &mut fields[..],
+            Encoding::Codes(coded) => std::slice::from_mut(&mut coded.field),
+            Encoding::Adaptive(_) => &mut [],
+        };
+        for field in fields {
+            *field = change(*field)?;
+        }
+        Ok(self)
     }
 }

@@ -1,9 +1,17 @@
-//! Choices that change how values are packed, and never how a stream is read.
+//! The choices that go with a layout and are not part of its text.
 
 use std::fmt;
 use std::str::FromStr;
 
-use crate::{Error, Result};
+use crate::{Error, Order, Result};
+
+/// The options of a layout. Only the order matters when a stream is read.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Options {
+    pub order: Order,
+    pub rounding: Rounding,
+    pub overflow: Overflow,
+}
 
 /// How a float between two codes of a `u`, `i`, `q`, `fix` or `ufix` field picks one. Small floats
 /// always round ties to even.

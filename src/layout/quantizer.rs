@@ -1,9 +1,9 @@
 //! One value at a time, as the CUDA headers' class of the same name does it.
 
-use super::field::Field;
-use super::grid::Grid;
-use super::masks::low_mask;
-use super::number::Scale;
+use super::bits::low_mask;
+use super::fields::field::Field;
+use super::fields::grid::Grid;
+use super::fields::number::Scale;
 use crate::float_mode::in_default_mode;
 use crate::{ElementType, Error, Layout, Result};
 
@@ -36,7 +36,7 @@ impl Quantizer {
             };
             field.check_element(ElementType::F64)?;
             let span = if let Scale::Levels { min, max } = number.scale { max - min } else { 0.0 };
-            Ok(Self { grid: Grid::new(number, layout.rounding, layout.overflow), span })
+            Ok(Self { grid: Grid::new(number, layout.rounding(), layout.overflow()), span })
         })
     }
 

@@ -1,8 +1,8 @@
 //! Where things lie in a stream, for tools that show or compare streams.
 
-use super::{Piece, Walk, adaptive, code, load};
-use crate::error::expect_len;
-use crate::{ElementType, Error, Format, Input, Result};
+use super::{adaptive, codes, fixed};
+use crate::layout::Encoding;
+use crate::{ElementType, Format, Input, Result};
 
 /// The bits that one value takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,38 +41,21 @@ pub fn for_each_field<'a>(
     mut visit: impl FnMut(FieldBits),
 ) -> Result<()> {
     let (input, format) = (input.into(), format.into());
-    if let Some(codec) = format.codec(element)? {
-        let keep = |_, adaptive::Decoded { bit_offset, width, field, .. }| {
-            visit(FieldBits { bit_offset, width, code: field });
-        };
-        return adaptive::read(codec, input, count, keep).map(drop);
-    }
-    if let Some((_, coded)) = format.coded(element)? {
-        let keep = |_, code::Read { bit_offset, bit_count, field }| {
-            visit(FieldBits { bit_offset, width: bit_count, code: field });
-            Some(())
-        };
-        return code::read(coded, format.order, input, count, keep).map(drop);
-    }
-    if let crate::layout::format::Fields::Widths(widths) = format.fields {
-        expect_len("widths", count, widths.len())?;
-    }
-    if count.checked_mul(format.field_count()).is_none() {
-        return Err(Error::misuse("there are too many fields to count"));
-    }
-    input.check_segments(count)?;
-    for (bit_offset, piece) in
-        Walk::new(format, element, count, input.segments, input.bit_offset)?.pieces()
-    {
-        let width = piece.width();
-        input.check_end(bit_offset.saturating_add(width.into()))?;
-        if let Piece::Value { .. } = piece {
-            visit(FieldBits {
-                bit_offset,
-                width,
-                code: load(input.bytes, format.order, bit_offset, width),
-            });
+    let mut visit = |bit_offset, width, code| visit(FieldBits { bit_offset, width, code });
+    match format.encoding() {
+        Encoding::Fixed(_) => fixed::list(input, format, element, count, &mut visit),
+        Encoding::Codes(field) => {
+            let mut keep = |_, read: codes::Read| {
+                visit(read.bit_offset, read.bit_count, read.field);
+                Some(())
+            };
+            codes::read(field.for_element(element, format.options)?, input, count, &mut keep)
+                .map(drop)
+        }
+        Encoding::Adaptive(bound) => {
+            let mut keep =
+                |_, value: adaptive::Decoded| visit(value.bit_offset, value.width, value.field);
+            adaptive::read(bound.for_element(element)?, input, count, &mut keep).map(drop)
         }
     }
-    Ok(())
 }

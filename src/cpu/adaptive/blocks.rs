@@ -2,10 +2,10 @@
 
 use super::code::{Code, Frame};
 use super::table::Table;
-use crate::cpu::isa::Isa;
-use crate::cpu::lanes;
-use crate::cpu::sink::{SHORT_BITS, Sink};
-use crate::cpu::source::Source;
+use crate::cpu::shared::bits::sink::{SHORT_BITS, Sink};
+use crate::cpu::shared::bits::source::Source;
+use crate::cpu::shared::simd::isa::Isa;
+use crate::cpu::shared::simd::lanes;
 use crate::layout::adaptive::frame::{BLOCK_VALUES, BlockClass};
 
 pub(super) fn write<C: Code>(isa: Isa, table: &Table, residuals: &Frame<C>, sink: &mut Sink<'_>) {

@@ -2,7 +2,7 @@
 
 use std::ops::{BitAnd, BitOr, BitXor, Not, Shl, Shr};
 
-use crate::cpu::lanes::Lane;
+use crate::cpu::shared::simd::lanes::Lane;
 use crate::layout::adaptive::frame::{BlockClass, FRAME_VALUES};
 use crate::layout::adaptive::real::Real;
 

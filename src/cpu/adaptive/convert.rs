@@ -3,8 +3,8 @@
 use super::code::{Code, Frame};
 use super::mask::Mask;
 use super::outliers::Survey;
-use crate::cpu::isa::Isa;
-use crate::cpu::lanes;
+use crate::cpu::shared::simd::isa::Isa;
+use crate::cpu::shared::simd::lanes;
 use crate::layout::adaptive::Codec;
 use crate::layout::adaptive::frame::{GROUP_VALUES, Map};
 use crate::layout::adaptive::plan::Plan;

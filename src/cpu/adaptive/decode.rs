@@ -8,11 +8,11 @@ use super::mask::Mask;
 use super::predict::Prediction;
 use super::table::Table;
 use crate::Order;
-use crate::cpu::isa::Isa;
-use crate::cpu::lanes::Stage;
-use crate::cpu::prefetch::Lookahead;
-use crate::cpu::source::Source;
-use crate::cpu::stride::Stride;
+use crate::cpu::shared::bits::source::Source;
+use crate::cpu::shared::simd::isa::Isa;
+use crate::cpu::shared::simd::lanes::Stage;
+use crate::cpu::shared::simd::prefetch::Lookahead;
+use crate::cpu::shared::simd::stride::Stride;
 use crate::layout::adaptive::Codec;
 use crate::layout::adaptive::frame::{FRAME_VALUES, LEAD_CODED, LEAD_SHORT};
 

@@ -12,18 +12,18 @@ use super::outliers::{Survey, near_declared_fill};
 use super::predict::Prediction;
 use super::table::Table;
 use crate::Order;
-use crate::cpu::isa::Isa;
-use crate::cpu::lanes::Stage;
-use crate::cpu::prefetch::Lookahead;
-use crate::cpu::sink::Sink;
-use crate::cpu::stride::Stride;
+use crate::cpu::shared::bits::sink::Sink;
+use crate::cpu::shared::simd::isa::Isa;
+use crate::cpu::shared::simd::lanes::Stage;
+use crate::cpu::shared::simd::prefetch::Lookahead;
+use crate::cpu::shared::simd::stride::Stride;
 use crate::layout::adaptive::Codec;
 use crate::layout::adaptive::frame::{
     COUNT_BYTES, FRAME_VALUES, LEAD_BYTES, LEAD_CODED, LEAD_SHORT, Map, Predictor,
 };
 use crate::layout::adaptive::plan::Plan;
 use crate::layout::adaptive::real::Real;
-use crate::layout::masks::low_mask;
+use crate::layout::bits::low_mask;
 
 /// The longest frame, which is a plain one, and room for the last vector's store.
 const STAGE_BYTES: usize = LEAD_BYTES + COUNT_BYTES + 8 * FRAME_VALUES + 32;

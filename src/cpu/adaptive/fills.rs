@@ -2,7 +2,7 @@
 
 use super::code::{Code, Frame};
 use super::mask::Mask;
-use crate::cpu::isa::Isa;
+use crate::cpu::shared::simd::isa::Isa;
 use crate::layout::adaptive::frame::{MAX_FILLS, MIN_FILL_REPEATS};
 
 /// The values of a frame that have no code.

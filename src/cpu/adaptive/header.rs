@@ -1,7 +1,7 @@
 //! The five bytes that say how a coded frame is stored.
 
-use crate::cpu::sink::Sink;
-use crate::cpu::source::Source;
+use crate::cpu::shared::bits::sink::Sink;
+use crate::cpu::shared::bits::source::Source;
 use crate::layout::adaptive::frame::{Map, Predictor};
 
 #[derive(Clone, Copy)]

@@ -4,9 +4,9 @@ use std::array::from_fn;
 use std::ops::{BitAnd, BitOr, Not};
 
 use super::code::{Code, Frame};
-use crate::cpu::isa::Isa;
-use crate::cpu::sink::Sink;
-use crate::cpu::source::Source;
+use crate::cpu::shared::bits::sink::Sink;
+use crate::cpu::shared::bits::source::Source;
+use crate::cpu::shared::simd::isa::Isa;
 use crate::layout::adaptive::frame::{FRAME_VALUES, GROUP_VALUES, GROUPS};
 
 /// A word for each group, with a bit for each value.

@@ -4,6 +4,7 @@
 //! Those that mix neighbouring values have a twin in `avx2` for 32-bit codes. Frames of 64-bit
 //! elements use these too, whenever their numbers are small enough.
 
+mod avx2;
 mod blocks;
 mod code;
 mod convert;
@@ -21,7 +22,7 @@ mod walk;
 mod widths;
 
 pub(super) use pack::{pack, pack_into};
-pub(super) use unpack::{unpack, unpack_into};
+pub(super) use unpack::{check_input, unpack_into};
 pub(crate) use walk::Extent;
-pub(super) use walk::walk;
+pub(super) use walk::build_index;
 pub(super) use widths::count_widths;

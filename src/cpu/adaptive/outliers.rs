@@ -7,7 +7,7 @@ use std::array::from_fn;
 
 use super::code::{Code, Frame};
 use super::mask::Mask;
-use crate::cpu::isa::Isa;
+use crate::cpu::shared::simd::isa::Isa;
 use crate::layout::adaptive::Codec;
 use crate::layout::adaptive::frame::FRAME_VALUES;
 use crate::layout::adaptive::outliers::{Ends, MAX_ORDINARY_JUMP, MAX_OUTLIERS};

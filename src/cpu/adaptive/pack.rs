@@ -6,24 +6,30 @@ use std::sync::Mutex;
 
 use super::code::Code;
 use super::encode::Encoder;
-use crate::cpu::isa::Isa;
-use crate::cpu::threads::{self, Tasks, lock};
-use crate::cpu::writer::Seam;
+use crate::Segments;
+use crate::cpu::shared::simd::isa::Isa;
+use crate::cpu::shared::tasks::threads::{self, Tasks, lock};
+use crate::cpu::shared::tasks::writer::Seam;
 use crate::error::zeroed_vec;
 use crate::layout::adaptive::frame::FRAME_VALUES;
 use crate::layout::adaptive::{Codec, max_bits, refuse_segments};
 use crate::{Order, Output, Result, Stream};
 
-pub(in crate::cpu) fn pack(codec: Codec, array: &[u8]) -> Result<Stream> {
+pub(crate) fn pack(
+    codec: Codec,
+    array: &[u8],
+    segments: Option<&Segments>,
+) -> Result<(Stream, Vec<u64>)> {
+    refuse_segments(segments.is_some())?;
     let count = array.len() / codec.element_bytes();
     let mut bytes = zeroed_vec(max_bits(codec.element, count).div_ceil(8))?;
     let bit_len = pack_into(codec, Order::Lsb, array, Output::new(&mut bytes))?;
     bytes.truncate((bit_len / 8) as usize);
     bytes.shrink_to_fit();
-    Stream::new(bytes, bit_len)
+    Ok((Stream::new(bytes, bit_len)?, Vec::new()))
 }
 
-pub(in crate::cpu) fn pack_into(
+pub(crate) fn pack_into(
     codec: Codec,
     order: Order,
     array: &[u8],

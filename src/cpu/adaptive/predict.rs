@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use super::code::{Code, Frame};
-use crate::cpu::isa::Isa;
+use crate::cpu::shared::simd::isa::Isa;
 use crate::layout::adaptive::frame::{BLOCK_VALUES, FRAME_VALUES, GROUP_VALUES, GROUPS, Predictor};
 
 /// A predictor, the code before the first, and the difference before the first.

@@ -3,9 +3,9 @@
 use super::code::{Code, Frame};
 use super::header::Header;
 use super::mask::groups_with;
-use crate::cpu::isa::Isa;
-use crate::cpu::sink::Sink;
-use crate::cpu::source::Source;
+use crate::cpu::shared::bits::sink::Sink;
+use crate::cpu::shared::bits::source::Source;
+use crate::cpu::shared::simd::isa::Isa;
 use crate::layout::adaptive::frame::{BLOCK_VALUES, BlockClass, GROUP_BLOCKS, GROUPS};
 
 /// Multiplying by this copies a class to each block of a group.

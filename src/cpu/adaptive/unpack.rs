@@ -1,32 +1,20 @@
-//! Runs of frames to arrays, given as bytes.
+//! SegmentCursor of frames to arrays, given as bytes.
 
 use super::code::Code;
 use super::decode::Decoder;
 use super::walk::{frame_at, walk};
-use crate::cpu::isa::Isa;
-use crate::cpu::threads::{self, Tasks};
-use crate::error::zeroed_vec;
+use crate::cpu::shared::simd::isa::Isa;
+use crate::cpu::shared::tasks::threads::{self, Tasks};
 use crate::layout::adaptive::frame::FRAME_VALUES;
 use crate::layout::adaptive::{Codec, refuse_segments};
-use crate::{Element, Error, Input, Result};
+use crate::{Error, Input, Result};
 
-pub(in crate::cpu) fn unpack<T: Element>(
-    codec: Codec,
-    input: Input<'_>,
-    count: usize,
-) -> Result<Vec<T>> {
-    // A count that the stream cannot hold is refused before it is allocated.
-    walk(codec, input, count, |_, _| ())?;
-    let mut values = zeroed_vec(count as u64)?;
-    unpack_into(codec, input, bytemuck::cast_slice_mut(&mut values))?;
-    Ok(values)
+/// Refuses a count that the stream has too few frames for.
+pub(crate) fn check_input(codec: Codec, input: Input<'_>, count: usize) -> Result<()> {
+    walk(codec, input, count, |_, _| ()).map(drop)
 }
 
-pub(in crate::cpu) fn unpack_into(
-    codec: Codec,
-    input: Input<'_>,
-    mut array: &mut [u8],
-) -> Result<u64> {
+pub(crate) fn unpack_into(codec: Codec, input: Input<'_>, mut array: &mut [u8]) -> Result<u64> {
     refuse_segments(input.segments.is_some())?;
     let (isa, count) = (Isa::detect(), array.len() / codec.element_bytes());
     // Whoever takes a task hops over its frames to find the next one's, while others decode.

@@ -1,11 +1,12 @@
 //! Finding frames, by hopping from the length of each to the next.
 
 use super::header::Header;
-use crate::cpu::prefetch::prefetch_around;
+use crate::cpu::shared::simd::prefetch::prefetch_around;
 use crate::layout::adaptive::frame::{
     COUNT_BYTES, FRAME_VALUES, LEAD_BYTES, LEAD_CODED, LEAD_LENGTH, LEAD_SHORT,
 };
 use crate::layout::adaptive::{Codec, refuse_segments};
+use crate::layout::index::INDEX_SHIFT;
 use crate::{Error, Input, Result};
 
 /// How many frames ahead to guess, and by how many bytes the guess may be out.
@@ -48,7 +49,18 @@ pub(crate) fn walk(
     Ok(start)
 }
 
-/// What a run of frames holds.
+/// The input has no segments.
+pub(crate) fn build_index(codec: Codec, input: Input<'_>, count: usize) -> Result<Vec<u64>> {
+    // The index grows as frames are found, so a count that is too large takes no memory.
+    let mut index = Vec::new();
+    let end_bit = walk(codec, input, count, |item, bit_offset| {
+        index.extend(item.is_multiple_of(1 << INDEX_SHIFT).then_some(bit_offset));
+    })?;
+    index.push(end_bit);
+    Ok(index)
+}
+
+/// What a sequence of frames holds.
 pub(crate) struct Extent {
     pub value_count: usize,
     pub end_bit: u64,

@@ -6,14 +6,14 @@ use super::header::Header;
 use super::mask::Mask;
 use super::table::Table;
 use super::walk::{frame_at, open, walk};
-use crate::cpu::isa::Isa;
-use crate::cpu::source::Source;
+use crate::cpu::shared::bits::source::Source;
+use crate::cpu::shared::simd::isa::Isa;
 use crate::layout::adaptive::Codec;
 use crate::layout::adaptive::frame::{BLOCK_VALUES, BlockClass, FRAME_VALUES};
 use crate::{Error, Input, Order, Result};
 
 /// Adds each of `count` values to the entry of `counts` for its width.
-pub(in crate::cpu) fn count_widths(
+pub(crate) fn count_widths(
     codec: Codec,
     input: Input<'_>,
     count: usize,

@@ -1,7 +1,7 @@
 //! The kernels for a field in a variable-length code. There is one for each kind of field, element
 //! size, fold, scheme and order, so NVRTC compiles them as they are needed.
 
-use super::{Direction, FieldClass, Kernel, Shape};
+use super::{Direction, Family, FieldClass, Kernel, Shape};
 
 /// `Fold` in `kernels/library/codes/coded.cuh`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,24 +54,24 @@ impl Coded {
         Shape { threads, thread_items, queue_bytes: queue_kib << 10, min_blocks }
     }
 
-    pub(super) fn class(&self, kernel: &Kernel, field: &str, order: &str, shape: Shape) -> String {
-        let Shape { threads, thread_items, queue_bytes, min_blocks } = shape;
-        let Kernel { direction, segmented, element_bytes, .. } = kernel;
-        let (fold, tile) =
-            (format!("Fold::k{:?}", self.fold), format!("{threads}, {thread_items}"));
+    pub(super) fn class(&self, kernel: &Kernel, shape: Shape) -> String {
+        let Shape { threads, thread_items, .. } = shape;
+        let (Kernel { direction, segmented, element_bytes, .. }, order) = (kernel, kernel.order());
+        let (field, fold) =
+            (self.field.class(kernel.bits(), thread_items), format!("Fold::k{:?}", self.fold));
         let scheme = match self.scheme {
-            Scheme::Histogram => return format!("Histogram<{field}, {fold}, {tile}>"),
+            Scheme::Histogram => {
+                return format!("Histogram<{field}, {fold}, {threads}, {thread_items}>");
+            }
             Scheme::Bytes => {
-                return format!("PackBytes<{order}, {tile}, {queue_bytes}, {min_blocks}>");
+                return format!("PackBytes<{order}, {shape}>");
             }
             Scheme::ShortCodewords => format!("ShortCodewords<{threads}>"),
             Scheme::Codewords => "Codewords".into(),
             Scheme::Lookup => format!("Lookup<{order}, {threads}>"),
             golomb => format!("{golomb:?}<u{}>", 8 * element_bytes.max(&4)),
         };
-        format!(
-            "{direction:?}Codes<{order}, {field}, {fold}, {scheme}, {segmented}, {tile}, {queue_bytes}, {min_blocks}>"
-        )
+        format!("{direction:?}Codes<{order}, {field}, {fold}, {scheme}, {segmented}, {shape}>")
     }
 }
 
@@ -81,30 +81,30 @@ impl Kernel {
     pub fn sample_codes() -> Vec<Self> {
         use Direction::{Pack, Unpack};
         use Scheme::*;
-        let (integer, quantized) = (FieldClass::Integer, FieldClass::Quantized { brain: false });
-        let kernel = |direction, field: &FieldClass, element_bytes, fold, scheme, msb| {
-            let fields = FieldClass::Coded(Box::new(Coded { field: field.clone(), fold, scheme }));
-            Self { direction, msb, fields, element_bytes, segmented: false }
+        let (integer, quantized) = (FieldClass::Integer, FieldClass::Quantized { is_bf16: false });
+        let kernel = |direction, field, element_bytes, fold, scheme, msb| {
+            let family = Family::Codes(Coded { field, fold, scheme });
+            Self { direction, msb, family, element_bytes, segmented: false }
         };
         let mut kernels = vec![
-            kernel(Pack, &integer, 1, Fold::None, Bytes, false),
-            kernel(Pack, &integer, 1, Fold::None, Bytes, true),
-            kernel(Pack, &integer, 2, Fold::Zigzag, Histogram, false),
-            kernel(Pack, &quantized, 4, Fold::None, Histogram, false),
-            Self { segmented: true, ..kernel(Pack, &integer, 2, Fold::Zigzag, Rice, true) },
-            kernel(Unpack, &integer, 1, Fold::Zigzag, Lookup, true),
+            kernel(Pack, integer, 1, Fold::None, Bytes, false),
+            kernel(Pack, integer, 1, Fold::None, Bytes, true),
+            kernel(Pack, integer, 2, Fold::Zigzag, Histogram, false),
+            kernel(Pack, quantized, 4, Fold::None, Histogram, false),
+            Self { segmented: true, ..kernel(Pack, integer, 2, Fold::Zigzag, Rice, true) },
+            kernel(Unpack, integer, 1, Fold::Zigzag, Lookup, true),
         ];
         for (field, element_bytes, fold, scheme, msb) in [
-            (&integer, 1, Fold::None, ShortCodewords, false),
-            (&integer, 2, Fold::Zigzag, ShortCodewords, true),
-            (&integer, 2, Fold::None, Codewords, true),
-            (&quantized, 4, Fold::None, Codewords, false),
-            (&integer, 4, Fold::None, Rice, false),
-            (&integer, 2, Fold::Zigzag, Rice, true),
-            (&integer, 8, Fold::None, Rice, true),
-            (&integer, 4, Fold::None, ExpGolomb, true),
-            (&integer, 4, Fold::Signed, SignedExpGolomb, false),
-            (&integer, 8, Fold::Signed, SignedExpGolomb, false),
+            (integer, 1, Fold::None, ShortCodewords, false),
+            (integer, 2, Fold::Zigzag, ShortCodewords, true),
+            (integer, 2, Fold::None, Codewords, true),
+            (quantized, 4, Fold::None, Codewords, false),
+            (integer, 4, Fold::None, Rice, false),
+            (integer, 2, Fold::Zigzag, Rice, true),
+            (integer, 8, Fold::None, Rice, true),
+            (integer, 4, Fold::None, ExpGolomb, true),
+            (integer, 4, Fold::Signed, SignedExpGolomb, false),
+            (integer, 8, Fold::Signed, SignedExpGolomb, false),
         ] {
             let reading =
                 if matches!(scheme, ShortCodewords | Codewords) { Lookup } else { scheme };

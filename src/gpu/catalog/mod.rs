@@ -2,12 +2,14 @@
 //!
 //! The build scripts include this module, so it uses nothing else from the crate.
 
+mod adaptive;
 pub mod codes;
-mod field_class;
+mod fields;
+mod fixed;
 mod shape;
 pub mod stuffing;
 
-pub use field_class::FieldClass;
+pub use fields::FieldClass;
 pub use shape::Shape;
 
 /// The kernel that runs before each launch.
@@ -48,126 +50,111 @@ pub enum Direction {
     Unpack,
 }
 
+/// One of the kernels that pack or unpack.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Kernel {
     pub direction: Direction,
     pub msb: bool,
-    pub fields: FieldClass,
+    pub family: Family,
     /// For a record, the bytes of all its elements.
     pub element_bytes: u32,
     pub segmented: bool,
 }
 
+/// The C++ template that a kernel is made from. Each format has one or two.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Family {
+    /// The fixed format, with one field in each item.
+    Fixed(FieldClass),
+    /// The fixed format, with several. For each array it has the class and the element's bytes of
+    /// each field in a row.
+    Records(Vec<Vec<(FieldClass, u32)>>),
+    Codes(codes::Coded),
+    Adaptive,
+    /// Finds the frames of an adaptive stream that has no index.
+    FrameFinder,
+}
+
 impl Kernel {
     /// Every kernel whose source does not depend on a layout.
     pub fn all() -> Vec<Self> {
-        use FieldClass::*;
-        let plain = [Integer, UnsignedWidths, SignedWidths, FloatWidths, SaturatingInteger];
-        let floats = [false, true].map(|brain| [Quantized { brain }, SmallFloat { brain }]);
-        let mut kernels = Vec::new();
-        for fields in plain.iter().chain(floats.as_flattened()) {
-            for &element_bytes in fields.element_sizes() {
-                for direction in [Direction::Pack, Direction::Unpack] {
-                    if (fields, direction) == (&SaturatingInteger, Direction::Unpack) {
-                        continue;
-                    }
-                    for (msb, segmented) in
-                        [(false, false), (true, false), (false, true), (true, true)]
-                    {
-                        let fields = fields.clone();
-                        kernels.push(Self { direction, msb, fields, element_bytes, segmented });
-                    }
-                }
-            }
-        }
-        for &element_bytes in Adaptive.element_sizes() {
-            let (direction, msb, segmented) = (Direction::Unpack, false, false);
-            let unpack = Self { direction, msb, fields: Adaptive, element_bytes, segmented };
-            kernels.extend([Self { direction: Direction::Pack, ..unpack.clone() }, unpack.clone()]);
-            kernels.extend(unpack.frame_finder());
-        }
-        kernels
+        [fixed::all(), adaptive::all()].concat()
     }
 
     /// The kernel that makes an index for this one, if it cannot read without.
     pub fn frame_finder(&self) -> Option<Self> {
-        let needs_index =
-            self.fields == FieldClass::Adaptive && self.direction == Direction::Unpack;
-        needs_index.then_some(Self { fields: FieldClass::FrameFinder, ..*self })
-    }
-
-    /// The kernels for records that the tests run with no GPU.
-    pub fn sample_records() -> Vec<Self> {
-        use FieldClass::{Integer, Quantized, SmallFloat};
-        let quantized = |bytes| (Quantized { brain: false }, bytes);
-        let small = |bytes| (SmallFloat { brain: false }, bytes);
-        let point = vec![vec![quantized(4), small(4), (Integer, 4)], vec![(Integer, 4)]];
-        let mixed = vec![
-            vec![(Integer, 1), quantized(8), small(2)],
-            vec![(Integer, 2)],
-            vec![(Quantized { brain: true }, 2)],
-        ];
-        let samples = [
-            (vec![vec![quantized(4); 2]], false, false),
-            (vec![vec![quantized(4); 2]], true, true),
-            (point, true, false),
-            (mixed, false, true),
-            (vec![vec![(Integer, 8); 4]; 16], false, false),
-        ];
-        let both_ways = |(arrays, msb, segmented): (Vec<Vec<(FieldClass, u32)>>, _, _)| {
-            let element_bytes = arrays.iter().flatten().map(|&(_, bytes)| bytes).sum();
-            [Direction::Pack, Direction::Unpack].map(|direction| {
-                let fields = FieldClass::Record(arrays.clone());
-                Self { direction, msb, fields, element_bytes, segmented }
-            })
-        };
-        samples.into_iter().flat_map(both_ways).collect()
+        let needs_index = self.family == Family::Adaptive && self.direction == Direction::Unpack;
+        needs_index.then_some(Self { family: Family::FrameFinder, ..*self })
     }
 
     /// Whether it is compiled ahead of time, where there is an nvcc.
     pub fn is_everyday(&self) -> bool {
-        self.element_bytes == 4
-            && !self.segmented
-            && !matches!(self.fields, FieldClass::Record(_) | FieldClass::Coded(_))
+        let is_common = match self.family {
+            Family::Fixed(_) | Family::Adaptive | Family::FrameFinder => true,
+            Family::Records(_) | Family::Codes(_) => false,
+        };
+        is_common && self.element_bytes == 4 && !self.segmented
     }
 
-    /// Whether its tiles take tickets and look back.
+    /// Whether its tiles take tickets, and look back at earlier tiles to find their place.
     pub fn is_chained(&self) -> bool {
-        let sizes_itself = self.fields == FieldClass::Adaptive || self.fields.is_coded();
         self.segmented
-            || self.fields.takes_widths()
-            || (sizes_itself && self.direction == Direction::Pack)
+            || match self.family {
+                Family::Fixed(class) => class.takes_widths(),
+                Family::Records(_) | Family::FrameFinder => false,
+                Family::Codes(_) | Family::Adaptive => self.direction == Direction::Pack,
+            }
     }
 
-    /// Whether it converts the four elements of a word together.
-    fn takes_quads(&self) -> bool {
-        self.fields == FieldClass::Integer && self.element_bytes == 1 && !self.segmented
+    /// Whether the caller gives a width for each value.
+    pub fn takes_widths(&self) -> bool {
+        matches!(self.family, Family::Fixed(class) if class.takes_widths())
     }
 
-    pub fn entry(&self, shape: Shape) -> Entry {
-        let whole @ Shape { threads, thread_items, queue_bytes, min_blocks } = shape;
-        let Self { direction, segmented, .. } = self;
-        let order = if self.msb { "Msb" } else { "Lsb" };
-        let bits = self.element_bytes * 8;
-        let (kind, fields) = self.fields.name_and_class(bits, thread_items);
-        let shape = format!("{segmented}, {threads}, {thread_items}, {queue_bytes}, {min_blocks}");
-        let suffix = if *segmented { "_segments" } else { "" };
-        Entry {
-            name: format!("{direction:?}_{order}_{kind}{bits}{suffix}").to_lowercase(),
-            class: match self.fields {
-                FieldClass::Coded(ref coded) => coded.class(self, &fields, order, whole),
-                FieldClass::Record(_) => {
-                    format!("{direction:?}Records<{order}, {shape}, {fields}>")
-                }
-                FieldClass::Adaptive => {
-                    format!("adaptive::{direction:?}<{fields}, {threads}, {min_blocks}>")
-                }
-                FieldClass::FrameFinder => format!("adaptive::FindFrames<{fields}>"),
-                _ if self.takes_quads() => format!(
-                    "{direction:?}Quads<{order}, {threads}, {thread_items}, {queue_bytes}, {min_blocks}>"
-                ),
-                _ => format!("{direction:?}<{order}, {fields}, {shape}>"),
-            },
+    /// Whether its stream is whole bytes, so that a call starts at the next byte.
+    pub fn starts_on_byte(&self) -> bool {
+        match self.family {
+            Family::Fixed(_) | Family::Records(_) | Family::Codes(_) => false,
+            Family::Adaptive | Family::FrameFinder => true,
         }
+    }
+
+    /// The shape in which it runs fastest on an H100.
+    pub fn shape(&self) -> Shape {
+        match self.family {
+            Family::Fixed(class) => fixed::shape(self, class),
+            Family::Records(_) => fixed::record_shape(self),
+            Family::Codes(ref coded) => coded.shape(self),
+            Family::Adaptive => adaptive::shape(self),
+            Family::FrameFinder => adaptive::finder_shape(self),
+        }
+    }
+
+    /// Its name and its C++ class, in any shape.
+    pub fn entry(&self, shape: Shape) -> Entry {
+        let (Self { direction, segmented, .. }, bits) = (self, self.bits());
+        let (kind, class) = match self.family {
+            Family::Fixed(class) => (class.name(), fixed::class(self, class, shape)),
+            Family::Records(ref arrays) => ("records", fixed::record_class(self, arrays, shape)),
+            Family::Codes(ref coded) => ("codes", coded.class(self, shape)),
+            Family::Adaptive => ("adaptive", adaptive::class(self, shape)),
+            Family::FrameFinder => ("frame_finder", format!("adaptive::FindFrames<u{bits}>")),
+        };
+        let (order, suffix) = (self.order(), if *segmented { "_segments" } else { "" });
+        Entry { name: format!("{direction:?}_{order}_{kind}{bits}{suffix}").to_lowercase(), class }
+    }
+
+    fn bits(&self) -> u32 {
+        self.element_bytes * 8
+    }
+
+    /// The C++ name of its bit order.
+    fn order(&self) -> &'static str {
+        if self.msb { "Msb" } else { "Lsb" }
+    }
+
+    /// Picks one of two settings, for packing and for unpacking.
+    fn by_direction(&self, [pack, unpack]: [u32; 2]) -> u32 {
+        if self.direction == Direction::Pack { pack } else { unpack }
     }
 }

@@ -5,8 +5,10 @@ pub(crate) mod outliers;
 pub(crate) mod plan;
 pub(crate) mod real;
 
+use super::Encoding;
 use super::element::Class;
-use super::field::Field;
+use super::fields::field::lacks_range;
+use crate::float_mode::in_default_mode;
 use crate::{ElementType, Error, Layout, Result};
 use frame::{COUNT_BYTES, FRAME_VALUES, LEAD_BYTES};
 use real::Real;
@@ -21,23 +23,70 @@ pub(crate) enum Bound {
 }
 
 impl Bound {
-    pub(super) fn fault(self) -> Option<&'static str> {
-        let (Self::Absolute(bound) | Self::Relative(bound)) = self else { return None };
+    fn validate(self) -> Result<Self> {
+        let (Self::Absolute(bound) | Self::Relative(bound)) = self else { return Ok(self) };
         let reason = "a bound is finite and above zero, as in `abs:0.01`; for none, use `lossless`";
-        (!(bound.is_finite() && bound > 0.0)).then_some(reason)
+        in_default_mode(|| {
+            if bound.is_finite() && bound > 0.0 {
+                Ok(self)
+            } else {
+                Err(Error::invalid_layout(self, reason))
+            }
+        })
     }
 
-    pub(super) fn with_range(self, min: f64, max: f64) -> Self {
-        let Self::Relative(share) = self else { return self };
+    pub(super) fn needs_range(self) -> bool {
+        matches!(self, Self::Relative(_))
+    }
+
+    /// Turns a relative bound into an absolute one, for data from `min` to `max`.
+    pub(super) fn with_range(self, min: f64, max: f64) -> Result<Self> {
+        let Self::Relative(share) = self else { return Ok(self) };
         let span = max - min;
         let bound = if span.is_finite() { share * span } else { share * max - share * min };
-        // A reversed range or NaN gives a bound that is then refused.
-        if bound == 0.0 { Self::Lossless } else { Self::Absolute(bound.clamp(f64::MIN, f64::MAX)) }
+        if bound == 0.0 {
+            return Ok(Self::Lossless);
+        }
+        // A reversed range, or NaN, gives a bound that is refused.
+        Self::Absolute(bound.clamp(f64::MIN, f64::MAX)).validate()
     }
 
-    pub(super) fn mismatch(self, element: ElementType) -> Option<String> {
-        let suits = self == Self::Lossless || has_steps(element);
-        (!suits).then(|| "it is for f32 and f64; convert them, or use `lossless`".into())
+    fn check_element(self, element: ElementType) -> Result<()> {
+        if self != Self::Lossless && !has_steps(element) {
+            let reason = "it is for f32 and f64; convert them, or use `lossless`".into();
+            return Err(Error::UnsuitableElement { field: self.to_string(), element, reason });
+        }
+        if self.needs_range() {
+            return Err(lacks_range(self, "give the bound itself, as in `abs:0.01`"));
+        }
+        Ok(())
+    }
+}
+
+/// The parameters of an adaptive layout.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Adaptive {
+    pub bound: Bound,
+    /// The declared fill value, which is finite.
+    pub fill: Option<f64>,
+}
+
+impl Adaptive {
+    /// Readies it for elements of one type, if it suits them.
+    pub(crate) fn for_element(self, element: ElementType) -> Result<Codec> {
+        self.bound.check_element(element)?;
+        let limit = match (self.bound, element) {
+            (Bound::Absolute(bound), ElementType::F32) => f32::limit(bound),
+            (Bound::Absolute(bound), _) => f64::limit(bound),
+            _ => 0.0,
+        };
+        Ok(Codec { element, limit, fill: self.fill.and_then(|fill| element.pattern_of(fill)) })
+    }
+
+    /// The furthest that a value moves, if the layout suits the elements.
+    pub(super) fn max_error(self, element: ElementType) -> Option<f64> {
+        self.bound.check_element(element).ok()?;
+        Some(if let Bound::Absolute(bound) = self.bound { bound } else { 0.0 })
     }
 }
 
@@ -63,7 +112,7 @@ impl Codec {
     }
 
     pub(crate) fn element_bytes(self) -> usize {
-        self.element.bits() as usize / 8
+        self.element.byte_len()
     }
 
     /// Codes, and all arithmetic on them, wrap at this many bits.
@@ -97,6 +146,10 @@ pub(crate) fn max_bits(element: ElementType, count: usize) -> u64 {
 }
 
 impl Layout {
+    fn adaptive(bound: Bound) -> Self {
+        Self::of(Encoding::Adaptive(Adaptive { bound, fill: None }))
+    }
+
     /// `abs:E`: widths follow the data, and no `f32` or `f64` moves by more than `bound`.
     ///
     /// ```
@@ -109,18 +162,18 @@ impl Layout {
     /// # Ok::<(), warpbits::Error>(())
     /// ```
     pub fn absolute_error(bound: f64) -> Result<Self> {
-        Self::single(Field::Adaptive(Bound::Absolute(bound)))
+        Bound::Absolute(bound).validate().map(Self::adaptive)
     }
 
     /// `rel:E`: the same for a share of the data's range. It cannot be used until it is given
     /// [that range](Self::with_range).
     pub fn relative_error(share: f64) -> Result<Self> {
-        Self::single(Field::Adaptive(Bound::Relative(share)))
+        Bound::Relative(share).validate().map(Self::adaptive)
     }
 
     /// `lossless`: widths follow the data, and every bit of any element type is kept.
     pub fn lossless() -> Self {
-        Self::with_defaults(vec![Field::Adaptive(Bound::Lossless)])
+        Self::adaptive(Bound::Lossless)
     }
 
     /// Declares the value that marks missing data in an adaptive layout. Every element that equals
@@ -137,43 +190,24 @@ impl Layout {
     /// assert_eq!(warpbits::unpack::<f32>(&stream, &layout, 3)?[1], -99.9);
     /// # Ok::<(), warpbits::Error>(())
     /// ```
-    pub fn with_fill(self, fill: f64) -> Result<Self> {
-        if !self.is_adaptive() {
+    pub fn with_fill(mut self, fill: f64) -> Result<Self> {
+        let Encoding::Adaptive(adaptive) = &mut self.encoding else {
             let reason = "only an adaptive layout, such as `abs:0.01`, keeps a fill value itself";
             return Err(Error::invalid_layout(self, reason));
-        }
-        Ok(Self { fill: fill.is_finite().then_some(fill), ..self })
+        };
+        adaptive.fill = fill.is_finite().then_some(fill);
+        Ok(self)
     }
 
     /// The [declared fill value](Self::with_fill).
     pub fn fill(&self) -> Option<f64> {
-        self.fill
+        let Encoding::Adaptive(adaptive) = self.encoding else { return None };
+        adaptive.fill
     }
 
     /// Whether it is `abs:E`, `rel:E` or `lossless`.
     pub fn is_adaptive(&self) -> bool {
-        self.bound().is_some()
-    }
-
-    pub(super) fn bound(&self) -> Option<Bound> {
-        let Field::Adaptive(bound) = self.only_field()? else { return None };
-        Some(bound)
-    }
-
-    /// The codec, if this is an adaptive layout.
-    pub(crate) fn codec(&self, element: ElementType) -> Result<Option<Codec>> {
-        let Some(bound) = self.bound() else { return Ok(None) };
-        Field::Adaptive(bound).check_element(element)?;
-        let limit = match (bound, element) {
-            (Bound::Absolute(bound), ElementType::F32) => f32::limit(bound),
-            (Bound::Absolute(bound), _) => f64::limit(bound),
-            _ => 0.0,
-        };
-        Ok(Some(Codec {
-            element,
-            limit,
-            fill: self.fill.and_then(|fill| element.pattern_of(fill)),
-        }))
+        matches!(self.encoding, Encoding::Adaptive(_))
     }
 }
 

@@ -7,7 +7,7 @@ mod exact;
 
 use bitvec::prelude::*;
 
-use super::store;
+use super::bits::{load, store};
 use crate::layout::adaptive::frame::{FRAME_VALUES, LEAD_BYTES};
 use crate::layout::adaptive::{Codec, refuse_segments};
 use crate::{Error, Input, Order, Output, Result};
@@ -38,7 +38,7 @@ pub(crate) fn read(
     codec: Codec,
     input: Input<'_>,
     count: usize,
-    mut keep: impl FnMut(usize, Decoded),
+    keep: &mut dyn FnMut(usize, Decoded),
 ) -> Result<u64> {
     let bounds = frame_bounds(codec, input, count)?;
     for (first, frame) in (0..count).step_by(FRAME_VALUES).zip(bounds.windows(2)) {
@@ -61,7 +61,7 @@ pub(crate) fn frame_bounds(codec: Codec, input: Input<'_>, count: usize) -> Resu
     for first in (0..count).step_by(FRAME_VALUES) {
         let body = start.saturating_add(LEAD_BYTES as u64 * 8);
         input.check_end(body)?;
-        let body_bytes = super::load(input.bytes, Order::Lsb, start, 14);
+        let body_bytes = load(input.bytes, Order::Lsb, start, 14);
         if body_bytes > codec.max_body_bytes() as u64 {
             return Err(Error::DamagedFrame { index: first as u64 });
         }

@@ -28,7 +28,7 @@ pub fn is_float(element: ElementType) -> bool {
 }
 
 pub fn byte_len(element: ElementType) -> usize {
-    element.bits() as usize / 8
+    element.byte_len()
 }
 
 /// Two are equal if their bit patterns are. It prints as the fewest digits that read back the same.

@@ -78,7 +78,7 @@ pub fn data_range(
     fill: Option<f64>,
 ) -> Result<Option<RangeInclusive<f64>>> {
     let mut cell = Buffer::from(&[0; 8][..]);
-    cell.resize(element.bits() as usize / 8);
+    cell.resize(element.byte_len());
     let fill = fill.map(|fill| Value::from_float(element, fill).write(&mut cell));
     with_type!(element, T => {
         warpbits::data_range(values.values::<T>(), fill.map(|()| cell.values::<T>()[0]))

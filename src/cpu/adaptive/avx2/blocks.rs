@@ -1,0 +1,163 @@
+//! The blocks of an adaptive frame: eight fields that start on a byte, with a width of their own.
+
+use std::arch::x86_64::*;
+
+use crate::cpu::shared::bits::avx2::put_narrow::Placer;
+use crate::cpu::shared::bits::sink::Sink;
+use crate::cpu::shared::bits::source::Source;
+use crate::cpu::shared::simd::vector::{funnel, load_halves, splat};
+use crate::layout::adaptive::frame::{BLOCK_VALUES, BlockClass, FRAME_VALUES};
+
+const BLOCKS: usize = FRAME_VALUES / BLOCK_VALUES;
+
+/// What is known of a block from its class. Looking it up is quicker than working it out.
+#[derive(Clone, Copy)]
+#[repr(C, align(128))]
+struct Shape {
+    /// Gives each lane the 4 bytes where its field starts.
+    shuffle: [u8; 32],
+    /// The bits of those that come before the field.
+    skips: [u32; 8],
+    width: u32,
+    mask: u32,
+    bias: u32,
+}
+
+/// For the classes of up to 32 bits. The rest, up to a power of two, spare a bounds check.
+static SHAPES: [Shape; 64] = {
+    let mut shapes = [Shape { shuffle: [0; 32], skips: [0; 8], width: 0, mask: 0, bias: 0 }; 64];
+    let mut class = 1;
+    while class <= 33 {
+        let (shape, width) = (&mut shapes[class], BlockClass(class as u8).width());
+        (shape.width, shape.bias) = (width, BlockClass(class as u8).bias() as u32);
+        shape.mask = u32::MAX >> (32 - width);
+        let mut byte = 0;
+        while byte < 32 {
+            let (lane, half_start) = (byte / 4, byte / 16 * (width / 2));
+            shape.shuffle[byte as usize] = (lane * width / 8 - half_start + byte % 4) as u8;
+            shape.skips[lane as usize] = lane * width % 8;
+            byte += 1;
+        }
+        class += 1;
+    }
+    shapes
+};
+
+/// The widest fields that [`put_narrow`] takes: it multiplies by `2^width` as an `i16`.
+const NARROW_BITS: u32 = 14;
+
+/// The operands of each step of [`put_narrow`].
+#[derive(Clone, Copy)]
+#[repr(C, align(128))]
+struct Joins {
+    biases: [u16; 8],
+    pair_factors: [[u16; 2]; 4],
+    four_shifts: [u64; 2],
+    /// Moves the second four to its place within a byte.
+    skips: [u64; 2],
+    /// Moves it on by whole bytes, and drops the first.
+    shuffle: [u8; 16],
+    width: u32,
+}
+
+/// For each class of narrow fields.
+static JOINS: [Joins; NARROW_BITS as usize + 2] = {
+    let mut table = [Joins::new(BlockClass(0)); _];
+    let mut class = 1;
+    while class < table.len() {
+        table[class] = Joins::new(BlockClass(class as u8));
+        class += 1;
+    }
+    table
+};
+
+impl Joins {
+    const fn new(class: BlockClass) -> Self {
+        let (width, mut shuffle, mut byte) = (class.width(), [0x80; 16], 0);
+        while byte < 8 {
+            shuffle[width as usize / 2 + byte] = 8 + byte as u8;
+            byte += 1;
+        }
+        Self {
+            biases: [class.bias() as u16; 8],
+            pair_factors: [[1, 1 << width]; 4],
+            four_shifts: [2 * width as u64; 2],
+            skips: [0, 4 * width as u64 % 8],
+            shuffle,
+            width,
+        }
+    }
+}
+
+/// Gives the number of blocks that it wrote.
+#[target_feature(enable = "avx2,bmi1,bmi2")]
+pub(super) fn put(
+    sink: &mut Sink<'_>,
+    residuals: &[i32; FRAME_VALUES],
+    classes: &[u8; BLOCKS],
+    widest: u32,
+) -> usize {
+    let bytes = sink.bytes.get_mut(sink.byte_offset..).unwrap_or_default();
+    let blocks = residuals.as_chunks::<BLOCK_VALUES>().0.iter().zip(classes);
+    let (mut done, mut byte_len) = (0, 0u32);
+    for (&block, &class) in blocks {
+        let Some(window) = bytes.get_mut(byte_len as usize..byte_len as usize + 32) else { break };
+        // Both ways do widths from 8 on. Each frame leans to one, so the branch is predictable.
+        byte_len += if widest <= NARROW_BITS || BlockClass(class).width() < 8 {
+            put_narrow(window, block, &JOINS[usize::from(class) % JOINS.len()])
+        } else {
+            let Shape { width, bias, .. } = SHAPES[usize::from(class) % SHAPES.len()];
+            let fields = _mm256_add_epi32(bytemuck::cast(block), splat(bias));
+            Placer::<false>::new(width, 0, 0).place(fields, window);
+            width
+        };
+        done += 1;
+    }
+    sink.skip(byte_len as usize, 0);
+    done
+}
+
+/// Joins the fields in pairs, those in fours, and those into one. Gives their width.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn put_narrow(window: &mut [u8], residuals: [i32; BLOCK_VALUES], joins: &Joins) -> u32 {
+    let [low, high]: [__m128i; 2] = bytemuck::cast(residuals);
+    let fields = _mm_add_epi16(_mm_packs_epi32(low, high), bytemuck::cast(joins.biases));
+    let pairs = _mm_madd_epi16(fields, bytemuck::cast(joins.pair_factors));
+    let seconds = _mm_sllv_epi64(_mm_srli_epi64::<32>(pairs), bytemuck::cast(joins.four_shifts));
+    let fours = _mm_or_si128(_mm_blend_epi32::<0b1010>(pairs, _mm_setzero_si128()), seconds);
+    let skipped = _mm_sllv_epi64(fours, bytemuck::cast(joins.skips));
+    let second = _mm_shuffle_epi8(skipped, bytemuck::cast(joins.shuffle));
+    window[..16].copy_from_slice(bytemuck::bytes_of(&_mm_or_si128(_mm_move_epi64(fours), second)));
+    joins.width
+}
+
+/// Gives the number of blocks that it read.
+#[target_feature(enable = "avx2,bmi1,bmi2")]
+pub(super) fn get(
+    source: &mut Source<'_>,
+    residuals: &mut [i32; FRAME_VALUES],
+    classes: &[u8; BLOCKS],
+    widest: u32,
+) -> usize {
+    let (bytes, mut done, mut byte_len) = (source.rest().0, 0, 0u32);
+    for (block, &class) in residuals.as_chunks_mut::<BLOCK_VALUES>().0.iter_mut().zip(classes) {
+        let Some(window) = bytes.get(byte_len as usize..byte_len as usize + 48) else { break };
+        let shape = &SHAPES[usize::from(class) % SHAPES.len()];
+        let (high_offset, skips) = ((shape.width / 2 % 32) as usize, bytemuck::cast(shape.skips));
+        let words = |at| {
+            let halves = load_halves(&window[at..], &window[at + high_offset..]);
+            _mm256_shuffle_epi8(halves, bytemuck::cast(shape.shuffle))
+        };
+        // Up to 26 bits no field reaches into a fifth byte.
+        let bits = match widest <= 26 {
+            true => _mm256_srlv_epi32(words(0), skips),
+            false => funnel::<false>(words(0), words(1), skips),
+        };
+        let fields = _mm256_and_si256(bits, splat(shape.mask));
+        *block = bytemuck::cast(_mm256_sub_epi32(fields, splat(shape.bias)));
+        (done, byte_len) = (done + 1, byte_len + shape.width);
+    }
+    source.bit_offset += 8 * u64::from(byte_len);
+    done
+}

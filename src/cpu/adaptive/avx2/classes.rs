@@ -1,0 +1,120 @@
+//! Judging the blocks of an adaptive frame, eight at a time.
+//!
+//! Each block is one vector, and is reduced to one number. Reducing eight together takes seven
+//! steps in all, where each alone would take three.
+
+use std::arch::x86_64::*;
+
+use crate::cpu::shared::simd::vector::splat;
+use crate::layout::adaptive::frame::{BLOCK_VALUES, FRAME_VALUES, GROUP_VALUES, GROUPS, Predictor};
+
+/// The class of each block.
+#[target_feature(enable = "avx2")]
+pub(super) fn classify(residuals: &[i32; FRAME_VALUES]) -> [u8; FRAME_VALUES / BLOCK_VALUES] {
+    let mut all = [[0u8; 8]; FRAME_VALUES / BLOCK_VALUES / 8];
+    for (bytes, blocks) in all.iter_mut().zip(residuals.as_chunks::<64>().0) {
+        let classes = classes(unite(|block| load(blocks, BLOCK_VALUES * block)));
+        let halves = _mm_packus_epi32(
+            _mm256_castsi256_si128(classes),
+            _mm256_extracti128_si256::<1>(classes),
+        );
+        *bytes = _mm_cvtsi128_si64(_mm_packus_epi16(halves, halves)).to_le_bytes();
+    }
+    bytemuck::cast(all)
+}
+
+/// The bits that a constant, a delta and a second delta give the sampled blocks, and that constant,
+/// counted from the first code.
+#[target_feature(enable = "avx2")]
+pub(super) fn sample(codes: &[i32; FRAME_VALUES]) -> ([u32; 3], i32) {
+    let zero = _mm256_setzero_si256();
+    let (mut delta, mut second_delta, mut extremes) = (zero, zero, [[zero; 2]; GROUPS / 8]);
+    for (ends, groups) in extremes.iter_mut().zip(codes.as_chunks::<{ 8 * GROUP_VALUES }>().0) {
+        let block = |group: usize, back: usize| {
+            load(groups, group * GROUP_VALUES + Predictor::SAMPLED_BLOCK * BLOCK_VALUES - back)
+        };
+        let deltas = |group, back| _mm256_sub_epi32(block(group, back), block(group, back + 1));
+        delta = add_widths(delta, unite(|group| deltas(group, 0)));
+        let seconds = |group| _mm256_sub_epi32(deltas(group, 0), deltas(group, 1));
+        second_delta = add_widths(second_delta, unite(seconds));
+        let offsets = |group| _mm256_sub_epi32(block(group, 0), _mm256_set1_epi32(codes[0]));
+        *ends = [
+            reduce(offsets, |left, right| _mm256_min_epi32(left, right)),
+            reduce(offsets, |left, right| _mm256_max_epi32(left, right)),
+        ];
+    }
+
+    let sum =
+        |lanes| bytemuck::cast::<__m256i, [i32; 8]>(lanes).into_iter().map(i64::from).sum::<i64>();
+    // The mean of two, rounded up, with no overflow.
+    let midpoints = |&[low, high]: &[__m256i; 2]| {
+        let half_difference = _mm256_srai_epi32::<1>(_mm256_xor_si256(low, high));
+        sum(_mm256_sub_epi32(_mm256_or_si256(low, high), half_difference))
+    };
+    let midpoints: i64 = extremes.iter().map(midpoints).sum();
+    let centre = ((midpoints + GROUPS as i64 / 2) >> GROUPS.ilog2()) as i32;
+    let mut constant = zero;
+    for [low, high] in extremes {
+        let folded = |end| fold(_mm256_sub_epi32(end, _mm256_set1_epi32(centre)));
+        constant = add_widths(constant, _mm256_or_si256(folded(low), folded(high)));
+    }
+    ([sum(constant) as u32, sum(delta) as u32, sum(second_delta) as u32], centre)
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn load(numbers: &[i32], at: usize) -> __m256i {
+    bytemuck::pod_read_unaligned(bytemuck::cast_slice(&numbers[at..at + 8]))
+}
+
+/// The zigzag fold: 0, -1, 1, -2 and so on become 0, 1, 2, 3.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn fold(residuals: __m256i) -> __m256i {
+    _mm256_xor_si256(_mm256_add_epi32(residuals, residuals), _mm256_srai_epi32::<31>(residuals))
+}
+
+/// For each of eight blocks, the OR of its folded residuals.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn unite(block: impl Fn(usize) -> __m256i) -> __m256i {
+    reduce(|at| fold(block(at)), |left, right| _mm256_or_si256(left, right))
+}
+
+/// Lane `i` of the result is all the lanes of `block(i)`, combined.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn reduce(
+    block: impl Fn(usize) -> __m256i,
+    combine: impl Fn(__m256i, __m256i) -> __m256i,
+) -> __m256i {
+    let two = |at: usize| {
+        let (left, right) = (block(at), block(at + 1));
+        combine(_mm256_unpacklo_epi32(left, right), _mm256_unpackhi_epi32(left, right))
+    };
+    let four = |at: usize| {
+        let (left, right) = (two(at), two(at + 2));
+        combine(_mm256_unpacklo_epi64(left, right), _mm256_unpackhi_epi64(left, right))
+    };
+    let (left, right) = (four(0), four(4));
+    combine(_mm256_blend_epi32::<0xf0>(left, right), _mm256_permute2x128_si256::<0x21>(left, right))
+}
+
+/// The class for each union: the union itself up to 3, and then one more than its bits.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn classes(unions: __m256i) -> __m256i {
+    // A float's exponent counts the bits. With the second bit clear, rounding cannot raise it. With
+    // bit 31 set the float is negative, and the limit applies.
+    let sparse = _mm256_andnot_si256(_mm256_srli_epi32::<1>(unions), unions);
+    let exponents = _mm256_srli_epi32::<23>(_mm256_castps_si256(_mm256_cvtepi32_ps(sparse)));
+    let classes = _mm256_min_epu32(_mm256_sub_epi32(exponents, splat(125)), splat(33));
+    _mm256_min_epu32(classes, unions)
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn add_widths(sums: __m256i, unions: __m256i) -> __m256i {
+    let classes = classes(unions);
+    _mm256_add_epi32(_mm256_add_epi32(sums, classes), _mm256_cmpgt_epi32(classes, splat(1)))
+}

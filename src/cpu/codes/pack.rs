@@ -1,0 +1,150 @@
+//! Arrays to streams of codes.
+
+use std::ops::Range;
+
+use super::numbers::{Converter, Outcome};
+use super::put::{Code, Unary};
+use super::short::ShortCodes;
+use crate::cpu::shared::bits::given::{self, sum_and_widest};
+use crate::cpu::shared::bits::given_masks::GivenMasks;
+use crate::cpu::shared::bits::sink::with_order;
+use crate::cpu::shared::simd::isa::Isa;
+use crate::cpu::shared::tasks::plan::{Plan, Span};
+use crate::cpu::shared::tasks::segments::SegmentCursor;
+use crate::cpu::shared::tasks::writer::{write_new, write_tasks};
+use crate::layout::codes::{Coded, Scheme};
+use crate::{ElementType, Order, Output, Result, Segments, Stream};
+
+/// SegmentCursor `$body` with `$code` as the function from a number to its code, so that each scheme has a
+/// loop of its own.
+macro_rules! with_scheme {
+    ($values:expr, $code:ident => $body:expr) => {
+        match ($values.scheme, $values.converter.folder) {
+            (Scheme::Rice(order), _) => {
+                let $code = move |number| Unary::rice(number, order);
+                $body
+            }
+            (Scheme::ExpGolomb(order), folder) => {
+                let $code = move |number| Unary::exp_golomb(folder.in_full(number), order);
+                $body
+            }
+            (Scheme::Prefix(code), _) => {
+                let $code = move |number| code.codeword(number as usize);
+                $body
+            }
+        }
+    };
+}
+
+pub(crate) fn pack(
+    coded: Coded<'_>,
+    array: &[u8],
+    segments: Option<&Segments>,
+) -> Result<(Stream, Vec<u64>)> {
+    let values = Values::new(coded, array);
+    segments.map_or(Ok(()), |segments| segments.check(values.count()))?;
+    let plan = values.plan(segments, 0)?;
+    write_new(&plan, segments, &|output| values.write(&plan, output))
+}
+
+pub(crate) fn pack_into(coded: Coded<'_>, array: &[u8], output: Output<'_>) -> Result<u64> {
+    let values = Values::new(coded, array);
+    output.check_segments(values.count())?;
+    values.write(&values.plan(output.segments, output.bit_offset)?, output)
+}
+
+/// An array, and the code to write it in.
+struct Values<'a> {
+    order: Order,
+    scheme: Scheme<'a>,
+    converter: Converter,
+    bytes: &'a [u8],
+}
+
+impl<'a> Values<'a> {
+    fn new(coded: Coded<'a>, bytes: &'a [u8]) -> Self {
+        let converter = Converter::new(coded.symbols);
+        Self { order: coded.order(), scheme: coded.scheme, converter, bytes }
+    }
+
+    fn count(&self) -> usize {
+        self.bytes.len() / self.converter.stride.row_bytes
+    }
+
+    /// Measures every code, and so finds any value that has none.
+    fn plan(&self, segments: Option<&Segments>, start_bit: u64) -> Result<Plan> {
+        let count = self.count();
+        let isa = Isa::detect();
+        Plan::measured(self.order, count, segments, start_bit, &|items: Range<usize>| {
+            let (mut span, mut runs) =
+                (Span::default(), SegmentCursor::new(segments, count, items.start));
+            // Lengths are the same in either order, and this one reverses nothing.
+            let mut short = ShortCodes::new(isa, self.scheme, Order::Msb);
+            let mut measure = |numbers: &[u64]| {
+                runs.take(numbers.len()).try_for_each(|(run, padding)| {
+                    let bit_count = match short.make(&numbers[run.clone()]) {
+                        Some((_, widths)) => sum_and_widest(isa, widths).0,
+                        None => with_scheme!(self, code => sum_bits(isa, numbers, run, code))?,
+                    };
+                    span.push(bit_count, padding);
+                    Ok(())
+                })
+            };
+            // Even with no items there may be empty segments to pad.
+            let outcome =
+                measure(&[]).and_then(|()| self.converter.numbers(self.bytes, items, &mut measure));
+            outcome.map(|()| span).map_err(|(fault, index)| fault.at(index as u64))
+        })
+    }
+
+    fn write(&self, plan: &Plan, output: Output<'_>) -> Result<u64> {
+        write_tasks(plan, output, &|writer, items| {
+            let mut short = ShortCodes::new(plan.isa, self.scheme, plan.order);
+            let mut write = |numbers: &[u64]| {
+                writer.write(numbers.len(), |sink, run| {
+                    if let Some((fields, widths)) = short.make(&numbers[run.clone()]) {
+                        let masks = GivenMasks::new(ElementType::U32);
+                        return given::put(plan.isa, sink, fields, widths, masks);
+                    }
+                    with_scheme!(self, code => with_order!(plan.order, MSB => sink.with_isa(
+                        plan.isa,
+                        #[inline(always)]
+                        move |sink| {
+                            for &number in &numbers[run] {
+                                code(number).put::<MSB>(sink);
+                            }
+                        },
+                    )));
+                    true
+                });
+                Ok(())
+            };
+            self.converter.numbers(self.bytes, items, &mut write).map_err(|(_, index)| index)
+        })
+    }
+}
+
+fn sum_bits<C: Code>(
+    isa: Isa,
+    numbers: &[u64],
+    run: Range<usize>,
+    code: impl Fn(u64) -> C,
+) -> Outcome<u64> {
+    let codes = numbers[run.clone()].iter().map(|&number| code(number));
+    let (sum, all_sound) = isa.run(
+        #[inline(always)]
+        || {
+            let (mut sum, mut all_sound) = (0u64, true);
+            for code in codes.clone() {
+                (sum, all_sound) =
+                    (sum.wrapping_add(code.bit_count()), all_sound & code.is_sound());
+            }
+            (sum, all_sound)
+        },
+    );
+    if all_sound {
+        Ok(sum)
+    } else {
+        Err((C::FAULT, run.start + codes.take_while(|code| code.is_sound()).count()))
+    }
+}

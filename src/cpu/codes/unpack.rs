@@ -1,0 +1,111 @@
+//! Streams of codes to arrays, and to their index.
+
+use super::get::Decoder;
+use super::numbers::{Converter, Outcome};
+use crate::cpu::shared::simd::isa::Isa;
+use crate::cpu::shared::tasks::segments::SegmentCursor;
+use crate::cpu::shared::tuning::TILE_ITEMS;
+use crate::error::zeroed_vec;
+use crate::layout::codes::fold::Folder;
+use crate::layout::codes::{Coded, Fault};
+use crate::layout::index::{INDEX_SHIFT, RUN_ITEMS, code_index_len, index_len, set_run_bits};
+use crate::{Error, Input, Result};
+
+/// Every code has a bit, which refuses a count that the stream cannot hold before it is allocated.
+pub(crate) fn check_input(input: Input<'_>, count: usize) -> Result<()> {
+    input.check_segments(count)?;
+    input.check_end(input.bit_offset.saturating_add(count as u64))
+}
+
+pub(crate) fn unpack_into(coded: Coded<'_>, input: Input<'_>, array: &mut [u8]) -> Result<u64> {
+    let converter = Converter::new(coded.symbols);
+    let count = array.len() / converter.stride.row_bytes;
+    let mut fields = Fields::new(coded, input, count)?;
+    converter.fill(array, &mut |tile| fields.read(tile)).map_err(at_index)?;
+    fields.finish()
+}
+
+/// Adds each of `count` codes to the entry of `counts` for its length, or else to the last.
+pub(crate) fn count_widths(
+    coded: Coded<'_>,
+    input: Input<'_>,
+    count: usize,
+    counts: &mut [u64],
+) -> Result<()> {
+    let (mut fields, mut buffer) = (Fields::new(coded, input, count)?, [0; TILE_ITEMS]);
+    let last = counts.len() as u64 - 1;
+    for first in (0..count).step_by(TILE_ITEMS) {
+        let tile = &mut buffer[..TILE_ITEMS.min(count - first)];
+        fields.read(tile).map_err(|(fault, index)| at_index((fault, first + index)))?;
+        for &field in &*tile {
+            let number = fields.folder.in_full(fields.folder.fold(field));
+            counts[coded.scheme.length(number).min(last) as usize] += 1;
+        }
+    }
+    fields.finish().map(drop)
+}
+
+fn at_index((fault, index): (Fault, usize)) -> Error {
+    fault.at(index as u64)
+}
+
+/// Reads the fields that a stream's codes stand for, and passes over any segments' padding.
+struct Fields<'a> {
+    isa: Isa,
+    folder: Folder,
+    decoder: Decoder<'a>,
+    runs: SegmentCursor<'a>,
+    input: Input<'a>,
+}
+
+impl<'a> Fields<'a> {
+    fn new(coded: Coded<'a>, input: Input<'a>, count: usize) -> Result<Self> {
+        check_input(input, count)?;
+        let mut fields = Self {
+            isa: Isa::detect(),
+            folder: coded.symbols.folder(),
+            decoder: Decoder::new(input, coded.order(), coded.scheme),
+            runs: SegmentCursor::new(input.segments, count, 0),
+            input,
+        };
+        // Even with no items there may be empty segments to pass.
+        fields.read(&mut []).map_err(at_index)?;
+        Ok(fields)
+    }
+
+    fn read(&mut self, fields: &mut [u64]) -> Outcome {
+        self.runs.take(fields.len()).try_for_each(|(run, padding)| {
+            let read = self.decoder.fields(self.isa, self.folder, &mut fields[run.clone()]);
+            let place = &mut self.decoder.source.bit_offset;
+            *place += padding.map_or(0, |padding| padding.bits_after(*place).into());
+            read.map_err(|(fault, index)| (fault, run.start + index))
+        })
+    }
+
+    /// The bit at which the fields ended.
+    fn finish(self) -> Result<u64> {
+        let end_bit = self.decoder.source.bit_offset;
+        self.input.check_end(end_bit).map(|()| end_bit)
+    }
+}
+
+/// The input has no segments.
+pub(crate) fn build_index(coded: Coded<'_>, input: Input<'_>, count: usize) -> Result<Vec<u64>> {
+    check_input(input, count)?;
+    let mut index: Vec<u64> = zeroed_vec(code_index_len(count) as u64)?;
+    let (offsets, lengths) = index.split_at_mut(index_len(count));
+    let (isa, folder) = (Isa::detect(), coded.symbols.folder());
+    let (mut decoder, mut fields) =
+        (Decoder::new(input, coded.order(), coded.scheme), [0; RUN_ITEMS]);
+    for first in (0..count).step_by(RUN_ITEMS) {
+        let start = decoder.source.bit_offset;
+        if first.is_multiple_of(1 << INDEX_SHIFT) {
+            offsets[first >> INDEX_SHIFT] = start;
+        }
+        let read = decoder.fields(isa, folder, &mut fields[..RUN_ITEMS.min(count - first)]);
+        read.map_err(|(fault, index)| fault.at((first + index) as u64))?;
+        set_run_bits(lengths, first / RUN_ITEMS, decoder.source.bit_offset - start);
+    }
+    offsets[offsets.len() - 1] = decoder.source.bit_offset;
+    Ok(index)
+}

@@ -1,0 +1,237 @@
+//! One task of a call on a plain array, whose elements are given as bytes.
+
+use std::ops::Range;
+
+use crate::cpu::shared::bits::given_masks::GivenMasks;
+use crate::cpu::shared::bits::{given, narrow, wide};
+use crate::cpu::shared::simd::lanes::{self, Lane, Stage, tiles};
+use crate::cpu::shared::simd::prefetch::prefetch_after;
+use crate::cpu::shared::simd::stride::Stride;
+use crate::cpu::shared::tasks::reader::Reader;
+use crate::cpu::shared::tasks::writer::Writer;
+use crate::cpu::shared::tuning::TILE_ITEMS;
+use crate::cpu::shared::{Fits, convert};
+use crate::layout::fields::conversion::Conversion;
+use crate::layout::fields::masks::Masks;
+use crate::layout::format::Fields;
+use crate::{ElementType, Format};
+
+/// How the elements of an array become fields.
+pub(super) struct Coding<'a> {
+    pub stride: Stride,
+    kind: Kind<'a>,
+}
+
+enum Kind<'a> {
+    /// Integer fields of elements that take 32-bit lanes, which the bit movers convert as they go.
+    Masked(Masks),
+    Converted(Conversion, u32),
+    Given(&'a [u8], GivenMasks),
+}
+
+impl<'a> Coding<'a> {
+    /// `format` has one field, which suits `element`.
+    pub(super) fn new(format: Format<'a>, element: ElementType) -> Self {
+        let kind = match format.fields {
+            Fields::Widths(widths) => Kind::Given(widths, GivenMasks::new(element)),
+            Fields::Layout(_) => {
+                let field = format.field(element, 0);
+                match Conversion::new(field, element, format.options) {
+                    Conversion::Integer(masks) if element.bits() <= 32 => Kind::Masked(masks),
+                    conversion => Kind::Converted(conversion, field.width()),
+                }
+            }
+        };
+        Self { stride: Stride::dense(element.byte_len()), kind }
+    }
+
+    /// Writes `items` of `array`.
+    pub(super) fn write(&self, writer: &mut Writer<'_>, items: Range<usize>, array: &[u8]) -> Fits {
+        match self.kind {
+            // These need no stage, so nothing is gained by tiles.
+            Kind::Masked(_) | Kind::Given(..) if self.stride.is_lanes::<u32>() => {
+                let patterns = &bytemuck::cast_slice(array)[items.clone()];
+                self.write_lanes::<u32>(writer, items.start, patterns, &mut [], &mut [])
+            }
+            _ if self.stride.element_bytes == 8 => self.write_tiles::<u64>(writer, items, array),
+            _ => self.write_tiles::<u32>(writer, items, array),
+        }
+    }
+
+    fn write_tiles<L: Lane>(
+        &self,
+        writer: &mut Writer<'_>,
+        items: Range<usize>,
+        array: &[u8],
+    ) -> Fits {
+        let (mut stage, mut codes, mut short) =
+            (Stage::<L>::new(), Stage::<L>::new(), Stage::<u32>::new());
+        tiles(items, TILE_ITEMS).try_for_each(|tile| {
+            let rows = &array[self.stride.bytes(tile.clone())];
+            prefetch_after(rows);
+            let patterns = self.stride.load(writer.isa, rows, &mut stage.0);
+            self.write_lanes(writer, tile.start, patterns, &mut codes.0, &mut short.0)
+        })
+    }
+
+    fn write_lanes<L: Lane>(
+        &self,
+        writer: &mut Writer<'_>,
+        first: usize,
+        patterns: &[L],
+        codes: &mut [L],
+        short: &mut [u32],
+    ) -> Fits {
+        let (isa, len) = (writer.isa, patterns.len());
+        let search = |misfits: &dyn Fn(usize, u64) -> bool| {
+            let index = (0..len).find(|&index| misfits(index, patterns[index].into()));
+            index.map_or(Ok(()), Err)
+        };
+        match self.kind {
+            Kind::Masked(ref masks) => {
+                let patterns = bytemuck::cast_slice(patterns);
+                match writer.write(len, |sink, run| narrow::put(isa, sink, &patterns[run], masks)) {
+                    true => Ok(()),
+                    false => search(&|_, pattern| masks.encode(pattern).is_none()),
+                }
+            }
+            Kind::Given(widths, masks) => {
+                let widths = &widths[first..][..len];
+                match writer.write(len, |sink, run| {
+                    given::put(isa, sink, &patterns[run.clone()], &widths[run], masks)
+                }) {
+                    true => Ok(()),
+                    false => search(&|at, pattern| masks.encode(pattern, widths[at].into()).1 != 0),
+                }
+            }
+            Kind::Converted(ref conversion, width) => {
+                let codes = &mut codes[..len];
+                convert::encode(isa, conversion, patterns, codes)
+                    .map(|()| write_codes(writer, codes, width, short))
+            }
+        }
+        .map_err(|index| first + index)
+    }
+
+    /// Reads `items` into `rows`, which holds those alone.
+    pub(super) fn read(
+        &self,
+        reader: &mut Reader<'_>,
+        items: Range<usize>,
+        rows: &mut [u8],
+    ) -> Fits {
+        match self.kind {
+            Kind::Masked(_) | Kind::Given(..) if self.stride.is_lanes::<u32>() => {
+                let patterns = bytemuck::cast_slice_mut(rows);
+                self.read_lanes::<u32>(reader, items.start, patterns, &mut [], &mut [])
+            }
+            _ if self.stride.element_bytes == 8 => self.read_tiles::<u64>(reader, items, rows),
+            _ => self.read_tiles::<u32>(reader, items, rows),
+        }
+    }
+
+    fn read_tiles<L: Lane>(
+        &self,
+        reader: &mut Reader<'_>,
+        items: Range<usize>,
+        rows: &mut [u8],
+    ) -> Fits {
+        let (mut stage, mut codes, mut short) =
+            (Stage::<L>::new(), Stage::<L>::new(), Stage::<u32>::new());
+        let rows = rows.chunks_mut(TILE_ITEMS * self.stride.row_bytes);
+        items.step_by(TILE_ITEMS).zip(rows).try_for_each(|(first, rows)| {
+            prefetch_after(rows);
+            self.stride.fill(reader.isa, rows, &mut stage.0, |patterns| {
+                self.read_lanes(reader, first, patterns, &mut codes.0, &mut short.0)
+            })
+        })
+    }
+
+    fn read_lanes<L: Lane>(
+        &self,
+        reader: &mut Reader<'_>,
+        first: usize,
+        patterns: &mut [L],
+        codes: &mut [L],
+        short: &mut [u32],
+    ) -> Fits {
+        let (isa, len) = (reader.isa, patterns.len());
+        match self.kind {
+            Kind::Masked(ref masks) => {
+                let patterns = bytemuck::cast_slice_mut(patterns);
+                if reader
+                    .read(len, |source, run| narrow::get(isa, source, &mut patterns[run], masks))
+                {
+                    return Ok(());
+                }
+                let misfits = |&pattern: &u32| u64::from(pattern) & masks.unrepresentable != 0;
+                patterns.iter().position(misfits).map_or(Ok(()), Err)
+            }
+            Kind::Given(widths, masks) => {
+                let widths = &widths[first..][..len];
+                reader.read(len, |source, run| {
+                    given::get(isa, source, &mut patterns[run.clone()], &widths[run], masks);
+                    true
+                });
+                Ok(())
+            }
+            Kind::Converted(ref conversion, width) => {
+                read_codes(reader, &mut codes[..len], width, short);
+                convert::decode(isa, conversion, &codes[..len], patterns)
+            }
+        }
+        .map_err(|index| first + index)
+    }
+}
+
+/// Writes a code for each item. `short` has room for as many.
+pub(super) fn write_codes<L: Lane>(
+    writer: &mut Writer<'_>,
+    codes: &[L],
+    width: u32,
+    short: &mut [u32],
+) {
+    let (isa, len) = (writer.isa, codes.len());
+    if width > 32 {
+        let codes = bytemuck::cast_slice(codes);
+        writer.write(len, |sink, run| {
+            wide::put(isa, sink, &codes[run], width);
+            true
+        });
+        return;
+    }
+    let codes = if size_of::<L>() == 4 {
+        bytemuck::cast_slice(codes)
+    } else {
+        lanes::resize(isa, codes, short);
+        &*short
+    };
+    writer.write(len, |sink, run| narrow::put(isa, sink, &codes[run], &narrow::plain(width)));
+}
+
+/// Reads a code for each item. `short` has room for as many.
+pub(super) fn read_codes<L: Lane>(
+    reader: &mut Reader<'_>,
+    codes: &mut [L],
+    width: u32,
+    short: &mut [u32],
+) {
+    let (isa, len) = (reader.isa, codes.len());
+    let mut read_short = |codes: &mut [u32]| {
+        reader.read(len, |source, run| {
+            narrow::get(isa, source, &mut codes[run], &narrow::plain(width))
+        })
+    };
+    if size_of::<L>() == 4 {
+        read_short(bytemuck::cast_slice_mut(codes));
+    } else if width <= 32 {
+        read_short(short);
+        lanes::resize(isa, short, codes);
+    } else {
+        let codes = bytemuck::cast_slice_mut(codes);
+        reader.read(len, |source, run| {
+            wide::get(isa, source, &mut codes[run], width);
+            true
+        });
+    }
+}

@@ -1,0 +1,134 @@
+//! The fixed format: single fields, records, and widths given value by value.
+//!
+//! Every item's place in the stream is known from the widths alone (`measure`), so threads share
+//! both packing and unpacking. A task of single values runs in `array`, and one of records in
+//! `record`.
+
+mod array;
+mod measure;
+mod record;
+pub(crate) mod records;
+
+use super::shared::tasks::plan::Plan;
+use super::shared::tasks::reader::read_tasks;
+use super::shared::tasks::writer::{write_new, write_tasks};
+use crate::error::zeroed_vec;
+use crate::layout::format::Fields;
+use crate::layout::index::INDEX_SHIFT;
+use crate::{
+    ElementType, Format, Input, Output, Result, Rows, RowsMut, Segments, Stream, index_len,
+};
+use array::Coding;
+use measure::{plan, plan_input};
+use records::{read_records, write_records};
+
+pub(super) fn pack(
+    format: Format<'_>,
+    element: ElementType,
+    array: &[u8],
+    segments: Option<&Segments>,
+) -> Result<(Stream, Vec<u64>)> {
+    let count = count_items(format, element, array)?;
+    segments.map_or(Ok(()), |segments| segments.check(count))?;
+    let plan = plan(format, element, count, segments, 0)?;
+    write_new(&plan, segments, &|output| write(format, element, array, &plan, output))
+}
+
+pub(super) fn pack_into(
+    format: Format<'_>,
+    element: ElementType,
+    array: &[u8],
+    output: Output<'_>,
+) -> Result<u64> {
+    let count = count_items(format, element, array)?;
+    output.check_segments(count)?;
+    let plan = plan(format, element, count, output.segments, output.bit_offset)?;
+    write(format, element, array, &plan, output)
+}
+
+fn write(
+    format: Format<'_>,
+    element: ElementType,
+    array: &[u8],
+    plan: &Plan,
+    output: Output<'_>,
+) -> Result<u64> {
+    if let Some((layout, row)) = format.as_record(element) {
+        return write_records(&[Rows::new(array, row)], layout, plan, output);
+    }
+    let coding = Coding::new(format, element);
+    write_tasks(plan, output, &|writer, items| coding.write(writer, items, array))
+}
+
+/// Refuses a count that the stream is too short for. Given widths need no such check, since they
+/// take memory of their own for each item.
+pub(super) fn check_input(
+    format: Format<'_>,
+    element: ElementType,
+    input: Input<'_>,
+    count: usize,
+) -> Result<()> {
+    format.check_arguments(element, count)?;
+    input.check_segments(count)?;
+    let least_bits = format.layout().map_or(0, |layout| layout.max_bits(element, count));
+    if input.check_end(input.bit_offset.saturating_add(least_bits)).is_err() {
+        // The plan's error also counts the padding.
+        plan_input(input, format, element, count)?;
+    }
+    Ok(())
+}
+
+pub(super) fn unpack_into(
+    format: Format<'_>,
+    element: ElementType,
+    input: Input<'_>,
+    mut array: &mut [u8],
+) -> Result<u64> {
+    let count = count_items(format, element, array)?;
+    let plan = plan_input(input, format, element, count)?;
+    if let Some((layout, row)) = format.as_record(element) {
+        return read_records(input, layout, &plan, &mut [RowsMut::new(array, row)]);
+    }
+    let coding = Coding::new(format, element);
+    let split = |len| array.split_off_mut(..len * element.byte_len()).unwrap_or_default();
+    read_tasks(&plan, input, split, |reader, items, rows| coding.read(reader, items, rows))
+}
+
+/// The input has no segments.
+pub(super) fn build_index(item_bits: u32, input: Input<'_>, count: usize) -> Result<Vec<u64>> {
+    let offset = |item: usize| {
+        input.bit_offset.saturating_add((item as u64).saturating_mul(item_bits.into()))
+    };
+    input.check_end(offset(count))?;
+    let mut index: Vec<u64> = zeroed_vec(index_len(count) as u64)?;
+    let items = (0..count).step_by(1 << INDEX_SHIFT).chain([count]);
+    index.iter_mut().zip(items).for_each(|(entry, item)| *entry = offset(item));
+    Ok(index)
+}
+
+/// Adds each field of `count` items to the entry of `counts` for its width.
+pub(super) fn count_widths(
+    format: Format<'_>,
+    element: ElementType,
+    count: usize,
+    counts: &mut [u64],
+) -> Result<()> {
+    format.check_widths(element)?;
+    match format.fields {
+        Fields::Widths(widths) => widths.iter().for_each(|&width| counts[width as usize] += 1),
+        Fields::Layout(layout) => layout
+            .field_list()
+            .iter()
+            .for_each(|field| counts[field.width() as usize] += count as u64),
+    }
+    Ok(())
+}
+
+/// The items in a flat array, if it suits the format.
+fn count_items(format: Format<'_>, element: ElementType, array: &[u8]) -> Result<usize> {
+    if let Some((layout, row)) = format.as_record(element) {
+        return layout.count_items([Rows::new(array, row).extent()].into_iter());
+    }
+    let count = array.len() / element.byte_len();
+    format.check_arguments(element, count).map(|()| count)
+}

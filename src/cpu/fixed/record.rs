@@ -1,0 +1,203 @@
+//! One task of a call on records.
+//!
+//! Each field is converted for a chunk of items at once, as an array would be. Neighbouring fields
+//! are then joined into *pieces* of up to 64 bits. Most records are one piece, and move as fast as
+//! any other fields of one width.
+
+use std::ops::Range;
+
+use super::array::{read_codes, write_codes};
+use crate::cpu::shared::bits::wide;
+use crate::cpu::shared::simd::isa::Isa;
+use crate::cpu::shared::simd::lanes::{self, Lane, Stage, tiles};
+use crate::cpu::shared::simd::prefetch::prefetch_after;
+use crate::cpu::shared::simd::stride::Stride;
+use crate::cpu::shared::tasks::reader::Reader;
+use crate::cpu::shared::tasks::writer::Writer;
+use crate::cpu::shared::tuning::TILE_ITEMS;
+use crate::cpu::shared::{Fits, convert};
+use crate::layout::bits::low_mask;
+use crate::layout::fields::conversion::Conversion;
+use crate::layout::fixed::record::{MAX_FIELDS, Place};
+use crate::{Layout, Order};
+
+/// The pieces of one chunk. A record of many pieces has a shorter chunk.
+const STAGED_PIECES: usize = 4 * TILE_ITEMS;
+
+#[derive(Clone, Copy)]
+struct Column {
+    array: usize,
+    stride: Stride,
+    conversion: Conversion,
+    width: u32,
+    piece: usize,
+    /// The bits of its piece that come before it in the stream.
+    bit_offset: u32,
+}
+
+pub(super) struct Record {
+    order: Order,
+    columns: [Option<Column>; MAX_FIELDS],
+    piece_widths: [u32; MAX_FIELDS],
+    piece_count: usize,
+}
+
+/// Room for the lanes of one column.
+struct Stages<L> {
+    patterns: Stage<L>,
+    codes: Stage<L>,
+}
+
+impl<L: Lane> Stages<L> {
+    fn new() -> Self {
+        Self { patterns: Stage::new(), codes: Stage::new() }
+    }
+}
+
+impl Record {
+    pub(super) fn new(layout: &Layout, places: impl Iterator<Item = Place>) -> Self {
+        let (mut columns, mut piece_widths, mut piece) = ([None; MAX_FIELDS], [0; MAX_FIELDS], 0);
+        for (column, place) in columns.iter_mut().zip(places) {
+            let Place { field, element, array, byte_offset, row_bytes } = place;
+            let width = field.width();
+            piece += usize::from(piece_widths[piece] + width > 64);
+            *column = Some(Column {
+                array,
+                stride: Stride { element_bytes: element.byte_len(), row_bytes, byte_offset },
+                conversion: Conversion::new(field, element, layout.options()),
+                width,
+                piece,
+                bit_offset: piece_widths[piece],
+            });
+            piece_widths[piece] += width;
+        }
+        Self { order: layout.order(), columns, piece_widths, piece_count: piece + 1 }
+    }
+
+    /// Writes `items` of `arrays`.
+    pub(super) fn write(
+        &self,
+        writer: &mut Writer<'_>,
+        items: Range<usize>,
+        arrays: &[&[u8]],
+    ) -> Fits {
+        let (mut narrow, mut broad) = (Stages::<u32>::new(), Stages::<u64>::new());
+        let (isa, mut staged) = (writer.isa, [0; STAGED_PIECES]);
+        for chunk in tiles(items, self.chunk_items()) {
+            let len = chunk.len();
+            let pieces = &mut staged[..len * self.piece_count];
+            pieces.fill(0);
+            let join = |column: &Column| {
+                let rows = &arrays[column.array][column.stride.bytes(chunk.clone())];
+                let (pieces, shift) =
+                    (&mut pieces[column.piece * len..][..len], self.shift(column));
+                match column.stride.element_bytes {
+                    8 => column.join(isa, rows, &mut broad, pieces, shift),
+                    _ => column.join(isa, rows, &mut narrow, pieces, shift),
+                }
+            };
+            self.each_column(join).map_err(|index| chunk.start + index)?;
+            match self.piece_widths[..self.piece_count] {
+                [width] => write_codes(writer, pieces, width, &mut narrow.codes.0),
+                ref widths => {
+                    writer.write(len, |sink, run| {
+                        wide::put_rows(isa, sink, pieces, len, run, widths);
+                        true
+                    });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads `items` into `arrays`, which hold those alone.
+    pub(super) fn read(
+        &self,
+        reader: &mut Reader<'_>,
+        items: Range<usize>,
+        arrays: &mut [&mut [u8]],
+    ) -> Fits {
+        let (mut narrow, mut broad) = (Stages::<u32>::new(), Stages::<u64>::new());
+        let (isa, mut staged) = (reader.isa, [0; STAGED_PIECES]);
+        for chunk in tiles(0..items.len(), self.chunk_items()) {
+            let len = chunk.len();
+            let pieces = &mut staged[..len * self.piece_count];
+            match self.piece_widths[..self.piece_count] {
+                [width] => read_codes(reader, pieces, width, &mut narrow.codes.0),
+                ref widths => {
+                    reader.read(len, |source, run| {
+                        wide::get_rows(isa, source, pieces, len, run, widths);
+                        true
+                    });
+                }
+            }
+            let split = |column: &Column| {
+                let rows = &mut arrays[column.array][column.stride.bytes(chunk.clone())];
+                let (pieces, shift) = (&pieces[column.piece * len..][..len], self.shift(column));
+                match column.stride.element_bytes {
+                    8 => column.split(isa, pieces, shift, &mut broad, rows),
+                    _ => column.split(isa, pieces, shift, &mut narrow, rows),
+                }
+            };
+            self.each_column(split).map_err(|index| items.start + chunk.start + index)?;
+        }
+        Ok(())
+    }
+
+    fn chunk_items(&self) -> usize {
+        (STAGED_PIECES / self.piece_count).min(TILE_ITEMS)
+    }
+
+    /// A later column may fail at an earlier item, so all of them are tried.
+    fn each_column(&self, work: impl FnMut(&Column) -> Fits) -> Fits {
+        let columns = self.columns.iter().map_while(Option::as_ref);
+        columns.map(work).filter_map(Result::err).min().map_or(Ok(()), Err)
+    }
+
+    /// The bit of its piece that holds a column's low bit. For a column with no bits any will do.
+    fn shift(&self, column: &Column) -> u32 {
+        let after = self.piece_widths[column.piece] - column.bit_offset - column.width;
+        (if self.order == Order::Msb { after } else { column.bit_offset }) % 64
+    }
+}
+
+impl Column {
+    fn join<L: Lane>(
+        &self,
+        isa: Isa,
+        rows: &[u8],
+        stages: &mut Stages<L>,
+        pieces: &mut [u64],
+        shift: u32,
+    ) -> Fits {
+        let codes = &mut stages.codes.0[..pieces.len()];
+        prefetch_after(rows);
+        let patterns = self.stride.load(isa, rows, &mut stages.patterns.0);
+        convert::encode(isa, &self.conversion, patterns, codes)?;
+        isa.run(
+            #[inline(always)]
+            move || {
+                for (piece, &code) in pieces.iter_mut().zip(&*codes) {
+                    *piece |= code.into() << shift;
+                }
+            },
+        );
+        Ok(())
+    }
+
+    fn split<L: Lane>(
+        &self,
+        isa: Isa,
+        pieces: &[u64],
+        shift: u32,
+        stages: &mut Stages<L>,
+        rows: &mut [u8],
+    ) -> Fits {
+        let (codes, mask) = (&mut stages.codes.0[..pieces.len()], low_mask(self.width));
+        lanes::map(isa, pieces, codes, move |piece| (L::truncate(piece >> shift & mask), 0u32));
+        prefetch_after(rows);
+        self.stride.fill(isa, rows, &mut stages.patterns.0, |patterns| {
+            convert::decode(isa, &self.conversion, codes, patterns)
+        })
+    }
+}

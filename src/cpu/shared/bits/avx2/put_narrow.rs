@@ -1,0 +1,213 @@
+//! Writing fields of one width.
+//!
+//! Eight codes of `W` bits fill `W` bytes, and leave the stream at the bit of a byte where they
+//! found it. So one set of shifts and one shuffle serve a whole run, for any width and start.
+//!
+//! Each lane makes the bytes that *finish* within its code. They hold the tail of the code before,
+//! which shared a byte with this one, and then this one's head. That is at most 4 bytes, and with
+//! `W` at least 8 no third code is in them. A shuffle closes the gaps between lanes.
+//!
+//! Narrow fields are first joined in pairs, up to three times, into codes of 8 to 28 bits.
+
+use std::arch::x86_64::*;
+
+use crate::cpu::shared::bits::sink::{Sink, with_order};
+use crate::cpu::shared::simd::prefetch::prefetch_after;
+use crate::cpu::shared::simd::vector::{
+    earlier, has_none, later, load_halves, ramp, splat, store_halves,
+};
+use crate::layout::bits::low_mask;
+use crate::layout::fields::masks::Masks;
+
+/// For each width from 8 and each start within a byte, the shuffle that moves the finished bytes of
+/// each half to its front. It is for `lsb` order, where they are the low bytes of a lane.
+static GATHERS: [[[u8; 32]; 8]; 25] = {
+    let mut table = [[[0; 32]; 8]; 25];
+    let mut entry = 0;
+    while entry < 25 * 8 {
+        let (width, fill) = (entry / 8 + 8, entry % 8);
+        let mut byte = 0;
+        while byte < width {
+            let lane = (8 * byte + 7 - fill) / width;
+            let (half, lane_start) = (lane / 4, (fill + lane * width) / 8);
+            let half_start = (fill + 4 * half * width) / 8;
+            table[width - 8][fill][16 * half + byte - half_start] =
+                (lane % 4 * 4 + byte - lane_start) as u8;
+            byte += 1;
+        }
+        entry += 1;
+    }
+    table
+};
+
+#[target_feature(enable = "avx2,bmi1,bmi2")]
+pub(crate) fn put(sink: &mut Sink<'_>, patterns: &[u32], masks: &Masks) -> (usize, bool) {
+    with_order!(sink.order, MSB => put_in_order::<MSB>(sink, patterns, masks))
+}
+
+#[target_feature(enable = "avx2,bmi1,bmi2")]
+fn put_in_order<const MSB: bool>(
+    sink: &mut Sink<'_>,
+    patterns: &[u32],
+    masks: &Masks,
+) -> (usize, bool) {
+    // A join multiplies by `2^width` as an `i16`, so it takes codes of up to 14 bits.
+    match masks.width {
+        0 => (0, true),
+        1..=3 if patterns.len() >= 64 => put_groups::<MSB, 64>(sink, patterns, masks),
+        2..=7 if patterns.len() >= 32 => put_groups::<MSB, 32>(sink, patterns, masks),
+        4..=14 if patterns.len() >= 16 => put_groups::<MSB, 16>(sink, patterns, masks),
+        8.. if patterns.len() >= 8 => put_groups::<MSB, 8>(sink, patterns, masks),
+        _ => (0, true),
+    }
+}
+
+/// Makes eight codes of each `LEN` patterns.
+#[target_feature(enable = "avx2,bmi1,bmi2")]
+fn put_groups<const MSB: bool, const LEN: usize>(
+    sink: &mut Sink<'_>,
+    patterns: &[u32],
+    masks: &Masks,
+) -> (usize, bool) {
+    let width = (masks.width * (LEN / 8) as u32).clamp(8, 32);
+    let mut coder = Coder::<MSB>::new(masks);
+    let mut placer = Placer::<MSB>::new(width, sink.fill, sink.unfinished_byte());
+    let bytes = sink.bytes.get_mut(sink.byte_offset..).unwrap_or_default();
+    let mut put = |group: &[u32; LEN], window: &mut [u8]| placer.place(coder.codes(group), window);
+
+    // The groups of 32 values share a bounds check, and then the last few have one each.
+    let (mut groups, mut byte_len, step) = (patterns.as_chunks::<LEN>().0, 0, width as usize);
+    let batch_len = const { 32usize.div_ceil(LEN) };
+    while let Some((batch, later_groups)) = groups.split_at_checked(batch_len)
+        && let Some(window) = bytes.get_mut(byte_len..byte_len + 32 * batch_len)
+    {
+        prefetch_after(batch);
+        prefetch_after(&window[..1]);
+        for (at, group) in batch.iter().enumerate() {
+            put(group, &mut window[at * step..][..32]);
+        }
+        (groups, byte_len) = (later_groups, byte_len + batch_len * step);
+    }
+    // Stores reach past a group, so the stream's last bytes are made in a spare with room for that.
+    for group in groups {
+        let (rest, mut spare) = (&mut bytes[byte_len..], [0; 32]);
+        let is_last = rest.len() < 32;
+        put(group, if is_last { &mut spare } else { &mut rest[..32] });
+        if is_last {
+            rest[..step].copy_from_slice(&spare[..step]);
+        }
+        byte_len += step;
+    }
+    sink.skip(byte_len, placer.unfinished_byte());
+    (patterns.len() / LEN * LEN, has_none(coder.seen, masks.misfit))
+}
+
+/// Turns codes into bytes, eight at a time.
+pub(crate) struct Placer<const MSB: bool> {
+    head_shifts: __m256i,
+    tail_shifts: __m256i,
+    gather: __m256i,
+    /// The bytes that the first four codes finish.
+    high_offset: usize,
+    /// What each of the last eight codes left unfinished.
+    tails: __m256i,
+}
+
+impl<const MSB: bool> Placer<MSB> {
+    const BYTE_SHIFT: u32 = if MSB { 24 } else { 0 };
+
+    /// For codes of 8 to 32 bits, after the first `fill` bits of `unfinished_byte`.
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    pub(crate) fn new(width: u32, fill: u32, unfinished_byte: u8) -> Self {
+        let starts = ramp(fill, width);
+        let next_head_shifts = _mm256_and_si256(_mm256_add_epi32(starts, splat(width)), splat(7));
+        let gather = bytemuck::cast(GATHERS[width as usize - 8][fill as usize % 8]);
+        Self {
+            head_shifts: _mm256_and_si256(starts, splat(7)),
+            tail_shifts: _mm256_sub_epi32(splat(width), next_head_shifts),
+            gather: if MSB { _mm256_xor_si256(gather, _mm256_set1_epi8(3)) } else { gather },
+            high_offset: ((fill % 8 + 4 * width) / 8) as usize,
+            tails: splat(u32::from(unfinished_byte) << Self::BYTE_SHIFT),
+        }
+    }
+
+    /// Stores the finished bytes at the start of `window`, and may scribble on all its 32.
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    pub(crate) fn place(&mut self, codes: __m256i, window: &mut [u8]) {
+        let tails = earlier::<MSB>(codes, self.tail_shifts);
+        let straddling = _mm256_permute2x128_si256::<0x21>(self.tails, tails);
+        let tails_before = _mm256_alignr_epi8::<12>(tails, straddling);
+        let finished = _mm256_or_si256(tails_before, later::<MSB>(codes, self.head_shifts));
+        store_halves(window, self.high_offset.min(16), _mm256_shuffle_epi8(finished, self.gather));
+        self.tails = tails;
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn unfinished_byte(&self) -> u8 {
+        (_mm256_extract_epi32::<7>(self.tails) >> Self::BYTE_SHIFT) as u8
+    }
+}
+
+/// Turns patterns into codes, and watches for one that does not fit.
+struct Coder<'a, const MSB: bool> {
+    masks: &'a Masks,
+    /// Every biased pattern so far, ORed together.
+    seen: __m256i,
+}
+
+impl<'a, const MSB: bool> Coder<'a, MSB> {
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn new(masks: &'a Masks) -> Self {
+        Self { masks, seen: _mm256_setzero_si256() }
+    }
+
+    /// Eight codes, each at the end of its lane that comes first in the stream.
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn codes<const LEN: usize>(&mut self, group: &[u32; LEN]) -> __m256i {
+        let Masks { width, shift, .. } = *self.masks;
+        // Joins stay within a half of the vector, so each half takes half of the group.
+        let quarter = |at: usize| load_halves(&group[4 * at..], &group[LEN / 2 + 4 * at..]);
+        if LEN == 8 && MSB {
+            let top = _mm256_sllv_epi32(self.check(quarter(0)), splat(32 - width - shift));
+            return _mm256_and_si256(top, splat(!low_mask(32 - width) as u32));
+        }
+        let mut fields = |at| {
+            let low = _mm256_srlv_epi32(self.check(quarter(at)), splat(shift));
+            _mm256_and_si256(low, splat(low_mask(width) as u32))
+        };
+        if LEN == 8 {
+            return fields(0);
+        }
+        let mut pairs = |at| Self::join(fields(at), fields(at + 1), width);
+        let codes = match LEN {
+            16 => pairs(0),
+            32 => Self::join(pairs(0), pairs(2), 2 * width),
+            _ => {
+                let first = Self::join(pairs(0), pairs(2), 2 * width);
+                Self::join(first, Self::join(pairs(4), pairs(6), 2 * width), 4 * width)
+            }
+        };
+        if MSB { _mm256_sllv_epi32(codes, splat(32 - width * (LEN / 8) as u32)) } else { codes }
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn check(&mut self, patterns: __m256i) -> __m256i {
+        let biased = _mm256_add_epi32(patterns, splat(self.masks.bias as u32));
+        self.seen = _mm256_or_si256(self.seen, biased);
+        patterns
+    }
+
+    /// In each half, the four codes of `first` and then those of `second`, joined in pairs.
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn join(first: __m256i, second: __m256i, width: u32) -> __m256i {
+        let factors = if MSB { 1 << 16 | 1 << width } else { 1 << 16 << width | 1 };
+        _mm256_madd_epi16(_mm256_packus_epi32(first, second), splat(factors))
+    }
+}

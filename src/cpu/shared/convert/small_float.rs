@@ -1,0 +1,110 @@
+//! Floats of a lane's size to a narrower format and back.
+//!
+//! A normal number is a matter of shifts. For a subnormal one the processor's adder does the work:
+//! beside a *pivot* whose spacing is that of the narrow subnormals, a sum is rounded as they are,
+//! and its low bits are the code.
+
+use crate::cpu::shared::simd::isa::Isa;
+use crate::cpu::shared::simd::lanes::{self, Lane};
+use crate::layout::bits::low_mask;
+use crate::layout::fields::float_format::{FloatFormat, Specials};
+use crate::layout::fields::narrowing::Narrowing;
+
+/// How a narrow format lies within the lane's.
+#[derive(Clone, Copy)]
+struct Fit<L> {
+    dropped_bits: u32,
+    /// From the narrow sign bit up to the wide one.
+    sign_shift: u32,
+    /// The difference of the biases, in the wide exponent's place.
+    rebias: L,
+    /// The wide pattern of the least normal narrow number. It is zero if the formats share their
+    /// exponents, since subnormals then need nothing but the shifts.
+    least_normal: L,
+    pivot: L,
+}
+
+impl<L: Lane> Fit<L> {
+    fn new(narrow: FloatFormat) -> Self {
+        let wide = L::FORMAT;
+        let dropped_bits = wide.mantissa_bits - narrow.mantissa_bits;
+        let rebias = (wide.bias() - narrow.bias()) as u64;
+        let exponent = |exponent: u64| L::truncate(exponent << wide.mantissa_bits);
+        Self {
+            dropped_bits,
+            sign_shift: wide.width() - narrow.width(),
+            rebias: exponent(rebias),
+            least_normal: exponent(if rebias == 0 { 0 } else { rebias + 1 }),
+            pivot: exponent(rebias + 1 + u64::from(dropped_bits)),
+        }
+    }
+}
+
+/// Tells whether every float has a code. `narrowing` is from the lane's own format.
+pub(crate) fn encode<L: Lane>(
+    isa: Isa,
+    Narrowing { narrow, saturates, .. }: Narrowing,
+    floats: &[L],
+    codes: &mut [L],
+) -> bool {
+    let Fit { dropped_bits, sign_shift, rebias, least_normal, pivot } = Fit::<L>::new(narrow);
+    let [sign, infinity] = [L::FORMAT.sign_bit(), L::FORMAT.top_exponent()].map(L::truncate);
+    let largest = L::truncate(narrow.largest());
+    // Just under half, and one more for an odd code: so a tie goes to the even one.
+    let [under_half, odd] =
+        [low_mask(dropped_bits) >> 1, dropped_bits.min(1).into()].map(L::truncate);
+    let is_ieee = narrow.specials == Specials::Ieee;
+    let last_number = if is_ieee { infinity.wrapping_sub(L::truncate(1)) } else { infinity };
+    let [special, payload, quiet] = match narrow.specials {
+        Specials::Ieee => {
+            [narrow.top_exponent(), low_mask(narrow.mantissa_bits), narrow.quiet_bit()]
+        }
+        _ => [narrow.sign_bit() - 1, 0, 0],
+    }
+    .map(L::truncate);
+    let lacks_nan = L::flag(narrow.specials == Specials::None || narrow.mantissa_bits == 0);
+    let overflows = L::flag(!saturates);
+    let round = move |magnitude: L| {
+        let rebiased = magnitude.wrapping_sub(rebias);
+        let nudge = under_half.wrapping_add(rebiased >> dropped_bits & odd);
+        let normal = rebiased.wrapping_add(nudge) >> dropped_bits;
+        let subnormal = L::from_float(magnitude.float() + pivot.float()).wrapping_sub(pivot);
+        if magnitude.below(least_normal) { subnormal } else { normal }
+    };
+    // Most chunks have nothing too large and no NaN, and need half the steps.
+    let wide_largest = (largest << dropped_bits).wrapping_add(rebias);
+    let is_ordinary = lanes::map(isa, floats, codes, move |float| {
+        let code = round(float & !sign) | (float & sign) >> sign_shift;
+        (code, wide_largest.wrapping_sub(float & !sign) & sign)
+    });
+    is_ordinary
+        || lanes::map(isa, floats, codes, move |float| {
+            let magnitude = float & !sign;
+            let number = round(magnitude);
+            let (is_nan, kept) =
+                (L::flag(infinity.below(magnitude)), magnitude >> dropped_bits & payload);
+            let special = special | kept | quiet & is_nan & L::flag(kept == L::ZERO);
+            let too_large = largest.below(number);
+            let (code, doubt) = match last_number.below(magnitude) {
+                true => (special, is_nan & lacks_nan),
+                false => (if too_large { largest } else { number }, L::flag(too_large) & overflows),
+            };
+            (code | (float & sign) >> sign_shift, doubt)
+        })
+}
+
+/// The float with the value of each code, or with its payload.
+pub(crate) fn decode<L: Lane>(isa: Isa, narrow: FloatFormat, codes: &[L], floats: &mut [L]) {
+    let Fit { dropped_bits, sign_shift, rebias, least_normal, pivot } = Fit::<L>::new(narrow);
+    let [sign, infinity, largest] =
+        [narrow.sign_bit(), L::FORMAT.top_exponent(), narrow.largest()].map(L::truncate);
+    lanes::map(isa, codes, floats, move |code| {
+        let magnitude = code & !sign;
+        let aligned = magnitude << dropped_bits;
+        let normal = aligned.wrapping_add(rebias);
+        let subnormal = L::from_float(pivot.wrapping_add(magnitude).float() - pivot.float());
+        let number = if normal.below(least_normal) { subnormal } else { normal };
+        let float = if largest.below(magnitude) { infinity | aligned } else { number };
+        (float | (code & sign) << sign_shift, L::ZERO)
+    });
+}

@@ -1,0 +1,25 @@
+//! The machinery that every format uses. Each module builds only on those listed before it.
+//!
+//! | module | job |
+//! | --- | --- |
+//! | [`tuning`], [`overrides`] | the sizes that work is done in, and how tests change them |
+//! | [`simd`] | choosing an instruction set, and loading elements into vector lanes |
+//! | [`convert`] | turning lanes of values into lanes of fields, and back |
+//! | [`bits`] | moving fields into a stream, and out of it |
+//! | [`tasks`] | sharing a call among threads |
+
+pub(crate) mod bits;
+pub(crate) mod convert;
+pub(crate) mod overrides;
+pub(crate) mod simd;
+pub(crate) mod tasks;
+pub(crate) mod tuning;
+
+use crate::{Error, Result};
+
+/// Fails with the index of the first value that does not fit.
+pub(crate) type Fits = Result<(), usize>;
+
+pub(crate) fn to_result(fits: Fits) -> Result<()> {
+    fits.map_err(|index| Error::ValueDoesNotFit { index: index as u64 })
+}

@@ -1,0 +1,126 @@
+//! The two sizes of integer that values are worked on in, and loops over chunks of them.
+//!
+//! An element of up to 32 bits takes a `u32` lane, with zeros above it, and a larger one a `u64`.
+
+use std::ops::{Add, BitAnd, BitOr, BitXor, Not, Range, Shl, Shr, Sub};
+
+use super::isa::Isa;
+use crate::cpu::shared::tuning::TILE_ITEMS;
+use crate::layout::element::sealed::Pattern;
+use crate::layout::fields::float_format::FloatFormat;
+
+pub(crate) trait Lane:
+    Pattern
+    + Ord
+    + Not<Output = Self>
+    + BitAnd<Output = Self>
+    + BitOr<Output = Self>
+    + BitXor<Output = Self>
+    + Shl<u32, Output = Self>
+    + Shr<u32, Output = Self>
+{
+    const ZERO: Self;
+    /// The format of [`Self::Float`].
+    const FORMAT: FloatFormat;
+    /// The float of the same size.
+    type Float: bytemuck::Pod + Add<Output = Self::Float> + Sub<Output = Self::Float> + Into<f64>;
+
+    fn wrapping_add(self, other: Self) -> Self;
+    fn wrapping_sub(self, other: Self) -> Self;
+    /// Compares as signed, which is all that vector units can. Neither has its top bit set.
+    fn below(self, other: Self) -> bool;
+    /// The pattern of the nearest float.
+    fn from_f64(value: f64) -> Self;
+
+    #[inline(always)]
+    fn float(self) -> Self::Float {
+        bytemuck::cast(self)
+    }
+
+    #[inline(always)]
+    fn from_float(value: Self::Float) -> Self {
+        bytemuck::cast(value)
+    }
+
+    /// All ones or all zeros: what a vector comparison gives.
+    #[inline(always)]
+    fn flag(condition: bool) -> Self {
+        if condition { !Self::ZERO } else { Self::ZERO }
+    }
+}
+
+macro_rules! lane {
+    ($lane:ty, $float:ty, $format:expr) => {
+        impl Lane for $lane {
+            const ZERO: Self = 0;
+            const FORMAT: FloatFormat = $format;
+            type Float = $float;
+
+            #[inline(always)]
+            fn wrapping_add(self, other: Self) -> Self {
+                self.wrapping_add(other)
+            }
+
+            #[inline(always)]
+            fn wrapping_sub(self, other: Self) -> Self {
+                self.wrapping_sub(other)
+            }
+
+            #[inline(always)]
+            fn below(self, other: Self) -> bool {
+                self.cast_signed() < other.cast_signed()
+            }
+
+            #[inline(always)]
+            fn from_f64(value: f64) -> Self {
+                (value as $float).to_bits()
+            }
+        }
+    };
+}
+lane!(u32, f32, FloatFormat::ieee(8, 23));
+lane!(u64, f64, FloatFormat::F64);
+
+/// Room for a chunk, on whole cache lines.
+#[repr(align(64))]
+pub(crate) struct Stage<T, const LEN: usize = TILE_ITEMS>(pub [T; LEN]);
+
+impl<T: bytemuck::Pod, const LEN: usize> Stage<T, LEN> {
+    #[inline]
+    pub(crate) fn new() -> Self {
+        Self([T::zeroed(); LEN])
+    }
+}
+
+/// `items`, `len` at a time.
+pub(crate) fn tiles(items: Range<usize>, len: usize) -> impl Iterator<Item = Range<usize>> {
+    items.clone().step_by(len).map(move |start| start..start + len.min(items.end - start))
+}
+
+/// Sets each of `to` to `step` of its peer in `from`. Tells whether no step raised any bit of the
+/// second value that it gives. There is no early exit, so that the loop vectorises.
+#[inline(always)]
+pub(crate) fn map<From: Copy, To, Doubt: Lane>(
+    isa: Isa,
+    from: &[From],
+    to: &mut [To],
+    step: impl Fn(From) -> (To, Doubt),
+) -> bool {
+    isa.run(
+        #[inline(always)]
+        move || {
+            // As a local, what the step captures is known to be constant, and stays in registers.
+            let (step, mut doubts) = (step, Doubt::ZERO);
+            for (to, &from) in to.iter_mut().zip(from) {
+                let (result, doubt) = step(from);
+                (*to, doubts) = (result, doubts | doubt);
+            }
+            doubts == Doubt::ZERO
+        },
+    )
+}
+
+/// Copies `from`, and drops the bits that `to` has no room for.
+pub(crate) fn resize<From: Pattern, To: Pattern>(isa: Isa, from: &[From], to: &mut [To]) {
+    map(isa, from, to, |from| (To::truncate(from.into()), 0u32));
+}

@@ -1,0 +1,108 @@
+//! From the elements of an array to lanes, and back.
+
+use std::ops::Range;
+
+use super::isa::Isa;
+use super::lanes::{Lane, resize};
+use crate::layout::element::sealed::Pattern;
+
+/// Where the elements of one field lie in an array's bytes.
+#[derive(Clone, Copy)]
+pub(crate) struct Stride {
+    pub element_bytes: usize,
+    pub row_bytes: usize,
+    /// From the start of a row.
+    pub byte_offset: usize,
+}
+
+/// SegmentCursor `$body` with `$P` as the unsigned integer of `$byte_len` bytes.
+macro_rules! with_pattern {
+    ($byte_len:expr, $P:ident => $body:expr) => {
+        with_pattern!(@arms $byte_len, $P, $body; 1 => u8, 2 => u16, 4 => u32, _ => u64)
+    };
+    (@arms $byte_len:expr, $P:ident, $body:expr; $($size:pat => $type:ty),*) => {
+        match $byte_len {
+            $($size => {
+                type $P = $type;
+                $body
+            })*
+        }
+    };
+}
+
+impl Stride {
+    pub(crate) fn dense(element_bytes: usize) -> Self {
+        Self { element_bytes, row_bytes: element_bytes, byte_offset: 0 }
+    }
+
+    /// The bytes of some rows.
+    pub(crate) fn bytes(self, rows: Range<usize>) -> Range<usize> {
+        rows.start * self.row_bytes..rows.end * self.row_bytes
+    }
+
+    /// Whether `rows` are lanes as they lie, if they are aligned.
+    pub(crate) fn is_lanes<L: Lane>(self) -> bool {
+        self.row_bytes == self.element_bytes && self.element_bytes == size_of::<L>()
+    }
+
+    /// The element in each of `rows`: where they lie, or in `stage`.
+    pub(crate) fn load<'a, L: Lane>(self, isa: Isa, rows: &'a [u8], stage: &'a mut [L]) -> &'a [L] {
+        if let (true, Ok(lanes)) = (self.is_lanes::<L>(), bytemuck::try_cast_slice(rows)) {
+            return lanes;
+        }
+        self.copy(isa, rows, stage);
+        &stage[..rows.len() / self.row_bytes]
+    }
+
+    /// Copies the element in each of `rows` to the start of `lanes`.
+    pub(crate) fn copy<L: Lane>(self, isa: Isa, rows: &[u8], lanes: &mut [L]) {
+        with_pattern!(self.element_bytes, P => match bytemuck::try_cast_slice::<u8, P>(rows) {
+            Ok(dense) if self.row_bytes == size_of::<P>() => resize(isa, dense, lanes),
+            _ => {
+                for (lane, row) in lanes.iter_mut().zip(rows.chunks_exact(self.row_bytes)) {
+                    let element = &row[self.byte_offset..][..size_of::<P>()];
+                    *lane = read::<P, L>(element);
+                }
+            }
+        });
+    }
+
+    /// Has `fill` make the element for each of `rows`: where they lie, or in `stage`.
+    #[inline]
+    pub(crate) fn fill<L: Lane, R>(
+        self,
+        isa: Isa,
+        rows: &mut [u8],
+        stage: &mut [L],
+        fill: impl FnOnce(&mut [L]) -> R,
+    ) -> R {
+        if let (true, Ok(lanes)) = (self.is_lanes::<L>(), bytemuck::try_cast_slice_mut(rows)) {
+            return fill(lanes);
+        }
+        let lanes = &mut stage[..rows.len() / self.row_bytes];
+        let result = fill(lanes);
+        self.store(isa, lanes, rows);
+        result
+    }
+
+    fn store<L: Lane>(self, isa: Isa, lanes: &[L], rows: &mut [u8]) {
+        with_pattern!(self.element_bytes, P => match bytemuck::try_cast_slice_mut::<u8, P>(rows) {
+            Ok(dense) if self.row_bytes == size_of::<P>() => resize(isa, lanes, dense),
+            _ => {
+                for (&lane, row) in lanes.iter().zip(rows.chunks_exact_mut(self.row_bytes)) {
+                    write::<P, L>(&mut row[self.byte_offset..][..size_of::<P>()], lane);
+                }
+            }
+        });
+    }
+}
+
+#[inline(always)]
+fn read<P: Pattern, L: Lane>(element: &[u8]) -> L {
+    L::truncate(bytemuck::pod_read_unaligned::<P>(element).into())
+}
+
+#[inline(always)]
+fn write<P: Pattern, L: Lane>(element: &mut [u8], lane: L) {
+    element.copy_from_slice(bytemuck::bytes_of(&P::truncate(lane.into())));
+}

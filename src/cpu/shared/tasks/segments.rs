@@ -1,0 +1,64 @@
+//! Walking items segment by segment, from any item on.
+
+use std::ops::Range;
+
+use crate::layout::segments::Bounds;
+use crate::{Padding, Segments};
+
+/// A place among a call's items and segments.
+///
+/// A segment belongs to the stretch of items that reaches its end first. So the empty segments
+/// between two items go with the earlier one, and those before item 0 with the first stretch.
+pub(crate) struct SegmentCursor<'a> {
+    segments: Option<&'a Segments>,
+    item_count: usize,
+    item: usize,
+    segment: usize,
+    segment_count: usize,
+}
+
+impl<'a> SegmentCursor<'a> {
+    pub(crate) fn new(segments: Option<&'a Segments>, item_count: usize, item: usize) -> Self {
+        let segment = if item == 0 { 0 } else { segments_ended(segments, item_count, item) };
+        let segment_count = segments.map_or(0, |segments| segments.count(item_count));
+        Self { segments, item_count, item, segment, segment_count }
+    }
+
+    /// Moves past `len` items. Gives each run of them within one segment, counted from the first,
+    /// with the padding that follows if the segment ends there.
+    #[inline]
+    pub(crate) fn take(
+        &mut self,
+        len: usize,
+    ) -> impl Iterator<Item = (Range<usize>, Option<Padding>)> {
+        let (first, limit) = (self.item, self.item + len);
+        std::iter::from_fn(move || {
+            let (end, padding) = match self.segment_end() {
+                Some((end, padding)) if end <= limit => (end, Some(padding)),
+                _ if self.item < limit => (limit, None),
+                _ => return None,
+            };
+            self.segment += usize::from(padding.is_some());
+            Some((std::mem::replace(&mut self.item, end) - first..end - first, padding))
+        })
+    }
+
+    #[inline]
+    fn segment_end(&self) -> Option<(usize, Padding)> {
+        let segments = self.segments.filter(|_| self.segment < self.segment_count)?;
+        let end = match &segments.bounds {
+            Bounds::Equal(len) => len.get().saturating_mul(self.segment + 1).min(self.item_count),
+            Bounds::Ends(ends) => ends[self.segment],
+        };
+        Some((end, segments.padding()))
+    }
+}
+
+/// How many segments end at `item` or before it.
+pub(crate) fn segments_ended(segments: Option<&Segments>, item_count: usize, item: usize) -> usize {
+    segments.map_or(0, |segments| match &segments.bounds {
+        _ if item == item_count => segments.count(item_count),
+        Bounds::Equal(len) => item / *len,
+        Bounds::Ends(ends) => ends.partition_point(|&end| end <= item),
+    })
+}

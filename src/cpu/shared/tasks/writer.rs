@@ -1,0 +1,133 @@
+//! One task's part of an output, with its padding and offsets, and the seams between such parts.
+
+use std::ops::Range;
+
+use super::plan::{Plan, Task};
+use super::segments::{SegmentCursor, segments_ended};
+use super::threads;
+use crate::cpu::shared::bits::sink::Sink;
+use crate::cpu::shared::simd::isa::Isa;
+use crate::cpu::shared::{Fits, to_result};
+use crate::error::zeroed_vec;
+use crate::layout::bits::low_mask;
+use crate::{Order, Output, Result, Segments, Stream};
+
+pub(crate) struct Writer<'a> {
+    pub isa: Isa,
+    sink: Sink<'a>,
+    /// The stream's bits before the sink's first byte.
+    base_bit: u64,
+    runs: SegmentCursor<'a>,
+    segment_offsets: std::slice::IterMut<'a, u64>,
+}
+
+impl Writer<'_> {
+    /// Has `put` write the next `len` items, a run at a time, and pads between the runs. Tells
+    /// whether it found that all of them fit.
+    #[inline]
+    pub(crate) fn write(
+        &mut self,
+        len: usize,
+        mut put: impl FnMut(&mut Sink<'_>, Range<usize>) -> bool,
+    ) -> bool {
+        let mut fits = true;
+        for (run, padding) in self.runs.take(len) {
+            fits &= put(&mut self.sink, run);
+            let Some(padding) = padding else { continue };
+            let end_bit = self.base_bit + self.sink.bit_offset();
+            let width = padding.bits_after(end_bit);
+            self.sink.put_one(if padding.ones() { low_mask(width) } else { 0 }, width);
+            if let Some(slot) = self.segment_offsets.next() {
+                *slot = end_bit + u64::from(width);
+            }
+        }
+        fits
+    }
+}
+
+/// Allocates a stream of the planned length and has `write` fill it. Also returns the offsets of
+/// any segments.
+pub(crate) fn write_new(
+    plan: &Plan,
+    segments: Option<&Segments>,
+    write: &dyn Fn(Output<'_>) -> Result<u64>,
+) -> Result<(Stream, Vec<u64>)> {
+    let mut bytes = zeroed_vec(plan.end_bit.div_ceil(8))?;
+    let offset_count = segments.map_or(0, |segments| segments.count(plan.item_count) as u64 + 1);
+    let mut offsets = zeroed_vec(offset_count)?;
+    let bit_len =
+        write(Output { segments, ..Output::new(&mut bytes).segment_offsets(&mut offsets) })?;
+    Ok((Stream::new(bytes, bit_len)?, offsets))
+}
+
+/// Has `work` write the items of each task, and gives the end.
+pub(crate) fn write_tasks(
+    plan: &Plan,
+    output: Output<'_>,
+    work: &(dyn Fn(&mut Writer<'_>, Range<usize>) -> Fits + Sync),
+) -> Result<u64> {
+    output.check_end(plan.end_bit)?;
+    let Output { bytes, bit_offset, segments, segment_offsets } = output;
+    let mut seam = Seam::after(bytes, bit_offset, plan.order);
+    let (whole, last) = bytes.split_at_mut((plan.end_bit / 8) as usize);
+    let mut rest = &mut whole[(bit_offset / 8) as usize..];
+    let mut offsets = segment_offsets.unwrap_or_default();
+    if let Some(first) = offsets.split_off_first_mut() {
+        *first = bit_offset;
+    }
+
+    let mut ended = 0;
+    let jobs = plan.tasks().map(|Task { items, bits }| {
+        let bytes = rest.split_off_mut(..(bits.end / 8 - bits.start / 8) as usize);
+        let now_ended = segments_ended(segments, plan.item_count, items.end);
+        let offsets = offsets.split_off_mut(..now_ended - std::mem::replace(&mut ended, now_ended));
+        let writer = Writer {
+            isa: plan.isa,
+            sink: Sink::new(bytes.unwrap_or_default(), plan.order, (bits.start % 8) as u32),
+            base_bit: bits.start / 8 * 8,
+            runs: SegmentCursor::new(segments, plan.item_count, items.start),
+            segment_offsets: offsets.unwrap_or_default().iter_mut(),
+        };
+        (writer, items)
+    });
+    let mut fits = Ok(());
+    threads::map(
+        jobs,
+        |(mut writer, items)| {
+            // Even with no items there may be empty segments to pad.
+            writer.write(0, |_, _| true);
+            (work(&mut writer, items), writer.sink)
+        },
+        |(task_fits, sink)| {
+            fits = fits.and(task_fits);
+            seam.join(sink);
+        },
+    );
+    if fits.is_ok() && !plan.end_bit.is_multiple_of(8) {
+        last[0] = seam.unfinished_byte;
+    }
+    to_result(fits).map(|()| plan.end_bit)
+}
+
+/// A byte that several writers share belongs to the one that finishes it. That one writes zeros
+/// for the bits before its own, and they are filled in here.
+pub(crate) struct Seam {
+    pub unfinished_byte: u8,
+}
+
+impl Seam {
+    /// Starts with the bits that `bytes` has in the byte of `bit_offset`, before it.
+    pub(crate) fn after(bytes: &[u8], bit_offset: u64, order: Order) -> Self {
+        let fill = bit_offset % 8;
+        let later = if order == Order::Msb { 0xff >> fill } else { 0xff << fill };
+        let byte = bytes.get((bit_offset / 8) as usize).copied().unwrap_or(0);
+        Self { unfinished_byte: byte & !later }
+    }
+
+    pub(crate) fn join(&mut self, sink: Sink<'_>) {
+        if let Some(first) = sink.bytes.first_mut() {
+            *first |= std::mem::take(&mut self.unfinished_byte);
+        }
+        self.unfinished_byte |= sink.unfinished_byte();
+    }
+}

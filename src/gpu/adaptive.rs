@@ -1,0 +1,23 @@
+//! Choosing the kernel for the adaptive format.
+
+use super::abi;
+use super::catalog::{Direction, Family};
+use super::choice::Choice;
+use super::fields::parameters;
+use crate::layout::adaptive::Codec;
+use crate::{ElementType, Order};
+
+pub(super) fn choose(direction: Direction, codec: Codec, order: Order) -> Choice {
+    let is_f32 = codec.element == ElementType::F32;
+    let own = abi::AdaptiveParameters {
+        limit: if is_f32 { (codec.limit as f32).to_bits().into() } else { codec.limit.to_bits() },
+        fill: codec.fill.unwrap_or(0),
+        is_float: codec.is_float().into(),
+        extends_sign: codec.extends_sign().into(),
+        has_fill: codec.fill.is_some().into(),
+        reserved: 0,
+    };
+    // Frames are the same in both orders, so one kernel serves.
+    let choice = Choice::new(direction, Family::Adaptive, codec.element, Order::Lsb);
+    Choice { parameters: vec![parameters(&[bytemuck::bytes_of(&own)])], order, ..choice }
+}

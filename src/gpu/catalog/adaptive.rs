@@ -1,0 +1,38 @@
+//! The kernels in `kernels/library/adaptive/`, and their tuned shapes.
+
+use super::{Direction, Family, Kernel, Shape};
+
+pub(super) fn all() -> Vec<Kernel> {
+    let mut kernels = Vec::new();
+    for element_bytes in [1, 2, 4, 8] {
+        let (direction, msb, segmented) = (Direction::Unpack, false, false);
+        let unpack = Kernel { direction, msb, family: Family::Adaptive, element_bytes, segmented };
+        kernels.extend([Kernel { direction: Direction::Pack, ..unpack.clone() }, unpack.clone()]);
+        kernels.extend(unpack.frame_finder());
+    }
+    kernels
+}
+
+pub(super) fn class(kernel: &Kernel, Shape { threads, min_blocks, .. }: Shape) -> String {
+    format!("adaptive::{:?}<u{}, {threads}, {min_blocks}>", kernel.direction, kernel.bits())
+}
+
+/// The format gives each thread 32 values. A reader's tile is the 4,096 values of one index entry.
+pub(super) fn shape(kernel: &Kernel) -> Shape {
+    let (threads, min_blocks) = match (kernel.element_bytes, kernel.direction) {
+        (8, _) => (128, 4),
+        (_, Direction::Pack) => (256, 4),
+        (_, Direction::Unpack) => (128, 8),
+    };
+    Shape {
+        threads,
+        thread_items: 32,
+        queue_bytes: threads * 32 * kernel.element_bytes,
+        min_blocks,
+    }
+}
+
+/// One block finds the frames of a whole stream.
+pub(super) fn finder_shape(kernel: &Kernel) -> Shape {
+    Shape { threads: 256, thread_items: 1, queue_bytes: 256 * kernel.element_bytes, min_blocks: 1 }
+}

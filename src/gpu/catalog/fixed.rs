@@ -1,0 +1,168 @@
+//! The kernels in `kernels/library/fixed/`, and their tuned shapes.
+
+use super::{Direction, Family, FieldClass, Kernel, Shape};
+
+/// The threads, the items of each, and the least blocks for packing and for unpacking.
+type Tuning = (u32, u32, [u32; 2]);
+
+/// Every kernel for items of one field.
+pub(super) fn all() -> Vec<Kernel> {
+    use FieldClass::*;
+    let plain = [Integer, UnsignedWidths, SignedWidths, FloatWidths, SaturatingInteger];
+    let floats = [false, true].map(|is_bf16| [Quantized { is_bf16 }, SmallFloat { is_bf16 }]);
+    let mut kernels = Vec::new();
+    for &class in plain.iter().chain(floats.as_flattened()) {
+        for &element_bytes in class.element_sizes() {
+            for direction in [Direction::Pack, Direction::Unpack] {
+                if (class, direction) == (SaturatingInteger, Direction::Unpack) {
+                    continue;
+                }
+                for (msb, segmented) in [(false, false), (true, false), (false, true), (true, true)]
+                {
+                    let family = Family::Fixed(class);
+                    kernels.push(Kernel { direction, msb, family, element_bytes, segmented });
+                }
+            }
+        }
+    }
+    kernels
+}
+
+impl Kernel {
+    /// The kernels for records that the tests run with no GPU.
+    pub fn sample_records() -> Vec<Self> {
+        use FieldClass::{Integer, Quantized, SmallFloat};
+        let quantized = |bytes| (Quantized { is_bf16: false }, bytes);
+        let small = |bytes| (SmallFloat { is_bf16: false }, bytes);
+        let point = vec![vec![quantized(4), small(4), (Integer, 4)], vec![(Integer, 4)]];
+        let mixed = vec![
+            vec![(Integer, 1), quantized(8), small(2)],
+            vec![(Integer, 2)],
+            vec![(Quantized { is_bf16: true }, 2)],
+        ];
+        let samples = [
+            (vec![vec![quantized(4); 2]], false, false),
+            (vec![vec![quantized(4); 2]], true, true),
+            (point, true, false),
+            (mixed, false, true),
+            (vec![vec![(Integer, 8); 4]; 16], false, false),
+        ];
+        let both_ways = |(arrays, msb, segmented): (Vec<Vec<(FieldClass, u32)>>, _, _)| {
+            let element_bytes = arrays.iter().flatten().map(|&(_, bytes)| bytes).sum();
+            [Direction::Pack, Direction::Unpack].map(|direction| {
+                let family = Family::Records(arrays.clone());
+                Self { direction, msb, family, element_bytes, segmented }
+            })
+        };
+        samples.into_iter().flat_map(both_ways).collect()
+    }
+}
+
+pub(super) fn class(kernel: &Kernel, class: FieldClass, shape: Shape) -> String {
+    let (Kernel { direction, segmented, .. }, order) = (kernel, kernel.order());
+    if takes_quads(kernel, class) {
+        return format!("{direction:?}Quads<{order}, {shape}>");
+    }
+    let fields = class.class(kernel.bits(), shape.thread_items);
+    format!("{direction:?}<{order}, {fields}, {segmented}, {shape}>")
+}
+
+/// Whether it converts the four 8-bit elements of a word together.
+fn takes_quads(kernel: &Kernel, class: FieldClass) -> bool {
+    class == FieldClass::Integer && kernel.element_bytes == 1 && !kernel.segmented
+}
+
+pub(super) fn record_class(
+    kernel: &Kernel,
+    arrays: &[Vec<(FieldClass, u32)>],
+    shape: Shape,
+) -> String {
+    let (Kernel { direction, segmented, .. }, order) = (kernel, kernel.order());
+    let rows = record_classes(arrays, shape.thread_items);
+    format!("{direction:?}Records<{order}, {segmented}, {shape}, {rows}>")
+}
+
+/// The `Rows` class of each array, as `kernels/library/fixed/record.cuh` declares it.
+fn record_classes(arrays: &[Vec<(FieldClass, u32)>], thread_items: u32) -> String {
+    let (mut classes, mut index) = (Vec::new(), 0);
+    for columns in arrays {
+        let unit_bytes = columns.iter().map(|&(_, bytes)| bytes).min().unwrap_or(1);
+        let (mut class, mut byte_offset) =
+            (format!("Rows<{index}, {unit_bytes}, {thread_items}"), 0);
+        for (field, bytes) in columns {
+            let field = field.class(bytes * 8, thread_items);
+            class += &format!(", Column<{index}, {byte_offset}, {field}, {thread_items}>");
+            (index, byte_offset) = (index + 1, byte_offset + bytes);
+        }
+        classes.push(class + ">");
+    }
+    classes.join(", ")
+}
+
+/// The queue holds the largest tile, so that none drains in rounds.
+pub(super) fn shape(kernel: &Kernel, class: FieldClass) -> Shape {
+    let tuning = if kernel.segmented { segmented_tuning } else { plain_tuning };
+    let (threads, thread_items, min_blocks) = tuning(kernel, class);
+    let padding_bytes = if kernel.segmented { 128 } else { 0 };
+    let queue_bytes = threads * thread_items * kernel.element_bytes + padding_bytes;
+    Shape { threads, thread_items, queue_bytes, min_blocks: kernel.by_direction(min_blocks) }
+}
+
+/// With a fixed width a thread takes 64 bytes, which it can load straight into registers. A
+/// chained tile makes four trips to memory one after another, so it takes twice that to keep
+/// enough in flight. No tile is so small that its scratch passes 0.1% of its values.
+fn plain_tuning(kernel: &Kernel, class: FieldClass) -> Tuning {
+    use FieldClass::{Quantized, SmallFloat};
+    let chained = kernel.is_chained();
+    match (class, kernel.element_bytes) {
+        // Converting floats takes a register for each item, however narrow, and several more.
+        (Quantized { .. } | SmallFloat { .. }, 2) => (256, 32, [3, 3]),
+        (Quantized { .. }, 4) => (256, 16, [5, 6]),
+        (SmallFloat { .. }, 4) => (256, 16, [6, 6]),
+        (Quantized { .. }, _) => (256, 8, [5, 5]),
+        (SmallFloat { .. }, _) => (256, 8, [6, 5]),
+
+        (_, 1) if chained => (512, 32, [2, 2]),
+        (_, 2) if chained => (256, 32, [4, 4]),
+        // A reader holds no values until late, so one more block fits.
+        (_, 4) if chained => (256, 32, [4, 5]),
+        (_, _) if chained => (256, 16, [3, 3]),
+
+        _ if takes_quads(kernel, class) => (256, 64, [5, 6]),
+        (_, 1 | 2) => (256, 32, [5, 5]),
+        (_, 4) => (256, 16, [6, 6]),
+        (_, _) => (256, 8, [5, 5]),
+    }
+}
+
+/// Padding can make narrow elements outgrow the queue, and rounds take twice the registers.
+fn segmented_tuning(kernel: &Kernel, class: FieldClass) -> Tuning {
+    use FieldClass::{Integer, Quantized, SaturatingInteger, SmallFloat, UnsignedWidths};
+    match (class, kernel.element_bytes) {
+        (Quantized { .. } | SmallFloat { .. }, 2) => (512, 16, [1, 1]),
+        (Quantized { .. } | SmallFloat { .. }, 4) => (256, 32, [2, 2]),
+        (Quantized { .. } | SmallFloat { .. }, _) => (256, 16, [2, 3]),
+
+        (SaturatingInteger, 1 | 2) => (256, 32, [1, 1]),
+        (SaturatingInteger, 4) => (256, 32, [2, 2]),
+
+        (_, 1) => (512, 32, [1, 2]),
+        (_, 2) => (256, 32, [2, 4]),
+        // With bytes to swap, a fifth block would spill. With widths to hold it pays even so.
+        (Integer | UnsignedWidths, 4) if !kernel.msb => (256, 32, [4, 5]),
+        (_, 4) => (256, 32, [4, 4]),
+        (_, _) => (256, 16, [3, 3]),
+    }
+}
+
+/// A thread takes up to 64 bytes of rows, and at least one row.
+pub(super) fn record_shape(kernel: &Kernel) -> Shape {
+    let thread_items = 1 << (64 / kernel.element_bytes).clamp(1, 16).ilog2();
+    let (threads, min_blocks) = match kernel.element_bytes {
+        ..=16 if !kernel.segmented => (256, 4),
+        ..=128 => (256, 1),
+        _ => (64, 1),
+    };
+    let queue_bytes = (threads * thread_items * kernel.element_bytes).next_multiple_of(128);
+    Shape { threads, thread_items, queue_bytes, min_blocks }
+}

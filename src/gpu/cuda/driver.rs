@@ -1,0 +1,114 @@
+//! Asking the CUDA driver what there is, without the panic that cudarc raises when it is absent.
+
+use std::sync::OnceLock;
+
+use cudarc::driver::sys::CUdevice_attribute::{
+    CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+};
+use cudarc::driver::{DriverError, result, sys};
+
+use crate::gpu::compile::Target;
+use crate::process::FirstUser;
+use crate::{Error, Result};
+
+const OLDEST_SM: i32 = 75;
+
+impl From<DriverError> for Error {
+    fn from(error: DriverError) -> Self {
+        // The enum's own name needs no driver, unlike the error's `Display`.
+        Self::Driver { code: error.0 as u32, name: format!("{:?}", error.0) }
+    }
+}
+
+/// A GPU that the driver knows.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DeviceInfo {
+    /// The number to give [`Gpu::new`](super::Gpu::new).
+    pub ordinal: usize,
+    /// The product name.
+    pub name: String,
+    /// The major and minor version. The kernels need 7.5 or later.
+    pub compute_capability: (u32, u32),
+    /// The size of its memory.
+    pub memory_bytes: u64,
+}
+
+/// Lists the GPUs, without making a context on any. With none, the error says why.
+///
+/// ```
+/// match warpbits::gpu::devices() {
+///     Ok(devices) => println!("the first GPU is {}", devices[0].name),
+///     Err(error) => assert!(matches!(error, warpbits::Error::NoGpu { .. })),
+/// }
+/// ```
+pub fn devices() -> Result<Vec<DeviceInfo>> {
+    let describe = |ordinal: usize| {
+        let device = result::device::get(ordinal as i32)?;
+        let sm = compute_capability(device)?.cast_unsigned();
+        Ok(DeviceInfo {
+            ordinal,
+            name: result::device::get_name(device)?,
+            compute_capability: (sm / 10, sm % 10),
+            // SAFETY: the driver has just returned this device.
+            memory_bytes: unsafe { result::device::total_mem(device) }? as u64,
+        })
+    };
+    (0..device_count()?).map(describe).collect()
+}
+
+/// Fails in a child that was forked after its parent had started the driver through this crate.
+pub(crate) fn check_not_forked() -> Result<()> {
+    static DRIVER_USER: FirstUser = FirstUser::new();
+    if DRIVER_USER.is_this_process() { Ok(()) } else { Err(forked()) }
+}
+
+fn forked() -> Error {
+    let reason = "this process was forked after CUDA had started, and CUDA does not work in such a \
+                  child: start it with `spawn` or `exec`, or use the CPU";
+    Error::NoGpu { reason: reason.into() }
+}
+
+/// Starts the driver. It must be the first call to it.
+pub(crate) fn device_count() -> Result<usize> {
+    static PRESENT: OnceLock<bool> = OnceLock::new();
+    let no_gpu = |reason| Error::NoGpu { reason };
+    // SAFETY: this only tries to load the driver's library.
+    if !PRESENT.get_or_init(|| unsafe { sys::is_culib_present() }) {
+        return Err(no_gpu("the NVIDIA driver's library (libcuda) was not found".into()));
+    }
+    check_not_forked()?;
+    let count = result::init().and_then(|()| result::device::get_count());
+    // The driver answers so when it was some other library that started it in the parent.
+    if count == Err(DriverError(sys::CUresult::CUDA_ERROR_NOT_INITIALIZED)) {
+        return Err(forked());
+    }
+    match count.map_err(|error| no_gpu(Error::from(error).to_string()))? {
+        0 => Err(no_gpu("the driver has no device".into())),
+        count => Ok(count as usize),
+    }
+}
+
+fn compute_capability(device: sys::CUdevice) -> Result<i32> {
+    // SAFETY: callers pass a device that the driver returned.
+    let ask = |attribute| unsafe { result::device::get_attribute(device, attribute) };
+    Ok(ask(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)? * 10
+        + ask(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?)
+}
+
+/// What to compile for, in this thread's current context.
+pub(crate) fn current_target() -> Result<Target> {
+    device_count()?;
+    let (mut device, mut version) = (0, 0);
+    // SAFETY: the driver is present, and both pointers are to live integers.
+    unsafe {
+        sys::cuCtxGetDevice(&mut device).result()?;
+        sys::cuDriverGetVersion(&mut version).result()?;
+    }
+    let sm = compute_capability(device)?;
+    if sm < OLDEST_SM {
+        let reason = format!("the kernels need sm_{OLDEST_SM} or later, and this is sm_{sm}");
+        return Err(Error::NoGpu { reason });
+    }
+    Ok(Target { sm, driver: (version / 1000, version % 1000 / 10) })
+}

@@ -1,0 +1,133 @@
+//! The library's compiled kernels, loaded once for the whole process.
+//!
+//! They are loaded as CUDA *libraries*, which belong to no context, and they are never unloaded.
+//! Unloading would have to wait for all the context's work, and nothing that is dropped may do that.
+
+use std::collections::BTreeMap;
+use std::ffi::{CString, c_char, c_uint, c_void};
+use std::ptr::null_mut;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+
+use cudarc::driver::{result, sys};
+
+use crate::gpu::catalog::Entry;
+use crate::gpu::compile::{Source, Target, compile};
+use crate::{Error, Result};
+
+/// The everyday kernels, or nothing if the build had no nvcc. The driver wants it aligned.
+static FATBIN: &Aligned<[u8]> =
+    &Aligned(*include_bytes!(concat!(env!("OUT_DIR"), "/everyday.fatbin")));
+
+#[repr(C, align(16))]
+struct Aligned<T: ?Sized>(T);
+
+/// Calls a driver function by name. cudarc declares these only when it is built for CUDA 12 or
+/// later, and a dependent crate may choose an earlier version.
+macro_rules! call {
+    ($name:ident($($argument:expr => $type:ty),*)) => {
+        match sys::culib().get::<unsafe extern "C" fn($($type),*) -> sys::CUresult>(stringify!($name)) {
+            Ok(function) => function($($argument),*).result().map_err(Error::from),
+            Err(_) => Err(Error::NoGpu { reason: "the driver is older than CUDA 12".into() }),
+        }
+    };
+}
+
+/// A `CUlibrary`.
+#[derive(Clone, Copy)]
+struct Library(*mut c_void);
+
+// SAFETY: the driver's handles may be used from any thread.
+unsafe impl Send for Library {}
+// SAFETY: as above.
+unsafe impl Sync for Library {}
+
+impl Library {
+    fn load(image: &[u8]) -> Result<Self> {
+        let mut handle = null_mut();
+        // SAFETY: the signature is that of cuda.h, with no options. Images come whole from nvcc or
+        // NVRTC, the cache checks those that it returns, and the driver copies them.
+        unsafe {
+            call!(cuLibraryLoadData(
+                &raw mut handle => *mut *mut c_void, image.as_ptr() => *const u8,
+                null_mut() => *mut c_void, null_mut() => *mut c_void, 0 => c_uint,
+                null_mut() => *mut c_void, null_mut() => *mut c_void, 0 => c_uint
+            ))
+        }?;
+        Ok(Self(handle))
+    }
+
+    /// Compiles and loads `source`, unless that has been done for this architecture.
+    fn compiled(source: String, target: Target) -> Result<Self> {
+        type Slot = Arc<Mutex<Option<Library>>>;
+        static SLOTS: Mutex<BTreeMap<(i32, String), Slot>> = Mutex::new(BTreeMap::new());
+        let key = (target.sm, source.clone());
+        let slot = Arc::clone(
+            SLOTS.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default(),
+        );
+        // Only threads that want the same kernel wait for this one.
+        let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
+        match *slot {
+            Some(library) => Ok(library),
+            None => {
+                Ok(*slot.insert(Self::load(&compile(&Source::library(&source), target)?.image)?))
+            }
+        }
+    }
+
+    /// Also loads the kernel into the current context, so that launching it never has to.
+    fn function(self, name: &str) -> Result<Function> {
+        let name = CString::new(name).map_err(|error| Error::misuse(error.to_string()))?;
+        let (mut kernel, mut function) = (null_mut(), null_mut());
+        // SAFETY: the signatures are those of cuda.h, and the library is loaded for good.
+        unsafe {
+            call!(cuLibraryGetKernel(
+                &raw mut kernel => *mut *mut c_void, self.0 => *mut c_void, name.as_ptr() => *const c_char
+            ))?;
+            call!(cuKernelGetFunction(&raw mut function => *mut sys::CUfunction, kernel => *mut c_void))?;
+        }
+        Ok(Function(function))
+    }
+}
+
+/// A kernel in one context.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Function(sys::CUfunction);
+
+// SAFETY: the driver's handles may be used from any thread.
+unsafe impl Send for Function {}
+// SAFETY: as above.
+unsafe impl Sync for Function {}
+
+impl Function {
+    /// The kernel in the current context. An `everyday` one may have been built into the crate.
+    pub(crate) fn load(
+        entry: &Entry<impl std::fmt::Display>,
+        everyday: bool,
+        target: Target,
+    ) -> Result<Self> {
+        static BUILT_IN: LazyLock<Option<Library>> =
+            LazyLock::new(|| (!FATBIN.0.is_empty()).then(|| Library::load(&FATBIN.0).ok())?);
+        let name = entry.name.to_string();
+        // A driver older than the build's nvcc rejects the fatbin, and NVRTC then stands in.
+        match everyday.then(|| BUILT_IN.map(|library| library.function(&name))) {
+            Some(Some(Ok(function))) => Ok(function),
+            _ => Library::compiled(entry.source(), target)?.function(&name),
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `argument` must start with the kernel's one parameter, and be valid for it.
+    pub(crate) unsafe fn launch<A: bytemuck::Pod>(
+        &self,
+        stream: sys::CUstream,
+        blocks: u32,
+        threads: u32,
+        mut argument: A,
+    ) -> Result<()> {
+        let mut arguments = [(&raw mut argument).cast()];
+        let (grid, block) = ((blocks, 1, 1), (threads, 1, 1));
+        // SAFETY: the driver copies the argument before it returns.
+        Ok(unsafe { result::launch_kernel(self.0, grid, block, 0, stream, &mut arguments) }?)
+    }
+}

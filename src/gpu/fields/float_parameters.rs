@@ -1,0 +1,157 @@
+//! What the kernels for float fields are told, so that no thread has to work it out.
+//!
+//! A kernel holds `f64` elements as they are, and all other floats as `f32`.
+
+use bytemuck::{Pod, Zeroable, bytes_of};
+
+use crate::Overflow;
+use crate::gpu::catalog::Direction;
+use crate::layout::bits::low_mask;
+use crate::layout::element::sealed::Pattern;
+use crate::layout::fields::float_format::{FloatFormat, Specials};
+use crate::layout::fields::grid::Grid;
+use crate::layout::fields::narrowing::Narrowing;
+
+/// `QuantizedField::Parameters`, for a kernel that holds its floats as `F`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+pub(crate) struct QuantizedParameters<F> {
+    pub grid: Grid,
+    /// The ends of the values whose codes need no more than rounding. Those are the values inside
+    /// the field or, where codes may wrap freely, those whose low bits a kernel can find quickly.
+    pub least: F,
+    pub greatest: F,
+}
+
+/// `SmallFloatField::Parameters`, for a kernel whose floats have the size of `W`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+pub(crate) struct SmallFloatParameters<W> {
+    pub width: u32,
+    pub shortens: u32,
+    pub format: NarrowingParameters<W>,
+}
+
+/// The class in `kernels/warpbits/detail/narrowing.cuh`, which explains each member.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+pub(crate) struct NarrowingParameters<W> {
+    pub width: u8,
+    pub dropped_bits: u8,
+    pub has_nan: u8,
+    pub saturates: u8,
+    pub overflow_key: u32,
+    pub overflow_keys: u32,
+    pub odd_nan_keys: u32,
+    pub largest_code: W,
+    pub rebias: W,
+    pub least_normal: W,
+    pub largest: W,
+    pub last_plain: W,
+    pub last_number: W,
+    pub special_mask: W,
+    pub first_special: W,
+}
+
+/// The bytes of the [`QuantizedParameters`].
+pub(crate) fn for_grid(grid: &Grid, element: FloatFormat) -> Vec<u8> {
+    let is_f64 = element == FloatFormat::F64;
+    let (lowest, highest) = if grid.overflow == Overflow::Wrap as u8 && grid.has_nan == 0 {
+        let reach = if is_f64 { (u64::MAX as f64).next_down() } else { (1u64 << 50) as f64 };
+        (-reach, reach)
+    } else {
+        (grid.lowest, grid.highest)
+    };
+    let least = least_value(|value| grid.whole_steps(value) >= lowest);
+    let greatest = -least_value(|value| grid.whole_steps(-value) <= highest);
+    if is_f64 {
+        bytes_of(&QuantizedParameters { grid: *grid, least, greatest }).to_vec()
+    } else {
+        let (least, greatest) = (round_up(least), -round_up(-greatest));
+        bytes_of(&QuantizedParameters { grid: *grid, least, greatest }).to_vec()
+    }
+}
+
+/// The least value that `passes`. So do all above it, and minus infinity does not.
+fn least_value(passes: impl Fn(f64) -> bool) -> f64 {
+    let value = |rank: i64| f64::from_bits(rank.unsigned_abs()).copysign(rank as f64);
+    let mut passing = f64::INFINITY.to_bits().cast_signed();
+    let mut failing = -passing;
+    while failing + 1 < passing {
+        let middle = failing.midpoint(passing);
+        *(if passes(value(middle)) { &mut passing } else { &mut failing }) = middle;
+    }
+    value(passing)
+}
+
+fn round_up(value: f64) -> f32 {
+    let nearest = value as f32;
+    if f64::from(nearest) < value { nearest.next_up() } else { nearest }
+}
+
+/// The bytes of the [`SmallFloatParameters`].
+pub(crate) fn for_small_float(narrowing: &Narrowing, direction: Direction) -> Vec<u8> {
+    let Narrowing { wide: element, narrow, .. } = *narrowing;
+    let is_f64 = element == FloatFormat::F64;
+    let shortens = is_f64
+        && direction == Direction::Pack
+        && narrow.exponent_bits <= 7
+        && narrow.mantissa_bits <= 21;
+    let (width, in_f32) =
+        (narrow.width(), Narrowing { wide: FloatFormat::ieee(8, 23), ..*narrowing });
+    if is_f64 && !shortens {
+        let format = narrowing_parameters::<u64>(*narrowing);
+        bytes_of(&SmallFloatParameters { width, shortens: 0, format }).to_vec()
+    } else {
+        let format = narrowing_parameters::<u32>(in_f32);
+        bytes_of(&SmallFloatParameters { width, shortens: shortens.into(), format }).to_vec()
+    }
+}
+
+fn narrowing_parameters<W: Pattern>(narrowing: Narrowing) -> NarrowingParameters<W> {
+    let Narrowing { wide, narrow, saturates } = narrowing;
+    let is_f64 = wide == FloatFormat::F64;
+    let ieee = narrow.specials == Specials::Ieee;
+    let has_nan = if ieee { narrow.mantissa_bits > 0 } else { narrow.specials == Specials::OneNan };
+    let dropped_bits = wide.mantissa_bits - narrow.mantissa_bits;
+    let (mantissa, dropped) = (low_mask(wide.mantissa_bits), low_mask(dropped_bits));
+
+    let rebias = ((wide.bias() - narrow.bias()) as u64) << wide.mantissa_bits;
+    let least_normal = if rebias > 0 { rebias + mantissa + 1 } else { 0 };
+    let largest = (narrow.largest() << dropped_bits) + rebias;
+    let last_number = wide.top_exponent() - u64::from(ieee);
+    let last_in_range = largest + (dropped + (!narrow.largest() & 1)) / 2;
+    let last_plain = if saturates { last_number } else { last_in_range };
+    let special_mask = wide.sign_bit() | if ieee { mantissa - dropped } else { 0 };
+
+    let key = |pattern: u64| match is_f64 {
+        true => (pattern >> 32) as u32 | u32::from(pattern as u32 != 0),
+        false => pattern as u32,
+    };
+    let overflow_key = key(last_plain + 1);
+    let overflow_keys =
+        if last_plain < last_number { key(last_number) + 1 - overflow_key } else { 0 };
+    let odd_nan_keys = match (has_nan, ieee) {
+        (false, _) => key(mantissa),
+        (true, true) => key(dropped),
+        (true, false) => 0,
+    };
+
+    NarrowingParameters {
+        width: narrow.width() as u8,
+        dropped_bits: dropped_bits as u8,
+        has_nan: has_nan.into(),
+        saturates: saturates.into(),
+        overflow_key,
+        overflow_keys,
+        odd_nan_keys,
+        largest_code: W::truncate(narrow.largest()),
+        rebias: W::truncate(rebias),
+        least_normal: W::truncate(least_normal),
+        largest: W::truncate(largest),
+        last_plain: W::truncate(last_plain),
+        last_number: W::truncate(last_number),
+        special_mask: W::truncate(special_mask),
+        first_special: W::truncate(largest + dropped + 1),
+    }
+}

@@ -1,0 +1,42 @@
+//! Choosing the class in `kernels/library/fields/` that converts a field, and its parameters.
+
+pub(super) mod float_parameters;
+
+use bytemuck::bytes_of;
+
+use super::abi;
+use super::catalog::{Direction, FieldClass};
+use crate::ElementType;
+use crate::layout::fields::conversion::Conversion;
+use float_parameters::{for_grid, for_small_float};
+
+/// The class that makes a conversion, and its parameters.
+pub(super) fn choose(
+    direction: Direction,
+    element: ElementType,
+    conversion: Conversion,
+) -> (FieldClass, abi::Parameters) {
+    let is_bf16 = element == ElementType::Bf16;
+    match (conversion, direction) {
+        (Conversion::SaturatingInteger(masks, clamp), Direction::Pack) => {
+            (FieldClass::SaturatingInteger, parameters(&[bytes_of(&masks), bytes_of(&clamp)]))
+        }
+        (Conversion::Integer(masks) | Conversion::SaturatingInteger(masks, _), _) => {
+            (FieldClass::Integer, parameters(&[bytes_of(&masks)]))
+        }
+        (Conversion::Grid(grid, format), _) => {
+            (FieldClass::Quantized { is_bf16 }, parameters(&[&for_grid(&grid, format)]))
+        }
+        (Conversion::SmallFloat(narrowing), _) => (
+            FieldClass::SmallFloat { is_bf16 },
+            parameters(&[&for_small_float(&narrowing, direction)]),
+        ),
+    }
+}
+
+/// The members of a class's `Parameters`, one after another.
+pub(super) fn parameters(members: &[&[u8]]) -> abi::Parameters {
+    let (mut parameters, bytes) = (abi::Parameters::default(), members.concat());
+    bytemuck::bytes_of_mut(&mut parameters)[..bytes.len()].copy_from_slice(&bytes);
+    parameters
+}

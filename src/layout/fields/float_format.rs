@@ -1,0 +1,86 @@
+//! Binary float formats: those of the elements, and those of `eXmY` fields.
+
+use std::fmt;
+
+use crate::layout::bits::low_mask;
+
+/// What the codes with the top exponent mean. `kernels/warpbits/small_float.cuh` has the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Specials {
+    /// An infinity, then NaNs.
+    Ieee,
+    /// Numbers, except that the last is NaN.
+    OneNan,
+    /// Numbers.
+    None,
+}
+
+/// A sign, an exponent with bias `2^(exponent_bits - 1) - 1`, and a mantissa.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct FloatFormat {
+    pub exponent_bits: u32,
+    pub mantissa_bits: u32,
+    pub specials: Specials,
+}
+
+impl FloatFormat {
+    pub(crate) const F64: Self = Self::ieee(11, 52);
+
+    pub(crate) const fn ieee(exponent_bits: u32, mantissa_bits: u32) -> Self {
+        Self { exponent_bits, mantissa_bits, specials: Specials::Ieee }
+    }
+
+    /// The `fn` format of this shape, if there is one.
+    pub(crate) fn finite(exponent_bits: u32, mantissa_bits: u32) -> Option<Self> {
+        let specials = match (exponent_bits, mantissa_bits) {
+            (4, 3) => Specials::OneNan,
+            (3, 2) | (2, 3) | (2, 1) => Specials::None,
+            _ => return None,
+        };
+        Some(Self { exponent_bits, mantissa_bits, specials })
+    }
+
+    #[inline]
+    pub(crate) const fn width(self) -> u32 {
+        1 + self.exponent_bits + self.mantissa_bits
+    }
+
+    #[inline]
+    pub(crate) const fn bias(self) -> i32 {
+        (1 << (self.exponent_bits - 1)) - 1
+    }
+
+    #[inline]
+    pub(crate) const fn sign_bit(self) -> u64 {
+        1 << (self.width() - 1)
+    }
+
+    /// The first code with the top exponent: infinity, where there is one.
+    #[inline]
+    pub(crate) fn top_exponent(self) -> u64 {
+        low_mask(self.exponent_bits) << self.mantissa_bits
+    }
+
+    /// The mantissa's top bit, if it has any bits.
+    #[inline]
+    pub(crate) const fn quiet_bit(self) -> u64 {
+        1 << self.mantissa_bits >> 1
+    }
+
+    /// The code of the largest finite value.
+    #[inline]
+    pub(crate) fn largest(self) -> u64 {
+        match self.specials {
+            Specials::Ieee => self.top_exponent() - 1,
+            Specials::OneNan => self.sign_bit() - 2,
+            Specials::None => self.sign_bit() - 1,
+        }
+    }
+}
+
+impl fmt::Display for FloatFormat {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let suffix = if self.specials == Specials::Ieee { "" } else { "fn" };
+        write!(formatter, "e{}m{}{suffix}", self.exponent_bits, self.mantissa_bits)
+    }
+}

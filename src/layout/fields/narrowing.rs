@@ -1,0 +1,113 @@
+//! Between a float format and a narrower one, in integer arithmetic.
+
+use super::float_format::{FloatFormat, Specials};
+use crate::layout::bits::low_mask;
+
+/// `wide` is an IEEE format, with at least the exponent and mantissa bits of `narrow`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Narrowing {
+    pub wide: FloatFormat,
+    pub narrow: FloatFormat,
+    pub saturates: bool,
+}
+
+impl Narrowing {
+    /// Between `f64` and an element's format.
+    #[inline]
+    pub(crate) fn from_f64(narrow: FloatFormat) -> Self {
+        Self { wide: FloatFormat::F64, narrow, saturates: false }
+    }
+
+    /// The nearest narrow code, with ties to even, if there is one.
+    #[inline]
+    pub(crate) fn encode(&self, pattern: u64) -> Option<u64> {
+        let Self { wide, narrow, .. } = self;
+        let magnitude = pattern & (wide.sign_bit() - 1);
+        let sign = if pattern == magnitude { 0 } else { narrow.sign_bit() };
+        let code = if magnitude > wide.top_exponent() {
+            self.encode_nan(magnitude)?
+        } else if magnitude == wide.top_exponent() && narrow.specials == Specials::Ieee {
+            narrow.top_exponent()
+        } else {
+            let code = self.round(magnitude);
+            (code <= narrow.largest() || self.saturates).then(|| code.min(narrow.largest()))?
+        };
+        Some(sign | code)
+    }
+
+    /// The wide pattern with the same value, or the same payload.
+    #[inline]
+    pub(crate) fn decode(&self, code: u64) -> u64 {
+        let Self { wide, narrow, .. } = self;
+        let magnitude = code & (narrow.sign_bit() - 1);
+        let sign = if code == magnitude { 0 } else { wide.sign_bit() };
+        let aligned = magnitude << self.dropped_bits();
+        if magnitude > narrow.largest() {
+            return sign | wide.top_exponent() | aligned;
+        }
+        if magnitude == 0 {
+            return sign;
+        }
+        // A subnormal moves up until it has a leading one, or is the wide format's subnormal.
+        let lift = aligned.leading_zeros().saturating_sub(63 - wide.mantissa_bits);
+        let lift = u64::from(lift).min(self.rebias());
+        sign | ((aligned << lift) + ((self.rebias() - lift) << wide.mantissa_bits))
+    }
+
+    #[inline]
+    fn dropped_bits(&self) -> u32 {
+        self.wide.mantissa_bits - self.narrow.mantissa_bits
+    }
+
+    #[inline]
+    fn rebias(&self) -> u64 {
+        (self.wide.bias() - self.narrow.bias()) as u64
+    }
+
+    /// A carry out of the mantissa lands in the exponent, which is where it belongs.
+    #[inline]
+    fn round(&self, magnitude: u64) -> u64 {
+        let exponent = (magnitude >> self.wide.mantissa_bits).max(1);
+        let removed = self.rebias().min(exponent - 1);
+        let rebiased = magnitude - (removed << self.wide.mantissa_bits);
+        let shift = (u64::from(self.dropped_bits()) + self.rebias() - removed).min(63) as u32;
+        let odd = (rebiased >> shift) & 1;
+        (rebiased + ((low_mask(shift) + odd) >> 1)) >> shift
+    }
+
+    /// The top of the payload stays. If that is all zeros, the quiet bit keeps the code a NaN.
+    #[inline]
+    fn encode_nan(&self, magnitude: u64) -> Option<u64> {
+        let narrow = self.narrow;
+        let payload = (magnitude >> self.dropped_bits()) & low_mask(narrow.mantissa_bits);
+        match narrow.specials {
+            Specials::Ieee if payload != 0 => Some(narrow.top_exponent() | payload),
+            Specials::Ieee if narrow.mantissa_bits > 0 => {
+                Some(narrow.top_exponent() | narrow.quiet_bit())
+            }
+            Specials::OneNan => Some(narrow.sign_bit() - 1),
+            _ => None,
+        }
+    }
+}
+
+/// The value of a float element's bit pattern.
+#[inline]
+pub(crate) fn to_f64(format: FloatFormat, pattern: u64) -> f64 {
+    match format.width() {
+        64 => f64::from_bits(pattern),
+        32 => f32::from_bits(pattern as u32).into(),
+        _ => f64::from_bits(Narrowing::from_f64(format).decode(pattern)),
+    }
+}
+
+/// The pattern of the float element nearest to `value`, if that is finite.
+#[inline]
+pub(crate) fn from_f64(format: FloatFormat, value: f64) -> Option<u64> {
+    match format.width() {
+        _ if !value.is_finite() => None,
+        64 => Some(value.to_bits()),
+        32 => Some(value as f32).filter(|near| near.is_finite()).map(|near| near.to_bits().into()),
+        _ => Narrowing::from_f64(format).encode(value.to_bits()),
+    }
+}

@@ -1,0 +1,90 @@
+//! Binary floats by their definition. Every value of every format is an `f64`, and every operation
+//! here is exact.
+
+use crate::layout::fields::float_format::{FloatFormat, Specials};
+
+/// A code taken apart.
+#[derive(Clone, Copy)]
+pub(super) struct Float {
+    pub negative: bool,
+    pub magnitude: Magnitude,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Magnitude {
+    Finite(f64),
+    Infinite,
+    /// The mantissa, as a fraction of one.
+    Nan(f64),
+}
+
+impl Float {
+    /// The NaN that a reserved code unpacks to.
+    pub(super) const NAN: Self = Self { negative: false, magnitude: Magnitude::Nan(0.5) };
+
+    pub(super) fn finite(value: f64) -> Option<Self> {
+        let magnitude = Magnitude::Finite(value.abs());
+        value.is_finite().then_some(Self { negative: value.is_sign_negative(), magnitude })
+    }
+
+    pub(super) fn value(self) -> f64 {
+        let magnitude = match self.magnitude {
+            Magnitude::Finite(magnitude) => magnitude,
+            Magnitude::Infinite => f64::INFINITY,
+            Magnitude::Nan(_) => f64::NAN,
+        };
+        if self.negative { -magnitude } else { magnitude }
+    }
+
+    pub(super) fn from_code(format: FloatFormat, code: u64) -> Self {
+        let per_exponent = 1 << format.mantissa_bits;
+        let unsigned = code % format.sign_bit();
+        let exponent = (unsigned / per_exponent) as i32;
+        let fraction = (unsigned % per_exponent) as f64 / per_exponent as f64;
+        let magnitude = if unsigned > format.largest() {
+            if fraction == 0.0 { Magnitude::Infinite } else { Magnitude::Nan(fraction) }
+        } else if exponent == 0 {
+            Magnitude::Finite(fraction * power_of_two(1 - format.bias()))
+        } else {
+            Magnitude::Finite((1.0 + fraction) * power_of_two(exponent - format.bias()))
+        };
+        Self { negative: code >= format.sign_bit(), magnitude }
+    }
+
+    /// The nearest code of `format`, if there is one.
+    pub(super) fn to_code(self, format: FloatFormat, saturates: bool) -> Option<u64> {
+        let too_large = saturates.then_some(format.largest());
+        let unsigned = match (self.magnitude, format.specials) {
+            (Magnitude::Finite(magnitude), _) => Some(nearest(format, magnitude))
+                .filter(|&code| code <= format.largest())
+                .or(too_large),
+            (Magnitude::Infinite, Specials::Ieee) => Some(format.largest() + 1),
+            (Magnitude::Infinite, _) => too_large,
+            (Magnitude::Nan(fraction), Specials::Ieee) => {
+                let per_exponent = 1u64 << format.mantissa_bits;
+                let payloads = [(fraction * per_exponent as f64) as u64, per_exponent / 2];
+                let payload = payloads.into_iter().find(|&payload| payload > 0);
+                payload.map(|payload| format.largest() + 1 + payload)
+            }
+            (Magnitude::Nan(_), Specials::OneNan) => Some(format.largest() + 1),
+            (Magnitude::Nan(_), Specials::None) => None,
+        }?;
+        Some(if self.negative { format.sign_bit() + unsigned } else { unsigned })
+    }
+}
+
+/// The code nearest to `magnitude`, the even one on a tie, as if exponents had no top.
+fn nearest(format: FloatFormat, magnitude: f64) -> u64 {
+    let lowest_exponent = 1 - format.bias();
+    let exponent = ((magnitude.to_bits() >> 52) as i32 - 1023).max(lowest_exponent);
+    let per_exponent = 1u64 << format.mantissa_bits;
+    let spacings = magnitude / power_of_two(exponent) * per_exponent as f64;
+    let below = (exponent - lowest_exponent) as u64 * per_exponent + spacings as u64;
+    let up = spacings.fract() > 0.5 || (spacings.fract() == 0.5 && below % 2 == 1);
+    below + u64::from(up)
+}
+
+/// `exponent` is from -1022 to 1023.
+fn power_of_two(exponent: i32) -> f64 {
+    f64::from_bits(((exponent + 1023) as u64) << 52)
+}
