@@ -1,4 +1,5 @@
-// Reads one dense stream into all the threads of a grid: the mirror of BlockWriter.
+// BlockReader, with which the thread blocks of a grid read one stream in parallel. It reads what a
+// BlockWriter writes.
 #pragma once
 
 #include <warpbits/detail/item_loop.cuh>
@@ -8,22 +9,30 @@
 
 namespace warpbits {
 
-// All threads of the block make each call, once for each tile and stream. A call starts and ends
-// with a barrier, so its storage can be used for something else on either side.
+// Reads one tile of a stream, and hands each thread the fields of its own items.
 //
-// `consume(bits, i)` reads the fields of the thread's item `i` from `bits`, a ThreadReader. It is
-// run once for each item, in order. If the tile cannot be read, as when it reaches past the
-// stream's end, it is not run at all: the launch fails, and the call returns false in every thread.
-// A tile with a ticket must still go to the kernel's other streams then.
+// Every thread of the block must make the same call, once for each tile and stream. A call starts
+// and ends with a barrier, so the storage can serve another purpose before and after it.
 //
-// A tile with more bits than `QueueBytes` holds is read from global memory, more slowly.
+// Each call takes a function `consume(bits, i)`, which reads the fields of the thread's item `i`
+// from `bits`, a ThreadReader. It runs once for each item, in order.
+//
+// If the tile cannot be read, for example because it reaches past the end of the stream, `consume`
+// does not run, the launch fails, and the call returns false in every thread. If that tile came
+// from `next_tile`, the block must still pass it to the readers and writers of the kernel's other
+// streams, because later tiles wait for it there.
+//
+// `Order` is Lsb or Msb, and `Threads` is the block size. `QueueBytes`, a multiple of 128, is the
+// size of the buffer in shared memory. A tile that does not fit in it is read from global memory,
+// which is slower, or is a fault if `MaxRounds` is `Rounds::kOne`.
 template <class Order, int Threads, int QueueBytes, Rounds MaxRounds = Rounds::kAny>
 class BlockReader {
   template <bool FixedWidth, class Tile>
   using TileReader = detail::TileReader<Order, Threads, QueueBytes, MaxRounds, FixedWidth, Tile>;
 
  public:
-  // Place it in shared memory, aligned to 16 bytes. It needs no initialising.
+  // The reader's working memory. Place it in shared memory, aligned to 16 bytes. It needs no
+  // initialising.
   class Storage {
     friend BlockReader;
     detail::TileStorage<Threads, QueueBytes, detail::kStagingSlackBytes> tile;
@@ -31,11 +40,12 @@ class BlockReader {
 
   WARPBITS_DEVICE BlockReader(Storage& storage, const Input& input)
       : storage_(storage), input_(input) {}
-  // It keeps a reference, so the stream cannot be a temporary.
+  // The reader keeps a reference to the Input, which therefore cannot be a temporary.
   BlockReader(Storage&, const Input&&) = delete;
 
-  // Items of `item_bits(i)` bits. The tile is from `next_tile`, unless the input has an index and
-  // the tile a multiple of 4,096 items.
+  // Reads items of varying lengths, where `item_bits(i)` gives the length of the thread's item `i`.
+  // The tile must come from `next_tile`, unless the input has an index and the tile size is a
+  // multiple of 4,096 items.
   template <class Tile, class ItemBits, class Consume>
   WARPBITS_DEVICE bool read(const Tile& tile, ItemBits item_bits, Consume consume) {
     TileReader<false, Tile> reader(storage_.tile, input_, tile);
@@ -47,7 +57,8 @@ class BlockReader {
                                [&](auto& source, auto& verdict) { items.run(source, verdict); });
   }
 
-  // Items of exactly `item_bits` each. There is no scan or waiting, so any tile will do.
+  // Reads items that are all `item_bits` long. The tile's offset follows from its number, so no
+  // block waits for another and the tile needs no ticket.
   template <class Tile, class Consume>
   WARPBITS_DEVICE bool read_fixed(const Tile& tile, u32 item_bits, Consume consume) {
     TileReader<true, Tile> reader(storage_.tile, input_, tile);

@@ -1,4 +1,5 @@
-// Writes one dense stream from all the threads of a grid, in the order of their items.
+// BlockWriter, with which the thread blocks of a grid write one stream in parallel. The items
+// appear in the stream in order, with no gaps between them.
 #pragma once
 
 #include <warpbits/detail/code_index.cuh>
@@ -9,20 +10,27 @@
 
 namespace warpbits {
 
-// All threads of the block make each call, once for each tile and stream. A call starts and ends
-// with a barrier, so its storage can be used for something else on either side.
+// Writes one tile of a stream from the fields that each thread emits.
 //
-// `emit(bits, i)` writes the fields of the thread's item `i` to `bits`, a ThreadWriter. It may be
-// run several times, and must write the same fields each time.
+// Every thread of the block must make the same call, once for each tile and stream. A call starts
+// and ends with a barrier, so the storage can serve another purpose before and after it.
 //
-// A tile with more bits than `QueueBytes` holds drains in several rounds, with the same bytes.
+// Each call takes a function `emit(bits, i)`, which writes the fields of the thread's item `i` to
+// `bits`, a ThreadWriter. It may run several times for one item, for example once to count the bits
+// and once to write them. It must write the same fields each time, and must not contain a barrier
+// or a shuffle.
+//
+// `Order` is Lsb or Msb, and `Threads` is the block size. `QueueBytes`, a multiple of 128, is the
+// size of the buffer in shared memory. A tile that does not fit in it is written in several rounds,
+// which gives the same bytes, or is a fault if `MaxRounds` is `Rounds::kOne`.
 template <class Order, int Threads, int QueueBytes, Rounds MaxRounds = Rounds::kAny>
 class BlockWriter {
   template <bool FixedWidth, class Tile>
   using TileWriter = detail::TileWriter<Order, Threads, QueueBytes, MaxRounds, FixedWidth, Tile>;
 
  public:
-  // Place it in shared memory, aligned to 16 bytes. It needs no initialising.
+  // The writer's working memory. Place it in shared memory, aligned to 16 bytes. It needs no
+  // initialising.
   class Storage {
     friend BlockWriter;
     detail::TileStorage<Threads, QueueBytes> tile;
@@ -30,25 +38,26 @@ class BlockWriter {
 
   WARPBITS_DEVICE BlockWriter(Storage& storage, const Output& output)
       : storage_(storage), output_(output) {}
-  // It keeps a reference, so the stream cannot be a temporary.
+  // The writer keeps a reference to the Output, which therefore cannot be a temporary.
   BlockWriter(Storage&, const Output&&) = delete;
 
-  // Items of any length. The tile is from `next_tile`.
+  // Writes items of any length. The tile must come from `next_tile`.
   template <class Tile, class Emit>
   WARPBITS_DEVICE void write(const Tile& tile, Emit emit) {
     count_and_write(tile, emit, [](u64) {});
   }
 
-  // The same for variable-length codes. An index also gets the length of each run of 64 items,
-  // which a CodeReader needs. A thread has 2, 4, 8, 16, 32 or 64 items, and the tile a multiple of
-  // 256.
+  // Writes items in a variable-length code. It works like `write`, and if the output has an index
+  // it also stores there the length of each run of 64 items, which a CodeReader needs. Each thread
+  // must have 2, 4, 8, 16, 32 or 64 items, and the tile size must be a multiple of 256 items.
   template <class Tile, class Emit>
   WARPBITS_DEVICE void write_codes(const Tile& tile, Emit emit) {
     count_and_write(tile, emit,
                     [&](u64 bit_count) { detail::write_run_lengths(output_, tile, bit_count); });
   }
 
-  // Items of exactly `item_bits` each. There is no counting, scan or waiting, so any tile will do.
+  // Writes items that are all `item_bits` long. The tile's offset follows from its number, so there
+  // is no counting, scan or look-back, and the tile needs no ticket.
   template <class Tile, class Emit>
   WARPBITS_DEVICE void write_fixed(const Tile& tile, u32 item_bits, Emit emit) {
     TileWriter<true, Tile> writer(storage_.tile, output_, tile);

@@ -1,4 +1,5 @@
-// Reads variable-length codes in parallel, by the index that `BlockWriter::write_codes` fills.
+// CodeReader, which decodes variable-length codes in parallel. It finds where each thread starts
+// from the index that `BlockWriter::write_codes` fills.
 #pragma once
 
 #include <warpbits/detail/code_index.cuh>
@@ -11,17 +12,21 @@
 
 namespace warpbits {
 
-// Each thread reads one run of 64 items. The tile needs no ticket, and has a multiple of 64
-// threads. All threads of the block make the call, which starts and ends with a barrier.
+// Reads one tile of variable-length codes. Each thread decodes one run of 64 items.
 //
-// The last tile, and any with more bits than `QueueBytes` holds, is read from global memory, more
-// slowly.
+// Every thread of the block must call `read`, which starts and ends with a barrier. The block size
+// `Threads` must be a multiple of 64, and the input must have the index of a code. The tile needs
+// no ticket.
+//
+// `QueueBytes`, a multiple of 128, is the size of the buffer in shared memory. A tile that does not
+// fit in it is read from global memory, which is slower. So is a last tile that is not full.
 template <class Order, int Threads, int QueueBytes>
 class CodeReader {
   using Queue = detail::Queue<QueueBytes + detail::kStagingSlackBytes, false>;
 
  public:
-  // Place it in shared memory, aligned to 16 bytes. It needs no initialising.
+  // The reader's working memory. Place it in shared memory, aligned to 16 bytes. It needs no
+  // initialising.
   class Storage {
     friend CodeReader;
     detail::TileStorage<Threads, QueueBytes, detail::kStagingSlackBytes> tile;
@@ -29,17 +34,22 @@ class CodeReader {
 
   WARPBITS_DEVICE CodeReader(Storage& storage, const Input& input)
       : storage_(storage.tile), input_(input) {}
-  // It keeps a reference, so the stream cannot be a temporary.
+  // The reader keeps a reference to the Input, which therefore cannot be a temporary.
   CodeReader(Storage&, const Input&&) = delete;
 
-  // `decode(bits)` reads one item from a ThreadReader and returns it as a T. It runs exactly once
-  // for each of the thread's items, in order, so it may keep state such as a running sum. All
-  // threads call `consume(offset, values)` together, for each `Batch` of their items: those from
-  // `tile.first() + offset` on. Items past the end are zeros. A thread may decode all its items
-  // before it consumes any, so `decode` must not depend on what `consume` does.
+  // Decodes the tile, and delivers each thread's items `Batch` at a time. `Batch` must divide 64.
   //
-  // Returns false in every thread if the index does not fit the stream. A run that does not end
-  // where the index says fails the launch too, once it has been consumed.
+  // `decode(bits)` reads one item from a ThreadReader and returns it as a T. Unless the launch
+  // fails, it runs exactly once for each of the thread's items, in order, so it may keep state such
+  // as a running sum. A thread may decode all its items before it consumes any, so `decode` must
+  // not depend on what `consume` does.
+  //
+  // `consume(offset, values)` receives the `Batch` items that start at item
+  // `tile.first() + offset`. All threads call it together, and items past the end are zeros.
+  //
+  // Returns false in every thread, and fails the launch, if the index does not match the stream. A
+  // run that does not end where the index says also fails the launch, but that is found only after
+  // the run has been consumed, and does not change the return value.
   template <class T, int Batch, class Tile, class Decode, class Consume>
   WARPBITS_DEVICE bool read(const Tile& tile, Decode decode, Consume consume) {
     using namespace detail;
@@ -63,14 +73,16 @@ class CodeReader {
       prefetch_by_periods(input_, start / 8, static_cast<u32>(bit_count) / 8);
       position = stage<Threads>(queue, input_.words, start, static_cast<u32>(bit_count));
     }
-    // Only a run that is too long for the index touches this, which lies in local memory.
+    // This array lies in local memory, which is slow. It is touched only if the thread's run is too
+    // long for the index to record its length.
     T long_run[kRunItems];
     bool has_long_runs = false;
     const Span span = place_run(listed_bits, has_long_runs, [&](u64 before) {
       return decode_long_run(tile, global, start + before, decode, long_run);
     });
     const bool fits = span.total == bit_count;
-    // An entry inside the tile is not used here, but a reader that starts there would trust it.
+    // A tile may span several index entries, and uses only the first. The others are checked too,
+    // because a reader that started at one of them would trust it.
     const bool at_entry = tile.size() && tile.first() % (1u << kIndexShift) == 0;
     if (!fits || (at_entry && input_.index[tile.first() >> kIndexShift] != start + span.begin)) {
       report(input_, Fault::kIndexMismatch, tile.tile_first());
@@ -89,8 +101,10 @@ class CodeReader {
   }
 
  private:
-  // Scans the runs' lengths. A run that is too long for the index can be measured only once its
-  // start is known, so those take turns. Holds a barrier.
+  // Finds where this thread's run lies in the tile, by a scan of the lengths of the runs. A run
+  // that is too long for the index must be decoded by `measure(start)` to learn its length, and its
+  // start is known only once all earlier lengths are. Such runs are therefore measured one at a
+  // time, with a scan after each. Contains a barrier.
   template <class Measure>
   WARPBITS_DEVICE detail::Span place_run(u32 listed_bits, bool& has_long_runs, Measure measure) {
     constexpr u64 kUnknown = 1ull << 44;
@@ -105,10 +119,11 @@ class CodeReader {
     }
   }
 
-  // Decodes a run into `values`, since nothing else shows its length, and returns that length.
+  // Decodes a run that is too long for the index into `values`, and returns its length in bits.
   //
-  // A bad index can give every tile the whole stream to walk. Some earlier tile then ends before it
-  // starts, and its report stops this one.
+  // A damaged index could make every tile decode the whole stream, which would take quadratic time.
+  // But in such an index some earlier tile ends before it starts, and reports a fault. So decoding
+  // stops as soon as a fault appears that outranks this tile's own.
   template <class Tile, class Supply, class Decode, class T>
   WARPBITS_DEVICE u64 decode_long_run(const Tile& tile, Supply supply, u64 begin, Decode& decode,
                                       T* values) const {
@@ -125,7 +140,9 @@ class CodeReader {
     return source.position() - begin;
   }
 
-  // `decoded` has the run's items if it has been decoded already, and is otherwise null.
+  // Decodes and consumes this thread's run, which lies from bit `begin` to bit `end`. `Whole` says
+  // that the run has all 64 items. If the run has been decoded already, `decoded` points to its
+  // items; otherwise it is null.
   template <class T, int Batch, bool Whole, class Tile, class Supply, class Decode, class Consume>
   WARPBITS_DEVICE void take(const Tile& tile, Supply supply, u64 begin, u64 end, Decode& decode,
                             Consume& consume, const T* decoded) {
@@ -142,7 +159,8 @@ class CodeReader {
           values[i] = decode(bits);
         }
       } else {
-        // Registers cannot be indexed at run time, so the items move along as each joins them.
+        // This loop is not unrolled, and registers cannot be indexed at run time. So each new item
+        // enters at the end of the array, and the others shift down.
 #pragma unroll 1
         for (int i = 0; i < Batch; ++i) {
 #pragma unroll

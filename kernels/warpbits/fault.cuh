@@ -1,65 +1,73 @@
-// Why a launch failed.
+// The reasons for which a launch can fail.
 #pragma once
 
 #include <warpbits/detail/types.cuh>
 
 namespace warpbits {
 
-// The upper four bits rank the causes: the lowest rank is reported, and within it the lowest index.
-// A release may add names, and change any number but kNone's.
+// A launch reports only one fault, together with an index. Unless a comment below says otherwise,
+// the index is the item at which the fault was found, or zero if it concerns no item.
+//
+// The upper four bits of each number are its rank. If there are several faults, the one with the
+// lowest rank is reported, and within that rank the one with the lowest index. A release may add
+// names, and may change any number except that of kNone.
 enum class Fault : u8 {
   kNone = 0x00,
-  // The host's struct is from another version of these headers.
+  // The Output or Input was made for another version of these headers.
   kWrongVersion = 0x01,
-  // The block is not one-dimensional with the collective's thread count.
+  // The block is not one-dimensional, or its size is not the reader's or writer's `Threads`.
   kWrongBlockSize = 0x02,
-  // Widths vary, but the tile is from `block_tile` and not from `next_tile`.
+  // The call needs a tile from `next_tile`, and was given one with no ticket.
   kNeedsTicket = 0x03,
-  // The stream has segments, but the kernel did not use the call that pads them.
+  // The stream has segments, but the kernel did not use a SegmentWriter or a SegmentReader.
   kNeedsSegments = 0x04,
-  // The index is the number of tiles that need scratch.
+  // The scratch memory is too small. The index is the number of tiles that it must serve.
   kScratchTooSmall = 0x05,
-  // The index is the number of entries needed.
+  // The stream's index is too short. The fault's index is the number of entries needed.
   kIndexTooSmall = 0x06,
-  // The items of one thread would straddle an index entry.
+  // The stream's index cannot be written, because an entry would fall among the items of one
+  // thread, or inside a frame.
   kIndexUnaligned = 0x07,
-  // The index is the segment whose end has no place in the offsets.
+  // The array of segment offsets is too short. The index is the first entry that did not fit.
   kOffsetsTooSmall = 0x08,
-  // Frames are whole bytes, and the launch does not start on one.
+  // Frames are whole bytes, but the launch does not start on a byte boundary.
   kStartInsideByte = 0x09,
-  // An earlier launch has used this Output or Input, or left its state in the same memory.
+  // An earlier launch has used this Output or Input, or has left its state in the same memory.
   kStateReused = 0x0a,
+  // The segment ends decrease, or do not finish at the item count. The index is the segment.
   kInvalidSegment = 0x10,
-  // When stuffing: the index is that of a misplaced segment offset.
+  // A segment offset given for JPEG byte stuffing is invalid. The index says which offset.
   kInvalidOffset = 0x11,
-  // When stuffing: the write that made the input had failed.
+  // The input of JPEG byte stuffing comes from a write that failed.
   kInputFailed = 0x12,
-  // A width is over the limit in the name.
+  // A width is larger than the limit in the fault's name.
   kWidthOver8 = 0x20,
   kWidthOver16 = 0x21,
   kWidthOver32 = 0x22,
   kWidthOver64 = 0x23,
-  // A thread wrote or read another number of bits than it had counted. The index is its first item.
+  // A thread wrote or read a different number of bits than it had counted or declared. The index is
+  // the thread's first item.
   kBitCountChanged = 0x30,
+  // The stream's index does not agree with the lengths of the items.
   kIndexMismatch = 0x31,
-  // The first tile ran and the last did not.
+  // The first tile was processed but the last was not, as when the grid has too few blocks.
   kUnfinished = 0x32,
-  // A frame outgrew its queue, or a tile did with `Rounds::kOne`. The index is the bytes that one
-  // such needed.
+  // A frame is larger than `MaxFrameBytes`, or with `Rounds::kOne` a tile is larger than the queue.
+  // The index is the size in bytes of one such frame or tile.
   kQueueTooSmall = 0x33,
   kOutputTooSmall = 0x40,
   kStreamTooShort = 0x41,
-  // From here on they are faults of the data, which `require` can report.
+  // This fault and those below it are faults of the data. Only these can be passed to `require`.
   kValueDoesNotFit = 0x50,
-  // The index is the frame's first item.
+  // A frame is not valid. The index is the frame's first item.
   kDamagedFrame = 0x51,
-  // A frame has fewer items than were asked for. The index is the first that it lacks.
+  // A frame has fewer items than were asked for. The index is the first missing item.
   kTooFewValues = 0x52,
   // A symbol has no codeword.
   kNoCodeword = 0x53,
-  // A Rice code would have more zeros than kMaxRiceRun.
+  // A Rice code would start with more than kMaxRiceRun zeros.
   kCodeTooLong = 0x54,
-  // The next bits are no codeword, or more zeros than any code has.
+  // The next bits match no codeword, or start with more zeros than any code has.
   kInvalidCode = 0x55,
 };
 

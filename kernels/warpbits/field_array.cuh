@@ -1,4 +1,4 @@
-// Random access to fixed-width fields, straight from global memory.
+// FieldArray, which gives random access to the fixed-width fields of a stream.
 #pragma once
 
 #include <warpbits/detail/placement.cuh>
@@ -7,20 +7,24 @@
 
 namespace warpbits {
 
-// Fields of `width` bits, 0 to 64, from the input's start. Any thread can read any of them, with no
-// collective and no shared memory. A field past the end reads as zero and fails the launch.
+// Views the input, from its start bit, as an array of fields of `width` bits each, from 0 to 64.
+// Any thread can read any field on its own: the reads go straight to global memory, with no barrier
+// and no shared memory. The input must not have segments. A field past the end of the stream reads
+// as zero and fails the launch.
 template <class Order>
 class FieldArray {
  public:
   WARPBITS_DEVICE FieldArray(const Input& input, u32 width)
       : input_(input), extent_(input), width_(width) {}
-  // It keeps a reference, so the stream cannot be a temporary.
+  // The array keeps a reference to the Input, which therefore cannot be a temporary.
   FieldArray(const Input&&, u32) = delete;
 
+  // Returns field number `index` as an unsigned integer.
   WARPBITS_DEVICE u64 get(u64 index) const {
     return read(index, [&](auto& bits) { return bits.get(width_); });
   }
 
+  // Returns field number `index` as a two's complement integer.
   WARPBITS_DEVICE i64 get_signed(u64 index) const {
     return read(index, [&](auto& bits) { return bits.get_signed(width_); });
   }

@@ -1,4 +1,5 @@
-// Reads a stream of frames that state their own lengths: the mirror of FrameWriter.
+// FrameReader, which reads a stream of frames that each state their own length. It reads what a
+// FrameWriter writes.
 #pragma once
 
 #include <warpbits/detail/index.cuh>
@@ -8,8 +9,12 @@
 
 namespace warpbits {
 
-// The input must have an index, and the tile a multiple of 4,096 items; it needs no ticket. All
-// threads of the block make the call. It starts and ends with a barrier.
+// Reads one tile of frames. Each warp gets the frame that holds its items, and can read any bit of
+// it.
+//
+// Every thread of the block must call `read`, which starts and ends with a barrier. The input must
+// have an index, and the tile size must be a multiple of 4,096 items. The tile needs no ticket.
+// `MaxFrameBytes` is the size of the largest frame, which sets the size of the storage.
 template <class Order, int Threads, int MaxFrameBytes>
 class FrameReader {
   static_assert(MaxFrameBytes >= 1 && MaxFrameBytes <= 1 << 20,
@@ -19,18 +24,20 @@ class FrameReader {
   using Queue = detail::Queue<kQueueBytes, false>;
 
  public:
-  // Place it in shared memory, aligned to 16 bytes. It needs no initialising.
+  // The reader's working memory. Place it in shared memory, aligned to 16 bytes. It needs no
+  // initialising.
   class Storage {
     friend FrameReader;
     detail::Vector queue[kQueueBytes / sizeof(detail::Vector)];
   };
 
-  // The `frame` that a consumer is given. Any offset is safe to read, but bits past the frame's end
-  // mean nothing: check that the last field ends inside it.
+  // A view of one frame, which `read` passes to its callbacks. Any lane can call its functions on
+  // its own. Every offset is safe to read, but bits past the frame's end are unspecified, so check
+  // that the last field ends inside the frame.
   class Frame {
    public:
-    // An unsigned field, at any bit of the frame and from any lane. A width counts as at most 64
-    // for a 64-bit T, and 32 for any other.
+    // Returns the unsigned field of `width` bits at `bit_offset` in the frame. The width is clamped
+    // to 64 if T has 64 bits, and otherwise to 32.
     template <class T = u32>
     WARPBITS_DEVICE T get(u32 bit_offset, u32 width) const {
       static_assert(detail::kIsInteger<T> && !detail::kIsSigned<T>,
@@ -46,11 +53,11 @@ class FrameReader {
       }
     }
 
-    // What `frame_bytes` gave for this frame.
+    // The length of the frame, as `frame_bytes` returned it.
     WARPBITS_DEVICE u32 byte_len() const { return byte_len_; }
 
-    // Fails the launch at the frame's first item, or `item` after it, unless `holds`. The fault is
-    // one of the data's.
+    // Fails the launch if `holds` is false. The fault's index is the frame's first item plus
+    // `item`. `fault` must be a fault of the data; any other is reported as kValueDoesNotFit.
     WARPBITS_DEVICE void require(bool holds, Fault fault = Fault::kDamagedFrame,
                                  u32 item = 0) const {
       if (!holds) detail::report(input_, detail::data_fault(fault), first_item_ + item);
@@ -79,13 +86,19 @@ class FrameReader {
 
   WARPBITS_DEVICE FrameReader(Storage& storage, const Input& input)
       : storage_(storage), input_(input) {}
-  // It keeps a reference, so the stream cannot be a temporary.
+  // The reader keeps a reference to the Input, which therefore cannot be a temporary.
   FrameReader(Storage&, const Input&&) = delete;
 
-  // `frame_bytes(frame)` reads a frame's length from its first fields, alike in all lanes. A
-  // warp also calls it for the tile's earlier frames, so it must keep no state. Each warp that has
-  // items then runs `consume(frame)` once, in all its lanes, and returns true. If the lengths and
-  // the index disagree it does not, and the launch fails.
+  // Finds each warp's frame and passes it to `consume`.
+  //
+  // `frame_bytes(frame)` returns a frame's length, which it reads from the frame's first fields. It
+  // must return the same length in every lane. A warp finds its frame by stepping over the tile's
+  // earlier frames, so `frame_bytes` may be called several times for one frame and must keep no
+  // state.
+  //
+  // A warp that has items then calls `consume(frame)` once, in all its lanes, and returns true. A
+  // warp with no items returns false. If the lengths disagree with the index, the launch fails, and
+  // a warp that finds this returns false without calling `consume`.
   template <class Tile, class FrameBytes, class Consume>
   WARPBITS_DEVICE bool read(const Tile& tile, FrameBytes frame_bytes, Consume consume) {
     static_assert(Tile::kThreads == Threads, "give the tile and the reader the same thread count");

@@ -1,5 +1,6 @@
-// Writes a stream of frames: runs of whole bytes, each laid out freely by one warp. They suit
-// formats whose header or table comes before the fields that it describes.
+// FrameWriter, which writes a stream of frames. A frame is a sequence of whole bytes that one warp
+// lays out as it likes. Frames suit formats in which a header or a table comes before the fields
+// that it describes.
 #pragma once
 
 #include <warpbits/detail/frame_index.cuh>
@@ -9,19 +10,23 @@
 
 namespace warpbits {
 
-// A frame holds the items of one warp. All threads of the block make the call, once for each tile.
-// It starts and ends with a barrier, so its storage can be used for something else on either side.
+// Writes one tile as frames, with one frame for the items of each warp.
+//
+// Every thread of the block must call `write`, once for each tile. The call starts and ends with a
+// barrier, so the storage can serve another purpose before and after it. The output must start on a
+// byte boundary. A frame that is longer than `MaxFrameBytes` is a fault.
 template <class Order, int Threads, int MaxFrameBytes>
 class FrameWriter {
   static_assert(MaxFrameBytes >= 1 && MaxFrameBytes <= 1 << 20,
                 "make the largest frame from 1 byte to what a block can have");
   static constexpr int kWarps = Threads / detail::kWarpLanes;
-  // Two spare words take the fields that are dropped.
+  // Each warp's queue has two spare words, which absorb fields that are put past its end.
   static constexpr int kQueueBytes = (MaxFrameBytes + 8 + 127) / 128 * 128;
   using Queue = detail::FrameQueue<Order, kQueueBytes>;
 
  public:
-  // Place it in shared memory, aligned to 16 bytes. It needs no initialising.
+  // The writer's working memory. Place it in shared memory, aligned to 16 bytes. It needs no
+  // initialising.
   class Storage {
     friend FrameWriter;
     detail::Vector queues[kWarps][kQueueBytes / sizeof(detail::Vector)];
@@ -29,12 +34,13 @@ class FrameWriter {
     u64 tile_start;
   };
 
-  // The `frame` that an emitter is given. It starts as zeros.
+  // The frame that a warp is writing, which `write` passes to its callback. It starts as zeros.
   class Frame {
    public:
-    // The fast way to write the bulk of a frame: `emit(bits)` writes this lane's fields to a
-    // ThreadWriter, one after another from `bit_offset`. All lanes call it, at most once and before
-    // any `put_low`, and their runs must not overlap.
+    // Writes a sequence of fields from each lane, which is the fast way to fill most of a frame.
+    // `emit(bits)` writes this lane's fields to a ThreadWriter, one after another from
+    // `bit_offset`. The whole warp must make this call, at most once for a frame and before any
+    // `put_low`. The lanes' ranges of bits must not overlap.
     template <class Emit>
     WARPBITS_DEVICE void put_run(u32 bit_offset, Emit emit) const {
       detail::Verdict verdict;
@@ -45,9 +51,9 @@ class FrameWriter {
       verdict.submit(output_, first_item_);
     }
 
-    // The low `width` bits of an integer, at any bit of the frame and from any lane. They are ORed
-    // in, and those past the frame's end are dropped. A width counts as at most 64 for a 64-bit
-    // value, and 32 for any other.
+    // ORs the low `width` bits of an integer into the frame at `bit_offset`. Any lane can call it
+    // on its own. Bits past the frame's end are dropped. The width is clamped to 64 for a 64-bit
+    // value, and otherwise to 32.
     template <class T>
     WARPBITS_DEVICE void put_low(u32 bit_offset, T value, u32 width) const {
       static_assert(detail::kIsInteger<T>, "this takes an integer: use to_bits for a float");
@@ -74,11 +80,12 @@ class FrameWriter {
 
   WARPBITS_DEVICE FrameWriter(Storage& storage, const Output& output)
       : storage_(storage), output_(output) {}
-  // It keeps a reference, so the stream cannot be a temporary.
+  // The writer keeps a reference to the Output, which therefore cannot be a temporary.
   FrameWriter(Storage&, const Output&&) = delete;
 
-  // Lane 0's `byte_len` is the length of the warp's frame. A warp that has items and bytes runs
-  // `emit(frame)` once, in all its lanes, so it may shuffle. The tile is from `next_tile`.
+  // Writes one frame for each warp. The frame's length is the `byte_len` that lane 0 passes. If the
+  // warp has items and that length is not zero, `emit(frame)` runs once in all its lanes, so it may
+  // use shuffles. The tile must come from `next_tile`.
   template <class Tile, class Emit>
   WARPBITS_DEVICE void write(const Tile& tile, u32 byte_len, Emit emit) {
     static_assert(Tile::kThreads == Threads, "give the tile and the writer the same thread count");
@@ -99,7 +106,7 @@ class FrameWriter {
     const Span span{8 * before, 8 * (before + byte_len), 8 * warp_sum(lanes_len)};
     const Chain chain(output_, tile, PlainOffsets(), span.total);
 
-    // The fields go first, which gives earlier tiles time to publish.
+    // Building the frames before the look-back gives earlier tiles time to publish their lengths.
     const Queue queue(storage_.queues[warp]);
     queue.clear(byte_len);
     const Frame frame(queue, output_, tile.first());
@@ -116,6 +123,7 @@ class FrameWriter {
   }
 
  private:
+  // Zeroes the bytes from the end of the stream to the end of its last word.
   WARPBITS_DEVICE void finish_word(u64 end_bit) const {
     const u64 byte = end_bit / 8 + detail::thread_index();
     if (byte < (end_bit + 31) / 32 * 4) reinterpret_cast<u8*>(output_.words)[byte] = 0;

@@ -1,4 +1,5 @@
-// The host's side, for programs built with nvcc and the CUDA runtime: scratch, and results.
+// Host code for programs built with nvcc and the CUDA runtime. It allocates the device memory that
+// a launch needs, makes the kernel's Output or Input, and fetches the result.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -8,17 +9,19 @@
 
 namespace warpbits {
 
-// A start that means "where the last launch with this Scratch ended". After a fault such a launch
-// does nothing, and the fault stays.
+// Pass this as `start_bit` to start where the last launch with the same Scratch ended. If that
+// launch failed, the new one does nothing and the fault is kept.
 constexpr u64 kResume = detail::kNowhere;
 
+// The outcome of a launch, from `Scratch::result`.
 struct Result {
-  // The first error of a CUDA call that the Scratch made.
+  // The first error from any CUDA call that the Scratch made.
   cudaError_t cuda_error = cudaSuccess;
   Fault fault = Fault::kNone;
-  // The item or the size that the fault names.
+  // The item or the size that goes with the fault, as `fault.cuh` describes.
   u64 fault_index = 0;
-  // Where the bits end. With too small an output or too short a stream, where they would have.
+  // The bit offset at which the launch ended. If the output was too small or the input too short,
+  // this is where it would have ended.
   u64 end_bit = 0;
 
   bool ok() const { return cuda_error == cudaSuccess && fault == Fault::kNone; }
@@ -34,8 +37,10 @@ __global__ void begin_kernel(Beginning beginning) {
 
 }  // namespace detail
 
-// The device memory for writing or reading one stream with up to `max_tiles` tiles a launch.
-// Only the constructor allocates, and only `result` synchronises.
+// Owns the device memory that kernels need to write or read one bit stream, in launches of up to
+// `max_tiles` tiles. All its work is queued on the CUDA stream given to the constructor, and the
+// kernels must be launched on that one too. Only the constructor allocates, and only `result`
+// synchronises.
 class Scratch {
  public:
   explicit Scratch(u64 max_tiles, cudaStream_t stream = nullptr)
@@ -48,20 +53,24 @@ class Scratch {
   Scratch& operator=(const Scratch&) = delete;
   ~Scratch() { cudaFree(state_); }
 
-  // False if CUDA has failed. Do not launch with its arguments then.
+  // False if a CUDA call has failed. Do not launch a kernel with an argument from this Scratch
+  // then.
   explicit operator bool() const { return error_ == cudaSuccess; }
 
-  // The argument for the next launch on the stream, which keeps the bits before `start_bit`.
+  // Queues a small kernel that resets the scratch memory, and returns the argument for one launch
+  // that writes to `words`. That launch keeps the bits before `start_bit`. Call this again for each
+  // launch. A CUDA graph must capture this call together with the launch.
   Output output(u32* words, u64 word_count, u64 start_bit = 0) {
     return begin(Output(words, word_count, state_, len_), start_bit);
   }
 
+  // The same, for one launch that reads a stream of `bit_len` bits from `start_bit` on.
   Input input(const u32* words, u64 bit_len, u64 start_bit = 0) {
     return begin(Input(words, bit_len, state_, len_), start_bit);
   }
 
-  // Waits for the stream. It also takes this thread's last CUDA error, since a launch that was
-  // refused shows nowhere else.
+  // Waits for the CUDA stream, and returns the outcome of the last launch. It also takes this
+  // thread's last CUDA error, because that is the only sign of a launch that CUDA refused.
   Result result() {
     note(cudaGetLastError());
     detail::Status status{};

@@ -1,21 +1,25 @@
-// The two bit orders. Pass one as a collective's first template argument.
-//
-// In registers and shared memory a word holds 32 stream bits as a number. Each order says which end
-// of that number is early, and all other code is written once in those terms.
+// The two bit orders, Lsb and Msb. Pass one as the first template argument of a reader or a writer.
 #pragma once
 
 #include <warpbits/detail/intrinsics.cuh>
 
 namespace warpbits {
 
-// A field's low bit goes first, in little-endian words: DEFLATE, Parquet.
+// Least significant bit first: a field starts with its low bit, and words are little-endian.
+// DEFLATE and Parquet use this order.
 struct Lsb;
-// A field's high bit goes first, in big-endian words: JPEG, FLAC, GRIB, O-RAN.
+// Most significant bit first: a field starts with its high bit, and words are big-endian. JPEG,
+// FLAC, GRIB and O-RAN use this order.
 struct Msb;
 
 namespace detail {
 
-// Widths are 0 to 32 here, and a `position` counts modulo 32.
+// The operations on words that depend on the bit order.
+//
+// In registers, a word holds 32 consecutive stream bits as a number. The earliest of them is the
+// low bit for Lsb, and the high bit for Msb. These functions speak only of earlier and later bits,
+// so the code that uses them is written once for both orders. Widths are from 0 to 32, and a
+// `position` is taken modulo 32.
 template <class Order>
 struct Words {
   static_assert(sizeof(Order*) == 0, "the order must be warpbits::Lsb or warpbits::Msb");
@@ -23,28 +27,30 @@ struct Words {
 
 template <>
 struct Words<Lsb> {
+  // Whether the low 32 bits of a wider field come first in the stream.
   static constexpr bool kLowHalfFirst = true;
 
-  // Converts between a word and its bytes in global memory, either way.
+  // Converts a word to the byte order that it has in global memory, or back.
   static WARPBITS_DEVICE u32 memory(u32 word) { return word; }
 
-  // A word that starts with the low `width` bits of `code` and is zero after them, and back.
+  // `from_field` makes a word that starts with the low `width` bits of `code` and is zero after
+  // them. `to_field` returns the field in the first `width` bits of a word.
   static WARPBITS_DEVICE u32 from_field(u32 code, u32 width) { return zero_extend(code, width); }
   static WARPBITS_DEVICE u32 to_field(u32 word, u32 width) { return zero_extend(word, width); }
 
-  // The zeros that a word starts with, up to 32.
+  // The number of zeros that a word starts with, up to 32.
   static WARPBITS_DEVICE u32 first_zeros(u32 word) { return leading_zeros(reverse_bits(word)); }
 
-  // Moves the bits of a word 0 to 32 places.
+  // Moves the bits of a word later or earlier in the stream, by 0 to 32 places.
   static WARPBITS_DEVICE u32 later(u32 word, u32 places) { return shift_left(word, places); }
   static WARPBITS_DEVICE u32 earlier(u32 word, u32 places) { return shift_right(word, places); }
 
-  // The last `position` bits of `first`, then the start of `second`.
+  // Returns the last `position` bits of `first`, followed by the start of `second`.
   static WARPBITS_DEVICE u32 join(u32 first, u32 second, u32 position) {
     return funnel_left(first, second, position);
   }
 
-  // The bits of `first` from `position` on, then the start of `second`.
+  // Returns the bits of `first` from `position` on, followed by the start of `second`.
   static WARPBITS_DEVICE u32 window(u32 first, u32 second, u32 position) {
     return funnel_right(first, second, position);
   }

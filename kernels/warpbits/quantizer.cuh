@@ -1,56 +1,62 @@
-// Floats as `q`, `fix`, `ufix`, `u` and `i` fields, on the host and the device, with the codes and
-// values that the layouts of those names give.
+// Quantizer, which converts between floats and `q`, `fix`, `ufix`, `u` and `i` fields. It gives the
+// same codes and values as the layouts of those names.
 #pragma once
 
 #include <warpbits/detail/grid.cuh>
 
 namespace warpbits {
 
+// Rounds floats to evenly spaced levels, and turns the levels back into floats.
+//
 // Make one on the host or in Rust and pass it to a kernel by value, or make it `constexpr` in the
-// kernel. Its arguments are not checked: they must be those of a valid layout.
+// kernel. Its arguments are not checked, and must be those of a valid layout. Any thread can call
+// its functions on its own, and all but `put` and `get` also work on the host.
 class Quantizer {
  public:
-  // `qN:MIN..MAX`.
+  // The layout `qN:MIN..MAX`: 2^width levels from `min` to `max`, both included.
   static WARPBITS_HOST_DEVICE constexpr Quantizer quantized(u32 width, double min, double max) {
     Quantizer levels(width, false, 1, min);
     levels.span_ = sum(max, -min);
     return levels.settled();
   }
 
-  // `fixN:STEP@ORIGIN`. With the defaults it is `iN`.
+  // The layout `fixN:STEP@ORIGIN`: signed multiples of a step. With the defaults it is `iN`.
   static WARPBITS_HOST_DEVICE constexpr Quantizer fixed(u32 width, double step = 1,
                                                         double origin = 0) {
     return Quantizer(width, true, step, origin).settled();
   }
 
-  // `ufixN:STEP@ORIGIN`. With the defaults it is `uN`.
+  // The layout `ufixN:STEP@ORIGIN`: unsigned multiples of a step. With the defaults it is `uN`.
   static WARPBITS_HOST_DEVICE constexpr Quantizer unsigned_fixed(u32 width, double step = 1,
                                                                  double origin = 0) {
     return Quantizer(width, false, step, origin).settled();
   }
 
-  // `+nan`.
+  // Returns a copy that reserves one code for NaN, like a layout with `+nan`.
   WARPBITS_HOST_DEVICE constexpr Quantizer with_nan() const {
     Quantizer changed = *this;
     changed.grid_.has_nan = true;
     return changed.settled();
   }
 
+  // Returns a copy with another rounding. The default is `Rounding::kEven`.
   WARPBITS_HOST_DEVICE constexpr Quantizer with_rounding(Rounding rounding) const {
     Quantizer changed = *this;
     changed.grid_.rounding = rounding;
     return changed;
   }
 
+  // Returns a copy with another overflow option. The default is `Overflow::kError`.
   WARPBITS_HOST_DEVICE constexpr Quantizer with_overflow(Overflow overflow) const {
     Quantizer changed = *this;
     changed.grid_.overflow = overflow;
     return changed;
   }
 
+  // The width of the field in bits.
   WARPBITS_HOST_DEVICE constexpr u32 width() const { return grid_.width; }
 
-  // The field for a float or a double, with zeros above it.
+  // Converts a float or a double to its field. The bits above the field are zeros.
   template <class Float>
   WARPBITS_HOST_DEVICE Converted<u64> encode(Float value) const {
     const double wide = detail::widen(value);
@@ -64,15 +70,15 @@ class Quantizer {
     return {code.value & grid_.mask(), code.fits};
   }
 
-  // The same as a number, with a signed field's sign extended: what to take differences of.
+  // Like `encode`, but a signed field is sign-extended. Use this to take differences of levels.
   template <class Float>
   WARPBITS_HOST_DEVICE Converted<i64> level(Float value) const {
     const Converted<u64> code = encode(value);
     return {static_cast<i64>((code.value ^ grid_.sign) - grid_.sign), code.fits};
   }
 
-  // The float or double for the low bits of a field or a level. It does not fit if it would be
-  // infinite.
+  // Converts a field or a level back to a float or a double. Only the low `width()` bits of `code`
+  // are used. The result does not fit if it would be infinite.
   template <class Float>
   WARPBITS_HOST_DEVICE Converted<Float> decode(u64 code) const {
     code &= grid_.mask();
@@ -86,7 +92,8 @@ class Quantizer {
     }
   }
 
-  // Writes a value to a ThreadWriter. One that does not fit fails the launch at this item.
+  // Encodes a value and writes it to a ThreadWriter. A value that does not fit fails the launch at
+  // the current item.
   template <class Bits, class Float>
   WARPBITS_DEVICE void put(Bits& bits, Float value) const {
     const Converted<u64> code = encode(value);
@@ -98,7 +105,8 @@ class Quantizer {
     }
   }
 
-  // Reads a value from a ThreadReader.
+  // Reads a field from a ThreadReader and decodes it. A value that would be infinite fails the
+  // launch at the current item.
   template <class Float, class Bits>
   WARPBITS_DEVICE Float get(Bits& bits) const {
     const Converted<Float> decoded = decode<Float>(bits.get(width()));
@@ -114,7 +122,8 @@ class Quantizer {
     grid_.sign = is_signed ? grid_.mask() ^ grid_.mask() >> 1 : 0;
   }
 
-  // With all that follows from the width, the step or the span, and NaN.
+  // Returns a copy in which the rest of the grid is worked out from the width, the step or the
+  // span, and whether NaN has a code.
   WARPBITS_HOST_DEVICE constexpr Quantizer settled() const {
     Quantizer done = *this;
     detail::Grid& grid = done.grid_;
@@ -129,12 +138,15 @@ class Quantizer {
     return done;
   }
 
-  // An end is a power of two or just short of one, so this clears what a double cannot hold.
+  // Converts the magnitude of the lowest or highest code to a double, rounding toward zero. That
+  // magnitude is a power of two or just under one, so the mask clears exactly the bits that a
+  // double cannot hold.
   static WARPBITS_HOST_DEVICE constexpr double inward(u64 end) {
     return static_cast<double>(end & ~(end >> 53));
   }
 
-  // No compiler flag touches the arithmetic of a constant expression.
+  // At run time these two use operations that `--use_fast_math` and similar flags cannot change. At
+  // compile time the plain operators do, since no flag affects a constant expression.
   static WARPBITS_HOST_DEVICE constexpr double sum(double left, double right) {
     return __builtin_is_constant_evaluated() ? left + right : detail::add(left, right);
   }
@@ -143,7 +155,8 @@ class Quantizer {
     return __builtin_is_constant_evaluated() ? left / right : detail::divide(left, right);
   }
 
-  // `src/layout/quantizer.rs` mirrors these. The span is `max - min` for levels, or else zero.
+  // `src/layout/quantizer.rs` mirrors these members. The span is `max - min` for a `q` field, and
+  // zero for the others.
   detail::Grid grid_{};
   double span_ = 0;
 };

@@ -1,12 +1,14 @@
-// The optional last template argument of the writers and readers.
+// Rounds, the optional last template argument of the block and segment writers and readers.
 #pragma once
 
 namespace warpbits {
 
-// How many queuefuls a tile may be.
+// Says whether a tile may be larger than the queue, which is the buffer in shared memory.
 enum class Rounds {
+  // It may. A writer then takes several rounds over it, and a reader reads it from global memory.
   kAny,
-  // For a queue that holds the largest tile. It saves registers, and a larger tile is a fault.
+  // It may not, and a larger tile is a fault. This saves registers, so choose it if the queue holds
+  // the largest possible tile.
   kOne,
 };
 

@@ -1,4 +1,5 @@
-// A BlockReader that skips the padding after each of the input's segments.
+// SegmentReader, which reads a stream that has padding after each segment. It reads what a
+// SegmentWriter writes.
 #pragma once
 
 #include <warpbits/detail/item_loop.cuh>
@@ -9,14 +10,20 @@
 
 namespace warpbits {
 
-// The calls are BlockReader's, with at most 32 items a thread. Both want a tile from `next_tile`,
-// unless the input has an index and the tile a multiple of 4,096 items.
+// A BlockReader that also skips the padding after each of the input's segments. The template
+// arguments, the callbacks and the rules are those of BlockReader, so every thread of the block
+// must make each call.
+//
+// Each thread may have at most 32 items. For both calls the tile must come from `next_tile`, unless
+// the input has an index and the tile size is a multiple of 4,096 items.
 template <class Order, int Threads, int QueueBytes, Rounds MaxRounds = Rounds::kAny>
 class SegmentReader {
   template <bool FixedWidth, class Tile>
   using TileReader = detail::TileReader<Order, Threads, QueueBytes, MaxRounds, FixedWidth, Tile>;
 
  public:
+  // The reader's working memory. Place it in shared memory, aligned to 16 bytes. It needs no
+  // initialising.
   class Storage {
     friend SegmentReader;
     detail::TileStorage<Threads, QueueBytes, detail::kStagingSlackBytes> tile;
@@ -25,9 +32,10 @@ class SegmentReader {
 
   WARPBITS_DEVICE SegmentReader(Storage& storage, const Input& input)
       : storage_(storage), input_(input) {}
-  // It keeps a reference, so the stream cannot be a temporary.
+  // The reader keeps a reference to the Input, which therefore cannot be a temporary.
   SegmentReader(Storage&, const Input&&) = delete;
 
+  // Reads items of varying lengths, where `item_bits(i)` gives the length of the thread's item `i`.
   template <class Tile, class ItemBits, class Consume>
   WARPBITS_DEVICE bool read(const Tile& tile, ItemBits item_bits, Consume consume) {
     TileReader<false, Tile> reader(storage_.tile, input_, tile);
@@ -44,6 +52,7 @@ class SegmentReader {
         [&](auto& source, auto& verdict) { items.run(source, verdict, marks.gaps(0)); });
   }
 
+  // Reads items that are all `item_bits` long.
   template <class Tile, class Consume>
   WARPBITS_DEVICE bool read_fixed(const Tile& tile, u32 item_bits, Consume consume) {
     TileReader<true, Tile> reader(storage_.tile, input_, tile);

@@ -1,4 +1,4 @@
-// A BlockWriter that pads the stream after each of the output's segments, and stores their offsets.
+// SegmentWriter, which writes a stream that has padding after each segment.
 #pragma once
 
 #include <warpbits/detail/item_loop.cuh>
@@ -9,7 +9,11 @@
 
 namespace warpbits {
 
-// The calls are BlockWriter's. Every tile is from `next_tile`, with at most 32 items a thread.
+// A BlockWriter that also pads the stream after each of the output's segments, and stores the
+// segments' offsets if the output asks for them. The template arguments, the callback and the rules
+// are those of BlockWriter, so every thread of the block must make each call.
+//
+// Each thread may have at most 32 items. For both calls the tile must come from `next_tile`.
 template <class Order, int Threads, int QueueBytes, Rounds MaxRounds = Rounds::kAny>
 class SegmentWriter {
   template <bool FixedWidth, class Tile>
@@ -17,6 +21,8 @@ class SegmentWriter {
   static constexpr detail::Needs kNeeds{detail::kDenseTileCells, /*segments*/ true};
 
  public:
+  // The writer's working memory. Place it in shared memory, aligned to 16 bytes. It needs no
+  // initialising.
   class Storage {
     friend SegmentWriter;
     detail::TileStorage<Threads, QueueBytes> tile;
@@ -25,9 +31,10 @@ class SegmentWriter {
 
   WARPBITS_DEVICE SegmentWriter(Storage& storage, const Output& output)
       : storage_(storage), output_(output) {}
-  // It keeps a reference, so the stream cannot be a temporary.
+  // The writer keeps a reference to the Output, which therefore cannot be a temporary.
   SegmentWriter(Storage&, const Output&&) = delete;
 
+  // Writes items of any length.
   template <class Tile, class Emit>
   WARPBITS_DEVICE void write(const Tile& tile, Emit emit) {
     TileWriter<false, Tile> writer(storage_.tile, output_, tile);
@@ -40,7 +47,8 @@ class SegmentWriter {
     const detail::Measured mine = lengths.measure(item_bits);
     const detail::Scanned scanned = storage_.tile.scan(mine.move, offsets);
 
-    // Padding depends on the tile's place, so here the look-back comes before the fields.
+    // The amount of padding depends on where the tile starts in the stream. So, unlike in
+    // BlockWriter, the look-back must finish before the fields are gathered.
     const u64 start = detail::Chain(output_, tile, offsets, scanned.total)
                           .locate(output_, tile, Fault::kOutputTooSmall, storage_.tile.tile_start);
     const detail::Span span = detail::padded_span(offsets, start, scanned, mine.move);
@@ -54,7 +62,8 @@ class SegmentWriter {
     });
   }
 
-  // With one width, a segment's length gives its padding, so this is the faster.
+  // Writes items that are all `item_bits` long. This is faster than `write`, because a segment's
+  // padding then follows from its number of items.
   template <class Tile, class Emit>
   WARPBITS_DEVICE void write_fixed(const Tile& tile, u32 item_bits, Emit emit) {
     TileWriter<true, Tile> writer(storage_.tile, output_, tile);

@@ -1,43 +1,52 @@
-// Floats as `eXmY` fields, on the host and the device, with the codes and values that the layouts
-// of those names give.
+// SmallFloat, which converts between floats and narrower float formats such as FP8. It gives the
+// same codes and values as the `eXmY` layouts.
 #pragma once
 
 #include <warpbits/detail/narrowing.cuh>
 
 namespace warpbits {
 
-// `Float` is float or double. The field has at least 2 exponent bits, and neither its exponent nor
-// its mantissa is wider than Float's; this is not checked. Ties round to even.
+// Rounds a `Float`, which is float or double, to a format with fewer bits, and widens it again.
+// Ties round to even.
+//
+// The format must have at least 2 exponent bits, and neither its exponent nor its mantissa may be
+// wider than Float's. This is not checked. Any thread can call these functions on its own, and all
+// but `put` and `get` also work on the host.
 template <class Float>
 class SmallFloat {
  public:
-  // u32 for float, and u64 for double.
+  // The integer type that holds a field: u32 for float, and u64 for double.
   using Word = detail::Unsigned<sizeof(Float)>;
 
-  // `eXmY`, by IEEE rules.
+  // The layout `eXmY`, which has infinities and NaNs by IEEE rules.
   WARPBITS_HOST_DEVICE constexpr SmallFloat(u32 exponent_bits, u32 mantissa_bits)
       : SmallFloat(exponent_bits, mantissa_bits, detail::Specials::kIeee, false) {}
 
-  // `e4m3fn`, `e3m2fn`, `e2m3fn` or `e2m1fn`. None has infinities, and only the first has NaN.
+  // The layout `e4m3fn`, `e3m2fn`, `e2m3fn` or `e2m1fn`. None of them has infinities, and only the
+  // first has NaN.
   static WARPBITS_HOST_DEVICE constexpr SmallFloat finite(u32 exponent_bits, u32 mantissa_bits) {
     const auto specials = exponent_bits == 4 ? detail::Specials::kOneNan : detail::Specials::kNone;
     return {exponent_bits, mantissa_bits, specials, false};
   }
 
+  // Returns a copy with another overflow option. With `kSaturate`, a value that is too large
+  // becomes the largest finite one. With the other two it does not fit, which is the default.
   WARPBITS_HOST_DEVICE constexpr SmallFloat with_overflow(Overflow overflow) const {
     return {width() - 1 - mantissa_bits_, mantissa_bits_, specials_,
             overflow == Overflow::kSaturate};
   }
 
+  // The width of the field in bits.
   WARPBITS_HOST_DEVICE constexpr u32 width() const { return format_.width(); }
 
-  // The field, with zeros above it.
+  // Converts a value to its field. The bits above the field are zeros.
   WARPBITS_HOST_DEVICE Converted<Word> encode(Float value) const { return format_.encode(value); }
 
-  // The exact value of the low bits of `code`.
+  // Returns the exact value of the field in the low bits of `code`.
   WARPBITS_HOST_DEVICE Float decode(Word code) const { return format_.decode(code); }
 
-  // Writes a value to a ThreadWriter. One that does not fit fails the launch at this item.
+  // Encodes a value and writes it to a ThreadWriter. A value that does not fit fails the launch at
+  // the current item.
   template <class Bits>
   WARPBITS_DEVICE void put(Bits& bits, Float value) const {
     const Converted<Word> code = encode(value);
@@ -45,7 +54,7 @@ class SmallFloat {
     bits.put_low(code.value, width());
   }
 
-  // Reads a value from a ThreadReader.
+  // Reads a field from a ThreadReader and decodes it.
   template <class Bits>
   WARPBITS_DEVICE Float get(Bits& bits) const {
     return decode(static_cast<Word>(bits.get(width())));

@@ -1,4 +1,5 @@
-// A kernel's argument for each stream that it writes or reads, on the host and the device.
+// Output and Input, the kernel arguments that describe a stream to write or to read. Everything
+// here works on the host and the device.
 #pragma once
 
 #include <warpbits/detail/launch.cuh>
@@ -9,16 +10,16 @@ namespace detail {
 class Argument;
 }
 
-// The fill after each segment, up to a boundary counted from stream bit 0.
+// How the stream is padded after each segment. Boundaries are counted from bit 0 of the stream.
 class Padding {
  public:
-  // No padding: segments only report their offsets.
+  // No padding. The segments then serve only to report their offsets.
   static WARPBITS_HOST_DEVICE constexpr Padding none() { return {1, false}; }
-  // Zeros up to the next multiple of 8 bits, and of 32.
+  // Pads with zeros up to the next multiple of 8 bits (`byte`) or of 32 bits (`word`).
   static WARPBITS_HOST_DEVICE constexpr Padding byte() { return {8, false}; }
   static WARPBITS_HOST_DEVICE constexpr Padding word() { return {32, false}; }
 
-  // The same boundary, reached with ones.
+  // Returns a copy that pads with ones.
   WARPBITS_HOST_DEVICE constexpr Padding with_ones() const { return {unit_bits_, true}; }
 
  private:
@@ -30,17 +31,18 @@ class Padding {
   bool ones_;
 };
 
-// How many 64-bit cells of state a launch of `tile_count` tiles needs.
+// The number of 64-bit cells of state that a launch of `tile_count` tiles needs.
 WARPBITS_HOST_DEVICE constexpr u64 state_len(u64 tile_count) {
   return detail::kStatusCells + detail::kTicketCells +
          detail::kRoomyTileCells * detail::larger(tile_count, 1ull);
 }
 
-// How many 64-bit entries the index of `item_count` items has, and that of as many codes.
+// The number of 64-bit entries in the index of `item_count` items.
 WARPBITS_HOST_DEVICE constexpr u64 index_len(u64 item_count) {
   return (item_count ? ((item_count - 1) >> detail::kIndexShift) + 1 : 0) + 1;
 }
 
+// The same for items in a variable-length code, whose index also holds the length of each run.
 WARPBITS_HOST_DEVICE constexpr u64 code_index_len(u64 item_count) {
   constexpr u64 kEntryItems = detail::kRunItems * detail::kRunsPerEntry;
   return index_len(item_count) + (item_count ? (item_count - 1) / kEntryItems + 1 : 0);
@@ -48,23 +50,26 @@ WARPBITS_HOST_DEVICE constexpr u64 code_index_len(u64 item_count) {
 
 namespace detail {
 
-// The calls that Output and Input share.
+// The base of Output and Input. Its `set_` functions are public in both.
 class Argument {
  public:
-  // `len` 64-bit entries: at least `index_len`, or `code_index_len` for variable-length codes. A
-  // write needs no clearing of them.
+  // Gives the stream an index, which a writer fills and a reader uses. It has `len` 64-bit entries
+  // in device memory. `len` must be at least `index_len`, or `code_index_len` for variable-length
+  // codes. The entries need not be cleared before a write.
   WARPBITS_HOST_DEVICE void set_index(void* entries, u64 len) {
     stream_.index = static_cast<u64*>(entries);
     stream_.index_len = len;
   }
 
-  // Segments of `len` items each; the last may be shorter.
+  // Divides the items into segments of `len` items each. The last may be shorter.
   WARPBITS_HOST_DEVICE void set_equal_segments(u64 len, Padding padding) {
     set_segment_ends(nullptr, 0, padding);
     stream_.segment_len = len;
   }
 
-  // `count` 64-bit numbers: the item after the last of each segment.
+  // Divides the items into `count` segments of any lengths. `ends` points to a 64-bit number for
+  // each segment, in device memory: the index of the item after its last. The ends must not
+  // decrease, and the last must equal the item count.
   WARPBITS_HOST_DEVICE void set_segment_ends(const void* ends, u64 count, Padding padding) {
     stream_.padding_unit = padding.unit_bits_;
     stream_.padding_ones = padding.ones_;
@@ -73,13 +78,13 @@ class Argument {
     stream_.segment_count = count;
   }
 
-  // For the headers themselves.
+  // This conversion is for use inside the headers.
   WARPBITS_HOST_DEVICE operator const Stream&() const { return stream_; }
 
  protected:
   Argument() = default;
 
-  // Takes the status and the scratch from one array.
+  // `state` holds the launch's Status, followed by its scratch.
   WARPBITS_HOST_DEVICE Argument(u32* words, u64 capacity_bits, void* state, u64 state_len) {
     constexpr u64 kFixedCells = kStatusCells + kTicketCells;
     stream_.host_reads_fault_only = 1;
@@ -95,28 +100,34 @@ class Argument {
 
 }  // namespace detail
 
-// A stream to write. The Rust crate and `host.cuh` make one to pass as a kernel argument.
+// The kernel argument for a stream to write. Get one from a `Scratch`, in the Rust crate or in
+// `host.cuh`. It serves one launch.
 struct Output final : detail::Argument {
   Output() = default;
 
-  // For hosts that can pass only pointers and numbers. `state` is `state_len` 64-bit cells, at
-  // least `state_len(0)`, zeroed before each launch. Afterwards cell 0 is the length in bits, and
-  // cell 1 is zero unless there was a fault.
+  // Makes an Output inside a kernel, for hosts such as CuPy that can pass only pointers and
+  // numbers. `state` points to `state_len` 64-bit cells, which must be zeroed before each launch.
+  // The function `state_len` says how many a launch needs, and there must never be fewer than
+  // `state_len(0)`. After the launch, cell 0 is the stream's length in bits, and cell 1 is zero
+  // unless there was a fault.
   WARPBITS_HOST_DEVICE Output(u32* words, u64 word_count, void* state, u64 state_len)
       : Argument(words, word_count * 32, state, state_len) {}
 
-  // `len` 64-bit cells for a write to fill: one for each segment's start, and one for the end.
+  // Asks a SegmentWriter to store the bit offset of each segment's start, and then that of the end.
+  // `offsets` points to `len` 64-bit cells in device memory.
   WARPBITS_HOST_DEVICE void set_segment_offsets(void* offsets, u64 len) {
     stream_.segment_offsets = static_cast<u64*>(offsets);
     stream_.segment_offsets_len = len;
   }
 };
 
-// A stream to read. Its words reach at least to the end of the word that holds its last bit.
+// The kernel argument for a stream to read. Like an Output, it comes from a `Scratch` and serves
+// one launch. The stream is read in whole 32-bit words, so its memory must reach to the end of the
+// word that holds its last bit.
 struct Input final : detail::Argument {
   Input() = default;
 
-  // See `Output`.
+  // Makes an Input inside a kernel. `state` and `state_len` are as for an Output.
   WARPBITS_HOST_DEVICE Input(const u32* words, u64 bit_len, void* state, u64 state_len)
       : Argument(const_cast<u32*>(words), bit_len, state, state_len) {}
 };

@@ -1,4 +1,4 @@
-// The `bits` that a consumer is given: one thread's end of a BlockReader.
+// ThreadReader, through which one thread takes its fields from a stream.
 #pragma once
 
 #include <warpbits/bit_cast.cuh>
@@ -9,14 +9,18 @@
 
 namespace warpbits {
 
-// Widths are 0 to 64. Where the compiler can see that one is at most 32, only 32-bit work is done.
+// The type of the `bits` argument that a reader passes to your callback; you do not construct it.
+// Each call reads on from where the last one stopped, and involves only the calling thread.
+//
+// Widths are from 0 to 64. If the compiler can see that a width is at most 32, it generates only
+// 32-bit arithmetic. `peek` and the Rice and Exp-Golomb calls are not available in `read_fixed`.
 template <class Order, class Source>
 class ThreadReader {
  public:
   WARPBITS_DEVICE ThreadReader(Source& source, detail::Verdict& verdict)
       : source_(source), verdict_(verdict) {}
 
-  // An unsigned field.
+  // Reads an unsigned field.
   WARPBITS_DEVICE u64 get(u32 width) {
     if (width <= 32) return source_.take(width);
     verdict_.note_if(width > 64, Fault::kWidthOver64);
@@ -30,20 +34,22 @@ class ThreadReader {
     }
   }
 
-  // A two's complement field.
+  // Reads a two's complement field.
   WARPBITS_DEVICE i64 get_signed(u32 width) {
     const u64 code = get(width);
     if (width <= 32) return detail::sign_extend(static_cast<u32>(code), width);
     return detail::signed_low_bits(code, width);
   }
 
-  // Sets the top `width` bits of a value's bit pattern and zeroes the rest: undoes `put_top`.
+  // Reads a field into the top `width` bits of a value's bit pattern, and zeroes the other bits. It
+  // is the inverse of `put_top`.
   template <class T>
   WARPBITS_DEVICE void get_top(T& value, u32 width) {
     get_bits(value, width, 8 * sizeof(T) - detail::smaller<u32>(width, 8 * sizeof(T)));
   }
 
-  // Sets `width` bits of a value's bit pattern from `low_bit` up: undoes `put_bits`.
+  // Reads a field into a value's bit pattern from `low_bit` up, and zeroes the other bits. It is
+  // the inverse of `put_bits`.
   template <class T>
   WARPBITS_DEVICE void get_bits(T& value, u32 width, u32 low_bit) {
     constexpr u32 kBits = 8 * sizeof(T);
@@ -54,14 +60,15 @@ class ThreadReader {
     value = bit_cast<T>(static_cast<detail::Unsigned<sizeof(T)>>(code << low_bit % kBits));
   }
 
-  // The next 0 to 32 bits as a field, which stay to be read: the index of a prefix code's table.
-  // Bits past the tile's end mean nothing.
+  // Returns the next 0 to 32 bits as a field without consuming them, for example to index the table
+  // of a prefix code. Bits past the end of the tile are unspecified.
   WARPBITS_DEVICE u32 peek(u32 width) const {
     return Words::to_field(source_.peek(), detail::smaller(width, 32u));
   }
 
-  // These three undo their namesakes in ThreadWriter, for a T of 32 or 64 bits. A number that T
-  // cannot hold is a fault, and so is an endless run of zeros.
+  // These three read a Rice, an Exp-Golomb and a signed Exp-Golomb code, as ThreadWriter writes
+  // them. T must have 32 or 64 bits. A number that T cannot hold is a fault, and so is a code that
+  // starts with more zeros than any valid one.
   template <class T = u32>
   WARPBITS_DEVICE T get_rice(u32 order) {
     order = checked_order<T>(order);
@@ -88,16 +95,18 @@ class ThreadReader {
     using Word = detail::Register<T>;
     const auto unfold = [](Word number) { return 0 - static_cast<Word>(unzigzag(number)); };
     return static_cast<T>(get_raised<Word>(order, unfold, [&](Word number, bool overflowed) {
-      // The lowest value folds to one past the largest word, and the largest word to no value.
+      // The most negative value is coded as 2^N, one more than an N-bit Word can hold. The largest
+      // Word would stand for a positive value that T cannot hold.
       require(overflowed ? number == 0 : number != ~Word{0});
       return unfold(number - overflowed);
     }));
   }
 
-  // Moves past any number of bits.
+  // Skips any number of bits.
   WARPBITS_DEVICE void skip(u64 bit_count) { source_.skip(bit_count); }
 
-  // Fails the launch at this item, unless `holds`. The fault is one of the data's.
+  // Fails the launch at the current item if `holds` is false. `fault` must be a fault of the data;
+  // any other is reported as kValueDoesNotFit.
   WARPBITS_DEVICE void require(bool holds, Fault fault = Fault::kValueDoesNotFit) {
     verdict_.note_if(!holds, detail::data_fault(fault));
   }
@@ -112,13 +121,14 @@ class ThreadReader {
     return order % (8 * sizeof(Word));
   }
 
-  // Passes a code that lies within `next`, and gives the field after its zeros and its one.
+  // Consumes a Golomb code that lies wholly within the 32 bits of `next`, and returns the field
+  // that follows its zeros and its one.
   WARPBITS_DEVICE u32 take_suffix(u32 next, u32 zeros, u32 width) {
     source_.advance(zeros + 1 + width);
     return Words::to_field(Words::earlier(next, zeros + 1), width);
   }
 
-  // Passes up to `max_zeros` zeros and a one, and gives the number of zeros.
+  // Consumes up to `max_zeros` zeros and the one after them, and returns the number of zeros.
   WARPBITS_DEVICE u32 skip_unary(u32 max_zeros) {
     const u32 zeros = source_.skip_zeros(max_zeros);
     require(zeros <= max_zeros, Fault::kInvalidCode);
@@ -126,7 +136,7 @@ class ThreadReader {
     return zeros <= max_zeros ? zeros : 0;
   }
 
-  // `width` is at most the word's.
+  // Reads a field that is no wider than Word.
   template <class Word>
   WARPBITS_DEVICE Word take_word(u32 width) {
     if constexpr (sizeof(Word) == 4) {
@@ -136,8 +146,9 @@ class ThreadReader {
     }
   }
 
-  // Reads an Exp-Golomb code, and returns `from_short(number)` or, for one of over 32 bits,
-  // `from_long(number, overflowed)`. Such a number may be past the word's range.
+  // Reads an Exp-Golomb code. If the code has at most 32 bits, it returns `from_short(number)`.
+  // Otherwise it returns `from_long(number, overflowed)`, where `overflowed` says that the number
+  // was too large for Word and has wrapped.
   template <class Word, class FromShort, class FromLong>
   WARPBITS_DEVICE Word get_raised(u32 order, FromShort from_short, FromLong from_long) {
     constexpr u32 kBits = 8 * sizeof(Word);

@@ -1,4 +1,4 @@
-// The `bits` that an emitter is given: one thread's end of a BlockWriter.
+// ThreadWriter, through which one thread appends its fields to a stream.
 #pragma once
 
 #include <warpbits/bit_cast.cuh>
@@ -10,16 +10,19 @@
 
 namespace warpbits {
 
-// Widths are 0 to 64 for a 64-bit value, and 0 to 32 for any other, which halves the work. A field
-// never spills into its neighbours, and a value or a width that does not fit is a fault that names
-// the item.
+// The type of the `bits` argument that a writer passes to your callback; you do not construct it.
+// Each call appends to what the thread has written, and involves only the calling thread.
+//
+// Widths are from 0 to 64 for a 64-bit value. For any other value they are from 0 to 32, which
+// halves the work. A field never spills into its neighbours: a value or a width that does not fit
+// fails the launch, and the fault names the item.
 template <class Order, class Sink>
 class ThreadWriter {
  public:
   WARPBITS_DEVICE ThreadWriter(Sink& sink, detail::Verdict& verdict)
       : sink_(sink), verdict_(verdict) {}
 
-  // An unsigned field.
+  // Writes an integer as an unsigned field.
   template <class T>
   WARPBITS_DEVICE void put(T value, u32 width) {
     put_low(value, width);
@@ -33,7 +36,7 @@ class ThreadWriter {
     require(fits);
   }
 
-  // A two's complement field.
+  // Writes an integer as a two's complement field.
   template <class T>
   WARPBITS_DEVICE void put_signed(T value, u32 width) {
     put_low(value, width);
@@ -47,7 +50,7 @@ class ThreadWriter {
     }
   }
 
-  // The low `width` bits of an integer, whatever lies above them.
+  // Writes the low `width` bits of an integer, and ignores the bits above them.
   template <class T>
   WARPBITS_DEVICE void put_low(T value, u32 width) {
     static_assert(detail::kIsInteger<T>,
@@ -60,13 +63,13 @@ class ThreadWriter {
     }
   }
 
-  // The top `width` bits of a value's bit pattern, like the layout `bitsN`.
+  // Writes the top `width` bits of a value's bit pattern, like the layout `bitsN`.
   template <class T>
   WARPBITS_DEVICE void put_top(T value, u32 width) {
     put_bits(value, width, 8 * sizeof(T) - detail::smaller<u32>(width, 8 * sizeof(T)));
   }
 
-  // `width` bits of a value's bit pattern from `low_bit` up, like the layout `bitsN@LO`.
+  // Writes `width` bits of a value's bit pattern from `low_bit` up, like the layout `bitsN@LO`.
   template <class T>
   WARPBITS_DEVICE void put_bits(T value, u32 width, u32 low_bit) {
     constexpr u32 kBits = 8 * sizeof(T);
@@ -80,11 +83,11 @@ class ThreadWriter {
     }
   }
 
-  // A run of zeros of any length.
+  // Writes any number of zeros.
   WARPBITS_DEVICE void put_zeros(u64 bit_count) { sink_.skip(bit_count); }
 
-  // An unsigned value in a Rice code, like the layout `/riceK`. In these three the order is under
-  // 64 for a 64-bit value, and under 32 for any other.
+  // Writes a non-negative integer in a Rice code, like the layout `/riceK`. Here and in the next
+  // two functions, `order` is K. It must be under 64 for a 64-bit value, and otherwise under 32.
   template <class T>
   WARPBITS_DEVICE void put_rice(T value, u32 order) {
     const auto number = unsigned_number(value);
@@ -94,13 +97,13 @@ class ThreadWriter {
     put_unary(fits ? static_cast<u32>(number >> order) : 0, number, order);
   }
 
-  // An unsigned value in Exp-Golomb, like `/egK`.
+  // Writes a non-negative integer in an Exp-Golomb code, like the layout `/egK`.
   template <class T>
   WARPBITS_DEVICE void put_exp_golomb(T value, u32 order) {
     put_raised(unsigned_number(value), false, order);
   }
 
-  // A signed value in Exp-Golomb with H.264's fold, like `/seK`.
+  // Writes a signed integer in H.264's signed Exp-Golomb code, like the layout `/seK`.
   template <class T>
   WARPBITS_DEVICE void put_signed_exp_golomb(T value, u32 order) {
     static_assert(detail::kIsInteger<T> && detail::kIsSigned<T>, "this takes a signed integer");
@@ -108,14 +111,15 @@ class ThreadWriter {
     put_raised(value > 0 ? twice - 1 : 0 - twice, value < 0 && twice == 0, order);
   }
 
-  // A codeword of a prefix code. One of no bits is a fault.
+  // Writes a codeword of a prefix code. A codeword of length 0 is a fault.
   WARPBITS_DEVICE void put_codeword(Codeword codeword) {
     require(codeword.length != 0, Fault::kNoCodeword);
     const u32 at_top = detail::shift_left(codeword.bits, 32 - codeword.length);
     put_low(kLowFirst ? detail::reverse_bits(at_top) : codeword.bits, codeword.length);
   }
 
-  // Fails the launch at this item, unless `holds`. The fault is one of the data's.
+  // Fails the launch at the current item if `holds` is false. `fault` must be a fault of the data;
+  // any other is reported as kValueDoesNotFit.
   WARPBITS_DEVICE void require(bool holds, Fault fault = Fault::kValueDoesNotFit) {
     verdict_.note_if(!holds, detail::data_fault(fault));
   }
@@ -136,7 +140,8 @@ class ThreadWriter {
     return order % (8 * sizeof(Word));
   }
 
-  // The Exp-Golomb code of a number, or of one past the word's largest if `overflowed`.
+  // Writes the Exp-Golomb code of `number`. If `overflowed` is set, the number to write is 2^N,
+  // which has wrapped to zero in an N-bit Word.
   template <class Word>
   WARPBITS_DEVICE void put_raised(Word number, bool overflowed, u32 order) {
     order = checked_order(number, order);
@@ -146,7 +151,8 @@ class ThreadWriter {
     put_unary(width - order, raised, width);
   }
 
-  // Some zeros, a one, and the low bits of `suffix`. Most such codes go as one field.
+  // Writes `zeros` zeros, a one, and the low `width` bits of `suffix`. If these come to at most 32
+  // bits, as they usually do, they are appended as one field.
   template <class Word>
   WARPBITS_DEVICE void put_unary(u32 zeros, Word suffix, u32 width) {
     u32 bit_count = zeros + 1 + width;

@@ -1,5 +1,5 @@
-// A tile is the items that one block handles at a time: `Items` consecutive ones for each of its
-// `Threads` threads. An item is whatever the author counts: a float, a pixel block, a packet.
+// Tile, which divides the items of a launch among blocks and threads, and the two usual ways for a
+// block to get one: `block_tile` and `next_tile`.
 #pragma once
 
 #include <warpbits/detail/launch_checks.cuh>
@@ -12,7 +12,8 @@ template <int Threads, int Items>
 class Tile;
 
 namespace detail {
-// Whether the tile came from `next_tile`, and whether that took its ticket from `stream`.
+// `has_ticket` says whether the tile came from `next_tile`, and `has_ticket_from` whether its
+// ticket came from `stream`.
 template <int Threads, int Items>
 WARPBITS_DEVICE bool has_ticket(const Tile<Threads, Items>& tile) {
   return tile.has_ticket_;
@@ -23,8 +24,9 @@ WARPBITS_DEVICE bool has_ticket_from(const Tile<Threads, Items>& tile, const Str
 }
 }  // namespace detail
 
-// Shared memory through which a Tile<Threads, Items> loads or stores an array of T. If it shares a
-// union with anything but a collective's storage, put a barrier between their uses.
+// The shared memory through which a Tile<Threads, Items> loads or stores an array of T. It can
+// share a union with the storage of a reader or a writer, whose calls start and end with a barrier.
+// If it shares a union with anything else, put a barrier between their uses.
 template <class T, int Threads, int Items>
 class ArrayStorage {
   template <int, int>
@@ -34,6 +36,9 @@ class ArrayStorage {
       warps[Threads / detail::kWarpLanes];
 };
 
+// The items that one block handles at a time: `Items` consecutive items for each of its `Threads`
+// threads. An item is whatever the kernel's author counts, such as a float, a block of pixels or a
+// packet. A thread can call any function here on its own, unless its comment says otherwise.
 template <int Threads, int Items>
 class Tile {
   static_assert(Threads % 32 == 0 && Threads >= 32 && Threads <= 1024,
@@ -45,36 +50,39 @@ class Tile {
   static constexpr int kThreadItems = Items;
   static constexpr u32 kItems = Threads * Items;
 
-  // How many tiles `item_count` items make: the size of the grid, unless blocks loop. Even no items
-  // make one tile, which finishes the stream.
+  // The number of tiles for `item_count` items, which is the size of the grid unless blocks loop
+  // over tiles. Zero items still make one tile, because some block must record the stream's end.
   static WARPBITS_HOST_DEVICE constexpr u64 count(u64 item_count) {
     return item_count ? (item_count - 1) / kItems + 1 : 1;
   }
 
-  // Tile `index` of `item_count` items, for a block that loops over fixed-width tiles.
+  // Makes tile number `index` of a launch of `item_count` items. It has no ticket. Use it in a
+  // block that loops over tiles of fixed-width items.
   WARPBITS_DEVICE Tile(u64 item_count, u32 index) : item_count_(item_count), index_(index) {}
 
-  // False past the last tile. Collectives do nothing with such a tile.
+  // False if the tile lies past the last one. Readers and writers do nothing with such a tile.
   WARPBITS_DEVICE explicit operator bool() const { return tile_first() < item_count_ || !index_; }
 
   WARPBITS_DEVICE u32 index() const { return index_; }
   WARPBITS_DEVICE bool is_last() const { return tile_first() + kItems >= item_count_; }
 
-  // The items of the whole launch.
+  // The number of items in the whole launch.
   WARPBITS_DEVICE u64 item_count() const { return item_count_; }
 
-  // The first item of the tile, and how many it has.
+  // The index of the tile's first item, and the number of items in the tile.
   WARPBITS_DEVICE u64 tile_first() const { return u64{index_} * kItems; }
   WARPBITS_DEVICE u32 tile_size() const {
     const u64 rest = item_count_ - detail::smaller(tile_first(), item_count_);
     return static_cast<u32>(detail::smaller<u64>(rest, kItems));
   }
 
-  // The first item of this thread, and how many it has: fewer than `Items` only in the last tile.
+  // The index of this thread's first item, and the number of items that the thread has. That number
+  // is less than `Items` only in the last tile.
   WARPBITS_DEVICE u64 first() const { return tile_first() + detail::thread_index() * Items; }
   WARPBITS_DEVICE int size() const { return items_from(detail::thread_index() * Items, Items); }
 
-  // Calls `visit(i)` for each of this thread's items, unrolled so that `i` can index registers.
+  // Calls `visit(i)` for each of this thread's items. The loop is unrolled, so an array that is
+  // indexed by `i` can stay in registers.
   template <class Visit>
   WARPBITS_DEVICE void for_each(Visit visit) const {
     const int count = size();
@@ -89,8 +97,8 @@ class Tile {
     }
   }
 
-  // Loads this thread's items from an array with one T for each item, at any alignment. Items past
-  // the end are zeros.
+  // Loads this thread's items from `array`, which has one T for each item of the launch and needs
+  // no alignment beyond T's own. Items past the end are set to zero.
   template <class T>
   WARPBITS_DEVICE void load(const T* array, T (&items)[Items]) const {
     prefetch(array);
@@ -99,7 +107,8 @@ class Tile {
     memcpy(static_cast<void*>(items), &packed, sizeof(items));
   }
 
-  // The same, and faster with a ticket or with over 64 bytes a thread. All threads call it.
+  // The same, by way of shared memory. This is faster if the tile has a ticket, or if each thread
+  // loads more than 64 bytes. Every thread of the block must call it.
   template <class T>
   WARPBITS_DEVICE void load(const T* array, T (&items)[Items],
                             ArrayStorage<T, Threads, Items>& storage) const {
@@ -119,7 +128,8 @@ class Tile {
     }
   }
 
-  // Stores this thread's items. All threads call it.
+  // Stores this thread's items in `array`, which has one T for each item of the launch. Every
+  // thread of the block must call it.
   template <class T>
   WARPBITS_DEVICE void store(T* array, const T (&items)[Items],
                              ArrayStorage<T, Threads, Items>& storage) const {
@@ -134,8 +144,9 @@ class Tile {
     }
   }
 
-  // Stores `Batch` of this thread's items, from its `offset`th on, as a CodeReader gives them. All
-  // threads call it, with the same multiple of `Batch`.
+  // Stores one batch from a CodeReader: `Batch` of this thread's items, starting with its item
+  // `offset`. Every thread of the block must call it with the same `offset`, which must be a
+  // multiple of `Batch`.
   template <class T, int Batch>
   WARPBITS_DEVICE void store(T* array, int offset, const T (&items)[Batch],
                              ArrayStorage<T, Threads, Batch>& storage) const {
@@ -168,12 +179,13 @@ class Tile {
   template <int T, int I>
   friend WARPBITS_DEVICE bool detail::has_ticket_from(const Tile<T, I>&, const detail::Stream&);
 
+  // The number of the tile's items from its item `offset` on, but at most `limit`.
   WARPBITS_DEVICE int items_from(int offset, int limit) const {
     return detail::smaller(detail::larger(static_cast<int>(tile_size()) - offset, 0), limit);
   }
 
-  // Starts a later tile's items on their way to the L2 cache. Tiles with tickets wait for the
-  // slowest of their predecessors, and this makes that one less slow.
+  // Prefetches the items of a later tile into the L2 cache. A tile with a ticket waits for the
+  // slowest of the tiles before it, so shortening the slowest load speeds them all up.
   template <class T>
   WARPBITS_DEVICE void prefetch(const T* array) const {
     const u64 ahead = tile_first() + detail::kArrayPrefetchBytes / sizeof(T);
@@ -187,15 +199,20 @@ class Tile {
   const u64* ticket_counter_ = nullptr;
 };
 
-// The tile with this block's index. It serves widths known in advance, and reading by an index.
+// Returns the tile whose number is this block's index. It has no ticket, so it serves only calls
+// that need no look-back: those for fixed widths with no segments, and reads that use an index. Any
+// thread can call it.
 template <int Threads, int Items>
 WARPBITS_DEVICE Tile<Threads, Items> block_tile(u64 item_count) {
   return {item_count, detail::block_index()};
 }
 
-// The next tile not yet taken, by a ticket from `stream`. All threads call it, and one ticket
-// serves however many streams. A tile taken must be given to each stream's collective before the
-// block takes another or leaves, since later tiles wait for it.
+// Takes a ticket from `stream`, an Output or an Input, and returns the next tile that no block has
+// taken. Every thread of the block must call it, as it contains barriers. One ticket serves all the
+// streams of a kernel.
+//
+// The block must pass the tile to the reader or writer of each stream before it takes another tile
+// or exits, because later tiles wait for this one.
 template <int Threads, int Items>
 WARPBITS_DEVICE Tile<Threads, Items> next_tile(const detail::Stream& stream, u64 item_count) {
   constexpr u64 kNoTile = 0x7fffffff;

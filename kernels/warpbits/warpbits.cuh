@@ -1,6 +1,6 @@
-// Everything that a kernel needs to write and read bit streams. It compiles as C++17 with nvcc and
-// with NVRTC, for sm_75 and later. The folders and namespaces `detail` and `library` may change in
-// any release.
+// Includes everything that a kernel needs to write and read bit streams. It compiles as C++17 with
+// nvcc and with NVRTC, for sm_75 and later. The folders and namespaces `detail` and `library` are
+// private, and may change in any release.
 #pragma once
 
 #include <warpbits/bit_cast.cuh>
