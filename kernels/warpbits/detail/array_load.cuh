@@ -1,4 +1,5 @@
-// Loading one thread's consecutive items with the widest accesses that their address allows.
+// Loads one thread's consecutive items from an array, with the widest accesses that their address
+// allows.
 #pragma once
 
 #include <warpbits/bit_cast.cuh>
@@ -6,8 +7,8 @@
 
 namespace warpbits::detail {
 
-// Items as the registers that hold them. Every way of loading fills one of these, so that narrow
-// items stay four to a register until they are used.
+// The bytes of a thread's items, held in 32-bit registers. Every load in this file fills one of
+// these, so that narrow items share registers until they are used.
 template <int Bytes>
 struct Packed {
   static constexpr int kWords = (Bytes + 3) / 4;
@@ -31,7 +32,8 @@ WARPBITS_DEVICE void load_aligned(const void* first, Packed<Bytes>& packed) {
   }
 }
 
-// Registers cannot be indexed at run time, so a shift is made in steps of known size.
+// If `drop` is set, shifts the words down by `Count` places. Registers cannot be indexed at run
+// time, so a variable shift is built from these steps of constant size.
 template <int Count, int Bytes>
 WARPBITS_DEVICE void drop_words_if(bool drop, Packed<Bytes>& packed) {
 #pragma unroll
@@ -42,8 +44,8 @@ WARPBITS_DEVICE void drop_words_if(bool drop, Packed<Bytes>& packed) {
   }
 }
 
-// Loads one aligned vector more than the items fill, and shifts them into place. Up to 15 bytes on
-// either side of the items are read.
+// Loads unaligned items with aligned vector loads: it loads one vector more than the items fill,
+// and shifts them into place. It reads up to 15 bytes before the items, and up to 16 after them.
 template <class T, int Bytes>
 WARPBITS_DEVICE void load_shifted(const T* first, Packed<Bytes>& packed) {
   const u32 skew = reinterpret_cast<u64>(first) % sizeof(Vector);
@@ -59,7 +61,7 @@ WARPBITS_DEVICE void load_shifted(const T* first, Packed<Bytes>& packed) {
   }
 }
 
-// The largest unit, up to a word, at which any array of T can be accessed.
+// The widest integer, up to 32 bits, to which every array of T is aligned.
 template <class T>
 using AccessUnit = Unsigned<smaller<int>(alignof(T), 4)>;
 
@@ -77,7 +79,7 @@ WARPBITS_DEVICE void load_some(const T* first, u32 byte_len, Packed<Bytes>& pack
   }
 }
 
-// Loads `size` items from `array[first]` on, and zeroes the rest.
+// Loads `size` items starting at `array[first]`, and zeroes the rest of `packed`.
 template <int Items, class T>
 WARPBITS_DEVICE void load_items(const T* array, u64 array_len, u64 first, int size,
                                 Packed<sizeof(T) * Items>& packed) {

@@ -1,6 +1,6 @@
-// The small kernel that runs before each launch: it sets the start and clears the scratch. Doing so
-// on the device lets a launch follow another with no trip to the host, and lets a graph be
-// replayed.
+// The small kernel that runs before each launch, to set the start bit and clear the scratch. Doing
+// this on the device lets one launch follow another without a round trip to the host, and lets a
+// CUDA graph be replayed.
 #pragma once
 
 #include <warpbits/detail/intrinsics.cuh>
@@ -8,18 +8,21 @@
 
 namespace warpbits::detail {
 
+// The kernel's argument.
 struct Beginning {
   Status* status;
-  // When reading: the status of the launch that wrote the stream, if its length is to be used.
+  // For a read that takes the stream's length from the launch that wrote it, that launch's status.
+  // Otherwise null.
   const Status* writer;
   u64 capacity_bits;
-  // kNowhere to start where the last launch ended, and to keep its fault.
+  // kNowhere means to start where the last launch ended, and to keep that launch's fault.
   u64 start_bit;
   u64* scratch;
   u64 tile_cells;
-  // Whether to move a start inside a byte on to the next.
+  // Whether to round the start up to a byte boundary.
   u32 to_byte = 0;
-  // When writing from there: the stream and its order, so that the bits passed over are zeroed.
+  // For a write whose start is rounded up: the stream's bit order and its bytes, so that the
+  // skipped bits can be zeroed.
   u32 msb = 0;
   u8* bytes = nullptr;
 };

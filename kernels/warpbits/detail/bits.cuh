@@ -1,4 +1,4 @@
-// Operations on the bits of 32- and 64-bit words, under one name for both.
+// Bit operations that are overloaded for 32-bit and 64-bit words.
 #pragma once
 
 #include <warpbits/detail/intrinsics.cuh>
@@ -11,7 +11,8 @@ WARPBITS_DEVICE u32 bit_length(u64 bits) {
   return high ? 32 + bit_length(high) : bit_length(static_cast<u32>(bits));
 }
 
-// The low `width` bits of a word, as unsigned and as two's complement.
+// `low_bits` returns the low `width` bits of a word as an unsigned number, and `signed_low_bits` as
+// a two's complement one.
 WARPBITS_DEVICE u32 low_bits(u32 word, u32 width) { return zero_extend(word, width); }
 WARPBITS_DEVICE u64 low_bits(u64 word, u32 width) {
   return width < 64 ? word & ~(~0ull << width) : word;

@@ -1,4 +1,5 @@
-// Prefix sums over a block: each warp scans its own values, then combines the warps' totals.
+// An exclusive prefix scan over a block. Each warp scans its own values, and then adds the totals
+// of the warps before it.
 #pragma once
 
 #include <warpbits/detail/warp_scan.cuh>
@@ -17,7 +18,7 @@ struct BlockScan {
 
   u64 warp_totals[kWarps];
 
-  // Holds one barrier.
+  // Every thread of the block calls it. It contains one barrier.
   template <class Operation>
   WARPBITS_DEVICE Scanned operator()(u64 value, Operation combine) {
     const int lane = lane_index();

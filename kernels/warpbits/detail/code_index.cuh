@@ -1,15 +1,16 @@
-// The index of variable-length codes: the usual offsets, and then the bits of each run of 64 items
-// in 16 bits. `src/layout/index.rs` mirrors it.
+// The index of a variable-length code. It holds the offsets that every index has, followed by the
+// length in bits of each run of 64 items, as 16-bit numbers. `src/layout/index.rs` mirrors it.
 #pragma once
 
 #include <warpbits/detail/index.cuh>
 
 namespace warpbits::detail {
 
-// It stands for any length of a run from this up.
+// The length that is recorded for a run of this many bits or more.
 constexpr u32 kRunEscape = 0xffff;
 
-// The lengths of the runs, or null if the index is too short. All threads get the same answer.
+// Returns the array of run lengths within the index, or reports a fault and returns null if the
+// index is too short. All threads get the same answer.
 template <class Tile>
 WARPBITS_DEVICE u16* run_lengths(const Stream& stream, const Tile& tile) {
   constexpr u32 kEntryItems = kRunItems * kRunsPerEntry;
@@ -20,7 +21,8 @@ WARPBITS_DEVICE u16* run_lengths(const Stream& stream, const Tile& tile) {
   return nullptr;
 }
 
-// All threads call this, each with the bits of its own items.
+// Stores the lengths of the tile's runs, if the stream has an index. Every thread of the block
+// calls it, with the total length of its own items.
 template <class Tile>
 WARPBITS_DEVICE void write_run_lengths(const Stream& stream, const Tile& tile, u64 bit_count) {
   static_assert(kRunItems % Tile::kThreadItems == 0 &&
@@ -33,7 +35,7 @@ WARPBITS_DEVICE void write_run_lengths(const Stream& stream, const Tile& tile, u
 #pragma unroll
   for (int distance = 1; distance < kRunLanes; distance *= 2)
     sum += shuffle(sum, lane_index() ^ distance);
-  // The runs past the last fill out its entry with zeros.
+  // Threads past the last item store zeros, up to the end of the last 64-bit entry.
   const u64 entry_first = tile.first() / (kRunItems * kRunsPerEntry) * (kRunItems * kRunsPerEntry);
   if (thread_index() % kRunLanes == 0 && entry_first < tile.item_count()) {
     lengths[tile.first() / kRunItems] = static_cast<u16>(smaller(sum, +kRunEscape));

@@ -1,12 +1,13 @@
-// Emptying the queue into global memory. The queue starts at the tile's own bit 0, so threads can
-// fill it before the tile's place is known, and its words are shifted on the way out.
+// Copies a writer's queue from shared memory to global memory. The queue starts at the tile's own
+// bit 0, so that threads can fill it before the tile's offset in the stream is known. Its words are
+// therefore shifted into place on the way out.
 #pragma once
 
 #include <warpbits/detail/queue.cuh>
 
 namespace warpbits::detail {
 
-// A tile's two ends: all that it takes to finish the words that it shares with its neighbours.
+// The bits at the two ends of a tile, which are all that is needed to complete its seams.
 struct Edges {
   // The first 32 bits. If there are fewer, zeros follow them.
   u32 head;
@@ -14,7 +15,8 @@ struct Edges {
   u32 tail;
 };
 
-// The edges of the queue's first `bit_count` bits, which follow the 32 in `before`.
+// Returns the edges of the first `bit_count` bits in the queue. `before` holds the 32 bits that
+// precede the queue, which enter the tail if `bit_count` is under 32.
 template <class Order, class Queue>
 WARPBITS_DEVICE Edges queue_edges(Queue queue, u32 bit_count, u32 before = 0) {
   const u32 whole = bit_count / 32;
@@ -23,12 +25,12 @@ WARPBITS_DEVICE Edges queue_edges(Queue queue, u32 bit_count, u32 before = 0) {
   return {bit_count ? queue.word(0) : 0, Words<Order>::window(last_whole, partial, bit_count)};
 }
 
-// Stores each word that the queue's `bit_count` bits finish, except the first: that one starts
-// before the queue. `words` points at it, and the queue starts `phase` bits into it.
-// `Threads` threads call it, each with its own number.
+// Stores the queue's first `bit_count` bits, which start `phase` bits into `words[0]`. It leaves
+// two words to the caller: `words[0]`, which may hold earlier bits, and a last word that is only
+// partly filled. `Threads` threads call it, and `thread` numbers them from 0.
 template <class Order, int Threads, class Queue>
 WARPBITS_DEVICE void drain(Queue queue, u32 bit_count, u32* words, u32 phase, i32 thread) {
-  // Threads are dealt by address, so that each warp's store is one whole cache line.
+  // Words are assigned to threads by address, so that each warp stores one whole cache line.
   const i32 lead = reinterpret_cast<u64>(words) / 4 % kWarpLanes;
   u32 index = thread - lead + (thread > lead ? 0 : Threads);
   u32 previous = Queue::place(index * 4 - 4);

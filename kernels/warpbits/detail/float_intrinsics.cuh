@@ -1,6 +1,6 @@
 // Single float operations that no compiler flag can fuse, reorder or flush to zero. Each is one
-// instruction on the device, and has a twin for the host with the same results. Everything that is
-// built from them is in `float_math.cuh`, and is the same on both.
+// instruction on the device, and has a host version that gives the same results. The functions that
+// are built from them, which need no second version, are in `float_math.cuh`.
 //
 // A host thread must be in its default float mode: rounding to nearest, and keeping subnormals.
 #pragma once
@@ -27,12 +27,13 @@ WARPBITS_HOST_DEVICE double fused(double left, double right, double addend) {
   return __fma_rn(left, right, addend);
 }
 
-// The nearest integer that the type holds, with ties to even. NaN gives some number.
+// Rounds to the nearest integer that the result type holds, with ties to even. The result for NaN
+// is unspecified.
 WARPBITS_HOST_DEVICE i32 nearest_integer(float value) { return __float2int_rn(value); }
 WARPBITS_HOST_DEVICE i64 nearest_integer(double value) { return __double2ll_rn(value); }
 WARPBITS_HOST_DEVICE u64 nearest_unsigned(double value) { return __double2ull_rn(value); }
 
-// A cast would flush subnormals under `--use_fast_math`.
+// These two use PTX, because a cast would flush subnormals to zero under `--use_fast_math`.
 WARPBITS_HOST_DEVICE double widen(float value) {
   double wide;
   asm("cvt.f64.f32 %0, %1;" : "=d"(wide) : "f"(value));
@@ -45,7 +46,7 @@ WARPBITS_HOST_DEVICE float narrow(double value) {
   return nearest;
 }
 
-// The two comparisons are false if either side is NaN.
+// `is_less` and `is_at_most` are false if either side is NaN.
 template <class Float>
 WARPBITS_HOST_DEVICE bool is_nan(Float value) {
   return value != value;
@@ -61,8 +62,8 @@ WARPBITS_HOST_DEVICE bool is_at_most(Float left, Float right) {
   return left <= right;
 }
 
-// An instruction takes an operand's magnitude for nothing. Being volatile keeps the compiler from
-// holding it in a register for the next use.
+// The absolute value. It is free when it becomes a modifier of the next instruction's operand, so
+// `volatile` stops the compiler from computing it once and keeping it in a register.
 WARPBITS_HOST_DEVICE float magnitude(float value) {
   asm volatile("abs.f32 %0, %0;" : "+f"(value));
   return value;
@@ -73,7 +74,8 @@ WARPBITS_HOST_DEVICE double magnitude(double value) {
   return value;
 }
 
-// Gives `value` at most the magnitude of `limit`, and returns true, if one instruction does that.
+// If the target has an instruction for it, clamps the magnitude of `value` to `limit` and returns
+// true. Otherwise it returns false.
 template <class Float>
 WARPBITS_HOST_DEVICE bool try_limit_magnitude([[maybe_unused]] Float& value,
                                               [[maybe_unused]] Float limit) {
@@ -82,21 +84,21 @@ WARPBITS_HOST_DEVICE bool try_limit_magnitude([[maybe_unused]] Float& value,
   return kHasInstruction;
 }
 
-// The bits of `inside` where `mask` has ones, and those of `outside` elsewhere. Being volatile
-// keeps the compiler from putting it off, and holding both in registers until then.
+// Takes the bits of `inside` where `mask` has ones, and those of `outside` elsewhere. `volatile`
+// stops the compiler from postponing this, which would keep both inputs in registers.
 WARPBITS_HOST_DEVICE u32 choose_bits(u32 mask, u32 inside, u32 outside) {
   asm volatile("lop3.b32 %0, %1, %0, %2, 0xca;" : "+r"(inside) : "r"(mask), "r"(outside));
   return inside;
 }
 
-// Two to the power `places`, or zero from 32 on.
+// Returns two to the power `places`, or zero if `places` is 32 or more.
 WARPBITS_HOST_DEVICE u32 power_of_two(u32 places) {
   u32 power;
   asm("shl.b32 %0, 1, %1;" : "=r"(power) : "r"(places));
   return power;
 }
 
-// The compiler may not turn this into a shift.
+// `value * factor + addend`, in PTX so that the compiler cannot turn it into a shift.
 WARPBITS_HOST_DEVICE u32 multiply_add(u32 value, u32 factor, u32 addend) {
   asm("mad.lo.u32 %0, %0, %1, %2;" : "+r"(value) : "r"(factor), "r"(addend));
   return value;
@@ -104,7 +106,7 @@ WARPBITS_HOST_DEVICE u32 multiply_add(u32 value, u32 factor, u32 addend) {
 
 #else
 
-// The compiler can assume nothing about a value that has been through here.
+// Hides a value from the optimiser, so that operations on it cannot be fused or reordered.
 template <class T>
 WARPBITS_HOST_DEVICE T opaque(T value) {
   volatile T stored = value;

@@ -1,12 +1,13 @@
-// The float arithmetic of the conversions, which gives the same results on the host and the device
-// under any compiler flag.
+// Float helpers for the conversions. They give the same results on the host and the device, under
+// any compiler flag.
 #pragma once
 
 #include <warpbits/detail/float_intrinsics.cuh>
 
 namespace warpbits::detail {
 
-// The whole number nearest to a magnitude, with ties to even, and at most the largest u64.
+// Rounds the magnitude of `value` to the nearest integer, with ties to even. The result saturates
+// at the largest u64.
 WARPBITS_HOST_DEVICE u64 nearest_magnitude(double value) { return nearest_unsigned(::fabs(value)); }
 
 WARPBITS_HOST_DEVICE bool is_between(double value, double lowest, double highest) {
@@ -25,7 +26,7 @@ WARPBITS_HOST_DEVICE bool is_under(Float value, Float limit) {
   return is_less(magnitude(value), limit);
 }
 
-// `value`, with at most the magnitude of `limit`, which is positive. NaN gives any value.
+// Clamps the magnitude of `value` to `limit`, which is positive. The result for NaN is unspecified.
 template <class Float>
 WARPBITS_HOST_DEVICE Float limit_magnitude(Float value, Float limit) {
   if (try_limit_magnitude(value, limit)) return value;
@@ -48,8 +49,9 @@ WARPBITS_HOST_DEVICE u64 choose_bits(u64 mask, u64 inside, u64 outside) {
   return (inside & mask) | (outside & ~mask);
 }
 
-// `(value << places) + addend`. A u32 may move 32 places, and is multiplied: that is done by a unit
-// that is mostly idle, where shifts and logic share a busy one.
+// Returns `(value << places) + addend`. For a u32, `places` may be as large as 32, and the shift is
+// done by a multiplication: the GPU's multiplier is mostly idle in these kernels, while the unit
+// for shifts and logic is busy.
 WARPBITS_HOST_DEVICE u32 shift_and_add(u32 value, u32 places, u32 addend) {
   return multiply_add(value, power_of_two(places), addend);
 }

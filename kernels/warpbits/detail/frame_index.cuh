@@ -1,11 +1,12 @@
-// The index of a stream of frames. Only a frame's start has a place, so entries fall on those.
+// Writes the index of a stream of frames. An item inside a frame has no offset of its own, so every
+// index entry must fall at the start of a frame.
 #pragma once
 
 #include <warpbits/detail/index.cuh>
 
 namespace warpbits::detail {
 
-// All threads call this, with their warp's span.
+// Every thread of the block calls this, with the span of its warp's frame.
 template <class Tile>
 WARPBITS_DEVICE void write_frame_index(const Stream& stream, const Tile& tile, u64 tile_start,
                                        const Span& span) {

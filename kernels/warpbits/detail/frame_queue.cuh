@@ -1,5 +1,6 @@
-// One warp's frame in shared memory, and its way out. Frames are whole bytes, so two that share a
-// word each store their own bytes of it, and need no seam.
+// The shared-memory buffer in which one warp builds a frame, and the copy of that frame to global
+// memory. Frames are whole bytes, so two frames that share a word each store their own bytes of it,
+// and need none of the protocol in `seam.cuh`.
 #pragma once
 
 #include <warpbits/detail/drain.cuh>
@@ -15,7 +16,7 @@ class FrameQueue {
 
   WARPBITS_DEVICE explicit FrameQueue(Vector (&memory)[Bytes / sizeof(Vector)]) : queue_(memory) {}
 
-  // All 32 lanes call it.
+  // Zeroes the first `byte_len` bytes. All 32 lanes call it.
   WARPBITS_DEVICE void clear(u32 byte_len) const {
 #pragma unroll 1
     for (u32 vector = lane_index(); vector * sizeof(Vector) < byte_len; vector += kWarpLanes) {
@@ -24,7 +25,8 @@ class FrameQueue {
     sync_warp();
   }
 
-  // Sends one run of fields from each lane to the cleared queue. All 32 lanes call it.
+  // Runs `body(sink)`, which writes this lane's fields one after another from `bit_offset`. The
+  // queue must still be all zeros. All 32 lanes call it.
   template <class Body>
   WARPBITS_DEVICE void gather(u32 bit_offset, Body body) const {
     Sink sink(queue_, bit_offset);
@@ -33,7 +35,8 @@ class FrameQueue {
     sink.merge_rest();
   }
 
-  // Adds a field of up to 32 bits. The queue's last two words take any that lie past them.
+  // ORs in a field of up to 32 bits. A field that lies past the queue's end goes to its last two
+  // words, which are spare.
   WARPBITS_DEVICE void merge(u32 bit_offset, u32 code, u32 width) const {
     const u32 word = Words<Order>::from_field(code, width);
     const u32 place = smaller<u32>(bit_offset / 8 & ~3u, Bytes - 8);
@@ -46,7 +49,8 @@ class FrameQueue {
     const u32 phase = first_byte % 4;
     const u32 lane = lane_index();
     detail::drain<Order, kWarpLanes>(queue_, 8 * byte_len, words + first_byte / 4, 8 * phase, lane);
-    // That leaves the first word to four lanes, and the last to four more.
+    // That stored neither the first word nor a partial last one. Lanes 0 to 3 each store a byte of
+    // the first, and lanes 4 to 7 a byte of the last.
     const u32 word = lane < 4 ? 0 : larger((phase + byte_len) / 4, 1u);
     const u32 byte = 4 * word + lane % 4 - phase;
     if (lane < 8 && byte < byte_len) {

@@ -1,7 +1,9 @@
-// The arithmetic of `u`, `i`, `q`, `fix` and `ufix` fields for floats. In f64, with nothing fused,
-// `code = round((x - origin) / step)` and `value = origin + code * step`.
+// The arithmetic that converts between floats and `u`, `i`, `q`, `fix` and `ufix` fields. It is
+// defined in f64, with no fused operations, as `code = round((x - origin) / step)` and
+// `value = origin + code * step`.
 //
-// `Word` is u32 or u64, and holds the field. A code's bits above the field's width mean nothing.
+// `Word` is u32 or u64, and is wide enough for the field. The bits of a code above the field's
+// width are unspecified.
 #pragma once
 
 #include <warpbits/conversion.cuh>
@@ -9,6 +11,7 @@
 
 namespace warpbits::detail {
 
+// The evenly spaced values that a field can stand for, and the options for rounding to them.
 // `src/layout/grid.rs` explains each member.
 struct Grid {
   double origin;
@@ -29,7 +32,8 @@ struct Grid {
     return width < 64 ? (1ull << width) - 1 : ~0ull;
   }
 
-  // The definition, for any grid.
+  // Encodes a value exactly as the definition says. This is the slow path, which works for any
+  // grid.
   template <class Word>
   WARPBITS_HOST_DEVICE Converted<Word> encode(double value) const {
     const double whole = round(divide(add(value, -origin), step));
@@ -39,13 +43,15 @@ struct Grid {
     return {static_cast<Word>(code), !is_nan_code(code)};
   }
 
-  // Whether `quotient` may be used. Its remainder must not underflow where it matters.
+  // Whether `quotient` can replace the division. The step and the origin must be of moderate size,
+  // so that the remainder in `quotient` cannot underflow in a way that changes the code.
   WARPBITS_HOST_DEVICE bool is_quick() const {
     return step >= 0x1p-200 && step <= 0x1p200 && (origin == 0 || ::fabs(origin) >= 0x1p-200);
   }
 
-  // Rounding down shows whether a tiny negative quotient has become zero, which `quotient` cannot
-  // tell. Where the grid `minds_underflow`, it is not for a value that `may_underflow`.
+  // Whether the code can depend on an underflow in the division. When rounding down, a tiny
+  // negative quotient gives -1, or 0 if it has underflowed to zero, and `quotient` does not
+  // reproduce that. If this is true, do not call `quotient` for a value that `may_underflow`.
   WARPBITS_HOST_DEVICE bool minds_underflow() const {
     return rounding == Rounding::kFloor && step > 1;
   }
@@ -55,10 +61,12 @@ struct Grid {
     return (value != 0) & (::fabs(value) < 0x1p-700);
   }
 
-  // `(value - origin) / step`, correctly rounded, with no division. One that overflows may be NaN.
+  // Returns `(value - origin) / step`, correctly rounded, without dividing. A quotient that
+  // overflows may come out as NaN.
   //
-  // One correction is enough with a correctly rounded reciprocal: see Brisebarre, Muller and Raina,
-  // "Accelerating correctly rounded floating-point division when the divisor is known in advance".
+  // It multiplies by the reciprocal and corrects the product once. One correction is enough with a
+  // correctly rounded reciprocal: see Brisebarre, Muller and Raina, "Accelerating correctly rounded
+  // floating-point division when the divisor is known in advance".
   WARPBITS_HOST_DEVICE double quotient(double value) const {
     const double offset = add(value, -origin);
     const double first = multiply(offset, reciprocal);
@@ -71,12 +79,13 @@ struct Grid {
     return round_down(add(steps, rounding == Rounding::kHalfUp ? 0.5 : 0.0));
   }
 
-  // The low bits of the whole number nearest to `steps`, with ties to even. Its magnitude is under
-  // 2^51 for a u32, and 2^64 for a u64; any other gives some number.
+  // Rounds `steps` to the nearest integer, with ties to even, and returns its low bits. The
+  // magnitude must be under 2^51 for a u32 and under 2^64 for a u64, or the result is unspecified.
   template <class Word>
   static WARPBITS_HOST_DEVICE Word nearest_code(double steps) {
     if constexpr (sizeof(Word) == 4) {
-      // Near this number doubles are the integers, and their low half is in two's complement.
+      // Doubles near 1.5 * 2^52 are one apart. So the addition rounds to an integer, and leaves it
+      // in the low 32 bits of the sum, in two's complement.
       return static_cast<Word>(to_bits(add(steps, 0x1.8p52)));
     } else {
       const Word magnitude = nearest_magnitude(steps);
@@ -89,12 +98,14 @@ struct Grid {
     return (has_nan != 0) & (code == static_cast<Word>(nan_code));
   }
 
-  // The value of a code that is not NaN's, and has zeros above the field.
+  // Returns the value of a code. The code must not be that of NaN, and must have zeros above the
+  // field.
   template <class Word>
   WARPBITS_HOST_DEVICE double decode(Word code) const {
     double whole;
     if constexpr (sizeof(Word) == 4) {
-      // The low half of 2^52 counts ones, so this needs no conversion instruction.
+      // A 32-bit integer n in the low half of the pattern of 2^52 gives the double 2^52 + n. So a
+      // subtraction converts the code, with no conversion instruction.
       constexpr u64 kTwoToThe52 = 0x433ull << 52;
       const u32 sign_bit = static_cast<u32>(sign);
       whole = add(bit_cast<double>(kTwoToThe52 | (code ^ sign_bit)),
@@ -107,8 +118,8 @@ struct Grid {
   }
 
  private:
-  // For NaN, and for a value outside the field that is not to wrap. Code zero is always a number,
-  // so the origin tells which end was passed.
+  // Encodes NaN, or a value that is out of range and does not wrap. Code zero is always in range
+  // and stands for the origin, so a comparison with the origin tells which end the value is beyond.
   template <class Word>
   WARPBITS_HOST_DEVICE Converted<Word> encode_outside(double value) const {
     const bool nan = is_nan(value);
@@ -117,7 +128,7 @@ struct Grid {
     return {nan ? Word(nan_code) : end, fits};
   }
 
-  // The low 64 bits of a whole number. NaN and infinities give zero.
+  // Returns the low 64 bits of a whole number, in two's complement. NaN and infinities give zero.
   static WARPBITS_HOST_DEVICE u64 low_bits(double whole) {
     const u64 pattern = to_bits(whole);
     const int shift = static_cast<int>(pattern >> 52 & 0x7ff) - 1075;

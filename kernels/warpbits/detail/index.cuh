@@ -1,12 +1,13 @@
-// The optional index beside a stream: the bit offset of every 4,096th item, and then the end.
-// With it a reader's tiles need no ticket and no look-back.
+// Writes and uses the optional index that lies beside a stream. It holds the bit offset of every
+// 4,096th item, and then that of the end. With an index, a reader's tiles need no ticket and no
+// look-back.
 #pragma once
 
 #include <warpbits/detail/placement.cuh>
 
 namespace warpbits::detail {
 
-// The entry for `item`, or for the end if that is the item count.
+// The number of the entry for `item`, which is either an indexed item or the item count.
 WARPBITS_DEVICE u64 index_entry(const Stream& stream, u64 item) {
   return (item + (1ull << stream.index_shift) - 1) >> stream.index_shift;
 }
@@ -19,7 +20,8 @@ WARPBITS_DEVICE bool index_is_long_enough(const Stream& stream, const Tile& tile
   return false;
 }
 
-// All threads call this, once the tile has been placed at `tile_start`.
+// Stores the entries that fall in this tile, which starts at bit `tile_start` of the stream. Every
+// thread of the block calls it.
 template <class Tile>
 WARPBITS_DEVICE void write_index(const Stream& stream, const Tile& tile, u64 tile_start,
                                  const Span& span) {
@@ -43,10 +45,11 @@ WARPBITS_DEVICE bool index_places_tiles(const Stream& stream) {
   return stream.index && (Tile::kItems & ((1ull << stream.index_shift) - 1)) == 0;
 }
 
-// Where the index puts a tile, or kNowhere. One thread calls this.
+// Returns the tile's start according to the index, or kNowhere after a fault. `total` is the result
+// of the scan over the tile's threads. One thread calls this.
 //
-// The index is not trusted. The first tile must start at the launch's start, and each must end
-// where the next starts, so that a wrong entry is always some tile's fault.
+// The index is not trusted. The first tile must start where the launch does, and every tile must
+// end where the next one starts, so some tile reports any wrong entry that is used.
 template <class Tile, class Offsets>
 WARPBITS_DEVICE u64 locate_by_index(const Stream& stream, const Tile& tile, Offsets offsets,
                                     u64 total) {
@@ -67,16 +70,19 @@ WARPBITS_DEVICE u64 locate_by_index(const Stream& stream, const Tile& tile, Offs
   return extent.place(begin, end);
 }
 
-// Some of a stream's bits. The start is kNowhere if they cannot be read.
+// A range of a stream's bits. The start is kNowhere if they cannot be read.
 struct Stretch {
   u64 start;
   u64 bit_count;
 };
 
-// The bits between a tile's entries, for a tile that cannot tell its own length. They must start
-// and end on a multiple of `unit_bits`. All threads call it, and get the same answer.
+// Returns the range between the index entries at the two ends of a tile, for a reader that cannot
+// know the tile's length before it decodes it. The range must be at most `max_bits` long, and must
+// start and end on multiples of `unit_bits`. Every thread of the block calls this, and gets the
+// same answer.
 //
-// As above, the first tile must start at the launch's start, and the caller checks each one's end.
+// The index is not trusted here either. The first tile must start where the launch does, and the
+// caller must check that the tile's items end where the range does.
 template <class Tile>
 WARPBITS_DEVICE Stretch locate_between_entries(const Stream& stream, const Tile& tile, u64 max_bits,
                                                u32 unit_bits = 1) {

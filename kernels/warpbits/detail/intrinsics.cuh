@@ -1,5 +1,6 @@
-// Threads, warps, bits and memory, as the target has them. No header but this one and
-// `float_intrinsics.cuh` depends on the target, names a CUDA built-in or holds PTX.
+// Wrappers for the CUDA built-ins and PTX instructions that the headers use. Only this file and
+// `float_intrinsics.cuh` depend on the target, name a CUDA built-in or contain PTX, so the tests
+// can run all the others on a CPU.
 #ifndef WARPBITS_DETAIL_INTRINSICS_CUH
 #define WARPBITS_DETAIL_INTRINSICS_CUH
 
@@ -15,7 +16,8 @@ constexpr u32 kAllLanes = 0xffffffffu;
 
 // Threads and blocks.
 
-// The threads that one multiprocessor is sure to hold, and the most shared memory that it may have.
+// The number of threads that a multiprocessor is sure to hold, and the most shared memory that it
+// may have.
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ == 750
 constexpr int kResidentThreads = 1024;
 constexpr int kResidentSharedBytes = 64 << 10;
@@ -28,7 +30,8 @@ WARPBITS_DEVICE int thread_index() { return threadIdx.x; }
 WARPBITS_DEVICE u32 block_index() { return blockIdx.x; }
 WARPBITS_DEVICE u32 block_count() { return gridDim.x; }
 
-// A number that differs from one launch to the next. Each replay of a graph may repeat it.
+// Returns the grid id, which differs from one launch to the next. Replays of a CUDA graph are an
+// exception: each may repeat the same id.
 WARPBITS_DEVICE u64 launch_id() {
   u64 id;
   asm("mov.u64 %0, %%gridid;" : "=l"(id));
@@ -43,7 +46,7 @@ WARPBITS_DEVICE void sync_block() { __syncthreads(); }
 WARPBITS_DEVICE void sync_warp() { __syncwarp(); }
 WARPBITS_DEVICE void pause(u32 nanoseconds) { __nanosleep(nanoseconds); }
 
-// One word of shared memory for each block, outside any collective's storage.
+// One word of shared memory for each block, which is not part of any reader's or writer's storage.
 WARPBITS_DEVICE u32& block_word() {
   __shared__ u32 word;
   return word;
@@ -61,7 +64,7 @@ WARPBITS_DEVICE T shuffle_up(T value, int distance) {
   return __shfl_up_sync(kAllLanes, value, distance);
 }
 
-// `value` plus that of the lane `distance` below, if there is one.
+// Returns `value` plus the value of the lane `distance` below this one, if there is such a lane.
 WARPBITS_DEVICE u32 add_lane_below(u32 value, int distance) {
   asm volatile(
       "{ .reg .pred exists; .reg .b32 below; shfl.sync.up.b32 below|exists, %0, %1, 0, 0xffffffff;"
@@ -129,13 +132,13 @@ WARPBITS_DEVICE u32 funnel_right(u32 low, u32 high, u32 shift) {
   return __funnelshift_r(low, high, shift);
 }
 
-// Shifts that give zero from 32 places on, where C++'s are undefined.
+// Shifts that give zero for 32 places or more, where C++'s shifts are undefined.
 WARPBITS_DEVICE u32 shift_left(u32 value, u32 shift) { return __funnelshift_lc(0, value, shift); }
 WARPBITS_DEVICE u32 shift_right(u32 value, u32 shift) { return __funnelshift_rc(value, 0, shift); }
 
-// The low `width` bits of `value`, as unsigned and as two's complement. From 32 on, all of them.
-// Being volatile keeps them inside a writer's rounds, where hoisting costs a register for each
-// item.
+// Return the low `width` bits of `value`, as an unsigned and as a two's complement number. A width
+// of 32 or more keeps all the bits. `volatile` stops the compiler from hoisting them out of a
+// writer's loop over rounds, which would cost a register for each item.
 WARPBITS_DEVICE u32 zero_extend(u32 value, u32 width) {
   u32 extended;
   asm volatile("szext.clamp.u32 %0, %1, %2;" : "=r"(extended) : "r"(value), "r"(width));
@@ -148,30 +151,30 @@ WARPBITS_DEVICE i32 sign_extend(u32 value, u32 width) {
   return extended;
 }
 
-// Lowers `value` to `bound` if `wanted`. Left to itself, the compiler gathers a series of these at
-// the end, and holds all their inputs in registers until then.
+// Sets `value = min(value, bound)` if `wanted`. Written in C++, a series of these would be
+// postponed to its end by the compiler, which would keep all their inputs in registers until then.
 WARPBITS_DEVICE void lower_if(bool wanted, u32& value, u32 bound) {
   asm("{ .reg .pred wanted; setp.ne.u32 wanted, %1, 0; @wanted min.u32 %0, %0, %2; }"
       : "+r"(value)
       : "r"(static_cast<u32>(wanted)), "r"(bound));
 }
 
-// The same for setting bits: one predicated instruction, where the compiler would take two.
+// Sets `value |= bits` if `wanted`, in one predicated instruction where the compiler would use two.
 WARPBITS_DEVICE void set_bits_if(bool wanted, u32& value, u32 bits) {
   asm("{ .reg .pred wanted; setp.ne.u32 wanted, %1, 0; @wanted or.b32 %0, %0, %2; }"
       : "+r"(value)
       : "r"(static_cast<u32>(wanted)), "r"(bits));
 }
 
-// The place of the highest set bit, or all ones if there is none.
+// Returns the position of the highest set bit, or all ones if no bit is set.
 WARPBITS_DEVICE u32 highest_bit(u32 word) {
   u32 place;
   asm("bfind.u32 %0, %1;" : "=r"(place) : "r"(word));
   return place;
 }
 
-// Byte 0 to 3 of a word. The compiler may not share the result between uses: one instruction to
-// extract it again is cheaper than a register to keep it in.
+// Returns byte 0, 1, 2 or 3 of a word. `volatile` stops the compiler from sharing the result
+// between uses, because one instruction to extract it again is cheaper than a register to keep it.
 WARPBITS_DEVICE u32 extract_byte(u32 word, u32 byte) {
   u32 extracted;
   asm volatile("prmt.b32 %0, %1, 0, %2;" : "=r"(extracted) : "r"(word), "r"(0x4440 + byte));
@@ -207,7 +210,7 @@ WARPBITS_DEVICE u16 narrow_to_f16(double value) {
   return pattern;
 }
 
-// Sets `pattern` and returns true if the target has the instruction.
+// If the target has an instruction for this cast, sets `pattern` and returns true.
 WARPBITS_DEVICE bool try_narrow_to_bf16([[maybe_unused]] double value,
                                         [[maybe_unused]] u16& pattern) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
@@ -224,8 +227,8 @@ WARPBITS_DEVICE float narrow_toward_zero(double value) {
   return narrowed;
 }
 
-// Memory. Every cell that blocks share carries its whole message in one word, so relaxed order
-// at device scope is enough.
+// Memory. Each cell through which blocks communicate holds its whole message in one word, so
+// relaxed ordering at device scope is enough.
 
 WARPBITS_DEVICE u64 load_relaxed(const u64* cell) {
   u64 value;
@@ -259,7 +262,7 @@ WARPBITS_DEVICE u64 atomic_replace(u64* cell, u64 expected, u64 value) {
   return atomicCAS(cell, expected, value);
 }
 
-// For data that is used once, and so can be the first to leave the caches.
+// A load and a store for data that is used only once, which the caches may therefore evict first.
 WARPBITS_DEVICE Vector load_streaming(const Vector* vector) {
   const uint4 loaded = __ldcs(reinterpret_cast<const uint4*>(vector));
   return {{loaded.x, loaded.y, loaded.z, loaded.w}};
@@ -270,8 +273,9 @@ WARPBITS_DEVICE void store_streaming(Vector* destination, const Vector& vector) 
   __stcs(reinterpret_cast<uint4*>(destination), uint4{words[0], words[1], words[2], words[3]});
 }
 
-// Copies a word or a vector from global to shared memory. It needs no registers, so any
-// number can be in flight. This thread's copies have arrived once `finish_copies` returns.
+// Starts an asynchronous copy of a word or a vector from global to shared memory. It uses no
+// registers, so any number of copies can be in flight. This thread's copies are complete once
+// `finish_copies` returns.
 template <class T>
 WARPBITS_DEVICE void start_copy(T& shared, const T* global) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
@@ -293,7 +297,8 @@ WARPBITS_DEVICE void finish_copies() {
 #endif
 }
 
-// Asks for memory to be brought into the L2 cache. Both ends are rounded down to 16 bytes.
+// Prefetches a range into the L2 cache, on sm_90 and later. Its address and its length are each
+// rounded down to a multiple of 16 bytes.
 WARPBITS_DEVICE void prefetch_to_cache([[maybe_unused]] const void* first,
                                        [[maybe_unused]] u32 byte_len) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900

@@ -1,5 +1,6 @@
-// Running an author's `function(bits, i)` over one thread's items. `End` is a sink or a source, and
-// `Bits` the ThreadWriter or ThreadReader that the author sees it through.
+// The loop that calls a kernel's callback, `function(bits, i)`, for each of one thread's items.
+// Writers and readers share it. `End` is the thread's sink when writing and its source when
+// reading, and `Bits` is the ThreadWriter or ThreadReader that wraps it for the callback.
 #pragma once
 
 #include <warpbits/detail/report.cuh>
@@ -7,14 +8,15 @@
 
 namespace warpbits::detail {
 
-// What lies between items: here, nothing.
+// The `Gaps` argument for a stream with no padding between items. See PaddingGaps for the other
+// one.
 struct NoGaps {
   static constexpr bool kMayPad = false;
 
-  // Whether a gap may follow any of `count` items from `first` on.
+  // Whether padding may follow any of the `count` items from `first` on.
   WARPBITS_DEVICE bool among(int, int) const { return false; }
 
-  // Passes the gap after item `i`, or before the first item if `i` is -1.
+  // Writes or skips the padding after item `i`, or before the first item if `i` is -1.
   template <class End>
   WARPBITS_DEVICE void pass(End&, int) const {}
 };
@@ -24,6 +26,7 @@ struct ItemLoop {
   const Tile& tile;
   Function& function;
 
+  // Calls the function for items of any length.
   template <class End, class Gaps = NoGaps>
   WARPBITS_DEVICE void run(End& end, Verdict& verdict, const Gaps& gaps = {}) const {
     gaps.pass(end, -1);
@@ -36,7 +39,9 @@ struct ItemLoop {
     run_singly(end, verdict, gaps);
   }
 
-  // Fields go to or from the queue a word at a time: those of one item, or of two or four.
+  // Calls the function for items that are all `item_bits` long. Where one, two or four items fit in
+  // 32 bits, their fields are grouped in a register, so that the queue is accessed once for a
+  // group.
   template <class End, class Gaps = NoGaps>
   WARPBITS_DEVICE void run_fixed(End& end, Verdict& verdict, u32 item_bits,
                                  const Gaps& gaps = {}) const {
@@ -53,7 +58,7 @@ struct ItemLoop {
     }
   }
 
-  // The bits that an emitter writes for one item, and for all.
+  // Counts the bits that the function writes for item `i`. With no argument, it counts all items.
   WARPBITS_DEVICE u64 count(int i) const {
     CountingSink counter;
     Verdict ignored;
@@ -86,8 +91,9 @@ struct ItemLoop {
     });
   }
 
-  // All of a whole thread's items. Gaps are looked for once in each `Step`, since branches keep
-  // items from overlapping. Where there is none, `run_some(first)` runs `Some` at a time.
+  // Handles a thread that has all its items. It tests for padding only once in every `Step` items,
+  // because a branch stops the instructions of neighbouring items from overlapping. In a step with
+  // no padding, each call of `run_some(first)` handles `Some` items.
   template <int Step, int Some, class End, class Gaps, class RunSome>
   WARPBITS_DEVICE void run_in_steps(End& end, Verdict& verdict, const Gaps& gaps,
                                     RunSome run_some) const {
@@ -113,7 +119,7 @@ struct ItemLoop {
     run_in_steps<kStep, GroupItems>(end, verdict, gaps, [&](int first) {
       longest = larger(longest, run_group<GroupItems>(end, verdict, first));
     });
-    // A group that outgrew its word lost bits, even if the thread's total is right.
+    // A group of more than 32 bits has lost some of them, even if the thread's total is right.
     verdict.begin_item(0);
     verdict.note_if(longest > 32, Fault::kBitCountChanged);
   }
@@ -129,7 +135,8 @@ struct ItemLoop {
   }
 };
 
-// A reader's lengths may come from a damaged stream, so they are bounded before they are added.
+// Returns `item_bits(i)`, clamped so that sums cannot overflow. A reader's lengths may come from a
+// damaged stream.
 template <class ItemBits>
 WARPBITS_DEVICE u64 bounded_bits(ItemBits& item_bits, int i) {
   return smaller(static_cast<u64>(item_bits(i)), +kMaxThreadBits);

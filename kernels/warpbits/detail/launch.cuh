@@ -1,5 +1,5 @@
-// What a kernel is told about a stream, and what it reports back. The host and the device share
-// these definitions, and `src/gpu/abi.rs` mirrors them.
+// The structs through which the host describes a stream to a kernel, and the kernel reports its
+// result. The host and the device share these definitions, and `src/gpu/abi.rs` mirrors them.
 #pragma once
 
 #include <warpbits/fault.cuh>
@@ -8,21 +8,24 @@ namespace warpbits::detail {
 
 constexpr u32 kVersion = 1;
 
-// A bit offset that no stream has.
+// An invalid bit offset, which stands for "no position".
 constexpr u64 kNowhere = ~0ull;
 
-// The results of a launch, in device memory. All zeros is a fresh state that starts at bit 0.
+// The result of a launch, in device memory. All zeros is a fresh status that starts at bit 0.
 struct Status {
-  // Where the bits end, or would have ended had there been room.
+  // The bit at which the launch ended, or would have ended if there had been room.
   u64 end_bit;
-  // Zero, or the complement of `fault_key`, so that an atomic maximum keeps the first cause.
+  // Zero, or the complement of a `fault_key`. An atomic maximum then keeps the fault with the
+  // lowest rank and index.
   u64 fault;
-  // Apart from `end_bit`, since late blocks still read it. kNowhere if an earlier launch failed:
-  // then nothing fits, and nothing is written or reported.
+  // The bit at which the launch starts. It is separate from `end_bit` because blocks may still read
+  // it after the last tile has stored the end. It is kNowhere if this launch continues one that
+  // failed: then no tile fits, and nothing is written or reported.
   u64 start_bit;
-  // When reading what an earlier launch wrote: how far short of `capacity_bits` that ended.
+  // When reading what an earlier launch wrote: the bits of `capacity_bits` that it did not fill.
   u64 unwritten_bits;
-  // How often the first and the last tile have run. If these differ, a launch had too few blocks.
+  // How many times the first tile and the last tile have been processed. If these differ, a launch
+  // had too few blocks.
   u64 first_tile_runs;
   u64 last_tile_runs;
   u64 reserved[10];
@@ -31,29 +34,35 @@ struct Status {
 constexpr int kStatusCells = sizeof(Status) / sizeof(u64);
 constexpr u64 kMaxFaultIndex = (1ull << 48) - 1;
 
+// Packs a fault's rank, index and code into one number. The lowest key is the one to report.
 WARPBITS_HOST_DEVICE constexpr u64 fault_key(Fault fault, u64 index) {
   const u64 code = static_cast<u64>(fault);
   return code >> 4 << 56 | smaller(index, +kMaxFaultIndex) << 8 | code;
 }
 
-// Stored faults are at least this. A smaller number that is not zero stands for kUnfinished.
+// Every complemented key is at least this. A smaller number in `Status::fault`, unless it is zero,
+// stands for kUnfinished: see `change_unfinished_count`.
 constexpr u64 kLeastStoredFault = 1ull << 63;
 
-// The stored fault of a launch that has ended.
+// Returns the fault of a launch that has ended, as a complemented key, or zero if there is none.
+// This includes kUnfinished, which no thread can report.
 WARPBITS_HOST_DEVICE u64 settled_fault(const Status& status) {
   if (status.fault >= kLeastStoredFault) return status.fault;
   const bool unfinished = status.first_tile_runs != status.last_tile_runs;
   return unfinished ? ~fault_key(Fault::kUnfinished, 0) : 0;
 }
 
-// An author's check cannot outrank the faults of the launch itself, or pass for none.
+// Limits a fault that is passed to `require` to the faults of the data. A kernel's own check can
+// then neither hide a fault of the launch nor report kNone.
 WARPBITS_HOST_DEVICE constexpr Fault data_fault(Fault fault) {
   return larger(fault, Fault::kValueDoesNotFit);
 }
 
-// Scratch starts with a cache line for the ticket counter and the mark of the launch that uses the
-// scratch. Then come each tile's cells. A tile with no ticket has one, for its seam. A tile with a
-// ticket also has one for its offset, and two spare if there is room: polling is much faster when
+// The layout of the scratch, in 64-bit cells. The first cache line holds the ticket counter, and
+// the mark of the launch that is using the scratch. The cells of the tiles follow.
+//
+// A tile with no ticket has one cell, for its seam. A tile with a ticket has a second, for the
+// look-back. If there is room it also gets two unused cells, because polling is much faster when
 // each tile has a 32-byte sector to itself.
 constexpr int kTicketCells = 16;
 constexpr int kLaunchMarkCell = 8;
@@ -62,32 +71,34 @@ constexpr int kDenseTileCells = 2;
 constexpr int kRoomyTileCells = 4;
 
 constexpr u32 kIndexShift = 12;
-// The index of a variable-length code has the length of each run of items, several to an entry.
+// The index of a variable-length code holds the length of each run, with four lengths in an entry.
 constexpr u32 kRunItems = 64;
 constexpr u32 kRunsPerEntry = 4;
 
+// The contents of an Output or an Input.
 struct Stream {
-  // The version and the status keep their places in every version, so that a mismatch can be
-  // reported.
+  // `version` and `status` keep their offsets in every version, so that a kernel can report a
+  // mismatch.
   u32 version = kVersion;
-  // Not zero if the host may read only the status's fault, and so not compare its counts of runs.
+  // Not zero if the host may look only at `Status::fault`, and not compare `first_tile_runs` with
+  // `last_tile_runs`. An unfinished launch must then show in the fault itself.
   u32 host_reads_fault_only = 0;
   Status* status = nullptr;
 
   u32* words = nullptr;
   u64 capacity_bits = 0;
   u64* scratch = nullptr;
-  // The cells after the ticket's.
+  // The number of scratch cells after the first kTicketCells.
   u64 tile_cells = 0;
 
-  // Optional: the bit offset of each item whose index is a multiple of `1 << index_shift`, and
-  // then the end.
+  // The optional index: the bit offset of each item whose number is a multiple of
+  // `1 << index_shift`, and then that of the end.
   u64* index = nullptr;
   u64 index_len = 0;
   u32 index_shift = kIndexShift;
 
-  // There are segments if `padding_unit` is not zero: of `segment_len` items or, if that is zero,
-  // up to each of `segment_ends`.
+  // The stream has segments if `padding_unit` is not zero. Each has `segment_len` items or, if that
+  // is zero, ends where `segment_ends` says.
   u16 padding_unit = 0;
   u16 padding_ones = 0;
   u64 segment_len = 0;

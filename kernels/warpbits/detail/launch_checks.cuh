@@ -1,4 +1,4 @@
-// Catching two mistakes in a launch that would otherwise pass for success: a grid with too few
+// Detects two mistakes that would otherwise look like a successful launch: a grid with too few
 // blocks, and scratch that an earlier launch has used.
 #pragma once
 
@@ -6,9 +6,9 @@
 
 namespace warpbits::detail {
 
-// Whether the scratch is fresh, or in use by this launch alone. If so, it marks the scratch as this
-// launch's. If not, it reports that. Every thread of a launch gets the same answer, since a launch
-// stores only its own mark, and never over another's.
+// Marks the scratch as belonging to this launch and returns true, unless it has the mark of another
+// launch. In that case it reports kStateReused and returns false. Every thread of a launch gets the
+// same answer, because a launch stores only its own mark, and never over another's.
 WARPBITS_DEVICE bool claim_scratch(const Stream& stream) {
   u64* cell = stream.scratch + kLaunchMarkCell;
   const u64 own_mark = launch_id() + 1, mark = load_relaxed(cell);
@@ -18,8 +18,9 @@ WARPBITS_DEVICE bool claim_scratch(const Stream& stream) {
   return false;
 }
 
-// Adds `change` to a count that is kept in the fault's own cell. While the count is not zero, the
-// cell reads as kUnfinished. Any other fault is a larger number, which replaces it for good.
+// Adds `change` to a counter that is kept in `Status::fault`, for hosts that look only there. The
+// first tile adds one and the last subtracts one. While the counter is not zero, the cell reads as
+// kUnfinished. Any reported fault is a larger number, and replaces the counter permanently.
 WARPBITS_DEVICE void change_unfinished_count(Status& status, i32 change) {
   constexpr u64 kStoredCode = ~static_cast<u64>(Fault::kUnfinished) & 0xff;
   for (u64 seen = 0; seen < kLeastStoredFault;) {
@@ -31,7 +32,8 @@ WARPBITS_DEVICE void change_unfinished_count(Status& status, i32 change) {
   }
 }
 
-// One thread of the first tile and one of the last call this. They may do so in either order.
+// Records that the first or the last tile has been processed. One thread of each calls this, and
+// they may do so in either order.
 WARPBITS_DEVICE void count_run(const Stream& stream, bool is_first, bool is_last) {
   Status& status = *stream.status;
   if (is_first) atomic_add(&status.first_tile_runs, 1ull);

@@ -1,7 +1,8 @@
-// The arithmetic of `eXmY` fields. Encoding is in steps, so that a kernel can skip those that none
-// of a thread's values need.
+// The arithmetic that converts between floats and `eXmY` fields. Encoding is split into steps, so
+// that a kernel can skip a step if none of a thread's values needs it.
 //
-// No subnormal Float's value is ever needed by a float instruction, so flushing changes nothing.
+// No result depends on a float instruction seeing the value of a subnormal Float, so it does not
+// matter whether the compiler flushes subnormals to zero.
 #pragma once
 
 #include <warpbits/conversion.cuh>
@@ -9,14 +10,15 @@
 
 namespace warpbits::detail {
 
-// What the codes with the top exponent mean.
+// What the codes with an all-ones exponent stand for.
 enum class Specials : u32 {
   kIeee,    // An infinity, then NaNs.
   kOneNan,  // Numbers, except that the last is NaN: `e4m3fn`.
   kNone,    // Numbers: `e3m2fn`, `e2m3fn` and `e2m1fn`.
 };
 
-// Between float or double and a narrower format. `src/gpu/float_parameters.rs` makes one too.
+// Converts between Float, which is float or double, and a narrower format.
+// `src/gpu/float_parameters.rs` computes the same members on the host.
 template <class Float>
 class Narrowing {
   static constexpr u32 kBits = 8 * sizeof(Float);
@@ -54,7 +56,8 @@ class Narrowing {
     return {round(stand_in(quieted(value), clamped(value))), fits(value)};
   }
 
-  // Whether it is a number that fits. `round` takes it as it is, or else `clamped` if it saturates.
+  // Whether `value` is a number that fits. Such a value can go straight to `round`, or through
+  // `clamped` first if the format saturates.
   WARPBITS_HOST_DEVICE bool is_plain(Float value) const { return !is_past(last_plain_, value); }
 
   WARPBITS_HOST_DEVICE bool fits(Float value) const {
@@ -62,7 +65,7 @@ class Narrowing {
                                      : u32{is_plain(value)} | is_past(last_number_, value);
   }
 
-  // Whether all are sure to fit, and none needs to be `quieted`.
+  // A quick test of several values. If it is true, they all fit and none needs to be `quieted`.
   template <int Count>
   WARPBITS_HOST_DEVICE bool are_ordinary(const Float (&values)[Count]) const {
     if ((overflow_keys_ | odd_nan_keys_) == 0) return true;
@@ -77,7 +80,8 @@ class Narrowing {
     return (overflow == overflow_keys_) & (nan == odd_nan_keys_);
   }
 
-  // The top of a payload stays. If that is all zeros, the quiet bit keeps the code a NaN.
+  // Narrowing keeps only the top bits of a NaN's payload. If those are all zeros, this sets the
+  // quiet bit, so that the code is still a NaN. Other values are returned unchanged.
   WARPBITS_HOST_DEVICE Float quieted(Float value) const {
     const bool nan = is_past(kInfinity, value);
     const bool lost = nan & !(to_bits(value) & special_mask_ & kMantissa);
@@ -88,23 +92,25 @@ class Narrowing {
     return limit_magnitude(value, bit_cast<Float>(largest_));
   }
 
-  // For NaN that has been `quieted`, and an infinity that is kept, a pattern that `round` takes to
-  // its code. For any other value, `number`.
+  // Lets `round` encode the special values too. If `value` is a NaN that has been `quieted`, or an
+  // infinity that the format keeps, this returns a finite pattern that rounds to its code.
+  // Otherwise it returns `number`.
   WARPBITS_HOST_DEVICE Float stand_in(Float value, Float number) const {
     const Word special = choose_bits(special_mask_, to_bits(value), first_special_);
     return is_past(last_number_, value) ? bit_cast<Float>(special) : number;
   }
 
-  // The nearest code, as if exponents had no top, with zeros above it. It is built in a word's top
-  // bits, where the sign already is.
+  // Rounds to the nearest code, with no check for overflow, and returns it with zeros above it. The
+  // code is built in the top bits of a word, where the sign already is.
   WARPBITS_HOST_DEVICE Word round(Float value) const {
     const u32 spare_bits = kBits - width_;
     const u32 lift = spare_bits - dropped_bits_;
-    // A carry out of the mantissa lands in the exponent, which is where it belongs.
+    // If rounding carries out of the mantissa, it increments the exponent, which is correct.
     const Word pattern = to_bits(value);
     const Word normal =
         shift_and_add(pattern + tie_breaker(pattern), lift, (dropped() / 2 - rebias_) << lift);
-    // The last place of this number is the subnormals' spacing, so adding it does the rounding.
+    // One unit in the last place of `anchor` equals the spacing of the format's subnormals. So
+    // adding it rounds a small value to a subnormal, and leaves the code in the sum's low bits.
     const Word anchor = least_normal_ + (Word{dropped_bits_} << kMantissaBits);
     const Word sum = to_bits(add(magnitude(value), bit_cast<Float>(anchor)));
     const Word subnormal = shift_and_add(sum, spare_bits, (0 - anchor) << spare_bits);
@@ -112,12 +118,13 @@ class Narrowing {
     return choose_bits(kSign, pattern, code) >> spare_bits;
   }
 
-  // The exact value of the low bits of `code`.
+  // Returns the exact value of the field in the low bits of `code`.
   WARPBITS_HOST_DEVICE Float decode(Word code) const {
     const Word unsigned_code = code & (bit(width_ - 1) - 1);
     const Word aligned = unsigned_code << dropped_bits_;
     const Word normal = aligned + rebias_;
-    // A subnormal is what its mantissa adds to the least normal value.
+    // Read with the exponent of the least normal value, a subnormal's mantissa gives a number that
+    // is too large by exactly that value.
     const Word subnormal =
         to_bits(add(bit_cast<Float>(aligned + least_normal_), -bit_cast<Float>(least_normal_)));
     const Word finite = normal < least_normal_ ? subnormal : normal;
@@ -134,7 +141,8 @@ class Narrowing {
   static WARPBITS_HOST_DEVICE constexpr Word bit(u32 place) { return Word{1} << place; }
   WARPBITS_HOST_DEVICE constexpr Word dropped() const { return bit(dropped_bits_) - 1; }
 
-  // 31 bits that never fall as a pattern's magnitude rises. Infinity shares its own with no other.
+  // Reduces a pattern to 31 bits, so that doubles can be compared with 32-bit instructions. The key
+  // never decreases as the magnitude grows, and no other magnitude has the key of infinity.
   static WARPBITS_HOST_DEVICE constexpr u32 key(Word pattern) {
     const u32 top = static_cast<u32>(pattern >> (kBits - 32)) & 0x7fffffff;
     return kBits == 32 ? top : top | smaller(static_cast<u32>(pattern), 1u);
@@ -144,7 +152,8 @@ class Narrowing {
     return exceeds(value, bit_cast<Float>(limit));
   }
 
-  // The last bit that is kept, unless all are.
+  // Returns the lowest mantissa bit that is kept, or zero if no bits are dropped. Adding it before
+  // truncating makes ties round to even.
   WARPBITS_HOST_DEVICE Word tie_breaker(Word pattern) const {
     if constexpr (kBits == 32) {
       return shift_and_add(pattern, dropped_bits_ ? 31 - dropped_bits_ : 32, 0) >> 31;
@@ -157,22 +166,27 @@ class Narrowing {
   u8 dropped_bits_ = 0;
   bool has_nan_ = false;
   bool saturates_ = false;
-  // The first key of a magnitude that overflows, and how many there are.
+  // The first key of a magnitude that overflows, and the number of such keys.
   u32 overflow_key_ = 0;
   u32 overflow_keys_ = 0;
-  // The keys after infinity's whose values may not fit, or need to be `quieted`.
+  // The number of keys after that of infinity whose NaNs may not fit, or may need to be `quieted`.
   u32 odd_nan_keys_ = 0;
   Word largest_code_ = 0;
-  // The rest are Float's patterns.
+  // The remaining members are bit patterns of Float. This one is the difference between the two
+  // exponent biases.
   Word rebias_ = 0;
-  // Zero if the subnormals are Float's own, which need no special care.
+  // The format's least normal value. It is zero if the format has Float's exponent width, since its
+  // subnormals then need no special handling.
   Word least_normal_ = 0;
+  // The format's largest finite value.
   Word largest_ = 0;
+  // The largest magnitude that `is_plain`.
   Word last_plain_ = 0;
-  // The last that is neither NaN nor an infinity that is kept.
+  // The largest magnitude that is neither NaN nor an infinity that the format keeps.
   Word last_number_ = 0;
-  // What a value past that keeps of its own, and what the code after the largest would stand for.
+  // The bits that a NaN or an infinity keeps: the sign and, by IEEE rules, the top of the payload.
   Word special_mask_ = 0;
+  // The value that the code after `largest_code_` would have if it were a number.
   Word first_special_ = 0;
 };
 

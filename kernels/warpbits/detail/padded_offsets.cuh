@@ -1,21 +1,25 @@
-// Offsets through padded segments.
+// The scan operation that finds bit offsets in a stream with padded segments.
 //
-// Padding depends on where it starts, so the lengths of padded stretches cannot be added up. But
-// any stretch moves an offset x either to `x + rest`, or to `round_up(x + lead) + rest` with
-// `lead` under the unit, and two such moves make a third. So a scan can combine them.
+// The length of padding depends on where it starts, so the lengths of stretches that contain
+// padding cannot simply be added. Instead, a stretch is described by its "move": the function from
+// the offset x at which it starts to the offset at which it ends. With no padding that is
+// `x + rest`. With padding it is `round_up(x + lead) + rest`, where `lead` is less than the padding
+// unit. Two moves compose into another of the same form, so a scan can combine them.
 #pragma once
 
 #include <warpbits/detail/warp_scan.cuh>
 
 namespace warpbits::detail {
 
-// As one number: `rest` in the low 56 bits, then five of `lead`, then whether there is a boundary.
+// A move is packed into one number. The low 56 bits are `rest`, the next five are `lead`, and
+// kBoundary says whether the move rounds up.
 struct PaddedOffsets {
   static constexpr u64 kBoundary = 1ull << 61;
 
-  // One less than the unit, which is a power of two up to 32.
+  // The padding unit minus one. The unit is a power of two, up to 32 bits.
   u32 unit_mask;
 
+  // Composes two moves.
   WARPBITS_DEVICE u64 operator()(u64 earlier, u64 later) const {
     if (!(later & kBoundary) || (earlier & kBoundary)) {
       return (earlier & ~kMaxBits) | smaller(offset(later, earlier & kMaxBits), +kMaxBits);
@@ -25,18 +29,19 @@ struct PaddedOffsets {
     return kBoundary | (lead & unit_mask) << 56 | rest;
   }
 
-  // Where a move takes the offset `from`.
+  // Applies a move to the offset `from`.
   WARPBITS_DEVICE u64 offset(u64 move, u64 from = 0) const {
     if (move & kBoundary) from = (from + lead_of(move) + unit_mask) & ~u64{unit_mask};
     return from + (move & kMaxBits);
   }
 
-  // How many bits lie between `position` and the next boundary.
+  // The number of bits from `position` up to the next multiple of the unit.
   WARPBITS_DEVICE u32 padding_bits(u64 position) const {
     return (0u - static_cast<u32>(position)) & unit_mask;
   }
 
-  // The move of `bit_count` bits and padding, whose first boundary follows `head_bits` of them.
+  // Returns the move of a stretch whose first padding comes after `head_bits` bits. `bit_count` is
+  // the stretch's length, including any later padding but not that first one.
   WARPBITS_DEVICE u64 with_boundary(u32 head_bits, u32 bit_count) const {
     const u32 lead = head_bits & unit_mask;
     return kBoundary | u64{lead} << 56 | (bit_count - lead);
@@ -45,8 +50,9 @@ struct PaddedOffsets {
   static WARPBITS_DEVICE u32 lead_of(u64 move) { return move >> 56 & 31; }
 };
 
-// The padding at a boundary depends only on the bits since the one before it, unless it is the
-// first. So two plain sums give the scan, in a third of the instructions of combining moves.
+// A faster inclusive scan of moves over a warp. Except at the first boundary, the padding depends
+// only on the number of bits since the previous boundary. So two ordinary prefix sums, of lengths
+// and of padding, give the result in a third of the instructions that composing moves takes.
 template <int Lanes>
 WARPBITS_DEVICE u64 shuffle_scan(u64 move, PaddedOffsets offsets) {
   if (!likely(!ballot((move & kMaxBits) >= kNarrowLimit / 2))) {

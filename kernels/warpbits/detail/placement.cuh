@@ -1,7 +1,8 @@
-// Putting a tile in its stream: the checks before a collective, and where the tile's bits lie.
+// Checks that a tile may be read or written, and finds where its bits lie in the stream.
 //
-// Tiles work in relative offsets, which count from the start of the word that holds the launch's
-// first bit. They keep the phase of absolute ones, and cannot overflow however large the start is.
+// Tiles work with relative offsets, which count from the start of the word that holds the launch's
+// first bit. A relative offset has the same phase (its position within a 32-bit word) as the
+// absolute one, and cannot overflow however large the start is.
 #pragma once
 
 #include <warpbits/detail/launch_checks.cuh>
@@ -10,17 +11,20 @@
 
 namespace warpbits::detail {
 
-// What a collective needs of its launch.
+// What a reader's or a writer's call requires of the launch.
 struct Needs {
-  // The least scratch for each tile. With more than a seam's, tiles wait for each other.
+  // The fewest scratch cells for each tile. A call that needs more than the one for the seam does a
+  // look-back, and so needs a ticket.
   u32 cells;
+  // Whether the call can handle a stream with segments.
   bool segments;
 
   WARPBITS_DEVICE bool ticket() const { return cells > kFixedTileCells; }
 };
 
-// Whether the tile can go ahead: the same answer in all its threads. If a tile is refused then so
-// is every later one, and none waits for it.
+// Checks the launch against `needs`, reports any fault, and returns whether the tile may proceed.
+// Every thread of the block calls it, and gets the same answer. If a tile is refused then so is
+// every later one, so no tile is left waiting for it.
 template <class Tile>
 WARPBITS_DEVICE bool admit(const Stream& stream, const Tile& tile, Needs needs) {
   if (!tile) return false;
@@ -30,7 +34,7 @@ WARPBITS_DEVICE bool admit(const Stream& stream, const Tile& tile, Needs needs) 
   if (needs.ticket() && !has_ticket(tile)) fault = Fault::kNeedsTicket;
   if (!block_has_threads(Tile::kThreads)) fault = Fault::kWrongBlockSize;
   if (stream.version != kVersion) fault = Fault::kWrongVersion;
-  // `next_tile` has claimed the scratch of the stream that gave the ticket.
+  // If the ticket came from this stream, `next_tile` has already claimed its scratch.
   if (fault == Fault::kNone) {
     return !needs.ticket() || has_ticket_from(tile, stream) || claim_scratch(stream);
   }
@@ -40,14 +44,14 @@ WARPBITS_DEVICE bool admit(const Stream& stream, const Tile& tile, Needs needs) 
   return false;
 }
 
-// The cells of tiles with tickets: 0 for the seam's, 1 for the offset's.
+// The scratch cells of tiles with tickets. `which` is 0 for the seams, and 1 for the look-back.
 template <class Tile>
 WARPBITS_DEVICE TileCells chained_cells(const Stream& stream, const Tile& tile, int which) {
   const bool roomy = tile.item_count() <= stream.tile_cells / kRoomyTileCells * Tile::kItems;
   return {stream.scratch + kTicketCells + which, u32(roomy ? kRoomyTileCells : kDenseTileCells)};
 }
 
-// The bounds of a launch, as its status has them.
+// The range of the stream that a launch may use, as read from its status.
 struct Extent {
   u64 start_bit;
   u64 bit_limit;
@@ -62,12 +66,14 @@ struct Extent {
     return saturating_add(start_bit - phase(), relative);
   }
 
-  // Where a tile starts in the stream, or kNowhere if it does not fit.
+  // Returns the absolute start of a tile, or kNowhere if the tile ends past the limit.
   WARPBITS_DEVICE u64 place(u64 relative_begin, u64 relative_end) const {
     return absolute(relative_end) <= bit_limit ? start_bit - phase() + relative_begin : kNowhere;
   }
 
-  // One thread of each tile calls this. The last tile's end is the launch's.
+  // Updates the status for a tile whose end is known. It counts the first and last tiles, and for
+  // the last it stores the launch's end and reports `if_past_limit` if that is out of range. One
+  // thread of each tile calls this.
   template <class Tile>
   WARPBITS_DEVICE void record(const Stream& stream, const Tile& tile, u64 relative_end,
                               Fault if_past_limit) const {
@@ -79,38 +85,40 @@ struct Extent {
   }
 };
 
-// Where a tile of fixed-width items starts, or kNowhere. All threads call it.
+// Returns the start of a tile of fixed-width items, or kNowhere if it does not fit. Every thread of
+// the block calls it.
 template <class Tile>
 WARPBITS_DEVICE u64 locate_fixed(const Stream& stream, const Tile& tile, u32 item_bits,
                                  Fault if_past_limit) {
   const Extent extent(stream);
-  // A tile has at most 2^20 items, so only the product with its index can overflow.
+  // A tile has at most 2^20 items, so only the multiplication by its index can overflow.
   const u64 tile_bits = u64{Tile::kItems} * item_bits;
   const bool overflows = tile_bits >> 32 && tile.index() > kMaxBits / tile_bits;
   const u64 begin = extent.phase() + (overflows ? kMaxBits : tile_bits * tile.index());
   const u64 end = begin + u64{tile.tile_size()} * item_bits;
   if (thread_index() == 0) {
     extent.record(stream, tile, end, if_past_limit);
-    // Fixed widths can run again on used scratch, but tiles with tickets cannot follow them.
+    // Mark the scratch without checking it. Fixed-width tiles can tolerate used scratch, since
+    // their seams detect stale cells, but a later launch with tickets must see that it was used.
     if (tile.index() == 0) atomic_replace(stream.scratch + kLaunchMarkCell, 0, launch_id() + 1);
   }
   return extent.place(begin, end);
 }
 
-// Finds a tile's place from the values of all earlier ones. `Offsets` combines values as a scan's
-// operation does, and turns one into a relative offset with `offset`.
+// Finds where a tile starts by a look-back over all earlier tiles. `Offsets` is PlainOffsets or
+// PaddedOffsets: a scan operation whose function `offset` turns a result into a relative offset.
 template <class Offsets>
 class Chain {
  public:
-  // Publishes the tile's own value. All threads construct it.
+  // Publishes the tile's own total. Every thread of the block constructs one.
   template <class Tile>
   WARPBITS_DEVICE Chain(const Stream& stream, const Tile& tile, Offsets offsets, u64 total)
       : look_back_(chained_cells(stream, tile, 1), tile.index()), offsets_(offsets), total_(total) {
     if (thread_index() == 0) look_back_.publish(LookBack::kPartial, total);
   }
 
-  // The tile's start, or kNowhere. All threads call it. Warp 0 looks back, and tells the others
-  // through `shared`, across a barrier.
+  // Returns the tile's start, or kNowhere if it does not fit. Every thread of the block calls it.
+  // Warp 0 does the look-back, and passes the result to the others through `shared` and a barrier.
   template <class Tile>
   WARPBITS_DEVICE u64 locate(const Stream& stream, const Tile& tile, Fault if_past_limit,
                              u64& shared) const {
@@ -134,16 +142,16 @@ class Chain {
   u64 total_;
 };
 
-// Offsets with no padding: plain sums.
+// The scan operation for a stream with no padding, in which offsets are plain sums of lengths.
 struct PlainOffsets : AddBits {
   WARPBITS_DEVICE u64 offset(u64 value, u64 from = 0) const { return from + value; }
 };
 
-// One thread's bits, counted from the start of its tile.
+// The range of one thread's bits, counted from the start of its tile.
 struct Span {
   u64 begin;
   u64 end;
-  // The bits of the whole tile.
+  // The length of the whole tile.
   u64 total;
 };
 

@@ -1,26 +1,28 @@
-// The shared-memory queue: a stretch of the stream on its way between threads and global memory.
+// The queue: a buffer in shared memory that holds a stretch of the stream on its way between the
+// threads and global memory.
 #pragma once
 
 #include <warpbits/order.cuh>
 
 namespace warpbits::detail {
 
-// A view of `Bytes` of shared memory, a multiple of 128.
+// A view of `Bytes` of shared memory, where `Bytes` is a multiple of 128.
 //
-// With fixed widths of 16 or 32 bits, neighbouring threads work 8 or 16 words apart, on the same
-// few banks. A swizzled queue spreads them, by permuting each 128-byte row's vectors by the row's
-// number. Varying widths spread themselves, and save the two instructions for each field.
+// Swizzling avoids bank conflicts. With fixed widths of 16 or 32 bits, neighbouring threads work 8
+// or 16 words apart, and so use the same few banks. A swizzled queue spreads them out, by XORing
+// the position of each vector within its 128-byte row with the row's number. Varying widths spread
+// the threads out anyway, so their queue is not swizzled, which saves two instructions a field.
 template <int Bytes, bool Swizzled>
 class Queue {
  public:
   static constexpr u32 kBytes = Bytes;
   static constexpr u32 kBits = kBytes * 8;
-  // Places this many bytes apart are moved alike.
+  // The swizzle repeats after this many bytes: `place(x + kPeriod)` is `place(x) + kPeriod`.
   static constexpr u32 kPeriod = Swizzled ? 1024 : 4;
 
   WARPBITS_DEVICE explicit Queue(Vector (&memory)[Bytes / sizeof(Vector)]) : vectors_(memory) {}
 
-  // Where the word at `byte_offset` is kept.
+  // Returns the byte offset in shared memory at which the queue's word at `byte_offset` is kept.
   static WARPBITS_DEVICE u32 place(u32 byte_offset) {
     return Swizzled ? byte_offset ^ (byte_offset >> 3 & 0x70) : byte_offset;
   }
@@ -35,7 +37,8 @@ class Queue {
     return vectors_[Swizzled ? index ^ (index >> 3 & 7) : index];
   }
 
-  // These two do nothing if the queue has no word at `byte_offset`.
+  // `store_if` stores a word, and `merge` ORs bits into one. Both do nothing if `byte_offset` is
+  // outside the queue.
   WARPBITS_DEVICE void store_if(bool wanted, u32 byte_offset, u32 word) const {
     const u32 kept_at = place(byte_offset);
     if (wanted & (byte_offset < kBytes)) at_place(kept_at) = word;
@@ -45,7 +48,7 @@ class Queue {
     if (bits != 0 && byte_offset < kBytes) atomic_or(&at_place(place(byte_offset)), bits);
   }
 
-  // Zeroes the rows that hold the first `bit_count` bits. The whole block calls it.
+  // Zeroes the 128-byte rows that hold the first `bit_count` bits. The whole block calls it.
   template <int Threads>
   WARPBITS_DEVICE void clear(u32 bit_count = kBits) const {
     const u32 thread = thread_index();

@@ -1,5 +1,5 @@
-// Reporting faults. Threads carry on after one, so that no block is left waiting for another, and
-// the host reads the first cause once, at the end.
+// Reports faults to the launch's status. A thread carries on after a fault, so that no block is
+// left waiting for another. The host reads the status once, after the launch.
 #pragma once
 
 #include <warpbits/detail/intrinsics.cuh>
@@ -7,16 +7,18 @@
 
 namespace warpbits::detail {
 
+// Records a fault, unless one of lower rank or index is there already. Any thread can call it.
 WARPBITS_DEVICE void report(const Stream& stream, Fault fault, u64 index = 0) {
   Status& status = *stream.status;
   const u64 stored = ~fault_key(fault, index);
-  // Looking first spares millions of atomics on one cell when every value is bad.
+  // Reading the cell first avoids millions of atomics on it when every value is bad.
   if (status.start_bit != kNowhere && stored > load_relaxed(&status.fault)) {
     atomic_max(&status.fault, stored);
   }
 }
 
-// The first fault among one thread's items. Noting one costs a single predicated instruction.
+// Collects the faults of one thread's items in a register, and keeps the one with the lowest rank
+// and item. Noting a fault costs one predicated instruction, and `submit` reports it at the end.
 class Verdict {
  public:
   WARPBITS_DEVICE void begin_item(int item) { item_ = item; }

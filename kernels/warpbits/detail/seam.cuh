@@ -1,11 +1,12 @@
-// The words that tiles share. Each is stored once, by one owner, so the output needs no atomics
-// and no clearing.
+// Completes the seams, which are the output words that hold bits from two tiles. Exactly one tile
+// stores each seam, so the output needs no atomics and no clearing.
 //
-// Each tile has a scratch cell for the word in which it ends. The tile leaves the start of that
-// word there, the next leaves the rest, and whichever comes second is the owner. Neither waits.
+// Each tile has a scratch cell for the word in which it ends. That tile ORs the start of the word
+// into the cell, and the next tile ORs in the rest. Whichever comes second sees both parts and
+// stores the word, so neither waits.
 //
-// Only a tile that lies inside one word has to: it learns the word's start by a look-back over
-// those cells, and hands it on with its own bits added.
+// The only tile that must wait is one that lies wholly inside a word. It learns the start of that
+// word by a look-back over the same cells, adds its own bits, and passes them on in its own cell.
 #pragma once
 
 #include <warpbits/detail/drain.cuh>
@@ -13,11 +14,13 @@
 
 namespace warpbits::detail {
 
-// A whole warp calls `offer` and then `settle`. Other work between them hides the trip to memory.
+// The two seams of one tile. A whole warp calls `offer`, which exchanges bits with the neighbouring
+// tiles, and then `settle`, which stores the words that this tile has completed. Doing other work
+// between the two calls hides the latency of the exchange.
 template <class Order>
 class Seam {
  public:
-  // The tile has stream bits `begin` to `end`.
+  // The tile covers the stream's bits from `begin` up to `end`.
   WARPBITS_DEVICE Seam(u32* words, TileCells cells, u32 tile, bool is_last, u64 begin, u64 end)
       : words_(words), cells_(cells), tile_(tile), is_last_(is_last), begin_(begin), end_(end) {}
 
@@ -28,7 +31,7 @@ class Seam {
     const bool follows_tile = tile_ != 0 && begin_ % 32 != 0;
     const bool hands_on = inside_one_word && !is_last_;
 
-    // Lane 0 sees to the first word and lane 1 to the last, so both trips are made at once.
+    // Lane 0 handles the first word and lane 1 the last, so that their atomics overlap in time.
     const bool at_first = lane_index() == 0;
     bits_ = at_first ? first_bits : last_bits;
     if (at_first && tile_ == 0) bits_ |= kept_bits();
@@ -48,8 +51,8 @@ class Seam {
     }
   }
 
-  // Whether this lane's cell had its side of the word already, which only an earlier launch can
-  // have left there.
+  // Whether this lane's cell already held this tile's side of the word. Only an earlier launch can
+  // have left it there.
   WARPBITS_DEVICE bool is_stale() const {
     return found_ & ((kRest | LookBack::kComplete) ^ needed_);
   }
@@ -61,19 +64,22 @@ class Seam {
   }
 
  private:
-  // Marks a cell that has the rest of its word. LookBack::kComplete marks one that has the start.
+  // The flag that says that a cell holds the rest of its word. LookBack::kComplete says that it
+  // holds the start.
   static constexpr u64 kRest = 1ull << 32;
 
-  // The bits before the launch's start, in its first word.
+  // Returns the bits of the launch's first word that lie before its start, which must be preserved.
   WARPBITS_DEVICE u32 kept_bits() const {
     if (begin_ % 32 == 0) return 0;
     const u32 word = Words<Order>::memory(words_[begin_ / 32]);
     return word & ~Words<Order>::later(~0u, begin_ % 32);
   }
 
-  // The tiles' bits do not overlap, so their sum is their union.
+  // Returns the bits that earlier tiles put in the word in which this tile lies. The look-back adds
+  // them up, which is the same as ORing them because they do not overlap.
   WARPBITS_DEVICE u32 word_start(u32 own_bits) const {
-    // Lane 1 completes this cell later, and one thread's atomics on it stay in order.
+    // Lane 1 publishes this because it also completes the cell later, and one thread's atomics on a
+    // cell stay in order.
     if (lane_index() == 1) atomic_or(cells_.of(tile_), LookBack::kPartial | own_bits);
     return static_cast<u32>(LookBack(cells_, tile_).prefix<1>(0, AddBits()));
   }

@@ -1,8 +1,9 @@
-// Telling each thread which of its items end a segment.
+// Tells each thread which of its items are the last of a segment, and stores the segments' offsets.
 //
-// Most threads have none, so they do not search. One warp finds the tile's segments and marks
-// the ends in shared memory. An end belongs to the thread that has the item before it; empty
-// segments at the very start belong to the launch's first thread.
+// Most threads have no such item, so they do not each search the table of segments. Instead one
+// warp finds the tile's segments and marks their ends in shared memory. An end belongs to the
+// thread that has the item before it. Empty segments at the very start have no such item, and
+// belong to the launch's first thread.
 #pragma once
 
 #include <warpbits/detail/segment_table.cuh>
@@ -14,12 +15,14 @@ template <int Threads>
 struct MarkStorage {
   // Bit i says that a segment ends with the thread's item i.
   u32 ends[Threads];
-  // With a fixed width: the padding after those ends, and the tile's distance from a boundary.
+  // For fixed widths only: the total padding after each thread's items, and how many bits past a
+  // padding boundary the tile starts.
   u32 padding_bits[Threads];
   u32 phase;
-  // Whether the tile has more ends than a warp marks in one step.
+  // Whether the tile may have more ends than the 32 that the first warp marks.
   u32 has_more;
-  // The tile's first segment or one a little before it, then the ends of that one and the next 31.
+  // The number of the tile's first segment, or of one shortly before it. The arrays hold the ends
+  // of the 32 segments from that one on, and for fixed widths their padding.
   u64 first_segment;
   u64 first_ends[kWarpLanes];
   u8 first_paddings[kWarpLanes];
@@ -31,8 +34,8 @@ class SegmentMarks {
   static_assert(kItems <= 32, "with segments, give each thread at most 32 items");
 
  public:
-  // All threads construct it, and it holds a barrier or two. `item_bits` matters only to the
-  // `fixed_` calls.
+  // Every thread of the block constructs one, as this contains one or two barriers. `item_bits` is
+  // used only by the functions that have `fixed` in their names.
   WARPBITS_DEVICE SegmentMarks(MarkStorage<Threads>& storage, const Stream& stream,
                                const Tile& tile, u32 item_bits)
       : storage_(storage), table_{stream, tile.item_count()}, tile_(tile), item_bits_(item_bits) {
@@ -70,8 +73,9 @@ class SegmentMarks {
     return {offsets(), tile_.size(), pads_first_, ends_, warp_ends_};
   }
 
-  // Stores the offsets of this thread's ends, given the bit at which its items start.
-  // `bits_of(which)` is the length of the items in a mask. Whole warps call it.
+  // Stores the offset after each segment that ends among this thread's items. `position` is the bit
+  // at which those items start, and `bits_of(which)` returns the total length of the items in the
+  // bit mask `which`. Whole warps call it.
   template <class BitsOf>
   WARPBITS_DEVICE void write_offsets(BitsOf bits_of, u64 position) const {
     if (!table_.stream.segment_offsets) return;
@@ -82,7 +86,8 @@ class SegmentMarks {
     if (!ends_ && !pads_first_) return;
     u32 from = 0;
     for (u64 nth = first ? count_ends_through(first, ends_before_warp) : 0;; ++nth) {
-      // An end that falls wraps round and stops the walk, so bad ends cannot prolong it.
+      // If an invalid end is less than the one before it, `len` wraps to a huge number and the loop
+      // stops. So invalid ends cannot prolong it.
       const u64 len = nth_end(nth) - first - from;
       if (len > tile_.size() - from) return;
       position += bits_of(shift_left(zero_extend(~0u, len), from));
@@ -92,8 +97,8 @@ class SegmentMarks {
     }
   }
 
-  // The same for a fixed width. One warp can do it alone if it marked all the tile's ends, and far
-  // sooner than their threads could find them.
+  // Stores the offsets for fixed widths. If the first warp marked all the tile's ends, it also
+  // stores all their offsets, which is much faster than each thread finding its own.
   WARPBITS_DEVICE void write_fixed_offsets(u64 tile_start, u64 thread_start) const {
     if (storage_.has_more || tile_.index() == 0) {
       return write_offsets([&](u32 which) { return u64{item_bits_} * count_ones(which); },
@@ -109,14 +114,14 @@ class SegmentMarks {
   }
 
  private:
-  // Counting from the storage's `first_segment`.
+  // Returns the end of segment `first_segment + nth`.
   WARPBITS_DEVICE u64 nth_end(u64 nth) const {
     return nth < kWarpLanes ? storage_.first_ends[nth]
                             : table_.end_of(storage_.first_segment + nth);
   }
 
-  // How many of those end at or before `item`: at least `count`. It gallops, since there are
-  // usually no more.
+  // Counts the segments from `first_segment` on that end at or before `item`, given that at least
+  // `count` do. It uses an exponential search, because there are usually no more.
   WARPBITS_DEVICE u64 count_ends_through(u64 item, u64 count) const {
     u64 step = 1;
     for (; nth_end(count + step - 1) <= item; step *= 2) count += step;
@@ -149,8 +154,8 @@ class SegmentMarks {
     }
   }
 
-  // How far past a boundary the first `items` of a segment reach, modulo 32. Only the first segment
-  // can start off one.
+  // Returns how many bits past a padding boundary the first `items` items of a segment reach,
+  // modulo 32. Every segment but the first starts on a boundary.
   WARPBITS_DEVICE u32 fixed_distance(u64 segment, u64 items) const {
     const u32 start = segment ? 0 : static_cast<u32>(table_.stream.status->start_bit);
     return start + static_cast<u32>(items) * item_bits_;
@@ -160,7 +165,7 @@ class SegmentMarks {
     return offsets().padding_bits(fixed_distance(segment, len));
   }
 
-  // Marks a segment's end, unless it lies outside the tile.
+  // Marks a segment's end and returns true, unless that end lies outside the tile.
   WARPBITS_DEVICE bool mark(u64 segment, u64 start, u64 end) const {
     const u64 items_before = end - tile_.tile_first();
     if (items_before > tile_.tile_size() || (items_before == 0 && end != 0)) return false;

@@ -1,4 +1,5 @@
-// The ends of a stream's segments, equal or ragged, and searches among them.
+// Looks up, searches and validates the ends of a stream's segments. The segments either have equal
+// lengths or are listed in an array.
 #pragma once
 
 #include <warpbits/detail/report.cuh>
@@ -13,7 +14,7 @@ struct SegmentTable {
   const Stream& stream;
   u64 item_count;
 
-  // The item after a segment's last, or kNoSegment.
+  // Returns the item after a segment's last, or kNoSegment if there is no such segment.
   WARPBITS_DEVICE u64 end_of(u64 segment) const {
     if (!stream.segment_len) {
       return segment < stream.segment_count ? stream.segment_ends[segment] : kNoSegment;
@@ -25,10 +26,12 @@ struct SegmentTable {
 
   WARPBITS_DEVICE u64 start_of(u64 segment) const { return segment ? end_of(segment - 1) : 0; }
 
-  // A segment fewer than 16 before the first that ends after `item`. A whole warp calls it.
+  // Finds, roughly, the first segment that ends after `item`. The result is that segment or one up
+  // to 15 before it. A whole warp calls it.
   //
-  // Each step is a trip to memory, and tries 32 places. The first looks round where `item` would be
-  // if the segments were equal, as widely as random lengths stray, and is usually the only one.
+  // Each step of the search probes 32 places in one round trip to memory. The first step probes
+  // around where `item` would be if the segments had equal lengths, over a range as wide as random
+  // lengths would stray from there. It is usually the only step.
   WARPBITS_DEVICE u64 search_as_warp(u64 item) const {
     if (stream.segment_len) return item / stream.segment_len;
     const u64 count = stream.segment_count;
@@ -52,8 +55,9 @@ struct SegmentTable {
     return low;
   }
 
-  // The ends may come from another kernel, so the launch's `thread_count` threads share out
-  // checking them.
+  // Reports any listed end that is invalid. The host cannot check them, since they may come from
+  // another kernel. So `thread_count` threads of the launch share the work, and `thread` numbers
+  // them.
   WARPBITS_DEVICE void validate(u64 thread, u64 thread_count) const {
     if (stream.segment_len || !stream.padding_unit) return;
     const u64 count = stream.segment_count;
@@ -66,7 +70,8 @@ struct SegmentTable {
   }
 
  private:
-  // Of the 32 runs of `1 << shift` segments from `low` on, how many end at or before `item`.
+  // Takes 32 ranges of `1 << shift` segments each, from segment `low` on, and counts those that end
+  // at or before `item`.
   WARPBITS_DEVICE int count_passed(u64 low, int shift, u64 item) const {
     const u64 last = low + (u64(lane_index() + 1) << shift) - 1;
     return count_ones(ballot(last < stream.segment_count && stream.segment_ends[last] <= item));

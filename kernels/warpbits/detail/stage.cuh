@@ -1,17 +1,17 @@
-// Filling the queue from global memory.
+// Copies a tile's part of the stream from global memory into a reader's queue.
 #pragma once
 
 #include <warpbits/detail/queue.cuh>
 
 namespace warpbits::detail {
 
-// Staging starts at a 16-byte boundary, so up to 127 bits lie in the queue before a tile's first.
-// Readers look up to two words past its last.
+// The extra room that a reader's queue needs. The copy starts at a 16-byte boundary, so up to 127
+// bits lie in the queue before the tile's first, and readers look up to two words past its last.
 constexpr int kStagingSlackBytes = 128;
 
-// Copies the words that hold `bit_count` stream bits from `begin` on into the queue, as they are in
-// memory, and reads no others. Returns the position there of the first bit. All threads call it,
-// and a barrier must follow.
+// Copies the words that hold `bit_count` bits of the stream, from bit `begin` on, into the queue.
+// It keeps their byte order, and reads no other words. Returns the position of bit `begin` in the
+// queue. Every thread of the block calls it, and a barrier must follow.
 template <int Threads, class Queue>
 WARPBITS_DEVICE u32 stage(Queue queue, const u32* words, u64 begin, u32 bit_count) {
   const u32* first_word = words + begin / 32;
@@ -26,7 +26,8 @@ WARPBITS_DEVICE u32 stage(Queue queue, const u32* words, u64 begin, u32 bit_coun
     start_copy(queue.vector(vector),
                reinterpret_cast<const Vector*>(first_word + (vector * 4 - lead)));
   }
-  // Eight threads copy the two vectors that may be partly outside, word by word.
+  // The first and the last vector may lie partly outside the range, so eight threads copy them one
+  // word each.
   const u32 edge = thread < 4 ? thread : larger(end_vector, 1u) * 4 + thread - 4;
   if (thread < 8 && edge >= lead && edge < end_word)
     start_copy(queue.word(edge), first_word + (edge - lead));

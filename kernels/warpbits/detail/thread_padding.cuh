@@ -1,5 +1,9 @@
-// The padding among one thread's items: how long it makes them, and passing it. Bit i of `ends`
-// says that a segment ends with item i.
+// Handles the padding among one thread's items: measuring the items with it, and writing or
+// skipping it.
+//
+// In the structs here, bit i of `ends` says that a segment ends with the thread's item i, and
+// `pads_first` says that padding comes before its first item, because the launch starts with an
+// empty segment.
 #pragma once
 
 #include <warpbits/detail/block_scan.cuh>
@@ -8,17 +12,17 @@
 
 namespace warpbits::detail {
 
-// For an ItemLoop.
+// The `Gaps` argument of an ItemLoop, for a stream with segments. NoGaps describes its functions.
 struct PaddingGaps {
   static constexpr bool kMayPad = true;
 
   PaddedOffsets offsets;
   u32 fill;
-  // What to add to a sink's or a source's phase to get the stream's.
+  // Added to the phase of a sink or a source, this gives the position in the stream modulo 32.
   u32 phase;
   bool pads_first;
   u32 ends;
-  // The ends of the whole warp, so that it branches as one.
+  // The OR of `ends` over the warp. Testing this makes all the lanes take the same branch.
   u32 warp_ends;
 
   WARPBITS_DEVICE bool among(int first, int count) const {
@@ -32,16 +36,17 @@ struct PaddingGaps {
   }
 };
 
-// One thread's items and padding.
+// The length of one thread's items and their padding, as a move (see `padded_offsets.cuh`).
 struct Measured {
   static constexpr u32 kUnknown = ~0u;
 
   u64 move;
-  // The bits before its end, if it has just one and they are few.
+  // The number of the thread's bits before its segment end, or 0 if it has none. This is kUnknown
+  // unless the fast path, `measure_narrow`, measured the thread.
   u32 head_bits;
 };
 
-// For items of varying widths. `item_bits(i)` is the length of item i.
+// Measures one thread's items when their lengths vary. `item_bits(i)` is the length of item i.
 template <int Items>
 struct SegmentLengths {
   PaddedOffsets offsets;
@@ -68,7 +73,7 @@ struct SegmentLengths {
     return {move, Measured::kUnknown};
   }
 
-  // The length of the items in the mask `which`.
+  // Returns the total length of the items in the bit mask `which`.
   template <class ItemBits>
   static WARPBITS_DEVICE u64 sum(ItemBits& item_bits, u32 which) {
     u64 bit_count = 0;
@@ -80,7 +85,9 @@ struct SegmentLengths {
   }
 
  private:
-  // The usual case in one pass of 32-bit sums. `end` has at most one bit.
+  // The fast path, which is one pass of 32-bit sums. It handles a thread that has all its items and
+  // at most one segment end, which is the bit set in `end`. If an item is too long for those sums,
+  // the result's `head_bits` is kUnknown.
   template <class ItemBits>
   WARPBITS_DEVICE Measured measure_narrow(ItemBits& item_bits, u32 end) const {
     u32 bit_count = 0, head_bits = 0;
@@ -97,7 +104,8 @@ struct SegmentLengths {
   }
 };
 
-// A thread's bits within a tile that starts at `tile_start`, from the scan of the threads' moves.
+// Returns the range of a thread's bits within a tile that starts at `tile_start`. `move` is the
+// thread's own move, and `scanned` is the block's scan of all the moves.
 WARPBITS_DEVICE Span padded_span(PaddedOffsets offsets, u64 tile_start, Scanned scanned, u64 move) {
   const u64 phase = tile_start % 32;
   const u64 begin = offsets.offset(scanned.before, phase);

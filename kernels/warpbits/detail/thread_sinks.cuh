@@ -1,16 +1,19 @@
-// Where one thread's fields go. A sink takes fields of up to 32 bits with `append`, ignoring the
-// bits of a code above its width, and runs of zeros with `skip`.
+// Sinks, which receive the fields that one thread writes through a ThreadWriter.
+//
+// Every sink has `append(code, width)`, which takes a field of up to 32 bits and ignores the bits
+// of `code` above it, and `skip(zeros)`, which takes any number of zeros.
 #pragma once
 
 #include <warpbits/detail/queue.cuh>
 
 namespace warpbits::detail {
 
-// One thread's bit count stops here, so that a whole tile's cannot pass kMaxBits.
+// One thread's bit count saturates here, so that the sum over a tile cannot exceed kMaxBits.
 constexpr u64 kMaxThreadBits = 1ull << 45;
 
-// Only counts. Fields are summed in 32 bits, which takes half the instructions: a thread that has
-// 2^32 bits of them is reported as changing its count.
+// Counts bits and writes nothing. It sums the widths of fields in 32 bits, which takes half the
+// instructions. If a thread has 2^32 bits of fields the sum wraps, and the launch fails with
+// kBitCountChanged.
 class CountingSink {
  public:
   WARPBITS_DEVICE void append(u32, u32 width) { field_bits_ += width; }
@@ -34,7 +37,7 @@ inline constexpr bool kOnlyCounts<CountingSink> = true;
 // Joins a few narrow fields in a register, so that the queue sees them as one.
 template <class Order>
 struct GroupSink {
-  // Starts with the fields.
+  // The fields so far, at the start of the word.
   u32 word = 0;
   u32 bit_count = 0;
 
@@ -43,28 +46,31 @@ struct GroupSink {
     bit_count += width;
   }
 
-  // Anything over 32 bits is a miscount, and need only stay one.
+  // A group of more than 32 bits is a fault however long it is, so the count can be clamped.
   WARPBITS_DEVICE void skip(u64 zeros) { bit_count += static_cast<u32>(smaller(zeros, 64ull)); }
   WARPBITS_DEVICE void skip_run(u32 zeros) { skip(zeros); }
 };
 
-// Gathers fields in a register. The thread that has a word's last bit stores it in the cleared
-// queue. After a barrier each thread ORs in what it has left, so there is one atomic for each
-// thread, and none for each field.
+// Writes one thread's fields to the queue, which must have been cleared.
 //
-// The queue is a window on the tile's bits. Words outside it are dropped, which serves both a tile
-// that drains in rounds and an emitter that writes more than it counted.
+// Fields are collected in a register, and the thread that supplies a word's last bit stores that
+// word. After a barrier, each thread ORs in its unfinished last word. So there is one atomic for
+// each thread, and none for each field.
+//
+// Words that fall outside the queue are dropped. This lets a large tile be written in rounds, each
+// of which keeps a different part, and it contains a callback that writes more than it counted.
 template <class Order, class Queue>
 class QueueSink {
  public:
-  // `position` counts from the start of the queue, and is negative before it.
+  // `position` is the thread's first bit, counted from the start of the queue. It is negative if
+  // the thread starts before the part of the tile that the queue holds.
   WARPBITS_DEVICE QueueSink(Queue queue, i64 position) : queue_(queue) { seek(position); }
 
   WARPBITS_DEVICE void append(u32 code, u32 width) {
     append_word(Words<Order>::from_field(code, width), width);
   }
 
-  // `word` starts with `width` bits and is zero after them.
+  // Appends the first `width` bits of `word`, whose other bits must be zeros.
   WARPBITS_DEVICE void append_word(u32 word, u32 width) {
     const u32 fill = fill_;
     pending_ |= Words<Order>::join(0, word, fill);
@@ -85,7 +91,7 @@ class QueueSink {
     seek(position() + static_cast<i64>(smaller(zeros, +kMaxThreadBits)));
   }
 
-  // The same in 32-bit steps, for up to kMaxRiceRun.
+  // A cheaper `skip` in 32-bit arithmetic, for up to kMaxRiceRun zeros.
   WARPBITS_DEVICE void skip_run(u32 zeros) {
     fill_ += zeros;
     queue_.store_if(fill_ >= 32, byte_offset_, pending_);
@@ -94,7 +100,7 @@ class QueueSink {
     fill_ %= 32;
   }
 
-  // Padding of up to 31 bits.
+  // Appends up to 31 bits of padding. `fill` is all zeros or all ones.
   WARPBITS_DEVICE void pad(u32 fill, u32 width) { append(fill, width); }
 
   WARPBITS_DEVICE GroupSink<Order> begin_group() const { return {}; }
@@ -105,7 +111,8 @@ class QueueSink {
   // The position, modulo 32.
   WARPBITS_DEVICE u32 phase() const { return fill_; }
 
-  // Follows a barrier, which follows every thread's last field.
+  // ORs the thread's unfinished last word into the queue. There must be a barrier between every
+  // thread's last field and this call.
   WARPBITS_DEVICE void merge_rest() { queue_.merge(byte_offset_, pending_); }
 
   WARPBITS_DEVICE i64 position() const {
@@ -113,7 +120,8 @@ class QueueSink {
   }
 
  private:
-  // A position far from the queue is kept in two parts, so that fields need only 32-bit steps.
+  // Splits a position into a 32-bit byte offset and, if it is far from the queue, a remainder in
+  // `beyond_`. Appending a field then needs only 32-bit arithmetic.
   WARPBITS_DEVICE void seek(i64 position) {
     constexpr i64 kFar = 1ll << 33;
     const i64 near = larger(smaller(position & ~31ll, +kFar), -kFar);
@@ -125,7 +133,7 @@ class QueueSink {
   Queue queue_;
   i64 beyond_;
   u32 byte_offset_;
-  // The bits of `pending_` in use.
+  // The number of bits of `pending_` that are in use.
   u32 fill_;
   u32 pending_ = 0;
 };

@@ -1,4 +1,4 @@
-// Where one thread's fields come from: a two-word window that slides over the stream.
+// Sources, which supply the fields that one thread reads through a ThreadReader.
 #pragma once
 
 #include <warpbits/detail/queue.cuh>
@@ -6,7 +6,8 @@
 
 namespace warpbits::detail {
 
-// Words staged in the queue. Past its end the last repeats, so that no read leaves it.
+// Supplies a Source with words from the queue. Past the queue's end it repeats the last word, so no
+// read is out of bounds.
 template <class Order, class Queue>
 struct QueueWords {
   Queue queue;
@@ -25,7 +26,7 @@ struct QueueWords {
   }
 };
 
-// Words in global memory, and zeros past their end.
+// Supplies a Source with words from global memory, and with zeros after the first `word_count`.
 template <class Order>
 struct GlobalWords {
   const u32* words;
@@ -43,7 +44,8 @@ struct GlobalWords {
   }
 };
 
-// A few narrow fields taken from a Source as one: the mirror of GroupSink.
+// Splits one word of a Source into a few narrow fields. It is the reader's counterpart of
+// GroupSink.
 template <class Order>
 struct GroupSource {
   u32 word;
@@ -58,16 +60,18 @@ struct GroupSource {
   WARPBITS_DEVICE void skip(u64 skipped) { bit_count += static_cast<u32>(smaller(skipped, 64ull)); }
 };
 
+// Reads fields from a window of two words, held in registers, that slides along the stream.
+// `Supply` is QueueWords or GlobalWords.
 template <class Order, class Supply>
 class Source {
  public:
-  // `position` counts from the supply's first word.
+  // `position` is the first bit to read, counted from the supply's first word.
   WARPBITS_DEVICE Source(Supply supply, u64 position) : supply_(supply) { seek(position); }
 
-  // The next 32 bits.
+  // Returns the next 32 bits without consuming them.
   WARPBITS_DEVICE u32 peek() const { return Words<Order>::window(first_, second_, used_); }
 
-  // Moves on by 0 to 32 bits.
+  // Consumes 0 to 32 bits.
   WARPBITS_DEVICE void advance(u32 width) {
     used_ += width;
     if (used_ >= 32) {
@@ -77,7 +81,7 @@ class Source {
     }
   }
 
-  // The next field of 0 to 32 bits.
+  // Consumes and returns a field of 0 to 32 bits.
   WARPBITS_DEVICE u32 take(u32 width) {
     const u32 code = Words<Order>::to_field(peek(), width);
     advance(width);
@@ -88,8 +92,8 @@ class Source {
     seek(position() + smaller(bit_count, +kMaxThreadBits));
   }
 
-  // Moves to the next one, and returns the zeros before it. Gives up, with a number over `limit`,
-  // once there are more or the supply is spent.
+  // Consumes zeros up to the next one bit, and returns their number. If there are more than
+  // `limit`, or the words run out first, it stops and returns a number greater than `limit`.
   WARPBITS_DEVICE u32 skip_zeros(u32 limit) {
     u32 zeros = 0, more;
 #pragma unroll 1
@@ -106,7 +110,7 @@ class Source {
   WARPBITS_DEVICE GroupSource<Order> begin_group() const { return {peek()}; }
   WARPBITS_DEVICE void end_group(GroupSource<Order> group) { advance(group.bit_count); }
 
-  // The position modulo 32, which is also the stream's.
+  // The position modulo 32, which equals the position in the stream modulo 32.
   WARPBITS_DEVICE u32 phase() const { return used_; }
 
   WARPBITS_DEVICE u64 position() const { return (supply_.tell() - 2) * 32 + used_; }
@@ -120,7 +124,7 @@ class Source {
   }
 
   Supply supply_;
-  // The bits of `first_` already taken.
+  // The number of bits of `first_` that have been consumed.
   u32 used_;
   u32 first_;
   u32 second_;

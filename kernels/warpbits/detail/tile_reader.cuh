@@ -1,9 +1,10 @@
-// The life of one tile on its way in, shared by the public readers.
+// The steps of reading one tile, which BlockReader and SegmentReader share. Every thread of the
+// block makes each call.
 //
-// The tile's words are staged in the queue with coalesced loads, and each thread takes its fields
-// from there. A tile with more bits than the queue is read from global memory instead.
+// The tile's words are copied into the queue with coalesced loads, and each thread takes its fields
+// from there. A tile that is larger than the queue is read from global memory instead.
 //
-// A `body(source, verdict)` here takes all of one thread's fields from a source.
+// The argument `body(source, verdict)` is a function that reads all of one thread's fields.
 #pragma once
 
 #include <warpbits/detail/index.cuh>
@@ -24,14 +25,16 @@ class TileReader {
                              const Stream& input, const Tile& tile)
       : storage_(storage), input_(input), tile_(tile) {}
 
-  // Whether the tile can go ahead. `scans` says that its place depends on earlier tiles.
+  // Checks the launch, and returns whether the tile may proceed. `scans` says that the tile's
+  // offset depends on the lengths of earlier tiles.
   WARPBITS_DEVICE bool begin(bool scans, bool segments) {
     const bool chained = scans && !index_places_tiles<Tile>(input_);
     sync_block();
     return admit(input_, tile_, {chained ? u32{kDenseTileCells} : 0, segments});
   }
 
-  // Where a tile whose threads add up to `total` starts, or kNowhere. Holds one barrier.
+  // Returns the tile's start, from the index or by a look-back, or kNowhere after a fault. `total`
+  // is the result of the scan over its threads. Contains one barrier.
   template <class Offsets>
   WARPBITS_DEVICE u64 locate(Offsets offsets, u64 total) {
     if (!index_places_tiles<Tile>(input_)) {
@@ -45,7 +48,7 @@ class TileReader {
     return storage_.tile_start;
   }
 
-  // Scans the threads' `bit_count`s and reads the tile.
+  // Reads a tile in which this thread has `bit_count` bits. A scan gives each thread its offset.
   template <class Body>
   WARPBITS_DEVICE bool read_counted(u64 bit_count, Body body) {
     bit_count = smaller(bit_count, +kMaxThreadBits);
@@ -54,7 +57,8 @@ class TileReader {
     return read_placed(start, {before, before + bit_count, total}, body);
   }
 
-  // Reads a tile whose place is known: `start`, or kNowhere.
+  // Reads a tile that starts at bit `start`, and returns whether it could. It reads nothing if
+  // `start` is kNowhere.
   template <class Body>
   WARPBITS_DEVICE bool read_placed(u64 start, const Span& span, Body body) {
     const bool queued = span.total <= 8 * QueueBytes;

@@ -1,4 +1,4 @@
-// The shared memory that every writer and reader needs.
+// The shared memory that the block, segment and code readers and writers all need.
 #pragma once
 
 #include <warpbits/detail/block_scan.cuh>

@@ -1,11 +1,12 @@
-// The life of one tile on its way out, shared by the public writers.
+// The steps of writing one tile, which BlockWriter and SegmentWriter share. Every thread of the
+// block makes each call.
 //
-// Threads count their bits and a scan gives each its offset. They gather their fields into the
-// queue. One warp looks back for the tile's place in the stream, and the queue leaves as coalesced
-// words. A tile with more bits than the queue repeats the gathering for each queueful, so the
-// queue's size changes the speed and never the bytes.
+// The threads count their bits, and a scan gives each its offset in the tile. They then gather
+// their fields in the queue. One warp finds the tile's offset in the stream by a look-back, and the
+// queue is copied out with coalesced stores. A tile that is larger than the queue is gathered and
+// copied in several rounds, so the size of the queue affects the speed but never the bytes.
 //
-// A `body(sink, verdict)` here sends all of one thread's fields to a sink.
+// The argument `body(sink, verdict)` is a function that writes all of one thread's fields.
 #pragma once
 
 #include <warpbits/detail/index.cuh>
@@ -26,7 +27,8 @@ class TileWriter {
                              const Tile& tile)
       : storage_(storage), queue_(storage.queue), output_(output), tile_(tile) {}
 
-  // Clears the queue for at most `max_bits`, if the tile can go ahead. A barrier must follow.
+  // Checks the launch, and returns whether the tile may proceed. If so, it clears enough of the
+  // queue for `max_bits` bits, and a barrier must follow.
   WARPBITS_DEVICE bool begin(Needs needs, u64 max_bits = Queue::kBits) {
     sync_block();
     if (!admit(output_, tile_, needs)) return false;
@@ -35,22 +37,23 @@ class TileWriter {
     return true;
   }
 
-  // Scans the threads' `bit_count`s and writes the tile. If it fits, each thread calls
-  // `placed(tile_start, thread_start)` as soon as those are known.
+  // Writes a tile in which this thread has `bit_count` bits. If the tile fits in the output, each
+  // thread calls `placed(tile_start, thread_start)` as soon as those offsets are known.
   template <class Body, class Placed>
   WARPBITS_DEVICE void write_counted(u64 bit_count, Body body, Placed placed) {
     const auto [before, total] = storage_.scan(bit_count, PlainOffsets());
     const Span span{before, before + bit_count, total};
     const Chain chain(output_, tile_, PlainOffsets(), total);
-    // The fields go first, which gives earlier tiles time to publish.
+    // Gathering before the look-back gives earlier tiles time to publish their lengths.
     if (total <= Queue::kBits) gather(static_cast<u32>(before), span.end, true, body);
     const u64 start = chain.locate(output_, tile_, Fault::kOutputTooSmall, storage_.tile_start);
     if (start != kNowhere) placed(start, start + before);
     finish(start, span, body, false);
   }
 
-  // Writes a tile whose place is known: `start`, or kNowhere. `all_empty` says that no tile of
-  // the launch has any bits. The first then sees to the seam alone, so that none waits.
+  // Writes a tile that starts at bit `start`, or nothing if that is kNowhere. `all_empty` says that
+  // no tile of the launch has any bits. The first tile then finishes the output's word alone, since
+  // otherwise tiles with no ticket would wait for each other.
   template <class Body>
   WARPBITS_DEVICE void write_placed(u64 start, const Span& span, Body body,
                                     bool all_empty = false) {
@@ -66,8 +69,8 @@ class TileWriter {
     return static_cast<u32>(smaller<u64>(bit_count, Queue::kBits));
   }
 
-  // Fills the cleared queue. This thread's bits lie from `begin` to `end` there. A barrier must
-  // follow.
+  // Fills the queue, which must have been cleared. This thread's bits lie from `begin` to `end`,
+  // counted from the start of the queue. A barrier must follow.
   template <class Body>
   WARPBITS_DEVICE void gather(i64 begin, i64 end, bool takes_part, Body& body) {
     Sink sink(queue_, begin);
@@ -82,11 +85,12 @@ class TileWriter {
     sink.merge_rest();
   }
 
-  // Empties the queue, or writes in rounds a tile that has outgrown it.
+  // Copies the queue to the output, or writes the tile in rounds if it is larger than the queue. It
+  // also completes the seams and writes the index.
   template <class Body>
   WARPBITS_DEVICE void finish(u64 start, const Span& span, Body& body, bool all_empty) {
     if (start == kNowhere) return sync_block();
-    // The last warp has the least to drain.
+    // The last warp handles the seams, because it has the fewest words to copy.
     const bool on_seam = warp_index() == Threads / kWarpLanes - 1 && !(all_empty && tile_.index());
     const TileCells cells = chained_ ? chained_cells(output_, tile_, 0)
                                      : TileCells{output_.scratch + kTicketCells, kFixedTileCells};
@@ -120,7 +124,8 @@ class TileWriter {
           queue_.template clear<Threads>();
           sync_block();
         }
-        // Even a thread with no bits runs in one round, so that its values are checked.
+        // The bounds are inclusive so that even a thread with no bits takes part in a round, where
+        // its values are checked.
         const bool takes_part = span.end >= window && span.begin <= window + Queue::kBits;
         gather(span.begin - window, span.end - window, takes_part, body);
         sync_block();
@@ -132,7 +137,8 @@ class TileWriter {
     return edges;
   }
 
-  // After the first round, the first word starts with `before`, and is the tile's own to store.
+  // Copies out the queue in one round. After the first round, the first word is not a seam and is
+  // stored here. It starts with the end of `before`, the last 32 bits of the previous round.
   WARPBITS_DEVICE Edges drain_round(u64 start, u32 bit_count, bool owns_first_word, u32 before) {
     u32* words = output_.words + start / 32;
     const u32 phase = start % 32;

@@ -1,4 +1,5 @@
-// Integer types and the few traits that the headers need. NVRTC has no standard library.
+// Integer types, and the few traits and helpers that the headers need. They are defined here
+// because NVRTC has no standard library.
 #pragma once
 
 #if defined(__CUDACC__)
@@ -38,7 +39,7 @@ template <int Bytes>
 using Unsigned =
     Conditional<Bytes == 1, u8, Conditional<Bytes == 2, u16, Conditional<Bytes == 4, u32, u64>>>;
 
-// The register type that holds a T's bits.
+// The 32-bit or 64-bit integer in which a T's bits are processed.
 template <class T>
 using Register = Conditional<sizeof(T) <= 4, u32, u64>;
 template <class T>
@@ -58,7 +59,7 @@ constexpr bool kIsInteger = has_remainder<T>(0);
 template <class T>
 constexpr bool kIsSigned = T(-1) < T(1);
 
-// The unit of the widest memory accesses.
+// Sixteen aligned bytes, which is the most that one instruction loads or stores.
 struct alignas(16) Vector {
   u32 words[4];
 };

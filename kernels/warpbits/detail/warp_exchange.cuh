@@ -1,7 +1,9 @@
-// Moving each thread's consecutive items as coalesced accesses, by way of shared memory.
+// Transposes a warp's items through shared memory, so that each thread can hold consecutive items
+// while the accesses to global memory are coalesced.
 //
-// Scattered stores would each write half a sector. Scattered loads are joined by the L1 cache,
-// which is enough up to 64 bytes a thread; past that they keep it busy, and shared memory with it.
+// If each thread stored its own items, every store would write only half of a 32-byte sector. If
+// each loads its own, the L1 cache merges the loads, which is good enough up to 64 bytes a thread.
+// Beyond that they keep the cache busy, and with it shared memory, which is the same hardware.
 #pragma once
 
 #include <warpbits/detail/array_load.cuh>
@@ -9,12 +11,12 @@
 
 namespace warpbits::detail {
 
-// One warp's items, `Bytes` for each lane.
+// The shared memory for one warp's items, with `Bytes` for each lane.
 template <int Bytes>
 struct WarpExchange {
   static constexpr int kLaneVectors = Bytes / sizeof(Vector);
 
-  // One spare vector in every nine keeps both the writes and the reads off each other's banks.
+  // One unused vector follows every eight, which avoids bank conflicts in both writes and reads.
   Vector vectors[kLaneVectors * kWarpLanes / 8 * 9];
 
   WARPBITS_DEVICE Vector& vector(u32 index) { return vectors[index + index / 8]; }
@@ -55,8 +57,8 @@ struct WarpExchange {
     sync_warp();
   }
 
-  // Stores each lane's items `stride_bytes` after the last one's. `first` is aligned to a vector,
-  // as is the stride. All 32 lanes call it.
+  // Stores each lane's items `stride_bytes` after those of the previous lane. `first` and the
+  // stride must be aligned to a vector. All 32 lanes call it.
   WARPBITS_DEVICE void store_apart(void* first, u32 stride_bytes, const Packed<Bytes>& packed) {
     static_assert(kWarpLanes % kLaneVectors == 0);
     const u32 stride = stride_bytes / sizeof(Vector);
@@ -79,8 +81,9 @@ struct WarpExchange {
     sync_warp();
   }
 
-  // This lane's vector in a coalesced row, and among its own items. Where it can, each keeps the
-  // constant part apart, so that it becomes the instruction's offset.
+  // `in_row` is the vector that this lane moves in coalesced access number `row`, and `of_lane` is
+  // vector number `index` of the lane's own items. Where possible they add the constant part of the
+  // address last, so that it becomes the instruction's immediate offset.
   WARPBITS_DEVICE Vector& in_row(int row) {
     return (&vector(lane_index()))[row * kWarpLanes / 8 * 9];
   }
@@ -90,16 +93,18 @@ struct WarpExchange {
     return 8 % kLaneVectors == 0 ? (&vector(first))[index] : vector(first + index);
   }
 
+  // The slow path of `store`, for a destination that is not aligned or a warp that is not full.
   template <class Unit>
   WARPBITS_DEVICE void store_units(Unit* first, u32 byte_len) {
     constexpr int kRowUnits = 8 * sizeof(Vector) / sizeof(Unit);
     constexpr int kSpareUnits = sizeof(Vector) / sizeof(Unit);
-    // Lanes are dealt by address, so that each store stays within one cache line.
+    // Units are assigned to lanes by address, so that each store stays within one cache line.
     const i32 lead = reinterpret_cast<u64>(first) / sizeof(Unit) % kWarpLanes;
     const Unit* staged = reinterpret_cast<const Unit*>(vectors);
 #pragma unroll
     for (int step = 0; step < kRowUnits; step += kWarpLanes) {
-      // Counting from one row back keeps it positive. Each later row is a constant distance on.
+      // Adding one row keeps `unit` positive, and the loop below starts at row -1 to make up for
+      // it. Each further row is a constant distance on.
       const u32 unit = kRowUnits + step + lane_index() - lead;
       const u32 place = unit + unit / kRowUnits * kSpareUnits;
 #pragma unroll

@@ -1,17 +1,17 @@
-// Prefix sums over a warp.
+// Prefix scans and reductions over a warp. All 32 lanes must call them.
 //
-// An operation here combines two 64-bit values, the earlier first. It is associative, has zero as
-// its identity, and is plain addition on values under kNarrowLimit.
+// An `Operation` combines two 64-bit values, of which the earlier is its first argument. It must be
+// associative, have zero as its identity, and be plain addition for values under kNarrowLimit.
 #pragma once
 
 #include <warpbits/detail/intrinsics.cuh>
 
 namespace warpbits::detail {
 
-// Thirty-two values under this sum in 32 bits, with half the shuffles.
+// The sum of 32 values under this limit fits in 32 bits, and so takes half as many shuffles.
 constexpr u64 kNarrowLimit = 1 << 27;
 
-// Bit counts stop here, far past any memory, so that no input can make them wrap.
+// Bit counts saturate here, far beyond the size of any memory, so that no input can make them wrap.
 constexpr u64 kMaxBits = (1ull << 56) - 1;
 
 struct AddBits {
@@ -22,11 +22,12 @@ struct AddBits {
 
 WARPBITS_DEVICE int lane_index() { return thread_index() & (kWarpLanes - 1); }
 
-// The shuffle shows the compiler that a branch on this takes the whole warp, so that collectives
-// behind it need no code for a divided one. All 32 lanes call it.
+// Returns the warp's number within its block. The shuffle proves to the compiler that all lanes
+// have the same number, so a warp-wide operation behind a branch on it needs no code for a diverged
+// warp. All 32 lanes call it.
 WARPBITS_DEVICE int warp_index() { return shuffle(thread_index() / kWarpLanes, 0); }
 
-// The inclusive scan of the first `Lanes` lanes.
+// An inclusive scan. The result is valid in the first `Lanes` lanes.
 template <int Lanes, class Operation>
 WARPBITS_DEVICE u64 shuffle_scan(u64 value, Operation combine) {
 #pragma unroll
@@ -39,7 +40,7 @@ WARPBITS_DEVICE u64 shuffle_scan(u64 value, Operation combine) {
 
 WARPBITS_DEVICE bool all_narrow(u64 value) { return likely(!ballot(value >= kNarrowLimit)); }
 
-// The wrapping sum of all earlier lanes, in the first `Lanes`.
+// An exclusive prefix sum that wraps at 32 bits. The result is valid in the first `Lanes` lanes.
 template <int Lanes = kWarpLanes>
 WARPBITS_DEVICE u32 narrow_scan(u32 value) {
   u32 sum = value;
@@ -48,7 +49,7 @@ WARPBITS_DEVICE u32 narrow_scan(u32 value) {
   return sum - value;
 }
 
-// The values of all earlier lanes, combined.
+// An exclusive scan: it returns the values of all earlier lanes, combined.
 template <class Operation>
 WARPBITS_DEVICE u64 warp_scan(u64 value, Operation combine) {
   if (all_narrow(value)) return narrow_scan(static_cast<u32>(value));
@@ -56,7 +57,7 @@ WARPBITS_DEVICE u64 warp_scan(u64 value, Operation combine) {
   return lane_index() ? before : 0;
 }
 
-// The values of all lanes, combined.
+// Returns the values of all lanes, combined.
 template <class Operation>
 WARPBITS_DEVICE u64 warp_reduce(u64 value, Operation combine) {
   if (all_narrow(value)) return warp_sum(static_cast<u32>(value));
