@@ -1,4 +1,8 @@
-// Makes a `__global__` function of one of the library's kernel classes.
+// Includes all the library's kernels, and defines WARPBITS_ENTRY, which turns one into a
+// `__global__` function.
+//
+// Each kernel is a class with a function `run`, the types `Arguments` and `Storage` (its shared
+// memory), and the constants `kThreads` and `kMinBlocks` for its launch bounds.
 #pragma once
 
 #include <warpbits/detail/begin.cuh>
@@ -22,7 +26,9 @@
 
 namespace warpbits::library {
 
-// Registers are not held back for blocks that would not fit anyway.
+// The number of blocks for each multiprocessor to ask for in `__launch_bounds__`. It is kMinBlocks,
+// unless fewer fit because of their threads or shared memory. Asking for more than fit would limit
+// the registers for no gain.
 template <class Kernel>
 constexpr int kResidentBlocks = detail::smaller<int>(
     Kernel::kMinBlocks,
@@ -31,7 +37,7 @@ constexpr int kResidentBlocks = detail::smaller<int>(
 
 }  // namespace warpbits::library
 
-// Generated source names the headers' types without their namespaces.
+// The source that the host generates names the headers' types without their namespaces.
 using namespace warpbits;
 using namespace warpbits::library;
 

@@ -1,5 +1,6 @@
-// The kernel that finds the range of an array of floats. `src/layout/extremes.rs` explains its
-// keys.
+// The kernel that finds the lowest and highest finite value in an array of floats, leaving out a
+// fill value. It compares integer keys that sort as the values do, which `src/layout/extremes.rs`
+// explains.
 #pragma once
 
 #include <warpbits/warpbits.cuh>
@@ -14,7 +15,7 @@ struct FindRange {
   struct Arguments {
     const Pattern* values;
     u64 item_count;
-    // The highest key and the negated lowest, which start as zeros.
+    // The result: the highest key, and the negated lowest key. Both must start as zeros.
     u64* extremes;
     u64 infinity;
     u64 fill_key;
@@ -45,7 +46,7 @@ struct FindRange {
   using Word = detail::Register<Pattern>;
   static constexpr Word kSign = Word{1} << (8 * sizeof(Pattern) - 1);
 
-  // All lanes call it.
+  // Raises `cell` to the highest key in the warp. All 32 lanes call it.
   static WARPBITS_DEVICE void raise(u64* cell, Word key) {
     const int lane = detail::thread_index() % detail::kWarpLanes;
     for (int distance = 1; distance < detail::kWarpLanes; distance *= 2) {

@@ -1,11 +1,11 @@
-// What the library's own kernels share.
+// The argument struct and the helpers that the library's own kernels share.
 #pragma once
 
 #include <warpbits/warpbits.cuh>
 
 namespace warpbits::library {
 
-// A kernel's one argument. `src/gpu/abi.rs` mirrors it.
+// The single argument of a kernel. `src/gpu/abi.rs` mirrors it.
 template <class Stream, class Parameters>
 struct Job {
   Stream stream;
@@ -13,19 +13,21 @@ struct Job {
   void* values;
   // The widths given value by value, or a prefix code's table.
   const void* table;
-  // The order of a Golomb code, or the entries of a prefix code's table.
+  // The order of a Golomb code, or the number of entries in a prefix code's table.
   u32 code;
   u32 reserved;
   Parameters parameters;
 };
 
-// Whether a class of fields turns all of a thread's values into codes at once: see `in_place.cuh`.
+// Whether a field class converts all of a thread's values at once, as `in_place.cuh` describes.
 template <class Fields, class = void>
 constexpr bool kConvertsInPlace = false;
 template <class Fields>
 constexpr bool kConvertsInPlace<Fields, typename Fields::ConvertsInPlace> = true;
 
-// Padding takes an item to at most 32 bits or its element's size, and a tile 31 bits further.
+// Returns Rounds::kOne if the queue holds the largest possible tile. With its padding, an item
+// takes at most 32 bits or the size of its element, whichever is more. A tile that starts off a
+// padding boundary can take 31 bits more.
 template <class Element>
 WARPBITS_HOST_DEVICE constexpr Rounds rounds_needed(int tile_items, bool segmented,
                                                     int queue_bytes) {

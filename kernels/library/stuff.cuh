@@ -1,8 +1,10 @@
-// The kernel that stuffs a JPEG scan: a zero after each `ff`, and restart markers between segments.
+// The kernel that does JPEG's byte stuffing. It copies a scan, and inserts a zero byte after each
+// `ff` and a restart marker between segments.
 //
-// An item is a run of `Words` words. The last is shorter or empty, so that a marker always has a
-// byte's place to come before. Runs lie in shared memory, where one rolled loop can walk them: with
-// words in registers, each would need its own copy of the code for markers.
+// An item is `Words` consecutive words of the input. The last item is shorter, or empty, so that
+// even a marker at the very end of the scan falls inside some item. The items are held in shared
+// memory, where a loop that is not unrolled can index them. If they were in registers, each word
+// would need its own copy of the code for markers.
 #pragma once
 
 #include <warpbits/detail/begin.cuh>
@@ -22,7 +24,7 @@ struct Stuff {
     Output output;
     const u32* words;
     u64 capacity_bits;
-    // The status that the input was written with, which has its length.
+    // The status of the launch that wrote the input, which gives the input's length.
     const detail::Status* written;
     const u64* offsets;
     u64 offset_count;
@@ -42,7 +44,7 @@ struct Stuff {
       start_load(job.words, (bit_len + 31) / 32, tile.tile_first() * Words, storage);
       const u64 start_bit = tile.first() * kRunBits;
       const Markers markers(job, start_bit);
-      // The writer's first barrier shows every thread's words to the others.
+      // The writer's first barrier makes the words that each thread copied visible to the others.
       detail::finish_copies();
       Writer(storage.writer, job.output).write(tile, [&](auto& bits, int) {
         const u32 bit_count = static_cast<u32>(detail::smaller<u64>(bit_len - start_bit, kRunBits));
@@ -54,8 +56,9 @@ struct Stuff {
  private:
   static constexpr u32 kRunBits = 32 * Words;
 
-  // The markers from the start of one thread's run on. Each offset but the first and the last has
-  // one. Misplaced offsets give wrong bytes, in bounded time.
+  // Steps through the restart markers from the start of one thread's item on. There is a marker at
+  // every segment offset except the first and the last. Invalid offsets give wrong bytes, but
+  // cannot make the kernel hang.
   class Markers {
    public:
     WARPBITS_DEVICE Markers(const Arguments& job, u64 start_bit)
@@ -71,7 +74,7 @@ struct Stuff {
       locate();
     }
 
-    // Where in the run the next one goes, or kRunBits.
+    // The bit offset of the next marker within the item, or kRunBits if the item has no more.
     WARPBITS_DEVICE u32 bit() const { return bit_; }
 
     WARPBITS_DEVICE u32 take() {
@@ -127,7 +130,8 @@ struct Stuff {
     for (u32 index = 0; index < Words; ++index) {
       const u32 word = detail::swap_bytes(words[index]);
       if (!detail::likely(index < detail::smaller(markers.bit(), bit_count) / 32)) {
-        // This word has a marker, or the scan's end.
+        // This word contains a marker's position or the end of the scan, so go byte by byte. A
+        // partial last byte is filled with ones.
         const u32 filled = word | detail::shift_right(~0u, bit_count - 32 * index);
 #pragma unroll 1
         for (u32 bit = 32 * index; bit < 32 * (index + 1); bit += 8) {
@@ -145,12 +149,13 @@ struct Stuff {
     }
   }
 
-  // Only from seven ones does adding one carry into a byte's top bit.
+  // Whether any byte is `ff`. Adding one to a byte's low seven bits carries into its top bit only
+  // if they are all ones.
   static WARPBITS_DEVICE bool has_ff(u32 word) {
     return ((word & 0x7f7f7f7f) + 0x01010101) & word & 0x80808080;
   }
 
-  // Two bytes make one field of at most 32 bits.
+  // Writes two bytes with their stuffing, as one field of at most 32 bits.
   template <class Bits>
   static WARPBITS_DEVICE void put_pair(Bits& bits, u32 pair) {
     const bool first = pair >= 0xff00;

@@ -1,4 +1,5 @@
-// Blocks of eight residuals: their classes, the table of those, and their fields.
+// Bit-packs a frame's residuals in blocks of eight. Each block has a class, which gives the width
+// and the bias of its fields, and a table of the classes comes before the fields.
 #pragma once
 
 #include <library/adaptive/lanes.cuh>
@@ -7,13 +8,13 @@ namespace warpbits::library::adaptive {
 
 WARPBITS_DEVICE u32 class_width(u32 block_class) { return block_class - (block_class > 1); }
 
-// A field is its residual plus this.
+// The bias of a class, which is added to a residual to make its unsigned field.
 template <class Code>
 WARPBITS_DEVICE Code class_bias(u32 block_class) {
   return block_class >= 3 ? Code{1} << (block_class - 2) : block_class & 1;
 }
 
-// Finds the lowest class that holds some residuals.
+// Finds the lowest class that can hold all the residuals passed to `include`.
 template <class Code>
 class Classifier {
  public:
@@ -34,13 +35,15 @@ class Classifier {
   Code edges_ = 0;
 };
 
-// One lane's classes, and what the warp knows of all. All 32 lanes call its functions.
+// The classes of one lane's four blocks, and the functions that write and read the table and the
+// fields. All 32 lanes call each function.
 template <class Code>
 class Blocks {
  public:
   Blocks() = default;
 
-  // Also sets the header's account of the table.
+  // For encoding: classifies the residuals, and sets the members of `header` that describe the
+  // table.
   template <class Residual>
   WARPBITS_DEVICE Blocks(const Group<Residual>& residuals, Header& header) {
     u32 lowest = ~0u, highest = 0;
@@ -67,6 +70,7 @@ class Blocks {
     }
   }
 
+  // For decoding: reads the classes from the table at `bit_offset`.
   template <class Frame>
   WARPBITS_DEVICE Blocks(const Frame& frame, u32 bit_offset, const Header& header)
       : listed_(header.sparse ? frame.get(bit_offset, 32) : ~0u) {
@@ -84,12 +88,13 @@ class Blocks {
   WARPBITS_DEVICE bool is_valid() const { return highest_ <= kBitsOf<Code> + 1; }
   WARPBITS_DEVICE bool all_zero() const { return highest_ == 0; }
 
-  // The bytes of the table and of all blocks.
+  // The size in bytes of the table and of all the frame's fields.
   WARPBITS_DEVICE u32 byte_len(const Header& header) const {
     return table_bytes(header) + warp_sum(own_bytes());
   }
 
-  // It must be the first to write to the frame.
+  // Writes the table at `bit_offset`, and the fields after it. This uses `put_run`, so it must be
+  // the first write to the frame.
   template <class Frame>
   WARPBITS_DEVICE void put(const Frame& frame, u32 bit_offset, const Header& header,
                            const Group<Code>& residuals) const {
@@ -105,7 +110,7 @@ class Blocks {
     if (is_listed()) frame.put_low(bit_offset + entry_offset(header), entries, 32);
   }
 
-  // The classes must be valid.
+  // Reads this lane's residuals. `bit_offset` is that of the table, and `is_valid` must be true.
   template <class Frame>
   WARPBITS_DEVICE void get(const Frame& frame, u32 bit_offset, const Header& header,
                            Group<Code>& residuals) const {
@@ -114,7 +119,7 @@ class Blocks {
   }
 
  private:
-  // One lane's fields, moved `Joined` at a time in a Word.
+  // Writes and reads one lane's fields, `Joined` at a time in one Word.
   template <class Word, int Joined>
   struct Fields {
     template <class Bits>
@@ -122,8 +127,9 @@ class Blocks {
 #pragma unroll
       for (int block = 0; block < kGroupBlocks; ++block) {
         const u32 width = width_of(classes[block]);
-        // Fields are joined by sums of products, for which the integer units are not needed. The
-        // sum of negative residuals borrows, and adding all their biases pays that back.
+        // Fields are joined with multiply-adds, which leave the busy unit for shifts and logic
+        // free. A negative residual borrows from the field above it, and adding all the biases at
+        // the end repays that.
         const Word radix = Joined > 1 ? Word{1} << width : 0;
         Word biases = 0;
 #pragma unroll
@@ -166,7 +172,8 @@ class Blocks {
     }
   };
 
-  // The whole warp takes the way that suits its widest block.
+  // Calls `use` with the Fields type that joins the most fields in a word. The frame's widest block
+  // decides, so that the whole warp takes the same branch.
   template <class Use>
   WARPBITS_DEVICE void with_fields(Use use) const {
     const u32 widest = class_width(highest_);
@@ -194,7 +201,7 @@ class Blocks {
 
   WARPBITS_DEVICE bool is_listed() const { return listed_ >> lane_index() & 1; }
 
-  // The table's bits up to the end of the entries of `lanes`.
+  // The number of bits in the table up to the end of the entries of the lanes in the mask `lanes`.
   static WARPBITS_DEVICE u32 bits_through(u32 lanes, const Header& header) {
     return (header.sparse ? 32 : 0) + count_ones(lanes) * kGroupBlocks * header.class_bits;
   }
@@ -209,7 +216,7 @@ class Blocks {
     return (table_bits(header) + 7) / 8;
   }
 
-  // The lanes that have entries in the table.
+  // A mask of the lanes that have entries in the table.
   u32 listed_;
   u32 classes_[kGroupBlocks];
   // The highest class in the frame.

@@ -1,4 +1,5 @@
-// Bit patterns to a frame's codes, and back, in place. All 32 lanes call these.
+// Converts the bit patterns of a frame's values to integer codes and back, in place. All 32 lanes
+// call these functions.
 #pragma once
 
 #include <library/adaptive/lanes.cuh>
@@ -6,7 +7,7 @@
 
 namespace warpbits::library::adaptive {
 
-// What a frame's codes stand for.
+// The map between a frame's codes and its values, with its scale. `docs/adaptive.md` defines both.
 template <class Pattern>
 struct Meaning {
   using Code = Register<Pattern>;
@@ -16,7 +17,8 @@ struct Meaning {
   static constexpr Code kSign = Code{1} << kSignBit;
 
   u32 map;
-  // The step, or the number of low zero bits left out.
+  // For kSteps, the step as `Steps` stores it. For the other maps, the number of low zero bits that
+  // the codes leave out.
   u32 scale;
 
   WARPBITS_DEVICE bool is_valid(const Codec& codec) const {
@@ -24,7 +26,8 @@ struct Meaning {
     return map < kMaps && scale <= kSignBit;
   }
 
-  // Returns a bit for each value that its code would not give back within the bound.
+  // Replaces this lane's patterns by their codes. Returns a mask of the values that would not be
+  // decoded within the error bound.
   WARPBITS_DEVICE u32 to_codes(const Codec& codec, Group<Code>& values) const {
     if (kMayHaveSteps && map == kSteps) return count_steps(static_cast<Code>(codec.limit), values);
     if (map == kSignLow) {
@@ -37,10 +40,11 @@ struct Meaning {
     return 0;
   }
 
-  // Moves the low zero bits that all the frame's codes share into the scale.
+  // Shifts out the low zero bits that all the frame's codes share, and adjusts the scale to match.
   WARPBITS_DEVICE void drop_zero_bits(Group<Code>& codes) {
     const u32 signs = map == kSignLow;
-    // In most frames the lanes' first codes settle it.
+    // One odd code shows that there are none, and most frames have one among the lanes' first
+    // codes.
     if (likely(ballot(codes[0] >> signs & 1))) return;
     Code all = 0;
 #pragma unroll
@@ -53,7 +57,8 @@ struct Meaning {
     scale += map == kSteps ? shift * Steps::kOctave : shift;
   }
 
-  // Narrow patterns are left with other bits above them.
+  // Replaces codes by their patterns. For elements narrower than Code, the bits above the pattern
+  // are unspecified.
   template <int Count>
   WARPBITS_DEVICE void to_patterns(Code (&codes)[Count]) const {
     if (kMayHaveSteps && map == kSteps) {
@@ -69,6 +74,7 @@ struct Meaning {
   }
 
  private:
+  // `to_codes` for kSteps: each code is the nearest whole number of steps.
   WARPBITS_DEVICE u32 count_steps(Code limit, Group<Code>& values) const {
     using Real = typename Steps::Real;
     const Real step = Steps::step_of(scale);
@@ -78,7 +84,8 @@ struct Meaning {
     for (int i = 0; i < kGroupValues; ++i) {
       const Real value = bit_cast<Real>(values[i]);
       values[i] = nearest_integer(multiply(value, reciprocal));
-      // A value near its rebuilt self is subtracted from it exactly. NaN fails the comparison.
+      // The subtraction is exact when the two numbers are close. NaN fails the comparison, and so
+      // counts as a miss.
       const Real error = ::fabs(add(Steps::rebuild(values[i], step), -value));
       set_bits_if(!(error <= bit_cast<Real>(limit)), misses, 1u << i);
     }

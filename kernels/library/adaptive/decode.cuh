@@ -1,7 +1,7 @@
 // The kernel that reads adaptive frames.
 //
-// A frame is not trusted. Any offset in it is safe to read, and offsets only grow, so a frame whose
-// parts overrun it is caught by one comparison at the end.
+// A frame may be damaged. Every offset in it is safe to read, and the decoder's offset only grows,
+// so one comparison at the end catches a frame whose parts overrun its length.
 #pragma once
 
 #include <library/adaptive/codes.cuh>
@@ -10,6 +10,7 @@
 
 namespace warpbits::library::adaptive {
 
+// Decodes one frame. All 32 lanes of a warp use it together.
 template <class Pattern, class Frame>
 class Decoder {
   using Code = Register<Pattern>;
@@ -18,8 +19,10 @@ class Decoder {
  public:
   WARPBITS_DEVICE explicit Decoder(const Frame& frame) : frame_(frame) {}
 
-  // Returns whether it has filled `values`. A plain body goes straight to `destination` instead,
-  // since lanes that each read their own group of it would all meet in one bank.
+  // Decodes the frame, of which the first `wanted` values are needed. A coded body goes to
+  // `values`, and the result is true unless it is damaged. A plain body is stored straight to
+  // `destination`, and the result is false. That avoids the bank conflicts of each lane reading its
+  // own group, since all the groups start in the same bank.
   WARPBITS_DEVICE bool read(const Codec& codec, Group<Code>& values, Pattern* destination,
                             u32 wanted) {
     const u32 lead = frame_.get(0, 32);
@@ -27,7 +30,7 @@ class Decoder {
     bit_offset_ = 8 * (kLeadBytes + (lead & kShort ? kCountBytes : 0));
     frame_.require(frame_.byte_len() <= kMaxFrameBytes<Pattern>);
     frame_.require(!(lead & kShort) || count - 1 < kFrameValues - 1);
-    // Damage found later is reported instead, as its index is lower.
+    // If the frame also turns out to be damaged, that fault wins, because its index is lower.
     frame_.require(count >= wanted, Fault::kTooFewValues, count);
     if (!likely(lead & kCoded)) {
       read_plain(destination, count, wanted);

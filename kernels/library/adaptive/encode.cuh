@@ -9,14 +9,16 @@
 
 namespace warpbits::library::adaptive {
 
-// One warp's frame, from its patterns to the residuals that it stores.
+// Encodes one frame. The constructor makes every choice and computes the residuals, so that the
+// frame's length is known before `put` writes it. All 32 lanes of a warp use it together.
 template <class Pattern>
 class Encoder {
   using Code = Register<Pattern>;
   static constexpr u32 kElementBits = kBitsOf<Pattern>;
 
  public:
-  // `values` are this lane's, with zeros past `count`. `source` is the frame's first in memory.
+  // The frame has `count` values, which start at `source` in global memory. `values` holds this
+  // lane's share of them, with zeros past the end.
   WARPBITS_DEVICE Encoder(const Codec& codec, const Group<Pattern>& values, const Pattern* source,
                           u32 count)
       : source_{source}, count_(count) {
@@ -58,12 +60,13 @@ class Encoder {
     return kLeadBytes + (count_ < kFrameValues ? kCountBytes : 0);
   }
 
-  // Marks this lane's values that lie before the end of the array.
+  // Returns a mask of this lane's values that lie before the end of the array.
   WARPBITS_DEVICE u32 present() const {
     const u32 first = lane_index() * kGroupValues;
     return zero_extend(~0u, larger(count_, first) - first);
   }
 
+  // Returns a mask of this lane's values that are stored as codes, and not as fills or literals.
   WARPBITS_DEVICE u32 coded() const { return present() & ~(exact_.filled | exact_.literals); }
 
   WARPBITS_DEVICE void find_codes(const Codec& codec) {
@@ -74,7 +77,8 @@ class Encoder {
     exact_.literals = meaning_.to_codes(codec, codes_) & ~exact_.filled;
     bool has_holes = ballot(exact_.filled | exact_.literals) || count_ < kFrameValues;
 
-    // The loop runs again after a search has taken the codes from some values.
+    // A search can turn more values into literals. That leaves new holes among the codes, so the
+    // loop runs again.
     Search next_search = codec.has_fill ? kDeclaredFill : kOutliers;
 #pragma unroll 1
     do {
@@ -89,7 +93,8 @@ class Encoder {
     } while (!likely(!has_holes));
   }
 
-  // Runs the searches from `next` on, until one makes some values literals. Returns whether it did.
+  // Searches for values that have a code but must be kept exactly, starting with the search `next`.
+  // It stops at the first search that makes some values literals, and returns whether one did.
   WARPBITS_DEVICE bool keep_more_exactly([[maybe_unused]] const Codec& codec,
                                          [[maybe_unused]] Search& next) {
     if constexpr (Meaning<Pattern>::kMayHaveSteps) {
@@ -113,7 +118,8 @@ class Encoder {
     return ballot(marks);
   }
 
-  // Most 64-bit codes are so small that 32-bit arithmetic, which is half the work, cannot wrap.
+  // Whether the frame's codes are so small that prediction cannot overflow 32 bits. That is true of
+  // most 64-bit codes, and 32-bit arithmetic is half the work.
   WARPBITS_DEVICE bool codes_are_small() const {
     if constexpr (sizeof(Code) == 8) {
       constexpr Code kSmall = 1 << 28;
@@ -135,6 +141,7 @@ class Encoder {
     blocks_ = Blocks<Code>(codes, header_);
   }
 
+  // Predicts small 64-bit codes in 32-bit arithmetic. Returns false if that does not apply.
   WARPBITS_DEVICE bool predict_in_low_words() {
     if constexpr (sizeof(Code) == 8) {
       if (!are_small_) return false;
@@ -142,14 +149,15 @@ class Encoder {
 #pragma unroll
       for (int i = 0; i < kGroupValues; ++i) words[i] = static_cast<u32>(codes_[i]);
       predict(words);
-      // Fields this narrow never look at the high words.
+      // No sign extension is needed, because fields of up to 32 bits ignore the high words.
 #pragma unroll
       for (int i = 0; i < kGroupValues; ++i) codes_[i] = words[i];
     }
     return sizeof(Code) == 8;
   }
 
-  // A constant body's value is kept as the fill.
+  // Chooses between a coded, a constant and a plain body, and sets its length. The value of a
+  // constant body is kept in `exact_.fill`.
   WARPBITS_DEVICE void choose_body() {
     const bool has_masks = ballot(exact_.filled | exact_.literals);
     if (has_masks) exact_.sort(source_, header_);
@@ -170,7 +178,7 @@ class Encoder {
   template <class Frame>
   WARPBITS_DEVICE void put_coded(const Frame& frame, u32 bit_offset) const {
     blocks_.put(frame, bit_offset + 8 * header_.byte_len(), header_, codes_);
-    // Four lanes each write a part of the header.
+    // Lanes 0 to 3 write the header, the scale, the seed and the slope.
     const u32 lane = lane_index();
     const u32 seed_bits = 8 * header_.seed_bytes;
     const u32 seeds_offset = Header::kBits + Header::kScaleBits;
@@ -183,7 +191,7 @@ class Encoder {
 
   SourceFrame<Pattern> source_;
   u32 count_;
-  // The patterns, then the codes, and then the residuals.
+  // This lane's values. They start as bit patterns, and become codes and then residuals in place.
   Group<Code> codes_;
   bool are_small_;
   Meaning<Pattern> meaning_;
@@ -192,7 +200,7 @@ class Encoder {
   Blocks<Code> blocks_;
   ExactValues<Pattern> exact_;
   Body body_ = kCodedBody;
-  // All that follows the count.
+  // The length of the frame after its lead and its count.
   u32 body_bytes_;
 };
 

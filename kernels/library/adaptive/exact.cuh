@@ -1,7 +1,8 @@
-// The values of a frame that have no code: fills, which repeat, and literals. Codes replace the
-// values in an encoder's registers, so these few are read from memory again.
+// Encodes the values of a frame that are stored exactly and not as codes. A fill is stored once for
+// all the values that equal it, and a literal is stored on its own. The encoder has overwritten its
+// registers with codes by then, so these few values are read from global memory again.
 //
-// All 32 lanes call these functions. A lane's marks have a bit for each of its 32 values.
+// All 32 lanes call these functions. `marks` is a mask with a bit for each of a lane's 32 values.
 #pragma once
 
 #include <library/adaptive/mask.cuh>
@@ -14,17 +15,17 @@ struct SourceFrame {
   using Code = Register<Pattern>;
   const Pattern* values;
 
-  // The first of this lane's values that is marked. There must be one.
+  // Returns the first marked value of this lane, which must have one.
   WARPBITS_DEVICE Code own_first(u32 marks) const {
     return values[lane_index() * kGroupValues + lowest_set(marks)];
   }
 
-  // The first of the frame's values that is marked. There must be one.
+  // Returns the first marked value of the whole frame, which must have one.
   WARPBITS_DEVICE Code first_marked(u32 marks) const {
     return shuffle<Code>(marks ? own_first(marks) : 0, lowest_set(ballot(marks)));
   }
 
-  // Those of `marks` whose values are `wanted`.
+  // Returns the subset of `marks` whose values equal `wanted`.
   WARPBITS_DEVICE u32 equal_to(Code wanted, u32 marks) const {
     u32 equal = 0;
 #pragma unroll 1
@@ -34,14 +35,15 @@ struct SourceFrame {
     return equal;
   }
 
-  // Whether every marked value of the frame is `wanted`.
+  // Whether every marked value of the frame equals `wanted`.
   WARPBITS_DEVICE bool are_all(Code wanted, u32 marks) const {
-    // One value from each lane is nearly always enough to show that they are not.
+    // If they differ, testing one value in each lane nearly always shows it.
     if (ballot(marks && own_first(marks) != wanted)) return false;
     return !ballot(equal_to(wanted, marks) != marks);
   }
 };
 
+// A frame's fills and literals, with this lane's marks for them.
 template <class Pattern>
 struct ExactValues {
   using Code = Register<Pattern>;
@@ -49,16 +51,17 @@ struct ExactValues {
   static constexpr int kMaxFills = 8;
   static constexpr u32 kMinFillRepeats = 8;
 
-  // The first fill, and the values that equal it.
+  // The first fill, and the marks of the values that equal it.
   Code fill;
   u32 filled = 0;
-  // The values of all further fills.
+  // The marks of the values that equal any later fill.
   u32 more_filled = 0;
   u32 literals = 0;
-  // All the masks, with their elements.
+  // The size in bytes of all the masks and their elements.
   u32 byte_len = 0;
 
-  // Turns literals that repeat into fills, measures the masks, and lists them in the header.
+  // Turns literals that occur often into fills, computes `byte_len`, and records in the header
+  // which masks the frame has.
   WARPBITS_DEVICE void sort(SourceFrame<Pattern> source, Header& header) {
     if (ballot(filled)) add_fill(fill, filled, header);
     u32 untried = literals;
@@ -100,7 +103,7 @@ struct ExactValues {
     }
   }
 
-  // How many of the frame's values are marked.
+  // Counts the marked values of the whole frame.
   static WARPBITS_DEVICE u32 count(u32 marks) { return warp_sum(count_ones(marks)); }
 
  private:
@@ -117,7 +120,7 @@ struct ExactValues {
     byte_len += Mask::of(marks).byte_len() + sizeof(Pattern);
   }
 
-  // Returns the offset after the mask and the element.
+  // Writes a fill's mask and its element, and returns the offset after them.
   template <class Frame>
   static WARPBITS_DEVICE u32 put_fill(const Frame& frame, u32 bit_offset, Code value, u32 marks) {
     const Mask mask = Mask::of(marks);

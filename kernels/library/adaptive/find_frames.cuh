@@ -1,5 +1,6 @@
-// The kernel that makes an index for a stream that came without one. Each frame's place follows
-// from the last one's length, so one thread hops along them, in a window that the block fills.
+// The kernel that builds an index for an adaptive stream that has none. A frame's offset is known
+// only from the length of the frame before it, so the work is serial. The block copies a window of
+// the stream into shared memory, and one thread steps from frame to frame within it.
 #pragma once
 
 #include <library/adaptive/frame.cuh>
@@ -15,7 +16,7 @@ struct FindFrames {
   using Window = Queue<kWindowBytes + kStagingSlackBytes, false>;
   using Arguments = Job<Input, Codec>;
 
-  // The next frame: its first value, and its first bit.
+  // The position of the next frame: the index of its first value, and its bit offset.
   struct Place {
     u64 item;
     u64 bit_offset;
@@ -47,19 +48,21 @@ struct FindFrames {
       sync_block();
       place = storage.place;
     }
-    // No thread may still be about to read the status.
+    // `finish` may change the status, so every thread must have read it first.
     sync_block();
     if (thread_index() == 0) finish(job, place, limit);
   }
 
  private:
-  // Passes the frames that start in the window. After a bad length the offset is kNowhere.
+  // Steps over the frames that start in the window, stores their index entries, and returns the
+  // position of the next frame. If a frame's length is invalid, it returns that frame's first value
+  // with the offset kNowhere.
   static WARPBITS_DEVICE Place hop(const Arguments& job, Place place, const u8* bytes,
                                    u32 byte_len) {
     constexpr u32 kEntryFrames = (1 << kIndexShift) / kFrameValues;
     const u64 first_frame = place.item / kFrameValues;
     const u64 frames_left = (job.item_count - place.item - 1) / kFrameValues + 1;
-    // This loop's latency is the kernel's whole time, so it has one branch and 32-bit counters.
+    // The latency of this loop sets the kernel's time, so it has one branch and 32-bit counters.
     const u32 first = first_frame % kEntryFrames;
     const u32 end = first + static_cast<u32>(smaller<u64>(frames_left, kWindowBytes));
     const Stream& input = job.stream;
@@ -82,7 +85,8 @@ struct FindFrames {
     if (place.bit_offset == kNowhere) {
       report(input, Fault::kDamagedFrame, place.item);
     } else if (place.bit_offset > limit || place.item < job.item_count) {
-      // A stream that ends with no frame cut short lacks the next one's lead.
+      // Report how long the stream would have to be. If it ends between frames, it needs at least
+      // the two bytes that hold the next frame's length.
       const bool lacks_lead = place.bit_offset <= limit || (place.item == 0 && job.item_count);
       input.status->end_bit = saturating_add(place.bit_offset, lacks_lead ? 8 * kLeadBytes : 0);
       report(input, Fault::kStreamTooShort);
@@ -90,7 +94,7 @@ struct FindFrames {
       input.index[index_entry(input, job.item_count)] = place.bit_offset;
       return;
     }
-    // The kernel that follows then reads nothing, and reports nothing more.
+    // This makes the decoding kernel that follows read nothing, and report no further fault.
     input.status->start_bit = kNowhere;
   }
 };

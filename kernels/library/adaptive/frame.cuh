@@ -1,5 +1,6 @@
-// The parts of an adaptive frame, which `docs/adaptive.md` defines. One warp codes a frame, and
-// each lane a group. `src/layout/adaptive/frame.rs` mirrors these.
+// The constants and the header of an adaptive frame, which `docs/adaptive.md` defines. One warp
+// encodes or decodes a frame, and each lane handles one group of 32 values.
+// `src/layout/adaptive/frame.rs` mirrors these definitions.
 #pragma once
 
 #include <library/job.cuh>
@@ -13,6 +14,8 @@ constexpr int kGroupBlocks = 4;
 constexpr int kGroupValues = kGroupBlocks * kBlockValues;
 constexpr u32 kFrameValues = kWarpLanes * kGroupValues;
 
+// A frame starts with a two-byte lead, which holds its length and these two flags. In a short frame
+// the count of values follows.
 constexpr u32 kLengthBits = 14;
 constexpr u32 kShort = 1 << 14;
 constexpr u32 kCoded = 1 << 15;
@@ -22,18 +25,20 @@ constexpr u32 kCountBytes = 2;
 template <class Pattern>
 constexpr u32 kMaxFrameBytes = kLeadBytes + kCountBytes + kFrameValues * sizeof(Pattern);
 
-// A kernel's parameters. Elements of one size share their kernels.
+// The parameters of the adaptive kernels. All element types of one size share a kernel, and these
+// tell them apart.
 struct Codec {
-  // The bit pattern of the bound, as an element. Zero if values are to be kept exactly.
+  // The error bound, as the bit pattern of an element. It is zero for lossless coding.
   u64 limit;
   // The bit pattern of the declared fill, if `has_fill` is not zero.
   u64 fill;
   u32 is_float;
+  // Whether narrow patterns are sign-extended to make codes. Only unsigned integers are not.
   u32 extends_sign;
   u32 has_fill;
 };
 
-// Codes are held unsigned, so that their arithmetic wraps.
+// One lane's values. Codes are held as unsigned integers, so that their arithmetic wraps.
 template <class Code>
 using Group = Code[kGroupValues];
 template <class Code>
@@ -42,7 +47,7 @@ template <class T>
 constexpr u32 kBitsOf = 8 * sizeof(T);
 
 enum Map : u32 { kPattern, kSignLow, kSteps, kMaps };
-// Each is the number of times that differences are taken.
+// A predictor's number is how many times it takes differences.
 enum Predictor : u32 { kConstant, kDelta, kSecondDelta, kPredictors };
 
 // The first three bytes of a coded body. The scale follows them.
@@ -58,7 +63,7 @@ struct Header {
   u32 class_bits;
   u32 base_class;
   u32 seed_bytes;
-  // The fills after the first.
+  // The number of fills after the first.
   u32 more_fills;
 
   WARPBITS_DEVICE u32 joined() const {
@@ -71,7 +76,7 @@ struct Header {
             bits >> 7 & 7, bits >> 10 & 0x7f, bits >> 17 & 15,  bits >> 21};
   }
 
-  // The bytes from the header to the table of classes.
+  // The size in bytes of the header, the scale and the seeds, which precede the table of classes.
   WARPBITS_DEVICE u32 byte_len() const {
     return (kBits + kScaleBits) / 8 + (predictor == kSecondDelta ? 2 * seed_bytes : seed_bytes);
   }
@@ -83,7 +88,8 @@ WARPBITS_DEVICE u64 frame_first(const Tile& tile) {
   return tile.tile_first() + warp_index() * kFrameValues;
 }
 
-// The values of the calling warp's frame: fewer than kFrameValues only at the end of the array.
+// The number of values in the calling warp's frame. It is less than kFrameValues only at the end of
+// the array.
 template <class Tile>
 WARPBITS_DEVICE u32 frame_count(const Tile& tile) {
   const u32 first = warp_index() * kFrameValues;

@@ -1,24 +1,26 @@
-// Bit counts and warp reductions for codes of 32 and 64 bits. All 32 lanes call the reductions.
+// Bit operations and warp reductions that are overloaded for 32-bit and 64-bit codes. All 32 lanes
+// must call the reductions.
 #pragma once
 
 #include <library/adaptive/frame.cuh>
 
 namespace warpbits::library::adaptive {
 
-// `bits` must not be zero.
+// Returns the position of the lowest set bit. `bits` must not be zero.
 template <class Code>
 WARPBITS_DEVICE u32 lowest_set(Code bits) {
   return bit_length(Code(bits ^ (bits - 1))) - 1;
 }
 
-// A number's bits each differ from the one below up to its sign bit, and nowhere above. So the
-// length of this is its width in two's complement, and 0 for 0.
+// Sets each bit at which `number` differs from the bit below. The highest such bit is the sign bit
+// of its shortest two's complement form. So the `bit_length` of the result is the width that the
+// number needs, which is 0 for 0.
 template <class Code>
 WARPBITS_DEVICE Code sign_edges(Code number) {
   return number ^ (number + number);
 }
 
-// The bits of the lanes before this one.
+// Keeps the bits of a lane mask that belong to the lanes before this one.
 WARPBITS_DEVICE u32 earlier_lanes(u32 lanes) { return zero_extend(lanes, lane_index()); }
 
 WARPBITS_DEVICE u32 union_of_lanes(u32 bits) { return warp_or(bits); }
@@ -52,7 +54,8 @@ WARPBITS_DEVICE u64 sum_of_earlier(u64 number) {
          number;
 }
 
-// The mean of the lanes, with halves rounded up. It is summed in parts, so that none overflows.
+// The mean over the lanes, with halves rounded up. The high and low bits are summed separately, so
+// that no sum overflows.
 WARPBITS_DEVICE i32 mean_of_lanes(i32 number) {
   return warp_sum(number >> 5) + (warp_sum(number & 31) + 16) / 32;
 }

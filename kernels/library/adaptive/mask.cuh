@@ -1,5 +1,6 @@
-// Values that are stored apart from the codes. A lane's marks are a word, with a bit for each
-// value. All 32 lanes call these.
+// Masks, which say which of a frame's values are stored as fills or literals. Each lane holds its
+// part of a mask in one word, `marks`, with a bit for each of its values. All 32 lanes call these
+// functions.
 #pragma once
 
 #include <library/adaptive/lanes.cuh>
@@ -20,7 +21,8 @@ WARPBITS_DEVICE void replace_marked(Group<Code>& values, u32 marks, Code replace
   for (int i = 0; i < kGroupValues; ++i) values[i] = marks & 1u << i ? replacement : values[i];
 }
 
-// Gives each hole the code before it. Those at the start of the frame take the last code of the
+// Overwrites each hole, which is a value that has no code, with the code before it, so that it adds
+// no jump for the predictor to encode. Holes at the start of the frame take the last code of the
 // first lane that has any.
 template <class Code>
 WARPBITS_DEVICE void bridge_holes(Group<Code>& codes, u32 holes) {
@@ -33,7 +35,8 @@ WARPBITS_DEVICE void bridge_holes(Group<Code>& codes, u32 holes) {
   replace_marked(codes, holes & ~(holes + 1), shuffle(last, source));
 }
 
-// A frame's mask, as the stream has it.
+// A mask in the form that the stream stores: which lanes are wholly marked, which are partly
+// marked, and the marks of each partly marked lane.
 struct Mask {
   u32 marks;
   u32 full_lanes;

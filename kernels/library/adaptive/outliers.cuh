@@ -1,9 +1,10 @@
-// Marking the values that have a code within the bound, and are kept exactly all the same: the
-// declared fill, and outliers that may be an undeclared one. `src/layout/adaptive/outliers.rs` has
-// the rule for outliers, and says why a sample of the codes can rule them out.
+// Finds the values that must be kept exactly even though they have a code within the bound. These
+// are values that could be mistaken for the declared fill, and outliers, which may be an undeclared
+// fill. `src/layout/adaptive/outliers.rs` defines outliers, and explains why a sample of the codes
+// can prove that there are none.
 //
-// Each search takes codes whose holes have been bridged, so that every code is some value's own.
-// All 32 lanes call these functions.
+// The codes must have been through `bridge_holes`, so that each is the code of some real value. All
+// 32 lanes call these functions.
 #pragma once
 
 #include <library/adaptive/mask.cuh>
@@ -11,7 +12,7 @@
 
 namespace warpbits::library::adaptive {
 
-// A frame's lowest and highest code, and those of one lane.
+// The lowest and highest codes of a frame and of this lane, and the searches that start from them.
 template <class Code>
 class Survey {
   using Number = Signed<Code>;
@@ -21,7 +22,7 @@ class Survey {
   static constexpr Code kMaxOrdinaryJump = 15;
 
  public:
-  // Every code must fit a `Word`, in which they are compared.
+  // Finds the extremes of `codes`. They are compared as `Word`s, so every code must fit in one.
   template <class Word>
   static WARPBITS_DEVICE Survey of(const Group<Code>& codes) {
     Word low = static_cast<Word>(codes[0]), high = low;
@@ -33,7 +34,8 @@ class Survey {
     return {{Code(Number{low}), Code(Number{high})}, lowest_of_lanes(low), highest_of_lanes(high)};
   }
 
-  // Marks the codes that come back within the bound of the declared fill.
+  // Returns a mask of this lane's codes whose decoded values lie within the bound of the declared
+  // fill.
   WARPBITS_DEVICE u32 near_declared_fill(const Codec& codec, u32 scale,
                                          const Group<Code>& codes) const {
     const Real fill = bit_cast<Real>(static_cast<Code>(codec.fill));
@@ -50,18 +52,20 @@ class Survey {
     return marks;
   }
 
-  // Whether `outliers` might mark anything. It seldom does, and this is much quicker.
+  // A quick test on each lane's two extreme codes. If it is false, as it usually is, the much
+  // slower `outliers` would find nothing.
   WARPBITS_DEVICE bool may_have_outliers() const {
     if (Code(highest) - lowest <= kMaxOrdinaryJump) return lowest == highest;
     return Ends(*this, own_ends).has_gap();
   }
 
-  // Marks each outlier whose code no other value shares. `coded` marks the values with a code.
+  // Returns a mask of this lane's outliers, leaving out any whose code is shared by a different
+  // value. `coded` marks the values that have a code.
   template <class Source>
   WARPBITS_DEVICE u32 outliers(u32 scale, const Source& source, const Group<Code>& codes,
                                u32 coded) const {
     if (lowest == highest) {
-      // A frame with one code may be nothing but a fill.
+      // If all the values are equal they may be an undeclared fill, so they are kept exactly.
       if (!ballot(coded)) return 0;
       const Code first = source.first_marked(coded);
       const bool is_exact_already = first == to_bits(Steps::rebuild(lowest, Steps::step_of(scale)));
@@ -69,7 +73,8 @@ class Survey {
     }
     const Ends ends(*this, codes);
     const Code longest_jump = ends.longest_jump();
-    // Lanes 0 to 2 each judge one of the lowest codes, and lanes 3 to 5 one of the highest.
+    // Lanes 0 to 2 each take one of the three lowest codes, and lanes 3 to 5 one of the three
+    // highest. A code is an outlier if a gap lies anywhere between it and the bulk.
     Code own_code = 0;
     bool is_outlier = false, low_gap = false, high_gap = false;
 #pragma unroll
@@ -93,19 +98,20 @@ class Survey {
   Number highest;
 
  private:
-  // The lowest and the highest distinct codes, from the outside inward. A list that runs out of
-  // codes repeats its last.
+  // The four lowest and the four highest distinct codes, each list starting with the most extreme.
+  // If there are too few distinct codes, a list repeats its last.
   struct Ends {
     Number lows[kMaxOutliers + 1];
     Number highs[kMaxOutliers + 1];
 
-    // The lanes' `codes` must include the frame's lowest and highest.
+    // Between them, the lanes' `codes` must include the frame's lowest and highest.
     template <int Count>
     WARPBITS_DEVICE Ends(const Survey& survey, const Code (&codes)[Count])
         : lows{survey.lowest}, highs{survey.highest} {
 #pragma unroll
       for (int rank = 0; rank < kMaxOutliers; ++rank) {
-        // Differences wrap, so a code that is not further in counts as the furthest.
+        // Find the nearest code further inward. The differences wrap, so a code that is not further
+        // inward appears to be the furthest away, and is not chosen.
         const Code above = Code(lows[rank]) + 1;
         Code rise = ~Code{0}, fall = 0;
 #pragma unroll
@@ -121,7 +127,7 @@ class Survey {
     WARPBITS_DEVICE Code low_jump(int rank) const { return Code(lows[rank + 1]) - lows[rank]; }
     WARPBITS_DEVICE Code high_jump(int rank) const { return Code(highs[rank]) - highs[rank + 1]; }
 
-    // A jump that is longer than this is a gap.
+    // The longest jump between neighbouring codes that does not count as a gap.
     WARPBITS_DEVICE Code longest_jump() const {
       const Number low = lows[kMaxOutliers];
       const Code bulk = Code(larger(highs[kMaxOutliers], low)) - low;

@@ -1,5 +1,5 @@
-// The choices that a warp makes from two values of each lane, before it looks at the rest.
-// `src/layout/adaptive/plan.rs` makes the same ones, and gives their reasons.
+// Chooses a frame's map, its step and its first fill from a sample of two values in each lane.
+// `src/layout/adaptive/plan.rs` makes the same choices, and gives the reasons for them.
 #pragma once
 
 #include <library/adaptive/lanes.cuh>
@@ -18,12 +18,13 @@ class Plan {
 
  public:
   u32 map = kPattern;
-  // For kSteps, the step.
+  // If the map is kSteps, this is the step, as `Steps` stores it.
   u32 scale = 0;
   bool has_fill = false;
   Code fill = 0;
 
-  // From the patterns at the two ends of each lane's first block. All 32 lanes construct it.
+  // `first` and `last` are the patterns at the two ends of this lane's first block. All 32 lanes
+  // construct the plan, and get the same one.
   WARPBITS_DEVICE Plan(const Codec& codec, Code first, Code last) {
     const bool declared = codec.has_fill && ballot(first == static_cast<Code>(codec.fill));
     has_fill = declared;
@@ -40,13 +41,15 @@ class Plan {
  private:
   WARPBITS_DEVICE bool is_fill(Code pattern) const { return has_fill && pattern == fill; }
 
+  // Chooses the step for an error bound. Returns false if too many samples are huge, which means
+  // too large for steps to save any bits.
   WARPBITS_DEVICE bool plan_steps(Code limit_pattern, Code first, Code last) {
     using Steps = adaptive::Steps<Code>;
     using Real = typename Steps::Real;
     constexpr Real kUnitsInOne = static_cast<Real>(Code{1} << Steps::kMantissaBits);
     const u32 exact_scale = (Steps::scale_of(limit_pattern) & -Steps::kOctave) + Steps::kOctave;
     const Real value = bit_cast<Real>(first);
-    // The reciprocal of a power of two needs no division.
+    // This step is a power of two, so negating its exponent gives its reciprocal with no division.
     const Real quotient =
         multiply(value, Steps::step_of(0x10000 - 2 * Steps::kOctave - exact_scale));
     const bool ordinary = ::fabs(quotient) < 2 * kUnitsInOne;
@@ -75,7 +78,7 @@ class Plan {
     return true;
   }
 
-  // The first of them may be a second fill, so the samples that equal it do not count.
+  // The first huge sample may be a second fill, so the samples that equal it are not counted.
   static WARPBITS_DEVICE bool has_too_many_huge(Code first, bool is_huge) {
     const u32 huge = ballot(is_huge);
     if (count_ones(huge) < kTooManyHuge) return false;
@@ -83,6 +86,8 @@ class Plan {
     return count_ones(ballot(is_huge && first != second_fill)) >= kTooManyHuge;
   }
 
+  // Takes the first sample that equals the other end of its block, and makes it the fill if it lies
+  // far from all other samples. Distances are measured between keys.
   WARPBITS_DEVICE void find_outlying_repeat(Code first, Code last, Key key) {
     has_fill = false;
     const u32 repeats = ballot(first == last);

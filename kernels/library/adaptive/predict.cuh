@@ -1,4 +1,5 @@
-// Codes to residuals, and back, in place. All 32 lanes call these.
+// Converts a frame's codes to residuals by subtracting a prediction, and back, in place. All 32
+// lanes call these functions.
 #pragma once
 
 #include <library/adaptive/blocks.cuh>
@@ -8,12 +9,12 @@ namespace warpbits::library::adaptive {
 template <class Code>
 struct Prediction {
   u32 predictor;
-  // The code before the frame's first, and the difference before that one's.
+  // The predictor's state before the first value: the previous code, and the previous difference.
   Code seed;
   Code slope;
 
-  // The one that gives each lane's second block the fewest bits. That block's history is in the
-  // lane's own registers.
+  // Returns the predictor that gives the second block of each lane the fewest bits. The second
+  // block is the sample because the codes before it are in the lane's own registers.
   static WARPBITS_DEVICE Prediction choose(const Group<Code>& codes) {
     using Offset = Signed<Code>;
     const Code first = shuffle(codes[0], 0);
@@ -41,7 +42,7 @@ struct Prediction {
                                       : Prediction{kDelta, first, 0};
   }
 
-  // The fewest bytes that hold each seed in two's complement.
+  // The fewest bytes that can hold either of the seed and the slope, in two's complement.
   WARPBITS_DEVICE u32 seed_bytes() const {
     return (bit_length(sign_edges(seed) | sign_edges(slope)) + 7) / 8;
   }

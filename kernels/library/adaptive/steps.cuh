@@ -1,4 +1,5 @@
-// The arithmetic of steps, in the element's own type. `src/layout/adaptive/real.rs` mirrors it.
+// The arithmetic of the kSteps map, in which a value is its code times a step. It is done in the
+// element's own float type. `src/layout/adaptive/real.rs` mirrors it.
 #pragma once
 
 #include <library/adaptive/frame.cuh>
@@ -9,12 +10,13 @@ template <class Code>
 struct Steps {
   using Real = Conditional<sizeof(Code) == 4, float, double>;
   static constexpr u32 kMantissaBits = sizeof(Code) == 4 ? 23 : 52;
-  // A frame stores the 16 bits of its step that lie below the sign, and above these.
+  // A frame stores its step as a "scale", which is the 16 bits of the step's pattern below the
+  // sign. This is the number of bits below those, which are all zeros.
   static constexpr u32 kScaleShift = kBitsOf<Code> - 1 - Header::kScaleBits;
-  // What doubling a step adds to its scale.
+  // Doubling a step adds this to its scale.
   static constexpr u32 kOctave = 1 << (kMantissaBits - kScaleShift);
 
-  // Of a pattern's magnitude, rounded down.
+  // Returns the scale of a pattern's magnitude, rounded down.
   static WARPBITS_DEVICE u32 scale_of(Code pattern) { return pattern >> kScaleShift & 0xffff; }
   static WARPBITS_DEVICE Real step_of(u32 scale) {
     return bit_cast<Real>(Code{scale} << kScaleShift);

@@ -1,6 +1,7 @@
-// The kernel that writes 8-bit elements in a prefix code of up to 16 bits. Its time goes on
-// instructions, so the host folds the field's conversion into the table, and two codewords go to
-// the stream as one field.
+// The kernel that writes 8-bit elements in a prefix code whose codewords have up to 16 bits.
+//
+// It is limited by instruction count, not by memory. So the host builds a table that goes straight
+// from an element to its codeword, and the kernel writes two codewords as one field.
 #pragma once
 
 #include <library/codes/coded.cuh>
@@ -15,8 +16,8 @@ struct PackBytes {
   using Writer = BlockWriter<Order, Threads, QueueBytes>;
   using Arguments = Job<Output, u8>;
 
-  // An entry's top half is a field for the stream's order, and its low byte the field's length. An
-  // element with no codeword has its Fault in the byte between.
+  // The top half of a table entry is the codeword, as a field in the stream's bit order, and the
+  // low byte is its length. If an element cannot be written, the byte between them holds the Fault.
   static constexpr u32 kFaultBits = 0xff00;
   struct Storage {
     typename Writer::Storage writer;
@@ -31,7 +32,7 @@ struct PackBytes {
     const Held<u8, Items> held(values);
     detail::finish_copies();
 
-    // An odd item is written with the one before it.
+    // Each even item also writes the odd item after it.
     const int size = tile.size();
     u32 seen = 0;
     Writer(storage.writer, job.stream).write_codes(tile, [&](auto& bits, int i) {

@@ -1,15 +1,19 @@
-// Between a class in `fields/` and a variable-length code: values to the numbers that are coded,
-// and back. A scheme has `put(bits, number)` or `get(bits)`, and a `Storage` for any table.
+// Connects the field classes in `fields/` to the variable-length codes. A value first becomes a
+// field, and the field is then folded to the number that is coded. Reading reverses both steps.
+//
+// A "scheme" is the class for one code. It has `put(bits, number)` to write or `get(bits)` to read,
+// and a `Storage` type for any table that it keeps in shared memory.
 #pragma once
 
 #include <library/fields/in_place.cuh>
 
 namespace warpbits::library {
 
-// What a field's bits are to its scheme.
+// How a field becomes a number: unchanged, by zigzag, or by sign extension for a scheme that takes
+// signed numbers.
 enum class Fold { kNone, kZigzag, kSigned };
 
-// It stands in for a ThreadWriter, and keeps the one field that it is given.
+// Imitates a ThreadWriter to capture the one field that a field class writes, and folds it.
 template <Fold How, class Word>
 struct Folded {
   Word number;
@@ -24,8 +28,9 @@ struct Folded {
   }
 };
 
-// Replaces each value by its number, and reports the first that does not fit. Such a value becomes
-// zero, or a long code for it could fill the output and hide the cause.
+// Replaces each value by the number to code, and reports the first value that does not fit. Such a
+// value becomes zero, because a long code for it could overflow the output, and that fault would
+// hide the real one.
 template <Fold How, class Fields, class Tile, class Element, int Items>
 WARPBITS_DEVICE void to_numbers(const Fields& fields, const Output& output, const Tile& tile,
                                 Element (&values)[Items]) {
@@ -47,7 +52,7 @@ WARPBITS_DEVICE void to_numbers(const Fields& fields, const Output& output, cons
   });
 }
 
-// It stands in for a ThreadReader, and has one number to give.
+// Imitates a ThreadReader to hand one decoded number to a field class, unfolded.
 template <Fold How, class Word>
 struct Unfolded {
   Word number;
@@ -57,7 +62,8 @@ struct Unfolded {
 
   WARPBITS_DEVICE Word value() const { return How == Fold::kZigzag ? unzigzag(number) : number; }
 
-  // It has no bits above the width of any field that holds the number.
+  // The number in an unsigned form, which has no bits above `width` exactly when the value fits in
+  // a field of that width.
   WARPBITS_DEVICE Word size() const {
     return How == Fold::kSigned ? zigzag(static_cast<detail::SignedRegister<Word>>(number))
                                 : number;
@@ -69,7 +75,8 @@ struct Unfolded {
   }
 };
 
-// Turns numbers into values, and reports the first that does not fit. It may change the numbers.
+// Converts decoded numbers to values, and reports the first that does not fit. It may overwrite
+// `numbers`.
 template <Fold How, class Fields, class Tile, class Word, class Element, int Items>
 WARPBITS_DEVICE void to_values(const Fields& fields, const Input& input, const Tile& tile,
                                Word (&numbers)[Items], Element (&values)[Items]) {
@@ -88,8 +95,8 @@ WARPBITS_DEVICE void to_values(const Fields& fields, const Input& input, const T
   if constexpr (kConvertsInPlace<Fields>) fields.decode(input, tile, values);
 }
 
-// A thread's numbers, packed as its elements were. Taking one out afresh for each use is cheaper
-// than a register to keep it in.
+// Holds a thread's numbers packed into as few registers as its elements took. Extracting a number
+// again for each use is cheaper than keeping it in a register of its own.
 template <class Element, int Items>
 class Held {
  public:

@@ -1,7 +1,9 @@
-// Rice and Exp-Golomb, as schemes for `kernels.cuh`.
+// The Rice and Exp-Golomb schemes for the kernels in `kernels.cuh`.
 //
-// Writing them is bound by instructions. So `prepare` looks at all of a thread's numbers once, and
-// if they are ordinary the writer counts them with one sum, and joins their codes in pairs.
+// Writing these codes is limited by instruction count, so there is a fast path. `prepare` examines
+// all of a thread's numbers once, and returns whether they are "ordinary", which means safe for
+// that path. If they are, PairEmitter counts their bits with one sum and writes their codes in
+// pairs.
 #pragma once
 
 #include <library/fields/in_place.cuh>
@@ -12,7 +14,8 @@ template <class Word>
 class Golomb {
  public:
   struct Storage {};
-  // Whether it has `rank`, `length` and `field`, for 32-bit numbers that `prepare` finds ordinary.
+  // Whether PairEmitter may use the scheme's `rank`, `length` and `field`, which work on ordinary
+  // 32-bit numbers.
   static constexpr bool kPairs = sizeof(Word) == 4;
 
   template <class Job>
@@ -32,7 +35,8 @@ template <class Word>
 struct Rice : Golomb<Word> {
   using Golomb<Word>::Golomb;
 
-  // Reports the first number whose code is too long, and carries on with zeros for any such.
+  // Reports the first number whose code would be too long, and replaces every such number by zero.
+  // All the numbers are then ordinary.
   template <class Tile, class Element, int Items>
   WARPBITS_DEVICE bool prepare(const Output& output, const Tile& tile,
                                Element (&numbers)[Items]) const {
@@ -49,13 +53,15 @@ struct Rice : Golomb<Word> {
 
   WARPBITS_DEVICE bool fits(Word number) const { return number >> this->order() <= kMaxRiceRun; }
 
-  // The length of `count` codes follows from the sum of their ranks.
+  // A number's rank is the part of its code's length that varies: here, the number of zeros.
+  // `length` returns the total length of `count` codes from the sum of their ranks.
   WARPBITS_DEVICE u32 rank(u32 number) const { return number >> this->order(); }
   WARPBITS_DEVICE u32 length(u32 ranks, u32 count) const {
     return ranks + count * (1 + this->order());
   }
 
-  // A code of up to 32 bits as one field. In the low-first order other bits lie above it.
+  // Returns a code of up to 32 bits as one field. With `LowFirst`, the bits above the field are
+  // unspecified.
   template <bool LowFirst>
   WARPBITS_DEVICE u32 field(u32 number) const {
     const u32 one = 1u << this->order();
@@ -75,12 +81,12 @@ struct Rice : Golomb<Word> {
   }
 };
 
-// Its members are as Rice's.
+// The functions have the same meanings as those of Rice.
 template <class Word>
 struct ExpGolomb : Golomb<Word> {
   using Golomb<Word>::Golomb;
 
-  // Numbers are ordinary if they are clear of the top of their type.
+  // The numbers are ordinary if none has its top bit set, so that `raised` cannot overflow.
   template <class Tile, class Element, int Items>
   WARPBITS_DEVICE bool prepare(const Output&, const Tile&, const Element (&numbers)[Items]) const {
     Word all = 0;
@@ -111,13 +117,15 @@ struct ExpGolomb : Golomb<Word> {
   }
 };
 
-// It is given values in two's complement, and gives them.
+// H.264's signed Exp-Golomb code. `prepare` takes values in two's complement, and `get` returns
+// them in that form.
 template <class Word>
 struct SignedExpGolomb : ExpGolomb<Word> {
   using ExpGolomb<Word>::ExpGolomb;
 
-  // H.264's fold is the zigzag of the negation. The lowest value wraps, to a number that is not
-  // ordinary, and `put` wraps it back.
+  // H.264 maps a value to the zigzag of its negation. Negating the most negative value wraps, and
+  // gives a number that is not ordinary. That number therefore goes to `put`, which undoes the
+  // mapping and the wrap.
   template <class Tile, class Element, int Items>
   WARPBITS_DEVICE bool prepare(const Output& output, const Tile& tile,
                                Element (&numbers)[Items]) const {

@@ -1,5 +1,5 @@
-// The kernel that counts symbols, for a Huffman code. Its output's words are a 64-bit count for
-// each symbol, which start as zeros.
+// The kernel that counts how often each symbol occurs, for building a Huffman code. Its output is
+// not a bit stream but an array with a 64-bit count for each symbol, which must start as zeros.
 #pragma once
 
 #include <library/codes/coded.cuh>
@@ -12,9 +12,9 @@ struct Histogram {
   static constexpr int kMinBlocks = 4;
   using Element = typename Fields::Element;
   using Arguments = Job<Output, typename Fields::Parameters>;
-  // Small symbols are the common ones, and are counted within the block.
+  // Symbols below this are the common ones, so each block counts them in shared memory first.
   static constexpr u32 kNearSymbols = 8192;
-  // A block takes its items in this many for each thread at a time.
+  // A block works through its items in steps, with this many for each thread in a step.
   static constexpr int kStepItems = sizeof(Element) == 8 ? 8 : 16;
 
   struct Storage {

@@ -1,4 +1,5 @@
-// The library's kernels for fields in a variable-length code.
+// The kernels that write and read fields in a variable-length code. `Fields` is a class from
+// `fields/`, and `Scheme` is one from `golomb.cuh` or `prefix.cuh`.
 #pragma once
 
 #include <library/codes/coded.cuh>
@@ -57,7 +58,8 @@ struct UnpackCodes {
   static constexpr int kMinBlocks = MinBlocks;
   using Element = typename Fields::Element;
   using Word = detail::Register<Element>;
-  // More would make longer stores, but take a register each.
+  // The items that a thread decodes between stores. A larger batch would make longer stores, but
+  // each item takes a register.
   static constexpr int kBatch = sizeof(Element) == 8 ? 8 : 16;
   using Reader = CodeReader<Order, Threads, QueueBytes>;
   using Arguments = Job<Input, typename Fields::Parameters>;
@@ -67,7 +69,7 @@ struct UnpackCodes {
     typename Scheme::Storage scheme;
   };
 
-  // Some of a thread's items, as the conversions of floats take them.
+  // Stands in for a Tile in `to_values`, so that a fault names the right item of a batch.
   struct Batch {
     u64 first_item;
     int item_count;

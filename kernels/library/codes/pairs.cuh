@@ -1,5 +1,5 @@
-// The emitter for a scheme with `kPairs`. Most pairs of codes fit one field, which halves the
-// writer's work.
+// The writer's callback for a scheme whose `kPairs` is true. Two codes usually fit in one 32-bit
+// field, and writing them together halves the writer's work.
 #pragma once
 
 #include <library/codes/coded.cuh>
@@ -8,8 +8,8 @@ namespace warpbits::library {
 
 template <class Order, class Scheme, class Element, int Items>
 struct PairEmitter {
-  // The items that share one test of their pairs' lengths. With more there are fewer branches, but
-  // one long pair sends more of them the slow way.
+  // This many items share one test of whether their pairs fit. A larger step means fewer branches,
+  // but one long pair then sends more items down the slow path.
   static constexpr int kStep = 4;
   static_assert(Items % kStep == 0);
 
@@ -19,7 +19,7 @@ struct PairEmitter {
   // Whether the thread has all its items, and their numbers are ordinary.
   bool quick;
 
-  // The first item counts for all.
+  // The counting pass. The call for item 0 counts the bits of all the thread's items.
   WARPBITS_DEVICE void operator()(ThreadWriter<Order, detail::CountingSink>& bits, int i) const {
     if (i != 0) return;
     if (detail::likely(quick)) {
@@ -32,7 +32,7 @@ struct PairEmitter {
     });
   }
 
-  // The first item of a step writes the others too.
+  // The writing pass. The call for the first item of each step writes the whole step.
   template <class Bits>
   WARPBITS_DEVICE void operator()(Bits& bits, int i) const {
     if (i % kStep != 0) return;
@@ -50,7 +50,8 @@ struct PairEmitter {
         bits.put_low(pairs[pair].field, pairs[pair].length);
       });
     }
-    // Code that seldom runs is slow to fetch, so there is one copy, and the items take turns.
+    // Instructions that seldom run are slow to fetch, so this loop is not unrolled. Registers
+    // cannot be indexed at run time, so each item in turn is shifted into `step[0]`.
 #pragma unroll 1
     for (int item = i; item < detail::smaller(i + kStep, size); ++item) {
       scheme.put(bits, step[0]);
@@ -60,7 +61,7 @@ struct PairEmitter {
 
  private:
   struct Pair {
-    // It means nothing if the length is over 32.
+    // The two codes joined. It is unspecified if `length` is over 32.
     u32 field;
     u32 length;
   };

@@ -1,4 +1,5 @@
-// Prefix codes, as schemes for `kernels.cuh`. `src/gpu/code_table.rs` makes their tables.
+// The prefix-code schemes for the kernels in `kernels.cuh`. `src/gpu/code_table.rs` builds their
+// tables.
 #pragma once
 
 #include <library/job.cuh>
@@ -15,7 +16,7 @@ WARPBITS_DEVICE void copy_table(u32 (&shared)[Words], const void* table, u32 wor
   }
 }
 
-// The base of schemes that write each number as it is.
+// The base of the schemes that have no fast path for pairs, and so need no preparation.
 struct OneByOne {
   static constexpr bool kPairs = false;
 
@@ -25,8 +26,9 @@ struct OneByOne {
   }
 };
 
-// Writes a code of up to 1,024 symbols and 26 bits. An entry is a field for the stream's order,
-// above its length.
+// Writes a code with up to 1,024 symbols and codewords of up to 26 bits, from a table in shared
+// memory. An entry has the length in its low 6 bits, and above them the codeword as a field in the
+// stream's bit order.
 template <int Threads>
 class ShortCodewords : public OneByOne {
  public:
@@ -50,7 +52,7 @@ class ShortCodewords : public OneByOne {
   const Storage& storage_;
 };
 
-// Writes any code, from a codeword for each symbol in global memory.
+// Writes any prefix code, from a table in global memory that has a Codeword for each symbol.
 class Codewords : public OneByOne {
   struct alignas(8) Entry : Codeword {};
 
@@ -71,7 +73,9 @@ class Codewords : public OneByOne {
   const Entry* entries_;
 };
 
-// Reads any code. `src/layout/code/lookup.rs` explains the table and the list that follows it.
+// Reads any prefix code. The next 11 bits index a table in shared memory, which resolves short
+// codewords. Longer ones are found by a binary search of a sorted list in global memory.
+// `src/layout/code/lookup.rs` explains both.
 template <class Order, int Threads>
 class Lookup {
   static constexpr u32 kQuickBits = 11;
@@ -111,7 +115,8 @@ class Lookup {
   }
 
  private:
-  // The entry of the long codeword that starts `window`, or zero.
+  // Returns the entry of the long codeword with which `window` starts, or zero if there is none.
+  // `hint` is the table's entry, which says where in the list to search.
   WARPBITS_DEVICE u32 search(u32 hint, u32 window) const {
     u32 place = hint >> 16;
 #pragma unroll 1

@@ -1,5 +1,6 @@
-// The float elements. Each has a `Carrier`, float or double, that holds all its values and NaN
-// payloads, and can be rounded to from a double in one step.
+// A class for each float element type, which converts between its bit patterns and a type that a
+// GPU can compute with. That type is the `Carrier`: float or double, whichever holds all the
+// element's values and NaN payloads.
 #pragma once
 
 #include <library/job.cuh>
@@ -21,12 +22,14 @@ struct NativeFloat {
   using Pattern = detail::Unsigned<sizeof(Native)>;
   static constexpr Pattern kNan = Pattern(sizeof(Native) == 4 ? 0x7fc00000 : 0x7ff8ull << 48);
 
+  // Widens a pattern exactly, keeping the payload of a NaN.
   static WARPBITS_DEVICE Carrier carry(Pattern pattern) { return bit_cast<Native>(pattern); }
-  // The same, except that NaN may become any NaN.
+  // Like `carry`, except that a NaN may become any NaN, which is cheaper for some types.
   static WARPBITS_DEVICE Carrier number(Pattern pattern) { return carry(pattern); }
+  // The inverse of `carry`.
   static WARPBITS_DEVICE Pattern from_carrier(Carrier value) { return to_bits(value); }
 
-  // It fits if it is finite.
+  // Rounds a double to the element type, with only one rounding. The result fits if it is finite.
   static WARPBITS_DEVICE Converted<Pattern> nearest(double value) {
     if constexpr (sizeof(Native) == 4) {
       const float rounded = detail::narrow(value);
@@ -46,12 +49,13 @@ struct Float16 {
 
   static WARPBITS_DEVICE Carrier carry(Pattern pattern) {
     const float value = number(pattern);
-    // The sign is copied up to the top, over bits that the exponent then sets.
+    // The pattern of an infinity or a NaN. Sign extension carries the sign to the top bit, and the
+    // other bits that it fills are then set by the all-ones exponent.
     const u32 special = static_cast<u32>(static_cast<short>(pattern)) << 13 | 0x7f800000;
     return detail::exceeds(value, kLargest) ? bit_cast<float>(special) : value;
   }
 
-  // `value` is one that the element has.
+  // `value` must be exactly representable as an f16.
   static WARPBITS_DEVICE Pattern from_carrier(Carrier value) {
     const u32 special = (to_bits(value) >> 16 & 0x8000) | (to_bits(value) >> 13 & 0x7fff);
     return detail::exceeds(value, kLargest) ? special : detail::narrow_to_f16(value);

@@ -1,20 +1,25 @@
-// The base of fields that are costly to convert. No field is wider than its element, so a thread
-// turns all its values into codes where they lie, before it writes any, and back after it has read
-// them all. The conversion is then compiled once, and its options are tested once for each thread.
+// The base class and helpers for fields that are costly to convert.
+//
+// No field is wider than its element, so a thread can convert all its values to codes in place
+// before it writes any, and convert them back after it has read them all. The conversion is then
+// compiled once, not once for each of the writer's or reader's loops, and its options are tested
+// once for each thread.
 #pragma once
 
 #include <library/job.cuh>
 
 namespace warpbits::library {
 
-// Unrolled, so that the arrays which `act(i)` indexes stay in registers.
+// Calls `act(i)` for each `i` under `Count`. The loop is unrolled, so that arrays which are indexed
+// by `i` stay in registers.
 template <int Count, class Act>
 WARPBITS_DEVICE void for_each(Act act) {
 #pragma unroll
   for (int i = 0; i < Count; ++i) act(i);
 }
 
-// Items past the end are zeros, which need not fit.
+// Reports a fault at the thread's item `item`, if the thread has that item. Items past the end of
+// the array are zeros, and it is no fault if those do not fit.
 template <class Tile>
 WARPBITS_DEVICE void report_misfit(const detail::Stream& stream, const Tile& tile, u32 item,
                                    Fault fault = Fault::kValueDoesNotFit) {
@@ -38,8 +43,8 @@ WARPBITS_DEVICE void convert_all(const detail::Stream& stream, const Tile& tile,
   report_misfit(stream, tile, misfit, fault);
 }
 
-// The same with one copy of `convert(item)`, for a long one. Registers cannot be indexed at run
-// time, so the items take turns at the front.
+// Like `convert_all`, but not unrolled, for a `convert` that compiles to many instructions.
+// Registers cannot be indexed at run time, so the array is rotated to bring each item to the front.
 template <class Tile, class Pattern, int Items, class Convert>
 WARPBITS_DEVICE void convert_in_turn(const detail::Stream& stream, const Tile& tile,
                                      Pattern (&items)[Items], Convert convert) {
@@ -55,6 +60,8 @@ WARPBITS_DEVICE void convert_in_turn(const detail::Stream& stream, const Tile& t
   report_misfit(stream, tile, misfit);
 }
 
+// A derived class adds `encode` and `decode`, which convert all of a thread's items. `put` and
+// `get` then only move the codes.
 template <class Pattern>
 class InPlaceField {
  public:
@@ -77,7 +84,8 @@ class InPlaceField {
     bits.put_low(code, width(i));
   }
 
-  // A code has no sign above its width, and may have other bits there.
+  // See IntegerField for these two shortcuts. They never apply here, because a code is not
+  // sign-extended and may have stray bits above its width.
   template <int Items>
   WARPBITS_DEVICE bool are_own_numbers(const Pattern (&)[Items]) const {
     return false;

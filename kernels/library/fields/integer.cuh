@@ -1,12 +1,12 @@
-// `uN`, `iN` and `bitsN` fields. The host reduces each to a few constants, so one kernel serves
-// them all.
+// The field classes for `uN` and `iN` fields of integer elements, and for `bitsN` fields. The host
+// reduces each such field to a few constants, so that one kernel serves them all.
 #pragma once
 
 #include <library/job.cuh>
 
 namespace warpbits::library {
 
-// `src/layout/masks.rs` explains each.
+// `src/layout/masks.rs` explains each member.
 struct Masks {
   u32 width;
   u32 shift;
@@ -43,10 +43,12 @@ class IntegerField {
     bits.put_low(Word(pattern) >> masks_.shift, width(i));
   }
 
-  // Whether all fit, and each is the number that its field stands for.
+  // A shortcut for writing variable-length codes. It is true if all the patterns fit, and each
+  // already equals the number in its field, so that `put` can be skipped.
   template <int Items>
   WARPBITS_DEVICE bool are_own_numbers(const Pattern (&patterns)[Items]) const {
-    // With no misfit, a narrow field is of bits or wraps.
+    // With no range check, the field is `bitsN` or wraps. It then changes the pattern unless it is
+    // as wide as the element.
     if (!masks_.misfit) return masks_.width == 8 * sizeof(Pattern);
     Word biased = 0;
 #pragma unroll
@@ -54,7 +56,8 @@ class IntegerField {
     return (biased & Word(masks_.misfit)) == 0;
   }
 
-  // Whether every number in the field's range is its own pattern.
+  // A shortcut for reading variable-length codes. It is true if every number in the field's range
+  // is already the element's pattern, so that `get` can be skipped.
   WARPBITS_DEVICE bool keeps_values() const {
     return masks_.shift == 0 && masks_.unrepresentable == 0;
   }

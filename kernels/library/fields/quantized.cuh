@@ -1,7 +1,8 @@
-// `qN`, `fixN`, `ufixN`, `uN` and `iN` fields for float elements.
+// The field class for `qN`, `fixN`, `ufixN`, `uN` and `iN` fields of float elements.
 //
-// A code never falls as its value rises, so the host finds the two values between which all is
-// well, and a thread need only compare its own with them.
+// A larger value never has a smaller code. So the host finds the least and the greatest value whose
+// codes need only rounding, and a thread checks its values for overflow by comparing them with
+// those two.
 #pragma once
 
 #include <library/fields/float_elements.cuh>
@@ -18,7 +19,7 @@ class QuantizedField : public InPlaceField<typename Float::Pattern> {
  public:
   struct Parameters {
     detail::Grid grid;
-    // `src/gpu/float_parameters.rs` explains these.
+    // Those two values. `src/gpu/float_parameters.rs` explains how they are chosen.
     Carrier least;
     Carrier greatest;
   };
@@ -55,7 +56,8 @@ class QuantizedField : public InPlaceField<typename Float::Pattern> {
   }
 
  private:
-  // Whether all are sure to fit, and none needs a division.
+  // Whether all the items can take the fast path: they are sure to fit, and none needs a real
+  // division.
   template <int Items>
   WARPBITS_DEVICE bool are_plain(const Pattern (&items)[Items]) const {
     const auto any = [&](auto holds) {
@@ -77,7 +79,8 @@ class QuantizedField : public InPlaceField<typename Float::Pattern> {
     return !odd;
   }
 
-  // A few at a time, since each holds three registers until it is done.
+  // The fast path. It converts a few items at a time, because each occupies three registers until
+  // it is done.
   template <bool Saturates, int Items>
   WARPBITS_DEVICE void encode_plain(Pattern (&items)[Items]) const {
     constexpr int kBatch = Items % 4 == 0 ? 4 : 1;

@@ -1,4 +1,4 @@
-// `eXmY` fields.
+// The field class for `eXmY` fields, which are floats with fewer exponent or mantissa bits.
 #pragma once
 
 #include <library/fields/float_elements.cuh>
@@ -14,7 +14,8 @@ class SmallFloatField : public InPlaceField<typename Float::Pattern> {
  public:
   struct Parameters {
     u32 width;
-    // Whether doubles are packed by way of floats, which takes half the instructions.
+    // Whether doubles are first shortened to floats and packed from those, which takes half the
+    // instructions.
     u32 shortens;
     union {
       detail::Narrowing<Carrier> format;
@@ -39,7 +40,7 @@ class SmallFloatField : public InPlaceField<typename Float::Pattern> {
               [](Pattern item) { return Float::carry(item); });
   }
 
-  // The element has every value that the field has.
+  // Decoding cannot fail, because the element type holds every value of the field.
   template <class Tile, int Items>
   WARPBITS_DEVICE void decode(const Input&, const Tile&, Pattern (&items)[Items]) const {
     for_each<Items>(
@@ -47,8 +48,9 @@ class SmallFloatField : public InPlaceField<typename Float::Pattern> {
   }
 
  private:
-  // A float with the same code as a double, in a field of up to 7 exponent and 21 mantissa bits.
-  // Its last bit tells whether any were dropped.
+  // Returns a float that gets the same code as the double, in any field of up to 7 exponent and 21
+  // mantissa bits. It truncates, and sets the last bit if any dropped bit was set. This is rounding
+  // to odd, which avoids the error of rounding twice.
   static WARPBITS_DEVICE float shorten(u64 pattern) {
     const u32 high = pattern >> 32;
     const u32 low = static_cast<u32>(pattern);
@@ -76,7 +78,8 @@ class SmallFloatField : public InPlaceField<typename Float::Pattern> {
     for_each<Items>([&](int i) { items[i] = static_cast<Pattern>(format.round(values[i])); });
   }
 
-  // Infinities and NaNs are common in real data, and skip the first step.
+  // The path for a thread that has an infinity, a NaN or a value that overflows. Infinities and
+  // NaNs are common in real data, so the usual ones skip the first step, which checks each value.
   template <class Tile, int Items, class Value>
   static WARPBITS_DEVICE void replace_with_stand_ins(const Output& output, const Tile& tile,
                                                      Value (&values)[Items],

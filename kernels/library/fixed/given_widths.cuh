@@ -1,4 +1,5 @@
-// Widths that the caller gives value by value.
+// The field class for widths that the caller gives value by value, in an array of bytes. Unsigned
+// elements become `uN` fields, signed ones `iN` and floats `bitsN`.
 #pragma once
 
 #include <library/job.cuh>
@@ -26,7 +27,7 @@ class GivenWidths {
 
   template <class Job, class Tile>
   WARPBITS_DEVICE void check(const Job& job, const Tile& tile) {
-    // Four widths are checked at a time: adding this to one over the limit sets its top bit.
+    // Check four widths at a time. Adding this sets the top bit of any byte that is over the limit.
     constexpr u32 kHeadroom = (127 - kLimit) * 0x01010101;
     u32 tops = 0;
 #pragma unroll
@@ -73,7 +74,8 @@ class GivenWidths {
     }
   }
 
-  // Reports the first width over the limit, and carries on with none.
+  // Reports the thread's first width that is over the limit, and sets all its widths to zero so
+  // that the kernel can carry on safely.
   WARPBITS_DEVICE void reject(const detail::Stream& stream, u64 first_item) {
     int first = 0;
 #pragma unroll

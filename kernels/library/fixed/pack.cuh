@@ -1,4 +1,5 @@
-// The library's packing kernel. `Fields` is one of the classes in `fields/`.
+// The kernel that packs an array into fields whose widths are known in advance. `Fields` is
+// GivenWidths or one of the classes in `fields/`.
 #pragma once
 
 #include <library/job.cuh>
@@ -24,7 +25,8 @@ struct Pack {
   static WARPBITS_DEVICE void run(const Arguments& job, Storage& storage) {
     const auto tile = !kTicketed ? block_tile<Threads, Items>(job.item_count)
                                  : next_tile<Threads, Items>(job.stream, job.item_count);
-    // Widths are checked only once the values have been asked for.
+    // This starts loading any given widths. They are checked only after the load of the values has
+    // started too, so that the two loads overlap.
     Fields fields(job, tile);
     Element values[Items];
     if constexpr (kTicketed) {

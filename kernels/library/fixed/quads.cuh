@@ -1,6 +1,6 @@
-// The kernels for integer fields of 8-bit elements. One at a time, their time would go on
-// instructions. So the four elements of a word are converted together, and go to the stream as one
-// field: a quad.
+// The kernels that pack and unpack integer fields of 8-bit elements. Handling one element at a time
+// would be limited by instruction count. So the four elements in a word are converted together, and
+// go to the stream as one joined field, called a quad.
 #pragma once
 
 #include <library/fields/in_place.cuh>
@@ -9,7 +9,8 @@
 
 namespace warpbits::library {
 
-// IntegerField's arithmetic, on each byte of a word. Multiplying shifts, by a unit that is idle.
+// Does IntegerField's arithmetic on all four bytes of a word at once. Some shifts are written as
+// multiplications, because the GPU's multiplier is otherwise idle.
 template <class Order>
 class Quads {
  public:
@@ -21,8 +22,9 @@ class Quads {
     return width;
   }
 
-  // Bits in each byte that does not fit. Adding a bias would carry into the next byte, so the bits
-  // above a sign are compared with their neighbours.
+  // Returns a word with some bit set in each byte that does not fit. IntegerField adds a bias to a
+  // signed value, but here that would carry into the next byte. Instead, each bit above the field's
+  // sign bit is compared with the bit below it.
   WARPBITS_DEVICE u32 misfits(u32 word) const {
     return (word ^ word * (masks_.bias ? 2 : 0)) & in_each_byte(masks_.misfit);
   }
@@ -31,7 +33,7 @@ class Quads {
     return word & in_each_byte(masks_.unrepresentable);
   }
 
-  // The fields of the first `count` bytes, joined. Other bits may lie above them.
+  // Joins the fields of the first `count` bytes into a quad. The bits above it are unspecified.
   WARPBITS_DEVICE u32 squeeze(u32 word, u32 count) const {
     const u32 evens = word >> masks_.shift & in_each_half();
     const u32 odds = word >> (masks_.shift + 8) & in_each_half();
@@ -40,12 +42,12 @@ class Quads {
     return kLowFirst ? quad : quad >> (4 - count) * width();
   }
 
-  // Undoes `squeeze`, with zeros for the other bytes.
+  // The inverse of `squeeze`. The bytes after the first `count` are zeros.
   WARPBITS_DEVICE u32 spread(u32 quad, u32 count) const {
     if (!kLowFirst) quad <<= (4 - count) * width();
     const u32 pairs = place(detail::zero_extend(quad, 2 * width()), quad >> 2 * width(), 16);
     const u32 fields = place(pairs & in_each_half(), pairs >> width() & in_each_half(), 8);
-    // A sign bit times this is the bits above it in its byte.
+    // Multiplying a field's sign bit by this sets all the bits above it in its byte.
     const u32 extension = (512 >> width()) - 2;
     return detail::shift_and_add(fields, masks_.shift,
                                  (fields & in_each_byte(masks_.sign)) * extension);
@@ -57,12 +59,13 @@ class Quads {
   static WARPBITS_DEVICE u32 in_each_byte(u64 mask) { return static_cast<u32>(mask) * 0x01010101; }
   WARPBITS_DEVICE u32 in_each_half() const { return ((1u << width()) - 1) * 0x00010001; }
 
-  // Two fields of `bits` each as one, in the stream's order.
+  // Joins two fields of `bits` bits each into one, in the stream's bit order.
   static WARPBITS_DEVICE u32 join(u32 first, u32 second, u32 bits) {
     return detail::shift_and_add(kLowFirst ? second : first, bits, kLowFirst ? first : second);
   }
 
-  // The two parts of a joined field in the array's order, `distance` bits apart.
+  // Takes the low and the high part of a joined field, and returns them in the array's order,
+  // `distance` bits apart.
   static WARPBITS_DEVICE u32 place(u32 low, u32 high, u32 distance) {
     return kLowFirst ? (high << distance) + low : (low << distance) + high;
   }
@@ -70,7 +73,7 @@ class Quads {
   const Masks& masks_;
 };
 
-// Reports the thread's first byte in which `flaws(word)` has a bit.
+// Reports the first of the thread's bytes in which `flaws(word)` has a bit set.
 template <class Tile, int Bytes, class Flaws>
 WARPBITS_DEVICE void report_flawed_byte(const detail::Stream& stream, const Tile& tile,
                                         const detail::Packed<Bytes>& packed, Flaws flaws) {
@@ -85,7 +88,7 @@ WARPBITS_DEVICE void report_flawed_byte(const detail::Stream& stream, const Tile
   report_misfit(stream, tile, first);
 }
 
-// The items of the quad that starts at item `i`.
+// The number of items in the quad that starts at the thread's item `i`.
 template <class Tile>
 WARPBITS_DEVICE u32 quad_size(const Tile& tile, int i) {
   return tile.size() == Tile::kThreadItems ? 4 : detail::smaller(tile.size() - i, 4);

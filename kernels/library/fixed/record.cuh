@@ -1,14 +1,17 @@
-// A record's fields, and the arrays that hold them. The host names each field's class and place in
-// the template arguments; its parameters, and the arrays' addresses, are kernel arguments.
+// The classes that hold one thread's records, and move them between their arrays and the stream.
+//
+// The host generates template arguments that give each field's class and its place in its array.
+// The fields' parameters and the arrays' addresses are kernel arguments, so they can change without
+// a new kernel.
 #pragma once
 
 #include <library/job.cuh>
 
 namespace warpbits::library {
 
-// `src/gpu/abi.rs` mirrors these two.
+// The kernel's arguments for one field. `src/gpu/abi.rs` mirrors this struct and RecordJob.
 struct Slot {
-  // The array whose rows start with this field, if one does.
+  // The address of the field's array, if this is the first field in that array's rows.
   void* array;
   u64 parameters[12];
 };
@@ -21,12 +24,13 @@ struct RecordJob {
   Slot slots[FieldCount];
 };
 
-// One thread's elements of field `Index`, which lies `ByteOffset` into its array's rows.
+// One thread's values of field number `Index`, which lies `ByteOffset` bytes into each row of its
+// array.
 template <int Index, int ByteOffset, class Field, int Items>
 class Column {
   using Element = typename Field::Element;
 
-  // What a class of fields takes from a job.
+  // Stands in for a Job in the constructor of the field class, which needs only the parameters.
   struct View {
     const typename Field::Parameters& parameters;
   };
@@ -69,7 +73,8 @@ class Column {
   Element items_[Items] = {};
 };
 
-// A row, in units as large as its smallest element, to which its array is aligned.
+// One row of an array. It is accessed in units the size of its smallest element, because that is
+// all the alignment that the array is sure to have.
 template <int Bytes, int UnitBytes>
 struct Row {
   using Unit = detail::Unsigned<UnitBytes>;
@@ -88,7 +93,7 @@ struct Row {
   }
 };
 
-// One thread's rows of the array that holds the fields from `First` on.
+// One thread's rows of one array. `First` is the number of the first field in a row.
 template <int First, int UnitBytes, int Items, class... Columns>
 class Rows : Columns... {
  public:
@@ -108,7 +113,8 @@ class Rows : Columns... {
     (Columns::take_from(output, tile, rows_), ...);
   }
 
-  // All threads call it. `shared` has room for the array's ArrayStorage.
+  // Converts the fields that were read, and stores the rows. Every thread of the block calls it.
+  // `shared` must have room for the array's ArrayStorage.
   template <class Job, class Tile>
   WARPBITS_DEVICE void store(const Job& job, const Tile& tile, void* shared) {
     (Columns::give_to(job.stream, tile, rows_), ...);
@@ -131,7 +137,7 @@ class Rows : Columns... {
   Element rows_[Items];
 };
 
-// All of a thread's arrays.
+// One thread's rows of all the arrays.
 template <class... Arrays>
 struct Record : Arrays... {
   template <class Job, class Tile>

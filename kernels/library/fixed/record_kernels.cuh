@@ -1,4 +1,4 @@
-// The library's kernels for records. Each of `Arrays` is a `Rows`.
+// The kernels that pack and unpack records. `Arrays` has a `Rows` class for each array.
 #pragma once
 
 #include <library/fixed/record.cuh>
@@ -21,7 +21,7 @@ struct PackRecords {
     const auto tile = Segmented ? next_tile<Threads, Items>(job.stream, job.item_count)
                                 : block_tile<Threads, Items>(job.item_count);
     Record<Arrays...> record(job, tile);
-    // Every array is asked for before any is waited for.
+    // Start the loads of all the arrays before using any, so that they overlap.
     (static_cast<Arrays&>(record).load(job, tile), ...);
     (static_cast<Arrays&>(record).encode(job.stream, tile), ...);
     const auto emit = [&](auto& bits, int i) { (static_cast<Arrays&>(record).put(bits, i), ...); };
@@ -39,7 +39,8 @@ struct UnpackRecords {
   using Arguments = RecordJob<Input, (Arrays::kFields + ...)>;
   union Storage {
     typename Reader::Storage reader;
-    // The arrays leave through this one after another, so it has room for any.
+    // The arrays are stored through this memory one after another, so it must be large enough for
+    // any of them.
     detail::Vector arrays[(sizeof(ArrayStorage<typename Arrays::Element, Threads, Items>) + ...) /
                               sizeof(detail::Vector) +
                           1];

@@ -1,4 +1,5 @@
-// The library's unpacking kernel. `Fields` is one of the classes in `fields/`.
+// The kernel that unpacks fields whose widths are known in advance into an array. `Fields` is
+// GivenWidths or one of the classes in `fields/`.
 #pragma once
 
 #include <library/job.cuh>
