@@ -11,6 +11,7 @@ using warpbits::u32;
 using warpbits::u64;
 using Tile = warpbits::Tile<256, 8>;
 
+// Rounds a sample to a multiple of 1/64, and maps that signed level to an unsigned one by zigzag.
 __host__ __device__ u32 folded_level(float sample) {
   const int level = static_cast<int>(rintf(sample * 64));
   return level < 0 ? -2 * level - 1 : 2 * level;
@@ -32,7 +33,7 @@ __global__ void rice(const float* samples, u64 count, warpbits::Output output) {
   }
 }
 
-// Decodes one row, a bit at a time, and says whether it matches.
+// Decodes one row on the host, a bit at a time, and returns whether it matches the original.
 bool row_matches(const std::vector<unsigned char>& bytes, u64 begin, u64 end, const float* row,
                  u64 len) {
   const auto next_bit = [&] {

@@ -1,4 +1,6 @@
-// Levels, then differences that start afresh at every 64th item, then a Rice code.
+// Delta coding of floats. Each sample is quantised to a level, and the differences between levels
+// are written in a Rice code. The differences restart at every run of 64 items, so that one thread
+// can decode each run on its own.
 #include <warpbits/warpbits.cuh>
 
 using warpbits::Quantizer;

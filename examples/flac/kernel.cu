@@ -1,5 +1,6 @@
-// FLAC subframes of 16-bit samples. A tile is a frame: its block picks the best fixed predictor and
-// a Rice parameter for each partition, and writes the residuals as one padded segment.
+// Encodes 16-bit samples as FLAC subframes. Each tile becomes the subframe of one FLAC frame. Its
+// block picks the best of FLAC's fixed predictors and a Rice parameter for each partition, and
+// writes the residuals as one padded segment.
 #include <warpbits/warpbits.cuh>
 
 using warpbits::u32;
@@ -7,8 +8,8 @@ using warpbits::u32;
 constexpr int kThreads = 512, kItems = 8, kFrame = kThreads * kItems;
 constexpr int kMaxOrder = 4, kPartitionOrder = 3, kPartitions = 1 << kPartitionOrder;
 
-// The residuals of one order are the differences of those of the last. `history[kMaxOrder + i]` is
-// that of the thread's sample `i`.
+// Turns the residuals of one predictor order into those of the next, by taking differences.
+// `history[kMaxOrder + i]` is the residual of the thread's sample `i`.
 __device__ void raise_order(int (&history)[kMaxOrder + kItems]) {
   for (int i = kMaxOrder + kItems - 1; i > 0; --i) history[i] -= history[i - 1];
 }
@@ -21,7 +22,7 @@ extern "C" __global__ void __launch_bounds__(kThreads)
 
   const auto tile = warpbits::next_tile<kThreads, kItems>(output, count);
   const int size = tile.tile_size(), first = threadIdx.x * kItems;
-  // Partitions must be equal, so a short last frame has only one.
+  // FLAC's partitions must have equal sizes, so a short last tile has only one.
   const int partition_order = size == kFrame ? kPartitionOrder : 0;
   const int partition_size = size >> partition_order;
   const int partition = first / (kFrame >> partition_order);

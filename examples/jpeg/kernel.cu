@@ -1,10 +1,10 @@
-// The scan of a greyscale baseline JPEG, from pixels to Huffman codes. An item is a block of 8 by 8
-// pixels, and a warp's 32 blocks are a restart segment.
+// Encodes the scan of a greyscale baseline JPEG, from pixels to Huffman codes. An item is a block
+// of 8 by 8 pixels, and the 32 items of a warp make one restart interval, which is one segment.
 #include <warpbits/warpbits.cuh>
 
 constexpr int kThreads = 128;
 
-// `tables.rs` mirrors it.
+// `tables.rs` mirrors this struct.
 struct Tables {
   float basis[8][8];
   warpbits::u8 steps[64];
@@ -13,8 +13,9 @@ struct Tables {
   warpbits::Codeword ac[256];
 };
 
-// Transforms each row, and transposes. The compiler would fuse `sum + a * b` into one rounding,
-// which the CPU does not; these functions it leaves alone, even under --use_fast_math.
+// Applies the DCT to each row, and transposes the result. To match the CPU, `sum + a * b` must be
+// rounded twice. The compiler would fuse the plain expression into one rounding, but it never fuses
+// these intrinsics, even under --use_fast_math.
 __device__ void transform(const float (&basis)[8][8], const float (&from)[8][8],
                           float (&to)[8][8]) {
 #pragma unroll
@@ -28,7 +29,8 @@ __device__ void transform(const float (&basis)[8][8], const float (&from)[8][8],
   }
 }
 
-// The codeword for a run of zeros and a level's size, and then the level.
+// Writes one coefficient: the codeword for the number of zeros before it and for its size in bits,
+// and then the level itself.
 template <class Bits>
 __device__ void put_level(Bits& bits, const warpbits::Codeword* code, int run, int level) {
   const int size = 32 - __clz(abs(level));
@@ -40,7 +42,8 @@ extern "C" __global__ void scan(const warpbits::u8* pixels, int width, int heigh
                                 const Tables* tables, warpbits::Output output) {
   using Writer = warpbits::SegmentWriter<warpbits::Msb, kThreads, kThreads * 32>;
   __shared__ Writer::Storage storage;
-  // In the order of the scan. Registers could not be indexed by a table.
+  // Each thread's quantised coefficients, in zigzag order. They are in shared memory because a
+  // table gives that order, and registers cannot be indexed at run time.
   __shared__ short levels[64][kThreads];
 
   const int columns = (width + 7) / 8, rows = (height + 7) / 8;

@@ -1,3 +1,4 @@
+// The smallest complete kernel: it computes floats, and writes 9 bits of each to a stream.
 #include <warpbits/warpbits.cuh>
 
 // Packs the sign and exponent of each `b - a`. The differences never pass through memory.

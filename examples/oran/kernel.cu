@@ -1,5 +1,6 @@
-// O-RAN block floating point. A resource block is 12 complex samples. It becomes 4 zero bits, a
-// 4-bit exponent and 24 signed 9-bit mantissas: a sample is `mantissa * 2^exponent / 2^23`.
+// Encodes and decodes O-RAN's block floating point. A resource block is 12 complex samples. It
+// becomes 4 zero bits, a 4-bit exponent and 24 signed 9-bit mantissas, and a sample's value is
+// `mantissa * 2^exponent / 2^23`.
 #include <warpbits/warpbits.cuh>
 
 struct ResourceBlock {
@@ -10,7 +11,8 @@ constexpr int kThreads = 128;
 constexpr int kBlockBits = 8 + 24 * 9;
 using Arrays = warpbits::ArrayStorage<ResourceBlock, kThreads, 1>;
 
-// Samples lie in [-1, 1). One that does not fails the launch, and its block is named.
+// Samples must lie in [-1, 1). One that does not fails the launch, and the fault names its resource
+// block.
 extern "C" __global__ void encode(const ResourceBlock* blocks, warpbits::u64 count,
                                   warpbits::Output output) {
   using Writer = warpbits::BlockWriter<warpbits::Msb, kThreads, kThreads * kBlockBits / 8>;

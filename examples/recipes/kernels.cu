@@ -1,3 +1,5 @@
+// The kernels that `docs/recipes.md` quotes. They work on packed fields in ordinary arrays, with no
+// reader or writer.
 #include <warpbits/warpbits.cuh>
 
 using warpbits::Overflow;
@@ -14,7 +16,8 @@ extern "C" __global__ void rotate(unsigned* words, unsigned count, float cosine,
       field.encode(x * cosine - y * sine).value | field.encode(x * sine + y * cosine).value << 16;
 }
 
-// Reads points that are held as `bits32,bits32,bits32,u32`. The id is never a float.
+// Copies the id of each point that lies above `height`, and gives 0 for the others. The points are
+// held as `bits32,bits32,bits32,u32`. The id is never treated as a float, which could change it.
 extern "C" __global__ void ids_above(const uint4* points, unsigned count, float height,
                                      unsigned* ids) {
   const unsigned item = blockIdx.x * blockDim.x + threadIdx.x;
@@ -23,7 +26,8 @@ extern "C" __global__ void ids_above(const uint4* points, unsigned count, float 
   ids[item] = warpbits::bit_cast<float>(point.z) > height ? point.w : 0;
 }
 
-// The difference of two floats, and that of their bit patterns.
+// Computes two residuals: the difference of two floats, which is rounded, and the difference of
+// their bit patterns, which loses nothing.
 extern "C" __global__ void residuals(const float* a, const float* b, unsigned count, float* lossy,
                                      unsigned* exact) {
   const unsigned item = blockIdx.x * blockDim.x + threadIdx.x;
