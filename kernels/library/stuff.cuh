@@ -36,25 +36,26 @@ struct Stuff {
 
   static WARPBITS_DEVICE void run(const Arguments& job, Storage& storage) {
     const u64 bit_len = job.written->end_bit;
-    if (detail::settled_fault(*job.written) || bit_len > job.capacity_bits) {
+    if (detail::final_fault(*job.written) || bit_len > job.capacity_bits) {
       return detail::report(job.output, Fault::kInputFailed);
     }
     check_offsets(job, bit_len);
-    while (const auto tile = next_tile<Threads, 1>(job.output, bit_len / kRunBits + 1)) {
+    while (const auto tile = next_tile<Threads, 1>(job.output, bit_len / kItemBits + 1)) {
       start_load(job.words, (bit_len + 31) / 32, tile.tile_first() * Words, storage);
-      const u64 start_bit = tile.first() * kRunBits;
+      const u64 start_bit = tile.first() * kItemBits;
       const Markers markers(job, start_bit);
       // The writer's first barrier makes the words that each thread copied visible to the others.
       detail::finish_copies();
       Writer(storage.writer, job.output).write(tile, [&](auto& bits, int) {
-        const u32 bit_count = static_cast<u32>(detail::smaller<u64>(bit_len - start_bit, kRunBits));
+        const u32 bit_count =
+            static_cast<u32>(detail::smaller<u64>(bit_len - start_bit, kItemBits));
         put_run(bits, storage.words + detail::thread_index() * Words, bit_count, markers);
       });
     }
   }
 
  private:
-  static constexpr u32 kRunBits = 32 * Words;
+  static constexpr u32 kItemBits = 32 * Words;
 
   // Steps through the restart markers from the start of one thread's item on. There is a marker at
   // every segment offset except the first and the last. Invalid offsets give wrong bytes, but
@@ -74,7 +75,7 @@ struct Stuff {
       locate();
     }
 
-    // The bit offset of the next marker within the item, or kRunBits if the item has no more.
+    // The bit offset of the next marker within the item, or kItemBits if the item has no more.
     WARPBITS_DEVICE u32 bit() const { return bit_; }
 
     WARPBITS_DEVICE u32 take() {
@@ -85,8 +86,9 @@ struct Stuff {
 
    private:
     WARPBITS_DEVICE void locate() {
-      const u64 bit = index_ + 1 < job_.offset_count ? job_.offsets[index_] - start_bit_ : kRunBits;
-      bit_ = static_cast<u32>(detail::smaller<u64>(bit, kRunBits));
+      const u64 bit =
+          index_ + 1 < job_.offset_count ? job_.offsets[index_] - start_bit_ : kItemBits;
+      bit_ = static_cast<u32>(detail::smaller<u64>(bit, kItemBits));
     }
 
     const Arguments& job_;

@@ -104,7 +104,7 @@ class FrameWriter {
     const u32 lanes_len = lane < kWarps ? storage_.byte_lens[lane] : 0;
     const u32 before = warp_sum(lane < warp ? lanes_len : 0);
     const Span span{8 * before, 8 * (before + byte_len), 8 * warp_sum(lanes_len)};
-    const Chain chain(output_, tile, PlainOffsets(), span.total);
+    const ChainedScan chain(output_, tile, PlainOffsets(), span.total);
 
     // Building the frames before the look-back gives earlier tiles time to publish their lengths.
     const Queue queue(storage_.queues[warp]);

@@ -77,7 +77,7 @@ class Scratch {
     if (*this)
       note(cudaMemcpyAsync(&status, state_, sizeof status, cudaMemcpyDeviceToHost, stream_));
     note(cudaStreamSynchronize(stream_));
-    const u64 stored = detail::settled_fault(status);
+    const u64 stored = detail::final_fault(status);
     const u64 key = stored ? ~stored : 0;
     return {error_, static_cast<Fault>(key & 0xff), key >> 8 & detail::kMaxFaultIndex,
             status.end_bit};

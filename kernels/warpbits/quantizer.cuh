@@ -17,26 +17,26 @@ class Quantizer {
   static WARPBITS_HOST_DEVICE constexpr Quantizer quantized(u32 width, double min, double max) {
     Quantizer levels(width, false, 1, min);
     levels.span_ = sum(max, -min);
-    return levels.settled();
+    return levels.with_derived_members();
   }
 
   // The layout `fixN:STEP@ORIGIN`: signed multiples of a step. With the defaults it is `iN`.
   static WARPBITS_HOST_DEVICE constexpr Quantizer fixed(u32 width, double step = 1,
                                                         double origin = 0) {
-    return Quantizer(width, true, step, origin).settled();
+    return Quantizer(width, true, step, origin).with_derived_members();
   }
 
   // The layout `ufixN:STEP@ORIGIN`: unsigned multiples of a step. With the defaults it is `uN`.
   static WARPBITS_HOST_DEVICE constexpr Quantizer unsigned_fixed(u32 width, double step = 1,
                                                                  double origin = 0) {
-    return Quantizer(width, false, step, origin).settled();
+    return Quantizer(width, false, step, origin).with_derived_members();
   }
 
   // Returns a copy that reserves one code for NaN, like a layout with `+nan`.
   WARPBITS_HOST_DEVICE constexpr Quantizer with_nan() const {
     Quantizer changed = *this;
     changed.grid_.has_nan = true;
-    return changed.settled();
+    return changed.with_derived_members();
   }
 
   // Returns a copy with another rounding. The default is `Rounding::kEven`.
@@ -60,7 +60,7 @@ class Quantizer {
   template <class Float>
   WARPBITS_HOST_DEVICE Converted<u64> encode(Float value) const {
     const double wide = detail::widen(value);
-    if (grid_.is_quick() && !(grid_.minds_underflow() && grid_.may_underflow(value))) {
+    if (grid_.can_use_reciprocal() && !(grid_.underflow_matters() && grid_.may_underflow(value))) {
       const double whole = grid_.round(grid_.quotient(wide));
       if (detail::is_between(whole, grid_.lowest, grid_.highest)) {
         return {grid_.nearest_code<u64>(whole) & grid_.mask(), true};
@@ -124,7 +124,7 @@ class Quantizer {
 
   // Returns a copy in which the rest of the grid is worked out from the width, the step or the
   // span, and whether NaN has a code.
-  WARPBITS_HOST_DEVICE constexpr Quantizer settled() const {
+  WARPBITS_HOST_DEVICE constexpr Quantizer with_derived_members() const {
     Quantizer done = *this;
     detail::Grid& grid = done.grid_;
     const u64 mask = grid.mask();

@@ -44,16 +44,16 @@ class SegmentWriter {
     const auto item_bits = [&](int i) { return items.count(i); };
     const detail::PaddedOffsets offsets = marks.offsets();
     const auto lengths = marks.lengths();
-    const detail::Measured mine = lengths.measure(item_bits);
+    const detail::ThreadLength mine = lengths.measure(item_bits);
     const detail::Scanned scanned = storage_.tile.scan(mine.move, offsets);
 
     // The amount of padding depends on where the tile starts in the stream. So, unlike in
     // BlockWriter, the look-back must finish before the fields are gathered.
-    const u64 start = detail::Chain(output_, tile, offsets, scanned.total)
+    const u64 start = detail::ChainedScan(output_, tile, offsets, scanned.total)
                           .locate(output_, tile, Fault::kOutputTooSmall, storage_.tile.tile_start);
     const detail::Span span = detail::padded_span(offsets, start, scanned, mine.move);
     const auto bits_of = [&](u32 which) -> u64 {
-      if (mine.head_bits == detail::Measured::kUnknown) return lengths.sum(item_bits, which);
+      if (mine.head_bits == detail::ThreadLength::kUnknown) return lengths.sum(item_bits, which);
       return which ? mine.head_bits : 0;
     };
     if (start != detail::kNowhere) marks.write_offsets(bits_of, start + span.begin);

@@ -82,7 +82,7 @@ class ThreadReader {
 
   template <class T = u32>
   WARPBITS_DEVICE T get_exp_golomb(u32 order) {
-    return get_raised<T>(
+    return get_exp_golomb_number<T>(
         order, [](T number) { return number; },
         [&](T number, bool overflowed) {
           require(!overflowed);
@@ -94,12 +94,13 @@ class ThreadReader {
   WARPBITS_DEVICE T get_signed_exp_golomb(u32 order) {
     using Word = detail::Register<T>;
     const auto unfold = [](Word number) { return 0 - static_cast<Word>(unzigzag(number)); };
-    return static_cast<T>(get_raised<Word>(order, unfold, [&](Word number, bool overflowed) {
-      // The most negative value is coded as 2^N, one more than an N-bit Word can hold. The largest
-      // Word would stand for a positive value that T cannot hold.
-      require(overflowed ? number == 0 : number != ~Word{0});
-      return unfold(number - overflowed);
-    }));
+    return static_cast<T>(
+        get_exp_golomb_number<Word>(order, unfold, [&](Word number, bool overflowed) {
+          // The most negative value is coded as 2^N, one more than an N-bit Word can hold. The
+          // largest Word would stand for a positive value that T cannot hold.
+          require(overflowed ? number == 0 : number != ~Word{0});
+          return unfold(number - overflowed);
+        }));
   }
 
   // Skips any number of bits.
@@ -150,7 +151,7 @@ class ThreadReader {
   // Otherwise it returns `from_long(number, overflowed)`, where `overflowed` says that the number
   // was too large for Word and has wrapped.
   template <class Word, class FromShort, class FromLong>
-  WARPBITS_DEVICE Word get_raised(u32 order, FromShort from_short, FromLong from_long) {
+  WARPBITS_DEVICE Word get_exp_golomb_number(u32 order, FromShort from_short, FromLong from_long) {
     constexpr u32 kBits = 8 * sizeof(Word);
     order = checked_order<Word>(order);
     const Word lowest = Word{1} << order;

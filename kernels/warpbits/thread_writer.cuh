@@ -100,7 +100,7 @@ class ThreadWriter {
   // Writes a non-negative integer in an Exp-Golomb code, like the layout `/egK`.
   template <class T>
   WARPBITS_DEVICE void put_exp_golomb(T value, u32 order) {
-    put_raised(unsigned_number(value), false, order);
+    put_exp_golomb_number(unsigned_number(value), false, order);
   }
 
   // Writes a signed integer in H.264's signed Exp-Golomb code, like the layout `/seK`.
@@ -108,7 +108,7 @@ class ThreadWriter {
   WARPBITS_DEVICE void put_signed_exp_golomb(T value, u32 order) {
     static_assert(detail::kIsInteger<T> && detail::kIsSigned<T>, "this takes a signed integer");
     const detail::Register<T> twice = static_cast<detail::Register<T>>(value) << 1;
-    put_raised(value > 0 ? twice - 1 : 0 - twice, value < 0 && twice == 0, order);
+    put_exp_golomb_number(value > 0 ? twice - 1 : 0 - twice, value < 0 && twice == 0, order);
   }
 
   // Writes a codeword of a prefix code. A codeword of length 0 is a fault.
@@ -143,7 +143,7 @@ class ThreadWriter {
   // Writes the Exp-Golomb code of `number`. If `overflowed` is set, the number to write is 2^N,
   // which has wrapped to zero in an N-bit Word.
   template <class Word>
-  WARPBITS_DEVICE void put_raised(Word number, bool overflowed, u32 order) {
+  WARPBITS_DEVICE void put_exp_golomb_number(Word number, bool overflowed, u32 order) {
     order = checked_order(number, order);
     const Word raised = number + (Word{1} << order);
     const u32 width =
@@ -163,7 +163,7 @@ class ThreadWriter {
       u32 field = kLowFirst ? detail::funnel_left(0, 2 * low + 1, zeros)
                             : detail::zero_extend(low, width) | detail::funnel_left(0, 1, width);
       if (!detail::likely(bit_count <= 32)) {
-        sink_.skip_run(zeros);
+        sink_.skip_short(zeros);
         sink_.append(1, 1);
         if constexpr (sizeof(Word) == 8) return put_wide(suffix, width);
         field = low;

@@ -20,19 +20,19 @@ class Classifier {
  public:
   WARPBITS_DEVICE void include(Code residual) {
     bits_ |= residual;
-    edges_ |= sign_edges(residual);
+    transitions_ |= bit_transitions(residual);
   }
 
-  WARPBITS_DEVICE u32 width() const { return bits_ == 1 ? 1 : bit_length(edges_); }
+  WARPBITS_DEVICE u32 width() const { return bits_ == 1 ? 1 : bit_length(transitions_); }
 
   WARPBITS_DEVICE u32 block_class() const {
-    const u32 length = bit_length(edges_);
+    const u32 length = bit_length(transitions_);
     return length + (length > 1 && bits_ != 1);
   }
 
  private:
   Code bits_ = 0;
-  Code edges_ = 0;
+  Code transitions_ = 0;
 };
 
 // The classes of one lane's four blocks, and the functions that write and read the table and the

@@ -16,13 +16,13 @@ struct SourceFrame {
   const Pattern* values;
 
   // Returns the first marked value of this lane, which must have one.
-  WARPBITS_DEVICE Code own_first(u32 marks) const {
+  WARPBITS_DEVICE Code first_marked_in_lane(u32 marks) const {
     return values[lane_index() * kGroupValues + lowest_set(marks)];
   }
 
   // Returns the first marked value of the whole frame, which must have one.
   WARPBITS_DEVICE Code first_marked(u32 marks) const {
-    return shuffle<Code>(marks ? own_first(marks) : 0, lowest_set(ballot(marks)));
+    return shuffle<Code>(marks ? first_marked_in_lane(marks) : 0, lowest_set(ballot(marks)));
   }
 
   // Returns the subset of `marks` whose values equal `wanted`.
@@ -30,7 +30,7 @@ struct SourceFrame {
     u32 equal = 0;
 #pragma unroll 1
     for (u32 rest = marks; rest; rest &= rest - 1) {
-      if (own_first(rest) == wanted) equal |= rest & -rest;
+      if (first_marked_in_lane(rest) == wanted) equal |= rest & -rest;
     }
     return equal;
   }
@@ -38,7 +38,7 @@ struct SourceFrame {
   // Whether every marked value of the frame equals `wanted`.
   WARPBITS_DEVICE bool are_all(Code wanted, u32 marks) const {
     // If they differ, testing one value in each lane nearly always shows it.
-    if (ballot(marks && own_first(marks) != wanted)) return false;
+    if (ballot(marks && first_marked_in_lane(marks) != wanted)) return false;
     return !ballot(equal_to(wanted, marks) != marks);
   }
 };
@@ -99,7 +99,7 @@ struct ExactValues {
     mask.put(frame, bit_offset);
     bit_offset += 8 * mask.byte_len() + narrow_scan(count_ones(literals)) * kElementBits;
     for (u32 rest = literals; rest; rest &= rest - 1, bit_offset += kElementBits) {
-      frame.put_low(bit_offset, source.own_first(rest), kElementBits);
+      frame.put_low(bit_offset, source.first_marked_in_lane(rest), kElementBits);
     }
   }
 

@@ -16,7 +16,7 @@ WARPBITS_DEVICE u32 lowest_set(Code bits) {
 // of its shortest two's complement form. So the `bit_length` of the result is the width that the
 // number needs, which is 0 for 0.
 template <class Code>
-WARPBITS_DEVICE Code sign_edges(Code number) {
+WARPBITS_DEVICE Code bit_transitions(Code number) {
   return number ^ (number + number);
 }
 

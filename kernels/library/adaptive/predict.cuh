@@ -44,7 +44,7 @@ struct Prediction {
 
   // The fewest bytes that can hold either of the seed and the slope, in two's complement.
   WARPBITS_DEVICE u32 seed_bytes() const {
-    return (bit_length(sign_edges(seed) | sign_edges(slope)) + 7) / 8;
+    return (bit_length(bit_transitions(seed) | bit_transitions(slope)) + 7) / 8;
   }
 
   WARPBITS_DEVICE void subtract(Group<Code>& codes) const {

@@ -29,7 +29,7 @@ struct PackBytes {
     const auto tile = next_tile<Threads, Items>(job.stream, job.item_count);
     u8 values[Items];
     tile.load(static_cast<const u8*>(job.values), values);
-    const Held<u8, Items> held(values);
+    const PackedNumbers<u8, Items> held(values);
     detail::finish_copies();
 
     // Each even item also writes the odd item after it.

@@ -15,7 +15,7 @@ enum class Fold { kNone, kZigzag, kSigned };
 
 // Imitates a ThreadWriter to capture the one field that a field class writes, and folds it.
 template <Fold How, class Word>
-struct Folded {
+struct FoldingWriter {
   Word number;
   bool fits = true;
 
@@ -36,7 +36,7 @@ WARPBITS_DEVICE void to_numbers(const Fields& fields, const Output& output, cons
                                 Element (&values)[Items]) {
   if constexpr (kConvertsInPlace<Fields>) fields.encode(output, tile, values);
   using Word = detail::Register<Element>;
-  if (detail::likely(fields.are_own_numbers(values))) {
+  if (detail::likely(fields.can_skip_put(values))) {
     if constexpr (How == Fold::kZigzag) {
       for_each<Items>([&](int i) {
         values[i] = static_cast<Element>(
@@ -46,7 +46,7 @@ WARPBITS_DEVICE void to_numbers(const Fields& fields, const Output& output, cons
     return;
   }
   convert_all(output, tile, values, [&](Element value) {
-    Folded<How, Word> folded;
+    FoldingWriter<How, Word> folded;
     fields.put(folded, value, 0);
     return Converted<Element>{static_cast<Element>(folded.fits ? folded.number : 0), folded.fits};
   });
@@ -54,7 +54,7 @@ WARPBITS_DEVICE void to_numbers(const Fields& fields, const Output& output, cons
 
 // Imitates a ThreadReader to hand one decoded number to a field class, unfolded.
 template <Fold How, class Word>
-struct Unfolded {
+struct UnfoldingReader {
   Word number;
   bool fits = true;
 
@@ -81,12 +81,12 @@ template <Fold How, class Fields, class Tile, class Word, class Element, int Ite
 WARPBITS_DEVICE void to_values(const Fields& fields, const Input& input, const Tile& tile,
                                Word (&numbers)[Items], Element (&values)[Items]) {
   Word sizes = 0;
-  for_each<Items>([&](int i) { sizes |= Unfolded<How, Word>{numbers[i]}.size(); });
-  if (detail::likely(fields.keeps_values() && detail::low_bits(sizes, fields.width(0)) == sizes)) {
-    for_each<Items>([&](int i) { numbers[i] = Unfolded<How, Word>{numbers[i]}.value(); });
+  for_each<Items>([&](int i) { sizes |= UnfoldingReader<How, Word>{numbers[i]}.size(); });
+  if (detail::likely(fields.can_skip_get() && detail::low_bits(sizes, fields.width(0)) == sizes)) {
+    for_each<Items>([&](int i) { numbers[i] = UnfoldingReader<How, Word>{numbers[i]}.value(); });
   } else {
     convert_all(input, tile, numbers, [&](Word number) {
-      Unfolded<How, Word> unfolded{number};
+      UnfoldingReader<How, Word> unfolded{number};
       const Word pattern = fields.get(unfolded, 0);
       return Converted<Word>{pattern, unfolded.fits};
     });
@@ -98,9 +98,9 @@ WARPBITS_DEVICE void to_values(const Fields& fields, const Input& input, const T
 // Holds a thread's numbers packed into as few registers as its elements took. Extracting a number
 // again for each use is cheaper than keeping it in a register of its own.
 template <class Element, int Items>
-class Held {
+class PackedNumbers {
  public:
-  WARPBITS_DEVICE explicit Held(const Element (&values)[Items])
+  WARPBITS_DEVICE explicit PackedNumbers(const Element (&values)[Items])
       : packed_(bit_cast<Packed>(values)) {}
 
   WARPBITS_DEVICE Element operator[](int i) const {

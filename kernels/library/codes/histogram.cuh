@@ -13,20 +13,20 @@ struct Histogram {
   using Element = typename Fields::Element;
   using Arguments = Job<Output, typename Fields::Parameters>;
   // Symbols below this are the common ones, so each block counts them in shared memory first.
-  static constexpr u32 kNearSymbols = 8192;
+  static constexpr u32 kSharedSymbols = 8192;
   // A block works through its items in steps, with this many for each thread in a step.
   static constexpr int kStepItems = sizeof(Element) == 8 ? 8 : 16;
 
   struct Storage {
-    u32 counts[kNearSymbols];
+    u32 counts[kSharedSymbols];
   };
 
   static WARPBITS_DEVICE void run(const Arguments& job, Storage& storage) {
     const detail::Stream& output = job.stream;
     u64* totals = reinterpret_cast<u64*>(output.words);
-    const u32 near_count =
-        static_cast<u32>(detail::smaller<u64>(output.capacity_bits / 64, kNearSymbols));
-    for (u32 symbol = detail::thread_index(); symbol < near_count; symbol += Threads)
+    const u32 shared_count =
+        static_cast<u32>(detail::smaller<u64>(output.capacity_bits / 64, kSharedSymbols));
+    for (u32 symbol = detail::thread_index(); symbol < shared_count; symbol += Threads)
       storage.counts[symbol] = 0;
     detail::sync_block();
 #pragma unroll 1
@@ -39,7 +39,7 @@ struct Histogram {
       to_numbers<How>(Fields(job, tile), job.stream, tile, values);
       tile.for_each([&](int i) {
         const u32 symbol = static_cast<u32>(values[i]);
-        if (symbol < kNearSymbols) {
+        if (symbol < kSharedSymbols) {
           detail::atomic_add(storage.counts + symbol, 1u);
         } else {
           detail::atomic_add(totals + symbol, 1ull);
@@ -47,7 +47,7 @@ struct Histogram {
       });
     }
     detail::sync_block();
-    for (u32 symbol = detail::thread_index(); symbol < near_count; symbol += Threads) {
+    for (u32 symbol = detail::thread_index(); symbol < shared_count; symbol += Threads) {
       if (const u64 count = storage.counts[symbol]) detail::atomic_add(totals + symbol, count);
     }
   }

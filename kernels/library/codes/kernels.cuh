@@ -33,7 +33,7 @@ struct PackCodes {
     tile.load(static_cast<const Element*>(job.values), values, storage.array);
     to_numbers<How>(Fields(job, tile), job.stream, tile, values);
     [[maybe_unused]] const bool ordinary = scheme.prepare(job.stream, tile, values);
-    const Held<Element, Items> held(values);
+    const PackedNumbers<Element, Items> held(values);
     detail::finish_copies();
 
     Writer writer(storage.writer, job.stream);

@@ -14,7 +14,7 @@ struct PairEmitter {
   static_assert(Items % kStep == 0);
 
   const Scheme& scheme;
-  const Held<Element, Items>& numbers;
+  const PackedNumbers<Element, Items>& numbers;
   int size;
   // Whether the thread has all its items, and their numbers are ordinary.
   bool quick;

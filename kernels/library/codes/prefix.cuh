@@ -17,7 +17,7 @@ WARPBITS_DEVICE void copy_table(u32 (&shared)[Words], const void* table, u32 wor
 }
 
 // The base of the schemes that have no fast path for pairs, and so need no preparation.
-struct OneByOne {
+struct UnpairedScheme {
   static constexpr bool kPairs = false;
 
   template <class Tile, class Numbers>
@@ -30,7 +30,7 @@ struct OneByOne {
 // memory. An entry has the length in its low 6 bits, and above them the codeword as a field in the
 // stream's bit order.
 template <int Threads>
-class ShortCodewords : public OneByOne {
+class ShortCodewords : public UnpairedScheme {
  public:
   struct Storage {
     alignas(detail::Vector) u32 entries[1024];
@@ -53,7 +53,7 @@ class ShortCodewords : public OneByOne {
 };
 
 // Writes any prefix code, from a table in global memory that has a Codeword for each symbol.
-class Codewords : public OneByOne {
+class Codewords : public UnpairedScheme {
   struct alignas(8) Entry : Codeword {};
 
  public:

@@ -46,8 +46,8 @@ WARPBITS_DEVICE void convert_all(const detail::Stream& stream, const Tile& tile,
 // Like `convert_all`, but not unrolled, for a `convert` that compiles to many instructions.
 // Registers cannot be indexed at run time, so the array is rotated to bring each item to the front.
 template <class Tile, class Pattern, int Items, class Convert>
-WARPBITS_DEVICE void convert_in_turn(const detail::Stream& stream, const Tile& tile,
-                                     Pattern (&items)[Items], Convert convert) {
+WARPBITS_DEVICE void convert_all_rolled(const detail::Stream& stream, const Tile& tile,
+                                        Pattern (&items)[Items], Convert convert) {
   u32 misfit = Items;
 #pragma unroll 1
   for (int turn = 0; turn < Items; ++turn) {
@@ -87,10 +87,10 @@ class InPlaceField {
   // See IntegerField for these two shortcuts. They never apply here, because a code is not
   // sign-extended and may have stray bits above its width.
   template <int Items>
-  WARPBITS_DEVICE bool are_own_numbers(const Pattern (&)[Items]) const {
+  WARPBITS_DEVICE bool can_skip_put(const Pattern (&)[Items]) const {
     return false;
   }
-  WARPBITS_DEVICE bool keeps_values() const { return false; }
+  WARPBITS_DEVICE bool can_skip_get() const { return false; }
 
   template <class Bits>
   WARPBITS_DEVICE Pattern get(Bits& bits, int i) const {

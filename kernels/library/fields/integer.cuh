@@ -46,7 +46,7 @@ class IntegerField {
   // A shortcut for writing variable-length codes. It is true if all the patterns fit, and each
   // already equals the number in its field, so that `put` can be skipped.
   template <int Items>
-  WARPBITS_DEVICE bool are_own_numbers(const Pattern (&patterns)[Items]) const {
+  WARPBITS_DEVICE bool can_skip_put(const Pattern (&patterns)[Items]) const {
     // With no range check, the field is `bitsN` or wraps. It then changes the pattern unless it is
     // as wide as the element.
     if (!masks_.misfit) return masks_.width == 8 * sizeof(Pattern);
@@ -58,7 +58,7 @@ class IntegerField {
 
   // A shortcut for reading variable-length codes. It is true if every number in the field's range
   // is already the element's pattern, so that `get` can be skipped.
-  WARPBITS_DEVICE bool keeps_values() const {
+  WARPBITS_DEVICE bool can_skip_get() const {
     return masks_.shift == 0 && masks_.unrepresentable == 0;
   }
 

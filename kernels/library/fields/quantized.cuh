@@ -35,7 +35,7 @@ class QuantizedField : public InPlaceField<typename Float::Pattern> {
   WARPBITS_DEVICE void encode(const Output& output, const Tile& tile,
                               Pattern (&items)[Items]) const {
     if (!detail::likely(are_plain(items))) {
-      return convert_in_turn(output, tile, items, [&](Pattern item) {
+      return convert_all_rolled(output, tile, items, [&](Pattern item) {
         return grid_.encode<Word>(detail::widen(Float::number(item)));
       });
     }
@@ -65,7 +65,7 @@ class QuantizedField : public InPlaceField<typename Float::Pattern> {
       for_each<Items>([&](int i) { found |= holds(Float::number(items[i])); });
       return found;
     };
-    bool odd = !grid_.is_quick();
+    bool odd = !grid_.can_use_reciprocal();
     if (grid_.overflow == Overflow::kSaturate) {
       if (!grid_.has_nan) odd |= any([](Carrier value) { return value != value; });
     } else if (grid_.has_nan) {
@@ -73,7 +73,7 @@ class QuantizedField : public InPlaceField<typename Float::Pattern> {
     } else {
       odd |= any([&](Carrier value) { return !(value >= least_) | !(value <= greatest_); });
     }
-    if (grid_.minds_underflow()) {
+    if (grid_.underflow_matters()) {
       odd |= any([&](Carrier value) { return grid_.may_underflow(value); });
     }
     return !odd;

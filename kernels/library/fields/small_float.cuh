@@ -71,7 +71,7 @@ class SmallFloatField : public InPlaceField<typename Float::Pattern> {
       all_plain &= format.is_plain(values[i]);
     });
     if (!detail::likely(all_plain)) {
-      replace_with_stand_ins(output, tile, values, format);
+      substitute_specials(output, tile, values, format);
     } else if (format.saturates()) {
       for_each<Items>([&](int i) { values[i] = format.clamped(values[i]); });
     }
@@ -81,19 +81,20 @@ class SmallFloatField : public InPlaceField<typename Float::Pattern> {
   // The path for a thread that has an infinity, a NaN or a value that overflows. Infinities and
   // NaNs are common in real data, so the usual ones skip the first step, which checks each value.
   template <class Tile, int Items, class Value>
-  static WARPBITS_DEVICE void replace_with_stand_ins(const Output& output, const Tile& tile,
-                                                     Value (&values)[Items],
-                                                     const detail::Narrowing<Value>& format) {
+  static WARPBITS_DEVICE void substitute_specials(const Output& output, const Tile& tile,
+                                                  Value (&values)[Items],
+                                                  const detail::Narrowing<Value>& format) {
     if (!detail::likely(format.are_ordinary(values))) {
       convert_all(output, tile, values, [&](Value value) {
         return Converted<Value>{format.quieted(value), format.fits(value)};
       });
     }
     if (format.saturates()) {
-      for_each<Items>(
-          [&](int i) { values[i] = format.stand_in(values[i], format.clamped(values[i])); });
+      for_each<Items>([&](int i) {
+        values[i] = format.substitute_special(values[i], format.clamped(values[i]));
+      });
     } else {
-      for_each<Items>([&](int i) { values[i] = format.stand_in(values[i], values[i]); });
+      for_each<Items>([&](int i) { values[i] = format.substitute_special(values[i], values[i]); });
     }
   }
 

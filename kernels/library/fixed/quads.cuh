@@ -73,16 +73,16 @@ class Quads {
   const Masks& masks_;
 };
 
-// Reports the first of the thread's bytes in which `flaws(word)` has a bit set.
-template <class Tile, int Bytes, class Flaws>
-WARPBITS_DEVICE void report_flawed_byte(const detail::Stream& stream, const Tile& tile,
-                                        const detail::Packed<Bytes>& packed, Flaws flaws) {
+// Reports the first of the thread's bytes in which `bad_bits(word)` has a bit set.
+template <class Tile, int Bytes, class BadBits>
+WARPBITS_DEVICE void report_bad_byte(const detail::Stream& stream, const Tile& tile,
+                                     const detail::Packed<Bytes>& packed, BadBits bad_bits) {
   u32 seen = 0;
-  for_each<Bytes / 4>([&](int word) { seen |= flaws(packed.words[word]); });
+  for_each<Bytes / 4>([&](int word) { seen |= bad_bits(packed.words[word]); });
   if (detail::likely(seen == 0)) return;
   u32 first = Bytes;
   for_each<Bytes / 4>([&](int word) {
-    const u32 byte = detail::Words<Lsb>::first_zeros(flaws(packed.words[word])) / 8;
+    const u32 byte = detail::Words<Lsb>::first_zeros(bad_bits(packed.words[word])) / 8;
     detail::lower_if(byte < 4, first, 4 * word + byte);
   });
   report_misfit(stream, tile, first);
@@ -110,7 +110,7 @@ struct PackQuads {
     u8 values[Items];
     tile.load(static_cast<const u8*>(job.values), values);
     const auto packed = bit_cast<detail::Packed<Items>>(values);
-    report_flawed_byte(job.stream, tile, packed, [&](u32 word) { return quads.misfits(word); });
+    report_bad_byte(job.stream, tile, packed, [&](u32 word) { return quads.misfits(word); });
 
     Writer(storage, job.stream).write_fixed(tile, quads.width(), [&](auto& bits, int i) {
       if (i % 4) return;
@@ -145,8 +145,8 @@ struct UnpackQuads {
     };
     if (!Reader(storage.reader, job.stream).read_fixed(tile, quads.width(), consume)) return;
 
-    report_flawed_byte(job.stream, tile, packed,
-                       [&](u32 word) { return quads.unrepresentable(word); });
+    report_bad_byte(job.stream, tile, packed,
+                    [&](u32 word) { return quads.unrepresentable(word); });
     u8 values[Items];
     memcpy(values, &packed, Items);
     tile.store(static_cast<u8*>(job.values), values, storage.array);

@@ -55,10 +55,10 @@ struct Begin {
     Status& status = *beginning.status;
     const bool resumes = beginning.start_bit == kNowhere;
     const Status* writer = beginning.writer;
-    u64 fault = resumes ? settled_fault(status) : 0;
+    u64 fault = resumes ? final_fault(status) : 0;
     if (!resumes) status.end_bit = beginning.start_bit;
-    if (!fault && writer && settled_fault(*writer)) {
-      fault = settled_fault(*writer);
+    if (!fault && writer && final_fault(*writer)) {
+      fault = final_fault(*writer);
       status.end_bit = writer->end_bit;
     }
     if (!fault && beginning.to_byte) status.end_bit = pad_to_byte(beginning, status.end_bit);

@@ -45,14 +45,14 @@ struct Grid {
 
   // Whether `quotient` can replace the division. The step and the origin must be of moderate size,
   // so that the remainder in `quotient` cannot underflow in a way that changes the code.
-  WARPBITS_HOST_DEVICE bool is_quick() const {
+  WARPBITS_HOST_DEVICE bool can_use_reciprocal() const {
     return step >= 0x1p-200 && step <= 0x1p200 && (origin == 0 || ::fabs(origin) >= 0x1p-200);
   }
 
   // Whether the code can depend on an underflow in the division. When rounding down, a tiny
   // negative quotient gives -1, or 0 if it has underflowed to zero, and `quotient` does not
   // reproduce that. If this is true, do not call `quotient` for a value that `may_underflow`.
-  WARPBITS_HOST_DEVICE bool minds_underflow() const {
+  WARPBITS_HOST_DEVICE bool underflow_matters() const {
     return rounding == Rounding::kFloor && step > 1;
   }
 

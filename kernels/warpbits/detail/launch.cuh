@@ -46,7 +46,7 @@ constexpr u64 kLeastStoredFault = 1ull << 63;
 
 // Returns the fault of a launch that has ended, as a complemented key, or zero if there is none.
 // This includes kUnfinished, which no thread can report.
-WARPBITS_HOST_DEVICE u64 settled_fault(const Status& status) {
+WARPBITS_HOST_DEVICE u64 final_fault(const Status& status) {
   if (status.fault >= kLeastStoredFault) return status.fault;
   const bool unfinished = status.first_tile_runs != status.last_tile_runs;
   return unfinished ? ~fault_key(Fault::kUnfinished, 0) : 0;

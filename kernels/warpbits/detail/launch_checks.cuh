@@ -34,7 +34,7 @@ WARPBITS_DEVICE void change_unfinished_count(Status& status, i32 change) {
 
 // Records that the first or the last tile has been processed. One thread of each calls this, and
 // they may do so in either order.
-WARPBITS_DEVICE void count_run(const Stream& stream, bool is_first, bool is_last) {
+WARPBITS_DEVICE void count_first_or_last_tile(const Stream& stream, bool is_first, bool is_last) {
   Status& status = *stream.status;
   if (is_first) atomic_add(&status.first_tile_runs, 1ull);
   if (is_last) atomic_add(&status.last_tile_runs, 1ull);

@@ -53,7 +53,7 @@ class Narrowing {
   WARPBITS_HOST_DEVICE constexpr bool saturates() const { return saturates_; }
 
   WARPBITS_HOST_DEVICE Converted<Word> encode(Float value) const {
-    return {round(stand_in(quieted(value), clamped(value))), fits(value)};
+    return {round(substitute_special(quieted(value), clamped(value))), fits(value)};
   }
 
   // Whether `value` is a number that fits. Such a value can go straight to `round`, or through
@@ -95,7 +95,7 @@ class Narrowing {
   // Lets `round` encode the special values too. If `value` is a NaN that has been `quieted`, or an
   // infinity that the format keeps, this returns a finite pattern that rounds to its code.
   // Otherwise it returns `number`.
-  WARPBITS_HOST_DEVICE Float stand_in(Float value, Float number) const {
+  WARPBITS_HOST_DEVICE Float substitute_special(Float value, Float number) const {
     const Word special = choose_bits(special_mask_, to_bits(value), first_special_);
     return is_past(last_number_, value) ? bit_cast<Float>(special) : number;
   }

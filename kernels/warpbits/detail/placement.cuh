@@ -78,7 +78,8 @@ struct Extent {
   WARPBITS_DEVICE void record(const Stream& stream, const Tile& tile, u64 relative_end,
                               Fault if_past_limit) const {
     if (start_bit == kNowhere) return;
-    if (tile.index() == 0 || tile.is_last()) count_run(stream, tile.index() == 0, tile.is_last());
+    if (tile.index() == 0 || tile.is_last())
+      count_first_or_last_tile(stream, tile.index() == 0, tile.is_last());
     if (!tile.is_last()) return;
     store_relaxed(&stream.status->end_bit, absolute(relative_end));
     if (absolute(relative_end) > bit_limit) report(stream, if_past_limit);
@@ -108,11 +109,11 @@ WARPBITS_DEVICE u64 locate_fixed(const Stream& stream, const Tile& tile, u32 ite
 // Finds where a tile starts by a look-back over all earlier tiles. `Offsets` is PlainOffsets or
 // PaddedOffsets: a scan operation whose function `offset` turns a result into a relative offset.
 template <class Offsets>
-class Chain {
+class ChainedScan {
  public:
   // Publishes the tile's own total. Every thread of the block constructs one.
   template <class Tile>
-  WARPBITS_DEVICE Chain(const Stream& stream, const Tile& tile, Offsets offsets, u64 total)
+  WARPBITS_DEVICE ChainedScan(const Stream& stream, const Tile& tile, Offsets offsets, u64 total)
       : look_back_(chained_cells(stream, tile, 1), tile.index()), offsets_(offsets), total_(total) {
     if (thread_index() == 0) look_back_.publish(LookBack::kPartial, total);
   }

@@ -32,11 +32,11 @@ WARPBITS_DEVICE void prefetch_in_bursts(const Stream& stream, u32 tile, u64 tile
   const u32 tile_bytes = static_cast<u32>(bit_count / 8);
   // How many tiles' input each prefetching tile fetches. It is a power of two, chosen so that this
   // comes to at most kMaxPrefetchBytes.
-  const u32 tiles_each = kMaxPrefetchBytes >> (32 - leading_zeros(tile_bytes - 1));
-  const u32 turn = tile & (tiles_each * kBurstTiles - 1);
+  const u32 tiles_per_fetch = kMaxPrefetchBytes >> (32 - leading_zeros(tile_bytes - 1));
+  const u32 turn = tile & (tiles_per_fetch * kBurstTiles - 1);
   if (turn >= kBurstTiles) return;
-  const u64 tiles_ahead = kBurstTiles + turn * (tiles_each - 1);
-  prefetch_bytes(stream, tile_start / 8 + tiles_ahead * tile_bytes, tiles_each * tile_bytes);
+  const u64 tiles_ahead = kBurstTiles + turn * (tiles_per_fetch - 1);
+  prefetch_bytes(stream, tile_start / 8 + tiles_ahead * tile_bytes, tiles_per_fetch * tile_bytes);
 }
 
 // Prefetches in bursts for tiles of varying lengths. Here the periods are ranges of the stream's

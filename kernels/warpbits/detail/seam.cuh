@@ -29,19 +29,19 @@ class Seam {
     const u32 last_bits = Words<Order>::join(edges.tail, 0, end_ % 32);
     const bool inside_one_word = begin_ / 32 == end_ / 32;
     const bool follows_tile = tile_ != 0 && begin_ % 32 != 0;
-    const bool hands_on = inside_one_word && !is_last_;
+    const bool forwards_word = inside_one_word && !is_last_;
 
     // Lane 0 handles the first word and lane 1 the last, so that their atomics overlap in time.
     const bool at_first = lane_index() == 0;
     bits_ = at_first ? first_bits : last_bits;
     if (at_first && tile_ == 0) bits_ |= kept_bits();
-    if (hands_on) {
+    if (forwards_word) {
       const u32 own = shuffle(bits_, 0);
       bits_ = own | (follows_tile ? word_start(own) : 0);
     }
     const bool has_word =
-        at_first ? !hands_on && (begin_ != end_ || begin_ % 32 != 0)
-                 : lane_index() == 1 && end_ % 32 != 0 && (hands_on || !inside_one_word);
+        at_first ? !forwards_word && (begin_ != end_ || begin_ % 32 != 0)
+                 : lane_index() == 1 && end_ % 32 != 0 && (forwards_word || !inside_one_word);
     const bool shared = at_first ? follows_tile : !is_last_;
     needed_ = at_first ? u64{LookBack::kComplete} : kRest;
     found_ = has_word ? needed_ : 0;

@@ -20,7 +20,7 @@ struct MarkStorage {
   u32 padding_bits[Threads];
   u32 phase;
   // Whether the tile may have more ends than the 32 that the first warp marks.
-  u32 has_more;
+  u32 has_more_ends;
   // The number of the tile's first segment, or of one shortly before it. The arrays hold the ends
   // of the 32 segments from that one on, and for fixed widths their padding.
   u64 first_segment;
@@ -46,7 +46,7 @@ class SegmentMarks {
                       Tile::count(tile.item_count()) * kWarpLanes);
     }
     sync_block();
-    if (storage.has_more) {
+    if (storage.has_more_ends) {
       u64 segment = storage.first_segment + kWarpLanes + thread_index();
       while (mark(segment, table_.start_of(segment), table_.end_of(segment))) segment += Threads;
       sync_block();
@@ -100,7 +100,7 @@ class SegmentMarks {
   // Stores the offsets for fixed widths. If the first warp marked all the tile's ends, it also
   // stores all their offsets, which is much faster than each thread finding its own.
   WARPBITS_DEVICE void write_fixed_offsets(u64 tile_start, u64 thread_start) const {
-    if (storage_.has_more || tile_.index() == 0) {
+    if (storage_.has_more_ends || tile_.index() == 0) {
       return write_offsets([&](u32 which) { return u64{item_bits_} * count_ones(which); },
                            thread_start);
     }
@@ -146,7 +146,7 @@ class SegmentMarks {
     if (lane == 0) storage_.phase = 0;
     sync_warp();
     const bool marked = mark(segment, start, end);
-    if (lane == kWarpLanes - 1) storage_.has_more = marked;
+    if (lane == kWarpLanes - 1) storage_.has_more_ends = marked;
     if (lane == 0) storage_.first_segment = segment;
     const u64 first = tile_.tile_first();
     if (first ? start <= first && first < end : lane == 0) {

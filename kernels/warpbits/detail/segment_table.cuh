@@ -41,7 +41,7 @@ struct SegmentTable {
     const u64 reach = u64{kWarpLanes / 2} << shift;
     const float share = static_cast<float>(item) / static_cast<float>(item_count);
     u64 low = larger(static_cast<u64>(share * static_cast<float>(count)), reach) - reach;
-    const int passed = count_passed(low, shift, item);
+    const int passed = count_ranges_before(low, shift, item);
     if ((passed == 0 && low != 0) || passed == kWarpLanes) {
       low = 0;
       shift = count_bits;
@@ -50,7 +50,7 @@ struct SegmentTable {
     }
     while (shift > kSlackShift) {
       shift = larger(shift - 5, 0);
-      low += u64(count_passed(low, shift, item)) << shift;
+      low += u64(count_ranges_before(low, shift, item)) << shift;
     }
     return low;
   }
@@ -72,7 +72,7 @@ struct SegmentTable {
  private:
   // Takes 32 ranges of `1 << shift` segments each, from segment `low` on, and counts those that end
   // at or before `item`.
-  WARPBITS_DEVICE int count_passed(u64 low, int shift, u64 item) const {
+  WARPBITS_DEVICE int count_ranges_before(u64 low, int shift, u64 item) const {
     const u64 last = low + (u64(lane_index() + 1) << shift) - 1;
     return count_ones(ballot(last < stream.segment_count && stream.segment_ends[last] <= item));
   }

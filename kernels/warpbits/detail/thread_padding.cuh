@@ -37,7 +37,7 @@ struct PaddingGaps {
 };
 
 // The length of one thread's items and their padding, as a move (see `padded_offsets.cuh`).
-struct Measured {
+struct ThreadLength {
   static constexpr u32 kUnknown = ~0u;
 
   u64 move;
@@ -56,11 +56,11 @@ struct SegmentLengths {
   u32 warp_ends;
 
   template <class ItemBits>
-  WARPBITS_DEVICE Measured measure(ItemBits& item_bits) const {
+  WARPBITS_DEVICE ThreadLength measure(ItemBits& item_bits) const {
     if (likely(size == Items && !pads_first && count_ones(ends) <= 1)) {
-      const Measured quick =
+      const ThreadLength quick =
           warp_ends ? measure_narrow(item_bits, ends) : measure_narrow(item_bits, 0);
-      if (likely(quick.head_bits != Measured::kUnknown)) return quick;
+      if (likely(quick.head_bits != ThreadLength::kUnknown)) return quick;
     }
     u64 move = pads_first ? PaddedOffsets::kBoundary : 0;
     u32 items = zero_extend(~0u, size);
@@ -70,7 +70,7 @@ struct SegmentLengths {
       if (later_ends) move = offsets(move, PaddedOffsets::kBoundary);
       items ^= stretch;
     }
-    return {move, Measured::kUnknown};
+    return {move, ThreadLength::kUnknown};
   }
 
   // Returns the total length of the items in the bit mask `which`.
@@ -89,7 +89,7 @@ struct SegmentLengths {
   // at most one segment end, which is the bit set in `end`. If an item is too long for those sums,
   // the result's `head_bits` is kUnknown.
   template <class ItemBits>
-  WARPBITS_DEVICE Measured measure_narrow(ItemBits& item_bits, u32 end) const {
+  WARPBITS_DEVICE ThreadLength measure_narrow(ItemBits& item_bits, u32 end) const {
     u32 bit_count = 0, head_bits = 0;
     bool narrow = true;
 #pragma unroll
@@ -100,7 +100,7 @@ struct SegmentLengths {
       if (end >> i & 1) head_bits = bit_count;
     }
     return {end ? offsets.with_boundary(head_bits, bit_count) : bit_count,
-            narrow ? head_bits : Measured::kUnknown};
+            narrow ? head_bits : ThreadLength::kUnknown};
   }
 };
 

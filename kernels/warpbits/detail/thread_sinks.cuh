@@ -48,7 +48,7 @@ struct GroupSink {
 
   // A group of more than 32 bits is a fault however long it is, so the count can be clamped.
   WARPBITS_DEVICE void skip(u64 zeros) { bit_count += static_cast<u32>(smaller(zeros, 64ull)); }
-  WARPBITS_DEVICE void skip_run(u32 zeros) { skip(zeros); }
+  WARPBITS_DEVICE void skip_short(u32 zeros) { skip(zeros); }
 };
 
 // Writes one thread's fields to the queue, which must have been cleared.
@@ -92,7 +92,7 @@ class QueueSink {
   }
 
   // A cheaper `skip` in 32-bit arithmetic, for up to kMaxRiceRun zeros.
-  WARPBITS_DEVICE void skip_run(u32 zeros) {
+  WARPBITS_DEVICE void skip_short(u32 zeros) {
     fill_ += zeros;
     queue_.store_if(fill_ >= 32, byte_offset_, pending_);
     if (fill_ >= 32) pending_ = 0;

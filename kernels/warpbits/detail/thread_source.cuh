@@ -17,7 +17,7 @@ struct QueueWords {
     byte_offset = static_cast<u32>(smaller(word, 1ull << 28)) * 4;
   }
   WARPBITS_DEVICE u64 tell() const { return byte_offset / 4; }
-  WARPBITS_DEVICE bool is_spent() const { return byte_offset > Queue::kBytes + 8; }
+  WARPBITS_DEVICE bool is_exhausted() const { return byte_offset > Queue::kBytes + 8; }
 
   WARPBITS_DEVICE u32 next() {
     const u32 word = queue.at_place(Queue::place(smaller(byte_offset, Queue::kBytes - 4)));
@@ -35,7 +35,7 @@ struct GlobalWords {
 
   WARPBITS_DEVICE void seek(u64 word) { index = word; }
   WARPBITS_DEVICE u64 tell() const { return index; }
-  WARPBITS_DEVICE bool is_spent() const { return index > word_count + 2; }
+  WARPBITS_DEVICE bool is_exhausted() const { return index > word_count + 2; }
 
   WARPBITS_DEVICE u32 next() {
     const u32 word = index < word_count ? Words<Order>::memory(words[index]) : 0;
@@ -100,7 +100,7 @@ class Source {
     do {
       more = Words<Order>::first_zeros(peek());
       advance(more);
-      zeros = supply_.is_spent() ? limit + 1 : zeros + more;
+      zeros = supply_.is_exhausted() ? limit + 1 : zeros + more;
     } while (more == 32 && zeros <= limit);
     return zeros;
   }

@@ -38,7 +38,7 @@ class TileReader {
   template <class Offsets>
   WARPBITS_DEVICE u64 locate(Offsets offsets, u64 total) {
     if (!index_places_tiles<Tile>(input_)) {
-      const u64 start = Chain(input_, tile_, offsets, total)
+      const u64 start = ChainedScan(input_, tile_, offsets, total)
                             .locate(input_, tile_, Fault::kStreamTooShort, storage_.tile_start);
       prefetch_ahead(input_, start, offsets.offset(total));
       return start;

@@ -43,7 +43,7 @@ class TileWriter {
   WARPBITS_DEVICE void write_counted(u64 bit_count, Body body, Placed placed) {
     const auto [before, total] = storage_.scan(bit_count, PlainOffsets());
     const Span span{before, before + bit_count, total};
-    const Chain chain(output_, tile_, PlainOffsets(), total);
+    const ChainedScan chain(output_, tile_, PlainOffsets(), total);
     // Gathering before the look-back gives earlier tiles time to publish their lengths.
     if (total <= Queue::kBits) gather(static_cast<u32>(before), span.end, true, body);
     const u64 start = chain.locate(output_, tile_, Fault::kOutputTooSmall, storage_.tile_start);
