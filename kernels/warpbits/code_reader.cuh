@@ -47,9 +47,9 @@ class CodeReader {
   // `consume(offset, values)` receives the `Batch` items that start at item
   // `tile.first() + offset`. All threads call it together, and items past the end are zeros.
   //
-  // Returns false in every thread, and fails the launch, if the index does not match the stream. A
-  // run that does not end where the index says also fails the launch, but that is found only after
-  // the run has been consumed, and does not change the return value.
+  // Returns false in every thread, and fails the launch, if the index does not fit the stream or
+  // the tile's run lengths do not add up. Any other mismatch, such as a run that does not end where
+  // the index says, also fails the launch, but the items are consumed and the call returns true.
   template <class T, int Batch, class Tile, class Decode, class Consume>
   WARPBITS_DEVICE bool read(const Tile& tile, Decode decode, Consume consume) {
     using namespace detail;

@@ -57,7 +57,7 @@ enum class Fault : u8 {
   kQueueTooSmall = 0x33,
   kOutputTooSmall = 0x40,
   kStreamTooShort = 0x41,
-  // This fault and those below it are faults of the data. Only these can be passed to `require`.
+  // The faults from here on are faults of the data. Only these can be passed to `require`.
   kValueDoesNotFit = 0x50,
   // A frame is not valid. The index is the frame's first item.
   kDamagedFrame = 0x51,

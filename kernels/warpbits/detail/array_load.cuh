@@ -45,7 +45,7 @@ WARPBITS_DEVICE void drop_words_if(bool drop, Packed<Bytes>& packed) {
 }
 
 // Loads unaligned items with aligned vector loads: it loads one vector more than the items fill,
-// and shifts them into place. It reads up to 15 bytes before the items, and up to 16 after them.
+// and shifts them into place. It reads up to 15 bytes on either side of the items.
 template <class T, int Bytes>
 WARPBITS_DEVICE void load_shifted(const T* first, Packed<Bytes>& packed) {
   const u32 skew = reinterpret_cast<u64>(first) % sizeof(Vector);
