@@ -2,6 +2,7 @@
 
 use std::io;
 use std::ops::Range;
+use std::path::Path;
 
 use crate::ElementType;
 
@@ -284,6 +285,35 @@ pub enum Error {
     },
 }
 
+/// The broad cause of an [`Error`], for callers that handle a few cases, and for bindings that map
+/// them to status codes or exceptions.
+///
+/// ```
+/// let error = warpbits::pack(&[7u8, 8], &"u3".parse()?).unwrap_err();
+/// assert_eq!((error.kind(), error.index()), (warpbits::ErrorKind::InvalidValue, Some(1)));
+/// # Ok::<(), warpbits::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A layout or some other argument is wrong, whatever the data.
+    InvalidArgument,
+    /// The layout cannot be used with this element type.
+    UnsuitableElement,
+    /// A value cannot be written in the layout, or a field does not fit the element type.
+    InvalidValue,
+    /// The output has too little room.
+    OutputTooSmall,
+    /// A stream or a file is damaged or cut short, or needs a newer release.
+    InvalidData,
+    /// Reading or writing a file failed.
+    Io,
+    /// The host or the GPU has too little memory.
+    OutOfMemory,
+    /// There is no usable GPU or compiler, or CUDA has failed.
+    Gpu,
+}
+
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
         Self::Io { kind: error.kind(), message: error.to_string() }
@@ -291,6 +321,80 @@ impl From<io::Error> for Error {
 }
 
 impl Error {
+    /// Its broad cause.
+    pub fn kind(&self) -> ErrorKind {
+        /// `CUDA_ERROR_OUT_OF_MEMORY`.
+        const GPU_OUT_OF_MEMORY: u32 = 2;
+        match self {
+            Self::InvalidLayout { .. }
+            | Self::LengthMismatch { .. }
+            | Self::InvalidSegment { .. }
+            | Self::InvalidOffset { .. }
+            | Self::WidthOverLimit { .. }
+            | Self::TooManyItems { .. }
+            | Self::InvalidPrefixCode { .. }
+            | Self::Misuse { .. } => ErrorKind::InvalidArgument,
+            Self::UnsuitableElement { .. } => ErrorKind::UnsuitableElement,
+            Self::ValueDoesNotFit { .. } | Self::NoCodeword { .. } | Self::CodeTooLong { .. } => {
+                ErrorKind::InvalidValue
+            }
+            Self::OutputTooSmall { .. } => ErrorKind::OutputTooSmall,
+            Self::StreamTooShort { .. }
+            | Self::IndexMismatch { .. }
+            | Self::InvalidCode { .. }
+            | Self::EndsInsideCode { .. }
+            | Self::DamagedFrame { .. }
+            | Self::TooFewValues { .. }
+            | Self::InvalidFile { .. }
+            | Self::DamagedChunk { .. }
+            | Self::NewerFile { .. } => ErrorKind::InvalidData,
+            Self::Io { .. } => ErrorKind::Io,
+            Self::OutOfMemory { .. } | Self::Driver { code: GPU_OUT_OF_MEMORY, .. } => {
+                ErrorKind::OutOfMemory
+            }
+            Self::NoGpu { .. }
+            | Self::NoCompiler { .. }
+            | Self::Compile { .. }
+            | Self::Driver { .. } => ErrorKind::Gpu,
+        }
+    }
+
+    /// The index of the item at fault, if it concerns one. For damage, that is the first item of
+    /// the frame or the chunk, and for a stream that ends early it is the first that is missing.
+    pub fn index(&self) -> Option<u64> {
+        match self {
+            Self::DamagedChunk { items, .. } => Some(items.start),
+            other => other.clone().index_mut().copied(),
+        }
+    }
+
+    /// The same error, for a call whose first item is item `first` of a larger array.
+    pub(crate) fn counted_from(mut self, first: u64) -> Self {
+        self.index_mut().into_iter().for_each(|index| *index += first);
+        self
+    }
+
+    fn index_mut(&mut self) -> Option<&mut u64> {
+        match self {
+            Self::WidthOverLimit { index, .. }
+            | Self::ValueDoesNotFit { index }
+            | Self::NoCodeword { index }
+            | Self::CodeTooLong { index }
+            | Self::IndexMismatch { index }
+            | Self::InvalidCode { index }
+            | Self::EndsInsideCode { index }
+            | Self::DamagedFrame { index }
+            | Self::TooFewValues { present: index } => Some(index),
+            _ => None,
+        }
+    }
+
+    /// The same error. If it is one of I/O, its message starts with the file's name.
+    pub(crate) fn in_file(self, path: &Path) -> Self {
+        let Self::Io { kind, message } = self else { return self };
+        Self::Io { kind, message: format!("{}: {message}", path.display()) }
+    }
+
     pub(crate) fn misuse(reason: impl Into<String>) -> Self {
         Self::Misuse { reason: reason.into() }
     }

@@ -20,6 +20,7 @@
 #[cfg_attr(feature = "cuda", doc = include_str!("../docs/gpu.md"))]
 struct Manual;
 
+pub mod array;
 mod cpu;
 mod error;
 pub mod file;
@@ -43,8 +44,9 @@ pub use cpu::pack::{pack, pack_into, pack_segments};
 pub use cpu::range::data_range;
 pub use cpu::stuffing::stuff_jpeg;
 pub use cpu::unpack::{unpack, unpack_into};
-pub use error::{Error, Result};
+pub use error::{Error, ErrorKind, Result};
 pub use half;
+pub use layout::accuracy::ErrorBound;
 pub use layout::codes::codeword::Codeword;
 pub use layout::codes::prefix::PrefixCode;
 pub use layout::element::{Element, ElementType};

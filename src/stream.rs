@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::error::expect_len;
+use crate::error::{expect_len, zeroed_vec};
 use crate::{Error, Result, Segments};
 
 /// A bit stream: bytes, and a length in bits.
@@ -236,6 +236,57 @@ impl fmt::Debug for Output<'_> {
 impl<'a, B: AsMut<[u8]> + ?Sized> From<&'a mut B> for Output<'a> {
     fn from(bytes: &'a mut B) -> Self {
         Self::new(bytes.as_mut())
+    }
+}
+
+/// A stream that a call is to allocate.
+#[derive(Clone, Copy)]
+pub(crate) struct NewStream<'a> {
+    /// The bits that it starts with.
+    pub before: &'a Stream,
+    pub segments: Option<&'a Segments>,
+    /// It is refused if its measured length is greater.
+    pub max_bits: u64,
+}
+
+impl<'a> NewStream<'a> {
+    /// One that starts empty, and may be of any length.
+    pub(crate) fn new(segments: Option<&'a Segments>) -> Self {
+        static EMPTY: Stream = Stream { bytes: Vec::new(), bit_len: 0 };
+        Self { before: &EMPTY, segments, max_bits: u64::MAX }
+    }
+
+    pub(crate) fn check_segments(&self, item_count: usize) -> Result<()> {
+        self.segments.map_or(Ok(()), |segments| segments.check(item_count))
+    }
+
+    /// Allocates `room_bits`, and has `write` add `item_count` items. Also returns the offsets of
+    /// any segments.
+    pub(crate) fn write(
+        self,
+        item_count: usize,
+        room_bits: u64,
+        write: &dyn Fn(Output<'_>) -> Result<u64>,
+    ) -> Result<(Stream, Vec<u64>)> {
+        if room_bits > self.max_bits {
+            return Err(Error::OutputTooSmall {
+                needed_bits: room_bits,
+                capacity_bits: self.max_bits,
+            });
+        }
+        let mut bytes = zeroed_vec(room_bits.div_ceil(8))?;
+        bytes[..self.before.bytes.len()].copy_from_slice(&self.before.bytes);
+        let mut offsets =
+            zeroed_vec(self.segments.map_or(0, |segments| segments.count(item_count) as u64 + 1))?;
+        let bit_len = write(Output {
+            bytes: &mut bytes,
+            bit_offset: self.before.bit_len,
+            segments: self.segments,
+            segment_offsets: self.segments.map(|_| &mut offsets[..]),
+        })?;
+        bytes.truncate(bit_len.div_ceil(8) as usize);
+        bytes.shrink_to_fit();
+        Ok((Stream { bytes, bit_len }, offsets))
     }
 }
 

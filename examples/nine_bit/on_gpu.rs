@@ -1,14 +1,10 @@
 //! Compiles and launches `kernel.cu`, and decodes its stream with the library's own kernel.
 
-use std::time::Instant;
-
 use warpbits::gpu::cudarc::driver::PushKernelArg;
 use warpbits::gpu::{Gpu, tile_grid};
 use warpbits::{ElementType, Layout, Result};
 
-use crate::Run;
-
-const TIMED_RUNS: u32 = 100;
+use crate::{Run, warm_seconds};
 
 pub fn run(a: &[f32], b: &[f32], layout: &Layout) -> Result<Run> {
     let gpu = Gpu::new(0)?;
@@ -19,7 +15,7 @@ pub fn run(a: &[f32], b: &[f32], layout: &Layout) -> Result<Run> {
     let shape = tile_grid(256, 16, count)?;
     let mut scratch = gpu.scratch(shape.grid_dim.0 as usize)?;
     let mut stream = gpu.alloc(layout.max_bits(ElementType::F32, count))?;
-    let mut pack = || -> Result<()> {
+    let pack = || -> Result<()> {
         let output = scratch.output(&mut stream)?;
         // SAFETY: the arguments are the kernel's, and both arrays hold `count` floats.
         unsafe {
@@ -28,16 +24,20 @@ pub fn run(a: &[f32], b: &[f32], layout: &Layout) -> Result<Run> {
         Ok(())
     };
 
-    pack()?;
-    cuda.synchronize()?;
-    let started = Instant::now();
-    (0..TIMED_RUNS).try_for_each(|_| pack())?;
-    cuda.synchronize()?;
-    let pack_seconds = started.elapsed().as_secs_f64() / f64::from(TIMED_RUNS);
-
     let mut decoded = cuda.alloc_zeros::<f32>(count)?;
+    let finish = || Ok(cuda.synchronize()?);
+    let pack_seconds = warm_seconds(pack, finish)?;
+    let copy_seconds = warm_seconds(|| Ok(cuda.memcpy_dtod(&a, &mut decoded)?), finish)?;
+
     gpu.unpacker(layout, count)?.unpack(&mut stream, &mut decoded)?;
     stream.read_end()?;
     let (device, decoded) = (cuda.context().name()?, cuda.clone_dtoh(&decoded)?);
-    Ok(Run { device, stream: stream.download()?, decoded, pack_seconds })
+    Ok(Run {
+        device,
+        stream: stream.download()?,
+        decoded,
+        input_count: 2,
+        pack_seconds,
+        copy_seconds,
+    })
 }

@@ -6,7 +6,8 @@
 use super::{adaptive, codes, fixed};
 use crate::float_mode::in_default_mode;
 use crate::layout::Encoding;
-use crate::{Element, ElementType, Format, Output, Result, Segments, Stream};
+use crate::stream::NewStream;
+use crate::{Element, Format, Output, Result, Rows, Segments, Stream};
 
 /// Packs `values` into a new stream. For a record they are its fields, item after item.
 ///
@@ -16,7 +17,8 @@ use crate::{Element, ElementType, Format, Output, Result, Segments, Stream};
 /// # Ok::<(), warpbits::Error>(())
 /// ```
 pub fn pack<'a, T: Element>(values: &[T], format: impl Into<Format<'a>>) -> Result<Stream> {
-    Ok(pack_bytes(T::TYPE, bytemuck::cast_slice(values), format.into(), None)?.0)
+    let format = format.into();
+    Ok(pack_rows(Rows::new(values, format.flat_row(T::TYPE)), format, NewStream::new(None))?.0)
 }
 
 /// Packs `values` into a new stream of padded [`Segments`]. Also returns the bit offset of each
@@ -35,7 +37,8 @@ pub fn pack_segments<'a, T: Element>(
     format: impl Into<Format<'a>>,
     segments: &Segments,
 ) -> Result<(Stream, Vec<u64>)> {
-    pack_bytes(T::TYPE, bytemuck::cast_slice(values), format.into(), Some(segments))
+    let format = format.into();
+    pack_rows(Rows::new(values, format.flat_row(T::TYPE)), format, NewStream::new(Some(segments)))
 }
 
 /// Packs `values` into the caller's bytes, and returns the bit at which they end. On one thread it
@@ -54,34 +57,38 @@ pub fn pack_into<'a, T: Element>(
     format: impl Into<Format<'a>>,
     output: impl Into<Output<'a>>,
 ) -> Result<u64> {
-    pack_bytes_into(T::TYPE, bytemuck::cast_slice(values), format.into(), output.into())
+    let format = format.into();
+    pack_rows_into(Rows::new(values, format.flat_row(T::TYPE)), format, output.into())
 }
 
-/// [`pack_segments`] for an array given as bytes, which are aligned for `element`.
-fn pack_bytes(
-    element: ElementType,
-    array: &[u8],
+/// Packs into a new stream, and also returns the offsets of any segments. `rows` are aligned, and
+/// have an element type for each of the format's fields.
+pub(crate) fn pack_rows(
+    rows: Rows<'_>,
     format: Format<'_>,
-    segments: Option<&Segments>,
+    target: NewStream<'_>,
 ) -> Result<(Stream, Vec<u64>)> {
+    let (element, array) = (rows.elements[0], rows.bytes);
     in_default_mode(|| match format.encoding() {
-        Encoding::Fixed(_) => fixed::pack(format, element, array, segments),
+        Encoding::Fixed(_) => fixed::pack(format, rows, target),
         Encoding::Codes(field) => {
-            codes::pack(field.for_element(element, format.options)?, array, segments)
+            codes::pack(field.for_element(element, format.options)?, array, target)
         }
-        Encoding::Adaptive(bound) => adaptive::pack(bound.for_element(element)?, array, segments),
+        Encoding::Adaptive(bound) => {
+            adaptive::pack(bound.for_element(element)?, format.order(), array, target)
+        }
     })
 }
 
-/// [`pack_into`] for an array given as bytes, which are aligned for `element`.
-pub(crate) fn pack_bytes_into(
-    element: ElementType,
-    array: &[u8],
+/// [`pack_into`] for `rows` that are as for [`pack_rows`].
+pub(crate) fn pack_rows_into(
+    rows: Rows<'_>,
     format: Format<'_>,
     output: Output<'_>,
 ) -> Result<u64> {
+    let (element, array) = (rows.elements[0], rows.bytes);
     in_default_mode(|| match format.encoding() {
-        Encoding::Fixed(_) => fixed::pack_into(format, element, array, output),
+        Encoding::Fixed(_) => fixed::pack_into(format, rows, output),
         Encoding::Codes(field) => {
             codes::pack_into(field.for_element(element, format.options)?, array, output)
         }

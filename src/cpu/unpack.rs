@@ -4,7 +4,7 @@ use super::{adaptive, codes, fixed};
 use crate::error::zeroed_vec;
 use crate::float_mode::in_default_mode;
 use crate::layout::Encoding;
-use crate::{Element, ElementType, Format, Input, Result};
+use crate::{Element, ElementType, Format, Input, Result, RowsMut};
 
 /// Unpacks `count` items into a new vector, with a value for each field of each.
 ///
@@ -42,23 +42,21 @@ pub fn unpack_into<'a, T: Element>(
     format: impl Into<Format<'a>>,
     values: &mut [T],
 ) -> Result<u64> {
-    unpack_bytes_into(input.into(), format.into(), T::TYPE, bytemuck::cast_slice_mut(values))
+    let format = format.into();
+    unpack_rows(input.into(), format, RowsMut::new(values, format.flat_row(T::TYPE)))
 }
 
-/// [`unpack_into`] for an array given as bytes, which are aligned for `element`.
-pub(crate) fn unpack_bytes_into(
-    input: Input<'_>,
-    format: Format<'_>,
-    element: ElementType,
-    array: &mut [u8],
-) -> Result<u64> {
+/// [`unpack_into`] for `rows` that are aligned, and have an element type for each of the format's
+/// fields.
+pub(crate) fn unpack_rows(input: Input<'_>, format: Format<'_>, rows: RowsMut<'_>) -> Result<u64> {
+    let element = rows.elements[0];
     in_default_mode(|| match format.encoding() {
-        Encoding::Fixed(_) => fixed::unpack_into(format, element, input, array),
+        Encoding::Fixed(_) => fixed::unpack_into(format, input, rows),
         Encoding::Codes(field) => {
-            codes::unpack_into(field.for_element(element, format.options)?, input, array)
+            codes::unpack_into(field.for_element(element, format.options)?, input, rows.bytes)
         }
         Encoding::Adaptive(bound) => {
-            adaptive::unpack_into(bound.for_element(element)?, input, array)
+            adaptive::unpack_into(bound.for_element(element)?, input, rows.bytes)
         }
     })
 }

@@ -1,46 +1,34 @@
 //! Packing one chunk's values on the CPU.
 
-use std::borrow::Cow;
-
 use super::Header;
-use super::section::MAX_BODY_BYTES;
-use crate::{Element, Error, Result, Stream};
+use super::section::MAX_CHUNK_BITS;
+use crate::cpu::pack::pack_rows;
+use crate::layout::fixed::record::{row_alignment, row_bytes};
+use crate::stream::NewStream;
+use crate::{Error, Result, Rows, RowsMut, Stream};
 
-/// A chunk's stream and its count.
-pub(super) type Packed = (Stream, usize);
-
-pub(super) fn pack_bytes<T: Element>(header: &Header, bytes: &[u8], first: u64) -> Result<Packed> {
-    pack_values::<T>(header, &bytemuck::pod_collect_to_vec(bytes), first)
+/// Returns the chunk's stream and its count. `values` have the header's one element type. Errors
+/// count from `first`, the index in the file of the chunk's first item.
+pub(super) fn pack_chunk(header: &Header, values: &[u8], first: u64) -> Result<(Stream, usize)> {
+    let (row, mut values) = (header.elements(), values);
+    let mut copy: Vec<u64>;
+    if header.fill.is_some() || !values.as_ptr().addr().is_multiple_of(row_alignment(row)) {
+        copy = bytemuck::pod_collect_to_vec(values);
+        let aligned = &mut bytemuck::cast_slice_mut(&mut copy)[..values.len()];
+        header.fill_to_nan(RowsMut::new(aligned, row))?;
+        values = aligned;
+    }
+    let target = NewStream { max_bits: MAX_CHUNK_BITS, ..NewStream::new(None) };
+    let packed = pack_rows(Rows::new(values, row), header.layout().into(), target);
+    Ok((packed.map_err(|error| chunk_error(error, first))?.0, values.len() / row_bytes(row)))
 }
 
-/// Errors count from `first`, the index in the file of the chunk's first item.
-pub(super) fn pack_values<T: Element>(header: &Header, values: &[T], first: u64) -> Result<Packed> {
-    let mut values = Cow::Borrowed(values);
-    if header.fill.is_some() {
-        header.fill_to_nan(values.to_mut().as_mut_slice())?;
-    }
-    let pack = |byte_len: u64| {
-        let mut bytes = vec![0; byte_len as usize];
-        let bit_len = crate::pack_into(&values, header.layout(), &mut bytes)?;
-        Stream::new(bytes, bit_len)
-    };
-    // A Rice code's worst case is vast, so a code gets more than its elements only if it must.
-    let count = values.len() / header.elements().len();
-    let max_bytes = header.layout().max_bits(T::TYPE, count).div_ceil(8);
-    let stream = match pack(max_bytes.min(2 * size_of_val(&*values) as u64 + 8)) {
-        Err(Error::OutputTooSmall { needed_bits, .. }) if needed_bits <= 8 * MAX_BODY_BYTES => {
-            pack(needed_bits.div_ceil(8))
-        }
-        outcome => outcome,
-    };
-    let stream = stream.map_err(|error| match error {
-        Error::ValueDoesNotFit { index } => Error::ValueDoesNotFit { index: first + index },
-        Error::NoCodeword { index } => Error::NoCodeword { index: first + index },
-        Error::CodeTooLong { index } => Error::CodeTooLong { index: first + index },
+/// Puts an error from packing a chunk in the file's terms. The chunk starts at item `first`.
+pub(crate) fn chunk_error(error: Error, first: u64) -> Error {
+    match error {
         Error::OutputTooSmall { .. } => Error::misuse(format!(
             "the chunk that starts at index {first} is over the limit of 64 MiB: raise the code's order"
         )),
-        other => other,
-    })?;
-    Ok((stream, count))
+        other => other.counted_from(first),
+    }
 }

@@ -6,13 +6,13 @@ use std::ops::Range;
 use super::{Header, runs};
 use crate::cpu::adaptive::Extent;
 use crate::cpu::index::index_of;
-use crate::cpu::unpack::unpack_bytes_into;
+use crate::cpu::unpack::unpack_rows;
 use crate::layout::Encoding;
 use crate::layout::adaptive::Codec;
 use crate::layout::adaptive::frame::FRAME_VALUES;
 use crate::layout::fixed::item_bits;
 use crate::layout::index::{INDEX_SHIFT, RUN_ITEMS, code_index_len, index_len};
-use crate::{Error, Input, Result, Stream};
+use crate::{Error, Input, Result, RowsMut, Stream};
 
 /// The runs of each chunk that are decoded to test an index. One is too few: in the wrong bit
 /// order every byte keeps its count of ones, so a run of short codes often ends in the right place.
@@ -112,9 +112,9 @@ impl<'a> Cutter<'a> {
             ));
         }
         let mut values = [0u64; FRAME_VALUES];
-        let first_frame = &mut bytemuck::cast_slice_mut(&mut values)
+        let first_frame = &mut bytemuck::cast_slice_mut::<_, u8>(&mut values)
             [..len.min(FRAME_VALUES) * codec.element_bytes()];
-        unpack_bytes_into(input, header.layout().into(), codec.element, first_frame)
+        unpack_rows(input, header.layout().into(), RowsMut::new(first_frame, header.elements()))
             .map_err(fault)?;
         Ok(extent)
     }

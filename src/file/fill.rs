@@ -5,8 +5,8 @@ use crate::float_mode::in_default_mode;
 use crate::layout::element::sealed::Pattern;
 use crate::layout::fields::float_format::FloatFormat;
 use crate::layout::fields::narrowing::from_f64;
-use crate::layout::fixed::record::{count_rows, row_bytes};
-use crate::{ElementType, Error, Result, RowsMut};
+use crate::layout::fixed::record::row_bytes;
+use crate::{Error, Result, RowsMut};
 
 /// A field that has a code for NaN.
 struct Column {
@@ -50,6 +50,11 @@ impl Header {
         self.fill.or(self.layout.fill())
     }
 
+    /// The fill value, if it travels in the code for NaN. An adaptive layout keeps its own.
+    pub(crate) fn fill_as_nan(&self) -> Option<f64> {
+        self.fill
+    }
+
     /// Turns each fill value in `rows` into NaN, and returns how many were NaN already.
     /// [`Writer::write`](super::Writer::write) does this; do it yourself before packing a stream.
     ///
@@ -89,19 +94,6 @@ impl Header {
         })
     }
 
-    fn check_rows(&self, rows: &RowsMut<'_>) -> Result<()> {
-        let own = self.elements();
-        let is_flat = matches!(rows.elements, [only] if own.iter().all(|element| element == only));
-        if !is_flat && rows.elements != own {
-            let names = |elements: &[ElementType]| {
-                elements.iter().map(ToString::to_string).collect::<Vec<_>>().join(",")
-            };
-            let (own, given) = (names(own), names(rows.elements));
-            return Err(Error::misuse(format!("the file holds {own} elements, not {given}")));
-        }
-        count_rows([(row_bytes(own), rows.bytes.len())].into_iter()).map(drop)
-    }
-
     fn columns(&self) -> impl Iterator<Item = Column> {
         let fields = self.layout.field_list().iter().enumerate();
         fields.filter(|(_, field)| field.has_nan()).filter_map(|(position, _)| {
@@ -116,7 +108,7 @@ impl Header {
         rows: RowsMut<'_>,
         mut change: impl FnMut(FloatFormat, u64, u64) -> u64,
     ) -> Result<()> {
-        self.check_rows(&rows)?;
+        self.count_items(rows.elements, rows.bytes.len())?;
         let Some(fill) = self.fill else { return Ok(()) };
         for Column { byte_offset, format } in self.columns() {
             let Some(fill) = in_default_mode(|| from_f64(format, fill)) else { continue };

@@ -4,7 +4,7 @@ use super::code_table;
 use crate::error::expect_len;
 use crate::layout::Encoding;
 use crate::layout::fixed::item_bits;
-use crate::layout::fixed::record::row_bytes;
+use crate::layout::fixed::record::{check_types, count_rows, row_bytes};
 use crate::{Element, ElementType, Error, Layout, Result};
 
 /// NumPy's limit.
@@ -132,6 +132,12 @@ impl Header {
                 Err(Error::misuse(format!("the file holds {element} elements, not {}", T::TYPE)))
             }
         }
+    }
+
+    /// The items in an array of `byte_len` bytes, if it has the header's element types.
+    pub(crate) fn count_items(&self, elements: &[ElementType], byte_len: usize) -> Result<usize> {
+        check_types(&self.elements, elements, "the file")?;
+        count_rows([(row_bytes(&self.elements), byte_len)].into_iter())
     }
 
     /// Whether `item_count` items can take exactly `bit_len` bits.

@@ -56,6 +56,8 @@ mod recover;
 mod runs;
 mod section;
 mod seek;
+#[doc(hidden)]
+pub mod staged;
 mod values;
 mod writer;
 
@@ -64,6 +66,9 @@ pub use header::Header;
 pub use ledger::Totals;
 pub use reader::{Chunk, Reader};
 pub use writer::Writer;
+
+pub(crate) use chunk_packing::chunk_error;
+pub(crate) use section::{MAX_CHUNK_BITS, damaged};
 
 /// The first bytes of every `.wb` file.
 pub const MAGIC: [u8; 8] = *b"\x89WBS\r\n\x1a\n";

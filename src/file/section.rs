@@ -9,6 +9,7 @@ pub(super) const HEAD_BYTES: usize = 32;
 pub(super) const PREAMBLE_BYTES: usize = MAGIC.len() + size_of::<u32>();
 /// No body is longer, so a reader never needs more than this to hold one.
 pub(super) const MAX_BODY_BYTES: u64 = 64 << 20;
+pub(crate) const MAX_CHUNK_BITS: u64 = 8 * MAX_BODY_BYTES;
 
 /// The bytes of a head that its own check covers.
 const CHECKED_BYTES: usize = HEAD_BYTES - size_of::<u32>();
@@ -128,6 +129,6 @@ pub(super) fn fault(is_short: bool) -> &'static str {
 }
 
 /// Damage to a section that is not a chunk.
-pub(super) fn damaged(part: &str, reason: &str) -> Error {
+pub(crate) fn damaged(part: &str, reason: &str) -> Error {
     Error::InvalidFile { reason: format!("the {part} is damaged: {reason}") }
 }

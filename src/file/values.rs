@@ -4,8 +4,8 @@ use std::io::{Read, Seek};
 use std::ops::Range;
 
 use super::section::damaged;
-use super::{Chunk, Reader};
-use crate::{Element, Error, Result};
+use super::{Chunk, Header, Reader};
+use crate::{Element, Error, ErrorKind, Result};
 
 /// `T` is the header's element type, and a record's fields lie side by side. If they have several
 /// types, use [`read_packed`](Self::read_packed).
@@ -48,21 +48,31 @@ impl<R: Read> Reader<R> {
     }
 
     fn unpack<T: Element>(&mut self, chunk: &Chunk, values: &mut [T]) -> Result<()> {
-        let reason = match crate::unpack_into(&chunk.stream, self.header.layout(), values) {
-            Ok(end_bit) if end_bit == chunk.stream.bit_len() => {
-                return self.header.nan_to_fill(values);
-            }
+        let end_bit = crate::unpack_into(&chunk.stream, self.header.layout(), values);
+        if let Err(damage) = chunk.check_end(&self.header, end_bit) {
+            // As after any other damage, the chunk at fault is the next one.
+            self.ledger.place.chunk -= 1;
+            self.ledger.item_count = chunk.items.start;
+            return Err(damage);
+        }
+        self.header.nan_to_fill(values)
+    }
+}
+
+impl Chunk {
+    /// Judges the outcome of unpacking it, which is the bit at which its items ended. Any fault in
+    /// the data is damage to the chunk.
+    pub(crate) fn check_end(&self, header: &Header, end_bit: Result<u64>) -> Result<()> {
+        let reason = match end_bit {
+            Ok(end_bit) if end_bit == self.stream.bit_len() => return Ok(()),
             Ok(_) => "its items end before its stream does".to_owned(),
+            Err(error) if matches!(error.kind(), ErrorKind::Gpu | ErrorKind::OutOfMemory) => {
+                return Err(error);
+            }
             Err(error) => format!("within it, {error}"),
         };
-        // As after any other damage, the chunk at fault is the next one.
-        self.ledger.place.chunk -= 1;
-        self.ledger.item_count = chunk.items.start;
-        Err(Error::DamagedChunk {
-            chunk: self.ledger.place.chunk,
-            items: chunk.items.clone(),
-            reason,
-        })
+        let chunk = self.items.start / header.chunk_len() as u64;
+        Err(Error::DamagedChunk { chunk, items: self.items.clone(), reason })
     }
 }
 
@@ -83,10 +93,7 @@ impl<R: Read + Seek> Reader<R> {
     /// ```
     pub fn read_range<T: Element>(&mut self, items: Range<u64>) -> Result<Vec<T>> {
         let field_count = self.header.values_per_item::<T>()?;
-        let count = self.read_totals()?.item_count;
-        if items.start > items.end || items.end > count {
-            return Err(Error::misuse(format!("{items:?} is not a range of {count} items")));
-        }
+        self.check_range(&items)?;
         let mut values = Vec::new();
         if items.is_empty() {
             return Ok(values);
@@ -101,5 +108,14 @@ impl<R: Read + Seek> Reader<R> {
         values.truncate((items.end - first) as usize * field_count);
         values.drain(..(items.start - first) as usize * field_count);
         Ok(values)
+    }
+
+    /// Fails unless the file has these items. It returns how many the file has in all.
+    pub(crate) fn check_range(&mut self, items: &Range<u64>) -> Result<u64> {
+        let count = self.read_totals()?.item_count;
+        if items.start > items.end || items.end > count {
+            return Err(Error::misuse(format!("{items:?} is not a range of {count} items")));
+        }
+        Ok(count)
     }
 }

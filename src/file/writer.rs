@@ -3,12 +3,12 @@
 use std::io::Write;
 use std::mem;
 
-use super::chunk_packing::{Packed, pack_bytes, pack_values};
+use super::chunk_packing::pack_chunk;
 use super::cutting::{Cut, Cutter};
 use super::excerpt::excerpt;
 use super::header::MAX_ITEMS;
 use super::ledger::Ledger;
-use super::section::{Head, MAX_BODY_BYTES, Tag, preamble};
+use super::section::{Head, MAX_CHUNK_BITS, Tag, preamble};
 use super::{Header, code_table, runs};
 use crate::{Element, Error, Result, Stream};
 
@@ -32,19 +32,10 @@ pub struct Writer<W> {
     header: Header,
     key: u32,
     ledger: Ledger,
-    pending: Pending,
+    /// Values that do not yet make a chunk.
+    pending: Vec<u8>,
     failure: Option<Error>,
 }
-
-/// Values that do not yet make a chunk.
-#[derive(Debug, Default)]
-struct Pending {
-    bytes: Vec<u8>,
-    /// Packs them as the type in which they were given.
-    pack: Option<PackBytes>,
-}
-
-type PackBytes = fn(&Header, &[u8], u64) -> Result<Packed>;
 
 impl<W: Write> Writer<W> {
     /// Writes the header. Each later write is a head or a whole chunk, so `output` needs no buffer.
@@ -57,8 +48,7 @@ impl<W: Write> Writer<W> {
         )?;
         let (key, ledger) = (head.check(preamble_check), Ledger::new(&[head]));
         let table = header.layout().prefix_code().map(code_table::to_bytes).transpose()?;
-        let mut writer =
-            Self { output, header, key, ledger, pending: Pending::default(), failure: None };
+        let mut writer = Self { output, header, key, ledger, pending: Vec::new(), failure: None };
         table.iter().try_for_each(|table| writer.append_section(Tag::CODE, table))?;
         Ok(writer)
     }
@@ -72,26 +62,11 @@ impl<W: Write> Writer<W> {
     /// lie side by side; if they have several types, use [`write_packed`](Self::write_packed).
     ///
     /// A value that does not fit is named by its item's index in the file, perhaps by a later call.
-    pub fn write<T: Element>(&mut self, mut values: &[T]) -> Result<()> {
+    pub fn write<T: Element>(&mut self, values: &[T]) -> Result<()> {
         self.guard(|writer| {
-            let chunk_values = writer.header.chunk_len() * writer.header.values_per_item::<T>()?;
-            writer.pending.pack = Some(pack_bytes::<T>);
-            while !values.is_empty() {
-                let room = chunk_values - writer.pending.bytes.len() / size_of::<T>();
-                let part;
-                (part, values) = values.split_at(room.min(values.len()));
-                if part.len() == chunk_values {
-                    let (stream, count) =
-                        pack_values(&writer.header, part, writer.ledger.item_count)?;
-                    writer.append_stream(&stream, count, None)?;
-                    continue;
-                }
-                writer.pending.bytes.extend_from_slice(bytemuck::cast_slice(part));
-                if part.len() == room {
-                    writer.append_pending()?;
-                }
-            }
-            Ok(())
+            let item_bytes = writer.header.values_per_item::<T>()? * size_of::<T>();
+            writer
+                .append_values(bytemuck::cast_slice(values), writer.header.chunk_len() * item_bytes)
         })
     }
 
@@ -167,10 +142,30 @@ impl<W: Write> Writer<W> {
         self.failure.clone().map_or(Ok(()), Err)
     }
 
+    fn append_values(&mut self, mut values: &[u8], chunk_bytes: usize) -> Result<()> {
+        while !values.is_empty() {
+            let room = chunk_bytes - self.pending.len();
+            let part;
+            (part, values) = values.split_at(room.min(values.len()));
+            if part.len() == chunk_bytes {
+                self.append_unpacked(part)?;
+                continue;
+            }
+            self.pending.extend_from_slice(part);
+            if part.len() == room {
+                self.append_pending()?;
+            }
+        }
+        Ok(())
+    }
+
     fn append_pending(&mut self) -> Result<()> {
-        let bytes = mem::take(&mut self.pending.bytes);
-        let Some(pack) = self.pending.pack.filter(|_| !bytes.is_empty()) else { return Ok(()) };
-        let (stream, count) = pack(&self.header, &bytes, self.ledger.item_count)?;
+        let values = mem::take(&mut self.pending);
+        if values.is_empty() { Ok(()) } else { self.append_unpacked(&values) }
+    }
+
+    fn append_unpacked(&mut self, values: &[u8]) -> Result<()> {
+        let (stream, count) = pack_chunk(&self.header, values, self.ledger.item_count)?;
         self.append_stream(&stream, count, None)
     }
 
@@ -187,7 +182,7 @@ impl<W: Write> Writer<W> {
                 "{item_count} items cannot follow {before}, since the header allows {limit} in all"
             )));
         }
-        if item_count > 0 && !(self.pending.bytes.is_empty() && before.is_multiple_of(chunk_len)) {
+        if item_count > 0 && !(self.pending.is_empty() && before.is_multiple_of(chunk_len)) {
             return Err(Error::misuse(format!(
                 "a packed stream starts a chunk, and only the last chunk can be short: write \
                  multiples of {chunk_len} items until then"
@@ -203,7 +198,7 @@ impl<W: Write> Writer<W> {
     fn append_chunk(&mut self, stream: &Stream, cut: Cut) -> Result<()> {
         let Cut { item_count, bits, runs, has_several_fills } = cut;
         let (chunk, bit_len) = (self.ledger.place.chunk, bits.end - bits.start);
-        let too_long = || (bit_len > 8 * MAX_BODY_BYTES).then(|| "it is over 64 MiB".to_owned());
+        let too_long = || (bit_len > MAX_CHUNK_BITS).then(|| "it is over 64 MiB".to_owned());
         let fault = self.header.chunk_fault(self.ledger.item_count, item_count as u64, bit_len);
         if let Some(fault) = fault.or_else(too_long) {
             return Err(Error::misuse(format!("chunk {chunk} cannot be written: {fault}")));

@@ -12,7 +12,7 @@ use crate::layout::fixed::record::MAX_FIELDS;
 use crate::{Error, Result};
 
 #[derive(Debug)]
-pub(super) struct Coder {
+pub(crate) struct Coder {
     plain: Loaded,
     segmented: Option<Loaded>,
     scratch: Owned<CudaSlice<u64>>,
@@ -38,13 +38,13 @@ impl Loaded {
 }
 
 impl Coder {
-    pub(super) fn new(gpu: &Gpu, plan: Plan, max_len: usize) -> Result<Self> {
+    pub(crate) fn new(gpu: &Gpu, plan: Plan, max_len: usize) -> Result<Self> {
         let scratch = gpu.alloc_zeros(plan.scratch_len(max_len) as u64)?;
         let plain = Loaded::new(gpu, plan)?;
         Ok(Self { plain, segmented: None, scratch, max_len, gpu: gpu.clone() })
     }
 
-    pub(super) fn with_segments(mut self) -> Result<Self> {
+    pub(crate) fn with_segments(mut self) -> Result<Self> {
         let plan = self.plain.plan().clone().with_segments();
         let scratch_len = plan.scratch_len(self.max_len);
         if scratch_len > self.scratch.len() {
@@ -58,7 +58,7 @@ impl Coder {
         self.scratch.num_bytes()
     }
 
-    pub(super) fn pack<'a, T, W: DevicePtrMut<u32>>(
+    pub(crate) fn pack<'a, T, W: DevicePtrMut<u32>>(
         &'a mut self,
         values: &'a impl DevicePtr<T>,
         widths: Option<&'a dyn DevicePtr<u8>>,
@@ -72,11 +72,14 @@ impl Coder {
                 output.lend_to_write(borrows)
             });
         }
-        self.check(values.len(), widths, &output)?;
-        self.launch(widths, |borrows| Ok((borrows.read(values)?, output.lend_to_write(borrows)?)))
+        let len = self.count(values.num_bytes());
+        self.check(len, widths, &output)?;
+        self.launch(widths, |borrows| {
+            Ok((Array { len, ..borrows.read(values)? }, output.lend_to_write(borrows)?))
+        })
     }
 
-    pub(super) fn unpack<'a, T, W: DevicePtr<u32>>(
+    pub(crate) fn unpack<'a, T, W: DevicePtr<u32>>(
         &'a mut self,
         input: Cursor<'a, W>,
         widths: Option<&'a dyn DevicePtr<u8>>,
@@ -90,8 +93,16 @@ impl Coder {
                 input.lend_to_read(borrows)
             });
         }
-        self.check(values.len(), widths, &input)?;
-        self.launch(widths, |borrows| Ok((borrows.write(values)?, input.lend_to_read(borrows)?)))
+        let len = self.count(values.num_bytes());
+        self.check(len, widths, &input)?;
+        self.launch(widths, |borrows| {
+            Ok((Array { len, ..borrows.write(values)? }, input.lend_to_read(borrows)?))
+        })
+    }
+
+    /// The elements in `byte_len` bytes. The array layer gives all of its arrays as bytes.
+    fn count(&self, byte_len: usize) -> usize {
+        byte_len / self.plain.plan().kernel().element_bytes as usize
     }
 
     fn is_for_records(&self) -> bool {

@@ -19,7 +19,7 @@ use crate::{Error, Result};
 #[derive(Clone, Debug)]
 pub struct Gpu {
     pub(super) loader: raw::Loader,
-    pub(super) streams: Streams,
+    pub(crate) streams: Streams,
 }
 
 impl Gpu {

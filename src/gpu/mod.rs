@@ -25,10 +25,10 @@ mod call;
 #[allow(missing_docs, reason = "only `internals` shows it")]
 mod catalog;
 mod choice;
-mod coder;
+pub(crate) mod coder;
 mod codes;
 mod compile;
-mod cuda;
+pub(crate) mod cuda;
 mod cursor;
 mod device_stream;
 mod fields;

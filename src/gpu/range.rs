@@ -8,7 +8,7 @@ use super::catalog::{self, RANGE_THREAD_BYTES, RANGE_THREADS};
 use super::{Gpu, abi};
 use crate::layout::element::pattern;
 use crate::layout::extremes::Search;
-use crate::{Element, Result};
+use crate::{Element, ElementType, Result};
 
 /// Blocks loop over tiles. This many fill any GPU, and end with few atomics.
 const MAX_BLOCKS: usize = 4096;
@@ -28,17 +28,27 @@ impl Gpu {
         values: &impl DevicePtr<T>,
         fill: Option<T>,
     ) -> Result<Option<RangeInclusive<f64>>> {
-        let search = Search::new(T::TYPE, fill.map(pattern))?;
+        self.range_of(T::TYPE, values, fill.map(pattern))
+    }
+
+    /// The same for a slice of any type, whose bytes are elements. `fill` is a bit pattern.
+    pub(crate) fn range_of<T>(
+        &self,
+        element: ElementType,
+        values: &impl DevicePtr<T>,
+        fill: Option<u64>,
+    ) -> Result<Option<RangeInclusive<f64>>> {
+        let (search, len) = (Search::new(element, fill)?, values.num_bytes() / element.byte_len());
         let _saved = self.streams.enter()?;
-        let kernel = self.loader.function(&catalog::find_range(T::TYPE.bits()), false)?;
-        let tile_items = (RANGE_THREADS * RANGE_THREAD_BYTES) as usize / size_of::<T>();
-        let blocks = values.len().div_ceil(tile_items).clamp(1, MAX_BLOCKS) as u32;
+        let kernel = self.loader.function(&catalog::find_range(element.bits()), false)?;
+        let tile_items = (RANGE_THREADS * RANGE_THREAD_BYTES) as usize / element.byte_len();
+        let blocks = len.div_ceil(tile_items).clamp(1, MAX_BLOCKS) as u32;
         let mut extremes = self.alloc_zeros::<u64>(2)?;
         {
             let mut borrows = self.streams.borrow()?;
             let job = abi::RangeJob {
                 values: borrows.read(values)?.address,
-                item_count: values.len() as u64,
+                item_count: len as u64,
                 extremes: borrows.write(&mut *extremes)?.address,
                 filter: search.filter,
             };

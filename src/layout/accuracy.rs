@@ -10,7 +10,41 @@ use super::fields::number::{Number, Scale};
 use crate::float_mode::in_default_mode;
 use crate::{ElementType, Layout, Rounding};
 
+/// How far a layout may move a value, as [`Layout::error_bound`] tells it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum ErrorBound {
+    /// By at most this much. Zero means that values come back exactly.
+    Absolute(f64),
+    /// By at most this share of the value. Subnormal values may move further.
+    Relative(f64),
+    /// No bound is known.
+    None,
+}
+
 impl Layout {
+    /// The bound that describes the layout best, for values within its [range](Self::range).
+    ///
+    /// A record has none, so ask each of its [fields](Self::fields). Nor does a layout that still
+    /// needs a range, one that does not suit `element`, or a `bitsN` that drops high bits.
+    ///
+    /// ```
+    /// # use warpbits::{ElementType::F32, ErrorBound, Layout};
+    /// assert_eq!("abs:0.5".parse::<Layout>()?.error_bound(F32), ErrorBound::Absolute(0.5));
+    /// assert_eq!("e5m3".parse::<Layout>()?.error_bound(F32), ErrorBound::Relative(1.0 / 16.0));
+    /// # Ok::<(), warpbits::Error>(())
+    /// ```
+    pub fn error_bound(&self, element: ElementType) -> ErrorBound {
+        match (self.max_error(element), self.max_relative_error(), self.only_field()) {
+            (Some(error), Some(share), _) if error != 0.0 => ErrorBound::Relative(share),
+            (Some(error), ..) => ErrorBound::Absolute(error),
+            (None, _, Some(Field::Bits { width, low_bit })) => {
+                in_default_mode(|| bits_error(width, low_bit, element))
+            }
+            (None, ..) => ErrorBound::None,
+        }
+    }
+
     /// The lowest and highest finite values that the field stands for. `bitsN`, a bare `qN` and the
     /// adaptive layouts have none, and nor has a record: ask each of its
     /// [fields](Self::fields).
@@ -76,6 +110,24 @@ impl Layout {
     pub fn max_relative_error(&self) -> Option<f64> {
         let Field::Float(format) = self.only_field()? else { return None };
         Some(1.0 / (2u64 << format.mantissa_bits) as f64)
+    }
+}
+
+/// Only the top bits of a pattern bound its value.
+fn bits_error(width: u32, low_bit: Option<u32>, element: ElementType) -> ErrorBound {
+    let dropped = element.bits().checked_sub(width);
+    let Some(dropped) = dropped.filter(|&dropped| low_bit.is_none_or(|low| low == dropped)) else {
+        return ErrorBound::None;
+    };
+    match element.float_format() {
+        _ if dropped == 0 => ErrorBound::Absolute(0.0),
+        // The worst value has the lowest mantissa that is kept, and then only ones.
+        Some(format) => {
+            format.mantissa_bits.checked_sub(dropped).map_or(ErrorBound::None, |kept| {
+                ErrorBound::Relative(1.0 / ((1u64 << kept) + 1) as f64)
+            })
+        }
+        None => ErrorBound::Absolute(f64::from(dropped).exp2() - 1.0),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::Encoding;
 use super::fields::field::Field;
-use super::fixed::record::flat_row;
+use super::fixed::record::{count_rows, flat_row, row_bytes};
 use super::options::Options;
 use crate::error::expect_len;
 use crate::{ElementType, Error, Layout, Order, Result};
@@ -58,13 +58,26 @@ impl<'a> Format<'a> {
         self.layout().map_or(1, Layout::field_count)
     }
 
-    /// If an item has several fields: the layout, and the row of a flat array that holds them.
-    pub(crate) fn as_record(
+    /// The layout, if its items have several fields.
+    pub(crate) fn record(&self) -> Option<&'a Layout> {
+        self.layout().filter(|layout| layout.field_count() > 1)
+    }
+
+    /// The element type of each field, in a flat array of one type.
+    pub(crate) fn flat_row(&self, element: ElementType) -> &'static [ElementType] {
+        flat_row(element, self.field_count())
+    }
+
+    /// The element type of each field and the number of items, for an array of `byte_len` bytes.
+    /// `elements` has one type for all the fields, or one for each.
+    pub(crate) fn match_rows<'e>(
         &self,
-        element: ElementType,
-    ) -> Option<(&'a Layout, &'static [ElementType])> {
-        let layout = self.layout().filter(|layout| layout.field_count() > 1)?;
-        Some((layout, flat_row(element, layout.field_count())))
+        elements: &'e [ElementType],
+        byte_len: usize,
+    ) -> Result<(&'e [ElementType], usize)> {
+        let row = if let [element] = *elements { self.flat_row(element) } else { elements };
+        expect_len("element types", self.field_count(), row.len())?;
+        Ok((row, count_rows([(row_bytes(row), byte_len)].into_iter())?))
     }
 
     /// Checks that `count` items of type `element` can be given to this format.

@@ -4,7 +4,7 @@
 //! [`adaptive`]. The reference, the CPU path, the GPU path and the file each match on [`Encoding`]
 //! with no wildcard, so the compiler lists what a new format must fill in.
 
-mod accuracy;
+pub(crate) mod accuracy;
 pub(crate) mod adaptive;
 pub(crate) mod bits;
 pub(crate) mod codes;

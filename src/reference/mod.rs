@@ -24,7 +24,6 @@ use crate::error::zeroed_vec;
 use crate::float_mode::in_default_mode;
 use crate::layout::Encoding;
 use crate::layout::element::{pattern, read_pattern, write_pattern};
-use crate::layout::fixed::record::count_rows;
 use crate::{
     Element, ElementType, Error, Format, Input, Layout, Output, Result, Rows, RowsMut, Stream,
 };
@@ -60,8 +59,8 @@ fn write(
     format: Format<'_>,
     output: Output<'_>,
 ) -> Result<u64> {
-    if let Some((layout, row)) = format.as_record(element) {
-        return pack_records_into(&[Rows::new(array, row)], layout, output);
+    if let Some(layout) = format.record() {
+        return pack_records_into(&[Rows::new(array, format.flat_row(element))], layout, output);
     }
     let count = array.len() / element.byte_len();
     let value = |index: usize| read_pattern(element, &array[index * element.byte_len()..]);
@@ -119,16 +118,9 @@ pub fn unpack_into<'a, T: Element>(
 /// [`unpack_into`] for element types that are chosen at run time. `rows` have one type for all of
 /// the format's fields, or one for each.
 pub fn unpack_rows(input: Input<'_>, format: Format<'_>, rows: RowsMut<'_>) -> Result<u64> {
-    let element = match (rows.elements, format.layout()) {
-        (&[element], _) => element,
-        (_, Some(layout)) => return unpack_records_into(input, layout, &mut [rows]),
-        (_, None) => {
-            return Err(Error::misuse("widths given value by value are for one element type"));
-        }
-    };
-    let count = count_rows([(element.byte_len(), rows.bytes.len())].into_iter())?;
-    let array = rows.bytes;
-    if let Some((layout, row)) = format.as_record(element) {
+    let (row, count) = format.match_rows(rows.elements, rows.bytes.len())?;
+    let (element, array) = (row[0], rows.bytes);
+    if let Some(layout) = format.record() {
         return unpack_records_into(input, layout, &mut [RowsMut::new(array, row)]);
     }
     let mut keep = |index: usize, pattern| {

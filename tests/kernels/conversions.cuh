@@ -1,4 +1,4 @@
-// The headers' conversions, called as an author would. `tests/suite/src/conversions.rs` names the same
+// The headers' conversions, called as an author would. `tests/suite/src/headers/conversions.rs` names the same
 // layouts in the same order.
 #include <warpbits/warpbits.cuh>
 

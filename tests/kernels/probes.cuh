@@ -1,4 +1,4 @@
-// Kernels that use the headers as an author would, rightly and wrongly. `tests/suite/src/probes.rs`
+// Kernels that use the headers as an author would, rightly and wrongly. `tests/suite/src/headers/mod.rs`
 // drives them, on a GPU and in the harness.
 #pragma once
 

@@ -5,15 +5,15 @@ use warpbits::{ElementType, Layout};
 use warpbits_harness::Shapes;
 
 use crate::emulated::Emulated;
+use warpbits_suite::adaptive;
 use warpbits_suite::case::{Case, Fields, Part};
 use warpbits_suite::host::Host;
-use warpbits_suite::{adaptive, generate_adaptive};
 
 pub fn run(input: &[u8]) -> Result<()> {
     let choices = &mut Unstructured::new(input);
     let seed: u8 = choices.arbitrary()?;
     let case = match choices.arbitrary()? {
-        true => generate_adaptive::case(choices, if seed < 250 { 2100 } else { 9000 })?,
+        true => adaptive::generate::case(choices, if seed < 250 { 2100 } else { 9000 })?,
         false => near_ties(choices)?,
     };
     adaptive::check(&Host::Cpu, &case);

@@ -7,16 +7,16 @@ use warpbits_harness::Shapes;
 use super::decoders::damage;
 use crate::emulated::Emulated;
 use warpbits_suite::adaptive::check_damaged;
+use warpbits_suite::adaptive::generate;
 use warpbits_suite::case::{Backend, Case};
 use warpbits_suite::check::{compare_unpacking, packed};
-use warpbits_suite::generate_adaptive;
 use warpbits_suite::host::Host;
 
 pub fn run(input: &[u8]) -> Result<()> {
     let choices = &mut Unstructured::new(input);
     let seed: u8 = choices.arbitrary()?;
     let harness = Emulated::new(seed.into(), Shapes::Tuned);
-    let case = generate_adaptive::case(choices, if seed < 240 { 1500 } else { 9000 })?;
+    let case = generate::case(choices, if seed < 240 { 1500 } else { 9000 })?;
     let mut case = Case { skew: 0, ..case };
     let (words, mut places) = packed(&harness, &case);
 

@@ -9,7 +9,7 @@ use crate::emulated::Emulated;
 use warpbits_suite::case::{Backend, Case};
 use warpbits_suite::check::{against_reference, packed};
 use warpbits_suite::codes::compare_damaged;
-use warpbits_suite::generate_codes;
+use warpbits_suite::codes::generate;
 use warpbits_suite::host::Host;
 
 pub fn run(input: &[u8]) -> Result<()> {
@@ -23,7 +23,7 @@ pub fn run(input: &[u8]) -> Result<()> {
         200..250 => (&harness, 600),
         250.. => (&harness, 20_000),
     };
-    let case = Case { skew: 0, ..generate_codes::case(choices, max_len, seed >= 200)? };
+    let case = Case { skew: 0, ..generate::case(choices, max_len, seed >= 200)? };
     if against_reference(backend, &case).is_err() || (seed >= 200 && !case.indexed) {
         return Ok(());
     }

@@ -5,7 +5,7 @@ use arbitrary::{Result, Unstructured};
 use warpbits::cpu_internals::Overrides;
 
 use warpbits_suite::host::Overridden;
-use warpbits_suite::{adaptive, check, generate, generate_adaptive, records};
+use warpbits_suite::{adaptive, check, fixed::records, generate};
 
 /// Over two chunks of a fixed layout.
 const MAX_LEN: usize = 1100;
@@ -22,11 +22,11 @@ pub fn run(input: &[u8]) -> Result<()> {
     match choices.int_in_range(0..=4)? {
         0 | 1 => drop(check::against_reference(backend, &generate::case(choices, MAX_LEN)?)),
         2 => drop(records::check_chosen(backend, choices, MAX_RECORDS)?),
-        3 => drop(adaptive::check(backend, &generate_adaptive::case(choices, MAX_ADAPTIVE_LEN)?)),
+        3 => drop(adaptive::check(backend, &adaptive::generate::case(choices, MAX_ADAPTIVE_LEN)?)),
         _ => {
             let changes: [(u16, u8); 2] = choices.arbitrary()?;
             let changes = changes.map(|(at, bits)| (at.into(), bits));
-            let case = generate_adaptive::case(choices, MAX_ADAPTIVE_LEN)?;
+            let case = adaptive::generate::case(choices, MAX_ADAPTIVE_LEN)?;
             adaptive::check_damaged(backend, &case, &changes);
         }
     }

@@ -5,7 +5,7 @@ use warpbits::Element;
 use warpbits::gpu::internals::{find_range, range_by};
 use warpbits_harness::{Harness, Shapes};
 
-use warpbits_suite::conversions::{self, Conversion};
+use warpbits_suite::headers::conversions::{self, Conversion};
 use warpbits_suite::ranges::{self, Finder, Range};
 
 unsafe extern "C" {

@@ -47,10 +47,10 @@ fn main() {
     trials.extend(floats::trials());
     trials.extend(seeds::trials());
     trials.push(schedules::trial());
-    trials.extend(suite::probes::trials("headers", probe_runner::run));
+    trials.extend(suite::headers::trials("headers", probe_runner::run));
     for (name, shapes) in [("tiny::records", Shapes::Tiny), ("tuned::records", Shapes::Tuned)] {
         trials.push(libtest_mimic::Trial::test(name, move || {
-            suite::records::check(&Emulated::new(3, shapes), 5003);
+            suite::fixed::records::check(&Emulated::new(3, shapes), 5003);
             Ok(())
         }));
     }

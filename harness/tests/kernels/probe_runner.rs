@@ -7,7 +7,7 @@ use warpbits_harness::{Harness, Shapes};
 
 use crate::emulated::{address_of, array};
 use warpbits_suite::case::Guarded;
-use warpbits_suite::probes::{Launch, Outcome};
+use warpbits_suite::headers::{Launch, Outcome};
 
 #[repr(C)]
 struct Arguments {

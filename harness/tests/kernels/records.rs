@@ -4,7 +4,7 @@ use warpbits::Result;
 use warpbits::gpu::raw::{Call, Direction, Plan, Status};
 
 use crate::emulated::{Emulated, address_of, array, describe_segments};
-use warpbits_suite::records::{RecordBackend, RecordCase};
+use warpbits_suite::fixed::records::{RecordBackend, RecordCase};
 
 impl Emulated {
     fn run_records(

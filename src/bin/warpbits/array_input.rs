@@ -2,7 +2,6 @@
 
 use warpbits::ElementType;
 
-use crate::array::value::is_float;
 use crate::array::{ArrayReader, Buffer, Description, FileFormat, Request, Row};
 use crate::failure::{Failure, Result};
 use crate::input::{Input, Source};
@@ -20,7 +19,7 @@ pub struct ArrayInput {
 }
 
 #[derive(Clone, Copy)]
-pub struct Wishes<'a> {
+pub struct OpenOptions<'a> {
     pub format: Option<FileFormat>,
     pub dtype: Option<&'a Row>,
     pub field_count: usize,
@@ -31,28 +30,28 @@ pub struct Wishes<'a> {
 }
 
 impl ArrayInput {
-    pub fn open(source: &Source, wishes: Wishes<'_>) -> Result<Self> {
+    pub fn open(source: &Source, options: OpenOptions<'_>) -> Result<Self> {
         let mut input = source.open()?;
-        let format = match wishes.format.or(source.path().and_then(FileFormat::of)) {
+        let format = match options.format.or(source.path().and_then(FileFormat::of)) {
             Some(format) => format,
-            None => FileFormat::recognise(&input.peek(PEEK_BYTES)?, wishes.dtype.is_some())
+            None => FileFormat::recognise(&input.peek(PEEK_BYTES)?, options.dtype.is_some())
                 .map_err(|failure| failure.within(source))?,
         };
-        Self::of_format(input, format, wishes)
+        Self::of_format(input, format, options)
     }
 
-    fn of_format(mut input: Input, format: FileFormat, wishes: Wishes<'_>) -> Result<Self> {
-        let Wishes { dtype, field_count, .. } = wishes;
+    fn of_format(mut input: Input, format: FileFormat, options: OpenOptions<'_>) -> Result<Self> {
+        let OpenOptions { dtype, field_count, .. } = options;
         let is_text = format.separator().is_some();
-        if is_text || wishes.is_read_twice {
+        if is_text || options.is_read_twice {
             input.spool()?;
         }
-        if wishes.is_main {
+        if options.is_main {
             input.show_progress("reading");
         }
         let (name, byte_len) = (input.name.clone(), input.byte_len());
         let request =
-            Request { format, is_format_given: wishes.format.is_some(), dtype, field_count };
+            Request { format, is_format_given: options.format.is_some(), dtype, field_count };
         let reader =
             ArrayReader::open(input, byte_len, request).map_err(|fault| fault.within(&name))?;
         if let Some(remark) = &reader.description.remark {
@@ -106,11 +105,16 @@ impl Integers {
         let format = source.path().and_then(FileFormat::of).unwrap_or(unnamed);
         let raw_row = Row::of(&[raw_element]);
         let dtype = Some(&raw_row).filter(|_| format == FileFormat::Raw);
-        let wishes =
-            Wishes { format: None, dtype, field_count: 1, is_read_twice: true, is_main: false };
-        let array = ArrayInput::of_format(input, format, wishes)?;
+        let options = OpenOptions {
+            format: None,
+            dtype,
+            field_count: 1,
+            is_read_twice: true,
+            is_main: false,
+        };
+        let array = ArrayInput::of_format(input, format, options)?;
         let row = &array.description().row;
-        if row.elements().iter().copied().any(is_float) {
+        if row.elements().iter().copied().any(ElementType::is_float) {
             return Err(Failure::data(format!("{source}: {what}s are integers, not {row}")));
         }
         Ok(Self { array, what, rows: Buffer::default(), read_count: 0 })

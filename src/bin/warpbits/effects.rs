@@ -3,10 +3,9 @@
 //! Only the layout is judged. The type of a text array depends on its values, and whether a command
 //! line is valid should not.
 
-use warpbits::{Layout, Overflow, Rounding};
+use warpbits::{FieldKind, Layout, Overflow, Rounding};
 
 use crate::failure::{Failure, Result};
-use crate::stream::has_nan;
 
 pub fn check_rounding(layout: &Layout, rounding: Rounding) -> Result<()> {
     if rounding == Rounding::default() || layout.fields().any(|field| is_number(&field)) {
@@ -33,7 +32,7 @@ pub fn check_overflow(layout: &Layout, overflow: Overflow) -> Result<()> {
 }
 
 pub fn check_fill(layout: &Layout, fill: Option<f64>) -> Result<()> {
-    let keeps_fill = layout.is_adaptive() || layout.fields().any(|field| has_nan(&field));
+    let keeps_fill = layout.is_adaptive() || layout.has_nan();
     if fill.is_none() || keeps_fill || layout.needs_range() {
         return Ok(());
     }
@@ -44,11 +43,13 @@ fn refusal(option: &str, layout: &Layout, reason: &str) -> Failure {
     Failure::usage(format!("{option} has no effect on `{layout}`: {reason}"))
 }
 
-/// `u`, `i`, `q`, `fix` or `ufix`.
 fn is_number(field: &Layout) -> bool {
-    field.to_string().starts_with(['u', 'i', 'q', 'f'])
+    matches!(
+        field.field_kind(),
+        Some(FieldKind::Integer | FieldKind::Quantized | FieldKind::FixedPoint)
+    )
 }
 
 fn is_small_float(field: &Layout) -> bool {
-    field.to_string().starts_with('e')
+    field.field_kind() == Some(FieldKind::SmallFloat)
 }

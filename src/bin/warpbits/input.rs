@@ -7,6 +7,8 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::{env, fmt};
 
+use same_file::Handle;
+
 use crate::failure::{Failure, Result};
 use crate::terminal;
 
@@ -45,20 +47,14 @@ impl Source {
     }
 
     /// Whether this reads the file at `path`, by any name or link.
-    #[cfg(unix)]
     pub fn is_file(&self, path: &Path) -> bool {
-        use std::os::unix::fs::MetadataExt;
-
-        let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
-        let own = identity(self.path().unwrap_or(Path::new("/dev/stdin")));
-        own.is_some() && own == identity(path)
-    }
-
-    /// Whether this reads the file at `path`, by any name.
-    #[cfg(not(unix))]
-    pub fn is_file(&self, path: &Path) -> bool {
-        let own = self.path().and_then(|own| own.canonicalize().ok());
-        own.is_some() && own == path.canonicalize().ok()
+        let own = match self {
+            Self::Stdin => Handle::stdin(),
+            // Opening a named pipe would wait for its writer.
+            Self::File(own) if !own.is_file() => return false,
+            Self::File(own) => Handle::from_path(own),
+        };
+        own.is_ok_and(|own| Handle::from_path(path).is_ok_and(|other| own == other))
     }
 }
 

@@ -3,18 +3,19 @@
 mod array;
 mod array_input;
 mod array_output;
+mod coding;
 mod commands;
-mod device;
 mod effects;
 mod failure;
 mod help;
 mod input;
+mod listing;
 mod options;
 mod output;
-mod pipeline;
 mod report;
 mod stream;
 mod terminal;
+mod worker;
 
 use std::process::ExitCode;
 

@@ -5,10 +5,10 @@ use std::str::FromStr;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args, ValueHint};
+use warpbits::array::Device;
 use warpbits::{Layout, Order, Padding};
 
 use crate::array::{FileFormat, Row};
-use crate::device::Choice;
 use crate::failure::{Failure, Result};
 use crate::input::Source;
 
@@ -17,8 +17,24 @@ const BARE: &str = "Bare streams";
 #[derive(Args)]
 pub struct DeviceOption {
     /// Where to work: auto, cpu, cuda or cuda:N
-    #[arg(long, value_name = "D", default_value = "auto")]
-    pub device: Choice,
+    #[arg(long, value_name = "D", default_value = "auto", value_parser = parse_device)]
+    device: Device,
+}
+
+impl DeviceOption {
+    /// The device, once it is known to work.
+    pub fn start(&self) -> Result<Device> {
+        Ok(self.device.start().map(|()| self.device)?)
+    }
+}
+
+fn parse_device(text: &str) -> Result<Device, &'static str> {
+    match text {
+        // A GPU must start, and then adds two copies to the same reads and writes, which the CPU
+        // keeps up with. docs/command-line.md has the times.
+        "auto" => Ok(Device::Cpu),
+        _ => text.parse().map_err(|_| "a device is auto, cpu, cuda or cuda:N"),
+    }
 }
 
 #[derive(Args)]

@@ -1,10 +1,9 @@
 //! Figures, in the words in which several commands give them.
 
-use warpbits::{ElementType, Layout, Overflow};
+use warpbits::{ErrorBound, Layout, Overflow};
 
-use crate::array::value::{Kind, kind};
 use crate::array::{Row, shape_text};
-use crate::stream::Coding;
+use crate::coding::Coding;
 
 /// As in `1 chunk` or `2 chunks`.
 pub fn counted(count: u64, noun: &str) -> String {
@@ -50,58 +49,17 @@ pub fn exact(number: f64) -> String {
     }
 }
 
-/// How far a field may move a value.
-#[derive(Clone, Copy)]
-pub enum Bound {
-    Absolute(f64),
-    /// A share of the value, for all but the subnormal ones.
-    Relative(f64),
-    /// The field drops bits that can change a value by any amount.
-    None,
-}
-
-impl Bound {
-    pub fn of(field: &Layout, element: ElementType) -> Self {
-        match (field.max_error(element), field.max_relative_error()) {
-            (Some(0.0), _) => Self::Absolute(0.0),
-            (_, Some(share)) => Self::Relative(share),
-            (Some(error), _) => Self::Absolute(error),
-            (None, None) => Self::of_bits(&field.clone().without_code(), element),
-        }
-    }
-
-    /// Only the top bits of a pattern bound its value.
-    fn of_bits(field: &Layout, element: ElementType) -> Self {
-        let width = field.bits_per_item().unwrap_or(0);
-        let dropped = element.bits().saturating_sub(width);
-        let is_top = [Layout::bits(width), Layout::bits_at(width, dropped)]
-            .into_iter()
-            .any(|top| top.is_ok_and(|top| top.to_string() == field.to_string()));
-        match kind(element) {
-            _ if !is_top => Self::None,
-            _ if dropped == 0 => Self::Absolute(0.0),
-            Kind::Float { mantissa_bits } if dropped <= mantissa_bits => {
-                // The worst value has the lowest mantissa that is kept, and then only ones.
-                Self::Relative(1.0 / ((1u64 << (mantissa_bits - dropped)) + 1) as f64)
-            }
-            Kind::Float { .. } => Self::None,
-            _ => Self::Absolute(f64::from(dropped).exp2() - 1.0),
-        }
-    }
-}
-
 /// The error bound of each field, or one if they all have the same.
 pub fn bounds(coding: &Coding) -> String {
     let Some(layout) = coding.layout() else {
-        let is_float = matches!(kind(coding.element()), Kind::Float { .. });
-        return if is_float { "set by each width" } else { "exact" }.into();
+        return if coding.element().is_float() { "set by each width" } else { "exact" }.into();
     };
     let describe = |(field, &element): (Layout, _)| {
-        let bound = match Bound::of(&field, element) {
-            Bound::Absolute(0.0) => "exact".to_owned(),
-            Bound::Absolute(error) => figure_above(error),
-            Bound::Relative(share) => format!("{} of each normal value", figure_above(share)),
-            Bound::None => "none, since high bits are dropped".to_owned(),
+        let bound = match field.error_bound(element) {
+            ErrorBound::Absolute(0.0) => "exact".to_owned(),
+            ErrorBound::Absolute(error) => figure_above(error),
+            ErrorBound::Relative(share) => format!("{} of each normal value", figure_above(share)),
+            _ => "none, since high bits are dropped".to_owned(),
         };
         match field.range().filter(|_| field.overflow() != Overflow::Error) {
             Some(range) => {

@@ -6,27 +6,24 @@ use std::sync::Mutex;
 
 use super::code::Code;
 use super::encode::Encoder;
-use crate::Segments;
 use crate::cpu::shared::simd::isa::Isa;
 use crate::cpu::shared::tasks::threads::{self, Tasks, lock};
 use crate::cpu::shared::tasks::writer::Seam;
-use crate::error::zeroed_vec;
 use crate::layout::adaptive::frame::FRAME_VALUES;
 use crate::layout::adaptive::{Codec, max_bits, refuse_segments};
+use crate::stream::NewStream;
 use crate::{Order, Output, Result, Stream};
 
 pub(crate) fn pack(
     codec: Codec,
+    order: Order,
     array: &[u8],
-    segments: Option<&Segments>,
+    target: NewStream<'_>,
 ) -> Result<(Stream, Vec<u64>)> {
-    refuse_segments(segments.is_some())?;
+    refuse_segments(target.segments.is_some())?;
     let count = array.len() / codec.element_bytes();
-    let mut bytes = zeroed_vec(max_bits(codec.element, count).div_ceil(8))?;
-    let bit_len = pack_into(codec, Order::Lsb, array, Output::new(&mut bytes))?;
-    bytes.truncate((bit_len / 8) as usize);
-    bytes.shrink_to_fit();
-    Ok((Stream::new(bytes, bit_len)?, Vec::new()))
+    let room_bits = target.before.bit_len().saturating_add(max_bits(codec.element, count));
+    target.write(count, room_bits, &|output| pack_into(codec, order, array, output))
 }
 
 pub(crate) fn pack_into(

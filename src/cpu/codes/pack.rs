@@ -11,8 +11,9 @@ use crate::cpu::shared::bits::sink::with_order;
 use crate::cpu::shared::simd::isa::Isa;
 use crate::cpu::shared::tasks::plan::{Plan, Span};
 use crate::cpu::shared::tasks::segments::SegmentCursor;
-use crate::cpu::shared::tasks::writer::{write_new, write_tasks};
+use crate::cpu::shared::tasks::writer::write_tasks;
 use crate::layout::codes::{Coded, Scheme};
+use crate::stream::NewStream;
 use crate::{ElementType, Order, Output, Result, Segments, Stream};
 
 /// SegmentCursor `$body` with `$code` as the function from a number to its code, so that each scheme has a
@@ -39,12 +40,12 @@ macro_rules! with_scheme {
 pub(crate) fn pack(
     coded: Coded<'_>,
     array: &[u8],
-    segments: Option<&Segments>,
+    target: NewStream<'_>,
 ) -> Result<(Stream, Vec<u64>)> {
     let values = Values::new(coded, array);
-    segments.map_or(Ok(()), |segments| segments.check(values.count()))?;
-    let plan = values.plan(segments, 0)?;
-    write_new(&plan, segments, &|output| values.write(&plan, output))
+    target.check_segments(values.count())?;
+    let plan = values.plan(target.segments, target.before.bit_len())?;
+    target.write(values.count(), plan.end_bit, &|output| values.write(&plan, output))
 }
 
 pub(crate) fn pack_into(coded: Coded<'_>, array: &[u8], output: Output<'_>) -> Result<u64> {

@@ -11,53 +11,40 @@ pub(crate) mod records;
 
 use super::shared::tasks::plan::Plan;
 use super::shared::tasks::reader::read_tasks;
-use super::shared::tasks::writer::{write_new, write_tasks};
+use super::shared::tasks::writer::write_tasks;
 use crate::error::zeroed_vec;
 use crate::layout::format::Fields;
 use crate::layout::index::INDEX_SHIFT;
-use crate::{
-    ElementType, Format, Input, Output, Result, Rows, RowsMut, Segments, Stream, index_len,
-};
+use crate::stream::NewStream;
+use crate::{ElementType, Format, Input, Output, Result, Rows, RowsMut, Stream, index_len};
 use array::Coding;
 use measure::{plan, plan_input};
 use records::{read_records, write_records};
 
 pub(super) fn pack(
     format: Format<'_>,
-    element: ElementType,
-    array: &[u8],
-    segments: Option<&Segments>,
+    rows: Rows<'_>,
+    target: NewStream<'_>,
 ) -> Result<(Stream, Vec<u64>)> {
-    let count = count_items(format, element, array)?;
-    segments.map_or(Ok(()), |segments| segments.check(count))?;
-    let plan = plan(format, element, count, segments, 0)?;
-    write_new(&plan, segments, &|output| write(format, element, array, &plan, output))
+    let count = count_items(format, rows)?;
+    target.check_segments(count)?;
+    let plan = plan(format, rows.elements[0], count, target.segments, target.before.bit_len())?;
+    target.write(count, plan.end_bit, &|output| write(format, rows, &plan, output))
 }
 
-pub(super) fn pack_into(
-    format: Format<'_>,
-    element: ElementType,
-    array: &[u8],
-    output: Output<'_>,
-) -> Result<u64> {
-    let count = count_items(format, element, array)?;
+pub(super) fn pack_into(format: Format<'_>, rows: Rows<'_>, output: Output<'_>) -> Result<u64> {
+    let count = count_items(format, rows)?;
     output.check_segments(count)?;
-    let plan = plan(format, element, count, output.segments, output.bit_offset)?;
-    write(format, element, array, &plan, output)
+    let plan = plan(format, rows.elements[0], count, output.segments, output.bit_offset)?;
+    write(format, rows, &plan, output)
 }
 
-fn write(
-    format: Format<'_>,
-    element: ElementType,
-    array: &[u8],
-    plan: &Plan,
-    output: Output<'_>,
-) -> Result<u64> {
-    if let Some((layout, row)) = format.as_record(element) {
-        return write_records(&[Rows::new(array, row)], layout, plan, output);
+fn write(format: Format<'_>, rows: Rows<'_>, plan: &Plan, output: Output<'_>) -> Result<u64> {
+    if let Some(layout) = format.record() {
+        return write_records(&[rows], layout, plan, output);
     }
-    let coding = Coding::new(format, element);
-    write_tasks(plan, output, &|writer, items| coding.write(writer, items, array))
+    let coding = Coding::new(format, rows.elements[0]);
+    write_tasks(plan, output, &|writer, items| coding.write(writer, items, rows.bytes))
 }
 
 /// Refuses a count that the stream is too short for. Given widths need no such check, since they
@@ -78,17 +65,14 @@ pub(super) fn check_input(
     Ok(())
 }
 
-pub(super) fn unpack_into(
-    format: Format<'_>,
-    element: ElementType,
-    input: Input<'_>,
-    mut array: &mut [u8],
-) -> Result<u64> {
-    let count = count_items(format, element, array)?;
+pub(super) fn unpack_into(format: Format<'_>, input: Input<'_>, rows: RowsMut<'_>) -> Result<u64> {
+    let (element, count) =
+        (rows.elements[0], count_items(format, Rows::new(rows.bytes, rows.elements))?);
     let plan = plan_input(input, format, element, count)?;
-    if let Some((layout, row)) = format.as_record(element) {
-        return read_records(input, layout, &plan, &mut [RowsMut::new(array, row)]);
+    if let Some(layout) = format.record() {
+        return read_records(input, layout, &plan, &mut [rows]);
     }
+    let mut array = rows.bytes;
     let coding = Coding::new(format, element);
     let split = |len| array.split_off_mut(..len * element.byte_len()).unwrap_or_default();
     read_tasks(&plan, input, split, |reader, items, rows| coding.read(reader, items, rows))
@@ -124,11 +108,11 @@ pub(super) fn count_widths(
     Ok(())
 }
 
-/// The items in a flat array, if it suits the format.
-fn count_items(format: Format<'_>, element: ElementType, array: &[u8]) -> Result<usize> {
-    if let Some((layout, row)) = format.as_record(element) {
-        return layout.count_items([Rows::new(array, row).extent()].into_iter());
+/// The items in an array, if it suits the format.
+fn count_items(format: Format<'_>, rows: Rows<'_>) -> Result<usize> {
+    if let Some(layout) = format.record() {
+        return layout.count_items([rows.extent()].into_iter());
     }
-    let count = array.len() / element.byte_len();
-    format.check_arguments(element, count).map(|()| count)
+    let count = rows.bytes.len() / rows.elements[0].byte_len();
+    format.check_arguments(rows.elements[0], count).map(|()| count)
 }

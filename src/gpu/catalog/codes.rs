@@ -76,7 +76,7 @@ impl Coded {
 }
 
 impl Kernel {
-    /// The kernels for codes that the tests run with no GPU. `tests/suite/src/generate_codes.rs` has
+    /// The kernels for codes that the tests run with no GPU. `tests/suite/src/codes/generate.rs` has
     /// layouts for them.
     pub fn sample_codes() -> Vec<Self> {
         use Direction::{Pack, Unpack};

@@ -5,7 +5,7 @@ use cudarc::driver::DevicePtr;
 use crate::gpu::Gpu;
 use crate::gpu::coder::Coder;
 use crate::gpu::plan::Plan;
-use crate::{Element, Layout, Result};
+use crate::{Element, ElementType, Layout, Result};
 
 impl Gpu {
     /// [`histogram`](crate::histogram) for an array on the device. It synchronises, and only the
@@ -22,10 +22,24 @@ impl Gpu {
         values: &impl DevicePtr<T>,
         layout: &Layout,
     ) -> Result<Vec<u64>> {
-        let (plan, symbol_count) = Plan::for_histogram(T::TYPE, layout)?;
+        self.count_symbols(T::TYPE, values, layout)
+    }
+
+    /// The same for a slice of any type, whose bytes are elements.
+    pub(crate) fn count_symbols<T>(
+        &self,
+        element: ElementType,
+        values: &impl DevicePtr<T>,
+        layout: &Layout,
+    ) -> Result<Vec<u64>> {
+        let (plan, symbol_count) = Plan::for_histogram(element, layout)?;
         let _saved = self.streams.enter()?;
         let mut counts = self.alloc(64 * symbol_count as u64)?;
-        Coder::new(self, plan, values.len())?.pack(values, None, (&mut counts).into())?;
+        Coder::new(self, plan, values.num_bytes() / element.byte_len())?.pack(
+            values,
+            None,
+            (&mut counts).into(),
+        )?;
         counts.bit_len()?;
         let words = self.cuda_stream().clone_dtoh(counts.words())?;
         self.cuda_stream().synchronize()?;

@@ -52,9 +52,7 @@ fn folder() -> Option<PathBuf> {
     if let Some(chosen) = env::var_os("WARPBITS_CACHE_DIR") {
         return (!chosen.is_empty()).then(|| chosen.into());
     }
-    let absolute = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-    let base = absolute("XDG_CACHE_HOME").or_else(|| absolute("LOCALAPPDATA"));
-    Some(base.or_else(|| Some(absolute("HOME")?.join(".cache")))?.join("warpbits"))
+    Some(dirs::cache_dir()?.join("warpbits"))
 }
 
 #[cfg(test)]

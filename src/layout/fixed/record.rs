@@ -107,6 +107,23 @@ pub(crate) fn row_bytes(elements: &[ElementType]) -> usize {
     elements.iter().map(|element| element.byte_len()).sum()
 }
 
+/// What the address of an array of these rows must be a multiple of.
+pub(crate) fn row_alignment(elements: &[ElementType]) -> usize {
+    elements.iter().map(|element| element.byte_len()).min().unwrap_or(1)
+}
+
+/// Fails unless `given` are the types that `owner` holds. One type may stand for a row that has no
+/// other.
+pub(crate) fn check_types(own: &[ElementType], given: &[ElementType], owner: &str) -> Result<()> {
+    if own == given || matches!(given, [only] if own.iter().all(|element| element == only)) {
+        return Ok(());
+    }
+    let names = |elements: &[ElementType]| {
+        elements.iter().map(ToString::to_string).collect::<Vec<_>>().join(",")
+    };
+    Err(Error::misuse(format!("{owner} holds {} elements, not {}", names(own), names(given))))
+}
+
 /// The rows that every array has, from the bytes of each one's row and its own.
 pub(crate) fn count_rows(arrays: impl Iterator<Item = (usize, usize)>) -> Result<usize> {
     let mut first = None;

@@ -5,8 +5,8 @@ use arbitrary::{Result, Unstructured};
 use fastrand::Rng;
 use warpbits::{ElementType, Layout, Order, Overflow, Padding, Segments};
 
-use super::case::{Case, Fields, Part};
-use super::generate_floats::{self, OVERFLOWS};
+use crate::case::{Case, Fields, Part};
+use crate::fixed::generate_floats::{self, OVERFLOWS};
 
 pub fn case(choices: &mut Unstructured<'_>, max_len: usize) -> Result<Case> {
     let order = *choices.choose(&[Order::Lsb, Order::Msb])?;

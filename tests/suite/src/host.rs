@@ -3,9 +3,9 @@
 use warpbits::cpu_internals::Overrides;
 use warpbits::{Element, Input, Output, Result, reference};
 
-use super::case::{Backend, Case, Guarded, Packed};
-use super::ranges::{Finder, Range};
-use super::records::{RecordBackend, RecordCase};
+use crate::case::{Backend, Case, Guarded, Packed};
+use crate::fixed::records::{RecordBackend, RecordCase};
+use crate::ranges::{Finder, Range};
 use crate::with_element;
 
 #[derive(Clone, Copy, PartialEq)]

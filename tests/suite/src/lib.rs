@@ -3,29 +3,18 @@
 //! The host's and the GPU's tests, the harness and the fuzz targets each use parts of it.
 
 pub mod adaptive;
+pub mod arrays;
 pub mod case;
 pub mod check;
 pub mod codes;
-pub mod conversions;
-mod edges;
-mod fills;
-mod float_limits;
-mod floats;
-mod frame_probes;
+pub mod fixed;
 pub mod generate;
-pub mod generate_adaptive;
-pub mod generate_codes;
-pub mod generate_floats;
+pub mod headers;
 pub mod host;
 pub mod on_gpu;
-pub mod probes;
 pub mod ranges;
-pub mod records;
-mod segment_probes;
-mod state_probes;
 pub mod stuffing;
 pub mod tally;
-mod vectors;
 pub mod widths;
 
 use std::cell::RefCell;
@@ -35,7 +24,9 @@ use libtest_mimic::Trial;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
+use adaptive::fills;
 use case::Backend;
+use fixed::{edges, float_limits, floats, vectors};
 use tally::Tally;
 
 /// How large the suite's inputs are.

@@ -4,10 +4,9 @@ use arbitrary::Unstructured;
 use warpbits::cpu_internals::width_counts;
 use warpbits::{Input, reference};
 
-use super::case::{Case, Part};
-use super::tally::Tally;
-use super::{generate, generate_adaptive, generate_codes};
-use crate::with_element;
+use crate::case::{Case, Part};
+use crate::tally::Tally;
+use crate::{generate, with_element};
 
 pub fn check() {
     let (mut rng, mut tally) = (fastrand::Rng::with_seed(12), Tally::default());
@@ -16,8 +15,8 @@ pub fn check() {
         let choices = &mut Unstructured::new(&choices);
         let case = match turn % 3 {
             0 => generate::case(choices, 300),
-            1 => generate_adaptive::case(choices, 3000),
-            _ => generate_codes::case(choices, 3000, false),
+            1 => crate::adaptive::generate::case(choices, 3000),
+            _ => crate::codes::generate::case(choices, 3000, false),
         };
         let part = case.unwrap().parts.swap_remove(0);
         let succeeded = compare(&part, rng.usize(..));

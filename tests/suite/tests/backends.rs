@@ -23,14 +23,14 @@ fn main() {
         };
         trials.extend(suite::trials(name, scale, move || Box::new(Overridden(overrides))));
         trials.push(Trial::test(format!("{name}::records"), move || {
-            suite::records::check(&Overridden(overrides), 3000);
+            suite::fixed::records::check(&Overridden(overrides), 3000);
             let (mut rng, mut tally) = (fastrand::Rng::with_seed(4), Tally::default());
             for _ in 0..300 {
                 let choices: Vec<u8> = (0..256).map(|_| rng.u8(..)).collect();
                 let choices = &mut arbitrary::Unstructured::new(&choices);
                 tally.note(
                     "records",
-                    suite::records::check_chosen(&Overridden(overrides), choices, 600)?,
+                    suite::fixed::records::check_chosen(&Overridden(overrides), choices, 600)?,
                 );
             }
             tally.assert_enough_succeeded(&["records"]);
@@ -49,5 +49,6 @@ fn main() {
         suite::widths::check();
         Ok(())
     }));
+    trials.extend(suite::arrays::trials(warpbits::array::Device::Cpu));
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials).exit();
 }

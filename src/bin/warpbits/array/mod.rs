@@ -3,7 +3,6 @@
 //! A fuzz target compiles this folder too, so it uses nothing else of the utility's but `failure`.
 
 mod binary;
-mod buffer;
 mod format;
 mod fortran;
 pub mod npy_header;
@@ -14,10 +13,10 @@ pub mod value;
 use std::io::{Read, Seek};
 
 use binary::Binary;
-pub use buffer::Buffer;
 pub use format::FileFormat;
 pub use row::Row;
 use text::Text;
+pub use warpbits::array::streaming::Buffer;
 
 use super::failure::{Failure, Result, quoted};
 

@@ -7,7 +7,7 @@ use std::io::Read;
 
 use warpbits::ElementType;
 
-use super::value::{Kind, byte_len, kind};
+use super::value::{Kind, kind};
 use super::{Failure, Result, Row, quoted, shape_text};
 
 pub const MAGIC: &[u8] = b"\x93NUMPY";
@@ -66,7 +66,7 @@ impl Header {
         }
         let elements = types.iter().map(|name| element(name)).collect::<Result<Vec<_>>>()?;
         let is_boolean = types.iter().all(|name| is_boolean(name));
-        let wide = types.iter().zip(&elements).filter(|&(_, &element)| byte_len(element) > 1);
+        let wide = types.iter().zip(&elements).filter(|&(_, &element)| element.byte_len() > 1);
         let mut orders = wide.map(|(name, _)| is_big_endian(name));
         let is_big_endian = orders.next().unwrap_or_default();
         if orders.any(|other| other != is_big_endian) {
@@ -102,8 +102,8 @@ fn is_big_endian(name: &str) -> bool {
 /// NumPy's text for little-endian rows: one type, such as `'<f4'`, or if they have several the
 /// fields `f0`, `f1` and so on of a structured array. It has none for `bf16`.
 pub fn descr(row: &Row, is_boolean: bool) -> Option<String> {
-    let name = |element| {
-        let order = if byte_len(element) == 1 { '|' } else { '<' };
+    let name = |element: ElementType| {
+        let order = if element.byte_len() == 1 { '|' } else { '<' };
         Some(format!("'{order}{}'", if is_boolean { "b1".into() } else { type_code(element)? }))
     };
     if let Some(element) = row.uniform() {
@@ -135,7 +135,7 @@ fn type_code(element: ElementType) -> Option<String> {
         Kind::Signed => 'i',
         Kind::Float { .. } => 'f',
     };
-    Some(format!("{letter}{}", byte_len(element)))
+    Some(format!("{letter}{}", element.byte_len()))
 }
 
 /// NumPy's name for the type of each field. Never empty.

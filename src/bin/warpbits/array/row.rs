@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use warpbits::ElementType;
 
-use super::value::{Value, byte_len};
+use super::value::Value;
 use super::{Failure, Result};
 
 /// The elements of one item, which lie side by side with no padding. Never empty.
@@ -40,7 +40,7 @@ impl Row {
     }
 
     pub fn byte_len(&self) -> usize {
-        self.0.iter().copied().map(byte_len).sum()
+        self.0.iter().copied().map(ElementType::byte_len).sum()
     }
 
     /// The shape of an array of these rows, in which a record's fields are the last axis.
@@ -57,7 +57,7 @@ impl Row {
     /// The type and the bytes of each value in rows of `rows_len` bytes.
     pub fn cells(&self, rows_len: usize) -> impl Iterator<Item = (ElementType, Range<usize>)> {
         self.0.iter().cycle().scan(0, move |end, &element| {
-            let cell = *end..*end + byte_len(element);
+            let cell = *end..*end + element.byte_len();
             *end = cell.end;
             (cell.end <= rows_len).then_some((element, cell))
         })

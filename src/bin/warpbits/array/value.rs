@@ -23,14 +23,6 @@ pub fn kind(element: ElementType) -> Kind {
     }
 }
 
-pub fn is_float(element: ElementType) -> bool {
-    matches!(kind(element), Kind::Float { .. })
-}
-
-pub fn byte_len(element: ElementType) -> usize {
-    element.byte_len()
-}
-
 /// Two are equal if their bit patterns are. It prints as the fewest digits that read back the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Value {

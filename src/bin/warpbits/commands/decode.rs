@@ -7,14 +7,15 @@ use clap::{Args, ValueHint};
 use crate::array::value::Value;
 use crate::array::{Buffer, FileFormat, Row};
 use crate::array_output::{ArrayOutput, Form, output_format};
-use crate::device::{Device, Worker};
 use crate::failure::{Failure, Result};
 use crate::input::Source;
 use crate::options::{DeviceOption, FormatOption, ItemRange, ReadOptions};
 use crate::output::Destination;
-use crate::stream::{Manner, Part, StreamInput, overlap};
+use crate::report;
+use crate::stream::{Part, ReadMode, StreamInput, overlap};
 use crate::terminal::{self, note};
-use crate::{pipeline, report};
+use crate::worker::Worker;
+use warpbits::array::streaming::in_order;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -57,9 +58,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             "{name} is named as a stream, but `decode` writes an array, such as out.npy"
         )));
     }
-    let device = Device::open(arguments.device.device)?;
-    let manner = if arguments.salvage { Manner::Salvaging } else { Manner::Strict };
-    let mut stream = StreamInput::open(&arguments.input, &arguments.read, manner)?;
+    let device = arguments.device.start()?;
+    let mode = if arguments.salvage { ReadMode::Salvaging } else { ReadMode::Strict };
+    let mut stream = StreamInput::open(&arguments.input, &arguments.read, mode)?;
     stream.read_ahead()?;
     let mut shape = stream.shape();
     if let Some(range) = arguments.range {
@@ -78,7 +79,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     } else {
         stream.announce("decoding")
     }
-    let workers = device.workers(&coding)?;
+    let workers = Worker::for_each_thread(device, &coding)?;
     let mut array = ArrayOutput::create(destination, &form, !arguments.salvage)?;
 
     let work = |worker: &mut Worker<'_>, part: Part| {
@@ -107,7 +108,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         Ok((kept.len() as u64, is_sound))
     };
     let (mut item_count, mut lost_count) = (0, 0);
-    let written = pipeline::run(
+    let written = in_order(
         workers,
         |_| stream.next(),
         work,

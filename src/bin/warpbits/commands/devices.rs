@@ -2,17 +2,18 @@
 
 use std::env::consts::ARCH;
 
-use crate::device::describe_gpus;
+use warpbits::array::Device;
+
 use crate::failure::Result;
 use crate::report::counted;
-use crate::{pipeline, terminal};
+use crate::{terminal, worker};
 
 pub fn run() -> Result<()> {
-    let threads = counted(pipeline::thread_count() as u64, "thread");
+    let threads = counted(worker::thread_count(Device::Cpu) as u64, "thread");
     let mut rows = vec![("cpu".to_owned(), format!("{ARCH}, {threads}"))];
-    match describe_gpus() {
-        Ok(gpus) => rows.extend(gpus),
-        Err(reason) => rows.push(("cuda".to_owned(), reason)),
+    match Device::gpus() {
+        Ok(gpus) => rows.extend(gpus.into_iter().map(|(gpu, about)| (gpu.to_string(), about))),
+        Err(reason) => rows.push(("cuda".to_owned(), reason.to_string())),
     }
     rows.iter().try_for_each(|(name, about)| terminal::print(format_args!("{name:<8}{about}")))
 }

@@ -5,12 +5,13 @@ use std::io::{self, BufWriter, Write};
 
 use clap::{Args, ValueHint};
 
-use crate::device::Device;
 use crate::failure::Result;
 use crate::input::Source;
+use crate::listing::{Field, Fields};
 use crate::options::{DeviceOption, ItemRange, ReadOptions};
-use crate::stream::{Field, Fields, Manner, StreamInput, overlap};
+use crate::stream::{ReadMode, StreamInput, overlap};
 use crate::terminal::{self, stdout_failure};
+use crate::worker::Worker;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -31,10 +32,10 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     arguments.read.sources(&[&arguments.input])?;
-    let device = Device::open(arguments.device.device)?;
+    let device = arguments.device.start()?;
     let range = arguments.range.unwrap_or(ItemRange { start: 0, end: None });
     let options = ReadOptions { max_count: range.end, ..arguments.read.clone() };
-    let mut stream = StreamInput::open(&arguments.input, &options, Manner::Strict)?;
+    let mut stream = StreamInput::open(&arguments.input, &options, ReadMode::Strict)?;
     terminal::end_progress();
     // One who asks to see the first twenty of five items wants the five.
     let start = ItemRange { end: None, ..range };
@@ -42,7 +43,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     stream.select(range);
 
     let coding = stream.coding.clone();
-    let mut worker = device.worker(&coding)?;
+    let mut worker = Worker::new(device, &coding)?;
     let mut table = Table { output: BufWriter::new(io::stdout().lock()), widths: None };
     let mut fields = Fields::new(&coding);
     while let Some(block) = stream.next_block()? {

@@ -1,12 +1,10 @@
 //! Where a command's bytes go. A file appears whole or not at all.
 
-mod staged;
-
 use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use staged::{Staged, directory};
+use warpbits::file::staged::{Staged, resolve};
 
 use crate::failure::{Failure, Result};
 use crate::input::{Source, standard_file};
@@ -116,12 +114,4 @@ impl Write for Output {
     fn flush(&mut self) -> io::Result<()> {
         self.file.flush()
     }
-}
-
-fn resolve(path: &Path) -> io::Result<PathBuf> {
-    path.canonicalize().or_else(|error| {
-        let ends_as_folder = path.as_os_str().as_encoded_bytes().ends_with(b"/");
-        let name = path.file_name().filter(|_| !ends_as_folder).ok_or(error)?;
-        Ok(directory(path).canonicalize()?.join(name))
-    })
 }

@@ -6,13 +6,14 @@ use warpbits::{Error, Layout, Stream};
 use super::block::frame_fault;
 use super::count::Geometry;
 use super::window::Window;
-use super::{Batch, Batches, Block, Coding, MAX_BATCH_BITS};
+use super::{Batch, Batches, Block};
 use crate::array::Buffer;
-use crate::device::cpu;
+use crate::coding::{Coding, MAX_BATCH_BITS};
 use crate::effects;
 use crate::failure::{Failure, Result};
 use crate::input::Input;
 use crate::options::ReadOptions;
+use warpbits::array::{Device, streaming::Worker};
 
 pub struct BareBlocks {
     window: Window,
@@ -134,14 +135,18 @@ impl BareBlocks {
         origin_bit: u64,
         start_bit: u64,
     ) -> Result<(Batch, u64)> {
-        let mut rows = Buffer::default();
-        rows.resize(batch.len() * coding.row.byte_len());
-        let mut byte_len = rows.len() as u64 + 64;
+        let (mut worker, mut rows) = (Worker::new(Device::Cpu)?, Buffer::default());
+        let mut byte_len = (batch.len() * coding.row.byte_len()) as u64 + 64;
         loop {
             let bytes = self.window.get(origin_bit / 8..origin_bit / 8 + byte_len)?.to_vec();
             let (present, first) = (bytes.len() as u64, batch.items.start);
             let block = Block::bare(batch, Stream::new(bytes, 8 * present)?, start_bit, origin_bit);
-            let error = match cpu::unpack(coding, &block, &mut rows) {
+            let error = match worker.unpack(
+                block.input(),
+                coding.format(&[]),
+                None,
+                coding.rows_for(block.batch.len(), &mut rows),
+            ) {
                 Ok(end_bit) => return Ok((block.batch, end_bit)),
                 Err(error) => error,
             };
@@ -154,7 +159,6 @@ impl BareBlocks {
             let is_early = |&len: &u64| present < byte_len && len < block.batch.len() as u64;
             if let Some(len) = present_len.filter(|len| self.may_end_early && is_early(len)) {
                 (batch, self.item_count) = (Batch::of(first..first + len), Some(first + len));
-                rows.resize(batch.len() * coding.row.byte_len());
                 continue;
             }
             match error {

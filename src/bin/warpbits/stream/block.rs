@@ -3,7 +3,8 @@
 use warpbits::reference::{self, FieldBits};
 use warpbits::{Error, Input, Stream};
 
-use super::{Batch, Coding, misfit};
+use super::{Batch, misfit};
+use crate::coding::Coding;
 use crate::failure::{Failure, Result};
 
 pub struct Block {
@@ -77,7 +78,9 @@ impl Block {
                 let hint = if self.chunk.is_none() { "; another --dtype may hold it" } else { "" };
                 let plain =
                     || format!("the value at index {} does not fit {}", first + index, coding.row);
-                misfit::describe(self, coding, index).unwrap_or_else(plain) + hint
+                misfit::describe(&self.stream, self.input(), &self.batch, coding, index)
+                    .unwrap_or_else(plain)
+                    + hint
             }
             Error::DamagedFrame { index, .. } => frame_fault(first + index),
             Error::TooFewValues { present, .. } => {

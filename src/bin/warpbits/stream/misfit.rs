@@ -1,29 +1,32 @@
 //! Saying which field of a record its element type cannot hold.
 
-use warpbits::{Input, Layout, reference};
+use warpbits::{Input, Layout, RowsMut, Stream, reference};
 
-use super::{Batch, Block, Coding};
-use crate::array::{Buffer, Row};
-use crate::device::cpu;
+use super::Batch;
+use crate::coding::Coding;
 use crate::report::exact;
 
-/// `position` is that of the item in `block`. It gives `None` unless the items are records.
-pub fn describe(block: &Block, coding: &Coding, position: u64) -> Option<String> {
+/// `input` reads `batch` from `stream`, and `position` is that of the item in it.
+/// It gives `None` unless the items are records.
+pub fn describe(
+    stream: &Stream,
+    input: Input<'_>,
+    batch: &Batch,
+    coding: &Coding,
+    position: u64,
+) -> Option<String> {
     let (layout, mut offsets) = (coding.record()?, Vec::new());
-    let (element, len) = (coding.element(), block.batch.len());
-    reference::for_each_field(block.input(), layout, element, len, |field| {
-        offsets.push(field.bit_offset);
+    reference::for_each_field(input, layout, coding.element(), batch.len(), |field| {
+        offsets.push(field.bit_offset)
     })
     .ok()?;
     let offsets = offsets.into_iter().skip(position as usize * coding.field_count());
     let mut fields = layout.fields().zip(coding.row.elements()).zip(offsets).enumerate();
     fields.find_map(|(column, ((field, &element), bit_offset))| {
-        let alone = Coding::of_layout(field.clone(), &Row::of(&[element]), None).ok()?;
-        let part = Block::bare(Batch::of(0..1), block.stream.clone(), bit_offset, 0);
-        let mut cell = Buffer::default();
-        cell.resize(alone.row.byte_len());
-        cpu::unpack(&alone, &part, &mut cell).err()?;
-        let (index, value) = (block.batch.items.start + position, value(part.input(), &field)?);
+        let (input, cell) =
+            (Input::from(stream).at(bit_offset), &mut [0u8; 8][..element.byte_len()]);
+        reference::unpack_rows(input, (&field).into(), RowsMut::new(cell, &[element])).err()?;
+        let (index, value) = (batch.items.start + position, value(input, &field)?);
         Some(format!(
             "the value at index {index} in field {column}, {value}, does not fit {element}"
         ))

@@ -1,25 +1,24 @@
 //! A `.wb` file or a bare stream, read a block at a time.
 
 mod bare;
+mod batch;
 mod batches;
 mod block;
 mod chunks;
-mod coding;
 mod count;
-mod fields;
 mod misfit;
 mod window;
 
 use std::ops::Range;
 
 use bare::BareBlocks;
-pub use batches::{Batch, Batches};
+pub use batch::Batch;
+pub use batches::Batches;
 pub use block::{Block, Part};
 use chunks::Chunks;
-pub use coding::{Coding, MAX_BATCH_BITS, has_nan};
-pub use fields::{Field, Fields};
 use warpbits::file::{MAGIC, Totals};
 
+use crate::coding::Coding;
 use crate::failure::{Failure, Result};
 use crate::input::{Input, Source};
 use crate::options::{ItemRange, ReadOptions};
@@ -43,7 +42,7 @@ enum Kind {
 
 /// How a command takes its stream.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Manner {
+pub enum ReadMode {
     /// Damage is an error.
     Strict,
     /// Damage is reported and passed over.
@@ -53,15 +52,15 @@ pub enum Manner {
 }
 
 impl StreamInput {
-    pub fn open(source: &Source, options: &ReadOptions, manner: Manner) -> Result<Self> {
-        Self::of_input(source.open()?, options, manner)
+    pub fn open(source: &Source, options: &ReadOptions, mode: ReadMode) -> Result<Self> {
+        Self::of_input(source.open()?, options, mode)
     }
 
     /// `input` must not have been read yet.
-    pub fn of_input(mut input: Input, options: &ReadOptions, manner: Manner) -> Result<Self> {
+    pub fn of_input(mut input: Input, options: &ReadOptions, mode: ReadMode) -> Result<Self> {
         let (name, byte_len) = (input.name.clone(), input.byte_len());
         let is_file = input.peek(MAGIC.len())? == MAGIC;
-        let (kind, coding) = if options.bare.raw && !(is_file && manner == Manner::Comparing) {
+        let (kind, coding) = if options.bare.raw && !(is_file && mode == ReadMode::Comparing) {
             if is_file {
                 terminal::note(format_args!(
                     "{name} is a .wb file, but --raw reads it as a bare stream"
@@ -70,7 +69,7 @@ impl StreamInput {
             let (blocks, coding) = BareBlocks::open(input, options)?;
             (Kind::Bare(blocks.into()), coding)
         } else {
-            let chunks = Chunks::open(input, manner == Manner::Salvaging)?;
+            let chunks = Chunks::open(input, mode == ReadMode::Salvaging)?;
             let coding = Coding::of_header(chunks.header().clone());
             (Kind::File(chunks.into()), coding)
         };

@@ -108,7 +108,7 @@ fn on_threads(most: usize, work: &(dyn Fn() + Sync)) {
 
 /// The threads of the pool that the caller runs in, or else of the global one. If that cannot be
 /// started there is only the caller's.
-fn thread_count() -> usize {
+pub(crate) fn thread_count() -> usize {
     // Left to start the pool itself, rayon panics when the system refuses it a thread.
     static GLOBAL: LazyLock<usize> =
         LazyLock::new(|| match rayon_core::ThreadPoolBuilder::new().build_global() {

@@ -8,9 +8,8 @@ use super::threads;
 use crate::cpu::shared::bits::sink::Sink;
 use crate::cpu::shared::simd::isa::Isa;
 use crate::cpu::shared::{Fits, to_result};
-use crate::error::zeroed_vec;
 use crate::layout::bits::low_mask;
-use crate::{Order, Output, Result, Segments, Stream};
+use crate::{Order, Output, Result};
 
 pub(crate) struct Writer<'a> {
     pub isa: Isa,
@@ -43,21 +42,6 @@ impl Writer<'_> {
         }
         fits
     }
-}
-
-/// Allocates a stream of the planned length and has `write` fill it. Also returns the offsets of
-/// any segments.
-pub(crate) fn write_new(
-    plan: &Plan,
-    segments: Option<&Segments>,
-    write: &dyn Fn(Output<'_>) -> Result<u64>,
-) -> Result<(Stream, Vec<u64>)> {
-    let mut bytes = zeroed_vec(plan.end_bit.div_ceil(8))?;
-    let offset_count = segments.map_or(0, |segments| segments.count(plan.item_count) as u64 + 1);
-    let mut offsets = zeroed_vec(offset_count)?;
-    let bit_len =
-        write(Output { segments, ..Output::new(&mut bytes).segment_offsets(&mut offsets) })?;
-    Ok((Stream::new(bytes, bit_len)?, offsets))
 }
 
 /// Has `work` write the items of each task, and gives the end.

@@ -1,5 +1,6 @@
 //! The promises of the cudarc side: chaining, graphs, set-up and errors.
 
+use warpbits::array::{self, Device, View, ViewMut};
 use warpbits::gpu::cudarc::driver::DevicePtr;
 use warpbits::gpu::cudarc::driver::sys::{CUgraphInstantiate_flags, CUstreamCaptureMode};
 use warpbits::gpu::{self, DeviceSegments, Gpu, Source, raw};
@@ -20,6 +21,7 @@ pub const TESTS: &[(&str, Test)] = &[
     ("bad_ends_on_the_device_are_named", bad_ends_on_the_device_are_named),
     ("scratch_is_small", scratch_is_small),
     ("a_compile_error_has_its_line", a_compile_error_has_its_line),
+    ("arrays_borrow_device_memory", arrays_borrow_device_memory),
     ("the_raw_layer_packs", the_raw_layer_packs),
 ];
 
@@ -186,5 +188,22 @@ fn the_raw_layer_packs(gpu: &Gpu) -> Result<()> {
     let status: raw::Status =
         bytemuck::pod_read_unaligned(bytemuck::cast_slice(&cuda.clone_dtoh(&status)?));
     assert_eq!((status.end_bit(32)?, cuda.clone_dtoh(&words)?), (18, vec![0x3ff]));
+    Ok(())
+}
+
+fn arrays_borrow_device_memory(gpu: &Gpu) -> Result<()> {
+    let (cuda, layout) = (gpu.cuda_stream(), Layout::lossless());
+    let values: Vec<u32> = (0..1 << 22).collect();
+    let (there, mut back) = (cuda.clone_htod(&values)?, cuda.alloc_zeros::<u32>(values.len())?);
+    let packed = array::pack(View::from_gpu_slice(&there)?, &layout)?;
+    packed.unpack_into(ViewMut::from_gpu_slice(&mut back)?)?;
+    assert!(packed.device() == Device::Cuda(0) && cuda.clone_dtoh(&back)? == values);
+
+    // No kernel could read from this address, which is not aligned.
+    let (address, element) = (there.device_ptr(cuda).0 + 1, [warpbits::ElementType::U32]);
+    // SAFETY: these bytes lie within `there`, and nothing else is using it.
+    let odd = unsafe { View::from_gpu_address(0, address, 400, &element) }?;
+    let expected = View::from_bytes(&bytemuck::cast_slice(&values)[1..401], &element)?;
+    assert_eq!(array::pack(odd, &layout)?.stream()?, array::pack(expected, &layout)?.stream()?);
     Ok(())
 }

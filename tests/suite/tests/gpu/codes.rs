@@ -6,7 +6,7 @@ use warpbits::{Layout, Result};
 
 use crate::Test;
 use warpbits_suite::on_gpu::OnGpu;
-use warpbits_suite::{check, generate_codes};
+use warpbits_suite::{check, codes::generate};
 
 pub const TESTS: &[(&str, Test)] = &[
     ("histograms", histograms),
@@ -47,8 +47,7 @@ fn any_field_in_any_code(_: &Gpu) -> Result<()> {
             (OnGpu(Gpu::new(0)?), fastrand::Rng::with_seed(seed), [0; 256]);
         for _ in 0..4 {
             rng.fill(&mut choices);
-            let case =
-                generate_codes::case(&mut Unstructured::new(&choices), 60_000, false).unwrap();
+            let case = generate::case(&mut Unstructured::new(&choices), 60_000, false).unwrap();
             // A bad case must fail as it does in the reference, and that is checked inside.
             let _ = check::against_reference(&backend, &case);
         }

@@ -8,7 +8,7 @@ use warpbits::gpu::{Gpu, Source};
 use warpbits::{Element, Layout, Overflow, Result, Rounding};
 
 use crate::{Device, Test};
-use warpbits_suite::conversions;
+use warpbits_suite::headers::conversions;
 use warpbits_suite::ranges::{self, Finder, Range};
 
 pub const TESTS: &[(&str, Test)] = &[

@@ -69,8 +69,9 @@ fn main() {
     };
     let mut trials = vec![Trial::test("every_kernel_loads", || Ok(every_kernel_loads()?))];
     trials.extend(suite::trials("suite", scale, || Box::new(OnGpu(shared_gpu().clone()))));
-    trials.extend(suite::probes::trials("headers", probe_runner::run));
-    trials.extend(suite::probes::trials("headers_fast_math", probe_runner::run_with_fast_math));
+    trials.extend(suite::headers::trials("headers", probe_runner::run));
+    trials.extend(suite::headers::trials("headers_fast_math", probe_runner::run_with_fast_math));
+    trials.extend(suite::arrays::trials(warpbits::array::Device::Cuda(0)));
     for (group, tests) in [
         ("api", api::TESTS),
         ("codes", codes::TESTS),

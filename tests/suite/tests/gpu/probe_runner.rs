@@ -7,7 +7,7 @@ use warpbits::gpu::Source;
 use warpbits::gpu::cudarc::driver::{CudaModule, LaunchConfig, PushKernelArg};
 
 use crate::shared_gpu;
-use warpbits_suite::probes::{Launch, Outcome};
+use warpbits_suite::headers::{Launch, Outcome};
 
 const SOURCE: &str = concat!(
     include_str!("../../../kernels/probes.cuh"),

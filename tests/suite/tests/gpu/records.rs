@@ -6,7 +6,7 @@ use warpbits::gpu::{DeviceRows, DeviceRowsMut, Gpu};
 use warpbits::{Error, Layout, Result};
 
 use crate::{Device, Test};
-use warpbits_suite::records::{self, RecordBackend, RecordCase};
+use warpbits_suite::fixed::records::{self, RecordBackend, RecordCase};
 
 pub const TESTS: &[(&str, Test)] = &[
     ("match_the_reference", match_the_reference),

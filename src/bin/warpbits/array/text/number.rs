@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use warpbits::ElementType;
 
-use super::super::value::{Value, is_float};
+use super::super::value::Value;
 
 #[derive(Clone, Copy)]
 pub struct Number<'a> {
@@ -73,7 +73,7 @@ impl<'a> Number<'a> {
 
     /// An integer type must hold it exactly. A float type rounds it, but not to infinity.
     pub fn to_value(self, element: ElementType) -> Option<Value> {
-        if !is_float(element) {
+        if !element.is_float() {
             return Value::from_integer(element, self.integer()?);
         }
         let magnitude = match self.magnitude {

@@ -8,12 +8,12 @@ use side::Side;
 use warpbits::{BitReader, Order};
 
 use crate::array::shape_text;
-use crate::device::Device;
 use crate::failure::{Failure, Result};
 use crate::input::Source;
+use crate::listing::Field;
 use crate::options::{DeviceOption, ReadOptions};
 use crate::report::{counted, exact};
-use crate::stream::{Block, Field, StreamInput};
+use crate::stream::{Block, StreamInput};
 use crate::terminal;
 
 #[derive(Args)]
@@ -40,11 +40,11 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             "widths and lengths are read for each stream, so they must be in files",
         ));
     }
-    let device = Device::open(arguments.device.device)?;
+    let device = arguments.device.start()?;
     let [a, b] = open::both([&arguments.a, &arguments.b], &arguments.read)?;
     terminal::end_progress();
     let codings = [a.coding.clone(), b.coding.clone()];
-    let (mut a, mut b) = (Side::new(a, &codings[0], &device)?, Side::new(b, &codings[1], &device)?);
+    let (mut a, mut b) = (Side::new(a, &codings[0], device)?, Side::new(b, &codings[1], device)?);
 
     let mut findings = header_differences(&a.stream, &b.stream);
     let mut difference = first_difference(&mut a, &mut b)?;

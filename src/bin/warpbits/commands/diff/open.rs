@@ -6,7 +6,7 @@ use crate::array::Row;
 use crate::failure::Result;
 use crate::input::{Input, Source};
 use crate::options::ReadOptions;
-use crate::stream::{Manner, StreamInput, has_nan};
+use crate::stream::{ReadMode, StreamInput};
 
 pub fn both([a, b]: [&Source; 2], options: &ReadOptions) -> Result<[StreamInput; 2]> {
     let (a, mut b) = (a.open()?, b.open()?);
@@ -28,7 +28,7 @@ fn in_turn([mut first, mut second]: [Input; 2], options: &ReadOptions) -> Result
         second.spool()?;
     }
     let open = |input, options: &ReadOptions| {
-        let mut stream = StreamInput::of_input(input, options, Manner::Comparing)?;
+        let mut stream = StreamInput::of_input(input, options, ReadMode::Comparing)?;
         stream.read_ahead().map(|()| stream)
     };
     let first = open(first, options)?;
@@ -44,7 +44,7 @@ fn with_defaults(mut options: ReadOptions, model: &StreamInput) -> ReadOptions {
     let (coding, row) = (&mut options.coding, &model.coding.row);
     if options.bare.widths.is_none() {
         let layout = coding.layout.get_or_insert_with(|| header.layout().clone());
-        if layout.fields().any(|field| has_nan(&field)) {
+        if layout.has_nan() {
             coding.fill = coding.fill.or(header.fill());
         }
     }

@@ -1,8 +1,11 @@
 //! One of the two streams, walked field by field.
 
-use crate::device::{Device, Worker};
+use crate::coding::Coding;
 use crate::failure::Result;
-use crate::stream::{Block, Coding, Field, Fields, StreamInput};
+use crate::listing::{Field, Fields};
+use crate::stream::{Block, StreamInput};
+use crate::worker::Worker;
+use warpbits::array::Device;
 
 pub struct Side<'a> {
     pub stream: StreamInput,
@@ -13,10 +16,10 @@ pub struct Side<'a> {
 }
 
 impl<'a> Side<'a> {
-    pub fn new(stream: StreamInput, coding: &'a Coding, device: &Device) -> Result<Self> {
+    pub fn new(stream: StreamInput, coding: &'a Coding, device: Device) -> Result<Self> {
         Ok(Self {
             stream,
-            worker: device.worker(coding)?,
+            worker: Worker::new(device, coding)?,
             fields: Fields::new(coding),
             position: 0,
         })

@@ -6,16 +6,17 @@ use super::{Arguments, Job};
 use crate::array::{Buffer, Row};
 use crate::array_input::ArrayInput;
 use crate::array_output::{ArrayOutput, Form, output_format};
-use crate::device::Device;
 use crate::failure::{Failure, Result};
 use crate::output::Destination;
 use crate::stream::Batches;
+use crate::worker::Worker;
+use warpbits::array::Device;
 
 /// Gives the items and the bits.
 pub fn write(
     job: &Job<'_>,
     array: &mut ArrayInput,
-    device: &Device,
+    device: Device,
     arguments: &Arguments,
     stream_file: Destination,
     offsets_file: Option<Destination>,
@@ -29,19 +30,20 @@ pub fn write(
         .map(|format| Form::new(format, &Row::of(&[ElementType::U64]), false, None))
         .transpose()?;
     let mut offsets = offsets_file.zip(form.as_ref()).map(Offsets::create).transpose()?;
-    let (mut worker, mut output) = (device.worker(job.coding)?, stream_file.create()?);
+    let (mut worker, mut output) = (Worker::new(device, job.coding)?, stream_file.create()?);
 
     // Padding counts from the stream's bit 0, so only whole words are written before the end.
     let (mut last_word, mut written_bits, mut item_count) = (Stream::default(), 0, 0);
     while let Some(batch) = batches.next(|len| array.read(&mut worker.rows, len))? {
-        let packed = job.pack(&mut worker, &batch, last_word)?;
+        let (packed, ends) =
+            job.pack(&mut worker, &batch, |worker| worker.append(&last_word, &batch))?;
         if let Some(offsets) = &mut offsets {
-            offsets.write(packed.offsets.iter().skip(1).map(|end| written_bits + end))?;
+            offsets.write(ends.iter().skip(1).map(|end| written_bits + end))?;
         }
-        let word_bits = packed.stream.bit_len() / 32 * 32;
-        let (words, rest) = packed.stream.as_bytes().split_at((word_bits / 8) as usize);
+        let word_bits = packed.bit_len() / 32 * 32;
+        let (words, rest) = packed.as_bytes().split_at((word_bits / 8) as usize);
         output.put(words)?;
-        last_word = Stream::new(rest.to_vec(), packed.stream.bit_len() - word_bits)?;
+        last_word = Stream::new(rest.to_vec(), packed.bit_len() - word_bits)?;
         (written_bits, item_count) = (written_bits + word_bits, batch.items.end);
     }
     output.put(last_word.as_bytes())?;

@@ -1,20 +1,24 @@
-//! Fitting the layout that was asked for to the array: to its types and, if need be, its range.
+//! Fitting the layout that was asked for to the array: to its types and, if need be, to
+//! its range and its symbols.
 
 use std::ops::RangeInclusive;
 
-use warpbits::file::Header;
-use warpbits::{ElementType, Error, Layout};
+use warpbits::array::View;
+use warpbits::array::streaming::{Fit, Pass, in_order};
+use warpbits::{ElementType, ErrorKind, Layout};
 
-use super::Arguments;
-use crate::array::value::{Value, is_float};
+use super::{Arguments, Job, misfit};
+use crate::array::value::Value;
 use crate::array::{Buffer, Row};
 use crate::array_input::ArrayInput;
-use crate::device::cpu::data_range;
+use crate::coding::Coding;
 use crate::effects;
 use crate::failure::{Failure, Result};
 use crate::report::exact;
-use crate::stream::Coding;
+use crate::stream::Batch;
 use crate::terminal::note;
+use crate::worker::thread_count;
+use warpbits::array::Device;
 
 type DataRange = Option<RangeInclusive<f64>>;
 
@@ -47,7 +51,7 @@ pub fn layout(arguments: &Arguments) -> Result<Option<Layout>> {
     Ok(Some(layout.with_rounding(arguments.rounding).with_overflow(arguments.overflow)))
 }
 
-/// If the layout needs the data's range, this reads the array and rewinds it.
+/// For each thing that the layout leaves to the data, this reads the array and rewinds it.
 pub fn coding(
     layout: Option<Layout>,
     array: &mut ArrayInput,
@@ -57,47 +61,50 @@ pub fn coding(
     let Some(layout) = layout else {
         return Ok(Coding::of_widths(arguments.coding.order.unwrap_or_default(), row));
     };
-    check_types(&layout, &row).map_err(|failure| {
-        let is_inferred = array.is_text && arguments.coding.dtype.is_none();
-        match failure {
-            Failure::Usage(message) if is_inferred && !is_float(row.elements()[0]) => {
-                Failure::Usage(format!(
-                    "{message}\nthe text is all integers; --dtype f64 reads it as floats"
-                ))
+    let is_inferred =
+        array.is_text && arguments.coding.dtype.is_none() && !row.elements()[0].is_float();
+    let mut fit = Fit::new(layout.clone(), row.elements(), fill).map_err(|error| {
+        Failure::usage(match error.kind() {
+            ErrorKind::UnsuitableElement if is_inferred => {
+                format!("{error}\nthe text is all integers; --dtype f64 reads it as floats")
             }
-            other => other,
-        }
+            _ => error.to_string(),
+        })
     })?;
-    // Any range will do to find, before a long pass, that the fill does not suit the fields.
-    let trial = Coding::of_layout(layout.clone().with_range(Some(0.0..=1.0))?, &row, fill)?;
-    if !layout.needs_range() {
-        return Ok(trial);
-    }
-
-    let ranges = find_ranges(&layout, &row, array, fill, trial.batch_len())?;
-    let mut fields = Vec::new();
-    for (column, (field, range)) in layout.fields().zip(ranges).enumerate() {
-        if field.needs_range() {
+    while let Some(pass) = fit.pass() {
+        array.announce(if pass == Pass::Range { "finding the range" } else { "counting symbols" });
+        let (coding, batch_len) =
+            (Coding::of_header(fit.header().clone()), fit.header().chunk_len());
+        read_pass(&fit, &Job::new(array, &coding, arguments), array)?;
+        let ranged = layout.fields().enumerate().filter(|(_, field)| field.needs_range());
+        for (column, _) in ranged.filter(|_| pass == Pass::Range) {
+            let range = fit.range(column);
             print_range(&row, column, &range, fill);
-            if let Some((fill, range)) = fill.zip(range.as_ref()) {
-                warn_of_near_fill(array, &row, column, range, fill, trial.batch_len())?;
+            if let Some((fill, range)) = fill.zip(range) {
+                warn_of_near_fill(array, &row, column, &range, fill, batch_len)?;
             }
         }
-        let fitted = field.with_range(range);
-        fields.push(fitted.map_err(|error| Failure::data(error.to_string()).within(&array.name))?);
+        fit.end_pass().map_err(|error| Failure::data(error.to_string()).within(&array.name))?;
     }
-    let fitted = if let [field] = &fields[..] { field.clone() } else { Layout::record(fields)? };
-    Coding::of_layout(fitted, &row, fill)
+    Ok(Coding::of_header(fit.header().clone()))
 }
 
-/// Judges each field as it was written, so also one that has no range yet.
-fn check_types(layout: &Layout, row: &Row) -> Result<()> {
-    let mut outcomes =
-        layout.fields().zip(row.elements()).map(|(field, &element)| Header::new(field, &[element]));
-    match outcomes.find(|outcome| matches!(outcome, Err(Error::UnsuitableElement { .. }))) {
-        Some(Err(error)) => Err(error.into()),
-        _ => Ok(()),
-    }
+/// Gives `fit` the whole array, and rewinds it. The CPU keeps up with reading, so a GPU would only
+/// add a copy.
+fn read_pass(fit: &Fit, job: &Job<'_>, array: &mut ArrayInput) -> Result<()> {
+    let mut item_count = 0;
+    let read = |rows: &mut Buffer| {
+        let first = item_count;
+        item_count += array.read(rows, job.coding.batch_len())? as u64;
+        Ok((item_count > first).then(|| Batch::of(first..item_count)))
+    };
+    let add = |rows: &mut Buffer, batch| {
+        let added =
+            View::from_bytes(rows, job.coding.row.elements()).and_then(|view| fit.add(view));
+        added.map_err(|error| misfit::explain(error, job, &batch, rows))
+    };
+    in_order(vec![Buffer::default(); thread_count(Device::Cpu)], read, add, |_, ()| Ok(()))?;
+    array.rewind()
 }
 
 fn print_range(row: &Row, column: usize, range: &DataRange, fill: Option<f64>) {
@@ -153,40 +160,4 @@ fn warn_of_near_fill(
 /// A value with the digits that its element type prints, so that it can be given to `--fill`.
 fn as_typed(element: ElementType, value: f64) -> f64 {
     Value::from_float(element, value).to_string().parse().unwrap_or(value)
-}
-
-/// The range of each field that needs one.
-fn find_ranges(
-    layout: &Layout,
-    row: &Row,
-    array: &mut ArrayInput,
-    fill: Option<f64>,
-    batch_len: usize,
-) -> Result<Vec<DataRange>> {
-    let mut ranges = vec![None; row.elements().len()];
-    let mut rows = Buffer::default();
-    array.announce("finding the range");
-    while array.read(&mut rows, batch_len)? > 0 {
-        for (column, _) in layout.fields().enumerate().filter(|(_, field)| field.needs_range()) {
-            let both =
-                ranges[column].take().into_iter().chain(column_range(row, column, &rows, fill)?);
-            ranges[column] = both.reduce(|a, b| a.start().min(*b.start())..=a.end().max(*b.end()));
-        }
-    }
-    array.rewind()?;
-    Ok(ranges)
-}
-
-fn column_range(row: &Row, column: usize, rows: &Buffer, fill: Option<f64>) -> Result<DataRange> {
-    let [element] = *row.elements() else {
-        let (element, cell) =
-            row.cells(row.byte_len()).nth(column).expect("a row has every column");
-        let cells = rows.chunks_exact(row.byte_len()).flat_map(|row| &row[cell.clone()]);
-        return Ok(data_range(
-            element,
-            &Buffer::from(&cells.copied().collect::<Vec<_>>()[..]),
-            fill,
-        )?);
-    };
-    Ok(data_range(element, rows, fill)?)
 }

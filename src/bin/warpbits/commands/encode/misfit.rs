@@ -1,14 +1,15 @@
 //! Saying which value did not fit its field, and what would make it.
 
-use warpbits::{ElementType, Error, Layout, Overflow, Stream};
+use warpbits::array::streaming;
+use warpbits::{ElementType, Error, FieldKind, Layout, Overflow, Rows, Stream};
 
 use super::Job;
-use crate::array::value::{Value, is_float};
-use crate::array::{Buffer, Row};
-use crate::device::cpu;
+use crate::array::Buffer;
+use crate::array::value::Value;
 use crate::failure::Failure;
 use crate::report::exact;
-use crate::stream::{Batch, Coding, has_nan};
+use crate::stream::Batch;
+use warpbits::array::Device;
 
 /// `error` came from packing `batch`, whose items are in `rows`.
 pub fn explain(error: Error, job: &Job<'_>, batch: &Batch, rows: &Buffer) -> Failure {
@@ -51,9 +52,10 @@ fn explain_value(index: u64, job: &Job<'_>, batch: &Batch, rows: &Buffer) -> Fai
     let holds = field
         .range()
         .map(|range| format!(", which holds {}..{}", exact(*range.start()), exact(*range.end())));
-    let can_reserve = is_float(element) && !has_nan(&field) && field.clone().with_nan().is_ok();
-    let is_fill =
-        job.fill.is_some_and(|fill| is_float(element) && Value::from_float(element, fill) == value);
+    let can_reserve = element.is_float() && !field.has_nan() && field.clone().with_nan().is_ok();
+    let is_fill = job
+        .fill
+        .is_some_and(|fill| element.is_float() && Value::from_float(element, fill) == value);
     let advice = match value.to_f64().is_nan() {
         true if can_reserve => "; add +nan to the field to keep a code for it",
         false if is_fill && can_reserve => "; add +nan to the field to keep a code for the fill",
@@ -63,7 +65,8 @@ fn explain_value(index: u64, job: &Job<'_>, batch: &Batch, rows: &Buffer) -> Fai
         _ => "",
     };
     // The text of a `q` field has its range already.
-    let holds = holds.filter(|_| !field.to_string().contains("..")).unwrap_or_default();
+    let holds =
+        holds.filter(|_| field.field_kind() != Some(FieldKind::Quantized)).unwrap_or_default();
     Failure::data(format!(
         "the value at index {index}{place}, {value}, does not fit `{field}`{holds}{advice}"
     ))
@@ -71,7 +74,8 @@ fn explain_value(index: u64, job: &Job<'_>, batch: &Batch, rows: &Buffer) -> Fai
 }
 
 fn fits(field: &Layout, (element, cell): (ElementType, &[u8])) -> bool {
-    Coding::of_layout(field.clone(), &Row::of(&[element]), None).is_ok_and(|coding| {
-        cpu::pack(&coding, &Batch::of(0..1), &cell.into(), Stream::default()).is_ok()
-    })
+    let append = |mut worker: streaming::Worker| {
+        worker.append(&Stream::default(), Rows::new(cell, &[element]), field, None)
+    };
+    streaming::Worker::new(Device::Cpu).and_then(append).is_ok()
 }

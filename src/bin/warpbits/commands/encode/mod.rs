@@ -2,7 +2,6 @@
 
 mod bare;
 mod fit;
-mod huffman;
 mod misfit;
 
 use std::path::{Path, PathBuf};
@@ -10,18 +9,21 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use clap::{Args, ValueHint};
 use warpbits::file::{Header, Writer};
-use warpbits::{Layout, Overflow, Rounding, Stream};
+use warpbits::{Layout, Overflow, Rounding};
 
 use crate::array::FileFormat;
-use crate::array_input::{ArrayInput, Wishes};
-use crate::device::{Device, Packed, Worker, cpu};
+use crate::array_input::{ArrayInput, OpenOptions};
+use crate::coding::Coding;
 use crate::failure::{Failure, Result};
 use crate::input::Source;
 use crate::options::{BareOptions, CodingOptions, DeviceOption, FormatOption};
 use crate::output::Destination;
-use crate::stream::{Batch, Coding};
+use crate::report;
+use crate::stream::Batch;
 use crate::terminal::note;
-use crate::{pipeline, report};
+use crate::worker::Worker;
+use warpbits::array::Device;
+use warpbits::array::streaming::in_order;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -79,10 +81,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         return Err(Failure::usage("the stream and the offsets cannot go to the same place"));
     }
 
-    let device = Device::open(arguments.device.device)?;
+    let device = arguments.device.start()?;
     let needs_count = arguments.bare.widths.is_some() || arguments.bare.segments.is_some();
     let needs_prefix_code = layout.as_ref().is_some_and(Layout::needs_prefix_code);
-    let wishes = Wishes {
+    let options = OpenOptions {
         format: arguments.format.format,
         dtype: arguments.coding.dtype.as_ref(),
         field_count: layout.as_ref().map_or(1, |layout| layout.fields().len()),
@@ -91,26 +93,20 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             || layout.as_ref().is_some_and(Layout::needs_range),
         is_main: true,
     };
-    let mut array = ArrayInput::open(&arguments.input, wishes)?;
-    array.check_dtype(wishes.dtype).map_err(Failure::Usage)?;
-    let layout =
-        layout.map(|layout| if needs_prefix_code { layout.without_code() } else { layout });
-    let mut coding = fit::coding(layout, &mut array, arguments)?;
-    if needs_prefix_code {
-        coding = huffman::fit(&Job::new(&array, &coding, arguments), &mut array)?;
-    }
+    let mut array = ArrayInput::open(&arguments.input, options)?;
+    array.check_dtype(options.dtype).map_err(Failure::Usage)?;
+    let coding = fit::coding(layout, &mut array, arguments)?;
 
     array.announce("encoding");
     let job = Job::new(&array, &coding, arguments);
     let (item_count, byte_len, bits) = match &coding.header {
         Some(header) if !arguments.bare.raw => {
-            let (item_count, byte_len) =
-                job.write_file(header, &mut array, &device, stream_file)?;
+            let (item_count, byte_len) = job.write_file(header, &mut array, device, stream_file)?;
             (item_count, byte_len, String::new())
         }
         _ => {
             let (item_count, bit_len) =
-                bare::write(&job, &mut array, &device, arguments, stream_file, offsets_file)
+                bare::write(&job, &mut array, device, arguments, stream_file, offsets_file)
                     .map_err(|failure| bare::explain_closed_pipe(failure, arguments))?;
             (item_count, bit_len.div_ceil(8), format!("{} in ", report::counted(bit_len, "bit")))
         }
@@ -143,12 +139,15 @@ impl<'a> Job<'a> {
         Self { name: array.name.clone(), coding, fill: arguments.coding.fill, nan_count: 0.into() }
     }
 
-    /// Packs the worker's rows.
-    fn pack(&self, worker: &mut Worker<'_>, batch: &Batch, before: Stream) -> Result<Packed> {
+    /// Readies the worker's rows, has `pack` pack them, and explains any value that does not fit.
+    fn pack<R>(
+        &self,
+        worker: &mut Worker<'_>,
+        batch: &Batch,
+        pack: impl FnOnce(&mut Worker<'_>) -> warpbits::Result<R>,
+    ) -> Result<R> {
         self.nan_count.fetch_add(worker.fill_to_nan()?, Ordering::Relaxed);
-        worker
-            .pack(batch, before)
-            .map_err(|error| misfit::explain(error, self, batch, &worker.rows))
+        pack(worker).map_err(|error| misfit::explain(error, self, batch, &worker.rows))
     }
 
     /// Gives the items and the bytes.
@@ -156,7 +155,7 @@ impl<'a> Job<'a> {
         &self,
         header: &Header,
         array: &mut ArrayInput,
-        device: &Device,
+        device: Device,
         destination: Destination,
     ) -> Result<(u64, u64)> {
         let (mut header, description) = (header.clone(), array.description());
@@ -168,11 +167,12 @@ impl<'a> Job<'a> {
         if description.is_boolean {
             header = header.with_booleans()?;
         }
-        let (workers, output) = (device.workers(self.coding)?, destination.create()?);
+        let (workers, output) =
+            (Worker::for_each_thread(device, self.coding)?, destination.create()?);
         let name = output.name.clone();
         let failure = |error| Failure::writing(&name, error);
         let (chunk_len, mut item_count) = (header.chunk_len(), 0);
-        let mut writer = Writer::new(output, header).map_err(failure)?;
+        let mut writer = Writer::new(output, header.clone()).map_err(failure)?;
 
         let read = |worker: &mut Worker<'_>| {
             // A pipe that has ended once is not asked again.
@@ -184,15 +184,12 @@ impl<'a> Job<'a> {
             Ok((item_count > first).then(|| Batch::of(first..item_count)))
         };
         let work = |worker: &mut Worker<'_>, batch: Batch| {
-            let stream = self.pack(worker, &batch, Stream::default())?.stream;
-            // Here and not in the writer, where the threads would take turns at it.
-            let index = self
-                .coding
-                .coded()
-                .map(|layout| cpu::code_index(layout, (&stream).into(), batch.len()));
-            Ok((index.transpose()?, stream, batch.len()))
+            Ok((
+                self.pack(worker, &batch, |worker| worker.pack_chunk(header.layout()))?,
+                batch.len(),
+            ))
         };
-        pipeline::run(workers, read, work, |_, (index, stream, len)| {
+        in_order(workers, read, work, |_, ((stream, index), len)| {
             writer.write_packed(&stream, len, index.as_deref()).map_err(failure)
         })?;
         Ok((item_count, writer.finish().map_err(failure)?.commit()?))

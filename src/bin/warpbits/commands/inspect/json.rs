@@ -1,65 +1,108 @@
-//! The facts as JSON. Every string is a name or a layout, whose characters need no escaping.
+//! The facts as JSON, with one line for each.
 
-use std::fmt::Display;
+use std::io::{self, Write};
+
+use serde_json::ser::Formatter;
+use serde_json::{Map, Number, Serializer, Value, json};
+use warpbits::ErrorBound;
 
 use super::Facts;
-use crate::report::{Bound, bits_per_value};
+use crate::report::bits_per_value;
 
 pub fn object(facts: &Facts) -> String {
-    let Facts { coding, item_count, byte_len, .. } = facts;
+    let Facts { coding, item_count, byte_len, histogram, .. } = facts;
     let (header, layout) = (coding.header.as_ref(), coding.layout());
     let fields = layout.into_iter().flat_map(|layout| layout.fields()).zip(coding.row.elements());
     let fields = fields.map(|(field, &element)| {
-        let (absolute, relative) = match Bound::of(&field, element) {
-            Bound::Absolute(error) => (Some(error), None),
-            Bound::Relative(share) => (None, Some(share)),
-            Bound::None => (None, None),
+        let (absolute, relative) = match field.error_bound(element) {
+            ErrorBound::Absolute(error) => (Some(error), None),
+            ErrorBound::Relative(share) => (None, Some(share)),
+            _ => (None, None),
         };
-        let (layout, dtype) = (string(field), string(element));
-        let (absolute, relative) = (number(absolute), number(relative));
-        format!(r#"{{"layout": {layout}, "dtype": {dtype}, "max_error": {absolute}, "max_relative_error": {relative}}}"#)
+        json!({
+            "layout": field.to_string(),
+            "dtype": element.to_string(),
+            "max_error": absolute,
+            "max_relative_error": relative,
+        })
     });
-    let widths = facts.histogram.as_ref().map(|histogram| {
-        let counts = histogram.counts.iter().map(|(width, count)| format!(r#""{width}": {count}"#));
-        format!("{{{}}}", counts.collect::<Vec<_>>().join(", "))
+    let widths = histogram.as_ref().map(|histogram| {
+        Map::from_iter(
+            histogram.counts.iter().map(|(width, &count)| (width.to_string(), count.into())),
+        )
     });
     // Only a file records the options that its encoder had.
     let recorded = layout.filter(|_| facts.version.is_some());
-    let members = [
-        ("version", or_null(facts.version)),
-        ("layout", or_null(layout.map(string))),
-        ("order", string(coding.order)),
-        ("rounding", or_null(recorded.map(|layout| string(layout.rounding())))),
-        ("overflow", or_null(recorded.map(|layout| string(layout.overflow())))),
-        ("fill", number(header.and_then(|header| header.fill()))),
-        ("dtype", string(&coding.row)),
-        ("bool", header.is_some_and(|header| header.is_boolean()).to_string()),
-        ("shape", format!("{:?}", facts.shape)),
-        ("items", item_count.to_string()),
-        ("chunks", or_null(facts.chunk_count)),
-        ("chunk_items", or_null(facts.chunk_count.map(|_| coding.batch_len()))),
-        ("stream_bits", facts.bit_len.to_string()),
-        ("bytes", byte_len.to_string()),
-        ("array_bytes", (u128::from(*item_count) * coding.row.byte_len() as u128).to_string()),
-        ("bits_per_value", number(Some(bits_per_value(byte_len * 8, &coding.row, *item_count)))),
-        ("fields", format!("[{}]", fields.collect::<Vec<_>>().join(", "))),
-        ("widths", or_null(widths)),
-        ("widths_over_64", or_null(facts.histogram.as_ref().map(|histogram| histogram.long_count))),
-        ("widths_counted", or_null(facts.histogram.as_ref().map(|histogram| histogram.total()))),
-    ];
-    let members = members.map(|(name, value)| format!(r#"  "{name}": {value}"#));
-    format!("{{\n{}\n}}", members.join(",\n"))
+    let array_bytes = u128::from(*item_count) * coding.row.byte_len() as u128;
+    let object = json!({
+        "version": facts.version,
+        "layout": layout.map(ToString::to_string),
+        "order": coding.order.to_string(),
+        "rounding": recorded.map(|layout| layout.rounding().to_string()),
+        "overflow": recorded.map(|layout| layout.overflow().to_string()),
+        "fill": header.and_then(|header| header.fill()),
+        "dtype": coding.row.to_string(),
+        "bool": header.is_some_and(|header| header.is_boolean()),
+        "shape": facts.shape,
+        "items": item_count,
+        "chunks": facts.chunk_count,
+        "chunk_items": facts.chunk_count.map(|_| coding.batch_len()),
+        "stream_bits": facts.bit_len,
+        "bytes": byte_len,
+        "array_bytes": Number::from_u128(array_bytes).or(Number::from_f64(array_bytes as f64)),
+        "bits_per_value": bits_per_value(byte_len * 8, &coding.row, *item_count),
+        "fields": Value::from_iter(fields),
+        "widths": widths,
+        "widths_over_64": histogram.as_ref().map(|histogram| histogram.long_count),
+        "widths_counted": histogram.as_ref().map(|histogram| histogram.total()),
+    });
+    let mut text = Vec::new();
+    serde_core::Serialize::serialize(
+        &object,
+        &mut Serializer::with_formatter(&mut text, MemberLines::default()),
+    )
+    .expect("a value can always be written to memory");
+    String::from_utf8_lossy(&text).into()
 }
 
-fn string(text: impl Display) -> String {
-    format!("\"{text}\"")
+/// Puts each member of the outer object on a line of its own, so that `grep` can find it.
+#[derive(Default)]
+struct MemberLines {
+    depth: usize,
 }
 
-/// JSON has no infinity or NaN.
-fn number(number: Option<f64>) -> String {
-    or_null(number.filter(|number| number.is_finite()).map(|number| format!("{number:?}")))
-}
+impl Formatter for MemberLines {
+    fn begin_object<W: Write + ?Sized>(&mut self, output: &mut W) -> io::Result<()> {
+        self.depth += 1;
+        output.write_all(b"{")
+    }
 
-fn or_null(value: Option<impl Display>) -> String {
-    value.map_or("null".into(), |value| value.to_string())
+    fn end_object<W: Write + ?Sized>(&mut self, output: &mut W) -> io::Result<()> {
+        self.depth -= 1;
+        output.write_all(if self.depth == 0 { b"\n}" } else { b"}" })
+    }
+
+    fn begin_object_key<W: Write + ?Sized>(
+        &mut self,
+        output: &mut W,
+        is_first: bool,
+    ) -> io::Result<()> {
+        match (self.depth, is_first) {
+            (1, true) => output.write_all(b"\n  "),
+            (1, false) => output.write_all(b",\n  "),
+            _ => self.begin_array_value(output, is_first),
+        }
+    }
+
+    fn begin_object_value<W: Write + ?Sized>(&mut self, output: &mut W) -> io::Result<()> {
+        output.write_all(b": ")
+    }
+
+    fn begin_array_value<W: Write + ?Sized>(
+        &mut self,
+        output: &mut W,
+        is_first: bool,
+    ) -> io::Result<()> {
+        output.write_all(if is_first { b"" } else { b", " })
+    }
 }

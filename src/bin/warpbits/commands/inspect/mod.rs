@@ -8,11 +8,15 @@ use clap::{Args, ValueHint};
 use histogram::Histogram;
 use warpbits::cpu_internals::width_counts;
 
+use crate::coding::Coding;
 use crate::failure::Result;
 use crate::input::Source;
 use crate::options::{ItemRange, ReadOptions};
-use crate::stream::{Block, Coding, Manner, StreamInput};
-use crate::{pipeline, terminal};
+use crate::stream::{Block, ReadMode, StreamInput};
+use crate::terminal;
+use crate::worker::thread_count;
+use warpbits::array::Device;
+use warpbits::array::streaming::in_order;
 
 /// Counting widths takes about as long as decoding, so a longer stream gives only this many blocks to its histogram.
 const SAMPLED_BLOCKS: u64 = 64;
@@ -46,7 +50,7 @@ struct Facts {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     arguments.read.sources(&[&arguments.input])?;
-    let mut stream = StreamInput::open(&arguments.input, &arguments.read, Manner::Strict)?;
+    let mut stream = StreamInput::open(&arguments.input, &arguments.read, ReadMode::Strict)?;
     match gather(&mut stream) {
         Ok(facts) if arguments.json => terminal::print(json::object(&facts)),
         Ok(facts) => terminal::print(table::whole(&facts)),
@@ -115,7 +119,7 @@ fn read_blocks(stream: &mut StreamInput, mut histogram: Option<&mut Histogram>) 
         width_counts(block.input(), format, coding.element(), block.batch.len())
             .map_err(|error| block.failure(error, &coding).within(&name))
     };
-    pipeline::run(vec![(); pipeline::thread_count()], next_sampled_block, count, |_, counts| {
+    in_order(vec![(); thread_count(Device::Cpu)], next_sampled_block, count, |_, counts| {
         histogram.iter_mut().for_each(|histogram| histogram.add(counts));
         Ok(())
     })?;

@@ -2,8 +2,8 @@
 
 use super::Facts;
 use crate::array::shape_text;
+use crate::coding::Coding;
 use crate::report::{self, counted};
-use crate::stream::Coding;
 
 pub fn whole(facts: &Facts) -> String {
     let &Facts { ref coding, item_count, bit_len, chunk_count, .. } = facts;

@@ -4,9 +4,12 @@ use warpbits::{Layout, Overflow, Rounding, Stream};
 
 use crate::array::Buffer;
 use crate::array::value::Value;
-use crate::device::Device;
-use crate::report::{Bound, counted, figure};
-use crate::stream::{Batch, Block, Coding};
+use crate::coding::Coding;
+use crate::report::{counted, figure};
+use crate::stream::{Batch, Block};
+use crate::worker::Worker;
+use warpbits::ErrorBound;
+use warpbits::array::Device;
 
 #[derive(Clone, Copy)]
 struct Pair {
@@ -124,7 +127,7 @@ impl<'a> Judge<'a> {
     pub fn new(coding: &'a Coding, is_bare: bool) -> Self {
         let bound = |(field, &element): (Layout, _)| {
             let field = if is_bare { field.with_rounding(Rounding::Floor) } else { field };
-            if let Bound::Absolute(bound) = Bound::of(&field, element) { bound } else { 0.0 }
+            if let ErrorBound::Absolute(bound) = field.error_bound(element) { bound } else { 0.0 }
         };
         let bounds = coding.layout().map_or(vec![0.0], |layout| {
             layout.fields().zip(coding.row.elements()).map(bound).collect()
@@ -167,10 +170,10 @@ impl<'a> Judge<'a> {
 
     /// `None` if the original cannot be encoded at all.
     fn round_trip(&self, batch: &Batch, original: &Buffer) -> Option<Vec<Value>> {
-        let mut worker = Device::Cpu.worker(&self.repeat).ok()?;
+        let mut worker = Worker::new(Device::Cpu, &self.repeat).ok()?;
         worker.rows = original.clone();
         worker.fill_to_nan().ok()?;
-        let stream = worker.pack(batch, Stream::default()).ok()?.stream;
+        let (stream, _) = worker.append(&Stream::default(), batch).ok()?;
         worker.unpack(&Block::bare(batch.clone(), stream, 0, 0)).ok()?;
         Some(self.coding.row.values(&worker.rows).collect())
     }

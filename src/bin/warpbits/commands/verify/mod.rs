@@ -7,14 +7,16 @@ use clap::{Args, ValueHint};
 use errors::{Errors, Judge};
 
 use crate::array::Buffer;
-use crate::device::{Device, Worker, cpu};
+use crate::coding::Coding;
 use crate::failure::{Failure, Result};
 use crate::input::Source;
 use crate::options::{DeviceOption, FormatOption, ReadOptions};
-use crate::pipeline;
 use crate::report::{self, counted};
-use crate::stream::{Block, Coding, Manner, Part, StreamInput};
+use crate::stream::{Block, Part, ReadMode, StreamInput};
 use crate::terminal::{self, print};
+use crate::worker::Worker;
+use warpbits::array::Device;
+use warpbits::array::streaming::in_order;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -49,8 +51,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     if arguments.format.format.is_some() && arguments.against.is_none() {
         return Err(Failure::usage("--format is that of the original, so it goes with --against"));
     }
-    let device = Device::open(arguments.device.device)?;
-    let mut stream = StreamInput::open(&arguments.input, &arguments.read, Manner::Salvaging)?;
+    let device = arguments.device.start()?;
+    let mut stream = StreamInput::open(&arguments.input, &arguments.read, ReadMode::Salvaging)?;
     let (name, coding) = (stream.name.clone(), stream.coding.clone());
     let original = arguments
         .against
@@ -58,10 +60,17 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         .map(|source| original::open(source, arguments.format.format, &stream));
     let mut original = original.transpose()?;
     let judge = original.is_some().then(|| Judge::new(&coding, stream.is_bare()));
-    let checker = |device| {
-        Ok(Checker { device, reference: Device::Cpu.worker(&coding)?, original: Buffer::default() })
+    let checker = |device| -> Result<_> {
+        Ok(Checker {
+            device,
+            reference: Worker::new(Device::Cpu, &coding)?,
+            original: Buffer::default(),
+        })
     };
-    let checkers = device.workers(&coding)?.into_iter().map(checker).collect::<Result<_>>()?;
+    let checkers = Worker::for_each_thread(device, &coding)?
+        .into_iter()
+        .map(checker)
+        .collect::<Result<_>>()?;
 
     stream.announce("verifying");
     let read = |checker: &mut Checker<'_>| {
@@ -71,16 +80,16 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         }
         Ok(part)
     };
-    let work = |checker: &mut Checker<'_>, part| {
+    let work = |checker: &mut Checker<'_>, part| -> Result<_> {
         let Part::Block(block) = part else { return Ok(None) };
-        check(checker, &block, &coding, &device).map_err(|failure| failure.within(&name))?;
+        check(checker, &block, &coding, device).map_err(|failure| failure.within(&name))?;
         let measure = |judge: &Judge<'_>| {
             judge.measure(&block.batch, &checker.original, &checker.device.rows)
         };
         Ok(Some((block.batch.len() as u64, judge.as_ref().map(measure))))
     };
     let (mut item_count, mut errors) = (0, Errors::default());
-    pipeline::run(checkers, read, work, |_, done| {
+    in_order(checkers, read, work, |_, done| {
         if let Some((count, measured)) = done {
             item_count += count;
             measured.into_iter().for_each(|measured| errors.merge(measured));
@@ -100,16 +109,17 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     };
     let (unread_bits, errors) = (stream.unread_bits(), original.as_ref().map(|_| &errors));
     terminal::end_progress();
-    let printed = print_findings(&stream, item_count, unread_bits, &device, errors);
+    let printed = print_findings(&stream, item_count, unread_bits, device, errors);
     verdict.and(printed)
 }
 
 /// Unpacks the block twice, and leaves the values in the device's worker.
-fn check(checker: &mut Checker<'_>, block: &Block, coding: &Coding, device: &Device) -> Result<()> {
-    checker.reference.unpack_slowly(block)?;
-    // The CPU does not use a code's index, but a GPU depends on it.
+fn check(checker: &mut Checker<'_>, block: &Block, coding: &Coding, device: Device) -> Result<()> {
+    checker.reference.unpack_by_reference(block)?;
+    // The CPU does not use a code's index, but a GPU depends on it. Every field suits f64,
+    // and the type makes no difference to the index.
     if let Some((layout, kept)) = coding.coded().zip(block.index.as_ref())
-        && cpu::code_index(layout, block.input(), block.batch.len())? != *kept
+        && warpbits::build_index::<f64>(block.input(), layout, block.batch.len())? != *kept
     {
         return Err(block.damage("its runs are not those of its codes".into()));
     }
@@ -129,7 +139,7 @@ fn print_findings(
     stream: &StreamInput,
     item_count: u64,
     unread_bits: Option<u64>,
-    device: &Device,
+    device: Device,
     errors: Option<&Errors>,
 ) -> Result<()> {
     let checksums = match (stream.totals(), stream.fault_count()) {

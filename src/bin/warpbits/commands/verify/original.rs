@@ -1,7 +1,7 @@
 //! Reading the original array beside its stream.
 
 use crate::array::{Buffer, FileFormat, product, shape_text};
-use crate::array_input::{ArrayInput, Wishes};
+use crate::array_input::{ArrayInput, OpenOptions};
 use crate::failure::{Failure, Result};
 use crate::input::Source;
 use crate::report::counted;
@@ -14,9 +14,9 @@ pub fn open(
     stream: &StreamInput,
 ) -> Result<ArrayInput> {
     let (row, field_count) = (&stream.coding.row, stream.coding.field_count());
-    let wishes =
-        Wishes { format, dtype: Some(row), field_count, is_read_twice: false, is_main: false };
-    let original = ArrayInput::open(source, wishes)?;
+    let options =
+        OpenOptions { format, dtype: Some(row), field_count, is_read_twice: false, is_main: false };
+    let original = ArrayInput::open(source, options)?;
     original.check_dtype(Some(row)).map_err(Failure::Data)?;
     let Some((own, other)) = original.description().shape.clone().zip(stream.shape()) else {
         return Ok(original);

@@ -1,0 +1,181 @@
+//! Untyped memory on either kind of device, and copies between them.
+
+use std::ops::Range;
+
+use bytemuck::Pod;
+
+use super::Device;
+use super::buffer::Buffer;
+use super::cuda::memory::{Allocation, Span};
+use crate::error::zeroed_vec;
+use crate::{Result, Stream};
+
+/// Borrowed memory.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Bytes<'a> {
+    Host(&'a [u8]),
+    Gpu(Span<'a>),
+}
+
+/// Borrowed memory that may be written.
+#[derive(Debug)]
+pub(super) enum BytesMut<'a> {
+    Host(&'a mut [u8]),
+    Gpu(Span<'a>),
+}
+
+/// Owned memory.
+#[derive(Debug)]
+pub(super) enum Memory {
+    Host(Buffer),
+    Gpu(Allocation),
+}
+
+/// A borrowed stream.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct StreamBytes<'a> {
+    /// On a GPU they are whole 32-bit words.
+    pub bytes: Bytes<'a>,
+    pub bit_len: u64,
+    /// The entries of its index. It is empty if there is none.
+    pub index: Bytes<'a>,
+}
+
+impl StreamBytes<'_> {
+    /// A copy on the host.
+    pub(super) fn to_stream(self) -> Result<Stream> {
+        Stream::new(self.bytes.to_vec()?, self.bit_len)
+    }
+}
+
+impl<'a> Bytes<'a> {
+    pub(super) fn len(self) -> usize {
+        match self {
+            Self::Host(bytes) => bytes.len(),
+            Self::Gpu(span) => span.len(),
+        }
+    }
+
+    pub(super) fn device(self) -> Device {
+        match self {
+            Self::Host(_) => Device::Cpu,
+            Self::Gpu(span) => Device::Cuda(span.ordinal()),
+        }
+    }
+
+    pub(super) fn slice(self, range: Range<usize>) -> Self {
+        match self {
+            Self::Host(bytes) => Self::Host(&bytes[range]),
+            Self::Gpu(span) => Self::Gpu(span.slice(range)),
+        }
+    }
+
+    /// The bytes themselves, if they are on the host and start on a multiple of `alignment`.
+    pub(super) fn on_host(self, alignment: usize) -> Option<&'a [u8]> {
+        let Self::Host(bytes) = self else { return None };
+        bytes.as_ptr().addr().is_multiple_of(alignment).then_some(bytes)
+    }
+
+    /// The bytes on the host and aligned: where they lie if they can be, or else copied to `buffer`.
+    pub(super) fn to_host(self, alignment: usize, buffer: &'a mut Buffer) -> Result<&'a [u8]> {
+        match self.on_host(alignment) {
+            Some(bytes) => Ok(bytes),
+            None => self.copy_to_buffer(buffer).map(|()| &buffer[..]),
+        }
+    }
+
+    /// A copy on the host.
+    pub(super) fn to_vec<T: Pod>(self) -> Result<Vec<T>> {
+        let mut copy = zeroed_vec((self.len() / size_of::<T>()) as u64)?;
+        self.copy_to(BytesMut::Host(bytemuck::cast_slice_mut(&mut copy))).map(|()| copy)
+    }
+
+    pub(super) fn copy_to_buffer(self, buffer: &mut Buffer) -> Result<()> {
+        buffer.resize(self.len());
+        self.copy_to(BytesMut::Host(buffer))
+    }
+
+    /// `to` has the same length.
+    pub(super) fn copy_to(self, to: BytesMut<'_>) -> Result<()> {
+        match (self, to) {
+            (Self::Host(from), BytesMut::Host(to)) => {
+                to.copy_from_slice(from);
+                Ok(())
+            }
+            (Self::Host(from), BytesMut::Gpu(to)) => to.upload(from),
+            (Self::Gpu(from), BytesMut::Host(to)) => from.download(to),
+            (Self::Gpu(from), BytesMut::Gpu(to)) if from.ordinal() == to.ordinal() => {
+                to.copy_from(from)
+            }
+            // Not every pair of GPUs can reach each other's memory.
+            (_, to) => Memory::copy_of(self, Device::Cpu)?.bytes().copy_to(to),
+        }
+    }
+}
+
+impl<'a> BytesMut<'a> {
+    pub(super) fn as_bytes(&self) -> Bytes<'_> {
+        match self {
+            Self::Host(bytes) => Bytes::Host(bytes),
+            Self::Gpu(span) => Bytes::Gpu(*span),
+        }
+    }
+
+    /// Removes the first `len` bytes, which it has, and returns them.
+    pub(super) fn split_off(&mut self, len: usize) -> Self {
+        match self {
+            Self::Host(bytes) => Self::Host(bytes.split_off_mut(..len).unwrap_or_default()),
+            Self::Gpu(span) => {
+                let first = span.slice(0..len);
+                *span = span.slice(len..span.len());
+                Self::Gpu(first)
+            }
+        }
+    }
+
+    /// Has `fill` write the bytes on the host and aligned: where they lie if they can be, or else
+    /// in `buffer`, which is then copied.
+    pub(super) fn fill_on_host<R>(
+        self,
+        alignment: usize,
+        buffer: &mut Buffer,
+        fill: impl FnOnce(&mut [u8]) -> Result<R>,
+    ) -> Result<R> {
+        match self {
+            Self::Host(bytes) if bytes.as_ptr().addr().is_multiple_of(alignment) => fill(bytes),
+            to => {
+                buffer.resize(to.as_bytes().len());
+                let result = fill(buffer)?;
+                Bytes::Host(buffer).copy_to(to).map(|()| result)
+            }
+        }
+    }
+}
+
+impl Memory {
+    pub(super) fn zeros(device: Device, byte_len: u64) -> Result<Self> {
+        match device {
+            Device::Cpu => Buffer::zeros(byte_len).map(Self::Host),
+            Device::Cuda(ordinal) => Allocation::zeros(ordinal, byte_len).map(Self::Gpu),
+        }
+    }
+
+    pub(super) fn copy_of(bytes: Bytes<'_>, device: Device) -> Result<Self> {
+        let mut copy = Self::zeros(device, bytes.len() as u64)?;
+        bytes.copy_to(copy.bytes_mut()).map(|()| copy)
+    }
+
+    pub(super) fn bytes(&self) -> Bytes<'_> {
+        match self {
+            Self::Host(buffer) => Bytes::Host(buffer),
+            Self::Gpu(allocation) => Bytes::Gpu(allocation.span()),
+        }
+    }
+
+    pub(super) fn bytes_mut(&mut self) -> BytesMut<'_> {
+        match self {
+            Self::Host(buffer) => BytesMut::Host(buffer),
+            Self::Gpu(allocation) => BytesMut::Gpu(allocation.span()),
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Naming the processor that does the work.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::cuda;
+use crate::cpu::shared::tasks::threads;
+use crate::{Error, Result};
+
+/// Where an array lies, or where work is done. It parses from and prints as `cpu` or `cuda:N`, and
+/// `cuda` alone is `cuda:0`.
+///
+/// ```
+/// use warpbits::array::Device;
+///
+/// assert_eq!("cuda".parse::<Device>()?, Device::Cuda(0));
+/// # Ok::<(), warpbits::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Device {
+    /// The host.
+    #[default]
+    Cpu,
+    /// The NVIDIA GPU with this ordinal, in its primary context. That is the context which the CUDA
+    /// runtime, PyTorch and CuPy use. Once started, it stays until the process ends.
+    Cuda(usize),
+}
+
+impl Device {
+    /// Starts the device now, or says why it cannot be used. Otherwise the first call on it does so.
+    pub fn start(self) -> Result<()> {
+        match self {
+            Self::Cpu => Ok(()),
+            Self::Cuda(ordinal) => cuda::memory::start(ordinal),
+        }
+    }
+
+    /// Each GPU, with its product name, architecture and memory. With none, the error says why.
+    pub fn gpus() -> Result<Vec<(Self, String)>> {
+        Ok(cuda::memory::describe_gpus()?
+            .into_iter()
+            .enumerate()
+            .map(|(ordinal, about)| (Self::Cuda(ordinal), about))
+            .collect())
+    }
+
+    /// How many [workers](super::streaming::Worker) are worth running at once. For the CPU it is
+    /// the size of rayon's thread pool, which `RAYON_NUM_THREADS` sets.
+    pub fn worker_count(self) -> usize {
+        match self {
+            Self::Cpu => threads::thread_count(),
+            Self::Cuda(_) => 1,
+        }
+    }
+}
+
+impl FromStr for Device {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let ordinal = text.strip_prefix("cuda:").and_then(|ordinal| ordinal.parse().ok());
+        match (text, ordinal) {
+            ("cpu", _) => Ok(Self::Cpu),
+            ("cuda", _) => Ok(Self::Cuda(0)),
+            (_, Some(ordinal)) => Ok(Self::Cuda(ordinal)),
+            _ => Err(Error::invalid_layout(text, "a device is `cpu`, `cuda` or `cuda:N`")),
+        }
+    }
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Cpu => formatter.pad("cpu"),
+            Self::Cuda(ordinal) => formatter.pad(&format!("cuda:{ordinal}")),
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! Whole arrays whose element type is chosen at run time, on the host or on a GPU.
+//!
+//! This is the layer for applications and for bindings to other languages. It fits a layout to the
+//! data, packs and unpacks on any device, and writes and reads `.wb` files on all cores.
+//!
+//! ```
+//! use warpbits::array::{self, View};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("field.wb");
+//! let values: Vec<f32> = (0..600).map(|i| (i as f32 / 50.0).sin()).collect();
+//! array::save(&path, View::new(&values).with_shape(&[20, 30])?, &"rel:1e-3".parse()?)?;
+//!
+//! let loaded = array::load(&path)?;
+//! assert_eq!(loaded.shape(), [20, 30]);
+//! assert!(loaded.values::<f32>()?.iter().zip(&values).all(|(y, x)| (x - y).abs() <= 2e-3));
+//! # Ok::<(), warpbits::Error>(())
+//! ```
+//!
+//! | to | call |
+//! | --- | --- |
+//! | describe memory that you own | [`View`], [`ViewMut`] |
+//! | find a layout's range, fill and Huffman table | [`fit`] |
+//! | keep an array packed in memory | [`pack`], [`Packed::unpack`] |
+//! | write a `.wb` file, or its bytes | [`save`], [`write()`] |
+//! | read one, or a range of its items | [`load`], [`read`], [`read_range`], [`read_into`] |
+//! | work on an array that is too large for memory | [`streaming`] |
+//!
+//! Every call returns when its work is done, on a GPU too. For calls that only enqueue work, see
+//! the `gpu` module.
+
+mod buffer;
+mod bytes;
+#[cfg_attr(not(feature = "cuda"), path = "no_cuda/mod.rs")]
+mod cuda;
+mod device;
+mod files;
+mod fitting;
+mod options;
+mod owned;
+mod packed;
+mod pipeline;
+mod view;
+mod worker;
+
+pub use device::Device;
+pub use files::{load, read, read_into, read_range, save, write};
+pub use fitting::fit;
+pub use options::Options;
+pub use owned::Array;
+pub use packed::{Packed, max_byte_len, pack};
+pub use view::{View, ViewMut};
+
+/// The parts that the rest of the layer is built from, for arrays that arrive a piece at a time.
+///
+/// A [`Fit`](streaming::Fit) finds a layout's parameters in passes over the pieces. A
+/// [`Worker`](streaming::Worker) packs or unpacks one piece on any device.
+/// [`in_order`](streaming::in_order) runs several workers between one reader and one writer.
+pub mod streaming {
+    pub use super::buffer::Buffer;
+    pub use super::fitting::{Fit, Pass};
+    pub use super::pipeline::in_order;
+    pub use super::worker::Worker;
+}

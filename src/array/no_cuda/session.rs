@@ -1,0 +1,56 @@
+//! The stand-in for `cuda/session.rs`.
+
+use std::ops::RangeInclusive;
+
+use super::memory::no_gpu;
+use crate::array::bytes::{Bytes, BytesMut, StreamBytes};
+use crate::stream::NewStream;
+use crate::{ElementType, Format, Layout, Result, Segments};
+
+#[derive(Debug)]
+pub(crate) enum Session {}
+
+impl Session {
+    pub(crate) fn new(_ordinal: usize) -> Result<Self> {
+        no_gpu()
+    }
+
+    pub(crate) fn range(
+        &mut self,
+        _: ElementType,
+        _: Bytes<'_>,
+        _: Option<u64>,
+    ) -> Result<Option<RangeInclusive<f64>>> {
+        no_gpu()
+    }
+
+    pub(crate) fn histogram(
+        &mut self,
+        _: ElementType,
+        _: Bytes<'_>,
+        _: &Layout,
+    ) -> Result<Vec<u64>> {
+        no_gpu()
+    }
+
+    pub(crate) fn pack(
+        &mut self,
+        _: Bytes<'_>,
+        _: &[ElementType],
+        _: Format<'_>,
+        _: NewStream<'_>,
+    ) -> Result<(StreamBytes<'_>, Bytes<'_>)> {
+        no_gpu()
+    }
+
+    pub(crate) fn unpack(
+        &mut self,
+        _: StreamBytes<'_>,
+        _: (u64, Option<&Segments>),
+        _: Format<'_>,
+        _: BytesMut<'_>,
+        _: &[ElementType],
+    ) -> Result<u64> {
+        no_gpu()
+    }
+}

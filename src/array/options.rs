@@ -1,0 +1,54 @@
+//! The choices that go with a layout when an array is packed.
+
+use super::Device;
+use crate::Layout;
+
+/// How to pack an array: a layout, and optional choices. A `&`[`Layout`] converts to it.
+///
+/// ```
+/// use warpbits::array::{self, Options};
+///
+/// let options = Options::new("q9+nan".parse()?).with_fill(-999.0);
+/// let header = array::fit(&vec![2.0f32, -999.0, 5.0], options)?;
+/// assert_eq!(header.layout().to_string(), "q9:2..5+nan");
+/// # Ok::<(), warpbits::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub(super) layout: Layout,
+    pub(super) fill: Option<f64>,
+    pub(super) device: Option<Device>,
+    pub(super) chunk_len: Option<usize>,
+}
+
+impl Options {
+    /// The layout may lack its range or its Huffman table, which are then found from the data.
+    pub fn new(layout: Layout) -> Self {
+        Self { fill: layout.fill(), layout, device: None, chunk_len: None }
+    }
+
+    /// Declares the value that marks missing data. It is left out of the data's range, and comes
+    /// back exactly from an adaptive layout or a field with `+nan`.
+    #[must_use]
+    pub fn with_fill(self, fill: f64) -> Self {
+        Self { fill: Some(fill), ..self }
+    }
+
+    /// Does the work on `device`. Otherwise it is done where the array lies. The bytes are the same.
+    #[must_use]
+    pub fn on(self, device: Device) -> Self {
+        Self { device: Some(device), ..self }
+    }
+
+    /// Sets the [items in each chunk](crate::file::Header::with_chunk_len) of a `.wb` file.
+    #[must_use]
+    pub fn with_chunk_len(self, chunk_len: usize) -> Self {
+        Self { chunk_len: Some(chunk_len), ..self }
+    }
+}
+
+impl From<&Layout> for Options {
+    fn from(layout: &Layout) -> Self {
+        Self::new(layout.clone())
+    }
+}

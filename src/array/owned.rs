@@ -1,0 +1,97 @@
+//! An array that owns its memory.
+
+use super::Device;
+use super::buffer::Buffer;
+use super::bytes::Memory;
+use super::view::{Form, View, ViewMut};
+use crate::layout::fixed::record::check_types;
+use crate::{Element, ElementType, Error, Result};
+
+/// An array that owns its memory, on any device. It is described as a [`View`] is.
+///
+/// ```
+/// use warpbits::ElementType;
+/// use warpbits::array::{Array, Device};
+///
+/// let array = Array::zeros(Device::Cpu, &[ElementType::U16], &[2, 3])?;
+/// assert_eq!(array.values::<u16>()?, [0; 6]);
+/// assert!(array.values::<f32>().is_err());
+/// # Ok::<(), warpbits::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Array {
+    memory: Memory,
+    form: Form,
+}
+
+impl Array {
+    /// An array of zeros.
+    pub fn zeros(device: Device, elements: &[ElementType], shape: &[u64]) -> Result<Self> {
+        Self::of_form(device, Form { shape: shape.to_vec(), ..Form::flat(elements, 0)? })
+    }
+
+    pub(super) fn of_form(device: Device, form: Form) -> Result<Self> {
+        Ok(Self { memory: Memory::zeros(device, form.byte_len())?, form })
+    }
+
+    /// A copy of `view` on `device`.
+    pub fn copy_of<'a>(view: impl Into<View<'a>>, device: Device) -> Result<Self> {
+        let View { bytes, form } = view.into();
+        Ok(Self { memory: Memory::copy_of(bytes, device)?, form })
+    }
+
+    /// The element type or, for records of several types, that of each field.
+    pub fn elements(&self) -> &[ElementType] {
+        &self.form.elements
+    }
+
+    /// The length of each axis.
+    pub fn shape(&self) -> &[u64] {
+        &self.form.shape
+    }
+
+    /// Where the values lie.
+    pub fn device(&self) -> Device {
+        self.memory.bytes().device()
+    }
+
+    /// The values, if they are on the host and of type `T`.
+    pub fn values<T: Element>(&self) -> Result<&[T]> {
+        check_types(&self.form.elements, &[T::TYPE], "the array")?;
+        Ok(self.buffer()?.values())
+    }
+
+    /// The values as bytes, if they are on the host.
+    pub fn as_bytes(&self) -> Result<&[u8]> {
+        Ok(self.buffer()?)
+    }
+
+    /// The address of the values, if they are on a GPU. The GPU must have finished any work that
+    /// you give it there before the array is used again, or dropped.
+    pub fn gpu_address(&self) -> Option<u64> {
+        let Memory::Gpu(allocation) = &self.memory else { return None };
+        Some(allocation.span().address())
+    }
+
+    fn buffer(&self) -> Result<&Buffer> {
+        let Memory::Host(buffer) = &self.memory else {
+            let device = self.device();
+            return Err(Error::misuse(format!(
+                "the array is on {device}: copy it to the CPU first"
+            )));
+        };
+        Ok(buffer)
+    }
+}
+
+impl<'a> From<&'a Array> for View<'a> {
+    fn from(array: &'a Array) -> Self {
+        Self { bytes: array.memory.bytes(), form: array.form.clone() }
+    }
+}
+
+impl<'a> From<&'a mut Array> for ViewMut<'a> {
+    fn from(array: &'a mut Array) -> Self {
+        Self { bytes: array.memory.bytes_mut(), form: array.form.clone() }
+    }
+}

@@ -1,0 +1,232 @@
+//! An array that is kept packed in memory.
+
+use std::borrow::Cow;
+use std::io::Write;
+
+use super::Device;
+use super::buffer::Buffer;
+use super::bytes::{Bytes, BytesMut, Memory, StreamBytes};
+use super::cuda::session::Session;
+use super::fitting::fit_view;
+use super::options::Options;
+use super::owned::Array;
+use super::view::{Form, View, ViewMut};
+use super::worker::{Worker, pack_on_host};
+use crate::cpu::index::index_of;
+use crate::error::expect_len;
+use crate::file::{Header, Writer};
+use crate::stream::NewStream;
+use crate::{ElementType, Layout, LayoutKind, Result, RowsMut, Stream};
+
+/// The most bytes that the stream of `item_count` items can take, whatever their values. It is a
+/// whole number of 32-bit words, so a buffer of this size serves either kind of device.
+///
+/// ```
+/// # use warpbits::{ElementType, array};
+/// assert_eq!(array::max_byte_len(&"u9".parse()?, ElementType::U16, 100), 116);
+/// # Ok::<(), warpbits::Error>(())
+/// ```
+pub fn max_byte_len(layout: &Layout, element: ElementType, item_count: usize) -> u64 {
+    layout.max_bits(element, item_count).div_ceil(32) * 4
+}
+
+/// [Fits](super::fit) a layout to an array, and packs it. The result lies on the device that did
+/// the work, and takes no more memory than its stream and its index need.
+///
+/// ```
+/// use warpbits::array;
+///
+/// let packed = array::pack(&vec![3u16, 500, 7], &"u9".parse()?)?;
+/// assert_eq!((packed.bit_len(), packed.stream()?.as_bytes().len()), (27, 4));
+/// assert_eq!(packed.unpack()?.values::<u16>()?, [3, 500, 7]);
+/// # Ok::<(), warpbits::Error>(())
+/// ```
+pub fn pack<'a>(array: impl Into<View<'a>>, options: impl Into<Options>) -> Result<Packed> {
+    pack_view(&array.into(), &options.into())
+}
+
+fn pack_view(array: &View<'_>, options: &Options) -> Result<Packed> {
+    let (header, mut with_nans) = (fit_view(array, options)?, Buffer::default());
+    let (row, format) = (header.elements(), header.layout().into());
+    let values = fill_to_nan(&header, array.bytes, &mut with_nans)?;
+    let target = NewStream::new(None);
+    let storage = match options.device.unwrap_or(array.device()) {
+        Device::Cpu => {
+            Storage::Host(pack_on_host(values, row, format, target, &mut Buffer::default())?.0)
+        }
+        device @ Device::Cuda(ordinal) => {
+            Storage::on_gpu(Session::new(ordinal)?.pack(values, row, format, target)?.0, device)?
+        }
+    };
+    Ok(Packed { header, storage })
+}
+
+/// `values` as the header's layout packs them. If its fill travels as NaN, that is a copy in
+/// `buffer`.
+pub(super) fn fill_to_nan<'a>(
+    header: &Header,
+    values: Bytes<'a>,
+    buffer: &'a mut Buffer,
+) -> Result<Bytes<'a>> {
+    if header.fill_as_nan().is_none() {
+        return Ok(values);
+    }
+    values.copy_to_buffer(buffer)?;
+    header.fill_to_nan(RowsMut::new(buffer, header.elements()))?;
+    Ok(Bytes::Host(buffer))
+}
+
+/// Has `unpack` fill `values`, and puts back a fill that has travelled as NaN.
+pub(super) fn nan_to_fill(
+    header: &Header,
+    values: BytesMut<'_>,
+    buffer: &mut Buffer,
+    unpack: impl FnOnce(BytesMut<'_>) -> Result<()>,
+) -> Result<()> {
+    if header.fill_as_nan().is_none() {
+        return unpack(values);
+    }
+    values.fill_on_host(1, buffer, |rows| {
+        unpack(BytesMut::Host(rows))?;
+        header.nan_to_fill(RowsMut::new(rows, header.elements()))
+    })
+}
+
+/// An array as one stream, on any device, with the header that describes it. [`pack`] makes one.
+#[derive(Debug)]
+pub struct Packed {
+    /// It has a shape.
+    header: Header,
+    storage: Storage,
+}
+
+#[derive(Debug)]
+enum Storage {
+    Host(Stream),
+    Gpu { words: Memory, bit_len: u64, index: Memory },
+}
+
+impl Storage {
+    /// A copy of `stream` on a GPU, where it must be whole 32-bit words.
+    fn on_gpu(stream: StreamBytes<'_>, device: Device) -> Result<Self> {
+        let byte_len = stream.bytes.len();
+        let mut words = Memory::zeros(device, byte_len.next_multiple_of(4) as u64)?;
+        stream.bytes.copy_to(words.bytes_mut().split_off(byte_len))?;
+        Ok(Self::Gpu {
+            words,
+            bit_len: stream.bit_len,
+            index: Memory::copy_of(stream.index, device)?,
+        })
+    }
+
+    fn bytes(&self) -> StreamBytes<'_> {
+        match self {
+            Self::Host(stream) => StreamBytes {
+                bytes: Bytes::Host(stream.as_bytes()),
+                bit_len: stream.bit_len(),
+                index: Bytes::Host(&[]),
+            },
+            Self::Gpu { words, bit_len, index } => {
+                StreamBytes { bytes: words.bytes(), bit_len: *bit_len, index: index.bytes() }
+            }
+        }
+    }
+}
+
+impl Packed {
+    /// The fitted layout, the element types, the shape of the items and the fill value.
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    /// The exact length of the stream.
+    pub fn bit_len(&self) -> u64 {
+        self.storage.bytes().bit_len
+    }
+
+    /// Where the stream lies.
+    pub fn device(&self) -> Device {
+        self.storage.bytes().bytes.device()
+    }
+
+    /// The bare stream. If it lies on a GPU, this is a copy.
+    pub fn stream(&self) -> Result<Cow<'_, Stream>> {
+        match &self.storage {
+            Storage::Host(stream) => Ok(Cow::Borrowed(stream)),
+            Storage::Gpu { .. } => self.storage.bytes().to_stream().map(Cow::Owned),
+        }
+    }
+
+    /// A copy on `device`, still packed.
+    pub fn to_device(&self, device: Device) -> Result<Self> {
+        let (layout, stream) = (self.header.layout(), self.storage.bytes());
+        let storage = match (&self.storage, device) {
+            (_, Device::Cpu) => Storage::Host(stream.to_stream()?),
+            // The CPU has no use for an index, but a GPU needs one to find its tiles.
+            (Storage::Host(own), _) if layout.kind() != LayoutKind::Fixed => {
+                let index =
+                    index_of(own.into(), layout, self.header.elements()[0], self.item_count())?;
+                Storage::on_gpu(
+                    StreamBytes { index: Bytes::Host(bytemuck::cast_slice(&index)), ..stream },
+                    device,
+                )?
+            }
+            _ => Storage::on_gpu(stream, device)?,
+        };
+        Ok(Self { header: self.header.clone(), storage })
+    }
+
+    /// The array, on the device where the stream lies.
+    pub fn unpack(&self) -> Result<Array> {
+        let form = Form::of_items(&self.header, self.header.shape().unwrap_or_default());
+        let mut array = Array::of_form(self.device(), form)?;
+        self.unpack_into(&mut array).map(|()| array)
+    }
+
+    /// Fills `array`, which may lie on any device. It must have the same element types and as many
+    /// values, in any shape. After an error its contents are unspecified.
+    pub fn unpack_into<'a>(&self, array: impl Into<ViewMut<'a>>) -> Result<()> {
+        self.unpack_to_view(array.into())
+    }
+
+    fn unpack_to_view(&self, array: ViewMut<'_>) -> Result<()> {
+        expect_len("items", self.item_count(), array.count_items(&self.header)?)?;
+        let (row, format) = (self.header.elements(), self.header.layout().into());
+        nan_to_fill(&self.header, array.bytes, &mut Buffer::default(), |values| {
+            match self.device() {
+                Device::Cpu => Worker::new(Device::Cpu)?.unpack_bytes(
+                    (&*self.stream()?).into(),
+                    format,
+                    None,
+                    values,
+                    row,
+                ),
+                Device::Cuda(ordinal) => Session::new(ordinal)?.unpack(
+                    self.storage.bytes(),
+                    (0, None),
+                    format,
+                    values,
+                    row,
+                ),
+            }
+            .map(drop)
+        })
+    }
+
+    /// Writes it as a `.wb` file, with no unpacking, and gives `output` back. The file is the one
+    /// that [`write()`](super::write()) makes of the same array.
+    pub fn write<W: Write>(&self, output: W) -> Result<W> {
+        let index: Vec<u64> = self.storage.bytes().index.to_vec()?;
+        let mut writer = Writer::new(output, self.header.clone())?;
+        writer.write_packed(
+            &*self.stream()?,
+            self.item_count(),
+            (!index.is_empty()).then_some(&index),
+        )?;
+        writer.finish()
+    }
+
+    fn item_count(&self) -> usize {
+        self.header.item_count().unwrap_or_default() as usize
+    }
+}

@@ -1,0 +1,155 @@
+//! Packing and unpacking one piece of an array, on any device.
+
+use super::Device;
+use super::buffer::Buffer;
+use super::bytes::{Bytes, BytesMut, StreamBytes};
+use super::cuda::session::Session;
+use crate::cpu::index::index_of;
+use crate::cpu::pack::pack_rows;
+use crate::cpu::unpack::unpack_rows;
+use crate::file::MAX_CHUNK_BITS;
+use crate::layout::fixed::record::row_alignment;
+use crate::stream::NewStream;
+use crate::{ElementType, Format, Input, Layout, Result, Rows, RowsMut, Segments, Stream};
+
+/// Packs and unpacks pieces of an array on one device, for element types chosen at run time.
+///
+/// The pieces and the streams are in host memory. For a GPU the worker copies them there and back,
+/// and keeps its kernels and buffers from one call to the next. In each call, `rows` have one
+/// element type for all of the format's fields, or one for each.
+///
+/// ```
+/// use warpbits::array::{Device, streaming::Worker};
+///
+/// let (mut worker, layout) = (Worker::new(Device::Cpu)?, "u4".parse()?);
+/// let (first, _) = worker.append(&Default::default(), [1u8][..].into(), &layout, None)?;
+/// let (both, _) = worker.append(&first, [2u8, 3][..].into(), &layout, None)?;
+/// assert_eq!(both.as_bytes(), [0x21, 0x03]);
+/// # Ok::<(), warpbits::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Worker {
+    session: Option<Session>,
+    /// Holds values that are not where the device can reach them.
+    staging: Buffer,
+}
+
+impl Worker {
+    /// Fails if the device cannot be used.
+    pub fn new(device: Device) -> Result<Self> {
+        let session = match device {
+            Device::Cpu => None,
+            Device::Cuda(ordinal) => Some(Session::new(ordinal)?),
+        };
+        Ok(Self { session, staging: Buffer::default() })
+    }
+
+    /// Returns a copy of `before` with `rows` packed after its last bit. With segments, it also
+    /// returns the offset of each, and then the end of the last.
+    ///
+    /// A variable-length code can take vastly more bits than its values. So that memory stays
+    /// bounded, a result in one that would be over 64 MiB is refused.
+    pub fn append<'a>(
+        &mut self,
+        before: &Stream,
+        rows: Rows<'_>,
+        format: impl Into<Format<'a>>,
+        segments: Option<&Segments>,
+    ) -> Result<(Stream, Vec<u64>)> {
+        let format = format.into();
+        let target = NewStream { before, segments, max_bits: max_bits(format) };
+        let (bytes, (row, _)) =
+            (Bytes::Host(rows.bytes), format.match_rows(rows.elements, rows.bytes.len())?);
+        let Some(session) = &mut self.session else {
+            return pack_on_host(bytes, row, format, target, &mut self.staging);
+        };
+        let (packed, offsets) = session.pack(bytes, row, format, target)?;
+        Ok((packed.to_stream()?, offsets.to_vec()?))
+    }
+
+    /// Packs one chunk of a `.wb` file. It returns the stream and the index that
+    /// [`Writer::write_packed`](crate::file::Writer::write_packed) takes. Any fill value must have
+    /// been [turned into NaN](crate::file::Header::fill_to_nan) already.
+    pub fn pack_chunk(
+        &mut self,
+        rows: Rows<'_>,
+        layout: &Layout,
+    ) -> Result<(Stream, Option<Vec<u64>>)> {
+        self.pack_chunk_bytes(Bytes::Host(rows.bytes), rows.elements, layout)
+    }
+
+    /// Fills `rows` from the stream, and returns the bit at which they end. `index` is the stream's,
+    /// if it has one. Only a GPU uses it, and it makes one for itself if it must.
+    pub fn unpack<'a>(
+        &mut self,
+        input: Input<'_>,
+        format: impl Into<Format<'a>>,
+        index: Option<&[u64]>,
+        rows: RowsMut<'_>,
+    ) -> Result<u64> {
+        self.unpack_bytes(input, format.into(), index, BytesMut::Host(rows.bytes), rows.elements)
+    }
+
+    pub(super) fn pack_chunk_bytes(
+        &mut self,
+        bytes: Bytes<'_>,
+        elements: &[ElementType],
+        layout: &Layout,
+    ) -> Result<(Stream, Option<Vec<u64>>)> {
+        let format = Format::from(layout);
+        let target = NewStream { max_bits: max_bits(format), ..NewStream::new(None) };
+        let (row, count) = format.match_rows(elements, bytes.len())?;
+        let Some(session) = &mut self.session else {
+            let (stream, _) = pack_on_host(bytes, row, format, target, &mut self.staging)?;
+            // The writer could make the index too, but there the threads would take turns at it.
+            let index =
+                layout.has_code().then(|| index_of((&stream).into(), layout, row[0], count));
+            return index.transpose().map(|index| (stream, index));
+        };
+        let (packed, _) = session.pack(bytes, row, format, target)?;
+        Ok((packed.to_stream()?, layout.has_code().then(|| packed.index.to_vec()).transpose()?))
+    }
+
+    pub(super) fn unpack_bytes(
+        &mut self,
+        input: Input<'_>,
+        format: Format<'_>,
+        index: Option<&[u64]>,
+        bytes: BytesMut<'_>,
+        elements: &[ElementType],
+    ) -> Result<u64> {
+        let (row, count) = format.match_rows(elements, bytes.as_bytes().len())?;
+        let Some(session) = &mut self.session else {
+            let unpack = |bytes: &mut [u8]| unpack_rows(input, format, RowsMut::new(bytes, row));
+            return bytes.fill_on_host(row_alignment(row), &mut self.staging, unpack);
+        };
+        let lacks_index =
+            |layout: &&Layout| layout.has_code() && index.is_none() && input.segments.is_none();
+        let made = format
+            .layout()
+            .filter(lacks_index)
+            .map(|layout| index_of(input, layout, row[0], count))
+            .transpose()?;
+        let stream = StreamBytes {
+            bytes: Bytes::Host(&input.bytes[..input.bit_len.div_ceil(8) as usize]),
+            bit_len: input.bit_len,
+            index: Bytes::Host(bytemuck::cast_slice(index.or(made.as_deref()).unwrap_or_default())),
+        };
+        session.unpack(stream, (input.bit_offset, input.segments), format, bytes, row)
+    }
+}
+
+/// Packs on the CPU, wherever `bytes` lie.
+pub(super) fn pack_on_host(
+    bytes: Bytes<'_>,
+    row: &[ElementType],
+    format: Format<'_>,
+    target: NewStream<'_>,
+    staging: &mut Buffer,
+) -> Result<(Stream, Vec<u64>)> {
+    pack_rows(Rows::new(bytes.to_host(row_alignment(row), staging)?, row), format, target)
+}
+
+fn max_bits(format: Format<'_>) -> u64 {
+    if format.layout().is_some_and(Layout::has_code) { MAX_CHUNK_BITS } else { u64::MAX }
+}
