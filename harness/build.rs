@@ -61,7 +61,8 @@ fn main() -> io::Result<()> {
         "../kernels",
         "../tests/kernels",
     ]);
-    build.cpp(true).std("c++17").opt_level(1).debug(false);
+    // `-Og` compiles in half the time of `-O1`, which saves more than the tests then lose.
+    build.cpp(true).std("c++17").opt_level_str("g").debug(false);
     build.flags(["-fno-strict-aliasing", "-fno-exceptions", "-Wno-unknown-pragmas"]);
     // The host forgives both of these, and a GPU does not.
     build.flags(["-fsanitize=shift-exponent,alignment", "-fsanitize-undefined-trap-on-error"]);
@@ -75,9 +76,7 @@ fn main() -> io::Result<()> {
         build.flags(["-mllvm", "-pragma-unroll-threshold=0", "-Wno-pass-failed"]);
         // Optimising with all these checks takes five times as long, which a short run never
         // repays.
-        if env::var("OPT_LEVEL").is_ok_and(|level| level != "3") {
-            build.opt_level(0);
-        }
+        build.opt_level(env::var("OPT_LEVEL").is_ok_and(|level| level == "3").into());
     }
     if env::var("CARGO_CFG_SANITIZE").is_ok_and(|tools| tools.contains("address")) {
         build.flag("-fsanitize=address");

@@ -1,4 +1,4 @@
-// The prefix-code schemes for the kernels in `kernels.cuh`. `src/gpu/code_table.rs` builds their
+// The prefix-code schemes for the kernels in `kernels.cuh`. `src/gpu/codes/table.rs` builds their
 // tables.
 #pragma once
 
@@ -75,7 +75,7 @@ class Codewords : public UnpairedScheme {
 
 // Reads any prefix code. The next 11 bits index a table in shared memory, which resolves short
 // codewords. Longer ones are found by a binary search of a sorted list in global memory.
-// `src/layout/code/lookup.rs` explains both.
+// `src/layout/codes/lookup.rs` explains both.
 template <class Order, int Threads>
 class Lookup {
   static constexpr u32 kQuickBits = 11;

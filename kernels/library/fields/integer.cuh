@@ -6,7 +6,7 @@
 
 namespace warpbits::library {
 
-// `src/layout/masks.rs` explains each member.
+// `src/layout/fields/masks.rs` explains each member.
 struct Masks {
   u32 width;
   u32 shift;

@@ -19,7 +19,7 @@ class QuantizedField : public InPlaceField<typename Float::Pattern> {
  public:
   struct Parameters {
     detail::Grid grid;
-    // Those two values. `src/gpu/float_parameters.rs` explains how they are chosen.
+    // Those two values. `src/gpu/fields/float_parameters.rs` explains how they are chosen.
     Carrier least;
     Carrier greatest;
   };

@@ -12,7 +12,7 @@
 namespace warpbits::detail {
 
 // The evenly spaced values that a field can stand for, and the options for rounding to them.
-// `src/layout/grid.rs` explains each member.
+// `src/layout/fields/grid.rs` explains each member.
 struct Grid {
   double origin;
   double step;

@@ -18,7 +18,7 @@ enum class Specials : u32 {
 };
 
 // Converts between Float, which is float or double, and a narrower format.
-// `src/gpu/float_parameters.rs` computes the same members on the host.
+// `src/gpu/fields/float_parameters.rs` computes the same members on the host.
 template <class Float>
 class Narrowing {
   static constexpr u32 kBits = 8 * sizeof(Float);

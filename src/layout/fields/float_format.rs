@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::layout::bits::low_mask;
 
-/// What the codes with the top exponent mean. `kernels/warpbits/small_float.cuh` has the same.
+/// What the codes with the top exponent mean. `kernels/warpbits/detail/narrowing.cuh` has the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Specials {
     /// An infinity, then NaNs.
