@@ -55,7 +55,7 @@ class CodeReader {
     using namespace detail;
     static_assert(Tile::kThreads == Threads, "give the tile and the reader the same thread count");
     static_assert(Tile::kThreadItems == kRunItems && Threads % 64 == 0 && kRunItems % Batch == 0,
-                  "give each of a multiple of 64 threads 64 items, in batches that divide 64");
+                  "use a multiple of 64 threads, 64 items for each, and a Batch that divides 64");
     sync_block();
     if (!admit(input_, tile, {0, /*segments*/ false})) return false;
     const u16* lengths = run_lengths(input_, tile);
