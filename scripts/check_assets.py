@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
 """Decodes the files in tests/assets by the manual alone, with no code of the crate's.
 
-It follows docs/file-format.md, format.md, layouts.md, fixed.md, adaptive.md and codes.md, and so checks that
-they are enough to write a decoder from. It prints what tests/assets/decoded.txt should hold, and
-fails if that differs.
+It follows docs/file-format.md, format.md, layouts.md, fixed.md, adaptive.md and codes.md, and so
+checks that they are enough to write a decoder from.
+
+It prints what tests/assets/decoded.txt should hold, and fails if that differs.
 """
 
 import math

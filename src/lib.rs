@@ -76,3 +76,7 @@ struct CodesPage;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/recipes.md")]
 struct RecipesPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/arrays.md")]
+struct ArraysPage;
