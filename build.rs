@@ -73,8 +73,12 @@ fn find_nvcc() -> Option<PathBuf> {
 
 fn precompile(nvcc: &Path, kernels: &Path, fatbin: &Path) -> io::Result<()> {
     let mut source = catalog::BEGIN.source();
+    source.extend(catalog::batch::HELPERS.map(|helper| helper.source()));
     for kernel in catalog::Kernel::all().iter().filter(|kernel| kernel.is_everyday()) {
         source += &kernel.entry(kernel.shape()).source();
+        if !kernel.takes_widths() && !kernel.msb {
+            source += &kernel.batch_entry(kernel.shape()).source();
+        }
     }
     let source_path = fatbin.with_extension("cu");
     fs::write(&source_path, source)?;

@@ -33,6 +33,7 @@ pub mod reference;
 mod rows;
 mod stream;
 
+pub use cpu::batch;
 pub use cpu::bit_reader::BitReader;
 pub use cpu::bit_writer::BitWriter;
 pub use cpu::codes::histogram::histogram;

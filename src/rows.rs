@@ -40,7 +40,9 @@ pub struct RowsMut<'a> {
 impl<'a> Rows<'a> {
     /// Rows that each hold `elements`, with no padding. `rows` may be structs, or a flat array.
     pub fn new<R: Pod>(rows: &'a [R], elements: &'a [ElementType]) -> Self {
-        Self { bytes: bytemuck::try_cast_slice(rows).unwrap_or_default(), elements }
+        let bytes = bytemuck::try_cast_slice(rows).ok().filter(|bytes| !bytes.is_empty());
+        // No bytes must still be aligned for any element, since they are cast to those.
+        Self { bytes: bytes.unwrap_or(bytemuck::cast_slice(&[0u64; 0])), elements }
     }
 
     /// The bit pattern of one field in one row.
@@ -57,7 +59,8 @@ impl<'a> Rows<'a> {
 impl<'a> RowsMut<'a> {
     /// As for [`Rows::new`].
     pub fn new<R: Pod>(rows: &'a mut [R], elements: &'a [ElementType]) -> Self {
-        Self { bytes: bytemuck::try_cast_slice_mut(rows).unwrap_or_default(), elements }
+        let bytes = bytemuck::try_cast_slice_mut(rows).ok().filter(|bytes| !bytes.is_empty());
+        Self { bytes: bytes.unwrap_or(bytemuck::cast_slice_mut(<&mut [u64]>::default())), elements }
     }
 
     #[inline]

@@ -10,6 +10,11 @@
 #include <library/adaptive/decode.cuh>
 #include <library/adaptive/encode.cuh>
 #include <library/adaptive/find_frames.cuh>
+#include <library/batch/assign_tiles.cuh>
+#include <library/batch/batched.cuh>
+#include <library/batch/count_tiles.cuh>
+#include <library/batch/find_batch_frames.cuh>
+#include <library/batch/write_outcomes.cuh>
 #include <library/codes/bytes.cuh>
 #include <library/codes/histogram.cuh>
 #include <library/codes/kernels.cuh>

@@ -19,6 +19,17 @@ struct Job {
   Parameters parameters;
 };
 
+// The two ways in which a kernel gets its tile. A kernel's `run` takes any type of job and calls
+// one of these. `batch/batched.cuh` overloads them, to run the kernel on a tile of a batch.
+template <int Threads, int Items, class AnyJob>
+WARPBITS_DEVICE Tile<Threads, Items> tile_by_index(const AnyJob& job) {
+  return block_tile<Threads, Items>(job.item_count);
+}
+template <int Threads, int Items, class AnyJob>
+WARPBITS_DEVICE Tile<Threads, Items> tile_by_ticket(const AnyJob& job) {
+  return next_tile<Threads, Items>(job.stream, job.item_count);
+}
+
 // Whether a field class converts all of a thread's values at once, as `in_place.cuh` describes.
 template <class Fields, class = void>
 constexpr bool kConvertsInPlace = false;

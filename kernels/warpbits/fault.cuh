@@ -34,6 +34,11 @@ enum class Fault : u8 {
   kStartInsideByte = 0x09,
   // An earlier launch has used this Output or Input, or has left its state in the same memory.
   kStateReused = 0x0a,
+  // Memory that was given for one array of a batch is misaligned, has a part of an item or lies
+  // outside its buffer. The index is 0 for the values, 1 for the stream and 2 for the index.
+  kInvalidRegion = 0x0b,
+  // A batch has more bytes of values than its caller allowed for.
+  kBatchTooLarge = 0x0c,
   // The segment ends decrease, or do not finish at the item count. The index is the segment.
   kInvalidSegment = 0x10,
   // A segment offset given for JPEG byte stuffing is invalid. The index says which offset.

@@ -169,6 +169,13 @@ class Tile {
     }
   }
 
+ protected:
+  // Records that the tile's number is a ticket, which was taken for `stream`.
+  WARPBITS_DEVICE void set_ticket(const detail::Stream& stream) {
+    has_ticket_ = true;
+    ticket_counter_ = stream.scratch;
+  }
+
  private:
   static constexpr int kWarpItems = detail::kWarpLanes * Items;
 
@@ -226,8 +233,7 @@ WARPBITS_DEVICE Tile<Threads, Items> next_tile(const detail::Stream& stream, u64
   }
   detail::sync_block();
   Tile<Threads, Items> tile(item_count, detail::block_word());
-  tile.has_ticket_ = true;
-  tile.ticket_counter_ = stream.scratch;
+  tile.set_ticket(stream);
   return tile;
 }
 

@@ -36,16 +36,18 @@ pub fn fit<'a>(array: impl Into<View<'a>>, options: impl Into<Options>) -> Resul
 pub(super) fn fit_view(array: &View<'_>, options: &Options) -> Result<Header> {
     let mut fit = Fit::new(options.layout.clone(), array.elements(), options.fill)?;
     // Mistakes in the arguments are found before any long pass.
-    let describe = |header: &Header| {
-        let header = header.clone().with_shape(array.form.item_shape(header.elements().len())?)?;
-        options.chunk_len.into_iter().try_fold(header, Header::with_chunk_len)
-    };
-    describe(fit.header())?;
+    describe(fit.header(), array, options)?;
     while fit.pass().is_some() {
         fit.add(array.clone())?;
         fit.end_pass()?;
     }
-    describe(fit.header())
+    describe(fit.header(), array, options)
+}
+
+/// Gives a fitted header the array's shape, and the options' chunk length.
+pub(super) fn describe(header: &Header, array: &View<'_>, options: &Options) -> Result<Header> {
+    let header = header.clone().with_shape(array.form.item_shape(header.elements().len())?)?;
+    options.chunk_len.into_iter().try_fold(header, Header::with_chunk_len)
 }
 
 /// What a pass over the data finds.

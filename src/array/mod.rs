@@ -22,6 +22,7 @@
 //! | describe memory that you own | [`View`], [`ViewMut`] |
 //! | find a layout's range, fill and Huffman table | [`fit`] |
 //! | keep an array packed in memory | [`pack`], [`Packed::unpack`] |
+//! | do that for many arrays at once | [`pack_batch`], [`unpack_batch`] |
 //! | write a `.wb` file, or its bytes | [`save`], [`write()`] |
 //! | read one, or a range of its items | [`load`], [`read`], [`read_range`], [`read_into`] |
 //! | work on an array that is too large for memory | [`streaming`] |
@@ -29,6 +30,7 @@
 //! Every call returns when its work is done, on a GPU too. For calls that only enqueue work, see
 //! the `gpu` module.
 
+mod batch;
 mod buffer;
 mod bytes;
 #[cfg_attr(not(feature = "cuda"), path = "no_cuda/mod.rs")]
@@ -43,6 +45,7 @@ mod pipeline;
 mod view;
 mod worker;
 
+pub use batch::{pack_batch, unpack_batch};
 pub use device::Device;
 pub use files::{load, read, read_into, read_range, save, write};
 pub use fitting::fit;

@@ -20,8 +20,8 @@ use crate::{Element, ElementType, Error, Result};
 /// ```
 #[derive(Debug)]
 pub struct Array {
-    memory: Memory,
-    form: Form,
+    pub(super) memory: Memory,
+    pub(super) form: Form,
 }
 
 impl Array {

@@ -96,12 +96,12 @@ pub(super) fn nan_to_fill(
 #[derive(Debug)]
 pub struct Packed {
     /// It has a shape.
-    header: Header,
-    storage: Storage,
+    pub(super) header: Header,
+    pub(super) storage: Storage,
 }
 
 #[derive(Debug)]
-enum Storage {
+pub(super) enum Storage {
     Host(Stream),
     Gpu { words: Memory, bit_len: u64, index: Memory },
 }
@@ -119,7 +119,7 @@ impl Storage {
         })
     }
 
-    fn bytes(&self) -> StreamBytes<'_> {
+    pub(super) fn bytes(&self) -> StreamBytes<'_> {
         match self {
             Self::Host(stream) => StreamBytes {
                 bytes: Bytes::Host(stream.as_bytes()),
@@ -178,8 +178,7 @@ impl Packed {
 
     /// The array, on the device where the stream lies.
     pub fn unpack(&self) -> Result<Array> {
-        let form = Form::of_items(&self.header, self.header.shape().unwrap_or_default());
-        let mut array = Array::of_form(self.device(), form)?;
+        let mut array = Array::of_form(self.device(), self.form())?;
         self.unpack_into(&mut array).map(|()| array)
     }
 
@@ -224,6 +223,11 @@ impl Packed {
             (!index.is_empty()).then_some(&index),
         )?;
         writer.finish()
+    }
+
+    /// The element types and the shape of the array once it is unpacked.
+    pub(super) fn form(&self) -> Form {
+        Form::of_items(&self.header, self.header.shape().unwrap_or_default())
     }
 
     fn item_count(&self) -> usize {

@@ -7,6 +7,7 @@
 //! each step finds the result of the one before it in the first-level cache.
 
 pub(crate) mod adaptive;
+pub mod batch;
 pub(crate) mod bit_reader;
 pub(crate) mod bit_writer;
 pub(crate) mod codes;

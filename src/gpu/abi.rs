@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::call::Regions;
 use crate::layout::extremes::RangeFilter;
 use crate::layout::fixed::record::MAX_FIELDS;
 
@@ -116,4 +117,60 @@ pub(super) struct AdaptiveParameters {
     pub extends_sign: u32,
     pub has_fill: u32,
     pub reserved: u32,
+}
+
+/// `Batch` in `kernels/library/batch/batch.cuh`, which explains each member.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Batch {
+    pub values: Regions,
+    pub streams: Regions,
+    pub indexes: Regions,
+    pub stream_offsets: u64,
+    pub stream_byte_lens: u64,
+    pub outcomes: u64,
+    pub counters: u64,
+    pub first_tiles: u64,
+    pub array_cells: u64,
+    pub assignments: u64,
+    pub states: u64,
+    pub max_value_bytes: u64,
+    pub array_count: u32,
+    pub max_tiles: u32,
+    pub item_bytes: u32,
+    pub item_alignment: u32,
+    pub item_bits: u32,
+    pub tile_bytes: u32,
+    pub tile_cells: u32,
+    pub is_read: u32,
+    pub index_source: u32,
+    pub reserved: u32,
+}
+
+impl Batch {
+    pub const COUNTER_CELLS: usize = 32;
+    pub const STATE_CELLS: usize = 16;
+    pub const ASSIGNMENT_CELLS: usize = 8;
+    pub const VARIABLE_BITS: u32 = u32::MAX;
+    pub const NO_INDEX: u32 = 0;
+    pub const CALLERS_INDEX: u32 = 1;
+    pub const OWN_INDEX: u32 = 2;
+}
+
+/// The argument of every kernel of a batch. `job` starts with a [`Job`] or is a [`RecordJob`], and
+/// each kernel takes only as much of it as it needs.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct BatchJob {
+    pub batch: Batch,
+    pub job: RecordJob,
+}
+
+/// `WriteOutcome::Arguments` in `kernels/library/batch/write_outcomes.cuh`.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct OutcomeJob {
+    pub status: u64,
+    pub limit_bits: u64,
+    pub outcome: u64,
 }

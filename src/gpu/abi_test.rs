@@ -7,9 +7,13 @@ use std::process::Command;
 use std::{env, fs};
 
 use super::abi::{self, AdaptiveParameters, Beginning, Job, RangeJob, RecordJob, Slot, Stream};
+use super::abi::{Batch, OutcomeJob};
+use super::call::Regions;
+use super::catalog::batch;
 use super::fields::float_parameters::{
     NarrowingParameters, QuantizedParameters, SmallFloatParameters,
 };
+use super::outcome::Outcome;
 use super::status::Status;
 use super::stuffing::StuffJob;
 use crate::layout::codes::lookup::Listed;
@@ -68,6 +72,14 @@ fn assertions() -> String {
         }
         Job = "Job<Output, u64[12]>" "" { stream item_count values table code parameters }
         RecordJob = "RecordJob<Output, 64>" "" { stream item_count item_bits slots }
+        Regions = "batch::Regions" "" { base byte_len byte_offsets byte_lens }
+        Outcome = "batch::Outcome" "" { end_bit limit_bits index fault }
+        Batch = "batch::Batch" "" {
+            values streams indexes stream_offsets stream_byte_lens outcomes counters first_tiles
+            array_cells assignments states max_value_bytes array_count max_tiles item_bytes
+            item_alignment item_bits tile_bytes tile_cells is_read index_source
+        }
+        OutcomeJob = "batch::WriteOutcome::Arguments" "" { status limit_bits outcome }
         Slot = "Slot" "" { array parameters }
         RangeJob = "FindRange<u32, 256, 8>::Arguments" "" {
             values item_count extremes filter.infinity filter.fill_key
@@ -101,8 +113,22 @@ fn assertions() -> String {
         ("kRunItems", RUN_ITEMS),
         ("Begin::kThreads", Beginning::THREADS as usize),
     ];
-    for (name, value) in constants {
-        writeln!(source, "static_assert(detail::{name} == {value});").unwrap();
+    let batch_constants = [
+        ("kCounterCells", Batch::COUNTER_CELLS),
+        ("kStateCells", Batch::STATE_CELLS),
+        ("kAssignmentCells", Batch::ASSIGNMENT_CELLS),
+        ("kVariableBits", Batch::VARIABLE_BITS as usize),
+        ("kNoIndex", Batch::NO_INDEX as usize),
+        ("kCallersIndex", Batch::CALLERS_INDEX as usize),
+        ("kOwnIndex", Batch::OWN_INDEX as usize),
+        ("CountTiles::kThreads", batch::COUNT_THREADS as usize),
+        ("AssignTiles::kThreads", batch::THREADS as usize),
+        ("WriteOutcomes::kThreads", batch::THREADS as usize),
+    ];
+    for (namespace, constants) in [("detail", &constants[..]), ("batch", &batch_constants)] {
+        for (name, value) in constants {
+            writeln!(source, "static_assert({namespace}::{name} == {value});").unwrap();
+        }
     }
     source
 }

@@ -1,6 +1,6 @@
 //! The device addresses of one launch.
 
-use bytemuck::Zeroable;
+use bytemuck::{Pod, Zeroable};
 
 use super::abi;
 use crate::Padding;
@@ -80,4 +80,60 @@ impl Call {
         };
         (beginning, stream)
     }
+}
+
+/// A piece of device memory for each array of a batch. The default is no memory.
+///
+/// Both tables are in device memory, and have a 64-bit number for each array. The kernels check that
+/// each piece is aligned and lies within the buffer. If one does not, its array fails alone.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Regions {
+    /// The address of the buffer that holds all the pieces.
+    pub base: u64,
+    /// The size of that buffer.
+    pub byte_len: u64,
+    /// The address of the table of each piece's offset in the buffer, in bytes.
+    pub byte_offsets: u64,
+    /// The address of the table of each piece's length, in bytes.
+    pub byte_lens: u64,
+}
+
+impl Regions {
+    /// Pieces that lie anywhere. The first table holds their addresses.
+    pub fn at_addresses(addresses: u64, byte_lens: u64) -> Self {
+        Self { base: 0, byte_len: u64::MAX, byte_offsets: addresses, byte_lens }
+    }
+}
+
+/// Where the launches of a batch find its arrays and their streams. Start from the default.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct BatchCall {
+    /// The number of arrays.
+    pub count: usize,
+    /// An upper bound on the sum of the arrays' lengths in bytes. It sets the size of the launch,
+    /// so keep it close. Arrays that need more tiles than it allows for all fail.
+    pub max_value_bytes: u64,
+    /// The arrays, each aligned for its elements.
+    pub values: Regions,
+    /// The streams, each aligned to 4 bytes. A write uses only the whole 32-bit words of each
+    /// piece. A read may load all of the word in which a piece ends.
+    pub streams: Regions,
+    /// When writing: the address of `count + 1` 64-bit numbers, or zero. If it is given, the streams
+    /// are written end to end in the buffer of `streams`, whose tables are not used. Each stream
+    /// starts on a 32-bit word. The numbers receive each stream's byte offset, and then the end.
+    pub stream_offsets: u64,
+    /// For a variable-length code, the index of each stream: [`code_index_len`](crate::code_index_len)
+    /// 64-bit entries. A read needs them, and a write fills them if they are given. Other layouts
+    /// ignore them.
+    pub indexes: Regions,
+    /// The address of `count` 64-bit numbers, or zero. They receive the bytes that each stream takes,
+    /// or zero where an array has failed.
+    pub stream_byte_lens: u64,
+    /// The address of `count` [outcomes](super::raw::Outcome).
+    pub outcomes: u64,
+    /// 64-bit cells that no launch running at the same time uses. They must be aligned to 16 bytes,
+    /// and need no clearing.
+    pub scratch: Array,
 }

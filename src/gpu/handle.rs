@@ -1,6 +1,7 @@
 //! The handle from which all work on a GPU is made.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use cudarc::driver::{CudaContext, CudaSlice, CudaStream, DeviceRepr, ValidAsZeroBits};
 
@@ -33,6 +34,21 @@ impl Gpu {
         }
         let _saved = SavedContext::save();
         Self::on_stream(CudaContext::new(ordinal)?.new_stream()?)
+    }
+
+    /// The crate's own handle for device `ordinal`. It is never dropped, because starting a context
+    /// takes a long time.
+    pub(crate) fn shared(ordinal: usize) -> Result<&'static Self> {
+        static STARTED: Mutex<BTreeMap<usize, &Gpu>> = Mutex::new(BTreeMap::new());
+        // Starting the driver comes first, since it finds out whether there is one, and whether
+        // this process is a forked child in which the lock may be held for ever.
+        driver::device_count()?;
+        let mut started = STARTED.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(gpu) = started.get(&ordinal) {
+            return Ok(gpu);
+        }
+        let gpu = Box::leak(Box::new(Self::new(ordinal)?));
+        Ok(started.entry(ordinal).or_insert(gpu))
     }
 
     /// Works on the caller's stream.

@@ -1,9 +1,9 @@
 //! For this repository's own tests, which run and compile the kernels with no GPU. It is not part
 //! of the API, and may change in any release.
 
-pub use super::abi::{Beginning, RecordJob, Stream};
-pub use super::catalog::stuffing;
+pub use super::abi::{BatchJob, Beginning, RecordJob, Stream};
 pub use super::catalog::{BEGIN, Entry, Family, Kernel, Shape, find_range};
+pub use super::catalog::{batch, stuffing};
 pub use super::compile::{Compiled, Target, compile};
 pub use super::plan::Launches;
 pub use super::stuffing::Scan;
@@ -12,7 +12,7 @@ use std::ops::RangeInclusive;
 
 use super::Source;
 use super::abi::RangeJob;
-use super::raw::{Array, Call, Plan};
+use super::raw::{Array, BatchCall, BatchPlan, Call, Plan};
 use crate::layout::element::pattern;
 use crate::layout::extremes::{Extremes, Search};
 use crate::{Element, ElementType, Layout, Result};
@@ -64,4 +64,24 @@ pub fn range_by<T: Element>(
         filter: search.filter,
     }));
     Ok(search.range(extremes))
+}
+
+/// The same plan with its main kernel in another shape.
+pub fn reshape_batch(mut plan: BatchPlan, reshape: impl FnOnce(Plan) -> Plan) -> BatchPlan {
+    plan.single = reshape(plan.single);
+    plan
+}
+
+/// The argument of a batch's kernels, and the class and the block count of each launch.
+pub fn batch_launches(
+    plan: &BatchPlan,
+    table: u64,
+    call: &BatchCall,
+) -> Result<(BatchJob, Vec<(String, u32)>)> {
+    let job = plan.job(table, call)?;
+    let launches = plan
+        .kernels()
+        .into_iter()
+        .map(|(entry, _, grid)| (entry.class, grid.block_count(&job.batch)));
+    Ok((job, launches.collect()))
 }

@@ -21,6 +21,7 @@ mod abi;
 #[cfg(test)]
 mod abi_test;
 mod adaptive;
+pub mod batch;
 mod call;
 #[allow(missing_docs, reason = "only `internals` shows it")]
 mod catalog;
@@ -36,6 +37,8 @@ mod fixed;
 mod handle;
 #[doc(hidden)]
 pub mod internals;
+mod launcher;
+mod outcome;
 mod own_kernel;
 mod packers;
 mod plan;
@@ -53,6 +56,7 @@ pub use cursor::Cursor;
 pub use device_stream::DeviceStream;
 pub use fixed::records::{DeviceRows, DeviceRowsMut, RecordPacker, RecordUnpacker};
 pub use handle::Gpu;
+pub use launcher::{ArrayCall, BatchLauncher, Launcher};
 pub use own_kernel::{KernelArg, Scratch, tile_grid};
 pub use packers::{Packer, Unpacker, WidthPacker, WidthUnpacker};
 pub use segments::DeviceSegments;

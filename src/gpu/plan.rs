@@ -10,7 +10,7 @@ use crate::error::expect_len;
 use crate::float_mode::in_default_mode;
 use crate::layout::Encoding;
 use crate::layout::adaptive::refuse_segments;
-use crate::layout::fixed::record::{MAX_FIELDS, count_rows, flat_row};
+use crate::layout::fixed::record::{count_rows, flat_row};
 use crate::{ElementType, Error, Layout, Order, Result};
 
 /// The choice of one of the library's kernels.
@@ -56,6 +56,18 @@ impl Plan {
         layout: &Layout,
     ) -> Result<Self> {
         in_default_mode(|| fixed::choose_for_records(direction, rows, layout)).map(Self::new)
+    }
+
+    /// For one array whose items have these element types, one for each field.
+    pub(crate) fn for_row(
+        direction: Direction,
+        row: &[ElementType],
+        layout: &Layout,
+    ) -> Result<Self> {
+        match *row {
+            [element] => Self::for_layout(direction, element, layout),
+            _ => Self::for_records(direction, &[row], layout),
+        }
     }
 
     /// For widths given value by value.
@@ -144,14 +156,36 @@ impl Plan {
             self.check_for_code(table, call)?;
         }
         self.launches_of(values.len, call, |stream| abi::Job {
-            stream,
             item_count: values.len as u64,
             values: values.address,
-            table: table.address,
-            code: self.choice.code_parameter,
-            reserved: 0,
-            parameters: self.choice.parameters[0],
+            ..self.job(stream, table.address)
         })
+    }
+
+    /// The kernel's argument, with no values.
+    fn job(&self, stream: abi::Stream, table: u64) -> abi::Job {
+        let (code, parameters) = (self.choice.code_parameter, self.choice.parameters[0]);
+        abi::Job { stream, table, code, parameters, ..Zeroable::zeroed() }
+    }
+
+    /// The argument of a kernel for records, with no values.
+    fn record_job(&self, stream: abi::Stream) -> abi::RecordJob {
+        let mut job =
+            abi::RecordJob { stream, item_bits: self.choice.item_bits, ..Zeroable::zeroed() };
+        for (slot, &parameters) in job.slots.iter_mut().zip(&self.choice.parameters) {
+            slot.parameters = parameters;
+        }
+        job
+    }
+
+    /// Whichever of those two the kernel takes, in the memory of the larger.
+    pub(super) fn job_without_values(&self, stream: abi::Stream, table: u64) -> abi::RecordJob {
+        let mut job = self.record_job(stream);
+        if self.arrays().is_empty() {
+            let start = &mut bytemuck::bytes_of_mut(&mut job)[..size_of::<abi::Job>()];
+            start.copy_from_slice(bytemuck::bytes_of(&self.job(stream, table)));
+        }
+        job
     }
 
     fn check_for_code(&self, table: Array, call: &Call) -> Result<()> {
@@ -181,10 +215,8 @@ impl Plan {
             return Err(Error::misuse("only a plan for records is run by `launch_records`"));
         }
         let count = self.count_rows(arrays.iter().map(|array| array.len))?;
-        let mut slots = [abi::Slot::zeroed(); MAX_FIELDS];
-        for (slot, &parameters) in slots.iter_mut().zip(&self.choice.parameters) {
-            slot.parameters = parameters;
-        }
+        let mut job =
+            abi::RecordJob { item_count: count as u64, ..self.record_job(Zeroable::zeroed()) };
         let mut first = 0;
         for (array, row) in arrays.iter().zip(self.arrays()) {
             if row.iter().all(|&(_, bytes)| array.address % u64::from(bytes) != 0) {
@@ -192,15 +224,12 @@ impl Plan {
                     "an array must be aligned to its rows' smallest element",
                 ));
             }
-            slots[first].array = array.address;
+            job.slots[first].array = array.address;
             first += row.len();
         }
-        let (item_count, item_bits) = (count as u64, self.choice.item_bits);
-        self.launches_of(count, call, |stream| abi::RecordJob {
-            stream,
-            item_count,
-            item_bits,
-            slots,
+        self.launches_of(count, call, move |stream| {
+            job.stream = stream;
+            job
         })
     }
 

@@ -2,7 +2,8 @@
 //! bindings, and for other versions of cudarc.
 //!
 //! Make a [`Plan`], load it with a [`Loader`], and [launch](Kernel::launch) it with a [`Call`].
-//! The caller owns all memory, and reads the result from a [`Status`].
+//! The caller owns all memory, and reads the result from a [`Status`]. A batch of arrays goes the
+//! same way, with a [`BatchPlan`], a [`BatchCall`] and an [`Outcome`] for each array.
 //!
 //! ```no_run
 //! use warpbits::ElementType;
@@ -35,12 +36,15 @@ use std::ffi::c_void;
 
 use cudarc::driver::sys;
 
-pub use super::call::{Array, Call};
+pub use super::batch::plan::BatchPlan;
+pub use super::call::{Array, BatchCall, Call, Regions};
 pub use super::catalog::Direction;
+pub use super::outcome::Outcome;
 pub use super::plan::Plan;
 pub use super::status::Status;
 
 use super::abi;
+use super::batch::plan::Grid;
 use super::catalog::{BEGIN, Entry};
 use super::compile::Target;
 use super::cuda::driver;
@@ -74,6 +78,15 @@ impl Loader {
             function.map(|function| (function, finder.shape().threads))
         });
         Ok(Kernel { frame_finder: frame_finder.transpose()?, begin: self.begin()?, main, plan })
+    }
+
+    /// Loads the kernels of a batch plan, compiling them first unless they are cached.
+    pub fn load_batch(&mut self, plan: BatchPlan) -> Result<BatchKernel> {
+        let load = |(entry, threads, grid)| Ok((self.function(&entry, true)?, threads, grid));
+        Ok(BatchKernel {
+            launches: plan.kernels().into_iter().map(load).collect::<Result<_>>()?,
+            plan,
+        })
     }
 
     pub(super) fn begin(&self) -> Result<Begin> {
@@ -162,6 +175,42 @@ impl Kernel {
             let threads = self.plan.shape.threads;
             self.main.launch(stream.cast(), launches.tile_count, threads, launches.job)
         }
+    }
+}
+
+/// A loaded [`BatchPlan`].
+#[derive(Clone, Debug)]
+pub struct BatchKernel {
+    plan: BatchPlan,
+    /// Each kernel, with its block size and its grid.
+    launches: Vec<(Function, u32, Grid)>,
+}
+
+impl BatchKernel {
+    /// What it was loaded from.
+    pub fn plan(&self) -> &BatchPlan {
+        &self.plan
+    }
+
+    /// Enqueues one batch on `stream`, a `CUstream`. It takes four launches, or five to read adaptive
+    /// streams, and neither allocates nor synchronises. `table` is the address of a copy of a prefix
+    /// code's [table](BatchPlan::table), or zero.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Kernel::launch`]. That also goes for the memory that the call's tables name. No two
+    /// pieces that the call writes may overlap.
+    pub unsafe fn launch(&self, stream: *mut c_void, table: u64, call: &BatchCall) -> Result<()> {
+        driver::check_not_forked()?;
+        let job = self.plan.job(table, call)?;
+        for (function, threads, grid) in &self.launches {
+            let blocks = grid.block_count(&job.batch);
+            if blocks > 0 {
+                // SAFETY: the caller vouches for the addresses, and the plan chose this argument and shape.
+                unsafe { function.launch(stream.cast(), blocks, *threads, job) }?;
+            }
+        }
+        Ok(())
     }
 }
 

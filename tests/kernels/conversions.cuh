@@ -1,5 +1,5 @@
-// The headers' conversions, called as an author would. `tests/suite/src/headers/conversions.rs` names the same
-// layouts in the same order.
+// The headers' conversions, called as an author would. `tests/suite/src/headers/conversions.rs`
+// names the same layouts in the same order.
 #include <warpbits/warpbits.cuh>
 
 struct Conversion {

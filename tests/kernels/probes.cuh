@@ -1,5 +1,5 @@
-// Kernels that use the headers as an author would, rightly and wrongly. `tests/suite/src/headers/mod.rs`
-// drives them, on a GPU and in the harness.
+// Kernels that use the headers as an author would, rightly and wrongly.
+// `tests/suite/src/headers/mod.rs` drives them, on a GPU and in the harness.
 #pragma once
 
 #include <warpbits/warpbits.cuh>

@@ -70,10 +70,7 @@ class Decoder {
   WARPBITS_DEVICE bool read_coded(const Codec& codec, Group<Code>& values) {
     const Header header = Header::split(take<u32>(Header::kBits));
     const Meaning<Pattern> meaning{header.map, take<u32>(Header::kScaleBits)};
-    if ((header.more_fills && !header.has_fill) || header.predictor >= kPredictors ||
-        header.seed_bytes > sizeof(Code) || !meaning.is_valid(codec)) {
-      return false;
-    }
+    if (!header.is_valid(sizeof(Code)) || !meaning.is_valid(codec)) return false;
     Prediction<Code> prediction{header.predictor, take_seed(8 * header.seed_bytes), 0};
     if (header.predictor == kSecondDelta) prediction.slope = take_seed(8 * header.seed_bytes);
     const Blocks<Code> blocks(frame_, bit_offset_, header);
@@ -127,8 +124,9 @@ struct Unpack {
     ArrayStorage<Pattern, Threads, kGroupValues> array;
   };
 
-  static WARPBITS_DEVICE void run(const Arguments& job, Storage& storage) {
-    const auto tile = block_tile<Threads, kGroupValues>(job.item_count);
+  template <class AnyJob>
+  static WARPBITS_DEVICE void run(const AnyJob& job, Storage& storage) {
+    const auto tile = tile_by_index<Threads, kGroupValues>(job);
     Pattern* array = static_cast<Pattern*>(job.values);
     Group<Register<Pattern>> wide;
     bool filled = false;

@@ -215,8 +215,9 @@ struct Pack {
     ArrayStorage<Pattern, Threads, kGroupValues> array;
   };
 
-  static WARPBITS_DEVICE void run(const Arguments& job, Storage& storage) {
-    const auto tile = next_tile<Threads, kGroupValues>(job.stream, job.item_count);
+  template <class AnyJob>
+  static WARPBITS_DEVICE void run(const AnyJob& job, Storage& storage) {
+    const auto tile = tile_by_ticket<Threads, kGroupValues>(job);
     const Pattern* array = static_cast<const Pattern*>(job.values);
     Group<Pattern> values;
     tile.load(array, values, storage.array);

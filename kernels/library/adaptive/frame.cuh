@@ -76,6 +76,11 @@ struct Header {
             bits >> 7 & 7, bits >> 10 & 0x7f, bits >> 17 & 15,  bits >> 21};
   }
 
+  // Whether a frame may have this header, if its codes are `code_bytes` long.
+  WARPBITS_DEVICE bool is_valid(u32 code_bytes) const {
+    return !(more_fills && !has_fill) && predictor < kPredictors && seed_bytes <= code_bytes;
+  }
+
   // The size in bytes of the header, the scale and the seeds, which precede the table of classes.
   WARPBITS_DEVICE u32 byte_len() const {
     return (kBits + kScaleBits) / 8 + (predictor == kSecondDelta ? 2 * seed_bytes : seed_bytes);

@@ -24,9 +24,10 @@ struct PackBytes {
     alignas(detail::Vector) u32 entries[256];
   };
 
-  static WARPBITS_DEVICE void run(const Arguments& job, Storage& storage) {
+  template <class AnyJob>
+  static WARPBITS_DEVICE void run(const AnyJob& job, Storage& storage) {
     copy_table<Threads>(storage.entries, job.table, 256);
-    const auto tile = next_tile<Threads, Items>(job.stream, job.item_count);
+    const auto tile = tile_by_ticket<Threads, Items>(job);
     u8 values[Items];
     tile.load(static_cast<const u8*>(job.values), values);
     const PackedNumbers<u8, Items> held(values);
@@ -55,7 +56,8 @@ struct PackBytes {
     bits.put_low(low >> 16 | detail::funnel_left(0, high >> 16, low), length);
   }
 
-  static WARPBITS_DEVICE void report_faults(const Arguments& job, const Tile<Threads, Items>& tile,
+  template <class AnyJob>
+  static WARPBITS_DEVICE void report_faults(const AnyJob& job, const Tile<Threads, Items>& tile,
                                             const Storage& storage) {
 #pragma unroll 1
     for (u64 item = tile.first(); item < tile.first() + tile.size(); ++item) {

@@ -26,9 +26,10 @@ struct PackCodes {
     typename Scheme::Storage scheme;
   };
 
-  static WARPBITS_DEVICE void run(const Arguments& job, Storage& storage) {
+  template <class AnyJob>
+  static WARPBITS_DEVICE void run(const AnyJob& job, Storage& storage) {
     const Scheme scheme(job, storage.scheme);
-    const auto tile = next_tile<Threads, Items>(job.stream, job.item_count);
+    const auto tile = tile_by_ticket<Threads, Items>(job);
     Element values[Items];
     tile.load(static_cast<const Element*>(job.values), values, storage.array);
     to_numbers<How>(Fields(job, tile), job.stream, tile, values);
@@ -78,9 +79,10 @@ struct UnpackCodes {
     WARPBITS_DEVICE int size() const { return item_count; }
   };
 
-  static WARPBITS_DEVICE void run(const Arguments& job, Storage& storage) {
+  template <class AnyJob>
+  static WARPBITS_DEVICE void run(const AnyJob& job, Storage& storage) {
     const Scheme scheme(job, storage.scheme);
-    const auto tile = block_tile<Threads, Items>(job.item_count);
+    const auto tile = tile_by_index<Threads, Items>(job);
     const Fields fields(job, tile);
     detail::finish_copies();
 

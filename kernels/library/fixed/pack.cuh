@@ -22,9 +22,10 @@ struct Pack {
     detail::Conditional<kTicketed, ArrayStorage<Element, Threads, Items>, u8> array;
   };
 
-  static WARPBITS_DEVICE void run(const Arguments& job, Storage& storage) {
-    const auto tile = !kTicketed ? block_tile<Threads, Items>(job.item_count)
-                                 : next_tile<Threads, Items>(job.stream, job.item_count);
+  template <class AnyJob>
+  static WARPBITS_DEVICE void run(const AnyJob& job, Storage& storage) {
+    const auto tile =
+        !kTicketed ? tile_by_index<Threads, Items>(job) : tile_by_ticket<Threads, Items>(job);
     // This starts loading any given widths. They are checked only after the load of the values has
     // started too, so that the two loads overlap.
     Fields fields(job, tile);

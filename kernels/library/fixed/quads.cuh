@@ -104,8 +104,9 @@ struct PackQuads {
   using Arguments = Job<Output, Masks>;
   using Storage = typename Writer::Storage;
 
-  static WARPBITS_DEVICE void run(const Arguments& job, Storage& storage) {
-    const auto tile = block_tile<Threads, Items>(job.item_count);
+  template <class AnyJob>
+  static WARPBITS_DEVICE void run(const AnyJob& job, Storage& storage) {
+    const auto tile = tile_by_index<Threads, Items>(job);
     const Quads<Order> quads(job.parameters);
     u8 values[Items];
     tile.load(static_cast<const u8*>(job.values), values);
@@ -133,8 +134,9 @@ struct UnpackQuads {
     ArrayStorage<u8, Threads, Items> array;
   };
 
-  static WARPBITS_DEVICE void run(const Arguments& job, Storage& storage) {
-    const auto tile = block_tile<Threads, Items>(job.item_count);
+  template <class AnyJob>
+  static WARPBITS_DEVICE void run(const AnyJob& job, Storage& storage) {
+    const auto tile = tile_by_index<Threads, Items>(job);
     const Quads<Order> quads(job.parameters);
     detail::Packed<Items> packed{};
     const auto consume = [&](auto& bits, int i) {

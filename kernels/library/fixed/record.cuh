@@ -22,6 +22,9 @@ struct RecordJob {
   u64 item_count;
   u64 item_bits;
   Slot slots[FieldCount];
+
+  // The array whose rows start with field `first`.
+  WARPBITS_DEVICE void* array(int first) const { return slots[first].array; }
 };
 
 // One thread's values of field number `Index`, which lies `ByteOffset` bytes into each row of its
@@ -105,7 +108,7 @@ class Rows : Columns... {
 
   template <class Job, class Tile>
   WARPBITS_DEVICE void load(const Job& job, const Tile& tile) {
-    tile.load(static_cast<const Element*>(job.slots[First].array), rows_);
+    tile.load(static_cast<const Element*>(job.array(First)), rows_);
   }
 
   template <class Tile>
@@ -120,7 +123,7 @@ class Rows : Columns... {
     (Columns::give_to(job.stream, tile, rows_), ...);
     if (First > 0) detail::sync_block();
     auto& storage = *static_cast<ArrayStorage<Element, Tile::kThreads, Items>*>(shared);
-    tile.store(static_cast<Element*>(job.slots[First].array), rows_, storage);
+    tile.store(static_cast<Element*>(job.array(First)), rows_, storage);
   }
 
   template <class Bits>

@@ -17,9 +17,10 @@ struct PackRecords {
   using Arguments = RecordJob<Output, (Arrays::kFields + ...)>;
   using Storage = typename Writer::Storage;
 
-  static WARPBITS_DEVICE void run(const Arguments& job, Storage& storage) {
-    const auto tile = Segmented ? next_tile<Threads, Items>(job.stream, job.item_count)
-                                : block_tile<Threads, Items>(job.item_count);
+  template <class AnyJob>
+  static WARPBITS_DEVICE void run(const AnyJob& job, Storage& storage) {
+    const auto tile =
+        Segmented ? tile_by_ticket<Threads, Items>(job) : tile_by_index<Threads, Items>(job);
     Record<Arrays...> record(job, tile);
     // Start the loads of all the arrays before using any, so that they overlap.
     (static_cast<Arrays&>(record).load(job, tile), ...);
@@ -46,10 +47,11 @@ struct UnpackRecords {
                           1];
   };
 
-  static WARPBITS_DEVICE void run(const Arguments& job, Storage& storage) {
+  template <class AnyJob>
+  static WARPBITS_DEVICE void run(const AnyJob& job, Storage& storage) {
     const auto tile = !Segmented || detail::index_places_tiles<Tile<Threads, Items>>(job.stream)
-                          ? block_tile<Threads, Items>(job.item_count)
-                          : next_tile<Threads, Items>(job.stream, job.item_count);
+                          ? tile_by_index<Threads, Items>(job)
+                          : tile_by_ticket<Threads, Items>(job);
     Record<Arrays...> record(job, tile);
     const auto consume = [&](auto& bits, int i) {
       (static_cast<Arrays&>(record).get(bits, i), ...);

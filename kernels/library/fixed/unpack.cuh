@@ -21,11 +21,12 @@ struct Unpack {
     ArrayStorage<Element, Threads, Items> array;
   };
 
-  static WARPBITS_DEVICE void run(const Arguments& job, Storage& storage) {
+  template <class AnyJob>
+  static WARPBITS_DEVICE void run(const AnyJob& job, Storage& storage) {
     constexpr bool kFixed = Fields::kFixedWidth && !Segmented;
     const auto tile = kFixed || detail::index_places_tiles<Tile<Threads, Items>>(job.stream)
-                          ? block_tile<Threads, Items>(job.item_count)
-                          : next_tile<Threads, Items>(job.stream, job.item_count);
+                          ? tile_by_index<Threads, Items>(job)
+                          : tile_by_ticket<Threads, Items>(job);
     Fields fields(job, tile);
     fields.check(job, tile);
 

@@ -106,6 +106,13 @@ WARPBITS_DEVICE u64 locate_fixed(const Stream& stream, const Tile& tile, u32 ite
   return extent.place(begin, end);
 }
 
+// Whether a type of tile learns where its stream lies only during the look-back. Such a tile has a
+// function `place_stream`, which may change the stream's words and capacity.
+template <class Tile, class = void>
+constexpr bool kPlacesStream = false;
+template <class Tile>
+constexpr bool kPlacesStream<Tile, typename Tile::PlacesStream> = true;
+
 // Finds where a tile starts by a look-back over all earlier tiles. `Offsets` is PlainOffsets or
 // PaddedOffsets: a scan operation whose function `offset` turns a result into a relative offset.
 template <class Offsets>
@@ -124,11 +131,16 @@ class ChainedScan {
   WARPBITS_DEVICE u64 locate(const Stream& stream, const Tile& tile, Fault if_past_limit,
                              u64& shared) const {
     if (warp_index() == 0) {
-      const Extent extent(stream);
+      Extent extent(stream);
       const u64 before = look_back_.template prefix<kLookBackRows>(extent.phase(), offsets_);
       const u64 through = offsets_(before, total_);
+      if constexpr (kPlacesStream<Tile>) {
+        // Later tiles of this stream must not wait for its place to be found.
+        if (lane_index() == 0) look_back_.publish(LookBack::kComplete, through);
+        tile.place_stream(extent, through);
+      }
       if (lane_index() == 0) {
-        look_back_.publish(LookBack::kComplete, through);
+        if constexpr (!kPlacesStream<Tile>) look_back_.publish(LookBack::kComplete, through);
         shared = extent.place(offsets_.offset(before), offsets_.offset(through));
         extent.record(stream, tile, offsets_.offset(through), if_past_limit);
       }

@@ -3,36 +3,21 @@
 //! The array layer has one stream for each GPU, and waits for it before any call returns. So
 //! between calls no work is pending on any of its memory, and nothing needs to be tracked.
 
-use std::collections::BTreeMap;
 use std::marker::PhantomData;
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use cudarc::driver::{
     CudaSlice, CudaStream, DevicePtr, DevicePtrMut, DeviceSlice, DriverError, SyncOnDrop, result,
     sys,
 };
 
-use crate::cpu::shared::tasks::threads::lock;
-use crate::gpu::cuda::driver::check_not_forked;
 use crate::gpu::cuda::owned::Owned;
 use crate::gpu::{self, Gpu};
 use crate::{Error, Result};
 
-/// The handle of a GPU. It is never dropped, because starting a context takes a long time.
-pub(super) fn handle(ordinal: usize) -> Result<&'static Gpu> {
-    static STARTED: Mutex<BTreeMap<usize, &Gpu>> = Mutex::new(BTreeMap::new());
-    check_not_forked()?;
-    let mut started = lock(&STARTED);
-    if let Some(gpu) = started.get(&ordinal) {
-        return Ok(gpu);
-    }
-    let gpu = Box::leak(Box::new(Gpu::new(ordinal)?));
-    Ok(started.entry(ordinal).or_insert(gpu))
-}
-
 pub(crate) fn start(ordinal: usize) -> Result<()> {
-    handle(ordinal).map(drop)
+    Gpu::shared(ordinal).map(drop)
 }
 
 pub(crate) fn describe_gpus() -> Result<Vec<String>> {
@@ -62,7 +47,7 @@ impl<'a> Span<'a> {
         if address == 0 && len != 0 {
             return Err(Error::misuse("an array's address is null"));
         }
-        Ok(Self { gpu: handle(ordinal)?, address, len, memory: PhantomData })
+        Ok(Self { gpu: Gpu::shared(ordinal)?, address, len, memory: PhantomData })
     }
 
     pub(crate) fn of_slice<T>(slice: &'a impl DevicePtr<T>) -> Result<Self> {
@@ -78,7 +63,7 @@ impl<'a> Span<'a> {
     /// Taking a slice's `address` makes its own stream wait for its other uses. This then waits for
     /// that stream.
     fn when_ready(stream: &CudaStream, len: usize, address: impl FnOnce() -> u64) -> Result<Self> {
-        let gpu = handle(stream.context().ordinal())?;
+        let gpu = Gpu::shared(stream.context().ordinal())?;
         if stream.context() != gpu.cuda_stream().context() {
             return Err(Error::misuse("the slice is not in its device's primary context"));
         }
@@ -178,23 +163,48 @@ impl<T> DevicePtrMut<T> for Typed<'_, T> {
 #[derive(Debug)]
 pub(crate) struct Allocation {
     span: Span<'static>,
-    _memory: Option<Owned<CudaSlice<u8>>>,
+    /// Several allocations may be parts of the same memory, but no two overlap.
+    memory: Option<Arc<Owned<CudaSlice<u8>>>>,
 }
 
 impl Allocation {
     pub(super) fn empty(gpu: &'static Gpu) -> Self {
-        Self { span: Span { gpu, address: 0, len: 0, memory: PhantomData }, _memory: None }
+        Self { span: Span { gpu, address: 0, len: 0, memory: PhantomData }, memory: None }
     }
 
     pub(crate) fn zeros(ordinal: usize, byte_len: u64) -> Result<Self> {
-        let gpu = handle(ordinal)?;
+        let gpu = Gpu::shared(ordinal)?;
         let (memory, stream) = (gpu.alloc_zeros::<u8>(byte_len)?, gpu.cuda_stream());
         let span = Span::when_ready(stream, byte_len as usize, || memory.device_ptr(stream).0)?;
-        Ok(Self { span, _memory: Some(memory) })
+        Ok(Self { span, memory: Some(Arc::new(memory)) })
     }
 
     pub(crate) fn span(&self) -> Span<'_> {
         self.span
+    }
+
+    /// Allocations of these sizes, which are parts of one. Each starts on a multiple of `alignment`.
+    pub(super) fn parts(ordinal: usize, byte_lens: &[u64], alignment: u64) -> Result<Vec<Self>> {
+        let padded = byte_lens
+            .iter()
+            .map(|&len| len.checked_next_multiple_of(alignment).unwrap_or(u64::MAX));
+        let (whole, mut start) =
+            (Self::zeros(ordinal, padded.clone().fold(0, u64::saturating_add))?, 0);
+        let part = |(&len, padded): (&u64, u64)| {
+            let part = whole.part(start..start + len);
+            start += padded;
+            part
+        };
+        Ok(byte_lens.iter().zip(padded).map(part).collect())
+    }
+
+    /// Some of its bytes. The caller sees to it that no two parts overlap, and that the whole is
+    /// not used again.
+    pub(super) fn part(&self, range: Range<u64>) -> Self {
+        Self {
+            span: self.span.slice(range.start as usize..range.end as usize),
+            memory: self.memory.clone(),
+        }
     }
 
     /// Its first `byte_len` bytes. If it has too few, it is replaced by a larger allocation.

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use cudarc::driver::DevicePtr;
 
-use super::memory::{Allocation, Span, handle};
+use super::memory::{Allocation, Span};
 use crate::array::bytes::{Bytes, BytesMut, StreamBytes};
 use crate::gpu::Gpu;
 use crate::gpu::coder::Coder;
@@ -54,7 +54,7 @@ struct Task<'a> {
 
 impl Session {
     pub(crate) fn new(ordinal: usize) -> Result<Self> {
-        let gpu = handle(ordinal)?;
+        let gpu = Gpu::shared(ordinal)?;
         let [values, widths, words, index, offsets] =
             std::array::from_fn(|_| Allocation::empty(gpu));
         Ok(Self { gpu, packer: None, unpacker: None, values, widths, words, index, offsets })
@@ -156,7 +156,8 @@ impl Session {
         let on_gpu = segments.map(|segments| gpu.upload_segments(segments)).transpose()?;
         let mut index = stage(stream.index, 8, &mut self.index)?.typed::<u64>();
         let words = stage_words(stream.bytes, &mut self.words)?;
-        let in_place = usable(values.as_bytes(), row_alignment(row), &self.values).is_some();
+        let in_place =
+            usable(values.as_bytes(), row_alignment(row), self.values.span().ordinal()).is_some();
         let target = match values {
             BytesMut::Gpu(span) if in_place => span,
             _ => self.values.reserve(byte_len as u64)?,
@@ -203,10 +204,9 @@ impl<'a> Task<'a> {
                 loaded
             }
             _ => {
-                let plan = match (layout, row) {
-                    (None, _) => Plan::for_widths(direction, row[0], order),
-                    (Some(layout), &[element]) => Plan::for_layout(direction, element, layout)?,
-                    (Some(layout), _) => Plan::for_records(direction, &[row], layout)?,
+                let plan = match layout {
+                    Some(layout) => Plan::for_row(direction, row, layout)?,
+                    None => Plan::for_widths(direction, row[0], order),
                 };
                 let (coder, has_segments) = (Coder::new(gpu, plan, count)?, segments.is_some());
                 let coder = if has_segments { coder.with_segments()? } else { coder };
@@ -250,16 +250,15 @@ impl<'a> Task<'a> {
     }
 }
 
-/// `bytes` themselves, if they are aligned and on the same GPU as `buffer`.
-fn usable<'a>(bytes: Bytes<'a>, alignment: usize, buffer: &Allocation) -> Option<Span<'a>> {
+/// `bytes` themselves, if they are aligned and on GPU `ordinal`.
+pub(super) fn usable<'a>(bytes: Bytes<'a>, alignment: usize, ordinal: usize) -> Option<Span<'a>> {
     let Bytes::Gpu(span) = bytes else { return None };
-    (span.ordinal() == buffer.span().ordinal() && span.address().is_multiple_of(alignment as u64))
-        .then_some(span)
+    (span.ordinal() == ordinal && span.address().is_multiple_of(alignment as u64)).then_some(span)
 }
 
 /// `bytes` where a kernel can read them: where they lie if it can, or else copied to `buffer`.
 fn stage<'a>(bytes: Bytes<'a>, alignment: usize, buffer: &'a mut Allocation) -> Result<Span<'a>> {
-    if let Some(span) = usable(bytes, alignment, buffer) {
+    if let Some(span) = usable(bytes, alignment, buffer.span().ordinal()) {
         return Ok(span);
     }
     let copy = buffer.reserve(bytes.len() as u64)?;
@@ -268,7 +267,7 @@ fn stage<'a>(bytes: Bytes<'a>, alignment: usize, buffer: &'a mut Allocation) -> 
 
 /// The same for a stream, which a kernel reads as whole 32-bit words.
 fn stage_words<'a>(bytes: Bytes<'a>, buffer: &'a mut Allocation) -> Result<Span<'a>> {
-    if let Some(span) = usable(bytes, 4, buffer) {
+    if let Some(span) = usable(bytes, 4, buffer.span().ordinal()) {
         return Ok(span);
     }
     let words = buffer.reserve(bytes.len().next_multiple_of(4) as u64)?;

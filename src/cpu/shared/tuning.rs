@@ -21,3 +21,7 @@ pub(crate) const TASK_ALIGNMENT_ITEMS: usize = 4096;
 /// How far ahead of its work a loop asks for memory. The processor's own prefetcher stops at the
 /// end of each page.
 pub(crate) const PREFETCH_BYTES: usize = 2048;
+
+/// The bytes of a batch's arrays that one thread takes at a time. As with [`TASK_ITEMS`], fewer would
+/// not be worth waking a thread for.
+pub(crate) const BATCH_TASK_BYTES: usize = 512 << 10;

@@ -3,6 +3,7 @@
 //! The build scripts include this module, so it uses nothing else from the crate.
 
 mod adaptive;
+pub mod batch;
 pub mod codes;
 mod fields;
 mod fixed;

@@ -1,0 +1,149 @@
+//! Packing and unpacking many arrays in one call.
+
+use super::Device;
+use super::buffer::Buffer;
+use super::bytes::{Bytes, BytesMut, Memory};
+use super::cuda::batch as gpu;
+use super::fitting::{Fit, describe};
+use super::options::Options;
+use super::owned::Array;
+use super::packed::{Packed, Storage, fill_to_nan, nan_to_fill};
+use super::view::{Form, View};
+use crate::batch::Batch;
+use crate::file::Header;
+use crate::layout::fixed::record::row_alignment;
+use crate::{Error, ErrorKind, Result};
+
+/// Packs arrays of one element type, each into a stream of its own. One layout is
+/// [fitted](super::fit) to all of them together.
+///
+/// The work is shared among the cores, or takes a few launches on a GPU, however many arrays there
+/// are. It is done where the first array lies, unless the options name a device. An array that holds
+/// a bad value fails alone. On a GPU the streams share one allocation, which is freed with the last.
+///
+/// ```
+/// use warpbits::array::{self, View};
+///
+/// let pages = [vec![1u8, 2, 3], vec![16], vec![4]];
+/// let views: Vec<View> = pages.iter().map(View::from).collect();
+/// let packed = array::pack_batch(&views, &"u4".parse()?)?;
+/// assert_eq!(packed[1].as_ref().unwrap_err().index(), Some(0));
+///
+/// let mut arrays = array::unpack_batch(packed.iter().flatten())?;
+/// assert_eq!(arrays.remove(1)?.values::<u8>()?, [4]);
+/// # Ok::<(), warpbits::Error>(())
+/// ```
+pub fn pack_batch(arrays: &[View<'_>], options: impl Into<Options>) -> Result<Vec<Result<Packed>>> {
+    pack_views(arrays, &options.into())
+}
+
+fn pack_views(arrays: &[View<'_>], options: &Options) -> Result<Vec<Result<Packed>>> {
+    let Some(first) = arrays.first() else { return Ok(Vec::new()) };
+    let fit = fit_all(arrays, options)?;
+    let (header, mut with_nans) = (fit.header(), vec![Buffer::default(); arrays.len()]);
+    let values = arrays
+        .iter()
+        .zip(&mut with_nans)
+        .map(|(array, buffer)| fill_to_nan(header, array.bytes, buffer));
+    let values: Vec<Bytes<'_>> = values.collect::<Result<_>>()?;
+    let stored: Vec<Result<Storage>> = match options.device.unwrap_or(first.device()) {
+        Device::Cpu => pack_on_host(header, &values)?,
+        Device::Cuda(ordinal) => {
+            let stored = |(words, bit_len, index)| Storage::Gpu {
+                words: Memory::Gpu(words),
+                bit_len,
+                index: Memory::Gpu(index),
+            };
+            gpu::pack(ordinal, header, &values)?
+                .into_iter()
+                .map(|packed| packed.map(stored))
+                .collect()
+        }
+    };
+    let packed = |(array, storage): (&View<'_>, Result<Storage>)| {
+        Ok(Packed { header: describe(header, array, options)?, storage: storage? })
+    };
+    Ok(arrays.iter().zip(stored).map(packed).collect())
+}
+
+fn fit_all(arrays: &[View<'_>], options: &Options) -> Result<Fit> {
+    let mut fit = Fit::new(options.layout.clone(), arrays[0].elements(), options.fill)?;
+    for array in arrays {
+        fit.header().count_items(array.elements(), array.bytes.len())?;
+        describe(fit.header(), array, options)?;
+    }
+    while fit.pass().is_some() {
+        // An array with a bad value is left out here, and fails when it is packed.
+        let mut errors = arrays.iter().filter_map(|array| fit.add(array.clone()).err());
+        errors.find(|error| error.kind() != ErrorKind::InvalidValue).map_or(Ok(()), Err)?;
+        fit.end_pass()?;
+    }
+    Ok(fit)
+}
+
+fn pack_on_host(header: &Header, values: &[Bytes<'_>]) -> Result<Vec<Result<Storage>>> {
+    let (row, mut copies) = (header.elements(), vec![Buffer::default(); values.len()]);
+    let values = values
+        .iter()
+        .zip(&mut copies)
+        .map(|(values, copy)| values.to_host(row_alignment(row), copy));
+    let streams = Batch::new(header.layout(), row)?.pack(&values.collect::<Result<Vec<_>>>()?);
+    Ok(streams.into_iter().map(|stream| stream.map(Storage::Host)).collect())
+}
+
+/// Unpacks arrays that have the same layout, element types and device, such as any of those that one
+/// [`pack_batch`] gave. The results lie on that device. On a GPU they share one allocation.
+pub fn unpack_batch<'a>(
+    packed: impl IntoIterator<Item = &'a Packed>,
+) -> Result<Vec<Result<Array>>> {
+    unpack_all(&Vec::from_iter(packed))
+}
+
+fn unpack_all(packed: &[&Packed]) -> Result<Vec<Result<Array>>> {
+    let Some(&first @ Packed { header, .. }) = packed.first() else { return Ok(Vec::new()) };
+    let kind = |packed: &'_ Packed| (packed.header.elements().to_vec(), packed.device());
+    if let Some(position) = packed
+        .iter()
+        .position(|other| other.header.layout() != header.layout() || kind(other) != kind(first))
+    {
+        return Err(Error::misuse(format!(
+            "array {position} of the batch has another layout, element type or device than the first"
+        )));
+    }
+    let forms: Vec<Form> = packed.iter().map(|packed| packed.form()).collect();
+    let streams: Vec<_> = packed.iter().map(|packed| packed.storage.bytes()).collect();
+    let (memories, results) = match first.device() {
+        Device::Cpu => {
+            let mut buffers = forms
+                .iter()
+                .map(|form| Buffer::zeros(form.byte_len()))
+                .collect::<Result<Vec<_>>>()?;
+            let streams: Vec<_> =
+                streams.iter().filter_map(|stream| stream.bytes.on_host(1)).collect();
+            let arrays = buffers.iter_mut().map(|buffer| &mut buffer[..]).collect();
+            let results =
+                Batch::new(header.layout(), header.elements())?.unpack_into(&streams, arrays)?;
+            (Vec::from_iter(buffers.into_iter().map(Memory::Host)), results)
+        }
+        Device::Cuda(ordinal) => {
+            let (arrays, results) =
+                gpu::unpack(ordinal, header, &streams, forms.iter().map(Form::byte_len).collect())?;
+            (arrays.into_iter().map(Memory::Gpu).collect(), results)
+        }
+    };
+    let finish = |((packed, form), (memory, result)): ((&&Packed, Form), (Memory, Result<u64>))| {
+        result?;
+        restore_fill(&packed.header, memory).map(|memory| Array { memory, form })
+    };
+    Ok(packed.iter().zip(forms).zip(memories.into_iter().zip(results)).map(finish).collect())
+}
+
+/// Puts back a fill that has travelled as NaN.
+fn restore_fill(header: &Header, mut memory: Memory) -> Result<Memory> {
+    if header.fill_as_nan().is_some() {
+        let unpacked = Memory::copy_of(memory.bytes(), Device::Cpu)?;
+        let copy_back = |to: BytesMut<'_>| unpacked.bytes().copy_to(to);
+        nan_to_fill(header, memory.bytes_mut(), &mut Buffer::default(), copy_back)?;
+    }
+    Ok(memory)
+}

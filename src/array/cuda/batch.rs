@@ -1,0 +1,158 @@
+//! Packing and unpacking a batch on one GPU, for data that may lie anywhere.
+
+use super::memory::{Allocation, Span};
+use super::session::usable;
+use crate::array::bytes::{Bytes, BytesMut, StreamBytes};
+use crate::file::Header;
+use crate::gpu::raw::{Array, BatchCall, Direction, Outcome, Regions};
+use crate::gpu::{BatchLauncher, Gpu};
+use crate::layout::fixed::record::{row_alignment, row_bytes};
+use crate::{Result, code_index_len};
+
+/// Arrays that start on a multiple of this many bytes get the widest loads and stores.
+const ARRAY_ALIGNMENT: u64 = 128;
+
+/// Returns the words of each stream, its length in bits and its index, which may be empty.
+pub(crate) fn pack(
+    ordinal: usize,
+    header: &Header,
+    arrays: &[Bytes<'_>],
+) -> Result<Vec<Result<(Allocation, u64, Allocation)>>> {
+    let (layout, row) = (header.layout(), header.elements());
+    let launcher = BatchLauncher::new(ordinal, Direction::Pack, row, layout)?;
+    let item_counts = || arrays.iter().map(|array| array.len() / row_bytes(row));
+    let index_bytes = |count| if layout.has_code() { 8 * code_index_len(count) as u64 } else { 0 };
+    let indexes = Allocation::parts(ordinal, &Vec::from_iter(item_counts().map(index_bytes)), 8)?;
+    let values = Table::of_copies(ordinal, arrays, row_alignment(row))?;
+    let index_table = Table::new(ordinal, indexes.iter().map(Allocation::span))?;
+    let offsets = Allocation::zeros(ordinal, 8 * (arrays.len() as u64 + 1))?;
+
+    let write = |byte_len: u64| -> Result<_> {
+        let words = Allocation::zeros(ordinal, byte_len)?;
+        let call = BatchCall {
+            streams: Regions { base: words.span().address(), byte_len, ..Regions::default() },
+            stream_offsets: offsets.span().address(),
+            indexes: index_table.regions(),
+            ..values.as_values()
+        };
+        let results = launch(ordinal, &launcher, call)?;
+        Ok((words, results, Bytes::Gpu(offsets.span()).to_vec::<u64>()?))
+    };
+    // A code's worst case can be vast, so it gets twice the size of its values, and a second try if
+    // that is too little.
+    let likely_bytes = |count| {
+        (layout.max_bits(row[0], count).div_ceil(32) * 4)
+            .min(2 * (count * row_bytes(row)) as u64 + 8)
+    };
+    let (mut words, mut results, mut ends) = write(item_counts().map(likely_bytes).sum())?;
+    let end = ends[arrays.len()];
+    if end > words.span().len() as u64 {
+        (words, results, ends) = write(end)?;
+    } else if end < words.span().len() as u64 {
+        let exact = Allocation::zeros(ordinal, end)?;
+        exact.span().copy_from(words.span().slice(0..end as usize))?;
+        words = exact;
+    }
+    let parts = results.into_iter().zip(ends.windows(2)).zip(indexes);
+    Ok(parts
+        .map(|((bit_len, ends), index)| {
+            bit_len.map(|bit_len| (words.part(ends[0]..ends[1]), bit_len, index))
+        })
+        .collect())
+}
+
+/// `byte_lens` are those of the arrays, which it allocates and returns with each one's result.
+pub(crate) fn unpack(
+    ordinal: usize,
+    header: &Header,
+    streams: &[StreamBytes<'_>],
+    byte_lens: Vec<u64>,
+) -> Result<(Vec<Allocation>, Vec<Result<u64>>)> {
+    let launcher =
+        BatchLauncher::new(ordinal, Direction::Unpack, header.elements(), header.layout())?;
+    let arrays = Allocation::parts(ordinal, &byte_lens, ARRAY_ALIGNMENT)?;
+    let values = Table::new(ordinal, arrays.iter().map(Allocation::span))?;
+    let words =
+        Table::of_copies(ordinal, &Vec::from_iter(streams.iter().map(|stream| stream.bytes)), 4)?;
+    let indexes =
+        Table::of_copies(ordinal, &Vec::from_iter(streams.iter().map(|stream| stream.index)), 8)?;
+    let call =
+        BatchCall { streams: words.regions(), indexes: indexes.regions(), ..values.as_values() };
+    Ok((arrays, launch(ordinal, &launcher, call)?))
+}
+
+/// Gives `call` its scratch and its outcomes, makes it, and waits for each array's result.
+fn launch(
+    ordinal: usize,
+    launcher: &BatchLauncher,
+    mut call: BatchCall,
+) -> Result<Vec<Result<u64>>> {
+    let len = launcher.scratch_len(call.count, call.max_value_bytes);
+    let scratch = Allocation::zeros(ordinal, 8 * len as u64)?;
+    let outcomes = Allocation::zeros(ordinal, (call.count * size_of::<Outcome>()) as u64)?;
+    (call.scratch, call.outcomes) =
+        (Array { address: scratch.span().address(), len }, outcomes.span().address());
+    // SAFETY: the stream is of the primary context, and all the memory is borrowed or owned until
+    // the download below has waited for the call. The pieces that are written do not overlap.
+    let launched =
+        unsafe { launcher.launch(Gpu::shared(ordinal)?.cuda_stream().cu_stream().cast(), &call) };
+    let outcomes = Bytes::Gpu(outcomes.span()).to_vec::<Outcome>();
+    Ok(launched.and(outcomes)?.iter().map(Outcome::result).collect())
+}
+
+/// The addresses and the lengths of some memory for each array, on the GPU.
+struct Table {
+    /// All the addresses, and then all the lengths.
+    entries: Allocation,
+    count: usize,
+    total_bytes: u64,
+    /// Holds the pieces that had to be copied to the GPU.
+    _copies: Vec<Allocation>,
+}
+
+impl Table {
+    fn new<'a>(ordinal: usize, spans: impl Iterator<Item = Span<'a>>) -> Result<Self> {
+        let (addresses, byte_lens): (Vec<u64>, Vec<u64>) =
+            spans.map(|span| (span.address(), span.len() as u64)).unzip();
+        let (count, total_bytes) = (byte_lens.len(), byte_lens.iter().sum());
+        let entries = Allocation::zeros(ordinal, 16 * count as u64)?;
+        entries.span().upload(bytemuck::cast_slice(&[addresses, byte_lens].concat()))?;
+        Ok(Self { entries, count, total_bytes, _copies: Vec::new() })
+    }
+
+    /// The table of `pieces`, or of copies of those that a kernel cannot read where they lie.
+    fn of_copies(ordinal: usize, pieces: &[Bytes<'_>], alignment: usize) -> Result<Self> {
+        let copied_bytes = |piece: &Bytes<'_>| {
+            usable(*piece, alignment, ordinal).map_or(piece.len() as u64, |_| 0)
+        };
+        let copies = Allocation::parts(
+            ordinal,
+            &Vec::from_iter(pieces.iter().map(copied_bytes)),
+            ARRAY_ALIGNMENT,
+        )?;
+        let mut spans = Vec::new();
+        for (piece, copy) in pieces.iter().zip(&copies) {
+            spans.push(match usable(*piece, alignment, ordinal) {
+                Some(span) => span,
+                None => piece.copy_to(BytesMut::Gpu(copy.span())).map(|()| copy.span())?,
+            });
+        }
+        let table = Self::new(ordinal, spans.into_iter())?;
+        Ok(Self { _copies: copies, ..table })
+    }
+
+    fn regions(&self) -> Regions {
+        let addresses = self.entries.span().address();
+        Regions::at_addresses(addresses, addresses + 8 * self.count as u64)
+    }
+
+    /// The start of a call whose values these are.
+    fn as_values(&self) -> BatchCall {
+        BatchCall {
+            count: self.count,
+            max_value_bytes: self.total_bytes,
+            values: self.regions(),
+            ..BatchCall::default()
+        }
+    }
+}

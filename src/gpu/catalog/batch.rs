@@ -1,0 +1,57 @@
+//! The kernels in `kernels/library/batch/`.
+
+use super::codes::Scheme;
+use super::{Direction, Entry, Family, FieldClass, Kernel, Shape};
+
+pub const COUNT_TILES: Entry<&str> = Entry { name: "count_tiles", class: "batch::CountTiles" };
+pub const COUNT_THREADS: u32 = 1024;
+
+pub const ASSIGN_TILES: Entry<&str> = Entry { name: "assign_tiles", class: "batch::AssignTiles" };
+pub const WRITE_OUTCOMES: Entry<&str> =
+    Entry { name: "write_outcomes", class: "batch::WriteOutcomes" };
+/// The block size of the two kernels above, which have a thread for each tile or array.
+pub const THREADS: u32 = 128;
+
+pub const WRITE_OUTCOME: Entry<&str> =
+    Entry { name: "write_outcome", class: "batch::WriteOutcome" };
+
+/// The kernels that serve every layout.
+pub const HELPERS: [Entry<&str>; 4] = [COUNT_TILES, ASSIGN_TILES, WRITE_OUTCOMES, WRITE_OUTCOME];
+
+/// The frame finder's blocks take the arrays in turn. This many can all run at once on an H100.
+pub const MAX_FINDER_BLOCKS: u32 = 528;
+
+impl Kernel {
+    /// The same kernel, for the tiles of a batch.
+    pub fn batch_entry(&self, shape: Shape) -> Entry {
+        let Entry { name, class } = self.entry(shape);
+        let class = match self.family {
+            Family::FrameFinder => format!("batch::FindBatchFrames<u{}>", self.bits()),
+            _ => format!("batch::Batched<{class}, {}>", self.is_chained()),
+        };
+        Entry { name: format!("batch_{name}"), class }
+    }
+
+    /// The kernels whose batches the tests run with no GPU. `tests/suite/src/batches/generate.rs`
+    /// has layouts for them.
+    pub fn sample_batches() -> Vec<Self> {
+        let is_sample = |kernel: &Self| match (&kernel.family, kernel.element_bytes, kernel.msb) {
+            _ if kernel.segmented => false,
+            (Family::Fixed(FieldClass::Integer), 1, true)
+            | (Family::Fixed(FieldClass::Integer), 4, false) => true,
+            (Family::Fixed(FieldClass::Quantized { is_bf16: false }), 2, false) => true,
+            (Family::Records(arrays), 8, false) => arrays.len() == 1,
+            (Family::Codes(coded), 2, true) => coded.scheme == Scheme::Rice,
+            (Family::Codes(coded), 1, false) => {
+                kernel.direction == Direction::Unpack || coded.scheme == Scheme::Bytes
+            }
+            (Family::Adaptive | Family::FrameFinder, 1 | 4 | 8, _) => true,
+            _ => false,
+        };
+        [Self::all(), Self::sample_records(), Self::sample_codes()]
+            .into_iter()
+            .flatten()
+            .filter(is_sample)
+            .collect()
+    }
+}
