@@ -93,7 +93,7 @@ struct Warp {
     /// A bit for each lane.
     ready: u32,
     polling: u32,
-    meeting: u32,
+    at_collective: u32,
     values: [u64; LANES],
 }
 
@@ -228,11 +228,11 @@ impl Block {
         match thread.wait {
             Wait::Nothing => {}
             Wait::Barrier => self.at_barrier += 1,
-            Wait::Warp { .. } => warp.meeting |= 1 << lane,
+            Wait::Warp { .. } => warp.at_collective |= 1 << lane,
             Wait::Store => warp.polling |= 1 << lane,
             Wait::Finished => self.finished += 1,
         }
-        if warp.meeting == !0 {
+        if warp.at_collective == !0 {
             self.release_warp(warp_index)?;
         }
         if self.at_barrier == self.threads.len() {
@@ -253,7 +253,7 @@ impl Block {
                 _ => return Err(format!("a warp of block {} met at two collectives", self.index)),
             }
         }
-        (warp.meeting, warp.ready) = (0, !0);
+        (warp.at_collective, warp.ready) = (0, !0);
         Ok(())
     }
 
@@ -265,7 +265,7 @@ impl Block {
             "block {}: {} at a barrier, {} at a warp collective, {} polling, {} finished",
             self.index,
             self.at_barrier,
-            lanes(|warp| warp.meeting),
+            lanes(|warp| warp.at_collective),
             lanes(|warp| warp.polling),
             self.finished
         )

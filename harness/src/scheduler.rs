@@ -15,12 +15,12 @@ const STACK_BYTES: usize = 128 << 10;
 const MAX_RESIDENT_THREADS: u32 = 2560;
 
 /// Spare stacks. Its lock also keeps launches apart, as the C++ side has one global.
-static STACKS: Mutex<Vec<Spare>> = Mutex::new(Vec::new());
+static STACKS: Mutex<Vec<SpareStack>> = Mutex::new(Vec::new());
 
-struct Spare(DefaultStack);
+struct SpareStack(DefaultStack);
 
 // SAFETY: a stack with no fiber on it is only memory.
-unsafe impl Send for Spare {}
+unsafe impl Send for SpareStack {}
 
 unsafe extern "C" {
     /// Defined in `cpp/table.cpp`.
@@ -59,7 +59,7 @@ pub(crate) unsafe fn run_grid(
         while resident.len() + stalled.len() < resident_limit {
             let Some(index) = waiting.pop() else { break };
             let take = |_| match spare.pop() {
-                Some(Spare(stack)) => stack,
+                Some(SpareStack(stack)) => stack,
                 None => DefaultStack::new(STACK_BYTES).expect("memory for a stack"),
             };
             let stacks = (0..threads).map(take).collect();
@@ -70,7 +70,7 @@ pub(crate) unsafe fn run_grid(
         match run_any(&mut resident, longest_turn, rng) {
             Err(problem) => break Err(problem),
             Ok(Some(ran)) if resident[ran].is_finished() => {
-                spare.extend(resident.swap_remove(ran).into_stacks().map(Spare));
+                spare.extend(resident.swap_remove(ran).into_stacks().map(SpareStack));
             }
             Ok(Some(ran)) if rng.u32(..stall_odds) == 0 && stalled.len() < 2 => {
                 stalled.push(resident.swap_remove(ran));
@@ -84,7 +84,7 @@ pub(crate) unsafe fn run_grid(
             }
         }
     };
-    spare.extend(resident.into_iter().chain(stalled).flat_map(Block::into_stacks).map(Spare));
+    spare.extend(resident.into_iter().chain(stalled).flat_map(Block::into_stacks).map(SpareStack));
     outcome
 }
 

@@ -17,9 +17,9 @@ pub fn tiny(kernel: &Kernel) -> Shape {
     if has_one_shape(kernel) {
         return kernel.shape();
     }
-    let turn =
+    let choice =
         kernel.element_bytes.ilog2() + u32::from(kernel.msb) + 2 * u32::from(kernel.segmented);
-    let (threads, thread_items, queue_bytes) = match turn % 4 {
+    let (threads, thread_items, queue_bytes) = match choice % 4 {
         0 => (32, 16, 256),
         1 => (96, 4, 384),
         2 => (32, 1, 128),

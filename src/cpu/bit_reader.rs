@@ -4,7 +4,7 @@ use super::bit_writer::check_order;
 use super::codes::get::Decoder;
 use super::shared::bits::source::Source;
 use crate::layout::codes::Scheme;
-use crate::layout::codes::fold::{Fold, Folder};
+use crate::layout::codes::fold::{FieldFold, Fold};
 use crate::layout::fields::field::MAX_WIDTH;
 use crate::{Error, Input, Order, Padding, PrefixCode, Result};
 
@@ -86,11 +86,11 @@ impl<'a> BitReader<'a> {
     fn get_variable(&mut self, scheme: Scheme<'_>, fold: Fold) -> Result<u64> {
         self.input.check_end(self.bit_offset())?;
         let mut decoder = Decoder::new(self.input, self.order, scheme);
-        let folder = Folder::new(fold, MAX_WIDTH);
-        let number = decoder.number_for(folder).map_err(|fault| fault.at(self.field_count))?;
+        let field_fold = FieldFold::new(fold, MAX_WIDTH);
+        let number = decoder.number_for(field_fold).map_err(|fault| fault.at(self.field_count))?;
         self.input.bit_offset = decoder.source.bit_offset;
         self.field_count += 1;
-        Ok(folder.unfold(number).0)
+        Ok(field_fold.unfold(number).0)
     }
 
     /// Moves past `bit_count` bits.

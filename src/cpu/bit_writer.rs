@@ -4,7 +4,7 @@ use super::codes::put::{Code, Unary};
 use super::shared::bits::sink::{Sink, with_order};
 use super::shared::tasks::writer::Seam;
 use crate::layout::bits::low_mask;
-use crate::layout::codes::fold::{Fold, Folder};
+use crate::layout::codes::fold::{FieldFold, Fold};
 use crate::layout::fields::field::Field;
 use crate::layout::fields::masks::Masks;
 use crate::{Codeword, ElementType, Error, Order, Padding, Result, Stream};
@@ -72,8 +72,8 @@ impl BitWriter {
 
     /// The same with H.264's fold, as the layout `/seK` does.
     pub fn put_signed_exp_golomb(&mut self, value: i64, order: u32) -> Result<()> {
-        let folder = Folder::new(Fold::H264, i64::BITS);
-        let number = folder.in_full(folder.fold(value.cast_unsigned()));
+        let field_fold = FieldFold::new(Fold::H264, i64::BITS);
+        let number = field_fold.widen(field_fold.fold(value.cast_unsigned()));
         self.put_variable(Unary::exp_golomb(number, check_order(order, self.field_count)?))
     }
 
@@ -108,7 +108,7 @@ impl BitWriter {
     }
 
     fn put_variable<C: Code>(&mut self, code: C) -> Result<()> {
-        if !code.is_sound() {
+        if !code.is_encodable() {
             return Err(C::FAULT.at(self.field_count));
         }
         self.extend(code.bit_count(), |sink| with_order!(sink.order, MSB => code.put::<MSB>(sink)));

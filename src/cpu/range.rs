@@ -65,8 +65,8 @@ fn find_ends<K: Key>(patterns: &[K], infinity: K, fill: K) -> Option<[K; 2]> {
                     prefetch_after(tile);
                     for &pattern in tile {
                         let counts = (pattern.magnitude() < infinity) & (pattern.key() != fill_key);
-                        lowest = lowest.min(pattern.key().or_else(counts, K::MAX));
-                        highest = highest.max(pattern.key().or_else(counts, K::MIN));
+                        lowest = lowest.min(pattern.key().select(counts, K::MAX));
+                        highest = highest.max(pattern.key().select(counts, K::MIN));
                     }
                 }
                 (lowest, highest)
@@ -88,7 +88,7 @@ trait Key: bytemuck::Pod + Into<i64> + Ord + Send + Sync {
     /// From sign and magnitude to two's complement, which sorts as the floats do, or back.
     fn key(self) -> Self;
     /// A choice made with masks, which leaves the compiler a plain minimum or maximum to vectorise.
-    fn or_else(self, keep: bool, other: Self) -> Self;
+    fn select(self, keep: bool, other: Self) -> Self;
 }
 
 macro_rules! keys {
@@ -112,7 +112,7 @@ macro_rules! keys {
             }
 
             #[inline(always)]
-            fn or_else(self, keep: bool, other: Self) -> Self {
+            fn select(self, keep: bool, other: Self) -> Self {
                 other ^ (self ^ other) & -Self::from(keep)
             }
         }

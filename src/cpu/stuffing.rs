@@ -66,23 +66,23 @@ fn check_offsets(offsets: &[u64], bit_len: u64) -> Result<()> {
 
 fn stuffed_len(bytes: &[u8]) -> u64 {
     // A count that fits a byte is vectorised with a lane for each.
-    let in_chunk = |chunk: &[u8]| chunk.iter().map(|&byte| u8::from(byte == 0xff)).sum::<u8>();
-    bytes.len() as u64 + bytes.chunks(128).map(|chunk| u64::from(in_chunk(chunk))).sum::<u64>()
+    let in_block = |block: &[u8]| block.iter().map(|&byte| u8::from(byte == 0xff)).sum::<u8>();
+    bytes.len() as u64 + bytes.chunks(128).map(|block| u64::from(in_block(block))).sum::<u64>()
 }
 
 /// Returns how many bytes it wrote.
 fn stuff(bytes: &[u8], stuffed: &mut [u8]) -> usize {
     let mut len = 0;
-    for chunk in bytes.chunks(16) {
+    for block in bytes.chunks(16) {
         // Most chunks have no `ff`. With no early exit the search is one vector comparison.
-        if let Ok(chunk) = <&[u8; 16]>::try_from(chunk)
-            && !chunk.iter().fold(false, |found, &byte| found | (byte == 0xff))
+        if let Ok(block) = <&[u8; 16]>::try_from(block)
+            && !block.iter().fold(false, |found, &byte| found | (byte == 0xff))
         {
-            stuffed[len..len + 16].copy_from_slice(chunk);
+            stuffed[len..len + 16].copy_from_slice(block);
             len += 16;
             continue;
         }
-        for &byte in chunk {
+        for &byte in block {
             let next = len + usize::from(byte == 0xff);
             stuffed[next] = 0;
             stuffed[len] = byte;

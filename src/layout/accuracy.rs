@@ -94,8 +94,8 @@ impl Layout {
         let Some(element) = element.float_format() else { return Some(0.0) };
         match self.only_field()? {
             Field::Number(number) => {
-                let reach = range.start().abs().max(range.end().abs());
-                Some(number_error(number, self.rounding(), element, reach))
+                let max_magnitude = range.start().abs().max(range.end().abs());
+                Some(number_error(number, self.rounding(), element, max_magnitude))
             }
             Field::Float(format) if format == element => Some(0.0),
             Field::Float(format) => {
@@ -136,7 +136,12 @@ fn value_of(format: FloatFormat, code: u64) -> f64 {
 }
 
 /// `reach` is the largest magnitude in the field's range.
-fn number_error(number: Number, rounding: Rounding, element: FloatFormat, reach: f64) -> f64 {
+fn number_error(
+    number: Number,
+    rounding: Rounding,
+    element: FloatFormat,
+    max_magnitude: f64,
+) -> f64 {
     let steps = match rounding {
         Rounding::Even => 0.5,
         // From 2^52 on, adding the half is itself rounded.
@@ -147,8 +152,8 @@ fn number_error(number: Number, rounding: Rounding, element: FloatFormat, reach:
         return steps;
     }
     // Each f64 operation errs by at most half an epsilon of twice the reach.
-    let in_f64 = steps * number.origin_and_step().1 + 8.0 * f64::EPSILON * reach;
-    let half_spacing = (reach + in_f64) / (2u64 << element.mantissa_bits) as f64;
+    let in_f64 = steps * number.origin_and_step().1 + 8.0 * f64::EPSILON * max_magnitude;
+    let half_spacing = (max_magnitude + in_f64) / (2u64 << element.mantissa_bits) as f64;
     // The nearest element is no further away than the one that was packed.
     in_f64 + half_spacing.max(value_of(element, 1)).min(in_f64)
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::bits::{load, store};
 use super::fields;
 use crate::layout::codes::fold::Fold;
-use crate::layout::codes::{Coded, Fault, MAX_RICE_RUN, Scheme, Symbols};
+use crate::layout::codes::{Coded, Fault, MAX_RICE_ZEROS, Scheme, Symbols};
 use crate::{Codeword, Input, Order, Output, Padding, Result, Segments};
 
 pub(super) fn histogram(symbols: Symbols, patterns: &[u64]) -> Result<Vec<u64>> {
@@ -40,7 +40,7 @@ fn from_number(Symbols { field, fold, .. }: Symbols, number: u128) -> Option<u64
 }
 
 /// One number's code.
-enum Written {
+enum NumberCode {
     /// Some zeros, a one, and then a field.
     Unary {
         zeros: u64,
@@ -50,13 +50,13 @@ enum Written {
     Codeword(Codeword),
 }
 
-impl Written {
+impl NumberCode {
     fn new(scheme: Scheme<'_>, number: u128) -> Result<Self, Fault> {
         let unary = |zeros: u128, number: u128, width: u32| {
             Ok(Self::Unary { zeros: zeros as u64, suffix: (number % (1 << width)) as u64, width })
         };
         match scheme {
-            Scheme::Rice(order) if number >> order > MAX_RICE_RUN.into() => Err(Fault::TooLong),
+            Scheme::Rice(order) if number >> order > MAX_RICE_ZEROS.into() => Err(Fault::TooLong),
             Scheme::Rice(order) => unary(number >> order, number, order),
             Scheme::ExpGolomb(order) => {
                 let raised = number + (1 << order);
@@ -104,10 +104,10 @@ pub(super) fn write(coded: Coded<'_>, values: &[u64], output: Output<'_>) -> Res
     let code = |(index, &value)| {
         let number = to_number(coded.symbols, value).ok_or(Fault::DoesNotFit);
         number
-            .and_then(|number| Written::new(coded.scheme, number))
+            .and_then(|number| NumberCode::new(coded.scheme, number))
             .map_err(|fault| fault.at(index))
     };
-    let codes: Vec<Written> = (0..).zip(values).map(code).collect::<Result<_>>()?;
+    let codes: Vec<NumberCode> = (0..).zip(values).map(code).collect::<Result<_>>()?;
 
     // Gives the start, and then the end of each segment.
     let walk = |visit: &mut dyn FnMut(u64, u64, u32)| {
@@ -141,7 +141,7 @@ pub(super) fn write(coded: Coded<'_>, values: &[u64], output: Output<'_>) -> Res
 }
 
 /// One code that was read: where it lies, and the field's bits that it stands for.
-pub(super) struct Read {
+pub(super) struct DecodedCode {
     pub bit_offset: u64,
     pub bit_count: u32,
     pub field: u64,
@@ -152,7 +152,7 @@ pub(super) fn read(
     coded: Coded<'_>,
     input: Input<'_>,
     count: usize,
-    keep: &mut dyn FnMut(usize, Read) -> Option<()>,
+    keep: &mut dyn FnMut(usize, DecodedCode) -> Option<()>,
 ) -> Result<u64> {
     input.check_segments(count)?;
     input.check_end(input.bit_offset.saturating_add(count as u64))?;
@@ -167,7 +167,8 @@ pub(super) fn read(
                 (reader.input.bit_offset, |fault: Fault| fault.at(index as u64));
             let field = from_number(coded.symbols, reader.number(coded.scheme).map_err(fail)?);
             let bit_count = (reader.input.bit_offset - bit_offset) as u32;
-            let kept = field.and_then(|field| keep(index, Read { bit_offset, bit_count, field }));
+            let kept =
+                field.and_then(|field| keep(index, DecodedCode { bit_offset, bit_count, field }));
             kept.ok_or(fail(Fault::DoesNotFit))?;
         }
         reader.input.bit_offset = padded(reader.input.bit_offset, padding);
@@ -203,7 +204,7 @@ impl Reader<'_> {
 
     fn number(&mut self, scheme: Scheme<'_>) -> Result<u128, Fault> {
         match scheme {
-            Scheme::Rice(order) => Ok((self.zeros(MAX_RICE_RUN)? << order) + self.get(order)?),
+            Scheme::Rice(order) => Ok((self.zeros(MAX_RICE_ZEROS)? << order) + self.get(order)?),
             Scheme::ExpGolomb(order) => {
                 let width = self.zeros((64 - order).into())? as u32 + order;
                 Ok((1 << width) + self.get(width)? - (1 << order))

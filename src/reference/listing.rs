@@ -45,7 +45,7 @@ pub fn for_each_field<'a>(
     match format.encoding() {
         Encoding::Fixed(_) => fixed::list(input, format, element, count, &mut visit),
         Encoding::Codes(field) => {
-            let mut keep = |_, read: codes::Read| {
+            let mut keep = |_, read: codes::DecodedCode| {
                 visit(read.bit_offset, read.bit_count, read.field);
                 Some(())
             };

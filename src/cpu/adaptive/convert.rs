@@ -84,15 +84,16 @@ fn count_steps<C: Code>(
     let mut misses = Mask::NONE;
     let groups = patterns.as_chunks::<GROUP_VALUES>().0.iter().zip(codes.chunks_mut(GROUP_VALUES));
     for ((patterns, codes), word) in groups.zip(&mut misses.0) {
-        let mut sure_count = C::default();
+        let mut valid_count = C::default();
         for (&bits, code) in patterns.iter().zip(&mut *codes) {
             let steps = real(bits) * reciprocal;
             let sum = steps - negated_pivot;
             *code = C::of(sum.pattern()).minus(C::of(pivot.pattern()));
-            let sure = (steps.abs() < small) & keeps(sum - pivot, bits) | has_fill & (bits == fill);
-            sure_count = sure_count.plus(C::of(sure.into()));
+            let is_valid =
+                (steps.abs() < small) & keeps(sum - pivot, bits) | has_fill & (bits == fill);
+            valid_count = valid_count.plus(C::of(is_valid.into()));
         }
-        if sure_count != C::of(GROUP_VALUES as u64) {
+        if valid_count != C::of(GROUP_VALUES as u64) {
             for (at, (&bits, code)) in patterns.iter().zip(codes).enumerate() {
                 let whole = (real(bits) * reciprocal).to_code();
                 *code = C::of(whole as u64);

@@ -10,28 +10,29 @@ use super::table::Table;
 use crate::Order;
 use crate::cpu::shared::bits::source::Source;
 use crate::cpu::shared::simd::isa::Isa;
-use crate::cpu::shared::simd::lanes::Stage;
-use crate::cpu::shared::simd::prefetch::Lookahead;
+use crate::cpu::shared::simd::lanes::AlignedBuffer;
+use crate::cpu::shared::simd::prefetch::Prefetcher;
 use crate::cpu::shared::simd::stride::Stride;
 use crate::layout::adaptive::Codec;
 use crate::layout::adaptive::frame::{FRAME_VALUES, LEAD_CODED, LEAD_SHORT};
 
 pub(super) struct Decoder<C: Code> {
-    passes: Passes<C>,
-    patterns: Stage<C::Lane, FRAME_VALUES>,
+    body_decoder: BodyDecoder<C>,
+    patterns: AlignedBuffer<C::Lane, FRAME_VALUES>,
 }
 
-struct Passes<C> {
+struct BodyDecoder<C> {
     isa: Isa,
     codec: Codec,
-    codes: Stage<C, FRAME_VALUES>,
-    narrow: Stage<i32, FRAME_VALUES>,
+    codes: AlignedBuffer<C, FRAME_VALUES>,
+    narrow: AlignedBuffer<i32, FRAME_VALUES>,
 }
 
 impl<C: Code> Decoder<C> {
     pub(super) fn new(isa: Isa, codec: Codec) -> Self {
-        let passes = Passes { isa, codec, codes: Stage::new(), narrow: Stage::new() };
-        Self { passes, patterns: Stage::new() }
+        let body_decoder =
+            BodyDecoder { isa, codec, codes: AlignedBuffer::new(), narrow: AlignedBuffer::new() };
+        Self { body_decoder, patterns: AlignedBuffer::new() }
     }
 
     /// Fills `rows` from the frame in the first `byte_len` of `bytes`, as far as both go, and gives
@@ -42,7 +43,7 @@ impl<C: Code> Decoder<C> {
         byte_len: usize,
         rows: &mut [u8],
     ) -> Option<usize> {
-        let Passes { isa, codec, .. } = self.passes;
+        let BodyDecoder { isa, codec, .. } = self.body_decoder;
         let mut source = Source { bytes, order: Order::Lsb, bit_offset: 0 };
         let lead = source.get_one(16) as u16;
         let (short, coded) = (lead & LEAD_SHORT != 0, lead & LEAD_CODED != 0);
@@ -51,7 +52,7 @@ impl<C: Code> Decoder<C> {
             return None;
         }
         let body = bytes.get((source.bit_offset / 8) as usize..byte_len)?;
-        let (size, ahead) = (codec.element_bytes(), Lookahead::after(rows));
+        let (size, prefetcher) = (codec.element_bytes(), Prefetcher::after(rows));
         if body.len() == count * size && !coded {
             let len = rows.len().min(body.len());
             rows[..len].copy_from_slice(&body[..len]);
@@ -61,7 +62,7 @@ impl<C: Code> Decoder<C> {
         let whole = Stride::dense(size).fill(isa, rows, &mut self.patterns.0, |patterns| {
             let patterns: &mut [C] = bytemuck::cast_slice_mut(patterns);
             if coded {
-                self.passes.read(&mut source, patterns, ahead)?;
+                self.body_decoder.read(&mut source, patterns, prefetcher)?;
             } else {
                 let width = if body.is_empty() { 0 } else { codec.element.bits() };
                 patterns.fill(C::of(source.get_one(width)));
@@ -72,12 +73,12 @@ impl<C: Code> Decoder<C> {
     }
 }
 
-impl<C: Code> Passes<C> {
+impl<C: Code> BodyDecoder<C> {
     fn read(
         &mut self,
         source: &mut Source<'_>,
         patterns: &mut [C],
-        mut ahead: Lookahead,
+        mut prefetcher: Prefetcher,
     ) -> Option<()> {
         let Self { isa, codec, .. } = *self;
         let header = Header::read(source)?;
@@ -85,15 +86,15 @@ impl<C: Code> Passes<C> {
         let (mut seeds, spare_bits) = ([0; 2], (64 - seed_bits) % 64);
         seeds[..header.seed_count()]
             .fill_with(|| source.get_one(seed_bits).cast_signed() << spare_bits >> spare_bits);
-        ahead.fetch_quarter();
+        prefetcher.fetch_quarter();
         let table =
             Some(Table::read(isa, header, source)).filter(|table| table.widest() <= C::BITS)?;
-        ahead.fetch_quarter();
+        prefetcher.fetch_quarter();
         let codes: &mut Frame<C> = &mut self.codes.0;
         blocks::read(isa, &table, source, codes, &mut self.narrow.0);
-        ahead.fetch_quarter();
+        prefetcher.fetch_quarter();
         Prediction { predictor: header.predictor, seeds }.add(isa, codes);
-        ahead.fetch_quarter();
+        prefetcher.fetch_quarter();
         to_patterns(isa, codec, header.map, header.scale, codes, patterns)?;
 
         let width = codec.element.bits();

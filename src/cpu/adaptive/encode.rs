@@ -5,7 +5,7 @@ use super::code::{Code, Frame, swap_if_big_endian};
 use super::convert::{
     bridge_holes, drop_zero_bits, narrow_offsets, to_codes, to_codes_without_misses, to_patterns,
 };
-use super::fills::Exact;
+use super::fills::ExactValues;
 use super::header::Header;
 use super::mask::Mask;
 use super::outliers::{Survey, near_declared_fill};
@@ -14,8 +14,8 @@ use super::table::Table;
 use crate::Order;
 use crate::cpu::shared::bits::sink::Sink;
 use crate::cpu::shared::simd::isa::Isa;
-use crate::cpu::shared::simd::lanes::Stage;
-use crate::cpu::shared::simd::prefetch::Lookahead;
+use crate::cpu::shared::simd::lanes::AlignedBuffer;
+use crate::cpu::shared::simd::prefetch::Prefetcher;
 use crate::cpu::shared::simd::stride::Stride;
 use crate::layout::adaptive::Codec;
 use crate::layout::adaptive::frame::{
@@ -26,23 +26,24 @@ use crate::layout::adaptive::real::Real;
 use crate::layout::bits::low_mask;
 
 /// The longest frame, which is a plain one, and room for the last vector's store.
-const STAGE_BYTES: usize = LEAD_BYTES + COUNT_BYTES + 8 * FRAME_VALUES + 32;
+const BUFFER_BYTES: usize = LEAD_BYTES + COUNT_BYTES + 8 * FRAME_VALUES + 32;
 
 pub(super) struct Encoder<C: Code> {
     isa: Isa,
     codec: Codec,
-    patterns: Stage<C::Lane, FRAME_VALUES>,
-    codes: Stage<C, FRAME_VALUES>,
-    residuals: Stage<C, FRAME_VALUES>,
+    patterns: AlignedBuffer<C::Lane, FRAME_VALUES>,
+    codes: AlignedBuffer<C, FRAME_VALUES>,
+    residuals: AlignedBuffer<C, FRAME_VALUES>,
     /// A sink scribbles past its end, which the output does not allow.
-    bytes: [u8; STAGE_BYTES],
+    bytes: [u8; BUFFER_BYTES],
     /// Whether some value of the last frame missed its bound. If so, this one probably has one too.
     had_misses: bool,
 }
 
 impl<C: Code> Encoder<C> {
     pub(super) fn new(isa: Isa, codec: Codec) -> Self {
-        let (patterns, codes, residuals) = (Stage::new(), Stage::new(), Stage::new());
+        let (patterns, codes, residuals) =
+            (AlignedBuffer::new(), AlignedBuffer::new(), AlignedBuffer::new());
         Self { isa, codec, patterns, codes, residuals, bytes: [0; _], had_misses: false }
     }
 
@@ -57,23 +58,23 @@ impl<C: Code> Encoder<C> {
             stride.copy(isa, rows, &mut self.patterns.0);
             &self.patterns.0[..]
         };
-        let mut draft = Draft {
+        let mut builder = FrameBuilder {
             isa,
             codec: self.codec,
             rows,
             count,
             patterns: &bytemuck::cast_slice(patterns)[0],
             sink: Sink::new(&mut self.bytes, Order::Lsb, 0),
-            ahead: Lookahead::after(rows),
+            prefetcher: Prefetcher::after(rows),
         };
-        draft.write(&mut self.codes.0, &mut self.residuals.0, &mut self.had_misses);
-        let byte_len = draft.sink.byte_offset;
+        builder.write(&mut self.codes.0, &mut self.residuals.0, &mut self.had_misses);
+        let byte_len = builder.sink.byte_offset;
         &self.bytes[..byte_len]
     }
 }
 
 /// A frame that is being written.
-struct Draft<'a, C> {
+struct FrameBuilder<'a, C> {
     isa: Isa,
     codec: Codec,
     rows: &'a [u8],
@@ -81,14 +82,14 @@ struct Draft<'a, C> {
     /// Each extended with zeros, and followed by zeros.
     patterns: &'a Frame<C>,
     sink: Sink<'a>,
-    ahead: Lookahead,
+    prefetcher: Prefetcher,
 }
 
 /// What a frame's codes stand for, and the values that have none.
-struct Coding<'a> {
+struct Metadata<'a> {
     map: Map,
     scale: u16,
-    exact: Option<&'a Exact>,
+    exact: Option<&'a ExactValues>,
 }
 
 /// A frame's codes, while it is still being decided which values have one.
@@ -104,7 +105,7 @@ struct Codes<'a, 'b, C> {
 
 impl<C: Code> Codes<'_, '_, C> {
     /// Bridges the values that have no code, and drops the zero bits that all codes share.
-    fn tidy(&mut self, isa: Isa, map: Map, coded: &Mask) {
+    fn normalize(&mut self, isa: Isa, map: Map, coded: &Mask) {
         bridge_holes(isa, self.wide, &!*coded);
         let shift = drop_zero_bits(isa, map, self.wide);
         if shift != 0 {
@@ -119,8 +120,8 @@ impl<C: Code> Codes<'_, '_, C> {
     /// Tells whether the quicker survey of the 32-bit offsets shows that every code can stay.
     fn are_offsets_ordinary(&self, isa: Isa, codec: Codec) -> bool {
         // Offsets wrap, so they hide the gap between the two ends of the codes' range.
-        let are_true = self.are_narrow && self.wide[0].into().unsigned_abs() < 1 << 62;
-        self.offsets.as_deref().filter(|_| are_true).is_some_and(|offsets| {
+        let do_not_wrap = self.are_narrow && self.wide[0].into().unsigned_abs() < 1 << 62;
+        self.offsets.as_deref().filter(|_| do_not_wrap).is_some_and(|offsets| {
             let survey = Survey::of(isa, offsets);
             !survey.reaches_fill(codec, self.scale, self.wide[0])
                 && !survey.may_have_outliers(isa, offsets)
@@ -128,17 +129,17 @@ impl<C: Code> Codes<'_, '_, C> {
     }
 }
 
-impl<C: Code> Draft<'_, C> {
+impl<C: Code> FrameBuilder<'_, C> {
     fn write(&mut self, codes: &mut Frame<C>, spare: &mut Frame<C>, had_misses: &mut bool) {
         let Self { isa, codec, patterns, count, .. } = *self;
         let plan = isa.run(
             #[inline(always)]
             || Plan::new(codec, |index| patterns[index].pattern()),
         );
-        self.ahead.fetch_quarter();
+        self.prefetcher.fetch_quarter();
         let present = Mask::first(count);
-        let is_hopeful = !*had_misses && count == FRAME_VALUES;
-        let survey = is_hopeful
+        let expects_no_misses = !*had_misses && count == FRAME_VALUES;
+        let survey = expects_no_misses
             .then(|| to_codes_without_misses(isa, codec, plan, patterns, codes))
             .flatten();
         let misses = match survey {
@@ -146,7 +147,7 @@ impl<C: Code> Draft<'_, C> {
             None => to_codes(isa, codec, plan, patterns, codes) & present,
         };
         *had_misses = survey.is_none() && !misses.is_empty();
-        self.ahead.fetch_quarter();
+        self.prefetcher.fetch_quarter();
         let planned = |fill| Mask::equal(isa, patterns, C::of(fill)) & present;
         let filled = plan.fill.map_or(Mask::NONE, planned);
         if (present & !filled).is_empty() {
@@ -159,79 +160,82 @@ impl<C: Code> Draft<'_, C> {
         };
         let mut codes =
             Codes { wide: codes, offsets, are_narrow: false, survey, scale: plan.scale };
-        self.settle_codes(plan.map, &mut codes, &mut coded);
+        self.prepare_codes(plan.map, &mut codes, &mut coded);
         let Codes { wide: codes, offsets, are_narrow, scale, .. } = codes;
 
-        let (holes, sorted) = (present & !coded, &mut None);
+        let (holes, exact_values) = (present & !coded, &mut None);
         if !holes.is_empty() {
-            let exact = sorted.insert(Exact::sort(isa, patterns, filled, holes & !filled));
+            let exact =
+                exact_values.insert(ExactValues::classify(isa, patterns, filled, holes & !filled));
             if coded.is_empty() && exact.masks().count() == 1 {
                 return self.write_constant(patterns[0]);
             }
         }
-        let coding = Coding { map: plan.map, scale, exact: sorted.as_ref() };
+        let metadata = Metadata { map: plan.map, scale, exact: exact_values.as_ref() };
         if let (true, Some(offsets), Some(residuals)) = (are_narrow, offsets, residuals) {
-            return self.write_codes(&coding, codes[0].into(), offsets, residuals);
+            return self.write_codes(&metadata, codes[0].into(), offsets, residuals);
         }
-        self.write_codes(&coding, 0, codes, spare);
+        self.write_codes(&metadata, 0, codes, spare);
     }
 
     /// Readies the codes for prediction. Outliers and values near the declared fill are taken out
     /// of `coded` on the way.
-    fn settle_codes(&self, map: Map, codes: &mut Codes<'_, '_, C>, coded: &mut Mask) {
+    fn prepare_codes(&self, map: Map, codes: &mut Codes<'_, '_, C>, coded: &mut Mask) {
         let Self { isa, codec, patterns, .. } = *self;
-        codes.tidy(isa, map, coded);
+        codes.normalize(isa, map, coded);
         if map != Map::Steps || codes.are_offsets_ordinary(isa, codec) {
             return;
         }
         let mut survey = codes.survey.take().unwrap_or_else(|| Survey::of(isa, codes.wide));
         if survey.reaches_fill(codec, codes.scale, C::default()) {
             *coded = *coded & !near_declared_fill(codec, codes.scale, codes.wide);
-            codes.tidy(isa, map, coded);
+            codes.normalize(isa, map, coded);
             survey = Survey::of(isa, codes.wide);
         }
         if survey.may_have_outliers(isa, codes.wide)
             && let Some(outliers) = survey.outliers(isa, codes.scale, patterns, codes.wide, coded)
         {
             *coded = *coded & !outliers;
-            codes.tidy(isa, map, coded);
+            codes.normalize(isa, map, coded);
         }
     }
 
     /// The codes are `origin` plus each of `offsets`.
     fn write_codes<D: Code>(
         &mut self,
-        coding: &Coding<'_>,
+        metadata: &Metadata<'_>,
         origin: i64,
         offsets: &Frame<D>,
         residuals: &mut Frame<D>,
     ) {
         let Self { isa, codec, patterns, .. } = *self;
         let mut prediction = Prediction::choose(isa, offsets);
-        self.ahead.fetch_quarter();
+        self.prefetcher.fetch_quarter();
         prediction.subtract(isa, offsets, residuals);
         prediction.seeds[0] = prediction.seeds[0].wrapping_add(origin);
         let table = Table::new(isa, residuals);
         let header = Header {
-            map: coding.map,
+            map: metadata.map,
             predictor: prediction.predictor,
-            fill_count: coding.exact.map_or(0, |exact| exact.fill_count),
-            has_literals: coding.exact.is_some_and(|exact| !exact.literals.is_empty()),
+            fill_count: metadata.exact.map_or(0, |exact| exact.fill_count),
+            has_literals: metadata.exact.is_some_and(|exact| !exact.literals.is_empty()),
             sparse: table.listed.is_some(),
             class_bits: table.class_bits,
             base_class: table.base_class,
             seed_bytes: prediction.seed_bytes(),
-            scale: coding.scale,
+            scale: metadata.scale,
         };
-        self.ahead.fetch_quarter();
-        if coding.exact.is_none() && prediction.predictor == Predictor::Delta && table.widest() == 0
+        self.prefetcher.fetch_quarter();
+        if metadata.exact.is_none()
+            && prediction.predictor == Predictor::Delta
+            && table.widest() == 0
         {
             let (code, mut constant) = (C::of(prediction.seeds[0] as u64), [C::default()]);
-            to_patterns(isa, codec, coding.map, coding.scale, &[code], &mut constant);
+            to_patterns(isa, codec, metadata.map, metadata.scale, &[code], &mut constant);
             return self.write_constant(constant[0]);
         }
 
-        let masks = || coding.exact.into_iter().flat_map(Exact::masks);
+        let masks = || metadata.exact.into_iter().flat_map(ExactValues::masks);
         let mask_bytes =
             |(mask, stored): (&Mask, usize)| mask.byte_len(isa) + stored * codec.element_bytes();
         let byte_len = Header::BYTES

@@ -6,16 +6,16 @@ use crate::cpu::shared::simd::isa::Isa;
 use crate::layout::adaptive::frame::{MAX_FILLS, MIN_FILL_REPEATS};
 
 /// The values of a frame that have no code.
-pub(super) struct Exact {
+pub(super) struct ExactValues {
     /// The mask of each fill. Those past `fill_count` are not set.
     fills: [Option<Mask>; MAX_FILLS],
     pub fill_count: usize,
     pub literals: Mask,
 }
 
-impl Exact {
+impl ExactValues {
     /// `planned` marks the fill that the plan chose, and `others` the rest of the values.
-    pub(super) fn sort<C: Code>(
+    pub(super) fn classify<C: Code>(
         isa: Isa,
         patterns: &Frame<C>,
         planned: Mask,

@@ -37,7 +37,7 @@ pub(crate) fn pack_into(
     output.check_segments(count)?;
     let first_byte = output.bit_offset.div_ceil(8);
     let rest = usize::try_from(first_byte).ok().and_then(|first| output.bytes.get_mut(first..));
-    let mut room = Room { rest: rest.unwrap_or_default(), byte_len: 0 };
+    let mut cursor = OutputCursor { rest: rest.unwrap_or_default(), byte_len: 0 };
 
     let (isa, tasks) = (Isa::detect(), Tasks::of_frames(count));
     let encode = |items: Range<usize>, keep: &mut dyn FnMut(&[u8])| {
@@ -48,21 +48,25 @@ pub(crate) fn pack_into(
         }
     };
     if tasks.ranges().len() == 1 {
-        encode(0..count, &mut |frame| copy(frame, room.take(frame.len())));
+        encode(0..count, &mut |frame| copy(frame, cursor.take(frame.len())));
     } else {
-        let queue =
-            Mutex::new(Queue { room, next_task: 0, waiting: BTreeMap::new(), spare: Vec::new() });
+        let queue = Mutex::new(ReorderQueue {
+            cursor,
+            next_task: 0,
+            waiting: BTreeMap::new(),
+            free_buffers: Vec::new(),
+        });
         let work = |(task, items)| {
-            let mut frames = lock(&queue).spare.pop().unwrap_or_default();
+            let mut frames = lock(&queue).free_buffers.pop().unwrap_or_default();
             frames.clear();
             encode(items, &mut |frame| frames.extend_from_slice(frame));
-            Queue::deliver(&queue, task, frames);
+            ReorderQueue::deliver(&queue, task, frames);
         };
         threads::map(tasks.ranges().enumerate(), work, drop);
-        room = std::mem::take(&mut lock(&queue).room);
+        cursor = std::mem::take(&mut lock(&queue).cursor);
     }
 
-    let end_bit = (first_byte + room.byte_len).saturating_mul(8);
+    let end_bit = (first_byte + cursor.byte_len).saturating_mul(8);
     output.check_end(end_bit)?;
     if !output.bit_offset.is_multiple_of(8) {
         let kept = Seam::after(output.bytes, output.bit_offset, order);
@@ -78,12 +82,12 @@ fn encode<C: Code>(isa: Isa, codec: Codec, rows: &[u8], keep: &mut dyn FnMut(&[u
 
 /// The output. It goes on counting once it is full, so that the error can give the size needed.
 #[derive(Default)]
-struct Room<'a> {
+struct OutputCursor<'a> {
     rest: &'a mut [u8],
     byte_len: u64,
 }
 
-impl<'a> Room<'a> {
+impl<'a> OutputCursor<'a> {
     fn take(&mut self, byte_len: usize) -> Option<&'a mut [u8]> {
         self.byte_len += byte_len as u64;
         self.rest.split_off_mut(..byte_len)
@@ -96,26 +100,26 @@ fn copy(frames: &[u8], place: Option<&mut [u8]>) {
 
 /// A task's place is known only once all before it are done. Until then its frames wait here, and
 /// its thread takes another task: no thread waits for another, and few buffers are ever needed.
-struct Queue<'a> {
-    room: Room<'a>,
+struct ReorderQueue<'a> {
+    cursor: OutputCursor<'a>,
     next_task: usize,
     waiting: BTreeMap<usize, Vec<u8>>,
-    spare: Vec<Vec<u8>>,
+    free_buffers: Vec<Vec<u8>>,
 }
 
-impl<'a> Queue<'a> {
+impl<'a> ReorderQueue<'a> {
     /// Adds a task's frames, and copies out all whose turn has come, with the lock free meanwhile.
     fn deliver(queue: &Mutex<Self>, task: usize, frames: Vec<u8>) {
         lock(queue).waiting.insert(task, frames);
         for (frames, place) in std::iter::from_fn(|| lock(queue).next()) {
             copy(&frames, place);
-            lock(queue).spare.push(frames);
+            lock(queue).free_buffers.push(frames);
         }
     }
 
     fn next(&mut self) -> Option<(Vec<u8>, Option<&'a mut [u8]>)> {
         let frames = self.waiting.remove(&self.next_task)?;
-        let place = self.room.take(frames.len());
+        let place = self.cursor.take(frames.len());
         self.next_task += 1;
         Some((frames, place))
     }

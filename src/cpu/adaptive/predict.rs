@@ -51,13 +51,13 @@ impl Prediction {
         let earlier = [seed.minus(slope), seed];
         match self.predictor {
             Predictor::Constant => {
-                slide(isa, earlier, codes, residuals, move |_, _, code| code.minus(seed))
+                map_triples(isa, earlier, codes, residuals, move |_, _, code| code.minus(seed))
             }
             Predictor::Delta => {
-                slide(isa, earlier, codes, residuals, |_, last, code| code.minus(last))
+                map_triples(isa, earlier, codes, residuals, |_, last, code| code.minus(last))
             }
             Predictor::SecondDelta => {
-                slide(isa, earlier, codes, residuals, |before, last, code| {
+                map_triples(isa, earlier, codes, residuals, |before, last, code| {
                     code.minus(last).minus(last.minus(before))
                 })
             }
@@ -111,7 +111,7 @@ fn sample<C: Code>(codes: &Frame<C>) -> Costs<C> {
 /// Sets each residual to `residual` of three codes in a row, which end with its own. `earlier` has
 /// the two before the first.
 #[inline(always)]
-fn slide<C: Code>(
+fn map_triples<C: Code>(
     isa: Isa,
     earlier: [C; 2],
     codes: &Frame<C>,

@@ -93,7 +93,7 @@ impl Table {
                     let width = |at: usize| 4 * class_bits * (listed >> (2 * pair + at) & 1);
                     sink.put_short::<false>(first | second << width(0), width(0) + width(1));
                 }
-                sink.put_short::<false>(0, sink.fill.wrapping_neg() % 8);
+                sink.put_short::<false>(0, sink.used_bits.wrapping_neg() % 8);
             },
         );
     }

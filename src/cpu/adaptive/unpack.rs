@@ -2,7 +2,7 @@
 
 use super::code::Code;
 use super::decode::Decoder;
-use super::walk::{frame_at, walk};
+use super::walk::{frame_len_at, walk};
 use crate::cpu::shared::simd::isa::Isa;
 use crate::cpu::shared::tasks::threads::{self, Tasks};
 use crate::layout::adaptive::frame::FRAME_VALUES;
@@ -53,7 +53,7 @@ fn decode<C: Code>(
     let mut start_bit = walk(codec, input, 0, |_, _| ())?;
     let frames = rows.chunks_mut(FRAME_VALUES * codec.element_bytes());
     for (first, rows) in (first..).step_by(FRAME_VALUES).zip(frames) {
-        let byte_len = frame_at(codec, input, start_bit, first)?;
+        let byte_len = frame_len_at(codec, input, start_bit, first)?;
         let count = decoder.frame(&input.bytes[(start_bit / 8) as usize..], byte_len, rows);
         let count = count.ok_or(Error::DamagedFrame { index: first as u64 })?;
         if count * codec.element_bytes() < rows.len() {

@@ -10,11 +10,11 @@ use crate::layout::index::INDEX_SHIFT;
 use crate::{Error, Input, Result};
 
 /// How many frames ahead to guess, and by how many bytes the guess may be out.
-const GUESSES: [(usize, usize); 2] = [(2, 64), (6, 128)];
+const PREFETCH_GUESSES: [(usize, usize); 2] = [(2, 64), (6, 128)];
 
 /// The bytes of the frame at `start_bit`, if the stream holds it. `first` is its first value.
 #[inline]
-pub(super) fn frame_at(
+pub(super) fn frame_len_at(
     codec: Codec,
     input: Input<'_>,
     start_bit: u64,
@@ -41,7 +41,7 @@ pub(crate) fn walk(
     refuse_segments(input.segments.is_some())?;
     let mut start = input.bit_offset.div_ceil(8).saturating_mul(8);
     for first in (0..count).step_by(FRAME_VALUES) {
-        let end = hop(codec, input, start, first)?;
+        let end = skip_frame(codec, input, start, first)?;
         visit(first, start);
         start = end;
     }
@@ -75,9 +75,10 @@ impl Codec {
         let (mut found, mut start) = (0usize, walk(self, input, 0, |_, _| ())?);
         let mut has_several_fills = false;
         while found < count && found.is_multiple_of(FRAME_VALUES) && start < input.bit_len {
-            let end = hop(self, input, start, found)?;
-            let (len, coded_body) = open(&input.bytes[(start / 8) as usize..(end / 8) as usize])
-                .ok_or(Error::DamagedFrame { index: found as u64 })?;
+            let end = skip_frame(self, input, start, found)?;
+            let (len, coded_body) =
+                parse_lead(&input.bytes[(start / 8) as usize..(end / 8) as usize])
+                    .ok_or(Error::DamagedFrame { index: found as u64 })?;
             has_several_fills |= coded_body.is_some_and(Header::has_several_fills);
             (found, start) = (found.saturating_add(len), end);
         }
@@ -87,11 +88,11 @@ impl Codec {
 
 /// The bit after the frame at `start_bit`.
 #[inline]
-fn hop(codec: Codec, input: Input<'_>, start_bit: u64, first: usize) -> Result<u64> {
-    let byte_len = frame_at(codec, input, start_bit, first)?;
+fn skip_frame(codec: Codec, input: Input<'_>, start_bit: u64, first: usize) -> Result<u64> {
+    let byte_len = frame_len_at(codec, input, start_bit, first)?;
     // Each hop waits for memory. But neighbouring frames are about as long, so a guess at where
     // a later one starts has it on its way. The guess improves as the walk gets nearer.
-    for (hops, byte_error) in GUESSES {
+    for (hops, byte_error) in PREFETCH_GUESSES {
         prefetch_around(input.bytes, (start_bit / 8) as usize + hops * byte_len, byte_error);
     }
     Ok(start_bit + 8 * byte_len as u64)
@@ -99,7 +100,7 @@ fn hop(codec: Codec, input: Input<'_>, start_bit: u64, first: usize) -> Result<u
 
 /// A frame's count of values, and its body if that is coded. It is `None` if the frame is short and
 /// does not have a count that a short one can.
-pub(super) fn open(frame: &[u8]) -> Option<(usize, Option<&[u8]>)> {
+pub(super) fn parse_lead(frame: &[u8]) -> Option<(usize, Option<&[u8]>)> {
     let (lead, rest) = frame.split_first_chunk::<LEAD_BYTES>()?;
     let lead = u16::from_le_bytes(*lead);
     let coded = |body| (lead & LEAD_CODED != 0).then_some(body);

@@ -5,7 +5,7 @@ use super::decode::Decoder;
 use super::header::Header;
 use super::mask::Mask;
 use super::table::Table;
-use super::walk::{frame_at, open, walk};
+use super::walk::{frame_len_at, parse_lead, walk};
 use crate::cpu::shared::bits::source::Source;
 use crate::cpu::shared::simd::isa::Isa;
 use crate::layout::adaptive::Codec;
@@ -37,7 +37,7 @@ fn count_frames<C: Code>(
     for (first, start) in starts {
         let (bytes, wanted) =
             (&input.bytes[(start / 8) as usize..], FRAME_VALUES.min(count - first));
-        let byte_len = frame_at(codec, input, start, first)?;
+        let byte_len = frame_len_at(codec, input, start, first)?;
         // Decoding into no values checks the frame, so the counting can trust it.
         let present = decoder.frame(bytes, byte_len, &mut []).and_then(|present| {
             count_frame(isa, codec, &bytes[..byte_len], wanted, counts).map(|()| present)
@@ -57,7 +57,7 @@ fn count_frame(
     wanted: usize,
     counts: &mut [u64],
 ) -> Option<()> {
-    let (element_bits, (present, coded_body)) = (codec.element.bits(), open(frame)?);
+    let (element_bits, (present, coded_body)) = (codec.element.bits(), parse_lead(frame)?);
     let Some(bytes) = coded_body else {
         let prefix_bytes = if present < FRAME_VALUES { 4 } else { 2 };
         let stores_each = frame.len() == prefix_bytes + present * codec.element_bytes();

@@ -3,13 +3,13 @@
 //! One load reaches any short code that is not near the stream's end. All others are read with
 //! care, by [`Decoder::number_for`].
 
-use super::numbers::Outcome;
+use super::numbers::CodeResult;
 use crate::cpu::shared::bits::sink::{SHORT_BITS, with_order};
 use crate::cpu::shared::bits::source::Source;
 use crate::cpu::shared::simd::isa::Isa;
-use crate::layout::codes::fold::Folder;
+use crate::layout::codes::fold::FieldFold;
 use crate::layout::codes::lookup::{MAX_WIDE_BITS, QUICK_BITS};
-use crate::layout::codes::{Fault, MAX_RICE_RUN, Scheme};
+use crate::layout::codes::{Fault, MAX_RICE_ZEROS, Scheme};
 use crate::{Input, Order};
 
 /// The short codewords that one load is sure to hold.
@@ -36,14 +36,14 @@ impl<'a> Decoder<'a> {
     }
 
     /// Reads one code of any length, as a number that `folder` could give.
-    pub(crate) fn number_for(&mut self, folder: Folder) -> Result<u64, Fault> {
-        folder.shortened(self.number()?).ok_or(Fault::DoesNotFit)
+    pub(crate) fn number_for(&mut self, field_fold: FieldFold) -> Result<u64, Fault> {
+        field_fold.narrow(self.number()?).ok_or(Fault::DoesNotFit)
     }
 
     fn number(&mut self) -> Result<u128, Fault> {
         match self.scheme {
             Scheme::Rice(order) => {
-                Ok(u128::from(self.zeros(MAX_RICE_RUN)?) << order | self.field(order)?)
+                Ok(u128::from(self.zeros(MAX_RICE_ZEROS)?) << order | self.field(order)?)
             }
             Scheme::ExpGolomb(order) => {
                 let width = self.zeros((64 - order).into())? as u32 + order;
@@ -88,11 +88,16 @@ impl<'a> Decoder<'a> {
     }
 
     /// Fills `fields` with the bits that the next codes stand for.
-    pub(super) fn fields(&mut self, isa: Isa, folder: Folder, fields: &mut [u64]) -> Outcome {
-        let read = self.numbers(isa, folder, fields);
+    pub(super) fn fields(
+        &mut self,
+        isa: Isa,
+        field_fold: FieldFold,
+        fields: &mut [u64],
+    ) -> CodeResult {
+        let read = self.numbers(isa, field_fold, fields);
         let len = read.err().map_or(fields.len(), |(_, index)| index);
         let numbers = &mut fields[..len];
-        let fit = |&number: &u64| folder.unfold(number).1;
+        let fit = |&number: &u64| field_fold.unfold(number).1;
         let all_fit = isa.run(
             #[inline(always)]
             || numbers.iter().fold(true, |all, number| all & fit(number)),
@@ -101,12 +106,12 @@ impl<'a> Decoder<'a> {
             if all_fit { len } else { numbers.iter().take_while(|number| fit(number)).count() };
         isa.run(
             #[inline(always)]
-            || numbers.iter_mut().for_each(|number| *number = folder.unfold(*number).0),
+            || numbers.iter_mut().for_each(|number| *number = field_fold.unfold(*number).0),
         );
         if all_fit { read } else { Err((Fault::DoesNotFit, fitting)) }
     }
 
-    fn numbers(&mut self, isa: Isa, folder: Folder, numbers: &mut [u64]) -> Outcome {
+    fn numbers(&mut self, isa: Isa, field_fold: FieldFold, numbers: &mut [u64]) -> CodeResult {
         let mut done = 0;
         while done < numbers.len() {
             let (rest, decoder) = (&mut numbers[done..], *self);
@@ -118,7 +123,7 @@ impl<'a> Decoder<'a> {
                 },
             ));
             if let Some(number) = numbers.get_mut(done) {
-                *number = self.number_for(folder).map_err(|fault| (fault, done))?;
+                *number = self.number_for(field_fold).map_err(|fault| (fault, done))?;
                 done += 1;
             }
         }

@@ -4,18 +4,18 @@ use std::ops::Range;
 
 use crate::cpu::shared::convert;
 use crate::cpu::shared::simd::isa::Isa;
-use crate::cpu::shared::simd::lanes::{Lane, Stage, tiles};
+use crate::cpu::shared::simd::lanes::{AlignedBuffer, Lane, tiles};
 use crate::cpu::shared::simd::stride::Stride;
 use crate::cpu::shared::tuning::TILE_ITEMS;
-use crate::layout::codes::fold::Folder;
+use crate::layout::codes::fold::FieldFold;
 use crate::layout::codes::{Fault, Symbols};
 use crate::layout::fields::conversion::Conversion;
 
 /// Fails with the first value at fault.
-pub(super) type Outcome<T = ()> = Result<T, (Fault, usize)>;
+pub(super) type CodeResult<T = ()> = Result<T, (Fault, usize)>;
 
 pub(super) struct Converter {
-    pub folder: Folder,
+    pub field_fold: FieldFold,
     pub stride: Stride,
     conversion: Conversion,
     isa: Isa,
@@ -24,7 +24,7 @@ pub(super) struct Converter {
 impl Converter {
     pub(super) fn new(symbols: Symbols) -> Self {
         Self {
-            folder: symbols.folder(),
+            field_fold: symbols.folder(),
             stride: Stride::dense(symbols.element.byte_len()),
             conversion: symbols.conversion(),
             isa: Isa::detect(),
@@ -36,8 +36,8 @@ impl Converter {
         &self,
         array: &[u8],
         items: Range<usize>,
-        visit: &mut dyn FnMut(&[u64]) -> Outcome,
-    ) -> Outcome {
+        visit: &mut dyn FnMut(&[u64]) -> CodeResult,
+    ) -> CodeResult {
         match self.stride.element_bytes {
             8 => self.numbers_in::<u64>(array, items, visit),
             _ => self.numbers_in::<u32>(array, items, visit),
@@ -48,25 +48,25 @@ impl Converter {
         &self,
         array: &[u8],
         items: Range<usize>,
-        visit: &mut dyn FnMut(&[u64]) -> Outcome,
-    ) -> Outcome {
-        let (mut stage, mut codes, mut numbers) =
-            (Stage::<L>::new(), Stage::<L>::new(), Stage::<u64>::new());
+        visit: &mut dyn FnMut(&[u64]) -> CodeResult,
+    ) -> CodeResult {
+        let (mut buffer, mut codes, mut numbers) =
+            (AlignedBuffer::<L>::new(), AlignedBuffer::<L>::new(), AlignedBuffer::<u64>::new());
         tiles(items, TILE_ITEMS).try_for_each(|tile| {
             let patterns =
-                self.stride.load(self.isa, &array[self.stride.bytes(tile.clone())], &mut stage.0);
+                self.stride.load(self.isa, &array[self.stride.bytes(tile.clone())], &mut buffer.0);
             let fits =
                 convert::encode(self.isa, &self.conversion, patterns, &mut codes.0[..tile.len()]);
             // The values before a misfit may have an earlier fault.
-            let (folder, numbers) =
-                (self.folder, &mut numbers.0[..fits.err().unwrap_or(tile.len())]);
+            let (field_fold, numbers) =
+                (self.field_fold, &mut numbers.0[..fits.err().unwrap_or(tile.len())]);
             self.isa.run(
                 #[inline(always)]
                 || {
                     numbers
                         .iter_mut()
                         .zip(&codes.0)
-                        .for_each(|(number, &code)| *number = folder.fold(code.into()))
+                        .for_each(|(number, &code)| *number = field_fold.fold(code.into()))
                 },
             );
             let outcome = visit(numbers).and(fits.map_err(|index| (Fault::DoesNotFit, index)));
@@ -78,8 +78,8 @@ impl Converter {
     pub(super) fn fill(
         &self,
         array: &mut [u8],
-        next: &mut dyn FnMut(&mut [u64]) -> Outcome,
-    ) -> Outcome {
+        next: &mut dyn FnMut(&mut [u64]) -> CodeResult,
+    ) -> CodeResult {
         match self.stride.element_bytes {
             8 => self.fill_in::<u64>(array, next),
             _ => self.fill_in::<u32>(array, next),
@@ -89,13 +89,13 @@ impl Converter {
     fn fill_in<L: Lane>(
         &self,
         array: &mut [u8],
-        next: &mut dyn FnMut(&mut [u64]) -> Outcome,
-    ) -> Outcome {
-        let (mut stage, mut codes, mut fields) =
-            (Stage::<L>::new(), Stage::<L>::new(), Stage::<u64>::new());
+        next: &mut dyn FnMut(&mut [u64]) -> CodeResult,
+    ) -> CodeResult {
+        let (mut buffer, mut codes, mut fields) =
+            (AlignedBuffer::<L>::new(), AlignedBuffer::<L>::new(), AlignedBuffer::<u64>::new());
         let tiles = array.chunks_mut(TILE_ITEMS * self.stride.row_bytes);
         (0..).step_by(TILE_ITEMS).zip(tiles).try_for_each(|(first, rows)| {
-            let outcome = self.stride.fill(self.isa, rows, &mut stage.0, |patterns| {
+            let outcome = self.stride.fill(self.isa, rows, &mut buffer.0, |patterns| {
                 let read = next(&mut fields.0[..patterns.len()]);
                 let len = read.err().map_or(patterns.len(), |(_, index)| index);
                 codes

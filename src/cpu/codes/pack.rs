@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::numbers::{Converter, Outcome};
+use super::numbers::{CodeResult, Converter};
 use super::put::{Code, Unary};
 use super::short::ShortCodes;
 use crate::cpu::shared::bits::given::{self, sum_and_widest};
@@ -20,13 +20,13 @@ use crate::{ElementType, Order, Output, Result, Segments, Stream};
 /// loop of its own.
 macro_rules! with_scheme {
     ($values:expr, $code:ident => $body:expr) => {
-        match ($values.scheme, $values.converter.folder) {
+        match ($values.scheme, $values.converter.field_fold) {
             (Scheme::Rice(order), _) => {
                 let $code = move |number| Unary::rice(number, order);
                 $body
             }
-            (Scheme::ExpGolomb(order), folder) => {
-                let $code = move |number| Unary::exp_golomb(folder.in_full(number), order);
+            (Scheme::ExpGolomb(order), field_fold) => {
+                let $code = move |number| Unary::exp_golomb(field_fold.widen(number), order);
                 $body
             }
             (Scheme::Prefix(code), _) => {
@@ -77,15 +77,15 @@ impl<'a> Values<'a> {
         let count = self.count();
         let isa = Isa::detect();
         Plan::measured(self.order, count, segments, start_bit, &|items: Range<usize>| {
-            let (mut span, mut runs) =
+            let (mut span, mut cursor) =
                 (Span::default(), SegmentCursor::new(segments, count, items.start));
             // Lengths are the same in either order, and this one reverses nothing.
             let mut short = ShortCodes::new(isa, self.scheme, Order::Msb);
             let mut measure = |numbers: &[u64]| {
-                runs.take(numbers.len()).try_for_each(|(run, padding)| {
-                    let bit_count = match short.make(&numbers[run.clone()]) {
+                cursor.take(numbers.len()).try_for_each(|(stretch, padding)| {
+                    let bit_count = match short.make(&numbers[stretch.clone()]) {
                         Some((_, widths)) => sum_and_widest(isa, widths).0,
-                        None => with_scheme!(self, code => sum_bits(isa, numbers, run, code))?,
+                        None => with_scheme!(self, code => sum_bits(isa, numbers, stretch, code))?,
                     };
                     span.push(bit_count, padding);
                     Ok(())
@@ -102,8 +102,8 @@ impl<'a> Values<'a> {
         write_tasks(plan, output, &|writer, items| {
             let mut short = ShortCodes::new(plan.isa, self.scheme, plan.order);
             let mut write = |numbers: &[u64]| {
-                writer.write(numbers.len(), |sink, run| {
-                    if let Some((fields, widths)) = short.make(&numbers[run.clone()]) {
+                writer.write(numbers.len(), |sink, stretch| {
+                    if let Some((fields, widths)) = short.make(&numbers[stretch.clone()]) {
                         let masks = GivenMasks::new(ElementType::U32);
                         return given::put(plan.isa, sink, fields, widths, masks);
                     }
@@ -111,7 +111,7 @@ impl<'a> Values<'a> {
                         plan.isa,
                         #[inline(always)]
                         move |sink| {
-                            for &number in &numbers[run] {
+                            for &number in &numbers[stretch] {
                                 code(number).put::<MSB>(sink);
                             }
                         },
@@ -128,24 +128,24 @@ impl<'a> Values<'a> {
 fn sum_bits<C: Code>(
     isa: Isa,
     numbers: &[u64],
-    run: Range<usize>,
+    stretch: Range<usize>,
     code: impl Fn(u64) -> C,
-) -> Outcome<u64> {
-    let codes = numbers[run.clone()].iter().map(|&number| code(number));
-    let (sum, all_sound) = isa.run(
+) -> CodeResult<u64> {
+    let codes = numbers[stretch.clone()].iter().map(|&number| code(number));
+    let (sum, all_encodable) = isa.run(
         #[inline(always)]
         || {
-            let (mut sum, mut all_sound) = (0u64, true);
+            let (mut sum, mut all_encodable) = (0u64, true);
             for code in codes.clone() {
-                (sum, all_sound) =
-                    (sum.wrapping_add(code.bit_count()), all_sound & code.is_sound());
+                (sum, all_encodable) =
+                    (sum.wrapping_add(code.bit_count()), all_encodable & code.is_encodable());
             }
-            (sum, all_sound)
+            (sum, all_encodable)
         },
     );
-    if all_sound {
+    if all_encodable {
         Ok(sum)
     } else {
-        Err((C::FAULT, run.start + codes.take_while(|code| code.is_sound()).count()))
+        Err((C::FAULT, stretch.start + codes.take_while(|code| code.is_encodable()).count()))
     }
 }

@@ -2,13 +2,13 @@
 
 use crate::Codeword;
 use crate::cpu::shared::bits::sink::{SHORT_BITS, Sink};
-use crate::layout::codes::{Fault, MAX_RICE_RUN};
+use crate::layout::codes::{Fault, MAX_RICE_ZEROS};
 
 pub(crate) trait Code: Copy {
     /// Why one that is not sound cannot be written.
     const FAULT: Fault;
 
-    fn is_sound(self) -> bool;
+    fn is_encodable(self) -> bool;
     fn bit_count(self) -> u64;
 
     /// It must be sound.
@@ -46,8 +46,8 @@ impl Code for Unary {
     const FAULT: Fault = Fault::TooLong;
 
     #[inline(always)]
-    fn is_sound(self) -> bool {
-        self.zeros <= MAX_RICE_RUN
+    fn is_encodable(self) -> bool {
+        self.zeros <= MAX_RICE_ZEROS
     }
 
     #[inline(always)]
@@ -77,7 +77,7 @@ impl Code for Codeword {
     const FAULT: Fault = Fault::NoCode;
 
     #[inline(always)]
-    fn is_sound(self) -> bool {
+    fn is_encodable(self) -> bool {
         self.length != 0
     }
 

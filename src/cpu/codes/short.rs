@@ -3,7 +3,7 @@
 
 use crate::cpu::shared::bits::sink::with_order;
 use crate::cpu::shared::simd::isa::Isa;
-use crate::cpu::shared::simd::lanes::Stage;
+use crate::cpu::shared::simd::lanes::AlignedBuffer;
 use crate::layout::codes::Scheme;
 use crate::{Codeword, Order};
 
@@ -15,14 +15,15 @@ pub(super) struct ShortCodes<'a> {
     scheme: Scheme<'a>,
     order: Order,
     /// As words, which are looked up with one load and one store.
-    codewords: Stage<u64>,
-    fields: Stage<u32>,
-    widths: Stage<u8>,
+    codewords: AlignedBuffer<u64>,
+    fields: AlignedBuffer<u32>,
+    widths: AlignedBuffer<u8>,
 }
 
 impl<'a> ShortCodes<'a> {
     pub(super) fn new(isa: Isa, scheme: Scheme<'a>, order: Order) -> Self {
-        let (codewords, fields, widths) = (Stage::new(), Stage::new(), Stage::new());
+        let (codewords, fields, widths) =
+            (AlignedBuffer::new(), AlignedBuffer::new(), AlignedBuffer::new());
         Self { isa, scheme, order, codewords, fields, widths }
     }
 

@@ -1,12 +1,12 @@
 //! Streams of codes to arrays, and to their index.
 
 use super::get::Decoder;
-use super::numbers::{Converter, Outcome};
+use super::numbers::{CodeResult, Converter};
 use crate::cpu::shared::simd::isa::Isa;
 use crate::cpu::shared::tasks::segments::SegmentCursor;
 use crate::cpu::shared::tuning::TILE_ITEMS;
 use crate::error::zeroed_vec;
-use crate::layout::codes::fold::Folder;
+use crate::layout::codes::fold::FieldFold;
 use crate::layout::codes::{Coded, Fault};
 use crate::layout::index::{INDEX_SHIFT, RUN_ITEMS, code_index_len, index_len, set_run_bits};
 use crate::{Error, Input, Result};
@@ -20,7 +20,7 @@ pub(crate) fn check_input(input: Input<'_>, count: usize) -> Result<()> {
 pub(crate) fn unpack_into(coded: Coded<'_>, input: Input<'_>, array: &mut [u8]) -> Result<u64> {
     let converter = Converter::new(coded.symbols);
     let count = array.len() / converter.stride.row_bytes;
-    let mut fields = Fields::new(coded, input, count)?;
+    let mut fields = FieldReader::new(coded, input, count)?;
     converter.fill(array, &mut |tile| fields.read(tile)).map_err(at_index)?;
     fields.finish()
 }
@@ -32,13 +32,13 @@ pub(crate) fn count_widths(
     count: usize,
     counts: &mut [u64],
 ) -> Result<()> {
-    let (mut fields, mut buffer) = (Fields::new(coded, input, count)?, [0; TILE_ITEMS]);
+    let (mut fields, mut buffer) = (FieldReader::new(coded, input, count)?, [0; TILE_ITEMS]);
     let last = counts.len() as u64 - 1;
     for first in (0..count).step_by(TILE_ITEMS) {
         let tile = &mut buffer[..TILE_ITEMS.min(count - first)];
         fields.read(tile).map_err(|(fault, index)| at_index((fault, first + index)))?;
         for &field in &*tile {
-            let number = fields.folder.in_full(fields.folder.fold(field));
+            let number = fields.field_fold.widen(fields.field_fold.fold(field));
             counts[coded.scheme.length(number).min(last) as usize] += 1;
         }
     }
@@ -50,22 +50,22 @@ fn at_index((fault, index): (Fault, usize)) -> Error {
 }
 
 /// Reads the fields that a stream's codes stand for, and passes over any segments' padding.
-struct Fields<'a> {
+struct FieldReader<'a> {
     isa: Isa,
-    folder: Folder,
+    field_fold: FieldFold,
     decoder: Decoder<'a>,
-    runs: SegmentCursor<'a>,
+    cursor: SegmentCursor<'a>,
     input: Input<'a>,
 }
 
-impl<'a> Fields<'a> {
+impl<'a> FieldReader<'a> {
     fn new(coded: Coded<'a>, input: Input<'a>, count: usize) -> Result<Self> {
         check_input(input, count)?;
         let mut fields = Self {
             isa: Isa::detect(),
-            folder: coded.symbols.folder(),
+            field_fold: coded.symbols.folder(),
             decoder: Decoder::new(input, coded.order(), coded.scheme),
-            runs: SegmentCursor::new(input.segments, count, 0),
+            cursor: SegmentCursor::new(input.segments, count, 0),
             input,
         };
         // Even with no items there may be empty segments to pass.
@@ -73,12 +73,12 @@ impl<'a> Fields<'a> {
         Ok(fields)
     }
 
-    fn read(&mut self, fields: &mut [u64]) -> Outcome {
-        self.runs.take(fields.len()).try_for_each(|(run, padding)| {
-            let read = self.decoder.fields(self.isa, self.folder, &mut fields[run.clone()]);
+    fn read(&mut self, fields: &mut [u64]) -> CodeResult {
+        self.cursor.take(fields.len()).try_for_each(|(stretch, padding)| {
+            let read = self.decoder.fields(self.isa, self.field_fold, &mut fields[stretch.clone()]);
             let place = &mut self.decoder.source.bit_offset;
             *place += padding.map_or(0, |padding| padding.bits_after(*place).into());
-            read.map_err(|(fault, index)| (fault, run.start + index))
+            read.map_err(|(fault, index)| (fault, stretch.start + index))
         })
     }
 
@@ -94,7 +94,7 @@ pub(crate) fn build_index(coded: Coded<'_>, input: Input<'_>, count: usize) -> R
     check_input(input, count)?;
     let mut index: Vec<u64> = zeroed_vec(code_index_len(count) as u64)?;
     let (offsets, lengths) = index.split_at_mut(index_len(count));
-    let (isa, folder) = (Isa::detect(), coded.symbols.folder());
+    let (isa, field_fold) = (Isa::detect(), coded.symbols.folder());
     let (mut decoder, mut fields) =
         (Decoder::new(input, coded.order(), coded.scheme), [0; RUN_ITEMS]);
     for first in (0..count).step_by(RUN_ITEMS) {
@@ -102,7 +102,7 @@ pub(crate) fn build_index(coded: Coded<'_>, input: Input<'_>, count: usize) -> R
         if first.is_multiple_of(1 << INDEX_SHIFT) {
             offsets[first >> INDEX_SHIFT] = start;
         }
-        let read = decoder.fields(isa, folder, &mut fields[..RUN_ITEMS.min(count - first)]);
+        let read = decoder.fields(isa, field_fold, &mut fields[..RUN_ITEMS.min(count - first)]);
         read.map_err(|(fault, index)| fault.at((first + index) as u64))?;
         set_run_bits(lengths, first / RUN_ITEMS, decoder.source.bit_offset - start);
     }

@@ -4,20 +4,20 @@ use std::ops::Range;
 
 use crate::cpu::shared::bits::given_masks::GivenMasks;
 use crate::cpu::shared::bits::{given, narrow, wide};
-use crate::cpu::shared::simd::lanes::{self, Lane, Stage, tiles};
+use crate::cpu::shared::simd::lanes::{self, AlignedBuffer, Lane, tiles};
 use crate::cpu::shared::simd::prefetch::prefetch_after;
 use crate::cpu::shared::simd::stride::Stride;
 use crate::cpu::shared::tasks::reader::Reader;
 use crate::cpu::shared::tasks::writer::Writer;
 use crate::cpu::shared::tuning::TILE_ITEMS;
-use crate::cpu::shared::{Fits, convert};
+use crate::cpu::shared::{FitResult, convert};
 use crate::layout::fields::conversion::Conversion;
 use crate::layout::fields::masks::Masks;
 use crate::layout::format::Fields;
 use crate::{ElementType, Format};
 
 /// How the elements of an array become fields.
-pub(super) struct Coding<'a> {
+pub(super) struct FieldCoder<'a> {
     pub stride: Stride,
     kind: Kind<'a>,
 }
@@ -29,7 +29,7 @@ enum Kind<'a> {
     Given(&'a [u8], GivenMasks),
 }
 
-impl<'a> Coding<'a> {
+impl<'a> FieldCoder<'a> {
     /// `format` has one field, which suits `element`.
     pub(super) fn new(format: Format<'a>, element: ElementType) -> Self {
         let kind = match format.fields {
@@ -46,7 +46,12 @@ impl<'a> Coding<'a> {
     }
 
     /// Writes `items` of `array`.
-    pub(super) fn write(&self, writer: &mut Writer<'_>, items: Range<usize>, array: &[u8]) -> Fits {
+    pub(super) fn write(
+        &self,
+        writer: &mut Writer<'_>,
+        items: Range<usize>,
+        array: &[u8],
+    ) -> FitResult {
         match self.kind {
             // These need no stage, so nothing is gained by tiles.
             Kind::Masked(_) | Kind::Given(..) if self.stride.is_lanes::<u32>() => {
@@ -63,13 +68,13 @@ impl<'a> Coding<'a> {
         writer: &mut Writer<'_>,
         items: Range<usize>,
         array: &[u8],
-    ) -> Fits {
-        let (mut stage, mut codes, mut short) =
-            (Stage::<L>::new(), Stage::<L>::new(), Stage::<u32>::new());
+    ) -> FitResult {
+        let (mut buffer, mut codes, mut short) =
+            (AlignedBuffer::<L>::new(), AlignedBuffer::<L>::new(), AlignedBuffer::<u32>::new());
         tiles(items, TILE_ITEMS).try_for_each(|tile| {
             let rows = &array[self.stride.bytes(tile.clone())];
             prefetch_after(rows);
-            let patterns = self.stride.load(writer.isa, rows, &mut stage.0);
+            let patterns = self.stride.load(writer.isa, rows, &mut buffer.0);
             self.write_lanes(writer, tile.start, patterns, &mut codes.0, &mut short.0)
         })
     }
@@ -81,7 +86,7 @@ impl<'a> Coding<'a> {
         patterns: &[L],
         codes: &mut [L],
         short: &mut [u32],
-    ) -> Fits {
+    ) -> FitResult {
         let (isa, len) = (writer.isa, patterns.len());
         let search = |misfits: &dyn Fn(usize, u64) -> bool| {
             let index = (0..len).find(|&index| misfits(index, patterns[index].into()));
@@ -90,15 +95,17 @@ impl<'a> Coding<'a> {
         match self.kind {
             Kind::Masked(ref masks) => {
                 let patterns = bytemuck::cast_slice(patterns);
-                match writer.write(len, |sink, run| narrow::put(isa, sink, &patterns[run], masks)) {
+                match writer
+                    .write(len, |sink, stretch| narrow::put(isa, sink, &patterns[stretch], masks))
+                {
                     true => Ok(()),
                     false => search(&|_, pattern| masks.encode(pattern).is_none()),
                 }
             }
             Kind::Given(widths, masks) => {
                 let widths = &widths[first..][..len];
-                match writer.write(len, |sink, run| {
-                    given::put(isa, sink, &patterns[run.clone()], &widths[run], masks)
+                match writer.write(len, |sink, stretch| {
+                    given::put(isa, sink, &patterns[stretch.clone()], &widths[stretch], masks)
                 }) {
                     true => Ok(()),
                     false => search(&|at, pattern| masks.encode(pattern, widths[at].into()).1 != 0),
@@ -119,7 +126,7 @@ impl<'a> Coding<'a> {
         reader: &mut Reader<'_>,
         items: Range<usize>,
         rows: &mut [u8],
-    ) -> Fits {
+    ) -> FitResult {
         match self.kind {
             Kind::Masked(_) | Kind::Given(..) if self.stride.is_lanes::<u32>() => {
                 let patterns = bytemuck::cast_slice_mut(rows);
@@ -135,13 +142,13 @@ impl<'a> Coding<'a> {
         reader: &mut Reader<'_>,
         items: Range<usize>,
         rows: &mut [u8],
-    ) -> Fits {
-        let (mut stage, mut codes, mut short) =
-            (Stage::<L>::new(), Stage::<L>::new(), Stage::<u32>::new());
+    ) -> FitResult {
+        let (mut buffer, mut codes, mut short) =
+            (AlignedBuffer::<L>::new(), AlignedBuffer::<L>::new(), AlignedBuffer::<u32>::new());
         let rows = rows.chunks_mut(TILE_ITEMS * self.stride.row_bytes);
         items.step_by(TILE_ITEMS).zip(rows).try_for_each(|(first, rows)| {
             prefetch_after(rows);
-            self.stride.fill(reader.isa, rows, &mut stage.0, |patterns| {
+            self.stride.fill(reader.isa, rows, &mut buffer.0, |patterns| {
                 self.read_lanes(reader, first, patterns, &mut codes.0, &mut short.0)
             })
         })
@@ -154,14 +161,14 @@ impl<'a> Coding<'a> {
         patterns: &mut [L],
         codes: &mut [L],
         short: &mut [u32],
-    ) -> Fits {
+    ) -> FitResult {
         let (isa, len) = (reader.isa, patterns.len());
         match self.kind {
             Kind::Masked(ref masks) => {
                 let patterns = bytemuck::cast_slice_mut(patterns);
-                if reader
-                    .read(len, |source, run| narrow::get(isa, source, &mut patterns[run], masks))
-                {
+                if reader.read(len, |source, stretch| {
+                    narrow::get(isa, source, &mut patterns[stretch], masks)
+                }) {
                     return Ok(());
                 }
                 let misfits = |&pattern: &u32| u64::from(pattern) & masks.unrepresentable != 0;
@@ -169,8 +176,14 @@ impl<'a> Coding<'a> {
             }
             Kind::Given(widths, masks) => {
                 let widths = &widths[first..][..len];
-                reader.read(len, |source, run| {
-                    given::get(isa, source, &mut patterns[run.clone()], &widths[run], masks);
+                reader.read(len, |source, stretch| {
+                    given::get(
+                        isa,
+                        source,
+                        &mut patterns[stretch.clone()],
+                        &widths[stretch],
+                        masks,
+                    );
                     true
                 });
                 Ok(())
@@ -194,8 +207,8 @@ pub(super) fn write_codes<L: Lane>(
     let (isa, len) = (writer.isa, codes.len());
     if width > 32 {
         let codes = bytemuck::cast_slice(codes);
-        writer.write(len, |sink, run| {
-            wide::put(isa, sink, &codes[run], width);
+        writer.write(len, |sink, stretch| {
+            wide::put(isa, sink, &codes[stretch], width);
             true
         });
         return;
@@ -206,7 +219,8 @@ pub(super) fn write_codes<L: Lane>(
         lanes::resize(isa, codes, short);
         &*short
     };
-    writer.write(len, |sink, run| narrow::put(isa, sink, &codes[run], &narrow::plain(width)));
+    writer
+        .write(len, |sink, stretch| narrow::put(isa, sink, &codes[stretch], &narrow::plain(width)));
 }
 
 /// Reads a code for each item. `short` has room for as many.
@@ -218,8 +232,8 @@ pub(super) fn read_codes<L: Lane>(
 ) {
     let (isa, len) = (reader.isa, codes.len());
     let mut read_short = |codes: &mut [u32]| {
-        reader.read(len, |source, run| {
-            narrow::get(isa, source, &mut codes[run], &narrow::plain(width))
+        reader.read(len, |source, stretch| {
+            narrow::get(isa, source, &mut codes[stretch], &narrow::plain(width))
         })
     };
     if size_of::<L>() == 4 {
@@ -229,8 +243,8 @@ pub(super) fn read_codes<L: Lane>(
         lanes::resize(isa, short, codes);
     } else {
         let codes = bytemuck::cast_slice_mut(codes);
-        reader.read(len, |source, run| {
-            wide::get(isa, source, &mut codes[run], width);
+        reader.read(len, |source, stretch| {
+            wide::get(isa, source, &mut codes[stretch], width);
             true
         });
     }

@@ -20,7 +20,8 @@ pub(super) fn plan(
     segments: Option<&Segments>,
     start_bit: u64,
 ) -> Result<Plan> {
-    let (isa, order, call) = (Isa::detect(), format.order(), Call { segments, item_count });
+    let (isa, order, segmentation) =
+        (Isa::detect(), format.order(), Segmentation { segments, item_count });
     let measured = |measure: &(dyn Fn(Range<usize>) -> Result<Span> + Sync)| {
         Plan::measured(order, item_count, segments, start_bit, measure)
     };
@@ -28,7 +29,7 @@ pub(super) fn plan(
         Fields::Layout(layout) => item_bits(layout.field_list()).into(),
         Fields::Widths(widths) => {
             return measured(&|items| {
-                let (span, widest) = call.given_span(isa, widths, items);
+                let (span, widest) = segmentation.given_span(isa, widths, items);
                 if u32::from(widest) > element.bits() {
                     format.check_widths(element)?;
                 }
@@ -37,10 +38,10 @@ pub(super) fn plan(
         }
     };
     if let Some(Segments { bounds: Bounds::Ends(_), .. }) = segments {
-        return measured(&|items| Ok(call.equal_span(item_bits, items)));
+        return measured(&|items| Ok(segmentation.equal_span(item_bits, items)));
     }
     Ok(Plan::computed(order, item_count, segments, start_bit, |items| {
-        call.equal_span(item_bits, items)
+        segmentation.equal_span(item_bits, items)
     }))
 }
 
@@ -57,12 +58,12 @@ pub(super) fn plan_input(
 }
 
 #[derive(Clone, Copy)]
-struct Call<'a> {
+struct Segmentation<'a> {
     segments: Option<&'a Segments>,
     item_count: usize,
 }
 
-impl Call<'_> {
+impl Segmentation<'_> {
     /// The length of `items` when each has its own width, and the largest of those widths.
     fn given_span(self, isa: Isa, widths: &[u8], items: Range<usize>) -> (Span, u8) {
         let mut cursor = SegmentCursor::new(self.segments, self.item_count, items.start);

@@ -17,7 +17,7 @@ use crate::layout::format::Fields;
 use crate::layout::index::INDEX_SHIFT;
 use crate::stream::NewStream;
 use crate::{ElementType, Format, Input, Output, Result, Rows, RowsMut, Stream, index_len};
-use array::Coding;
+use array::FieldCoder;
 use measure::{plan, plan_input};
 use records::{read_records, write_records};
 
@@ -43,8 +43,8 @@ fn write(format: Format<'_>, rows: Rows<'_>, plan: &Plan, output: Output<'_>) ->
     if let Some(layout) = format.record() {
         return write_records(&[rows], layout, plan, output);
     }
-    let coding = Coding::new(format, rows.elements[0]);
-    write_tasks(plan, output, &|writer, items| coding.write(writer, items, rows.bytes))
+    let coder = FieldCoder::new(format, rows.elements[0]);
+    write_tasks(plan, output, &|writer, items| coder.write(writer, items, rows.bytes))
 }
 
 /// Refuses a count that the stream is too short for. Given widths need no such check, since they
@@ -73,9 +73,9 @@ pub(super) fn unpack_into(format: Format<'_>, input: Input<'_>, rows: RowsMut<'_
         return read_records(input, layout, &plan, &mut [rows]);
     }
     let mut array = rows.bytes;
-    let coding = Coding::new(format, element);
+    let coder = FieldCoder::new(format, element);
     let split = |len| array.split_off_mut(..len * element.byte_len()).unwrap_or_default();
-    read_tasks(&plan, input, split, |reader, items, rows| coding.read(reader, items, rows))
+    read_tasks(&plan, input, split, |reader, items, rows| coder.read(reader, items, rows))
 }
 
 /// The input has no segments.

@@ -9,20 +9,20 @@ use std::ops::Range;
 use super::array::{read_codes, write_codes};
 use crate::cpu::shared::bits::wide;
 use crate::cpu::shared::simd::isa::Isa;
-use crate::cpu::shared::simd::lanes::{self, Lane, Stage, tiles};
+use crate::cpu::shared::simd::lanes::{self, AlignedBuffer, Lane, tiles};
 use crate::cpu::shared::simd::prefetch::prefetch_after;
 use crate::cpu::shared::simd::stride::Stride;
 use crate::cpu::shared::tasks::reader::Reader;
 use crate::cpu::shared::tasks::writer::Writer;
 use crate::cpu::shared::tuning::TILE_ITEMS;
-use crate::cpu::shared::{Fits, convert};
+use crate::cpu::shared::{FitResult, convert};
 use crate::layout::bits::low_mask;
 use crate::layout::fields::conversion::Conversion;
 use crate::layout::fixed::record::{MAX_FIELDS, Place};
 use crate::{Layout, Order};
 
 /// The pieces of one chunk. A record of many pieces has a shorter chunk.
-const STAGED_PIECES: usize = 4 * TILE_ITEMS;
+const TILE_PIECES: usize = 4 * TILE_ITEMS;
 
 #[derive(Clone, Copy)]
 struct Column {
@@ -43,14 +43,14 @@ pub(super) struct Record {
 }
 
 /// Room for the lanes of one column.
-struct Stages<L> {
-    patterns: Stage<L>,
-    codes: Stage<L>,
+struct ColumnBuffers<L> {
+    patterns: AlignedBuffer<L>,
+    codes: AlignedBuffer<L>,
 }
 
-impl<L: Lane> Stages<L> {
+impl<L: Lane> ColumnBuffers<L> {
     fn new() -> Self {
-        Self { patterns: Stage::new(), codes: Stage::new() }
+        Self { patterns: AlignedBuffer::new(), codes: AlignedBuffer::new() }
     }
 }
 
@@ -80,28 +80,29 @@ impl Record {
         writer: &mut Writer<'_>,
         items: Range<usize>,
         arrays: &[&[u8]],
-    ) -> Fits {
-        let (mut narrow, mut broad) = (Stages::<u32>::new(), Stages::<u64>::new());
-        let (isa, mut staged) = (writer.isa, [0; STAGED_PIECES]);
-        for chunk in tiles(items, self.chunk_items()) {
-            let len = chunk.len();
-            let pieces = &mut staged[..len * self.piece_count];
+    ) -> FitResult {
+        let (mut buffers_32, mut buffers_64) =
+            (ColumnBuffers::<u32>::new(), ColumnBuffers::<u64>::new());
+        let (isa, mut piece_buffer) = (writer.isa, [0; TILE_PIECES]);
+        for tile in tiles(items, self.tile_items()) {
+            let len = tile.len();
+            let pieces = &mut piece_buffer[..len * self.piece_count];
             pieces.fill(0);
             let join = |column: &Column| {
-                let rows = &arrays[column.array][column.stride.bytes(chunk.clone())];
+                let rows = &arrays[column.array][column.stride.bytes(tile.clone())];
                 let (pieces, shift) =
                     (&mut pieces[column.piece * len..][..len], self.shift(column));
                 match column.stride.element_bytes {
-                    8 => column.join(isa, rows, &mut broad, pieces, shift),
-                    _ => column.join(isa, rows, &mut narrow, pieces, shift),
+                    8 => column.join(isa, rows, &mut buffers_64, pieces, shift),
+                    _ => column.join(isa, rows, &mut buffers_32, pieces, shift),
                 }
             };
-            self.each_column(join).map_err(|index| chunk.start + index)?;
+            self.each_column(join).map_err(|index| tile.start + index)?;
             match self.piece_widths[..self.piece_count] {
-                [width] => write_codes(writer, pieces, width, &mut narrow.codes.0),
+                [width] => write_codes(writer, pieces, width, &mut buffers_32.codes.0),
                 ref widths => {
-                    writer.write(len, |sink, run| {
-                        wide::put_rows(isa, sink, pieces, len, run, widths);
+                    writer.write(len, |sink, stretch| {
+                        wide::put_rows(isa, sink, pieces, len, stretch, widths);
                         true
                     });
                 }
@@ -116,40 +117,41 @@ impl Record {
         reader: &mut Reader<'_>,
         items: Range<usize>,
         arrays: &mut [&mut [u8]],
-    ) -> Fits {
-        let (mut narrow, mut broad) = (Stages::<u32>::new(), Stages::<u64>::new());
-        let (isa, mut staged) = (reader.isa, [0; STAGED_PIECES]);
-        for chunk in tiles(0..items.len(), self.chunk_items()) {
-            let len = chunk.len();
-            let pieces = &mut staged[..len * self.piece_count];
+    ) -> FitResult {
+        let (mut buffers_32, mut buffers_64) =
+            (ColumnBuffers::<u32>::new(), ColumnBuffers::<u64>::new());
+        let (isa, mut piece_buffer) = (reader.isa, [0; TILE_PIECES]);
+        for tile in tiles(0..items.len(), self.tile_items()) {
+            let len = tile.len();
+            let pieces = &mut piece_buffer[..len * self.piece_count];
             match self.piece_widths[..self.piece_count] {
-                [width] => read_codes(reader, pieces, width, &mut narrow.codes.0),
+                [width] => read_codes(reader, pieces, width, &mut buffers_32.codes.0),
                 ref widths => {
-                    reader.read(len, |source, run| {
-                        wide::get_rows(isa, source, pieces, len, run, widths);
+                    reader.read(len, |source, stretch| {
+                        wide::get_rows(isa, source, pieces, len, stretch, widths);
                         true
                     });
                 }
             }
             let split = |column: &Column| {
-                let rows = &mut arrays[column.array][column.stride.bytes(chunk.clone())];
+                let rows = &mut arrays[column.array][column.stride.bytes(tile.clone())];
                 let (pieces, shift) = (&pieces[column.piece * len..][..len], self.shift(column));
                 match column.stride.element_bytes {
-                    8 => column.split(isa, pieces, shift, &mut broad, rows),
-                    _ => column.split(isa, pieces, shift, &mut narrow, rows),
+                    8 => column.split(isa, pieces, shift, &mut buffers_64, rows),
+                    _ => column.split(isa, pieces, shift, &mut buffers_32, rows),
                 }
             };
-            self.each_column(split).map_err(|index| items.start + chunk.start + index)?;
+            self.each_column(split).map_err(|index| items.start + tile.start + index)?;
         }
         Ok(())
     }
 
-    fn chunk_items(&self) -> usize {
-        (STAGED_PIECES / self.piece_count).min(TILE_ITEMS)
+    fn tile_items(&self) -> usize {
+        (TILE_PIECES / self.piece_count).min(TILE_ITEMS)
     }
 
     /// A later column may fail at an earlier item, so all of them are tried.
-    fn each_column(&self, work: impl FnMut(&Column) -> Fits) -> Fits {
+    fn each_column(&self, work: impl FnMut(&Column) -> FitResult) -> FitResult {
         let columns = self.columns.iter().map_while(Option::as_ref);
         columns.map(work).filter_map(Result::err).min().map_or(Ok(()), Err)
     }
@@ -166,13 +168,13 @@ impl Column {
         &self,
         isa: Isa,
         rows: &[u8],
-        stages: &mut Stages<L>,
+        buffers: &mut ColumnBuffers<L>,
         pieces: &mut [u64],
         shift: u32,
-    ) -> Fits {
-        let codes = &mut stages.codes.0[..pieces.len()];
+    ) -> FitResult {
+        let codes = &mut buffers.codes.0[..pieces.len()];
         prefetch_after(rows);
-        let patterns = self.stride.load(isa, rows, &mut stages.patterns.0);
+        let patterns = self.stride.load(isa, rows, &mut buffers.patterns.0);
         convert::encode(isa, &self.conversion, patterns, codes)?;
         isa.run(
             #[inline(always)]
@@ -190,13 +192,13 @@ impl Column {
         isa: Isa,
         pieces: &[u64],
         shift: u32,
-        stages: &mut Stages<L>,
+        buffers: &mut ColumnBuffers<L>,
         rows: &mut [u8],
-    ) -> Fits {
-        let (codes, mask) = (&mut stages.codes.0[..pieces.len()], low_mask(self.width));
+    ) -> FitResult {
+        let (codes, mask) = (&mut buffers.codes.0[..pieces.len()], low_mask(self.width));
         lanes::map(isa, pieces, codes, move |piece| (L::truncate(piece >> shift & mask), 0u32));
         prefetch_after(rows);
-        self.stride.fill(isa, rows, &mut stages.patterns.0, |patterns| {
+        self.stride.fill(isa, rows, &mut buffers.patterns.0, |patterns| {
             convert::decode(isa, &self.conversion, codes, patterns)
         })
     }

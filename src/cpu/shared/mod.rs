@@ -18,8 +18,8 @@ pub(crate) mod tuning;
 use crate::{Error, Result};
 
 /// Fails with the index of the first value that does not fit.
-pub(crate) type Fits = Result<(), usize>;
+pub(crate) type FitResult = Result<(), usize>;
 
-pub(crate) fn to_result(fits: Fits) -> Result<()> {
+pub(crate) fn to_result(fits: FitResult) -> Result<()> {
     fits.map_err(|index| Error::ValueDoesNotFit { index: index as u64 })
 }

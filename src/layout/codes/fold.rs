@@ -26,12 +26,12 @@ impl Fold {
 
 /// A fold for fields of one width.
 #[derive(Clone, Copy)]
-pub(crate) struct Folder {
+pub(crate) struct FieldFold {
     fold: Fold,
     mask: u64,
 }
 
-impl Folder {
+impl FieldFold {
     pub(crate) fn new(fold: Fold, width: u32) -> Self {
         Self { fold, mask: low_mask(width) }
     }
@@ -54,7 +54,7 @@ impl Folder {
 
     /// The number in full.
     #[inline(always)]
-    pub(crate) fn in_full(self, number: u64) -> u128 {
+    pub(crate) fn widen(self, number: u64) -> u128 {
         u128::from(number) + u128::from(self.fold == Fold::H264 && number == u64::MAX)
     }
 
@@ -74,8 +74,8 @@ impl Folder {
     }
 
     /// Undoes [`in_full`](Self::in_full), if it can give that number.
-    pub(crate) fn shortened(self, full: u128) -> Option<u64> {
+    pub(crate) fn narrow(self, full: u128) -> Option<u64> {
         let number = u64::try_from(full).unwrap_or(u64::MAX);
-        (self.in_full(number) == full).then_some(number)
+        (self.widen(number) == full).then_some(number)
     }
 }

@@ -6,10 +6,10 @@
 
 /// The length for each count, or 0 where that is 0. At most `2^limit` may be used. With `has_spare`
 /// that includes one more symbol, which costs nothing and whose length is left out.
-pub(super) fn limited_lengths(counts: &[u64], limit: u32, has_spare: bool) -> Vec<u8> {
-    let spare = counts.len();
+pub(super) fn limited_lengths(counts: &[u64], limit: u32, has_dummy: bool) -> Vec<u8> {
+    let dummy = counts.len();
     let counts = [counts, &[0]].concat();
-    let is_used = |&symbol: &usize| counts[symbol] != 0 || (has_spare && symbol == spare);
+    let is_used = |&symbol: &usize| counts[symbol] != 0 || (has_dummy && symbol == dummy);
     let mut symbols: Vec<usize> = (0..counts.len()).filter(is_used).collect();
     symbols.sort_by_key(|&symbol| counts[symbol]);
     let coins: Vec<u128> = symbols.iter().map(|&symbol| counts[symbol].into()).collect();
@@ -34,6 +34,6 @@ pub(super) fn limited_lengths(counts: &[u64], limit: u32, has_spare: bool) -> Ve
         symbols[..coin_count].iter().for_each(|&symbol| lengths[symbol] += 1);
         taken = 2 * (taken.min(are_coins.len()) - coin_count);
     }
-    lengths.truncate(spare);
+    lengths.truncate(dummy);
     lengths
 }

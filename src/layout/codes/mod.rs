@@ -15,10 +15,10 @@ use super::fields::conversion::Conversion;
 use super::fields::field::Field;
 use super::options::Options;
 use crate::{ElementType, Error, Layout, Order, PrefixCode, Result};
-use fold::{Fold, Folder};
+use fold::{FieldFold, Fold};
 
 /// The longest run of zeros in a Rice code.
-pub(crate) const MAX_RICE_RUN: u64 = 1 << 24;
+pub(crate) const MAX_RICE_ZEROS: u64 = 1 << 24;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Code {
@@ -32,7 +32,7 @@ pub(crate) enum Code {
 
 impl Code {
     /// Why `field` cannot be written in this code, if it cannot.
-    fn fault(&self, field: Field) -> Option<&'static str> {
+    fn invalid_reason(&self, field: Field) -> Option<&'static str> {
         match *self {
             Self::SignedExpGolomb(_) if !field.is_signed() => {
                 Some("`se` is for signed fields, as in `i32/se0`; unsigned ones take `eg`")
@@ -86,7 +86,7 @@ impl CodedField {
         let largest = u128::from(low_mask(self.field.width()));
         match self.code {
             Code::Rice(order) => {
-                Scheme::Rice(order).length(largest.min(u128::from(MAX_RICE_RUN) << order))
+                Scheme::Rice(order).length(largest.min(u128::from(MAX_RICE_ZEROS) << order))
             }
             Code::ExpGolomb(order) => Scheme::ExpGolomb(order).length(largest),
             Code::SignedExpGolomb(order) => Scheme::ExpGolomb(order).length(largest + 1),
@@ -131,8 +131,8 @@ impl Symbols {
         Conversion::new(self.field, self.element, self.options)
     }
 
-    pub(crate) fn folder(self) -> Folder {
-        Folder::new(self.fold, self.field.width())
+    pub(crate) fn folder(self) -> FieldFold {
+        FieldFold::new(self.fold, self.field.width())
     }
 }
 
@@ -243,7 +243,7 @@ impl Layout {
     fn field_for(&self, code: &Code) -> Result<Field> {
         let outcome = match *self.field_list() {
             [] => Err("an adaptive layout takes no code"),
-            [field] => code.fault(field).map_or(Ok(field), Err),
+            [field] => code.invalid_reason(field).map_or(Ok(field), Err),
             _ => Err("a field in a code stands alone: pack each column as an array of its own"),
         };
         let text = || format!("{}/{code}", self.clone().without_code());

@@ -47,16 +47,16 @@ fn check_alphabet(len: usize) -> Result<()> {
 
 /// A canonical code has a codeword of all ones only if it is complete. `leaves_room` keeps it from
 /// that, by giving a length to one more symbol that never occurs.
-fn best_lengths(counts: &[u64], max_length: u32, leaves_room: bool) -> Result<Vec<u8>> {
+fn best_lengths(counts: &[u64], max_length: u32, avoids_all_ones: bool) -> Result<Vec<u8>> {
     let used = counts.iter().filter(|&&count| count != 0).count();
-    let needed = used + usize::from(leaves_room);
+    let needed = used + usize::from(avoids_all_ones);
     if !(1..=MAX_LENGTH).contains(&max_length) || needed as u64 > 1 << max_length {
         let least = needed.next_power_of_two().ilog2().max(1);
         return invalid(format!(
             "{used} symbols need a limit from {least} to 32 bits, not {max_length}"
         ));
     }
-    Ok(limited_lengths(counts, max_length, leaves_room))
+    Ok(limited_lengths(counts, max_length, avoids_all_ones))
 }
 
 impl PrefixCode {

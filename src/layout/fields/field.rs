@@ -88,7 +88,7 @@ impl Field {
     }
 
     /// The fewest bits that an element must have to hold this field.
-    fn reach(self) -> u64 {
+    fn required_bits(self) -> u64 {
         match self {
             Self::Bits { width, low_bit: Some(low_bit) } => u64::from(width) + u64::from(low_bit),
             _ => self.width().into(),
@@ -118,11 +118,11 @@ impl Field {
                 Self::Float(_) => Some(
                     "a small float has 2 to 11 exponent and 0 to 52 mantissa bits, as in `e5m3`",
                 ),
-                Self::Number(number) if number.is_levels() => number.fault(),
-                _ if self.reach() > MAX_WIDTH.into() => {
+                Self::Number(number) if number.is_levels() => number.invalid_reason(),
+                _ if self.required_bits() > MAX_WIDTH.into() => {
                     Some("a field lies within 64 bits, as in `u64` or `bits9@55`")
                 }
-                Self::Number(number) => number.fault(),
+                Self::Number(number) => number.invalid_reason(),
                 Self::Bits { .. } => None,
             };
             fault.map_or(Ok(self), |reason| Err(Error::invalid_layout(self, reason)))
@@ -153,9 +153,9 @@ impl Field {
                 let reason = "its exponent or its mantissa is wider than theirs";
                 (!fits).then(|| format!("{reason}; the widest that fits is `{format}`"))
             }
-            _ if self.reach() > element.bits().into() => Some(format!(
+            _ if self.required_bits() > element.bits().into() => Some(format!(
                 "it needs {} bits and they have {}; the widest that fits is `{widest}`",
-                self.reach(),
+                self.required_bits(),
                 element.bits(),
             )),
             (Self::Bits { .. }, _) | (_, Some(_)) => None,

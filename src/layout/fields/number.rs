@@ -65,7 +65,7 @@ impl Number {
     }
 
     /// What is wrong with the field, and a valid form. Only the width of a `q` is judged.
-    pub(crate) fn fault(self) -> Option<&'static str> {
+    pub(crate) fn invalid_reason(self) -> Option<&'static str> {
         let is_levels = self.is_levels();
         Some(match self.scale {
             _ if is_levels && !(1..=MAX_LEVEL_BITS).contains(&self.width) => {

@@ -8,14 +8,14 @@ use crate::layout::adaptive::real::Real;
 
 /// What a frame's codes stand for.
 #[derive(Clone, Copy)]
-pub(super) struct Meaning {
+pub(super) struct CodeMap {
     pub codec: Codec,
     pub map: Map,
     /// The step, or the number of low zero bits left out.
     pub scale: u16,
 }
 
-impl Meaning {
+impl CodeMap {
     pub(super) fn is_valid(self) -> bool {
         match (self.map, self.codec.element) {
             (Map::Steps, ElementType::F32) => f32::from_scale(self.scale).is_normal(),

@@ -2,7 +2,7 @@
 
 use bitvec::prelude::*;
 
-use super::codes::Meaning;
+use super::codes::CodeMap;
 use super::{Bits, wrap};
 use crate::layout::adaptive::Codec;
 use crate::layout::adaptive::frame::{
@@ -75,9 +75,9 @@ impl Reader<'_> {
         let (has_fill, has_literals, sparse) = (self.flag()?, self.flag()?, self.flag()?);
         let (class_bits, base) = (self.get(3)? as u32, self.get(7)?);
         let (seed_bits, more_fills) = (8 * self.get(4)? as u32, self.get(3)?);
-        let meaning = Meaning { codec: self.codec, map, scale: self.get(16)? as u16 };
+        let code_map = CodeMap { codec: self.codec, map, scale: self.get(16)? as u16 };
         let code_bits = self.codec.code_bits();
-        if (more_fills != 0 && !has_fill) || seed_bits > code_bits || !meaning.is_valid() {
+        if (more_fills != 0 && !has_fill) || seed_bits > code_bits || !code_map.is_valid() {
             return None;
         }
         let mut seed = || Some(wrap(self.get(seed_bits)?.into(), seed_bits));
@@ -95,7 +95,7 @@ impl Reader<'_> {
                     Predictor::Delta => code + residual,
                     Predictor::SecondDelta => code + slope,
                 };
-                values.push(Decoded { pattern: meaning.pattern(wrap(code, code_bits)), ..value });
+                values.push(Decoded { pattern: code_map.pattern(wrap(code, code_bits)), ..value });
             }
         }
 

@@ -2,7 +2,7 @@
 
 use bitvec::prelude::*;
 
-use super::codes::Meaning;
+use super::codes::CodeMap;
 use super::exact::{choose_fills, keep_declared_fill, keep_outliers};
 use super::{Bits, bit_length, wrap};
 use crate::layout::adaptive::Codec;
@@ -34,15 +34,15 @@ fn body(codec: Codec, patterns: &[u64]) -> (bool, Bits) {
     let constant = |pattern: u64| plain(&[pattern][..usize::from(pattern != 0)]);
 
     let plan = Plan::new(codec, |index| patterns.get(index).copied().unwrap_or(0));
-    let mut meaning = Meaning { codec, map: plan.map, scale: plan.scale };
-    let code = |&pattern: &u64| meaning.code(pattern).filter(|_| plan.fill != Some(pattern));
+    let mut code_map = CodeMap { codec, map: plan.map, scale: plan.scale };
+    let code = |&pattern: &u64| code_map.code(pattern).filter(|_| plan.fill != Some(pattern));
     let mut codes: Vec<Option<i128>> = patterns.iter().map(code).collect();
-    meaning.drop_zero_bits(&mut codes);
+    code_map.drop_zero_bits(&mut codes);
     if plan.map == Map::Steps {
-        keep_declared_fill(meaning, &mut codes);
-        meaning.drop_zero_bits(&mut codes);
-        keep_outliers(meaning, patterns, &mut codes);
-        meaning.drop_zero_bits(&mut codes);
+        keep_declared_fill(code_map, &mut codes);
+        code_map.drop_zero_bits(&mut codes);
+        keep_outliers(code_map, patterns, &mut codes);
+        code_map.drop_zero_bits(&mut codes);
     }
 
     // A value with no code is kept exactly: as one of the fills, or else as a literal.
@@ -54,10 +54,10 @@ fn body(codec: Codec, patterns: &[u64]) -> (bool, Bits) {
         return constant(exact[0]);
     }
     if let Some(first) = codes[0].filter(|_| codes.iter().all(|&code| code == codes[0])) {
-        return constant(meaning.pattern(first));
+        return constant(code_map.pattern(first));
     }
 
-    let mut bits = predicted(meaning, &bridge_holes(&codes), fills.len(), !literals.is_empty());
+    let mut bits = predicted(code_map, &bridge_holes(&codes), fills.len(), !literals.is_empty());
     let mut put_values = |is_marked: &dyn Fn(u64) -> bool, stored: &[u64]| {
         let marks = (0..FRAME_VALUES).map(|index| exact_at(index).is_some_and(is_marked));
         put_mask(&mut bits, &marks.collect());
@@ -89,8 +89,8 @@ fn bridge_holes(codes: &[Option<i128>]) -> Vec<i128> {
 }
 
 /// The header, the seeds, the classes and the blocks.
-fn predicted(meaning: Meaning, codes: &[i128], fill_count: usize, has_literals: bool) -> Bits {
-    let predictions = Predictor::PREFERRED.map(|kind| Prediction::new(kind, codes, meaning.codec));
+fn predicted(code_map: CodeMap, codes: &[i128], fill_count: usize, has_literals: bool) -> Bits {
+    let predictions = Predictor::PREFERRED.map(|kind| Prediction::new(kind, codes, code_map.codec));
     let best = predictions.iter().min_by_key(|prediction| prediction.sampled_cost);
     let Prediction { predictor, seeds, residuals, .. } = best.unwrap_or(&predictions[0]);
     let classes: Vec<BlockClass> = residuals.chunks(BLOCK_VALUES).map(class_of).collect();
@@ -100,14 +100,14 @@ fn predicted(meaning: Meaning, codes: &[i128], fill_count: usize, has_literals: 
     let seed_bytes = (0..8).find(holds_seeds).unwrap_or(8);
 
     let mut bits = Bits::new();
-    put(&mut bits, meaning.map as u64, 2);
+    put(&mut bits, code_map.map as u64, 2);
     put(&mut bits, *predictor as u64, 2);
     bits.extend([fill_count != 0, has_literals, table.sparse]);
     put(&mut bits, table.class_bits.into(), 3);
     put(&mut bits, table.base.into(), 7);
     put(&mut bits, seed_bytes.into(), 4);
     put(&mut bits, fill_count.saturating_sub(1) as u64, 3);
-    put(&mut bits, meaning.scale.into(), 16);
+    put(&mut bits, code_map.scale.into(), 16);
     seeds.iter().for_each(|&seed| put(&mut bits, seed as u64, 8 * seed_bytes));
     bits.extend(table.bits);
     bits.resize(bits.len().next_multiple_of(8), false);

@@ -2,19 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use super::codes::Meaning;
+use super::codes::CodeMap;
 use crate::layout::adaptive::frame::{MAX_FILLS, MIN_FILL_REPEATS};
 use crate::layout::adaptive::outliers::Ends;
 
 /// Takes the code from each value that might be, or come back as, the declared fill.
-pub(super) fn keep_declared_fill(meaning: Meaning, codes: &mut [Option<i128>]) {
+pub(super) fn keep_declared_fill(code_map: CodeMap, codes: &mut [Option<i128>]) {
     for code in codes {
-        code.take_if(|code| meaning.is_near_declared_fill(*code));
+        code.take_if(|code| code_map.is_near_declared_fill(*code));
     }
 }
 
 /// Takes the code from each outlier, unless different values share that code.
-pub(super) fn keep_outliers(meaning: Meaning, patterns: &[u64], codes: &mut [Option<i128>]) {
+pub(super) fn keep_outliers(code_map: CodeMap, patterns: &[u64], codes: &mut [Option<i128>]) {
     let distinct: BTreeSet<i64> = codes.iter().flatten().map(|&code| code as i64).collect();
     let rising: Vec<i64> = distinct.into_iter().collect();
     let Some(last) = rising.len().checked_sub(1) else { return };
@@ -27,7 +27,7 @@ pub(super) fn keep_outliers(meaning: Meaning, patterns: &[u64], codes: &mut [Opt
     for candidate in candidates.into_iter().map(i128::from) {
         let owners = codes.iter().zip(patterns).filter(|(code, _)| **code == Some(candidate));
         let values: BTreeSet<u64> = owners.map(|(_, &pattern)| pattern).collect();
-        let is_exact_already = last == 0 && values.contains(&meaning.pattern(candidate));
+        let is_exact_already = last == 0 && values.contains(&code_map.pattern(candidate));
         if values.len() == 1 && !is_exact_already {
             codes.iter_mut().filter(|code| **code == Some(candidate)).for_each(|code| *code = None);
         }

@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use crate::cpu::shared::bits::avx2::put_narrow::Placer;
+use crate::cpu::shared::bits::avx2::put_narrow::BytePacker;
 use crate::cpu::shared::bits::sink::Sink;
 use crate::cpu::shared::bits::source::Source;
 use crate::cpu::shared::simd::vector::{funnel, load_halves, splat};
@@ -13,7 +13,7 @@ const BLOCKS: usize = FRAME_VALUES / BLOCK_VALUES;
 /// What is known of a block from its class. Looking it up is quicker than working it out.
 #[derive(Clone, Copy)]
 #[repr(C, align(128))]
-struct Shape {
+struct ClassConstants {
     /// Gives each lane the 4 bytes where its field starts.
     shuffle: [u8; 32],
     /// The bits of those that come before the field.
@@ -24,23 +24,24 @@ struct Shape {
 }
 
 /// For the classes of up to 32 bits. The rest, up to a power of two, spare a bounds check.
-static SHAPES: [Shape; 64] = {
-    let mut shapes = [Shape { shuffle: [0; 32], skips: [0; 8], width: 0, mask: 0, bias: 0 }; 64];
+static CLASS_CONSTANTS: [ClassConstants; 64] = {
+    let mut table =
+        [ClassConstants { shuffle: [0; 32], skips: [0; 8], width: 0, mask: 0, bias: 0 }; 64];
     let mut class = 1;
     while class <= 33 {
-        let (shape, width) = (&mut shapes[class], BlockClass(class as u8).width());
-        (shape.width, shape.bias) = (width, BlockClass(class as u8).bias() as u32);
-        shape.mask = u32::MAX >> (32 - width);
+        let (constants, width) = (&mut table[class], BlockClass(class as u8).width());
+        (constants.width, constants.bias) = (width, BlockClass(class as u8).bias() as u32);
+        constants.mask = u32::MAX >> (32 - width);
         let mut byte = 0;
         while byte < 32 {
             let (lane, half_start) = (byte / 4, byte / 16 * (width / 2));
-            shape.shuffle[byte as usize] = (lane * width / 8 - half_start + byte % 4) as u8;
-            shape.skips[lane as usize] = lane * width % 8;
+            constants.shuffle[byte as usize] = (lane * width / 8 - half_start + byte % 4) as u8;
+            constants.skips[lane as usize] = lane * width % 8;
             byte += 1;
         }
         class += 1;
     }
-    shapes
+    table
 };
 
 /// The widest fields that [`put_narrow`] takes: it multiplies by `2^width` as an `i16`.
@@ -49,7 +50,7 @@ const NARROW_BITS: u32 = 14;
 /// The operands of each step of [`put_narrow`].
 #[derive(Clone, Copy)]
 #[repr(C, align(128))]
-struct Joins {
+struct JoinConstants {
     biases: [u16; 8],
     pair_factors: [[u16; 2]; 4],
     four_shifts: [u64; 2],
@@ -61,17 +62,17 @@ struct Joins {
 }
 
 /// For each class of narrow fields.
-static JOINS: [Joins; NARROW_BITS as usize + 2] = {
-    let mut table = [Joins::new(BlockClass(0)); _];
+static JOIN_CONSTANTS: [JoinConstants; NARROW_BITS as usize + 2] = {
+    let mut table = [JoinConstants::new(BlockClass(0)); _];
     let mut class = 1;
     while class < table.len() {
-        table[class] = Joins::new(BlockClass(class as u8));
+        table[class] = JoinConstants::new(BlockClass(class as u8));
         class += 1;
     }
     table
 };
 
-impl Joins {
+impl JoinConstants {
     const fn new(class: BlockClass) -> Self {
         let (width, mut shuffle, mut byte) = (class.width(), [0x80; 16], 0);
         while byte < 8 {
@@ -104,11 +105,12 @@ pub(super) fn put(
         let Some(window) = bytes.get_mut(byte_len as usize..byte_len as usize + 32) else { break };
         // Both ways do widths from 8 on. Each frame leans to one, so the branch is predictable.
         byte_len += if widest <= NARROW_BITS || BlockClass(class).width() < 8 {
-            put_narrow(window, block, &JOINS[usize::from(class) % JOINS.len()])
+            put_narrow(window, block, &JOIN_CONSTANTS[usize::from(class) % JOIN_CONSTANTS.len()])
         } else {
-            let Shape { width, bias, .. } = SHAPES[usize::from(class) % SHAPES.len()];
+            let ClassConstants { width, bias, .. } =
+                CLASS_CONSTANTS[usize::from(class) % CLASS_CONSTANTS.len()];
             let fields = _mm256_add_epi32(bytemuck::cast(block), splat(bias));
-            Placer::<false>::new(width, 0, 0).place(fields, window);
+            BytePacker::<false>::new(width, 0, 0).pack(fields, window);
             width
         };
         done += 1;
@@ -120,7 +122,7 @@ pub(super) fn put(
 /// Joins the fields in pairs, those in fours, and those into one. Gives their width.
 #[inline]
 #[target_feature(enable = "avx2")]
-fn put_narrow(window: &mut [u8], residuals: [i32; BLOCK_VALUES], joins: &Joins) -> u32 {
+fn put_narrow(window: &mut [u8], residuals: [i32; BLOCK_VALUES], joins: &JoinConstants) -> u32 {
     let [low, high]: [__m128i; 2] = bytemuck::cast(residuals);
     let fields = _mm_add_epi16(_mm_packs_epi32(low, high), bytemuck::cast(joins.biases));
     let pairs = _mm_madd_epi16(fields, bytemuck::cast(joins.pair_factors));
@@ -143,20 +145,21 @@ pub(super) fn get(
     let (bytes, mut done, mut byte_len) = (source.rest().0, 0, 0u32);
     for (block, &class) in residuals.as_chunks_mut::<BLOCK_VALUES>().0.iter_mut().zip(classes) {
         let Some(window) = bytes.get(byte_len as usize..byte_len as usize + 48) else { break };
-        let shape = &SHAPES[usize::from(class) % SHAPES.len()];
-        let (high_offset, skips) = ((shape.width / 2 % 32) as usize, bytemuck::cast(shape.skips));
+        let constants = &CLASS_CONSTANTS[usize::from(class) % CLASS_CONSTANTS.len()];
+        let (high_offset, skips) =
+            ((constants.width / 2 % 32) as usize, bytemuck::cast(constants.skips));
         let words = |at| {
             let halves = load_halves(&window[at..], &window[at + high_offset..]);
-            _mm256_shuffle_epi8(halves, bytemuck::cast(shape.shuffle))
+            _mm256_shuffle_epi8(halves, bytemuck::cast(constants.shuffle))
         };
         // Up to 26 bits no field reaches into a fifth byte.
         let bits = match widest <= 26 {
             true => _mm256_srlv_epi32(words(0), skips),
             false => funnel::<false>(words(0), words(1), skips),
         };
-        let fields = _mm256_and_si256(bits, splat(shape.mask));
-        *block = bytemuck::cast(_mm256_sub_epi32(fields, splat(shape.bias)));
-        (done, byte_len) = (done + 1, byte_len + shape.width);
+        let fields = _mm256_and_si256(bits, splat(constants.mask));
+        *block = bytemuck::cast(_mm256_sub_epi32(fields, splat(constants.bias)));
+        (done, byte_len) = (done + 1, byte_len + constants.width);
     }
     source.bit_offset += 8 * u64::from(byte_len);
     done

@@ -13,7 +13,7 @@ use crate::layout::adaptive::frame::{BLOCK_VALUES, FRAME_VALUES, GROUP_VALUES, G
 pub(super) fn classify(residuals: &[i32; FRAME_VALUES]) -> [u8; FRAME_VALUES / BLOCK_VALUES] {
     let mut all = [[0u8; 8]; FRAME_VALUES / BLOCK_VALUES / 8];
     for (bytes, blocks) in all.iter_mut().zip(residuals.as_chunks::<64>().0) {
-        let classes = classes(unite(|block| load(blocks, BLOCK_VALUES * block)));
+        let classes = classes(folded_unions(|block| load(blocks, BLOCK_VALUES * block)));
         let halves = _mm_packus_epi32(
             _mm256_castsi256_si128(classes),
             _mm256_extracti128_si256::<1>(classes),
@@ -34,9 +34,9 @@ pub(super) fn sample(codes: &[i32; FRAME_VALUES]) -> ([u32; 3], i32) {
             load(groups, group * GROUP_VALUES + Predictor::SAMPLED_BLOCK * BLOCK_VALUES - back)
         };
         let deltas = |group, back| _mm256_sub_epi32(block(group, back), block(group, back + 1));
-        delta = add_widths(delta, unite(|group| deltas(group, 0)));
+        delta = add_widths(delta, folded_unions(|group| deltas(group, 0)));
         let seconds = |group| _mm256_sub_epi32(deltas(group, 0), deltas(group, 1));
-        second_delta = add_widths(second_delta, unite(seconds));
+        second_delta = add_widths(second_delta, folded_unions(seconds));
         let offsets = |group| _mm256_sub_epi32(block(group, 0), _mm256_set1_epi32(codes[0]));
         *ends = [
             reduce(offsets, |left, right| _mm256_min_epi32(left, right)),
@@ -77,7 +77,7 @@ fn fold(residuals: __m256i) -> __m256i {
 /// For each of eight blocks, the OR of its folded residuals.
 #[inline]
 #[target_feature(enable = "avx2")]
-fn unite(block: impl Fn(usize) -> __m256i) -> __m256i {
+fn folded_unions(block: impl Fn(usize) -> __m256i) -> __m256i {
     reduce(|at| fold(block(at)), |left, right| _mm256_or_si256(left, right))
 }
 

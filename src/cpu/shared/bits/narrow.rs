@@ -49,7 +49,7 @@ fn put_in_groups<const MSB: bool, const LEN: usize>(
         u64::from(pattern) >> shift & low_mask(width)
     };
     let (groups, rest) = patterns.as_chunks::<LEN>();
-    sink.locally(|sink| {
+    sink.with_local_copy(|sink| {
         for group in groups {
             let (codes, join) = (group.map(&mut code).into_iter(), |high, low| high << width | low);
             let joined = if MSB { codes.fold(0, join) } else { codes.rfold(0, join) };

@@ -24,17 +24,17 @@ pub(crate) struct Sink<'a> {
     /// That byte, at the end of the word that is stored first. All other bits are zero.
     word: u64,
     /// Its bits in use.
-    pub fill: u32,
+    pub used_bits: u32,
 }
 
 impl<'a> Sink<'a> {
     /// Starts after `fill` zeros, which are fewer than 8.
-    pub(crate) fn new(bytes: &'a mut [u8], order: Order, fill: u32) -> Self {
-        Self { bytes, order, byte_offset: 0, word: 0, fill }
+    pub(crate) fn new(bytes: &'a mut [u8], order: Order, used_bits: u32) -> Self {
+        Self { bytes, order, byte_offset: 0, word: 0, used_bits }
     }
 
     pub(crate) fn bit_offset(&self) -> u64 {
-        self.byte_offset as u64 * 8 + u64::from(self.fill)
+        self.byte_offset as u64 * 8 + u64::from(self.used_bits)
     }
 
     #[inline]
@@ -51,10 +51,11 @@ impl<'a> Sink<'a> {
 
     /// SegmentCursor a hot loop on a copy that nothing else can see, so that it can live in registers.
     #[inline(always)]
-    pub(crate) fn locally<R>(&mut self, work: impl FnOnce(&mut Sink<'_>) -> R) -> R {
+    pub(crate) fn with_local_copy<R>(&mut self, work: impl FnOnce(&mut Sink<'_>) -> R) -> R {
         let mut local = Sink { bytes: &mut *self.bytes, ..*self };
         let result = work(&mut local);
-        (self.byte_offset, self.word, self.fill) = (local.byte_offset, local.word, local.fill);
+        (self.byte_offset, self.word, self.used_bits) =
+            (local.byte_offset, local.word, local.used_bits);
         result
     }
 
@@ -63,28 +64,28 @@ impl<'a> Sink<'a> {
     pub(crate) fn with_isa<R>(&mut self, isa: Isa, work: impl FnOnce(&mut Sink<'_>) -> R) -> R {
         isa.run(
             #[inline(always)]
-            move || self.locally(work),
+            move || self.with_local_copy(work),
         )
     }
 
     /// `code` has no bits above `width`, which is at most [`SHORT_BITS`]. `MSB` is the order.
     #[inline(always)]
     pub(crate) fn put_short<const MSB: bool>(&mut self, code: u64, width: u32) {
-        let total = self.fill + width;
-        let shift = if MSB { total.wrapping_neg() } else { self.fill };
+        let total = self.used_bits + width;
+        let shift = if MSB { total.wrapping_neg() } else { self.used_bits };
         self.word = self.store::<MSB>(self.word | code.wrapping_shl(shift), total);
     }
 
     /// As [`put_short`](Self::put_short), for up to 64 bits.
     #[inline(always)]
     pub(crate) fn put<const MSB: bool>(&mut self, code: u64, width: u32) {
-        let (fill, total) = (self.fill, self.fill + width);
+        let (used_bits, total) = (self.used_bits, self.used_bits + width);
         // Two shifts, since one of 64 bits would do nothing.
         let (within, beyond) = if MSB {
             let top = code.wrapping_shl(width.wrapping_neg());
-            (top >> fill, top << 1 << (63 - fill))
+            (top >> used_bits, top << 1 << (63 - used_bits))
         } else {
-            (code << fill, code >> 1 >> (63 - fill))
+            (code << used_bits, code >> 1 >> (63 - used_bits))
         };
         let unfinished = self.store::<MSB>(self.word | within, total);
         self.word = select_unpredictable(total < 64, unfinished, beyond);
@@ -115,7 +116,7 @@ impl<'a> Sink<'a> {
             _ => store_what_fits(self.bytes, self.byte_offset, bytes),
         }
         self.byte_offset += (total / 8) as usize;
-        self.fill = total % 8;
+        self.used_bits = total % 8;
         if MSB { word << (total & 56) } else { word >> (total & 56) }
     }
 }

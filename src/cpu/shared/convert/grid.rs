@@ -68,9 +68,9 @@ fn encode_with<L: Lane>(
         let clamped = if steps > floor { steps } else { floor };
         let whole = round(if clamped < ceiling { clamped } else { ceiling });
         let outside = u64::flag((whole < lowest) | (whole > highest));
-        let (bits, doubt) =
+        let (bits, flags) =
             if steps.is_nan() { (nan_bits, lacks_nan) } else { (whole.to_bits(), outside) };
-        (L::truncate(bits.wrapping_sub(MAGIC.to_bits())) & mask, doubt)
+        (L::truncate(bits.wrapping_sub(MAGIC.to_bits())) & mask, flags)
     })
 }
 
@@ -119,7 +119,7 @@ fn decode_with<L: Lane>(
     lanes::map(isa, codes, floats, move |code| {
         let float = round(origin + number(code.into()) * step);
         // Only the top exponent carries into the sign.
-        let doubt = (float & infinity).wrapping_add(quiet << 1) & sign;
-        if has_nan & (code == nan_code) { (infinity | quiet, L::ZERO) } else { (float, doubt) }
+        let flags = (float & infinity).wrapping_add(quiet << 1) & sign;
+        if has_nan & (code == nan_code) { (infinity | quiet, L::ZERO) } else { (float, flags) }
     })
 }

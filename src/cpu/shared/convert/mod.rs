@@ -11,9 +11,9 @@ mod small_float;
 
 use exact::{Convert, with_convert};
 
-use super::Fits;
+use super::FitResult;
 use super::simd::isa::Isa;
-use super::simd::lanes::{self, Lane, Stage};
+use super::simd::lanes::{self, AlignedBuffer, Lane};
 use crate::layout::bits::low_mask;
 use crate::layout::fields::conversion::Conversion;
 use crate::layout::fields::float_format::FloatFormat;
@@ -26,8 +26,8 @@ pub(crate) fn encode<L: Lane>(
     conversion: &Conversion,
     patterns: &[L],
     codes: &mut [L],
-) -> Fits {
-    let sure = match *conversion {
+) -> FitResult {
+    let all_valid = match *conversion {
         Conversion::Integer(masks) => encode_integers(isa, masks, patterns, codes, |lane| lane),
         Conversion::SaturatingInteger(masks, Clamp { flip, lowest, highest }) => {
             let [flip, lowest, highest] = [flip, lowest, highest].map(L::truncate);
@@ -43,7 +43,7 @@ pub(crate) fn encode<L: Lane>(
             })
         }
     };
-    if sure {
+    if all_valid {
         return Ok(());
     }
     one_by_one(
@@ -59,8 +59,8 @@ pub(crate) fn decode<L: Lane>(
     conversion: &Conversion,
     codes: &[L],
     patterns: &mut [L],
-) -> Fits {
-    let sure = match *conversion {
+) -> FitResult {
+    let all_valid = match *conversion {
         Conversion::Integer(masks) | Conversion::SaturatingInteger(masks, _) => {
             let [sign, unrepresentable] = [masks.sign, masks.unrepresentable].map(L::truncate);
             lanes::map(isa, codes, patterns, move |code| {
@@ -78,7 +78,7 @@ pub(crate) fn decode<L: Lane>(
             })
         }
     };
-    if sure {
+    if all_valid {
         return Ok(());
     }
     one_by_one(
@@ -113,7 +113,7 @@ fn widened<L: Lane>(
     if element == L::FORMAT {
         return work(patterns);
     }
-    let floats = &mut Stage::<L>::new().0[..patterns.len()];
+    let floats = &mut AlignedBuffer::<L>::new().0[..patterns.len()];
     small_float::decode(isa, element, patterns, floats);
     work(floats)
 }
@@ -128,13 +128,13 @@ fn narrowed<L: Lane>(
     if element == L::FORMAT {
         return work(patterns);
     }
-    let floats = &mut Stage::<L>::new().0[..patterns.len()];
+    let floats = &mut AlignedBuffer::<L>::new().0[..patterns.len()];
     let narrowing = Narrowing { wide: L::FORMAT, narrow: element, saturates: false };
     work(floats) && small_float::encode(isa, narrowing, floats, patterns)
 }
 
 #[cold]
-fn one_by_one<L: Lane>(from: &[L], to: &mut [L], step: &dyn Fn(u64) -> Option<u64>) -> Fits {
+fn one_by_one<L: Lane>(from: &[L], to: &mut [L], step: &dyn Fn(u64) -> Option<u64>) -> FitResult {
     for (index, (to, &from)) in to.iter_mut().zip(from).enumerate() {
         *to = L::truncate(step(from.into()).ok_or(index)?);
     }

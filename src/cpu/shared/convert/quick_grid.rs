@@ -46,7 +46,7 @@ impl QuickGrid {
 
     /// Tells whether it is sure of every code.
     pub(super) fn encode<L: Lane>(&self, isa: Isa, floats: &[L], codes: &mut [L]) -> bool {
-        let (done, sure) = match (isa.avx2(), size_of::<L>()) {
+        let (done, all_valid) = match (isa.avx2(), size_of::<L>()) {
             (Some(avx2), 4) => avx2.encode_grid(
                 self,
                 bytemuck::cast_slice(floats),
@@ -57,11 +57,12 @@ impl QuickGrid {
         let &Self { origin, reciprocal, offset, lowest, highest, mask } = self;
         let [first, last] =
             [Self::PIVOT + lowest, (Self::PIVOT + highest + 1.0).next_down()].map(f64::to_bits);
-        sure && lanes::map(isa, &floats[done..], &mut codes[done..], move |float| {
-            let bits = ((float.float().into() - origin) * reciprocal + offset).to_bits();
-            let on_boundary = (bits & low_mask(Self::FRACTION_BITS)).wrapping_sub(1);
-            let borrows = on_boundary | bits.wrapping_sub(first) | last.wrapping_sub(bits);
-            (L::truncate(bits >> Self::FRACTION_BITS) & L::truncate(mask), borrows & 1 << 63)
-        })
+        all_valid
+            && lanes::map(isa, &floats[done..], &mut codes[done..], move |float| {
+                let bits = ((float.float().into() - origin) * reciprocal + offset).to_bits();
+                let on_boundary = (bits & low_mask(Self::FRACTION_BITS)).wrapping_sub(1);
+                let borrows = on_boundary | bits.wrapping_sub(first) | last.wrapping_sub(bits);
+                (L::truncate(bits >> Self::FRACTION_BITS) & L::truncate(mask), borrows & 1 << 63)
+            })
     }
 }

@@ -12,7 +12,7 @@ use crate::layout::fields::narrowing::Narrowing;
 
 /// How a narrow format lies within the lane's.
 #[derive(Clone, Copy)]
-struct Fit<L> {
+struct FormatConstants<L> {
     dropped_bits: u32,
     /// From the narrow sign bit up to the wide one.
     sign_shift: u32,
@@ -24,7 +24,7 @@ struct Fit<L> {
     pivot: L,
 }
 
-impl<L: Lane> Fit<L> {
+impl<L: Lane> FormatConstants<L> {
     fn new(narrow: FloatFormat) -> Self {
         let wide = L::FORMAT;
         let dropped_bits = wide.mantissa_bits - narrow.mantissa_bits;
@@ -47,7 +47,8 @@ pub(crate) fn encode<L: Lane>(
     floats: &[L],
     codes: &mut [L],
 ) -> bool {
-    let Fit { dropped_bits, sign_shift, rebias, least_normal, pivot } = Fit::<L>::new(narrow);
+    let FormatConstants { dropped_bits, sign_shift, rebias, least_normal, pivot } =
+        FormatConstants::<L>::new(narrow);
     let [sign, infinity] = [L::FORMAT.sign_bit(), L::FORMAT.top_exponent()].map(L::truncate);
     let largest = L::truncate(narrow.largest());
     // Just under half, and one more for an odd code: so a tie goes to the even one.
@@ -85,17 +86,18 @@ pub(crate) fn encode<L: Lane>(
                 (L::flag(infinity.below(magnitude)), magnitude >> dropped_bits & payload);
             let special = special | kept | quiet & is_nan & L::flag(kept == L::ZERO);
             let too_large = largest.below(number);
-            let (code, doubt) = match last_number.below(magnitude) {
+            let (code, flags) = match last_number.below(magnitude) {
                 true => (special, is_nan & lacks_nan),
                 false => (if too_large { largest } else { number }, L::flag(too_large) & overflows),
             };
-            (code | (float & sign) >> sign_shift, doubt)
+            (code | (float & sign) >> sign_shift, flags)
         })
 }
 
 /// The float with the value of each code, or with its payload.
 pub(crate) fn decode<L: Lane>(isa: Isa, narrow: FloatFormat, codes: &[L], floats: &mut [L]) {
-    let Fit { dropped_bits, sign_shift, rebias, least_normal, pivot } = Fit::<L>::new(narrow);
+    let FormatConstants { dropped_bits, sign_shift, rebias, least_normal, pivot } =
+        FormatConstants::<L>::new(narrow);
     let [sign, infinity, largest] =
         [narrow.sign_bit(), L::FORMAT.top_exponent(), narrow.largest()].map(L::truncate);
     lanes::map(isa, codes, floats, move |code| {

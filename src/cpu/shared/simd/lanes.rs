@@ -83,9 +83,9 @@ lane!(u64, f64, FloatFormat::F64);
 
 /// Room for a chunk, on whole cache lines.
 #[repr(align(64))]
-pub(crate) struct Stage<T, const LEN: usize = TILE_ITEMS>(pub [T; LEN]);
+pub(crate) struct AlignedBuffer<T, const LEN: usize = TILE_ITEMS>(pub [T; LEN]);
 
-impl<T: bytemuck::Pod, const LEN: usize> Stage<T, LEN> {
+impl<T: bytemuck::Pod, const LEN: usize> AlignedBuffer<T, LEN> {
     #[inline]
     pub(crate) fn new() -> Self {
         Self([T::zeroed(); LEN])
@@ -100,22 +100,22 @@ pub(crate) fn tiles(items: Range<usize>, len: usize) -> impl Iterator<Item = Ran
 /// Sets each of `to` to `step` of its peer in `from`. Tells whether no step raised any bit of the
 /// second value that it gives. There is no early exit, so that the loop vectorises.
 #[inline(always)]
-pub(crate) fn map<From: Copy, To, Doubt: Lane>(
+pub(crate) fn map<From: Copy, To, Flags: Lane>(
     isa: Isa,
     from: &[From],
     to: &mut [To],
-    step: impl Fn(From) -> (To, Doubt),
+    step: impl Fn(From) -> (To, Flags),
 ) -> bool {
     isa.run(
         #[inline(always)]
         move || {
             // As a local, what the step captures is known to be constant, and stays in registers.
-            let (step, mut doubts) = (step, Doubt::ZERO);
+            let (step, mut all_flags) = (step, Flags::ZERO);
             for (to, &from) in to.iter_mut().zip(from) {
-                let (result, doubt) = step(from);
-                (*to, doubts) = (result, doubts | doubt);
+                let (result, flags) = step(from);
+                (*to, all_flags) = (result, all_flags | flags);
             }
-            doubts == Doubt::ZERO
+            all_flags == Flags::ZERO
         },
     )
 }

@@ -37,12 +37,12 @@ fn lines(address: usize, byte_len: usize) {
 
 /// The memory that follows a slice and is as long. Asked for at once it would be more than the
 /// processor can wait for, so each of four passes over the slice asks for a part.
-pub(crate) struct Lookahead {
+pub(crate) struct Prefetcher {
     address: usize,
     quarter_bytes: usize,
 }
 
-impl Lookahead {
+impl Prefetcher {
     pub(crate) fn after(bytes: &[u8]) -> Self {
         Self { address: bytes.as_ptr_range().end.addr(), quarter_bytes: bytes.len() / 4 }
     }

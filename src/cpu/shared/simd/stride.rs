@@ -46,12 +46,17 @@ impl Stride {
     }
 
     /// The element in each of `rows`: where they lie, or in `stage`.
-    pub(crate) fn load<'a, L: Lane>(self, isa: Isa, rows: &'a [u8], stage: &'a mut [L]) -> &'a [L] {
+    pub(crate) fn load<'a, L: Lane>(
+        self,
+        isa: Isa,
+        rows: &'a [u8],
+        buffer: &'a mut [L],
+    ) -> &'a [L] {
         if let (true, Ok(lanes)) = (self.is_lanes::<L>(), bytemuck::try_cast_slice(rows)) {
             return lanes;
         }
-        self.copy(isa, rows, stage);
-        &stage[..rows.len() / self.row_bytes]
+        self.copy(isa, rows, buffer);
+        &buffer[..rows.len() / self.row_bytes]
     }
 
     /// Copies the element in each of `rows` to the start of `lanes`.
@@ -73,13 +78,13 @@ impl Stride {
         self,
         isa: Isa,
         rows: &mut [u8],
-        stage: &mut [L],
+        buffer: &mut [L],
         fill: impl FnOnce(&mut [L]) -> R,
     ) -> R {
         if let (true, Ok(lanes)) = (self.is_lanes::<L>(), bytemuck::try_cast_slice_mut(rows)) {
             return fill(lanes);
         }
-        let lanes = &mut stage[..rows.len() / self.row_bytes];
+        let lanes = &mut buffer[..rows.len() / self.row_bytes];
         let result = fill(lanes);
         self.store(isa, lanes, rows);
         result

@@ -7,13 +7,13 @@ use super::segments::SegmentCursor;
 use super::threads;
 use crate::cpu::shared::bits::source::Source;
 use crate::cpu::shared::simd::isa::Isa;
-use crate::cpu::shared::{Fits, to_result};
+use crate::cpu::shared::{FitResult, to_result};
 use crate::{Input, Result};
 
 pub(crate) struct Reader<'a> {
     pub isa: Isa,
     source: Source<'a>,
-    runs: SegmentCursor<'a>,
+    cursor: SegmentCursor<'a>,
 }
 
 impl Reader<'_> {
@@ -26,8 +26,8 @@ impl Reader<'_> {
         mut get: impl FnMut(&mut Source<'_>, Range<usize>) -> bool,
     ) -> bool {
         let mut fits = true;
-        for (run, padding) in self.runs.take(len) {
-            fits &= get(&mut self.source, run);
+        for (stretch, padding) in self.cursor.take(len) {
+            fits &= get(&mut self.source, stretch);
             let width = padding.map_or(0, |padding| padding.bits_after(self.source.bit_offset));
             self.source.bit_offset += u64::from(width);
         }
@@ -41,15 +41,15 @@ pub(crate) fn read_tasks<Place>(
     plan: &Plan,
     input: Input<'_>,
     mut split: impl FnMut(usize) -> Place + Send,
-    work: impl Fn(&mut Reader<'_>, Range<usize>, Place) -> Fits + Sync,
+    work: impl Fn(&mut Reader<'_>, Range<usize>, Place) -> FitResult + Sync,
 ) -> Result<u64> {
     let mut fits = Ok(());
     threads::map(
         plan.tasks().map(|task| (split(task.items.len()), task)),
         |(place, Task { items, bits })| {
             let source = Source { bytes: input.bytes, order: plan.order, bit_offset: bits.start };
-            let runs = SegmentCursor::new(input.segments, plan.item_count, items.start);
-            work(&mut Reader { isa: plan.isa, source, runs }, items, place)
+            let cursor = SegmentCursor::new(input.segments, plan.item_count, items.start);
+            work(&mut Reader { isa: plan.isa, source, cursor }, items, place)
         },
         |task_fits| fits = fits.and(task_fits),
     );

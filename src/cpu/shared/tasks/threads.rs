@@ -40,12 +40,17 @@ impl Tasks {
     }
 
     /// Tasks of `shared(threads)` items, if there are threads and `least` items for two of them.
-    fn cut(item_count: usize, least: usize, unit: usize, shared: impl Fn(usize) -> usize) -> Self {
+    fn cut(
+        item_count: usize,
+        min_items: usize,
+        unit: usize,
+        task_size: impl Fn(usize) -> usize,
+    ) -> Self {
         let task_items = match Overrides::current().task_items {
             Some(task_items) => task_items.max(item_count / 64).next_multiple_of(unit),
             // A small call does not so much as start the pool.
-            None if item_count < 2 * least || thread_count() == 1 => item_count,
-            None => shared(thread_count()),
+            None if item_count < 2 * min_items || thread_count() == 1 => item_count,
+            None => task_size(thread_count()),
         };
         Self { item_count, task_items: task_items.max(unit) }
     }
@@ -89,10 +94,10 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// SegmentCursor `work` on up to `most` threads at once. The caller's is one, so that some of the work waits
 /// for no thread to wake.
-fn on_threads(most: usize, work: &(dyn Fn() + Sync)) {
+fn on_threads(max_threads: usize, work: &(dyn Fn() + Sync)) {
     // A thread starts in the float mode of the one that started it.
     let work = || in_default_mode(work);
-    match thread_count().min(most) {
+    match thread_count().min(max_threads) {
         1 => work(),
         threads if !POOL_OWNER.is_this_process() => thread::scope(|scope| {
             // A thread that cannot be started only leaves more work for the others.

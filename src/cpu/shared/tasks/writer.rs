@@ -7,7 +7,7 @@ use super::segments::{SegmentCursor, segments_ended};
 use super::threads;
 use crate::cpu::shared::bits::sink::Sink;
 use crate::cpu::shared::simd::isa::Isa;
-use crate::cpu::shared::{Fits, to_result};
+use crate::cpu::shared::{FitResult, to_result};
 use crate::layout::bits::low_mask;
 use crate::{Order, Output, Result};
 
@@ -16,7 +16,7 @@ pub(crate) struct Writer<'a> {
     sink: Sink<'a>,
     /// The stream's bits before the sink's first byte.
     base_bit: u64,
-    runs: SegmentCursor<'a>,
+    cursor: SegmentCursor<'a>,
     segment_offsets: std::slice::IterMut<'a, u64>,
 }
 
@@ -30,8 +30,8 @@ impl Writer<'_> {
         mut put: impl FnMut(&mut Sink<'_>, Range<usize>) -> bool,
     ) -> bool {
         let mut fits = true;
-        for (run, padding) in self.runs.take(len) {
-            fits &= put(&mut self.sink, run);
+        for (stretch, padding) in self.cursor.take(len) {
+            fits &= put(&mut self.sink, stretch);
             let Some(padding) = padding else { continue };
             let end_bit = self.base_bit + self.sink.bit_offset();
             let width = padding.bits_after(end_bit);
@@ -48,7 +48,7 @@ impl Writer<'_> {
 pub(crate) fn write_tasks(
     plan: &Plan,
     output: Output<'_>,
-    work: &(dyn Fn(&mut Writer<'_>, Range<usize>) -> Fits + Sync),
+    work: &(dyn Fn(&mut Writer<'_>, Range<usize>) -> FitResult + Sync),
 ) -> Result<u64> {
     output.check_end(plan.end_bit)?;
     let Output { bytes, bit_offset, segments, segment_offsets } = output;
@@ -69,7 +69,7 @@ pub(crate) fn write_tasks(
             isa: plan.isa,
             sink: Sink::new(bytes.unwrap_or_default(), plan.order, (bits.start % 8) as u32),
             base_bit: bits.start / 8 * 8,
-            runs: SegmentCursor::new(segments, plan.item_count, items.start),
+            cursor: SegmentCursor::new(segments, plan.item_count, items.start),
             segment_offsets: offsets.unwrap_or_default().iter_mut(),
         };
         (writer, items)
@@ -102,8 +102,8 @@ pub(crate) struct Seam {
 impl Seam {
     /// Starts with the bits that `bytes` has in the byte of `bit_offset`, before it.
     pub(crate) fn after(bytes: &[u8], bit_offset: u64, order: Order) -> Self {
-        let fill = bit_offset % 8;
-        let later = if order == Order::Msb { 0xff >> fill } else { 0xff << fill };
+        let used_bits = bit_offset % 8;
+        let later = if order == Order::Msb { 0xff >> used_bits } else { 0xff << used_bits };
         let byte = bytes.get((bit_offset / 8) as usize).copied().unwrap_or(0);
         Self { unfinished_byte: byte & !later }
     }

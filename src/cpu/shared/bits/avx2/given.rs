@@ -48,7 +48,7 @@ fn put_groups<const MSB: bool>(
 ) -> (usize, bool) {
     let (mut done, mut misfits) = (0, _mm256_setzero_si256());
     let groups = patterns.as_chunks::<8>().0.iter().zip(widths.as_chunks::<8>().0);
-    sink.locally(|sink| {
+    sink.with_local_copy(|sink| {
         for (group, &widths) in groups {
             prefetch_after(group);
             let widths = u64::from_le_bytes(widths);

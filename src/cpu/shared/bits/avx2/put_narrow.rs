@@ -25,13 +25,13 @@ static GATHERS: [[[u8; 32]; 8]; 25] = {
     let mut table = [[[0; 32]; 8]; 25];
     let mut entry = 0;
     while entry < 25 * 8 {
-        let (width, fill) = (entry / 8 + 8, entry % 8);
+        let (width, used_bits) = (entry / 8 + 8, entry % 8);
         let mut byte = 0;
         while byte < width {
-            let lane = (8 * byte + 7 - fill) / width;
-            let (half, lane_start) = (lane / 4, (fill + lane * width) / 8);
-            let half_start = (fill + 4 * half * width) / 8;
-            table[width - 8][fill][16 * half + byte - half_start] =
+            let lane = (8 * byte + 7 - used_bits) / width;
+            let (half, lane_start) = (lane / 4, (used_bits + lane * width) / 8);
+            let half_start = (used_bits + 4 * half * width) / 8;
+            table[width - 8][used_bits][16 * half + byte - half_start] =
                 (lane % 4 * 4 + byte - lane_start) as u8;
             byte += 1;
         }
@@ -70,23 +70,23 @@ fn put_groups<const MSB: bool, const LEN: usize>(
     masks: &Masks,
 ) -> (usize, bool) {
     let width = (masks.width * (LEN / 8) as u32).clamp(8, 32);
-    let mut coder = Coder::<MSB>::new(masks);
-    let mut placer = Placer::<MSB>::new(width, sink.fill, sink.unfinished_byte());
+    let mut joiner = FieldJoiner::<MSB>::new(masks);
+    let mut packer = BytePacker::<MSB>::new(width, sink.used_bits, sink.unfinished_byte());
     let bytes = sink.bytes.get_mut(sink.byte_offset..).unwrap_or_default();
-    let mut put = |group: &[u32; LEN], window: &mut [u8]| placer.place(coder.codes(group), window);
+    let mut put = |group: &[u32; LEN], window: &mut [u8]| packer.pack(joiner.codes(group), window);
 
     // The groups of 32 values share a bounds check, and then the last few have one each.
     let (mut groups, mut byte_len, step) = (patterns.as_chunks::<LEN>().0, 0, width as usize);
-    let batch_len = const { 32usize.div_ceil(LEN) };
-    while let Some((batch, later_groups)) = groups.split_at_checked(batch_len)
-        && let Some(window) = bytes.get_mut(byte_len..byte_len + 32 * batch_len)
+    let unroll_len = const { 32usize.div_ceil(LEN) };
+    while let Some((unrolled, later_groups)) = groups.split_at_checked(unroll_len)
+        && let Some(window) = bytes.get_mut(byte_len..byte_len + 32 * unroll_len)
     {
-        prefetch_after(batch);
+        prefetch_after(unrolled);
         prefetch_after(&window[..1]);
-        for (at, group) in batch.iter().enumerate() {
+        for (at, group) in unrolled.iter().enumerate() {
             put(group, &mut window[at * step..][..32]);
         }
-        (groups, byte_len) = (later_groups, byte_len + batch_len * step);
+        (groups, byte_len) = (later_groups, byte_len + unroll_len * step);
     }
     // Stores reach past a group, so the stream's last bytes are made in a spare with room for that.
     for group in groups {
@@ -98,12 +98,12 @@ fn put_groups<const MSB: bool, const LEN: usize>(
         }
         byte_len += step;
     }
-    sink.skip(byte_len, placer.unfinished_byte());
-    (patterns.len() / LEN * LEN, has_none(coder.seen, masks.misfit))
+    sink.skip(byte_len, packer.unfinished_byte());
+    (patterns.len() / LEN * LEN, has_none(joiner.seen, masks.misfit))
 }
 
 /// Turns codes into bytes, eight at a time.
-pub(crate) struct Placer<const MSB: bool> {
+pub(crate) struct BytePacker<const MSB: bool> {
     head_shifts: __m256i,
     tail_shifts: __m256i,
     gather: __m256i,
@@ -113,21 +113,21 @@ pub(crate) struct Placer<const MSB: bool> {
     tails: __m256i,
 }
 
-impl<const MSB: bool> Placer<MSB> {
+impl<const MSB: bool> BytePacker<MSB> {
     const BYTE_SHIFT: u32 = if MSB { 24 } else { 0 };
 
     /// For codes of 8 to 32 bits, after the first `fill` bits of `unfinished_byte`.
     #[inline]
     #[target_feature(enable = "avx2")]
-    pub(crate) fn new(width: u32, fill: u32, unfinished_byte: u8) -> Self {
-        let starts = ramp(fill, width);
+    pub(crate) fn new(width: u32, used_bits: u32, unfinished_byte: u8) -> Self {
+        let starts = ramp(used_bits, width);
         let next_head_shifts = _mm256_and_si256(_mm256_add_epi32(starts, splat(width)), splat(7));
-        let gather = bytemuck::cast(GATHERS[width as usize - 8][fill as usize % 8]);
+        let gather = bytemuck::cast(GATHERS[width as usize - 8][used_bits as usize % 8]);
         Self {
             head_shifts: _mm256_and_si256(starts, splat(7)),
             tail_shifts: _mm256_sub_epi32(splat(width), next_head_shifts),
             gather: if MSB { _mm256_xor_si256(gather, _mm256_set1_epi8(3)) } else { gather },
-            high_offset: ((fill % 8 + 4 * width) / 8) as usize,
+            high_offset: ((used_bits % 8 + 4 * width) / 8) as usize,
             tails: splat(u32::from(unfinished_byte) << Self::BYTE_SHIFT),
         }
     }
@@ -135,7 +135,7 @@ impl<const MSB: bool> Placer<MSB> {
     /// Stores the finished bytes at the start of `window`, and may scribble on all its 32.
     #[inline]
     #[target_feature(enable = "avx2")]
-    pub(crate) fn place(&mut self, codes: __m256i, window: &mut [u8]) {
+    pub(crate) fn pack(&mut self, codes: __m256i, window: &mut [u8]) {
         let tails = earlier::<MSB>(codes, self.tail_shifts);
         let straddling = _mm256_permute2x128_si256::<0x21>(self.tails, tails);
         let tails_before = _mm256_alignr_epi8::<12>(tails, straddling);
@@ -152,13 +152,13 @@ impl<const MSB: bool> Placer<MSB> {
 }
 
 /// Turns patterns into codes, and watches for one that does not fit.
-struct Coder<'a, const MSB: bool> {
+struct FieldJoiner<'a, const MSB: bool> {
     masks: &'a Masks,
     /// Every biased pattern so far, ORed together.
     seen: __m256i,
 }
 
-impl<'a, const MSB: bool> Coder<'a, MSB> {
+impl<'a, const MSB: bool> FieldJoiner<'a, MSB> {
     #[inline]
     #[target_feature(enable = "avx2")]
     fn new(masks: &'a Masks) -> Self {

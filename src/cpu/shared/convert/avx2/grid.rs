@@ -17,7 +17,7 @@ pub(crate) fn encode(grid: &QuickGrid, floats: &[u32], codes: &mut [u32]) -> (us
     let [origin, reciprocal, offset] = [grid.origin, grid.reciprocal, grid.offset - grid.lowest]
         .map(|number| _mm256_set1_pd(number));
     let pivot = splat((QuickGrid::PIVOT.to_bits() >> 32) as u32);
-    let (mut strays, mut highest, mut least_fractions) = (splat(0), splat(0), splat(!0));
+    let (mut pivot_changes, mut highest, mut least_fractions) = (splat(0), splat(0), splat(!0));
     let blocks = floats.as_chunks::<8>().0;
     for (block, codes) in blocks.iter().zip(codes.as_chunks_mut::<8>().0) {
         prefetch_tile_after(block);
@@ -30,7 +30,7 @@ pub(crate) fn encode(grid: &QuickGrid, floats: &[u32], codes: &mut [u32]) -> (us
         let lows = _mm256_castps_si256(_mm256_shuffle_ps::<0x88>(first, second));
         let highs = _mm256_castps_si256(_mm256_shuffle_ps::<0xdd>(first, second));
         let counts = _mm256_or_si256(_mm256_slli_epi32::<16>(highs), _mm256_srli_epi32::<16>(lows));
-        strays = _mm256_or_si256(strays, _mm256_xor_si256(highs, pivot));
+        pivot_changes = _mm256_or_si256(pivot_changes, _mm256_xor_si256(highs, pivot));
         highest = _mm256_max_epu32(highest, counts);
         least_fractions = _mm256_min_epu16(least_fractions, lows);
         let wholes = _mm256_add_epi32(counts, splat(grid.lowest as i64 as u32));
@@ -38,8 +38,8 @@ pub(crate) fn encode(grid: &QuickGrid, floats: &[u32], codes: &mut [u32]) -> (us
         *codes = bytemuck::cast(_mm256_permute4x64_epi64::<0b11_01_10_00>(fields));
     }
     let span = splat((grid.highest - grid.lowest) as u32);
-    let sure = has_none(strays, 0xffff_0000)
+    let all_valid = has_none(pivot_changes, 0xffff_0000)
         && has_none(_mm256_xor_si256(_mm256_max_epu32(highest, span), span), !0)
         && has_none(_mm256_cmpeq_epi16(least_fractions, splat(0)), 0xffff);
-    (8 * blocks.len(), sure)
+    (8 * blocks.len(), all_valid)
 }
