@@ -1,4 +1,4 @@
-//! What a layout keeps, known before anything is packed.
+//! A layout's range and its error bounds, which follow from the layout alone, without any data.
 
 use std::ops::RangeInclusive;
 
@@ -10,23 +10,24 @@ use super::fields::number::{Number, Scale};
 use crate::float_mode::in_default_mode;
 use crate::{ElementType, Layout, Rounding};
 
-/// How far a layout may move a value, as [`Layout::error_bound`] tells it.
+/// How much packing and unpacking may change a value. [`Layout::error_bound`] returns it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum ErrorBound {
-    /// By at most this much. Zero means that values come back exactly.
+    /// A value changes by at most this much. Zero means that values come back exactly.
     Absolute(f64),
-    /// By at most this share of the value. Subnormal values may move further.
+    /// A value changes by at most this fraction of itself. Subnormal values may change more.
     Relative(f64),
     /// No bound is known.
     None,
 }
 
 impl Layout {
-    /// The bound that describes the layout best, for values within its [range](Self::range).
+    /// The error bound that describes the layout best, for values within its [range](Self::range).
     ///
-    /// A record has none, so ask each of its [fields](Self::fields). Nor does a layout that still
-    /// needs a range, one that does not suit `element`, or a `bitsN` that drops high bits.
+    /// A record has no single bound, so ask each of its [fields](Self::fields). There is also none
+    /// for a layout that still needs a range, for one that does not suit `element`, or for a
+    /// `bitsN` that drops high bits.
     ///
     /// ```
     /// # use warpbits::{ElementType::F32, ErrorBound, Layout};
@@ -45,9 +46,10 @@ impl Layout {
         }
     }
 
-    /// The lowest and highest finite values that the field stands for. `bitsN`, a bare `qN` and the
-    /// adaptive layouts have none, and nor has a record: ask each of its
-    /// [fields](Self::fields).
+    /// The lowest and highest finite values that the layout's field can represent.
+    ///
+    /// It is `None` for `bitsN`, for a bare `qN` and for the adaptive layouts. It is also `None`
+    /// for a record, so ask each of its [fields](Self::fields).
     ///
     /// ```
     /// # use warpbits::Layout;
@@ -71,9 +73,9 @@ impl Layout {
         })
     }
 
-    /// A bound on how far an element inside the [range](Self::range) moves when it is packed and
-    /// unpacked. It allows for the layout's rounding, and for rounding back to the element type.
-    /// For `abs:E` it is `E`, and for `lossless` 0, whatever the element.
+    /// A bound on the absolute error of an element inside the [range](Self::range), after it is
+    /// packed and unpacked. It includes the layout's rounding, and the rounding back to the element
+    /// type. For `abs:E` it is `E` and for `lossless` it is 0, whatever the value.
     ///
     /// ```
     /// # use warpbits::{ElementType, Layout};
@@ -105,15 +107,15 @@ impl Layout {
         }
     }
 
-    /// For a small float, a bound on the error as a share of the value, from the smallest normal
-    /// value to the largest. Other fields have none.
+    /// A bound on the relative error of a small float, which holds from its smallest normal value
+    /// to its largest. It is `None` for other fields.
     pub fn max_relative_error(&self) -> Option<f64> {
         let Field::Float(format) = self.only_field()? else { return None };
         Some(1.0 / (2u64 << format.mantissa_bits) as f64)
     }
 }
 
-/// Only the top bits of a pattern bound its value.
+/// The error bound of a `bitsN` field. There is one only if the field keeps the pattern's top bits.
 fn bits_error(width: u32, low_bit: Option<u32>, element: ElementType) -> ErrorBound {
     let dropped = element.bits().checked_sub(width);
     let Some(dropped) = dropped.filter(|&dropped| low_bit.is_none_or(|low| low == dropped)) else {
@@ -121,7 +123,8 @@ fn bits_error(width: u32, low_bit: Option<u32>, element: ElementType) -> ErrorBo
     };
     match element.float_format() {
         _ if dropped == 0 => ErrorBound::Absolute(0.0),
-        // The worst value has the lowest mantissa that is kept, and then only ones.
+        // The error is largest when the mantissa bits that are kept are all zeros, and those that
+        // are dropped are all ones.
         Some(format) => {
             format.mantissa_bits.checked_sub(dropped).map_or(ErrorBound::None, |kept| {
                 ErrorBound::Relative(1.0 / ((1u64 << kept) + 1) as f64)
@@ -135,7 +138,8 @@ fn value_of(format: FloatFormat, code: u64) -> f64 {
     f64::from_bits(Narrowing::from_f64(format).decode(code))
 }
 
-/// `reach` is the largest magnitude in the field's range.
+/// The error bound of a number field for float elements. `max_magnitude` is the largest magnitude
+/// in the field's range.
 fn number_error(
     number: Number,
     rounding: Rounding,
@@ -151,9 +155,10 @@ fn number_error(
     if number.scale == Scale::Unit {
         return steps;
     }
-    // Each f64 operation errs by at most half an epsilon of twice the reach.
+    // Each `f64` operation adds an error of at most half an epsilon of `2 * max_magnitude`.
     let in_f64 = steps * number.origin_and_step().1 + 8.0 * f64::EPSILON * max_magnitude;
     let half_spacing = (max_magnitude + in_f64) / (2u64 << element.mantissa_bits) as f64;
-    // The nearest element is no further away than the one that was packed.
+    // Rounding to the element type adds half the spacing of its values. It never adds more than
+    // `in_f64`, because the original value is itself an element, and lies that close.
     in_f64 + half_spacing.max(value_of(element, 1)).min(in_f64)
 }

@@ -18,11 +18,11 @@ use super::fields::narrowing::from_f64;
 /// # Ok::<(), warpbits::Error>(())
 /// ```
 pub trait Element: sealed::Sealed + Send + Sync + fmt::Debug {
-    /// This type, as a value.
+    /// This type as a run-time value.
     const TYPE: ElementType;
 }
 
-/// An element's bits, with zeros above them.
+/// An element's *pattern*: its raw bits, zero-extended to 64.
 #[inline]
 pub(crate) fn pattern<T: Element>(value: T) -> u64 {
     bytemuck::cast::<T, T::Pattern>(value).into()
@@ -169,8 +169,8 @@ impl ElementType {
         }
     }
 
-    /// The bit pattern of the nearest float to `value`, or of the integer that equals it. There is
-    /// none if that is not a finite element.
+    /// Converts `value` to this type, and returns its bit pattern. A float is rounded to nearest,
+    /// and an integer must equal `value` exactly. Returns `None` if that gives no finite element.
     pub(crate) fn pattern_of(self, value: f64) -> Option<u64> {
         if let Some(format) = self.float_format() {
             return from_f64(format, value);

@@ -1,4 +1,9 @@
-//! Finding the range of an array of floats from its bit patterns alone.
+//! Finding the lowest and highest of an array of floats, by integer comparisons on their bit
+//! patterns.
+//!
+//! Each pattern is turned into a *key*: the sign bit as a number, plus the magnitude of a positive
+//! value or minus that of a negative one. Keys sort as the values do, -0 has the same key as 0, and
+//! no key is zero.
 
 use std::ops::RangeInclusive;
 
@@ -7,17 +12,19 @@ use super::fields::narrowing::to_f64;
 use crate::float_mode::in_default_mode;
 use crate::{ElementType, Error, Result};
 
-/// Which patterns count. `kernels/library/find_range.cuh` mirrors this struct and the next.
+/// Which values the search leaves out. `kernels/library/find_range.cuh` mirrors this struct and
+/// [`Extremes`].
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub(crate) struct RangeFilter {
+    /// The pattern of infinity. A value whose magnitude is this or more is not finite.
     pub infinity: u64,
-    /// The key of the fill value, or zero.
+    /// The key of the fill value, or zero if there is none.
     pub fill_key: u64,
 }
 
-/// A value's key is the sign bit plus or minus its magnitude. Keys sort as values do, -0 has that
-/// of 0, and none is zero. So both members only ever grow, and zeros mean that nothing was seen.
+/// The extremes that have been seen so far. The lowest is stored as the key of its negation, so
+/// both members are updated with a maximum, and zeros mean that nothing has been seen.
 #[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub(crate) struct Extremes {
@@ -25,7 +32,7 @@ pub(crate) struct Extremes {
     negated_lowest_key: u64,
 }
 
-/// A search through elements of one float type.
+/// The constants of a search for the range of one float type.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Search {
     format: FloatFormat,
@@ -33,7 +40,8 @@ pub(crate) struct Search {
 }
 
 impl Search {
-    /// `fill` is a bit pattern.
+    /// Prepares a search that leaves out `fill`, which is a bit pattern. It fails unless `element`
+    /// is a float.
     pub(crate) fn new(element: ElementType, fill: Option<u64>) -> Result<Self> {
         let format = element.float_format().ok_or_else(|| Error::UnsuitableElement {
             field: "q".into(),
@@ -44,6 +52,7 @@ impl Search {
         Ok(Self { format, filter: RangeFilter { infinity: format.top_exponent(), fill_key } })
     }
 
+    /// Updates `seen` with one value, unless that is the fill or is not finite.
     #[inline]
     pub(crate) fn include(&self, seen: Extremes, pattern: u64) -> Extremes {
         let (key, sign) = (key(self.format, pattern), self.format.sign_bit());
@@ -56,6 +65,7 @@ impl Search {
         }
     }
 
+    /// The range that `seen` stands for, or `None` if no value was included.
     pub(crate) fn range(&self, seen: Extremes) -> Option<RangeInclusive<f64>> {
         in_default_mode(|| {
             let sign = self.format.sign_bit();

@@ -1,4 +1,4 @@
-//! What a call packs to: a layout, or widths that the caller gives value by value.
+//! The argument that tells a call how to pack: a layout, or a width for each value.
 
 use super::Encoding;
 use super::fields::field::Field;
@@ -7,14 +7,15 @@ use super::options::Options;
 use crate::error::expect_len;
 use crate::{ElementType, Error, Layout, Order, Result};
 
-/// What the host functions pack to: a `&`[`Layout`], which converts to this, or
-/// [widths given value by value](Self::widths).
+/// How the host functions pack values. It is either a `&`[`Layout`], which converts to this type,
+/// or [widths given value by value](Self::widths).
 #[derive(Clone, Copy, Debug)]
 pub struct Format<'a> {
     pub(crate) fields: Fields<'a>,
     pub(crate) options: Options,
 }
 
+/// Where a call's fields come from.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Fields<'a> {
     Layout(&'a Layout),
@@ -38,7 +39,8 @@ impl<'a> Format<'a> {
         Self { fields: Fields::Widths(widths), options: Options { order, ..Options::default() } }
     }
 
-    /// Widths given value by value belong to the fixed format, and list no fields.
+    /// The layout's encoding. Widths given value by value count as the fixed format, with an empty
+    /// list of fields.
     pub(crate) fn encoding(&self) -> &'a Encoding {
         static GIVEN_WIDTHS: Encoding = Encoding::Fixed(Vec::new());
         self.layout().map_or(&GIVEN_WIDTHS, Layout::encoding)
@@ -53,7 +55,7 @@ impl<'a> Format<'a> {
         self.options.order
     }
 
-    /// The values in each item.
+    /// The number of values in each item.
     pub(crate) fn field_count(&self) -> usize {
         self.layout().map_or(1, Layout::field_count)
     }
@@ -68,8 +70,8 @@ impl<'a> Format<'a> {
         flat_row(element, self.field_count())
     }
 
-    /// The element type of each field and the number of items, for an array of `byte_len` bytes.
-    /// `elements` has one type for all the fields, or one for each.
+    /// Returns the element type of each field and the number of items, for an array of `byte_len`
+    /// bytes. `elements` must have one type for all the fields, or one for each.
     pub(crate) fn match_rows<'e>(
         &self,
         elements: &'e [ElementType],
@@ -100,7 +102,8 @@ impl<'a> Format<'a> {
         Err(Error::WidthOverLimit { index: index as u64, limit })
     }
 
-    /// The field of value `index` in the fixed format. The arguments and widths have been checked.
+    /// The field of value `index` in the fixed format. The caller must already have checked the
+    /// arguments and the widths.
     pub(crate) fn field(&self, element: ElementType, index: usize) -> Field {
         match self.fields {
             Fields::Layout(layout) => layout.field_list()[index % layout.field_count()],

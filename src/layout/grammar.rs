@@ -35,7 +35,7 @@ impl FromStr for Layout {
     }
 }
 
-/// A field, and its code if it has one.
+/// Parses a field, and its code if it has one.
 fn parse_part(text: &str) -> Result<Layout> {
     let (field, code) = split(text, '/');
     let layout = parse_field(field)?;
@@ -43,7 +43,7 @@ fn parse_part(text: &str) -> Result<Layout> {
     code.into_iter().try_fold(layout, Layout::in_code)
 }
 
-/// A single field, or an adaptive layout.
+/// Parses a single field, or an adaptive layout.
 fn parse_field(text: &str) -> Result<Layout> {
     let (body, has_nan) = text.strip_suffix("+nan").map_or((text, false), |body| (body, true));
     let (name, rest) = body.split_at(body.find(|c: char| !c.is_alphabetic()).unwrap_or(body.len()));
@@ -81,7 +81,8 @@ fn parse_field(text: &str) -> Result<Layout> {
     })
 }
 
-/// The text of one field. Its methods parse what follows the field's name.
+/// The whole text of one field, kept so that errors can quote it. Its methods parse what follows
+/// the field's name.
 struct Part<'a>(&'a str);
 
 impl Part<'_> {
@@ -96,7 +97,7 @@ impl Part<'_> {
         let (width, range) = split(text, ':');
         let width = self.bit_count(width, EXAMPLE)?;
         let Some(range) = range else { return Ok(Field::number(width, false, Scale::Unfitted)) };
-        // `0...5` could end at 5 or at a half.
+        // Three dots are refused, since `0...5` could end at 5 or at 0.5.
         let ends = range.split_once("..").filter(|_| !range.contains("..."));
         let (min, max) = ends.ok_or_else(|| self.expected("a range", range, EXAMPLE))?;
         let (min, max) = (self.number(min, EXAMPLE)?, self.number(max, EXAMPLE)?);

@@ -123,8 +123,8 @@ impl Layout {
         })
     }
 
-    /// What the bits of its one field stand for. An adaptive layout has no field. A record of several
-    /// has no one answer either, so ask each of its [fields](Self::fields).
+    /// What the bits of the layout's one field stand for. It is `None` for an adaptive layout,
+    /// which has no field, and for a record of several, so ask each of its [fields](Self::fields).
     ///
     /// ```
     /// use warpbits::{FieldKind, Layout};
@@ -156,7 +156,8 @@ impl Layout {
         self.map_fields(Field::with_nan)
     }
 
-    /// Whether it is `rel:E`, or has a bare `qN`.
+    /// Whether it must be given [the data's range](Self::with_range) before use, because it is
+    /// `rel:E` or has a bare `qN`.
     pub fn needs_range(&self) -> bool {
         match &self.encoding {
             Encoding::Fixed(_) | Encoding::Codes(_) => {
@@ -169,9 +170,9 @@ impl Layout {
     /// Gives `rel:E` and each bare `qN` the [data's range](crate::data_range), and leaves other
     /// fields alone.
     ///
-    /// `rel:E` becomes `abs:`, or `lossless` if the range is a point or there is none. For `qN` the
-    /// range of constant data is widened upward, so that the constant comes back exactly, and data
-    /// with no finite value gets `0..1`.
+    /// `rel:E` becomes `abs:`, or `lossless` if the range is a single point or `None`. For `qN`,
+    /// the range of constant data is widened upward, so that the constant comes back exactly. Data
+    /// with no finite value, whose range is `None`, gets `0..1`.
     pub fn with_range(self, range: Option<RangeInclusive<f64>>) -> Result<Self> {
         in_default_mode(|| {
             let (min, max) = range.map_or((0.0, 0.0), RangeInclusive::into_inner);
@@ -233,9 +234,9 @@ impl Layout {
 
     /// The most bits that `item_count` items can take, whatever their values.
     ///
-    /// Only an adaptive layout depends on `element`: it takes the elements' own bits, 16 more for
-    /// each 1,024 of them or part of that, and 24. An output also needs room for its start offset
-    /// and for [segments' padding](crate::Segments::max_padding_bits).
+    /// Only an adaptive layout's bound depends on `element`. It is the size of the elements, plus
+    /// 16 bits for each 1,024 of them or part of that, plus 24 bits. An output also needs room for
+    /// its start offset and for [segments' padding](crate::Segments::max_padding_bits).
     pub fn max_bits(&self, element: ElementType, item_count: usize) -> u64 {
         let for_each_item = |bits: u64| bits.saturating_mul(item_count as u64);
         match &self.encoding {
@@ -253,7 +254,7 @@ impl Layout {
         self.options
     }
 
-    /// The values in each item.
+    /// The number of values in each item.
     pub(crate) fn field_count(&self) -> usize {
         self.field_list().len().max(1)
     }

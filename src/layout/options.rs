@@ -13,8 +13,8 @@ pub(crate) struct Options {
     pub overflow: Overflow,
 }
 
-/// How a float between two codes of a `u`, `i`, `q`, `fix` or `ufix` field picks one. Small floats
-/// always round ties to even.
+/// How a float is rounded when it lies between two codes of a `u`, `i`, `q`, `fix` or `ufix` field.
+/// Small floats always round to nearest, with ties to even.
 ///
 /// ```
 /// let layout = warpbits::Layout::unsigned(8)?.with_rounding(warpbits::Rounding::HalfUp);
@@ -27,7 +27,7 @@ pub enum Rounding {
     /// `even`: to the nearest, and ties to the even code.
     #[default]
     Even,
-    /// `half-up`: `floor(t + 0.5)`, as in GRIB.
+    /// `half-up`: to the nearest, and ties upward, as in GRIB. That is `floor(steps + 0.5)`.
     HalfUp,
     /// `floor`: down.
     Floor,
@@ -48,11 +48,11 @@ pub enum Overflow {
     /// `error`: the call fails, and names the first such index.
     #[default]
     Error,
-    /// `saturate`: it takes the nearest finite code. So does an infinity, unless the field is a
-    /// small float with infinities of its own, such as `e5m2`: there an infinity fits, and is kept.
+    /// `saturate`: the value takes the nearest finite code. So does an infinity, unless the field
+    /// is a small float with infinities of its own, such as `e5m2`, which keeps it.
     Saturate,
-    /// `wrap`: it keeps its code's low bits. Infinities, values that would land on the code for
-    /// NaN, and values too large for a small float are still errors.
+    /// `wrap`: the low bits of the value's code are kept. Infinities, values that would land on the
+    /// code for NaN, and values too large for a small float are still errors.
     Wrap,
 }
 

@@ -82,7 +82,8 @@ impl fmt::Display for Number {
     }
 }
 
-/// The fewest digits that parse back to the same number, with an exponent if it is far from 1.
+/// Prints a number with the fewest digits that parse back to it, and with an exponent if it is very
+/// large or very small.
 struct Shortest(f64);
 
 impl fmt::Display for Shortest {

@@ -1,4 +1,4 @@
-//! One value at a time, as the CUDA headers' class of the same name does it.
+//! Quantizing single values on the host, exactly as `warpbits::Quantizer` does in a kernel.
 
 use super::bits::low_mask;
 use super::fields::field::Field;
@@ -7,10 +7,10 @@ use super::fields::number::Scale;
 use crate::float_mode::in_default_mode;
 use crate::{ElementType, Error, Layout, Result};
 
-/// Floats to the codes of one `q`, `fix`, `ufix`, `u` or `i` field, and back.
+/// Converts floats to the codes of one `q`, `fix`, `ufix`, `u` or `i` field, and back.
 ///
-/// As a kernel's argument it is the headers' `warpbits::Quantizer`, so a codec's kernel and its
-/// host code can share one layout.
+/// It can be passed to a kernel, which receives it as the headers' `warpbits::Quantizer`. So a
+/// codec's kernel and its host code can share one layout.
 ///
 /// ```
 /// let field = warpbits::Quantizer::new(&"fix8:0.25".parse()?)?;
@@ -22,12 +22,14 @@ use crate::{ElementType, Error, Layout, Result};
 #[repr(C)]
 pub struct Quantizer {
     pub(crate) grid: Grid,
-    /// `max - min` for levels, or else zero. A kernel needs it to reserve a code for NaN.
+    /// `max - min` for a `q` field, and otherwise zero. A kernel needs it to reserve a code for
+    /// NaN.
     pub(crate) span: f64,
 }
 
 impl Quantizer {
-    /// For the layout's one field, with its rounding and overflow option.
+    /// Makes the quantizer for the layout's one field, with the layout's rounding and overflow
+    /// option.
     pub fn new(layout: &Layout) -> Result<Self> {
         in_default_mode(|| {
             let Some(field @ Field::Number(number)) = layout.only_field() else {
@@ -40,25 +42,27 @@ impl Quantizer {
         })
     }
 
-    /// The bits of the field.
+    /// The width of the field in bits.
     pub fn width(&self) -> u32 {
         self.grid.width
     }
 
-    /// The field for a value, with zeros above it, if the value fits.
+    /// The field's bits for `value`, zero-extended, or `None` if the value does not fit.
     #[inline]
     pub fn encode(&self, value: impl Into<f64>) -> Option<u64> {
         in_default_mode(|| self.grid.encode(value.into()))
     }
 
-    /// The same as a number, with a signed field's sign extended: what to take differences of.
+    /// Like [`encode`](Self::encode), but a signed field is sign-extended. Use this form to take
+    /// differences between codes.
     #[inline]
     pub fn level(&self, value: impl Into<f64>) -> Option<i64> {
         let sign = self.grid.sign;
         self.encode(value).map(|code| (code ^ sign).wrapping_sub(sign).cast_signed())
     }
 
-    /// The value for the low bits of a field or a level. `as f32` rounds it as unpacking does.
+    /// The value that a field or a [level](Self::level) stands for. Bits above the field's width
+    /// are ignored. Casting the result with `as f32` rounds it as unpacking does.
     #[inline]
     pub fn decode(&self, code: u64) -> f64 {
         in_default_mode(|| {

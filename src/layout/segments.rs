@@ -1,4 +1,5 @@
-//! Runs of items that each end on a boundary: rows, packets, or a batch of small arrays.
+//! Segments, which are stretches of items that are each padded to a boundary. Rows and packets are
+//! typical.
 
 use std::fmt;
 use std::num::NonZeroUsize;
@@ -8,9 +9,9 @@ use std::str::FromStr;
 use crate::error::expect_len;
 use crate::{Error, Result};
 
-/// How a segment is filled out. Boundaries are counted from stream bit 0.
+/// How the stream is padded after a segment. Boundaries are counted from stream bit 0.
 ///
-/// It parses from and prints as `1`, `8` or `32`, with `:ones` after it for ones.
+/// As text it is `1`, `8` or `32`, followed by `:ones` if it pads with ones.
 ///
 /// ```
 /// use warpbits::Padding;
@@ -25,14 +26,14 @@ pub struct Padding {
 }
 
 impl Padding {
-    /// No padding: segments only report their offsets.
+    /// No padding. Segments then serve only to report their offsets.
     pub const NONE: Self = Self { unit_bits: 1, ones: false };
     /// Zeros up to the next multiple of 8 bits.
     pub const BYTE: Self = Self { unit_bits: 8, ones: false };
     /// Zeros up to the next multiple of 32 bits.
     pub const WORD: Self = Self { unit_bits: 32, ones: false };
 
-    /// The same boundary, reached with ones.
+    /// Pads to the same boundary, but with ones.
     #[must_use]
     pub const fn with_ones(self) -> Self {
         Self { ones: true, ..self }
@@ -94,10 +95,12 @@ pub struct Segments {
     padding: Padding,
 }
 
+/// Where the segments end.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Bounds {
+    /// Every segment has this many items, except that the last may have fewer.
     Equal(NonZeroUsize),
-    /// The item after each segment's last.
+    /// For each segment, the index just past its last item.
     Ends(Vec<usize>),
 }
 
@@ -126,7 +129,8 @@ impl Segments {
         self.padding
     }
 
-    /// How many segments `item_count` items make. There is one offset more.
+    /// The number of segments that `item_count` items make. A write returns one more offset than
+    /// this.
     pub fn count(&self, item_count: usize) -> usize {
         match &self.bounds {
             Bounds::Equal(len) => item_count.div_ceil(len.get()),
@@ -139,6 +143,7 @@ impl Segments {
         (self.count(item_count) as u64).saturating_mul((self.padding.unit_bits - 1).into())
     }
 
+    /// Fails unless the segments cover exactly `item_count` items.
     pub(crate) fn check(&self, item_count: usize) -> Result<()> {
         match &self.bounds {
             Bounds::Equal(_) => Ok(()),

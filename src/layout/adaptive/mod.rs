@@ -13,12 +13,12 @@ use crate::{ElementType, Error, Layout, Result};
 use frame::{COUNT_BYTES, FRAME_VALUES, LEAD_BYTES};
 use real::Real;
 
-/// How far a value may move.
+/// The error that an adaptive layout allows.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Bound {
     Lossless,
     Absolute(f64),
-    /// A share of the data's range.
+    /// A fraction of the data's range.
     Relative(f64),
 }
 
@@ -72,7 +72,7 @@ pub(crate) struct Adaptive {
 }
 
 impl Adaptive {
-    /// Readies it for elements of one type, if it suits them.
+    /// Checks that the layout suits `element`, and converts its bound and its fill to that type.
     pub(crate) fn for_element(self, element: ElementType) -> Result<Codec> {
         self.bound.check_element(element)?;
         let limit = match (self.bound, element) {
@@ -83,7 +83,7 @@ impl Adaptive {
         Ok(Codec { element, limit, fill: self.fill.and_then(|fill| element.pattern_of(fill)) })
     }
 
-    /// The furthest that a value moves, if the layout suits the elements.
+    /// The largest absolute error, or `None` if the layout does not suit `element`.
     pub(super) fn max_error(self, element: ElementType) -> Option<f64> {
         self.bound.check_element(element).ok()?;
         Some(if let Bound::Absolute(bound) = self.bound { bound } else { 0.0 })
@@ -95,18 +95,21 @@ fn has_steps(element: ElementType) -> bool {
     matches!(element, ElementType::F32 | ElementType::F64)
 }
 
-/// An adaptive layout, for one element type.
+/// An adaptive layout that has been checked against one element type. Encoders and decoders work
+/// from this.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Codec {
     pub element: ElementType,
-    /// The bound as an element, rounded down. Zero if values are to be kept exactly.
+    /// The error bound, rounded down to the element type. It is zero if values must be kept
+    /// exactly.
     pub limit: f64,
     /// The bit pattern of the declared fill value, if there is one and an element can equal it.
     pub fill: Option<u64>,
 }
 
 impl Codec {
-    /// The codec of `lossless`. It reads any adaptive stream, since only an encoder needs the bound.
+    /// The codec of `lossless`. It can read any adaptive stream, because only an encoder needs the
+    /// bound.
     pub(crate) fn lossless(element: ElementType) -> Self {
         Self { element, limit: 0.0, fill: None }
     }
@@ -115,7 +118,7 @@ impl Codec {
         self.element.byte_len()
     }
 
-    /// Codes, and all arithmetic on them, wrap at this many bits.
+    /// The size of a code in bits. All arithmetic on codes wraps at this size.
     pub(crate) fn code_bits(self) -> u32 {
         self.element.bits().max(32)
     }
@@ -128,7 +131,8 @@ impl Codec {
         self.element.class() == Class::Float
     }
 
-    /// Whether a pattern narrower than its code is extended with its top bit, and not with zeros.
+    /// Whether an element that is narrower than a code is sign-extended to make one, rather than
+    /// zero-extended.
     pub(crate) fn extends_sign(self) -> bool {
         self.element.class() != Class::Unsigned
     }
@@ -139,7 +143,7 @@ impl Codec {
     }
 }
 
-/// The most bits that `count` elements take, counting the padding up to a first whole byte.
+/// The most bits that `count` elements can take, including the padding before the first frame.
 pub(crate) fn max_bits(element: ElementType, count: usize) -> u64 {
     let overhead = count.div_ceil(FRAME_VALUES) * LEAD_BYTES + COUNT_BYTES + 1;
     (count as u64).saturating_mul(element.bits().into()).saturating_add(overhead as u64 * 8)
@@ -150,7 +154,8 @@ impl Layout {
         Self::of(Encoding::Adaptive(Adaptive { bound, fill: None }))
     }
 
-    /// `abs:E`: widths follow the data, and no `f32` or `f64` moves by more than `bound`.
+    /// `abs:E`: an adaptive layout for `f32` and `f64`, in which no value changes by more than
+    /// `bound`. The widths of its fields follow the data.
     ///
     /// ```
     /// let wave: Vec<f32> = (0..10_000).map(|i| (i as f32 / 99.0).sin()).collect();
@@ -165,13 +170,15 @@ impl Layout {
         Bound::Absolute(bound).validate().map(Self::adaptive)
     }
 
-    /// `rel:E`: the same for a share of the data's range. It cannot be used until it is given
-    /// [that range](Self::with_range).
+    /// `rel:E`: like [`absolute_error`](Self::absolute_error), but the bound is the fraction
+    /// `share` of the data's range. It cannot be used until it is given [that
+    /// range](Self::with_range).
     pub fn relative_error(share: f64) -> Result<Self> {
         Bound::Relative(share).validate().map(Self::adaptive)
     }
 
-    /// `lossless`: widths follow the data, and every bit of any element type is kept.
+    /// `lossless`: an adaptive layout that keeps every bit of any element type. The widths of its
+    /// fields follow the data.
     pub fn lossless() -> Self {
         Self::adaptive(Bound::Lossless)
     }
@@ -179,10 +186,12 @@ impl Layout {
     /// Declares the value that marks missing data in an adaptive layout. Every element that equals
     /// it comes back bit for bit, and no other element comes back equal to it.
     ///
-    /// `fill` is rounded to a float element's type. Like the other options it is not part of the
-    /// layout's text, and a stream unpacks the same without it. NaN and the infinities are always
-    /// kept, so declaring one changes nothing. A fixed-width field keeps a fill by
-    /// [`+nan` and its file's header](crate::file::Header::with_fill) instead, and is refused here.
+    /// For float elements, `fill` is first rounded to their type. Like the other options it is not
+    /// part of the layout's text, and a stream unpacks the same without it. NaN and the infinities
+    /// are always kept, so declaring one changes nothing.
+    ///
+    /// It fails for a layout that is not adaptive. A fixed-width field keeps a fill through [`+nan`
+    /// and its file's header](crate::file::Header::with_fill) instead.
     ///
     /// ```
     /// let layout = warpbits::Layout::absolute_error(0.5)?.with_fill(-99.9)?;

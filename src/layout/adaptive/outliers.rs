@@ -9,8 +9,8 @@ pub(crate) const MAX_OUTLIERS: usize = 3;
 /// A jump between neighbouring codes is never a gap unless it is longer than this.
 pub(crate) const MAX_ORDINARY_JUMP: u64 = 15;
 
-/// The lowest and the highest distinct codes of a frame, each list from the outside inward. A list
-/// that runs out of codes repeats its last.
+/// The few lowest and the few highest distinct codes of a frame. Each list starts with the most
+/// extreme code. If the frame has too few distinct codes, a list repeats its last one.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Ends {
     pub lowest: [i64; MAX_OUTLIERS + 1],
@@ -18,8 +18,9 @@ pub(crate) struct Ends {
 }
 
 impl Ends {
-    /// The codes that a gap separates from the bulk of the frame. The bulk is what lies between the
-    /// innermost codes of the two lists, and a gap is more than twice as long as the bulk.
+    /// Lists the outliers, which are the codes that a gap separates from the bulk of the frame. The
+    /// bulk is the range between the innermost codes of the two lists. A gap is a jump between
+    /// neighbouring codes that is more than twice as long as the bulk.
     ///
     /// Leaving some codes out of a frame, other than its lowest and highest, can only shorten the
     /// bulk and lengthen the gaps. So if a sample that has those two gives no outliers, the whole

@@ -1,32 +1,37 @@
-//! The choices that an encoder makes from a few of a frame's values, before it looks at the rest.
+//! Choosing a frame's map, step and first fill from a sample of its values.
 //!
-//! They change the size, and never what the stream guarantees. `kernels/library/adaptive/plan.cuh`
-//! makes the same ones, so that every back end writes the same bytes.
+//! These choices affect the size of the stream, but never its error bound.
+//! `kernels/library/adaptive/plan.cuh` makes the same ones, so that every back end writes the same
+//! bytes.
 
 use super::Codec;
 use super::frame::{BLOCK_VALUES, GROUP_VALUES, GROUPS, Map};
 use super::real::Real;
 use crate::ElementType;
 
-/// With this many samples too large for their step, nearly every block would be as wide as the
-/// elements.
+/// A sample is *huge* if it is too large to count in steps. With this many, nearly every block
+/// would be as wide as the elements, so the frame is stored losslessly instead.
 const TOO_MANY_HUGE: usize = 8;
-/// A change of sign costs a block of patterns about six bits a value, and moving the sign costs
-/// every block one. The samples see about half of the changes.
+/// With this many changes of sign among the samples, the sign is moved to the lowest bit. Left at
+/// the top, a change of sign costs its block about six bits a value. Moving the sign costs every
+/// block one bit a value. The samples see about half of the changes.
 const MANY_SIGN_CHANGES: usize = 4;
-/// Nearer than this many codes, the edges of a repeated value cost less than its mask.
+/// A repeated value becomes a fill only if it lies at least this many codes from the other values.
+/// Any nearer, the jumps to it and back cost less than its mask would.
 const MIN_FILL_GAP: u64 = 256;
 
+/// The choices for one frame.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Plan {
     pub map: Map,
-    /// For [`Map::Steps`], the step.
+    /// For [`Map::Steps`], the step as a frame stores it. Otherwise it is zero.
     pub scale: u16,
-    /// A pattern to leave out of the prediction, and to mark in a mask.
+    /// The bit pattern of the first fill. Values that equal it are marked in a mask, and are left
+    /// out of the prediction.
     pub fill: Option<u64>,
 }
 
-/// The patterns at the two ends of each group's first block.
+/// The bit patterns of the first and the last value in each group's first block.
 struct Samples {
     first: [u64; GROUPS],
     last: [u64; GROUPS],
@@ -35,7 +40,8 @@ struct Samples {
 }
 
 impl Plan {
-    /// `pattern(index)` is zero past the end of a short frame.
+    /// Plans one frame. `pattern(index)` returns the bit pattern of a value, or zero past the end
+    /// of a short frame.
     #[inline(always)]
     pub(crate) fn new(codec: Codec, pattern: impl Fn(usize) -> u64) -> Self {
         let mut samples = Samples { first: [0; GROUPS], last: [0; GROUPS], declared: None };
@@ -59,6 +65,7 @@ impl Samples {
         in_steps.unwrap_or_else(|| self.exact(codec))
     }
 
+    /// The plan for a lossless frame.
     #[inline(always)]
     fn exact(&self, codec: Codec) -> Plan {
         let sign = 1 << (codec.element.bits() - 1);
@@ -76,10 +83,11 @@ impl Samples {
         Plan { map: if sign_low { Map::SignLow } else { Map::Pattern }, scale: 0, fill }
     }
 
+    /// The plan for a frame of steps, or `None` if too many samples are huge.
     #[inline(always)]
     fn in_steps<R: Real>(&self, limit: R) -> Option<Plan> {
         let real = |number: u64| R::from_f64(number as f64);
-        // The longest power of two that keeps the bound. With it, all arithmetic is exact.
+        // The largest power of two that keeps the bound. With that step, all arithmetic is exact.
         let exact_step =
             R::from_pattern((limit * real(2)).pattern() >> R::MANTISSA_BITS << R::MANTISSA_BITS);
         let reciprocal = real(1) / exact_step;
@@ -91,7 +99,7 @@ impl Samples {
         let fill = self.declared.or_else(|| huge.next()).or_else(|| self.outlying_repeat(code));
         let is_fill = |pattern: u64| fill.is_some() & (pattern == fill.unwrap_or(0));
         let counts = |pattern: u64| is_ordinary(pattern) & !is_fill(pattern);
-        // With no branch, so that it vectorises.
+        // This loop has no branch, so that the compiler vectorises it.
         let (mut huge_count, mut largest) = (0, 0);
         for &pattern in &self.first {
             huge_count += usize::from(!is_ordinary(pattern) & !is_fill(pattern));
@@ -99,7 +107,7 @@ impl Samples {
             largest = largest.max(magnitude * u64::from(counts(pattern)));
         }
         if huge_count >= TOO_MANY_HUGE {
-            // The next one may be a second fill, as NaN is beside 1e20.
+            // The next huge value may be a second fill, as when data has both NaN and 1e20.
             let mut others = huge.filter(|&pattern| !is_fill(pattern));
             let second_fill = others.next();
             if others.filter(|&pattern| Some(pattern) != second_fill).count() >= TOO_MANY_HUGE {
@@ -107,8 +115,8 @@ impl Samples {
             }
         }
 
-        // Data that already lies on a coarser binary grid would lose its shared zero bits to any
-        // other step.
+        // If the data already lies on a coarser binary grid, the power of two is kept. The codes
+        // then share low zero bits, which any other step would destroy.
         let mut on_grid = true;
         for &pattern in &self.first {
             let (value, code) = (R::from_pattern(pattern), code(pattern));
@@ -119,7 +127,8 @@ impl Samples {
         }
         let mut scale = exact_step.to_scale();
         if !on_grid || largest == 0 {
-            // Three roundings can each move a value by half a unit in its last place.
+            // Make the step as large as the bound allows, less a margin for three roundings. Each
+            // of them can move a value by half a unit in its last place.
             let reach = R::from_scale(R::from_pattern(largest.max(limit.pattern())).to_scale());
             let room = limit - reach * (real(2) / real(1 << R::MANTISSA_BITS));
             if room > real(0) {
@@ -129,7 +138,9 @@ impl Samples {
         Some(Plan { map: Map::Steps, scale, fill })
     }
 
-    /// The first pattern that a block repeats, if its key lies far outside those of the others.
+    /// Looks for an undeclared fill. The candidate is the first pattern found at both ends of a
+    /// sampled block, and it is returned if it lies far from all the other samples. `key` gives the
+    /// number by which patterns are compared.
     #[inline(always)]
     fn outlying_repeat(&self, key: impl Fn(u64) -> i64) -> Option<u64> {
         let repeat = (0..GROUPS).find(|&group| self.first[group] == self.last[group])?;
@@ -139,7 +150,7 @@ impl Samples {
             if other != pattern {
                 (lowest, highest) = (lowest.min(key(other)), highest.max(key(other)));
             }
-            // Most repeats lie among the others, which a few of those are enough to show.
+            // Most repeated values lie among the others, and a few samples are enough to show that.
             if (lowest..=highest).contains(&own) {
                 return None;
             }

@@ -1,5 +1,5 @@
-//! The arithmetic of steps, in the element's own type. `kernels/library/adaptive/steps.cuh` mirrors
-//! it.
+//! The float arithmetic that turns values into counts of steps, and back. It is done in the
+//! element's own type. `kernels/library/adaptive/steps.cuh` mirrors it.
 
 use std::ops::{Div, Mul, Sub};
 
@@ -8,7 +8,8 @@ pub(crate) trait Real:
     Copy + PartialOrd + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
 {
     const MANTISSA_BITS: u32;
-    /// A frame stores the 16 bits of its step that lie below the sign, and above these.
+    /// A frame stores its step as a *scale*, which is the 16 bits just below the step's sign. This
+    /// is the number of bits below those.
     const SCALE_SHIFT: u32;
 
     fn from_pattern(pattern: u64) -> Self;
@@ -19,24 +20,26 @@ pub(crate) trait Real:
 
     /// The nearest integer, ties to even, saturated to the element's size. NaN gives 0.
     fn to_code(self) -> i64;
-    /// `code` must fit the element's size.
+    /// The float nearest to `code`, which must fit an integer of the element's size.
     fn from_code(code: i64) -> Self;
 
-    /// The largest value up to `bound` for which a step and its reciprocal are normal, or else 0.
+    /// Rounds an error bound down to this type, and caps it so that the step and its reciprocal are
+    /// normal numbers. It returns 0 if the bound is too small for that.
     fn limit(bound: f64) -> f64;
 
+    /// The step that a frame's scale stands for.
     #[inline]
     fn from_scale(scale: u16) -> Self {
         Self::from_pattern(u64::from(scale) << Self::SCALE_SHIFT)
     }
 
-    /// Rounds a positive step down.
+    /// The scale of a positive step. Dropping the low bits rounds the step down.
     #[inline]
     fn to_scale(self) -> u16 {
         (self.pattern() >> Self::SCALE_SHIFT) as u16
     }
 
-    /// The scale of a step `2^shift` times as long.
+    /// The scale of a step that is `2^shift` times as large as that of `scale`.
     #[inline]
     fn widened(scale: u16, shift: u32) -> u16 {
         scale + ((shift as u16) << (Self::MANTISSA_BITS - Self::SCALE_SHIFT))

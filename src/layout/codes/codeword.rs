@@ -5,8 +5,8 @@ use bytemuck::{Pod, Zeroable};
 /// The most bits in a codeword.
 pub(crate) const MAX_LENGTH: u32 = 32;
 
-/// One symbol's code. Its first bit goes first in either order, as DEFLATE and JPEG both have it.
-/// `warpbits::Codeword` in the CUDA headers is the same.
+/// The code of one symbol. Its first bit is written first in either bit order, as in both DEFLATE
+/// and JPEG. It matches `warpbits::Codeword` in the CUDA headers.
 ///
 /// ```
 /// let code = warpbits::PrefixCode::from_lengths(&[2, 1, 2])?;
@@ -23,17 +23,19 @@ pub struct Codeword {
 }
 
 impl Codeword {
-    /// The code at the top of a word.
+    /// The code, left-aligned in a 32-bit word.
     pub(crate) fn at_top(self) -> u32 {
         self.bits.unbounded_shl(MAX_LENGTH - self.length)
     }
 
-    /// The code as a field of its length.
+    /// The field of `length` bits that writes this code. In `lsb` order a field's low bit goes
+    /// first, so the code is reversed.
     #[inline(always)]
     pub(crate) fn to_field(self, msb: bool) -> u32 {
         if msb { self.bits } else { self.at_top().reverse_bits() }
     }
 
+    /// Whether the length is at most 32, and `bits` fits in it.
     pub(crate) fn is_valid(self) -> bool {
         self.length <= MAX_LENGTH && self.bits.unbounded_shr(self.length) == 0
     }

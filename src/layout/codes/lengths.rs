@@ -1,11 +1,14 @@
-//! The best code lengths under a limit, by package-merge (Larmore and Hirschberg, 1990).
+//! Optimal code lengths under a length limit, by package-merge (Larmore and Hirschberg, 1990).
 //!
-//! Each symbol has a coin of every denomination from 1/2 down to `2^-limit`, whose cost is its
-//! count. The cheapest coins that add up to one less than the number of symbols give each symbol
-//! as many as its code has bits.
+//! The algorithm treats this as a problem of coins. Each symbol has one coin of every denomination
+//! from 1/2 down to `2^-limit`, and each of its coins costs the symbol's count. It finds the
+//! cheapest set of coins whose denominations add up to the number of symbols minus one. A symbol's
+//! code length is then the number of its coins in that set.
 
-/// The length for each count, or 0 where that is 0. At most `2^limit` may be used. With `has_spare`
-/// that includes one more symbol, which costs nothing and whose length is left out.
+/// Returns the code length of each symbol, which is 0 where its count is 0.
+///
+/// `has_dummy` reserves a codeword for one extra symbol that never occurs, and whose length is not
+/// returned. At most `2^limit` symbols may need a codeword, the dummy included.
 pub(super) fn limited_lengths(counts: &[u64], limit: u32, has_dummy: bool) -> Vec<u8> {
     let dummy = counts.len();
     let counts = [counts, &[0]].concat();
@@ -14,7 +17,9 @@ pub(super) fn limited_lengths(counts: &[u64], limit: u32, has_dummy: bool) -> Ve
     symbols.sort_by_key(|&symbol| counts[symbol]);
     let coins: Vec<u128> = symbols.iter().map(|&symbol| counts[symbol].into()).collect();
 
-    // For each denomination from the smallest: whether each of its items, by cost, is a coin.
+    // Work up from the smallest denomination. Each level merges its coins with *packages*, which
+    // are pairs of entries from the level below, and sorts them by cost. `levels` records which
+    // entries are coins.
     let (mut levels, mut costs) = (Vec::new(), Vec::new());
     for _ in 0..limit {
         let packages = costs.chunks_exact(2).map(|pair| (pair.iter().sum(), false));
@@ -26,7 +31,9 @@ pub(super) fn limited_lengths(counts: &[u64], limit: u32, has_dummy: bool) -> Ve
         levels.push(are_coins);
     }
 
-    // A lone symbol still takes a bit, so that a stream's length bounds its count.
+    // Work back down, taking the cheapest entries of each level. A package that is taken stands for
+    // two entries of the next. A lone symbol still gets one bit, so that a stream's length limits
+    // the number of values in it.
     let (mut lengths, mut taken) =
         (vec![0; counts.len()], (2 * symbols.len()).saturating_sub(2).max(1));
     for are_coins in levels.iter().rev() {

@@ -1,38 +1,46 @@
 //! The tables that decode a prefix code, on the CPU and in `kernels/library/codes/prefix.cuh`.
 //!
-//! The next few bits index a table that gives any short codeword at once. For a longer one it
-//! gives a place to search from, in a list of all the codewords. That keeps the tables small for
-//! any code at all, where nested tables can be made to take megabytes.
+//! The stream's next few bits index the *quick table*, which decodes any short codeword in one
+//! lookup. For a longer codeword, the entry says where to start a binary search in a sorted list of
+//! all the codewords. This keeps the tables small for every code, whereas nested tables can take
+//! megabytes for some.
 
 use bytemuck::{Pod, Zeroable};
 
 use super::codeword::Codeword;
 use crate::Order;
 
-/// The bits that index the table.
+/// The number of bits that index the quick table. A codeword of up to this length is *short*.
 pub(crate) const QUICK_BITS: u32 = 11;
 
-/// The most bits that index the CPU's wider table, which then takes 1 MiB.
+/// The most bits that index the CPU's wide table. At this size the table takes 1 MiB.
 pub(crate) const MAX_WIDE_BITS: u32 = 18;
 
-/// For a short codeword, its symbol above bit 16 and its length in the low byte. Otherwise the low
-/// byte is zero, the next has the steps of the search, and the top half is where it starts.
+/// The quick table. Each entry has one of two forms.
+///
+/// | the index starts | bits 16 to 31 | bits 8 to 15 | bits 0 to 7 |
+/// | --- | --- | --- | --- |
+/// | with a short codeword | its symbol | 0 | its length |
+/// | with anything else | where the search starts | the steps of the search | 0 |
 pub(crate) type QuickTable = [u32; 1 << QUICK_BITS];
 
+/// One codeword in the sorted list.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Listed {
+    /// The codeword, left-aligned in the word.
     pub at_top: u32,
-    /// As in the table.
+    /// Its symbol and its length, laid out as for a short codeword in the quick table.
     pub entry: u32,
 }
 
+/// All the decoding tables of one prefix code.
 pub(crate) struct Lookup {
-    /// For each order.
+    /// The quick table for `lsb` order, and the one for `msb`.
     quick: [Box<QuickTable>; 2],
-    /// In rising order, and then one that matches nothing.
+    /// Every codeword, sorted by `at_top`, and then a sentinel that matches nothing.
     pub list: Vec<Listed>,
-    /// For each order.
+    /// The wide table for each order, if the code needs one.
     wide: [Option<Vec<u32>>; 2],
 }
 
@@ -41,13 +49,15 @@ impl Listed {
         self.entry & 0xff
     }
 
+    /// Whether `window`, whose first bit is highest, begins with this codeword.
     fn starts(self, window: u32) -> bool {
         self.length() != 0 && (self.at_top ^ window) >> (32 - self.length()) == 0
     }
 }
 
 impl Lookup {
-    /// Fails with two symbols, of which the first's codeword starts the second's.
+    /// Builds the tables. If one codeword is a prefix of another, it fails with those two symbols,
+    /// in that order.
     pub(super) fn new(codewords: &[Codeword]) -> Result<Self, [u32; 2]> {
         let used = (0..).zip(codewords).filter(|(_, codeword)| codeword.length != 0);
         let listed = |(symbol, codeword): (u32, &Codeword)| Listed {
@@ -76,18 +86,20 @@ impl Lookup {
         Ok(Self { quick: [Box::new(std::array::from_fn(reversed)), msb], list, wide })
     }
 
-    /// The table that a field of [`QUICK_BITS`] in `order` indexes.
+    /// The quick table for `order`. Its index is the next [`QUICK_BITS`] bits, read as one field.
     pub(crate) fn quick(&self, order: Order) -> &QuickTable {
         &self.quick[usize::from(order == Order::Msb)]
     }
 
-    /// A larger table for the CPU, if too many codewords are longer than [`QUICK_BITS`]. Its length
-    /// is a power of two, and it has zeros for codewords that are longer still.
+    /// A larger table for the CPU, which exists only if codewords longer than [`QUICK_BITS`] are
+    /// common. Its length is a power of two. The entry is zero for a codeword that is too long even
+    /// for this table.
     pub(crate) fn wide(&self, order: Order) -> Option<&[u32]> {
         self.wide[usize::from(order == Order::Msb)].as_deref()
     }
 
-    /// The symbol and the length of the codeword that starts `window`, whose first bit is highest.
+    /// Decodes the codeword at the start of `window`, whose first bit is highest. Returns its
+    /// symbol and its length, or `None` if no codeword matches.
     pub(crate) fn find(&self, window: u32) -> Option<(u32, u32)> {
         let mut entry = self.quick(Order::Msb)[(window >> (32 - QUICK_BITS)) as usize];
         if entry & 0xff == 0 {
@@ -104,8 +116,11 @@ impl Lookup {
     }
 }
 
+/// Builds the smallest table that at most one lookup in 32 misses, within [`MAX_WIDE_BITS`].
+/// Returns `None` if the quick table is already that good.
 fn wide_table(list: &[Listed], order: Order) -> Option<Vec<u32>> {
-    // A good code's word of `n` bits comes up once in `2^n`, and a miss costs ten hits.
+    // In a well-fitted code, a codeword of `n` bits occurs once in `2^n` symbols. A miss takes as
+    // long as ten hits.
     let misses = |bits: u32| -> u64 {
         let longer = list.iter().filter(|listed| listed.length() > bits);
         longer.map(|listed| 1 << (32 - listed.length())).sum()

@@ -17,16 +17,17 @@ use super::options::Options;
 use crate::{ElementType, Error, Layout, Order, PrefixCode, Result};
 use fold::{FieldFold, Fold};
 
-/// The longest run of zeros in a Rice code.
+/// The most zeros that a Rice code may start with.
 pub(crate) const MAX_RICE_ZEROS: u64 = 1 << 24;
 
+/// The variable-length code that a layout names. The numbers are the codes' orders.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Code {
     Rice(u32),
     ExpGolomb(u32),
     /// Exp-Golomb, with H.264's fold.
     SignedExpGolomb(u32),
-    /// A prefix code, once it has been given.
+    /// A prefix code. It is `None` for a bare `/huffman`, which still needs its table.
     Prefix(Option<PrefixCode>),
 }
 
@@ -63,7 +64,8 @@ pub(crate) struct CodedField {
 }
 
 impl CodedField {
-    /// Readies it for elements of one type, if it suits them and has any table that it needs.
+    /// Checks that the field suits `element` and that a prefix code has its table, and returns what
+    /// encoders and decoders work from.
     pub(crate) fn for_element(&self, element: ElementType, options: Options) -> Result<Coded<'_>> {
         let (field, fold) = (self.field, Fold::of(self.field));
         field.check_element(element)?;
@@ -97,7 +99,8 @@ impl CodedField {
     }
 }
 
-/// How a number becomes bits.
+/// How a folded number becomes bits. Unlike [`Code`], it leaves out the fold and always has its
+/// table.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Scheme<'a> {
     Rice(u32),
@@ -106,7 +109,7 @@ pub(crate) enum Scheme<'a> {
 }
 
 impl Scheme<'_> {
-    /// The bits of the code for a number that has one.
+    /// The length in bits of the code for `number`, which must have one.
     #[inline]
     pub(crate) fn length(self, number: u128) -> u64 {
         match self {
@@ -136,7 +139,7 @@ impl Symbols {
     }
 }
 
-/// A layout in the codes format, ready for elements of one type.
+/// A layout in the codes format that has been checked against one element type.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Coded<'a> {
     pub symbols: Symbols,
@@ -149,7 +152,8 @@ impl Coded<'_> {
     }
 }
 
-/// Why a value could not be written or read. Each is an [`Error`] at its index.
+/// Why a value could not be written or read. [`at`](Self::at) adds the value's index, to make an
+/// [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Fault {
     DoesNotFit,
@@ -172,8 +176,8 @@ impl Fault {
 }
 
 impl Layout {
-    /// `/riceK`: the number shifted down by `order` as that many zeros, a one, and its low bits.
-    /// The zeros may be up to 2^24.
+    /// `/riceK`: writes the field in a Rice code. The code for `n` is `n >> order` zeros, a one,
+    /// and then the low `order` bits of `n`. There may be up to 2^24 zeros.
     ///
     /// ```
     /// let layout = warpbits::Layout::unsigned(8)?.with_rice(2)?.with_order(warpbits::Order::Msb);
@@ -184,12 +188,12 @@ impl Layout {
         self.in_code(Code::Rice(order))
     }
 
-    /// `/egK`: Exp-Golomb of any order. Order 0 is H.264's `ue(v)`.
+    /// `/egK`: writes the field in an Exp-Golomb code. Order 0 is H.264's `ue(v)`.
     pub fn with_exp_golomb(self, order: u32) -> Result<Self> {
         self.in_code(Code::ExpGolomb(order))
     }
 
-    /// `/seK`: Exp-Golomb of a signed field, folded as in H.264's `se(v)`.
+    /// `/seK`: writes a signed field in an Exp-Golomb code, folded as in H.264's `se(v)`.
     pub fn with_signed_exp_golomb(self, order: u32) -> Result<Self> {
         self.in_code(Code::SignedExpGolomb(order))
     }
@@ -199,13 +203,14 @@ impl Layout {
         self.in_code(Code::Prefix(None))
     }
 
-    /// `/huffman` with any prefix code. Its symbols are the field's bits, zigzag-folded if the
-    /// field is signed: those that [`histogram`](crate::histogram) counts.
+    /// `/huffman`: writes the field in the given prefix code. A symbol is the field's bits,
+    /// zigzag-folded if the field is signed. These are the symbols that
+    /// [`histogram`](crate::histogram) counts.
     pub fn with_prefix_code(self, code: PrefixCode) -> Result<Self> {
         self.in_code(Code::Prefix(Some(code)))
     }
 
-    /// The same field at its own width, in no code.
+    /// Removes any variable-length code, which leaves the same field at its fixed width.
     #[must_use]
     pub fn without_code(self) -> Self {
         let Encoding::Codes(coded) = &self.encoding else { return self };
@@ -222,7 +227,7 @@ impl Layout {
         self.code() == Some(&Code::Prefix(None))
     }
 
-    /// The code that `/huffman` was given.
+    /// The prefix code of a `/huffman` layout, if it has been given one.
     pub fn prefix_code(&self) -> Option<&PrefixCode> {
         let Code::Prefix(code) = self.code()? else { return None };
         code.as_ref()
@@ -233,7 +238,7 @@ impl Layout {
         Some(&coded.code)
     }
 
-    /// The layout's one field in `code`, which replaces any code that it had.
+    /// Puts the layout's one field in `code`, which replaces any code that it had.
     pub(super) fn in_code(self, code: Code) -> Result<Self> {
         let field = self.field_for(&code)?;
         Ok(Self { encoding: Encoding::Codes(CodedField { field, code }), ..self })
@@ -250,7 +255,8 @@ impl Layout {
         outcome.map_err(|reason| Error::invalid_layout(text(), reason))
     }
 
-    /// The symbols that a histogram of these elements counts. Any code that it has is ignored.
+    /// How elements of this type become the symbols that a histogram counts. Any code that the
+    /// layout has is ignored.
     pub(crate) fn symbols(&self, element: ElementType) -> Result<Symbols> {
         let field = self.field_for(&Code::Prefix(None))?;
         field.check_element(element)?;

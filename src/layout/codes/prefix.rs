@@ -1,4 +1,4 @@
-//! Prefix codes, from a caller's table or from counts.
+//! Building a prefix code from codewords, from code lengths or from the counts of symbols.
 
 use std::fmt;
 use std::sync::Arc;
@@ -11,8 +11,8 @@ use crate::{Error, Result};
 /// The most bits in a symbol.
 pub(crate) const SYMBOL_BITS: u32 = 16;
 
-/// A code for up to 65,536 symbols, in which no codeword starts another. It need not be complete.
-/// Clones share their tables.
+/// A code for up to 65,536 symbols, in which no codeword is a prefix of another. It need not be
+/// complete: some sequences of bits may stand for no symbol. Clones share their tables.
 ///
 /// ```
 /// use warpbits::{Layout, PrefixCode};
@@ -45,8 +45,10 @@ fn check_alphabet(len: usize) -> Result<()> {
     Ok(())
 }
 
-/// A canonical code has a codeword of all ones only if it is complete. `leaves_room` keeps it from
-/// that, by giving a length to one more symbol that never occurs.
+/// Checks `max_length`, and returns the optimal code lengths within it.
+///
+/// A canonical code has a codeword of all ones only if it is complete. So `avoids_all_ones` keeps
+/// the code incomplete, by reserving a codeword for a symbol that never occurs.
 fn best_lengths(counts: &[u64], max_length: u32, avoids_all_ones: bool) -> Result<Vec<u8>> {
     let used = counts.iter().filter(|&&count| count != 0).count();
     let needed = used + usize::from(avoids_all_ones);
@@ -60,7 +62,8 @@ fn best_lengths(counts: &[u64], max_length: u32, avoids_all_ones: bool) -> Resul
 }
 
 impl PrefixCode {
-    /// Any prefix code, with a codeword for each symbol from 0.
+    /// Builds a code from the codeword of each symbol, starting at symbol 0. Any prefix code is
+    /// accepted, canonical or not.
     pub fn from_codewords(codewords: &[Codeword]) -> Result<Self> {
         check_alphabet(codewords.len())?;
         if let Some(symbol) = codewords.iter().position(|codeword| !codeword.is_valid()) {
@@ -100,15 +103,18 @@ impl PrefixCode {
     }
 
     /// The canonical code that writes symbols with these counts in the fewest bits, with no
-    /// codeword over `max_length`. A symbol whose count is 0 gets none, and a lone one gets a bit.
-    /// One codeword may be all ones, which [JPEG forbids](Self::from_counts_without_all_ones).
+    /// codeword longer than `max_length`.
+    ///
+    /// A symbol whose count is 0 gets no codeword. If only one symbol occurs, it gets a codeword of
+    /// one bit. One codeword may be all ones, which [JPEG
+    /// forbids](Self::from_counts_without_all_ones).
     pub fn from_counts(counts: &[u64], max_length: u32) -> Result<Self> {
         check_alphabet(counts.len())?;
         Self::from_lengths(&best_lengths(counts, max_length, false)?)
     }
 
-    /// The same, among the codes in which no codeword is all ones. JPEG requires that of its
-    /// Huffman tables (ITU-T T.81, annex C), with a `max_length` of 16.
+    /// Like [`from_counts`](Self::from_counts), but no codeword is all ones. JPEG requires that of
+    /// its Huffman tables (ITU-T T.81, annex C), with a `max_length` of 16.
     ///
     /// ```
     /// use warpbits::PrefixCode;
@@ -128,13 +134,13 @@ impl PrefixCode {
         &self.0.codewords
     }
 
-    /// One of no length, past the table's end.
+    /// The codeword of `symbol`. Past the end of the table, it is one of length 0.
     #[inline]
     pub(crate) fn codeword(&self, symbol: usize) -> Codeword {
         self.codewords().get(symbol).copied().unwrap_or_default()
     }
 
-    /// The symbols that have one.
+    /// The symbols that have a codeword.
     pub(crate) fn symbols(&self) -> impl Iterator<Item = usize> {
         (0..self.codewords().len()).filter(|&symbol| self.codewords()[symbol].length != 0)
     }
@@ -148,7 +154,7 @@ impl PrefixCode {
     }
 }
 
-/// Symbols with no code at the end of a table make no difference.
+/// Two codes are equal even if one table ends with extra symbols that have no codeword.
 impl PartialEq for PrefixCode {
     fn eq(&self, other: &Self) -> bool {
         let is_same = |symbol| self.codewords()[symbol] == other.codewords()[symbol];

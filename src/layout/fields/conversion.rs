@@ -8,16 +8,21 @@ use super::narrowing::Narrowing;
 use crate::layout::options::Options;
 use crate::{ElementType, Overflow};
 
+/// The kind of conversion that a field needs, with its constants.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Conversion {
+    /// An integer to an integer field, or any element to a `bitsN` field.
     Integer(Masks),
+    /// An integer that is first clamped to its field's range.
     SaturatingInteger(Masks, Clamp),
+    /// A float of the given format to a number field.
     Grid(Grid, FloatFormat),
+    /// A float to an `eXmY` field.
     SmallFloat(Narrowing),
 }
 
 impl Conversion {
-    /// `field` must suit `element`.
+    /// Chooses the conversion, and works out its constants. `field` must suit `element`.
     pub(crate) fn new(field: Field, element: ElementType, options: Options) -> Self {
         let Options { rounding, overflow, .. } = options;
         let saturates = overflow == Overflow::Saturate;

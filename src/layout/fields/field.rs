@@ -11,7 +11,7 @@ use crate::{ElementType, Error, Result};
 /// The widest field.
 pub(crate) const MAX_WIDTH: u32 = 64;
 
-/// What a field's bits stand for, as [`Layout::field_kind`](crate::Layout::field_kind) tells it.
+/// What a field's bits stand for. [`Layout::field_kind`](crate::Layout::field_kind) returns it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum FieldKind {
@@ -27,11 +27,13 @@ pub enum FieldKind {
     SmallFloat,
 }
 
+/// How one value is stored in a fixed number of bits.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Field {
     /// `uN`, `iN`, `qN`, `fixN` or `ufixN`.
     Number(Number),
-    /// Part of the element's bit pattern: from `low_bit` up or, without one, the top.
+    /// `bitsN`: part of the element's bit pattern. It starts at `low_bit`, or is the top bits if
+    /// that is `None`.
     Bits { width: u32, low_bit: Option<u32> },
     /// `eXmY`.
     Float(FloatFormat),
@@ -43,8 +45,8 @@ impl Field {
         Self::Number(Number::new(width, signed, scale))
     }
 
-    /// What a width given for one value means: an integer of the element's own signedness, or the
-    /// top bits of a float.
+    /// The field that a bare width stands for, when widths are given value by value. It is an
+    /// integer of the element's own signedness, or the top bits of a float.
     #[inline]
     pub(crate) fn natural(element: ElementType, width: u32) -> Self {
         match element.class() {
@@ -100,6 +102,8 @@ impl Field {
         Self::Number(Number { has_nan: true, ..number }).validate()
     }
 
+    /// Gives a bare `qN` its range, and returns any other field unchanged. A range that is a single
+    /// point is widened upward.
     pub(crate) fn with_range(self, min: f64, max: f64) -> Result<Self> {
         let Self::Number(number @ Number { scale: Scale::Unfitted, .. }) = self else {
             return Ok(self);
@@ -109,6 +113,7 @@ impl Field {
         Self::Number(Number { has_nan: number.has_nan, ..fitted }).validate()
     }
 
+    /// Checks the field's own parameters, without regard to any element type.
     pub(crate) fn validate(self) -> Result<Self> {
         in_default_mode(|| {
             let fault = match self {
@@ -129,6 +134,7 @@ impl Field {
         })
     }
 
+    /// Fails if the field does not suit `element`, or still needs a range.
     pub(crate) fn check_element(self, element: ElementType) -> Result<()> {
         if let Some(reason) = self.mismatch(element) {
             return Err(Error::UnsuitableElement { field: self.to_string(), element, reason });
@@ -139,6 +145,7 @@ impl Field {
         Ok(())
     }
 
+    /// Why the field does not suit `element`, if it does not.
     fn mismatch(self, element: ElementType) -> Option<String> {
         let widest = match (self, element.class()) {
             (Self::Number(number), Class::Float) => {
@@ -174,7 +181,7 @@ pub(crate) fn takes_no_nan(part: impl Display) -> Error {
     Error::invalid_layout(format!("{part}+nan"), reason)
 }
 
-/// The error for using something that still waits for the data's range.
+/// The error for using a bare `qN` or `rel:E` before it has been given the data's range.
 pub(crate) fn lacks_range(part: impl Display, remedy: &str) -> Error {
     Error::invalid_layout(part, format!("a stream has nowhere to keep the data's range: {remedy}"))
 }

@@ -4,14 +4,15 @@ use std::fmt;
 
 use crate::layout::bits::low_mask;
 
-/// What the codes with the top exponent mean. `kernels/warpbits/detail/narrowing.cuh` has the same.
+/// Which special values a format has among its codes with the highest exponent.
+/// `kernels/warpbits/detail/narrowing.cuh` mirrors it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Specials {
-    /// An infinity, then NaNs.
+    /// As in IEEE 754, a zero mantissa is infinity and any other is NaN.
     Ieee,
     /// Numbers, except that the last is NaN.
     OneNan,
-    /// Numbers.
+    /// All of them are finite numbers.
     None,
 }
 
@@ -30,7 +31,7 @@ impl FloatFormat {
         Self { exponent_bits, mantissa_bits, specials: Specials::Ieee }
     }
 
-    /// The `fn` format of this shape, if there is one.
+    /// The `fn` format with these sizes, which has no infinities. Only four sizes have one.
     pub(crate) fn finite(exponent_bits: u32, mantissa_bits: u32) -> Option<Self> {
         let specials = match (exponent_bits, mantissa_bits) {
             (4, 3) => Specials::OneNan,
@@ -55,13 +56,13 @@ impl FloatFormat {
         1 << (self.width() - 1)
     }
 
-    /// The first code with the top exponent: infinity, where there is one.
+    /// The code with the highest exponent and a zero mantissa. In an IEEE format it is infinity.
     #[inline]
     pub(crate) fn top_exponent(self) -> u64 {
         low_mask(self.exponent_bits) << self.mantissa_bits
     }
 
-    /// The mantissa's top bit, if it has any bits.
+    /// The mantissa's top bit, which marks a quiet NaN. It is zero if the mantissa has no bits.
     #[inline]
     pub(crate) const fn quiet_bit(self) -> u64 {
         1 << self.mantissa_bits >> 1

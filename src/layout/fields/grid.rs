@@ -1,24 +1,29 @@
-//! A [`Number`] field for float elements, reduced to the constants that the CPU and the GPU use.
+//! Quantizing floats to the codes of a [`Number`] field, and back.
 
 use super::number::Number;
 use crate::layout::bits::low_mask;
 use crate::{Overflow, Rounding};
 
-/// `kernels/warpbits/detail/grid.cuh` mirrors this struct. Codes are in two's complement.
+/// The evenly spaced values `origin + code * step` that a number field can hold, as the constants
+/// that the CPU and the GPU convert with. Codes are in two's complement.
+/// `kernels/warpbits/detail/grid.cuh` mirrors this struct.
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub(crate) struct Grid {
     pub origin: f64,
     pub step: f64,
+    /// `1 / step`.
     pub reciprocal: f64,
-    /// The ends of the codes that stand for numbers, rounded inward.
+    /// The lowest and highest codes that stand for numbers, as floats. A code that `f64` cannot
+    /// hold exactly is rounded toward zero, so it stays inside the field.
     pub lowest: f64,
     pub highest: f64,
+    /// The same two codes, exactly.
     pub lowest_code: u64,
     pub highest_code: u64,
     /// The field's bits for NaN.
     pub nan_code: u64,
-    /// The field's sign bit, or zero: `(code ^ sign) - sign` extends it.
+    /// The field's sign bit, or zero if it is unsigned. `(code ^ sign) - sign` sign-extends a code.
     pub sign: u64,
     pub width: u32,
     pub has_nan: u16,
@@ -30,7 +35,8 @@ impl Grid {
     pub(crate) fn new(number: Number, rounding: Rounding, overflow: Overflow) -> Self {
         let ((origin, step), codes) = (number.origin_and_step(), number.codes());
         let mask = low_mask(number.width);
-        // An end is a power of two or just short of one, so this clears what f64 cannot hold.
+        // Each end is a power of two or just short of one, so this clears exactly the low bits that
+        // `f64` cannot hold.
         let inward = |end: i128| (end.signum() * (end.abs() & !(end.abs() >> 53))) as f64;
         Self {
             origin,
@@ -81,7 +87,8 @@ impl Grid {
         self.origin + if self.sign == 0 { code as f64 } else { signed as f64 } * self.step
     }
 
-    /// The code of a field with no ends. It never falls as the value rises.
+    /// The code that `value` would have if the field's range were unlimited. It never decreases as
+    /// the value increases.
     #[inline]
     pub(crate) fn whole_steps(&self, value: f64) -> f64 {
         let steps = (value - self.origin) / self.step;

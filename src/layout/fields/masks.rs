@@ -7,7 +7,8 @@ use crate::ElementType;
 use crate::layout::bits::low_mask;
 use crate::layout::element::Class;
 
-/// All arithmetic wraps at the element's size. `kernels/library/fields/integer.cuh` mirrors this
+/// The constants that convert between an element's bit pattern and an integer or `bitsN` field. All
+/// arithmetic wraps at the element's size. `kernels/library/fields/integer.cuh` mirrors this
 /// struct.
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
@@ -18,14 +19,14 @@ pub(crate) struct Masks {
     /// A pattern fits the field when `(pattern + bias) & misfit` is zero.
     pub bias: u64,
     pub misfit: u64,
-    /// The field's sign bit, or zero: `(code ^ sign) - sign` extends it.
+    /// The field's sign bit, or zero if it is unsigned. `(code ^ sign) - sign` sign-extends a code.
     pub sign: u64,
-    /// Bits that, set in a decoded pattern, show that the element cannot hold the value.
+    /// If a decoded pattern has any of these bits set, the element cannot hold the value.
     pub unrepresentable: u64,
 }
 
 impl Masks {
-    /// `field` must suit `element`.
+    /// Works out the constants for `field`, which must suit `element`.
     #[inline]
     pub(crate) fn new(field: Field, element: ElementType) -> Self {
         let width = field.width();
@@ -58,8 +59,8 @@ impl Masks {
         fits.then_some((pattern >> self.shift) & low_mask(self.width))
     }
 
-    /// The bit pattern for a field, if the element can hold it. Bits above the element's size
-    /// are to be dropped.
+    /// The bit pattern for a field, if the element can hold it. The caller must drop any bits above
+    /// the element's size.
     #[inline]
     pub(crate) fn decode(&self, code: u64) -> Option<u64> {
         let pattern = (code ^ self.sign).wrapping_sub(self.sign) << self.shift;
@@ -73,6 +74,7 @@ impl Masks {
 pub(crate) struct Clamp {
     /// The element's sign bit, or zero. With it flipped, patterns sort as their values do.
     pub flip: u64,
+    /// The field's lowest and highest values, as patterns with that bit flipped.
     pub lowest: u64,
     pub highest: u64,
 }

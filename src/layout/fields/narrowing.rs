@@ -1,24 +1,27 @@
-//! Between a float format and a narrower one, in integer arithmetic.
+//! Converting between a float format and a narrower one, with integer arithmetic only.
 
 use super::float_format::{FloatFormat, Specials};
 use crate::layout::bits::low_mask;
 
-/// `wide` is an IEEE format, with at least the exponent and mantissa bits of `narrow`.
+/// A conversion between two float formats. `wide` must be an IEEE format, with at least as many
+/// exponent bits and mantissa bits as `narrow`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Narrowing {
     pub wide: FloatFormat,
     pub narrow: FloatFormat,
+    /// Whether a value that is too large becomes the largest finite code, rather than failing.
     pub saturates: bool,
 }
 
 impl Narrowing {
-    /// Between `f64` and an element's format.
+    /// The conversion between `f64` and `narrow`, without saturation.
     #[inline]
     pub(crate) fn from_f64(narrow: FloatFormat) -> Self {
         Self { wide: FloatFormat::F64, narrow, saturates: false }
     }
 
-    /// The nearest narrow code, with ties to even, if there is one.
+    /// Rounds a wide pattern to the nearest narrow code, with ties to even. Returns `None` if the
+    /// value overflows without saturation, or is a NaN that the narrow format cannot hold.
     #[inline]
     pub(crate) fn encode(&self, pattern: u64) -> Option<u64> {
         let Self { wide, narrow, .. } = self;
@@ -35,7 +38,7 @@ impl Narrowing {
         Some(sign | code)
     }
 
-    /// The wide pattern with the same value, or the same payload.
+    /// Widens a narrow code, which is exact. A NaN keeps its payload.
     #[inline]
     pub(crate) fn decode(&self, code: u64) -> u64 {
         let Self { wide, narrow, .. } = self;
@@ -48,7 +51,8 @@ impl Narrowing {
         if magnitude == 0 {
             return sign;
         }
-        // A subnormal moves up until it has a leading one, or is the wide format's subnormal.
+        // Normalise a subnormal: shift it up until it has a leading one, or until it reaches the
+        // wide format's lowest exponent.
         let lift = aligned.leading_zeros().saturating_sub(63 - wide.mantissa_bits);
         let lift = u64::from(lift).min(self.rebias());
         sign | ((aligned << lift) + ((self.rebias() - lift) << wide.mantissa_bits))
@@ -59,12 +63,14 @@ impl Narrowing {
         self.wide.mantissa_bits - self.narrow.mantissa_bits
     }
 
+    /// The difference between the two exponent biases.
     #[inline]
     fn rebias(&self) -> u64 {
         (self.wide.bias() - self.narrow.bias()) as u64
     }
 
-    /// A carry out of the mantissa lands in the exponent, which is where it belongs.
+    /// Rounds a magnitude to the narrow format, without checking for overflow. If rounding carries
+    /// out of the mantissa, the carry raises the exponent, which is the right result.
     #[inline]
     fn round(&self, magnitude: u64) -> u64 {
         let exponent = (magnitude >> self.wide.mantissa_bits).max(1);
@@ -75,7 +81,8 @@ impl Narrowing {
         (rebiased + ((low_mask(shift) + odd) >> 1)) >> shift
     }
 
-    /// The top of the payload stays. If that is all zeros, the quiet bit keeps the code a NaN.
+    /// Narrows a NaN, keeping the top bits of its payload. If those are all zeros, the quiet bit is
+    /// set so that the code is not an infinity.
     #[inline]
     fn encode_nan(&self, magnitude: u64) -> Option<u64> {
         let narrow = self.narrow;

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 /// The most bits of a `q` field.
 const MAX_LEVEL_BITS: u32 = 32;
 
+/// A `uN`, `iN`, `qN`, `fixN` or `ufixN` field.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Number {
     pub width: u32,
@@ -14,6 +15,7 @@ pub(crate) struct Number {
     pub has_nan: bool,
 }
 
+/// Where a number field gets its origin and its step.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Scale {
     /// `uN` and `iN`.
@@ -22,11 +24,12 @@ pub(crate) enum Scale {
     Steps { step: f64, origin: f64 },
     /// `qN` with a range.
     Levels { min: f64, max: f64 },
-    /// A bare `qN`, which waits for the data's range.
+    /// A bare `qN`, which has not yet been given the data's range.
     Unfitted,
 }
 
 impl Number {
+    /// A field with no code for NaN. An origin or a range's end of -0 becomes 0.
     pub(crate) fn new(width: u32, signed: bool, scale: Scale) -> Self {
         let no_minus_zero = |number: f64| if number.to_bits() << 1 == 0 { 0.0 } else { number };
         let scale = match scale {
@@ -51,7 +54,8 @@ impl Number {
         self.has_nan.then(|| if self.signed { codes.start() - 1 } else { codes.end() + 1 })
     }
 
-    /// A bare `qN` has neither, and gives those of `uN`.
+    /// The value of code 0, and the distance between neighbouring codes. A bare `qN` has neither
+    /// yet, so it returns those of `uN`.
     pub(crate) fn origin_and_step(self) -> (f64, f64) {
         match self.scale {
             Scale::Unit | Scale::Unfitted => (0.0, 1.0),
@@ -60,11 +64,13 @@ impl Number {
         }
     }
 
+    /// Whether it is a `qN`, with or without a range.
     pub(crate) fn is_levels(self) -> bool {
         matches!(self.scale, Scale::Levels { .. } | Scale::Unfitted)
     }
 
-    /// What is wrong with the field, and a valid form. Only the width of a `q` is judged.
+    /// Why the field is invalid, with an example of a valid one. It checks the width's limit only
+    /// for a `qN`, and the caller checks that of the others.
     pub(crate) fn invalid_reason(self) -> Option<&'static str> {
         let is_levels = self.is_levels();
         Some(match self.scale {

@@ -20,6 +20,7 @@ pub(crate) fn item_bits(fields: &[Field]) -> u32 {
 }
 
 impl Layout {
+    /// A layout of one field, if that field is valid.
     pub(super) fn single(field: Field) -> Result<Self> {
         Ok(Self::of(Encoding::Fixed(vec![field.validate()?])))
     }
@@ -71,7 +72,7 @@ impl Layout {
                 "a record has one order, rounding and overflow option: set them on the record";
             return Err(Error::invalid_layout(part, reason));
         }
-        // A record takes no code, and this says so.
+        // If any part had a code, `in_code` returns the error that a record cannot have one.
         code.into_iter()
             .try_fold(Self { encoding: Encoding::Fixed(fields), options }, Self::in_code)
     }
@@ -101,12 +102,13 @@ impl Layout {
         Self::single(Field::Float(FloatFormat::ieee(exponent_bits, mantissa_bits)))
     }
 
-    /// `e4m3fn`, `e3m2fn`, `e2m3fn` or `e2m1fn`. None has infinities, and only the first has NaN.
+    /// `e4m3fn`, `e3m2fn`, `e2m3fn` or `e2m1fn`: a small float with no infinities. Only the first
+    /// of them has NaN.
     pub fn finite_float(exponent_bits: u32, mantissa_bits: u32) -> Result<Self> {
         Self::single(finite_float(exponent_bits, mantissa_bits)?)
     }
 
-    /// `qN:MIN..MAX`: `2^width` even levels, both ends included. `width` is from 1 to 32.
+    /// `qN:MIN..MAX`: `2^width` evenly spaced levels, both ends included. `width` is from 1 to 32.
     pub fn quantized(width: u32, range: RangeInclusive<f64>) -> Result<Self> {
         let (min, max) = range.into_inner();
         Self::single(Field::number(width, false, Scale::Levels { min, max }))

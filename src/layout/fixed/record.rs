@@ -1,4 +1,7 @@
-//! Matching a layout's fields with the arrays that hold them.
+//! Matching a record's fields with the arrays that hold their values.
+//!
+//! Each array has one *row* for each item, and a row holds the elements of one or more consecutive
+//! fields. Here an array is described by the element types in its row.
 
 use crate::error::expect_len;
 use crate::layout::fields::field::Field;
@@ -7,7 +10,7 @@ use crate::{ElementType, Error, Layout, Result};
 /// The most fields in a record.
 pub(crate) const MAX_FIELDS: usize = 64;
 
-/// What each row of an array holds, and the array's size.
+/// The element types in each row of an array, and the array's size.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Extent<'a> {
     pub elements: &'a [ElementType],
@@ -19,13 +22,16 @@ pub(crate) struct Extent<'a> {
 pub(crate) struct Place {
     pub field: Field,
     pub element: ElementType,
+    /// The index of the array that holds them.
     pub array: usize,
+    /// The element's offset within a row.
     pub byte_offset: usize,
     pub row_bytes: usize,
 }
 
 impl Layout {
-    /// The place of each field in arrays with these rows, if it suits its element.
+    /// Returns the place of each field, given the element types in each array's row. It fails
+    /// unless the rows have one suitable element for each field.
     pub(crate) fn places<'a>(
         &self,
         rows: impl Iterator<Item = &'a [ElementType]> + Clone,
@@ -34,7 +40,7 @@ impl Layout {
         Ok(self.each_place(rows).collect())
     }
 
-    /// The place of each field in arrays with these rows, unchecked.
+    /// Like [`places`](Self::places), but with no checks and no allocation.
     pub(crate) fn each_place<'a>(
         &self,
         rows: impl Iterator<Item = &'a [ElementType]>,
@@ -71,7 +77,8 @@ impl Layout {
         self.each_place(rows).try_for_each(|place| place.field.check_element(place.element))
     }
 
-    /// The number of items, if the arrays suit the fields. It allocates nothing.
+    /// Checks that the arrays suit the fields, and returns the number of items. It allocates
+    /// nothing.
     pub(crate) fn count_items<'a>(
         &self,
         arrays: impl Iterator<Item = Extent<'a>> + Clone,
@@ -80,7 +87,8 @@ impl Layout {
         count_rows(arrays.map(|array| (row_bytes(array.elements), array.byte_len)))
     }
 
-    /// The place of each field, and the number of items.
+    /// Checks that the arrays suit the fields, and returns the place of each field and the number
+    /// of items.
     pub(crate) fn match_arrays<'a>(
         &self,
         arrays: impl Iterator<Item = Extent<'a>> + Clone,
@@ -90,7 +98,8 @@ impl Layout {
     }
 }
 
-/// The row of a flat array in which `field_count` fields of one type lie side by side.
+/// The row of a flat array, in which all the fields have one type: `element`, repeated
+/// `field_count` times. It is static, so that callers need not allocate.
 pub(crate) fn flat_row(element: ElementType, field_count: usize) -> &'static [ElementType] {
     static LONGEST: [[ElementType; MAX_FIELDS]; ElementType::ALL.len()] = {
         let (mut rows, mut position) = ([[ElementType::U8; _]; _], 0);
@@ -107,13 +116,13 @@ pub(crate) fn row_bytes(elements: &[ElementType]) -> usize {
     elements.iter().map(|element| element.byte_len()).sum()
 }
 
-/// What the address of an array of these rows must be a multiple of.
+/// The alignment in bytes that an array of these rows must have.
 pub(crate) fn row_alignment(elements: &[ElementType]) -> usize {
     elements.iter().map(|element| element.byte_len()).min().unwrap_or(1)
 }
 
-/// Fails unless `given` are the types that `owner` holds. One type may stand for a row that has no
-/// other.
+/// Fails unless the `given` element types match `own`, which are those of the array that the error
+/// calls `owner`. A single given type also matches a row whose elements all have that type.
 pub(crate) fn check_types(own: &[ElementType], given: &[ElementType], owner: &str) -> Result<()> {
     if own == given || matches!(given, [only] if own.iter().all(|element| element == only)) {
         return Ok(());
@@ -124,7 +133,8 @@ pub(crate) fn check_types(own: &[ElementType], given: &[ElementType], owner: &st
     Err(Error::misuse(format!("{owner} holds {} elements, not {}", names(own), names(given))))
 }
 
-/// The rows that every array has, from the bytes of each one's row and its own.
+/// Returns the number of rows, given each array's `(row_bytes, byte_len)`. It fails unless every
+/// array holds the same whole number of rows.
 pub(crate) fn count_rows(arrays: impl Iterator<Item = (usize, usize)>) -> Result<usize> {
     let mut first = None;
     for (row_bytes, byte_len) in arrays {
