@@ -1,4 +1,4 @@
-//! Variable-length codes, a bit at a time.
+//! The reference for variable-length codes, which reads them one bit at a time.
 
 use std::collections::HashMap;
 
@@ -16,6 +16,7 @@ pub(super) fn histogram(symbols: Symbols, patterns: &[u64]) -> Result<Vec<u64>> 
     Ok(counts)
 }
 
+/// Converts an element to its field and folds that, or returns `None` if the value does not fit.
 fn to_number(Symbols { element, field, fold, options }: Symbols, pattern: u64) -> Option<u128> {
     let bits = fields::encode(field, element, options, pattern)?;
     let signed = fields::to_number(bits, field.width(), true);
@@ -26,7 +27,7 @@ fn to_number(Symbols { element, field, fold, options }: Symbols, pattern: u64) -
     })
 }
 
-/// The field's bits, if it can hold the number.
+/// Unfolds a number to the field's bits, or returns `None` if the field cannot hold it.
 fn from_number(Symbols { field, fold, .. }: Symbols, number: u128) -> Option<u64> {
     let magnitude = number.div_ceil(2) as i128;
     let value = match fold {
@@ -39,7 +40,7 @@ fn from_number(Symbols { field, fold, .. }: Symbols, number: u128) -> Option<u64
     fits.then(|| fields::low_bits(value, field.width()))
 }
 
-/// One number's code.
+/// The code for one number, ready to be written.
 enum NumberCode {
     /// Some zeros, a one, and then a field.
     Unary {
@@ -70,7 +71,7 @@ impl NumberCode {
         }
     }
 
-    /// Calls `put(field, width)` for each of its parts.
+    /// Calls `put(field, width)` for each part of the code, in stream order.
     fn put(&self, put: &mut impl FnMut(u64, u32)) {
         match *self {
             Self::Unary { zeros, suffix, width } => {
@@ -85,7 +86,8 @@ impl NumberCode {
     }
 }
 
-/// The items of each segment, and its padding. With no segments there is one.
+/// Lists the items and the padding of each segment. A call without segments counts as one segment
+/// with no padding.
 fn segment_list(
     segments: Option<&Segments>,
     count: usize,
@@ -99,6 +101,7 @@ fn padded(bit_offset: u64, padding: Padding) -> u64 {
     bit_offset.checked_next_multiple_of(padding.unit_bits().into()).unwrap_or(u64::MAX)
 }
 
+/// Writes a code for each value, and returns the bit at which the stream ends.
 pub(super) fn write(coded: Coded<'_>, values: &[u64], output: Output<'_>) -> Result<u64> {
     output.check_segments(values.len())?;
     let code = |(index, &value)| {
@@ -109,7 +112,8 @@ pub(super) fn write(coded: Coded<'_>, values: &[u64], output: Output<'_>) -> Res
     };
     let codes: Vec<NumberCode> = (0..).zip(values).map(code).collect::<Result<_>>()?;
 
-    // Gives the start, and then the end of each segment.
+    // Calls `visit(bit_offset, field, width)` for every field and every padding, and returns the
+    // segments' offsets and the end. It runs once to measure, and once to write.
     let walk = |visit: &mut dyn FnMut(u64, u64, u32)| {
         let (mut offsets, mut end_bit) = (vec![output.bit_offset], output.bit_offset);
         for (items, padding) in segment_list(output.segments, values.len()) {
@@ -147,7 +151,8 @@ pub(super) struct DecodedCode {
     pub field: u64,
 }
 
-/// `keep(index, read)` stores a value, if its element can hold it.
+/// Reads `count` codes, and returns the bit at which they end. `keep(index, code)` stores a value,
+/// or returns `None` if its element cannot hold it.
 pub(super) fn read(
     coded: Coded<'_>,
     input: Input<'_>,
@@ -180,7 +185,7 @@ pub(super) fn read(
 struct Reader<'a> {
     input: Input<'a>,
     order: Order,
-    /// By the bits and the length of their codewords.
+    /// The symbols of a prefix code, keyed by the bits and the length of their codewords.
     symbols: HashMap<(u32, u32), usize>,
 }
 
@@ -192,7 +197,7 @@ impl Reader<'_> {
         Ok(load(self.input.bytes, self.order, bit_offset, width).into())
     }
 
-    /// Also reads the one after them.
+    /// Counts up to `limit` zeros, and also consumes the 1 bit that ends them.
     fn zeros(&mut self, limit: u64) -> Result<u128, Fault> {
         for zeros in 0..=limit {
             if self.get(1)? == 1 {

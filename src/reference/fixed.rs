@@ -1,4 +1,5 @@
-//! The fixed format: each field follows the one before it, and padding follows each segment.
+//! The reference for the fixed format, in which each field follows the one before it and padding
+//! follows each segment.
 
 use super::bits::{load, store};
 use super::fields;
@@ -7,7 +8,8 @@ use crate::layout::fields::field::Field;
 use crate::layout::format::Fields;
 use crate::{ElementType, Error, Format, Input, Output, Result, Segments};
 
-/// `value(item, column)` gives an element's type and bit pattern.
+/// Writes `count` items, and returns the bit at which they end. `value(item, column)` returns an
+/// element's type and bit pattern.
 pub(super) fn write(
     format: Format<'_>,
     first_element: ElementType,
@@ -41,7 +43,8 @@ pub(super) fn write(
     Ok(end_bit)
 }
 
-/// `keep(item, column, field, code)` stores a value, if its element can hold it.
+/// Reads `count` items, and returns the bit at which they end. `keep(item, column, field, code)`
+/// stores a value, or returns `None` if its element cannot hold it.
 pub(super) fn read(
     input: Input<'_>,
     format: Format<'_>,
@@ -89,7 +92,7 @@ pub(super) fn list(
     Ok(())
 }
 
-/// A stretch of the stream.
+/// One field of the stream, or the padding after one segment.
 #[derive(Clone, Copy)]
 enum Piece {
     Value { item: usize, column: usize, field: Field },
@@ -105,10 +108,10 @@ impl Piece {
     }
 }
 
-/// The pieces of one call, in stream order.
+/// Lists the pieces of one call, in stream order.
 struct Walk<'a> {
     format: Format<'a>,
-    /// What widths given value by value are widths of.
+    /// The element type, which decides the field that a width given for one value stands for.
     element: ElementType,
     count: usize,
     segments: Option<&'a Segments>,

@@ -1,4 +1,4 @@
-//! Where things lie in a stream, for tools that show or compare streams.
+//! Listing where each value's bits lie in a stream, for programs that show or compare streams.
 
 use super::{adaptive, codes, fixed};
 use crate::layout::Encoding;
@@ -12,16 +12,17 @@ pub struct FieldBits {
     pub bit_offset: u64,
     /// How many there are.
     pub width: u32,
-    /// They themselves, as an unsigned number.
+    /// The bits, as an unsigned number.
     pub code: u64,
 }
 
 /// Calls `visit` for each field of `count` items, in the order of their values. `element` is their
 /// type, which matters only for widths given value by value and for adaptive layouts.
 ///
-/// In an adaptive layout a value's bits are its residual plus a bias, or the element itself. A
-/// fill, or a value that its frame repeats, has none. In a variable-length code the width is that
-/// of the whole code, and `code` is the field that it stands for.
+/// In an adaptive layout, a value's bits are its residual plus a bias, or else the element itself.
+/// A fill has no bits of its own, and nor do the values of a constant frame, so their width is 0.
+/// In a variable-length code, `width` is the length of the whole code, and `code` is the field that
+/// it decodes to.
 ///
 /// ```
 /// use warpbits::{ElementType, reference};

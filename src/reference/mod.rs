@@ -32,7 +32,7 @@ use crate::{
 pub fn pack<'a, T: Element>(values: &[T], format: impl Into<Format<'a>>) -> Result<Stream> {
     let format = format.into();
     let room_bits = match format.encoding() {
-        // A write to no bytes fails, and says how many bits it needs.
+        // To measure the stream, pack into an empty output. The error says how many bits it needs.
         Encoding::Fixed(_) | Encoding::Codes(_) => match pack_into(values, format, &mut []) {
             Err(Error::OutputTooSmall { needed_bits, .. }) => needed_bits,
             outcome => outcome?,

@@ -1,4 +1,4 @@
-//! JPEG's byte stuffing, one byte at a time.
+//! The reference for JPEG's byte stuffing, which handles one byte at a time.
 
 use bitvec::prelude::*;
 

@@ -1,4 +1,4 @@
-//! Elements to a frame's integer codes, and back.
+//! Converting elements to a frame's integer codes, and back.
 
 use super::wrap;
 use crate::ElementType;
@@ -6,16 +6,18 @@ use crate::layout::adaptive::Codec;
 use crate::layout::adaptive::frame::Map;
 use crate::layout::adaptive::real::Real;
 
-/// What a frame's codes stand for.
+/// The mapping between one frame's codes and its elements.
 #[derive(Clone, Copy)]
 pub(super) struct CodeMap {
     pub codec: Codec,
     pub map: Map,
-    /// The step, or the number of low zero bits left out.
+    /// For steps, the step as a frame stores it. Otherwise, the number of low zero bits that the
+    /// codes leave out.
     pub scale: u16,
 }
 
 impl CodeMap {
+    /// Whether the map and the scale are allowed for this element type.
     pub(super) fn is_valid(self) -> bool {
         match (self.map, self.codec.element) {
             (Map::Steps, ElementType::F32) => f32::from_scale(self.scale).is_normal(),
@@ -25,6 +27,7 @@ impl CodeMap {
         }
     }
 
+    /// The bit pattern of the element that `code` stands for.
     pub(super) fn pattern(self, code: i128) -> u64 {
         let bits = self.codec.element.bits();
         let low = |number: i128, bits: u32| (number & ((1 << bits) - 1)) as u64;
@@ -36,7 +39,8 @@ impl CodeMap {
         }
     }
 
-    /// The code of an element, if it has one within the bound. No zero bits are left out yet.
+    /// The code of an element, or `None` if that code would miss the error bound. Call it before
+    /// [`drop_zero_bits`](Self::drop_zero_bits).
     pub(super) fn code(self, pattern: u64) -> Option<i128> {
         let (bits, number) = (self.codec.element.bits(), i128::from(pattern));
         let code = match self.map {
@@ -56,7 +60,8 @@ impl CodeMap {
         is_within(value.into(), rebuilt.into(), self.codec.limit).then_some(code)
     }
 
-    /// Whether a count of steps comes back within the bound of the declared fill.
+    /// Whether `code`, a count of steps, decodes to a value within the error bound of the declared
+    /// fill.
     pub(super) fn is_near_declared_fill(self, code: i128) -> bool {
         let distance = |fill: u64| match self.codec.element {
             ElementType::F32 => {
@@ -67,7 +72,7 @@ impl CodeMap {
         self.codec.fill.is_some_and(|fill| distance(fill).abs() <= self.codec.limit)
     }
 
-    /// Drops the low zero bits that all the codes share.
+    /// Drops the low zero bits that all the codes share, and adjusts the scale to match.
     pub(super) fn drop_zero_bits(&mut self, codes: &mut [Option<i128>]) {
         let signs = i128::from(self.map == Map::SignLow);
         let zeros = codes
@@ -89,7 +94,7 @@ impl CodeMap {
 fn is_within(left: f64, right: f64, limit: f64) -> bool {
     let (large, small) = if left.abs() > right.abs() { (left, right) } else { (right, left) };
     let difference = large - small;
-    // What that subtraction rounded away, which is itself exact.
+    // The rounding error of that subtraction, which this computes exactly.
     let rest = (large - difference) - small;
     difference.abs() < limit || (difference.abs() == limit && rest * difference.signum() <= 0.0)
 }

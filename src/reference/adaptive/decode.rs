@@ -1,4 +1,4 @@
-//! Reading one frame. Any `None` here means that it is damaged.
+//! Decoding one adaptive frame. A function here returns `None` if the frame is damaged.
 
 use bitvec::prelude::*;
 
@@ -9,8 +9,8 @@ use crate::layout::adaptive::frame::{
     BLOCK_VALUES, BlockClass, FRAME_VALUES, GROUP_BLOCKS, GROUP_VALUES, GROUPS, Map, Predictor,
 };
 
-/// One value, and the field that gave it. A fill, or a value that a frame repeats, has no bits of
-/// its own: its width is 0, at the place of the shared element.
+/// One decoded value, and the field that it came from. A fill, or the value of a constant frame,
+/// has no field of its own. Its width is then 0, and its offset is that of the shared element.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Decoded {
     pub pattern: u64,
@@ -25,7 +25,7 @@ struct Reader<'a> {
     bit_offset: u64,
 }
 
-/// The values of a frame that starts at `bit_offset` of its stream.
+/// Decodes the frame in `bits`, which starts at `bit_offset` of its stream.
 pub(super) fn frame(codec: Codec, bits: &BitSlice<u8>, bit_offset: u64) -> Option<Vec<Decoded>> {
     let mut reader = Reader { codec, rest: bits, bit_offset };
     reader.get(14)?;
@@ -51,12 +51,13 @@ impl Reader<'_> {
         Some(self.get(1)? == 1)
     }
 
-    /// A field that is its own pattern.
+    /// Reads a field, and takes it as the value's bit pattern.
     fn field(&mut self, width: u32) -> Option<Decoded> {
         let (bit_offset, field) = (self.bit_offset, self.get(width)?);
         Some(Decoded { pattern: field, bit_offset, width, field })
     }
 
+    /// Reads an element that is stored once for many values.
     fn shared_element(&mut self, width: u32) -> Option<Decoded> {
         Some(Decoded { width: 0, field: 0, ..self.field(width)? })
     }
@@ -112,6 +113,7 @@ impl Reader<'_> {
         Some(values)
     }
 
+    /// Reads the class of every block, and the padding after them.
     fn classes(&mut self, sparse: bool, base: u64, class_bits: u32) -> Option<Vec<BlockClass>> {
         let listed = if sparse { self.get(GROUPS as u32)? } else { u64::MAX };
         let mut classes = Vec::new();
@@ -127,6 +129,7 @@ impl Reader<'_> {
         Some(classes)
     }
 
+    /// Reads a mask, and returns a bit for each of the frame's values.
     fn mask(&mut self) -> Option<Bits> {
         let (full, mixed) = (self.get(GROUPS as u32)?, self.get(GROUPS as u32)?);
         if full & mixed != 0 {

@@ -1,4 +1,4 @@
-//! Writing one frame.
+//! Encoding one adaptive frame.
 
 use bitvec::prelude::*;
 
@@ -11,6 +11,7 @@ use crate::layout::adaptive::frame::{
 };
 use crate::layout::adaptive::plan::Plan;
 
+/// Encodes 1 to 1,024 values, given as bit patterns.
 pub(super) fn frame(codec: Codec, patterns: &[u64]) -> Bits {
     let (coded, body) = body(codec, patterns);
     let short = patterns.len() < FRAME_VALUES;
@@ -24,7 +25,7 @@ pub(super) fn frame(codec: Codec, patterns: &[u64]) -> Bits {
     frame
 }
 
-/// Whether the body is coded, and its bits after any count.
+/// Returns whether the body is coded, and the body's bits without a short frame's count.
 fn body(codec: Codec, patterns: &[u64]) -> (bool, Bits) {
     let plain = |patterns: &[u64]| {
         let mut bits = Bits::new();
@@ -76,8 +77,9 @@ fn body(codec: Codec, patterns: &[u64]) -> (bool, Bits) {
     }
 }
 
-/// A whole frame of codes. A value with none repeats the code before it; those at the start take
-/// the last code of the first group that has any.
+/// Returns a code for each of the frame's 1,024 places. A *hole*, which is a place with no code,
+/// repeats the code before it. Holes at the start take the last code of the first group that has
+/// one.
 fn bridge_holes(codes: &[Option<i128>]) -> Vec<i128> {
     let mut groups = codes.chunks(GROUP_VALUES);
     let mut last = groups.find_map(|group| group.iter().rev().find_map(|&code| code)).unwrap_or(0);
@@ -88,7 +90,8 @@ fn bridge_holes(codes: &[Option<i128>]) -> Vec<i128> {
     bridged.collect()
 }
 
-/// The header, the seeds, the classes and the blocks.
+/// Chooses a predictor, and returns the start of a coded body: the header, the seeds, the classes
+/// and the blocks.
 fn predicted(code_map: CodeMap, codes: &[i128], fill_count: usize, has_literals: bool) -> Bits {
     let predictions = Predictor::PREFERRED.map(|kind| Prediction::new(kind, codes, code_map.codec));
     let best = predictions.iter().min_by_key(|prediction| prediction.sampled_cost);
@@ -118,6 +121,7 @@ fn predicted(code_map: CodeMap, codes: &[i128], fill_count: usize, has_literals:
     bits
 }
 
+/// The result of applying one predictor to a frame's codes.
 struct Prediction {
     predictor: Predictor,
     seeds: Vec<i128>,
@@ -146,7 +150,8 @@ impl Prediction {
         Self { predictor, seeds, sampled_cost: cost(&residuals), residuals }
     }
 
-    /// The seed is the mean of the sampled blocks' midpoints, and their extremes give the cost.
+    /// Applies the constant predictor. Its seed is the mean of the sampled blocks' midpoints, and
+    /// its cost is estimated from each sampled block's lowest and highest code.
     fn constant(codes: &[i128], codec: Codec) -> Self {
         let wrapped = |number| wrap(number, codec.code_bits());
         let offsets: Vec<i128> = codes.iter().map(|code| wrapped(code - codes[0])).collect();
@@ -167,6 +172,7 @@ impl Prediction {
     }
 }
 
+/// The blocks from which a predictor's cost is estimated, one from each group.
 fn sampled(numbers: &[i128]) -> impl Iterator<Item = &[i128]> {
     numbers.chunks(BLOCK_VALUES).skip(Predictor::SAMPLED_BLOCK).step_by(GROUP_BLOCKS)
 }
@@ -183,6 +189,7 @@ fn class_of(residuals: &[i128]) -> BlockClass {
     class
 }
 
+/// The blocks' classes, as a frame stores them.
 struct ClassTable {
     sparse: bool,
     base: u8,
@@ -191,7 +198,7 @@ struct ClassTable {
 }
 
 impl ClassTable {
-    /// A sparse table leaves out the groups whose classes are all zero.
+    /// Encodes the classes. A `sparse` table leaves out the groups whose classes are all zero.
     fn new(classes: &[BlockClass], sparse: bool) -> Self {
         let is_listed = |group: &&[BlockClass]| !sparse || group.iter().any(|class| class.0 != 0);
         let groups = classes.chunks(GROUP_BLOCKS);

@@ -1,4 +1,5 @@
-//! Choosing the values of a frame that are kept exactly, and which of them share a fill.
+//! Choosing which of a frame's values are kept exactly, and which of those become fills. A value is
+//! kept exactly if its code is `None`.
 
 use std::collections::BTreeSet;
 
@@ -6,14 +7,14 @@ use super::codes::CodeMap;
 use crate::layout::adaptive::frame::{MAX_FILLS, MIN_FILL_REPEATS};
 use crate::layout::adaptive::outliers::Ends;
 
-/// Takes the code from each value that might be, or come back as, the declared fill.
+/// Removes the code of each value that might be the declared fill, or might be decoded as it.
 pub(super) fn keep_declared_fill(code_map: CodeMap, codes: &mut [Option<i128>]) {
     for code in codes {
         code.take_if(|code| code_map.is_near_declared_fill(*code));
     }
 }
 
-/// Takes the code from each outlier, unless different values share that code.
+/// Removes the code of each outlier, unless different values share that code.
 pub(super) fn keep_outliers(code_map: CodeMap, patterns: &[u64], codes: &mut [Option<i128>]) {
     let distinct: BTreeSet<i64> = codes.iter().flatten().map(|&code| code as i64).collect();
     let rising: Vec<i64> = distinct.into_iter().collect();
@@ -22,7 +23,7 @@ pub(super) fn keep_outliers(code_map: CodeMap, patterns: &[u64], codes: &mut [Op
         lowest: std::array::from_fn(|rank| rising[rank.min(last)]),
         highest: std::array::from_fn(|rank| rising[last - rank.min(last)]),
     };
-    // A frame with one code may be nothing but a fill.
+    // If all the codes are equal, their value may be a fill, so it is a candidate too.
     let candidates: Vec<i64> = if last == 0 { rising } else { ends.outliers().collect() };
     for candidate in candidates.into_iter().map(i128::from) {
         let owners = codes.iter().zip(patterns).filter(|(code, _)| **code == Some(candidate));
@@ -34,7 +35,8 @@ pub(super) fn keep_outliers(code_map: CodeMap, patterns: &[u64], codes: &mut [Op
     }
 }
 
-/// The fills of a frame. `exact` has its values with no code, in order.
+/// Chooses a frame's fills. `planned` is the plan's fill, and `exact` lists the values that have no
+/// code, in order.
 pub(super) fn choose_fills(planned: Option<u64>, exact: &[u64]) -> Vec<u64> {
     let mut fills = Vec::from_iter(planned.filter(|fill| exact.contains(fill)));
     let mut untried: Vec<u64> = exact.iter().copied().filter(|&p| Some(p) != planned).collect();

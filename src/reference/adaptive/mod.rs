@@ -1,4 +1,5 @@
-//! The adaptive layouts, a frame at a time and as `docs/adaptive.md` words them.
+//! The reference for the adaptive layouts. It works on one frame at a time, and follows the text of
+//! `docs/adaptive.md`.
 
 mod codes;
 mod decode;
@@ -15,6 +16,7 @@ pub(crate) use decode::Decoded;
 
 type Bits = BitVec<u8, Lsb0>;
 
+/// Writes the values as frames, and returns the bit at which they end.
 pub(super) fn write(
     codec: Codec,
     order: Order,
@@ -53,7 +55,7 @@ pub(crate) fn read(
     Ok(bounds[bounds.len() - 1])
 }
 
-/// The bit at which each frame starts, and then the end.
+/// Follows the frames' lengths, and returns the bit at which each starts, and then the end.
 pub(crate) fn frame_bounds(codec: Codec, input: Input<'_>, count: usize) -> Result<Vec<u64>> {
     refuse_segments(input.segments.is_some())?;
     let mut start = input.bit_offset.div_ceil(8).saturating_mul(8);
@@ -73,12 +75,12 @@ pub(crate) fn frame_bounds(codec: Codec, input: Input<'_>, count: usize) -> Resu
     Ok(bounds)
 }
 
-/// The low `bits` of a number, as two's complement.
+/// Keeps the low `bits` of `number`, and reads them as two's complement.
 fn wrap(number: i128, bits: u32) -> i128 {
     if bits == 0 { 0 } else { number << (128 - bits) >> (128 - bits) }
 }
 
-/// The bits that it takes to write a number that is not negative.
+/// The fewest bits that can hold `number`.
 fn bit_length(number: u8) -> u32 {
     u8::BITS - number.leading_zeros()
 }

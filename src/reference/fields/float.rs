@@ -1,9 +1,9 @@
-//! Binary floats by their definition. Every value of every format is an `f64`, and every operation
-//! here is exact.
+//! Converting between float formats straight from their definition. An `f64` can hold every value
+//! of every format, and every operation here is exact.
 
 use crate::layout::fields::float_format::{FloatFormat, Specials};
 
-/// A code taken apart.
+/// A float of any format, split into its sign and its magnitude.
 #[derive(Clone, Copy)]
 pub(super) struct Float {
     pub negative: bool,
@@ -14,7 +14,7 @@ pub(super) struct Float {
 pub(super) enum Magnitude {
     Finite(f64),
     Infinite,
-    /// The mantissa, as a fraction of one.
+    /// A NaN, with its mantissa as a fraction from 0 to 1.
     Nan(f64),
 }
 
@@ -51,7 +51,8 @@ impl Float {
         Self { negative: code >= format.sign_bit(), magnitude }
     }
 
-    /// The nearest code of `format`, if there is one.
+    /// The nearest code of `format`. It is `None` for an overflow without saturation, and for a NaN
+    /// that the format cannot hold.
     pub(super) fn to_code(self, format: FloatFormat, saturates: bool) -> Option<u64> {
         let too_large = saturates.then_some(format.largest());
         let unsigned = match (self.magnitude, format.specials) {
@@ -73,7 +74,7 @@ impl Float {
     }
 }
 
-/// The code nearest to `magnitude`, the even one on a tie, as if exponents had no top.
+/// The code nearest to `magnitude`, with ties to even, as if the exponent had no upper limit.
 fn nearest(format: FloatFormat, magnitude: f64) -> u64 {
     let lowest_exponent = 1 - format.bias();
     let exponent = ((magnitude.to_bits() >> 52) as i32 - 1023).max(lowest_exponent);
@@ -84,7 +85,7 @@ fn nearest(format: FloatFormat, magnitude: f64) -> u64 {
     below + u64::from(up)
 }
 
-/// `exponent` is from -1022 to 1023.
+/// `2^exponent`, for an exponent from -1022 to 1023.
 fn power_of_two(exponent: i32) -> f64 {
     f64::from_bits(((exponent + 1023) as u64) << 52)
 }

@@ -1,4 +1,5 @@
-//! Fields by their definitions, in integers wide enough that nothing wraps.
+//! Converting elements to fields and back, straight from each field's definition. The integers here
+//! are wide enough that nothing wraps.
 
 mod float;
 
@@ -11,14 +12,14 @@ use crate::layout::options::Options;
 use crate::{ElementType, Overflow, Rounding};
 use float::Float;
 
-/// The numbers that `width` bits can hold. No bits hold only zero.
+/// The numbers that `width` bits can hold. A width of 0 holds only zero.
 pub(super) fn range(width: u32, signed: bool) -> Range<i128> {
     let count = 1i128 << width;
     let lowest = if signed { -(count / 2) } else { 0 };
     lowest..lowest + count
 }
 
-/// The number that `width` bits spell.
+/// The number that a field of `width` bits stands for.
 pub(super) fn to_number(bits: u64, width: u32, signed: bool) -> i128 {
     let number = i128::from(bits);
     if range(width, signed).contains(&number) { number } else { number - (1 << width) }
@@ -66,11 +67,13 @@ fn quantize(number: Number, rounding: Rounding, overflow: Overflow, value: f64) 
     if whole.is_infinite() && overflow == Overflow::Wrap {
         return None;
     }
-    // Past this limit every float is outside every field, and has the limit's low 64 bits.
+    // The clamp lets the float convert to `i128`, and changes no result. A float past this limit is
+    // outside every field and its low 64 bits are zeros, as is true of the limit itself.
     let limit = (1i128 << 120) as f64;
     fit(number, overflow, whole.clamp(-limit, limit) as i128)
 }
 
+/// Applies the overflow option to `code`, and returns the field's bits if it then fits.
 fn fit(number: Number, overflow: Overflow, code: i128) -> Option<u64> {
     let codes = number.codes();
     let code = match overflow {
