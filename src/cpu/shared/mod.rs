@@ -17,9 +17,10 @@ pub(crate) mod tuning;
 
 use crate::{Error, Result};
 
-/// Fails with the index of the first value that does not fit.
+/// The result of converting some values. The error is the index of the first one that does not fit.
 pub(crate) type FitResult = Result<(), usize>;
 
+/// Turns the index of a value that does not fit into the crate's [`Error`].
 pub(crate) fn to_result(fits: FitResult) -> Result<()> {
     fits.map_err(|index| Error::ValueDoesNotFit { index: index as u64 })
 }

@@ -2,11 +2,11 @@
 
 use std::cell::Cell;
 
-/// What to do in place of the usual choices, so that a test can take small inputs down the paths of
-/// other processors and of large inputs.
+/// Settings that replace the usual choice of instructions and of task size. With them a test can
+/// run the code for other processors and for large inputs on a small input.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Overrides {
-    /// Use no instruction that is chosen at run time.
+    /// Use the portable code, even if the processor has AVX2.
     pub portable: bool,
     /// Cut every call into tasks of about this many items, however few threads there are.
     pub task_items: Option<usize>,
@@ -18,7 +18,7 @@ thread_local! {
 }
 
 impl Overrides {
-    /// Applies them to the calls that `work` makes on this thread.
+    /// Runs `work`, with these settings in force for the calls that it makes on this thread.
     pub fn apply<R>(self, work: impl FnOnce() -> R) -> R {
         struct Restore(Overrides);
         impl Drop for Restore {

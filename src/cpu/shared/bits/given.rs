@@ -1,4 +1,5 @@
-//! SegmentCursor of fields whose widths are given value by value, to bits and back, with no branch on them.
+//! Writing and reading slices of fields whose widths are given value by value. The loops never
+//! branch on a width.
 
 use super::given_masks::GivenMasks;
 use super::sink::{Sink, with_order};
@@ -7,7 +8,8 @@ use crate::cpu::shared::simd::isa::Isa;
 use crate::cpu::shared::simd::lanes::Lane;
 use crate::cpu::shared::simd::prefetch::prefetch_after;
 
-/// Writes a field for each pattern, and tells whether all of them fit. No width is over the limit.
+/// Writes a field for each pattern, and returns whether all of them fit. No width may be larger
+/// than the element.
 pub(crate) fn put<L: Lane>(
     isa: Isa,
     sink: &mut Sink<'_>,
@@ -40,7 +42,7 @@ pub(crate) fn put<L: Lane>(
     )
 }
 
-/// Reads a pattern for each width. Bits above the element's size are to be dropped.
+/// Reads a pattern for each width. The caller must drop any bits above the element's size.
 pub(crate) fn get<L: Lane>(
     isa: Isa,
     source: &mut Source<'_>,
@@ -72,7 +74,8 @@ pub(crate) fn get<L: Lane>(
 
 /// The sum of some widths, and the largest of them.
 pub(crate) fn sum_and_widest(isa: Isa, widths: &[u8]) -> (u64, u8) {
-    /// As many bytes as a `u16` can sum: narrow lanes make for few instructions.
+    /// The most bytes whose sum surely fits a `u16`. Summing in narrow lanes takes fewer
+    /// instructions.
     const BLOCK: usize = 256;
     #[inline(always)]
     fn include((sum, widest): (u64, u8), block: &[u8]) -> (u64, u8) {

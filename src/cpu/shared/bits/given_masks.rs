@@ -5,14 +5,14 @@ use crate::cpu::shared::simd::lanes::Lane;
 use crate::layout::bits::low_mask;
 use crate::layout::element::Class;
 
-/// What a width means for one type of element. Each class takes the same steps, with masks that
-/// make the others' do nothing.
+/// The constants that convert one element type to a field of any given width. Unsigned, signed and
+/// float elements all take the same steps, and these masks turn off the steps that do not apply.
 #[derive(Clone, Copy)]
 pub(crate) struct GivenMasks {
     pub element_bits: u32,
-    /// All ones for signed integers.
+    /// All ones for signed integers, and otherwise zero.
     pub signed: u64,
-    /// All ones for floats, whose fields are their top bits.
+    /// All ones for floats, whose fields are their top bits, and otherwise zero.
     pub float: u32,
 }
 
@@ -25,7 +25,7 @@ impl GivenMasks {
         }
     }
 
-    /// The field, and bits that are set if the value does not fit it.
+    /// Returns the field, and a word that is not zero if the value does not fit.
     #[inline(always)]
     pub(crate) fn encode(self, pattern: u64, width: u32) -> (u64, u64) {
         let (mask, sign, shift) = self.masks(width);
@@ -39,6 +39,8 @@ impl GivenMasks {
         (code ^ sign).wrapping_sub(sign).wrapping_shl(shift)
     }
 
+    /// Returns the field's mask, its sign bit if it is signed, and its shift within a float's
+    /// pattern.
     #[inline(always)]
     fn masks(self, width: u32) -> (u64, u64, u32) {
         let mask = low_mask(width);

@@ -1,4 +1,4 @@
-//! SegmentCursor of fields of one width of up to 32 bits, to bits and back.
+//! Writing and reading slices of fields that share one width of up to 32 bits.
 
 use super::sink::{SHORT_BITS, Sink, with_order};
 use super::source::Source;
@@ -7,12 +7,13 @@ use crate::cpu::shared::tuning::TILE_ITEMS;
 use crate::layout::bits::low_mask;
 use crate::layout::fields::masks::Masks;
 
-/// For codes that are ready to be written: any of them fits, and its low `width` bits are taken.
+/// Masks for codes that need no conversion. They take each code's low `width` bits, and check
+/// nothing.
 pub(crate) fn plain(width: u32) -> Masks {
     Masks { width, shift: 0, bias: 0, misfit: 0, sign: 0, unrepresentable: 0 }
 }
 
-/// Writes the field that `masks` makes of each pattern, and tells whether all of them fit.
+/// Converts each pattern with `masks` and writes its field. Returns whether all the values fit.
 pub(crate) fn put(isa: Isa, sink: &mut Sink<'_>, patterns: &[u32], masks: &Masks) -> bool {
     let Some(avx2) = isa.avx2() else { return put_portably(sink, patterns, masks) };
     let (head, body) = patterns.split_at(unaligned_len(patterns));
@@ -21,8 +22,9 @@ pub(crate) fn put(isa: Isa, sink: &mut Sink<'_>, patterns: &[u32], masks: &Masks
     head_fits & fits & put_portably(sink, &body[done..], masks)
 }
 
-/// The items before the first aligned vector, if so many follow that it pays to do these apart: a
-/// vector that straddles two cache lines costs twice.
+/// How many items to leave to the portable code, so that the vector loop starts on a 32-byte
+/// boundary. A vector that straddles two cache lines costs twice as much, but aligning pays only on
+/// a long slice.
 fn unaligned_len(patterns: &[u32]) -> usize {
     if patterns.len() > TILE_ITEMS { patterns.as_ptr().addr().wrapping_neg() % 32 / 4 } else { 0 }
 }
@@ -37,7 +39,8 @@ fn put_portably(sink: &mut Sink<'_>, rest: &[u32], masks: &Masks) -> bool {
         })
 }
 
-/// Each put waits for the one before it, and joining fields does not. So `LEN` of them share one.
+/// Joins `LEN` fields at a time, and writes them with one put. That is faster because each put
+/// depends on the one before it, whereas the joins are independent.
 fn put_in_groups<const MSB: bool, const LEN: usize>(
     sink: &mut Sink<'_>,
     patterns: &[u32],
@@ -60,8 +63,8 @@ fn put_in_groups<const MSB: bool, const LEN: usize>(
     seen & misfit as u32 == 0
 }
 
-/// Reads the pattern that `masks` makes of each field, and tells whether the element can hold all
-/// of them. Bits above the element's size are to be dropped.
+/// Reads fields and converts each to a pattern with `masks`. Returns whether the element can hold
+/// all the values. The caller must drop any bits above the element's size.
 pub(crate) fn get(isa: Isa, source: &mut Source<'_>, patterns: &mut [u32], masks: &Masks) -> bool {
     let Some(avx2) = isa.avx2() else { return get_portably(source, patterns, masks) };
     let (head, body) = patterns.split_at_mut(unaligned_len(patterns));
@@ -80,6 +83,7 @@ fn get_portably(source: &mut Source<'_>, rest: &mut [u32], masks: &Masks) -> boo
         })
 }
 
+/// Reads `LEN` fields with each load, and splits them in a register.
 fn get_in_groups<const MSB: bool, const LEN: usize>(
     source: &mut Source<'_>,
     patterns: &mut [u32],

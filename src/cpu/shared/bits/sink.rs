@@ -1,12 +1,13 @@
-//! Writing fields with no branch on their widths.
+//! Writing single fields to a stream, with no branch on their widths.
 //!
-//! Between puts a register holds the bits of the one unfinished byte, so at most 7. A put adds its
-//! field, stores all 8 bytes whether or not they are finished, and moves past those that are. The
-//! next put stores over the rest. A short field, of up to 56 bits, always fits the register.
+//! Between puts, a 64-bit register holds the bits of the one unfinished byte, of which there are at
+//! most 7. A put adds its field to the register, stores all 8 bytes whether or not they are
+//! finished, and advances past the finished ones. The next put overwrites the rest. A *short*
+//! field, of up to 56 bits, always fits in the register.
 //!
-//! So a sink scribbles ahead of itself, and must own its whole slice. Stores are cut off at the
-//! slice's end. The last unfinished byte is not left in memory, but returned: a neighbour may share
-//! it.
+//! A sink therefore overwrites bytes ahead of its position, so its slice must hold nothing else.
+//! Stores are cut off at the end of the slice. The last unfinished byte may be shared with the next
+//! writer, so the caller takes it from [`Sink::unfinished_byte`] and stores it.
 
 use std::hint::select_unpredictable;
 
@@ -16,19 +17,22 @@ use crate::cpu::shared::simd::isa::Isa;
 /// The widest field for [`Sink::put_short`].
 pub(crate) const SHORT_BITS: u32 = 56;
 
+/// A position in a stream that is being written.
 pub(crate) struct Sink<'a> {
     pub bytes: &'a mut [u8],
     pub order: Order,
-    /// The unfinished byte's place.
+    /// The index of the unfinished byte in `bytes`.
     pub byte_offset: usize,
-    /// That byte, at the end of the word that is stored first. All other bits are zero.
+    /// The register. The unfinished byte is its low byte in `lsb` order, and its high byte in
+    /// `msb`. All its other bits are zero.
     word: u64,
-    /// Its bits in use.
+    /// How many bits of the unfinished byte have been written.
     pub used_bits: u32,
 }
 
 impl<'a> Sink<'a> {
-    /// Starts after `fill` zeros, which are fewer than 8.
+    /// Starts at bit `used_bits` of the first byte, which must be under 8. The bits before it are
+    /// written as zeros.
     pub(crate) fn new(bytes: &'a mut [u8], order: Order, used_bits: u32) -> Self {
         Self { bytes, order, byte_offset: 0, word: 0, used_bits }
     }
@@ -37,19 +41,22 @@ impl<'a> Sink<'a> {
         self.byte_offset as u64 * 8 + u64::from(self.used_bits)
     }
 
+    /// The byte that has not been finished, with zeros for the bits that are still to come.
     #[inline]
     pub(crate) fn unfinished_byte(&self) -> u8 {
         (if self.order == Order::Msb { self.word >> 56 } else { self.word }) as u8
     }
 
-    /// Moves past bytes that the caller has stored, to a byte with as many bits in use as this one.
+    /// Advances past `byte_len` bytes that the caller has stored itself. The new `unfinished_byte`
+    /// must have as many bits in use as the old one.
     #[inline]
     pub(crate) fn skip(&mut self, byte_len: usize, unfinished_byte: u8) {
         self.byte_offset += byte_len;
         self.word = u64::from(unfinished_byte) << if self.order == Order::Msb { 56 } else { 0 };
     }
 
-    /// SegmentCursor a hot loop on a copy that nothing else can see, so that it can live in registers.
+    /// Runs a hot loop on a local copy of the sink. Nothing else can refer to the copy, so the
+    /// compiler can keep it in registers.
     #[inline(always)]
     pub(crate) fn with_local_copy<R>(&mut self, work: impl FnOnce(&mut Sink<'_>) -> R) -> R {
         let mut local = Sink { bytes: &mut *self.bytes, ..*self };
@@ -59,7 +66,7 @@ impl<'a> Sink<'a> {
         result
     }
 
-    /// The same, compiled as by [`Isa::run`].
+    /// Like [`with_local_copy`](Self::with_local_copy), but compiled for `isa` by [`Isa::run`].
     #[inline(always)]
     pub(crate) fn with_isa<R>(&mut self, isa: Isa, work: impl FnOnce(&mut Sink<'_>) -> R) -> R {
         isa.run(
@@ -68,7 +75,8 @@ impl<'a> Sink<'a> {
         )
     }
 
-    /// `code` has no bits above `width`, which is at most [`SHORT_BITS`]. `MSB` is the order.
+    /// Writes a field of up to [`SHORT_BITS`] bits. `code` must have no bits above `width`, and
+    /// `MSB` must match the sink's order.
     #[inline(always)]
     pub(crate) fn put_short<const MSB: bool>(&mut self, code: u64, width: u32) {
         let total = self.used_bits + width;
@@ -76,11 +84,12 @@ impl<'a> Sink<'a> {
         self.word = self.store::<MSB>(self.word | code.wrapping_shl(shift), total);
     }
 
-    /// As [`put_short`](Self::put_short), for up to 64 bits.
+    /// Like [`put_short`](Self::put_short), but for a field of up to 64 bits.
     #[inline(always)]
     pub(crate) fn put<const MSB: bool>(&mut self, code: u64, width: u32) {
         let (used_bits, total) = (self.used_bits, self.used_bits + width);
-        // Two shifts, since one of 64 bits would do nothing.
+        // The bits beyond the register take two shifts, since a single shift by 64 would do
+        // nothing.
         let (within, beyond) = if MSB {
             let top = code.wrapping_shl(width.wrapping_neg());
             (top >> used_bits, top << 1 << (63 - used_bits))
@@ -91,13 +100,14 @@ impl<'a> Sink<'a> {
         self.word = select_unpredictable(total < 64, unfinished, beyond);
     }
 
-    /// As [`put`](Self::put), outside a hot loop.
+    /// Like [`put`](Self::put), but it looks up the order at run time. Use it outside hot loops.
     #[inline]
     pub(crate) fn put_one(&mut self, code: u64, width: u32) {
         with_order!(self.order, MSB => self.put::<MSB>(code, width));
     }
 
-    /// Copies whole bytes to a sink that is at the start of one and has room, and gives the copy.
+    /// Writes whole bytes, and returns their place in the output. The sink must be on a byte
+    /// boundary, and have room for them.
     pub(crate) fn put_bytes(&mut self, bytes: &[u8]) -> &mut [u8] {
         self.skip(bytes.len(), 0);
         let copy = &mut self.bytes[self.byte_offset - bytes.len()..self.byte_offset];
@@ -105,7 +115,8 @@ impl<'a> Sink<'a> {
         copy
     }
 
-    /// Moves past the finished bytes among `total` bits, and gives what is left of `word`.
+    /// Stores `word`, of which `total` bits are in use, and advances past the finished bytes.
+    /// Returns `word` with those bytes shifted out.
     #[inline(always)]
     fn store<const MSB: bool>(&mut self, word: u64, total: u32) -> u64 {
         let bytes = if MSB { word.to_be_bytes() } else { word.to_le_bytes() };
@@ -127,7 +138,8 @@ fn store_what_fits(bytes: &mut [u8], byte_offset: usize, word: [u8; 8]) {
     bytes.iter_mut().skip(byte_offset).zip(word).for_each(|(place, byte)| *place = byte);
 }
 
-/// SegmentCursor `$body` with `$order` as the constant `$MSB`, so that each order has a loop of its own.
+/// Runs `$body` with the constant `$MSB` set from `$order`, so that each bit order gets its own
+/// compiled loop.
 macro_rules! with_order {
     ($order:expr, $MSB:ident => $body:expr) => {
         match $order {

@@ -1,4 +1,5 @@
-//! Reading fields with no branch on their widths. Callers check the stream's size first.
+//! Reading single fields from a stream, with no branch on their widths. Nothing here reports the
+//! end of the stream, so callers must check its length first.
 
 use super::sink::with_order;
 use crate::Order;
@@ -14,14 +15,16 @@ pub(crate) struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    /// The bytes from the one that holds the next bit, and the bits of that one already read.
+    /// Returns the bytes from the current one on, and how many bits of the current one have been
+    /// read.
     #[inline(always)]
     pub(crate) fn rest(&self) -> (&'a [u8], u32) {
         let rest = self.bytes.get((self.bit_offset / 8) as usize..).unwrap_or_default();
         (rest, (self.bit_offset % 8) as u32)
     }
 
-    /// SegmentCursor a hot loop, compiled as by [`Isa::run`], on a copy that can live in registers.
+    /// Runs a hot loop on a local copy of the source, which the compiler can keep in registers. The
+    /// loop is compiled for `isa` by [`Isa::run`].
     #[inline(always)]
     pub(crate) fn with_isa(&mut self, isa: Isa, work: impl FnOnce(&mut Self)) {
         isa.run(
@@ -34,7 +37,7 @@ impl<'a> Source<'a> {
         );
     }
 
-    /// A field of up to 64 bits. `MSB` is the source's order.
+    /// Reads a field of up to 64 bits. `MSB` must match the source's order.
     #[inline(always)]
     pub(crate) fn get<const MSB: bool>(&mut self, width: u32) -> u64 {
         let (rest, skip) = self.rest();
@@ -51,12 +54,13 @@ impl<'a> Source<'a> {
         }
     }
 
-    /// As [`get`](Self::get), outside a hot loop.
+    /// Like [`get`](Self::get), but it looks up the order at run time. Use it outside hot loops.
     pub(crate) fn get_one(&mut self, width: u32) -> u64 {
         with_order!(self.order, MSB => self.get::<MSB>(width))
     }
 
-    /// A field of up to 56 bits, which one load always reaches.
+    /// Like [`get`](Self::get), but for a field of up to 56 bits, which one 8-byte load always
+    /// covers.
     #[inline(always)]
     pub(crate) fn get_short<const MSB: bool>(&mut self, width: u32) -> u64 {
         let (byte_offset, skip) = ((self.bit_offset / 8) as usize, self.bit_offset % 8);
@@ -66,7 +70,7 @@ impl<'a> Source<'a> {
         };
         self.bit_offset += u64::from(width);
         if MSB {
-            // Two shifts, since one of 64 bits would do nothing.
+            // The right shift is done in two, since a single shift by 64 would do nothing.
             u64::from_be_bytes(word) << skip >> 1 >> (63 - width)
         } else {
             u64::from_le_bytes(word) >> skip & !(u64::MAX << width)
@@ -74,6 +78,8 @@ impl<'a> Source<'a> {
     }
 }
 
+/// Copies the last bytes of a stream, at most `LEN` of them, into an array that is padded with
+/// zeros.
 #[cold]
 pub(crate) fn zero_extend<const LEN: usize>(rest: &[u8]) -> [u8; LEN] {
     let mut bytes = [0; LEN];

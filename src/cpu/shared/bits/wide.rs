@@ -1,5 +1,7 @@
-//! SegmentCursor of codes in 64-bit lanes, to bits and back. Each moves so many bytes that these loops do
-//! well enough without vectors. No code has bits above its width.
+//! Writing and reading slices of codes that are held in 64-bit lanes.
+//!
+//! Each code moves so many bytes that these loops are fast enough without vectors. No code may have
+//! bits above its width.
 
 use std::ops::Range;
 
@@ -43,7 +45,8 @@ pub(crate) fn get(isa: Isa, source: &mut Source<'_>, codes: &mut [u64], width: u
     );
 }
 
-/// Writes some rows of a table that has a column of `column_len` codes for each of `widths`.
+/// Writes some rows of a table, each row from its first column to its last. `columns` holds the
+/// table column by column, with `column_len` codes in each, and `widths` has each column's width.
 pub(crate) fn put_rows(
     isa: Isa,
     sink: &mut Sink<'_>,

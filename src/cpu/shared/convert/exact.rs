@@ -1,19 +1,21 @@
-//! One element's bit pattern to its field and back, for each kind of conversion.
+//! The slow path of each conversion, which takes one value at a time and is right for all of them.
 
 use crate::layout::fields::float_format::FloatFormat;
 use crate::layout::fields::grid::Grid;
 use crate::layout::fields::masks::{Clamp, Masks};
 use crate::layout::fields::narrowing::{Narrowing, from_f64, to_f64};
 
+/// Converts one element's bit pattern to its field, and back.
 pub(crate) trait Convert {
     /// The field, if the value fits.
     fn encode(&self, pattern: u64) -> Option<u64>;
-    /// The pattern, if the element can hold the value. Bits above its size are to be dropped.
+    /// The pattern, if the element can hold the value. The caller must drop any bits above the
+    /// element's size.
     fn decode(&self, code: u64) -> Option<u64>;
 }
 
-/// SegmentCursor `$body` with `$convert` as the [`Convert`] in `$conversion`, so that each kind has a loop
-/// of its own.
+/// Runs `$body` with `$convert` bound to the [`Convert`] that `$conversion` holds, so that the body
+/// is compiled separately for each kind.
 macro_rules! with_convert {
     ($conversion:expr, $convert:ident => $body:expr) => {{
         use $crate::layout::fields::conversion::Conversion;

@@ -1,8 +1,10 @@
-//! Floats to the codes of a grid and back, by the definition's own `f64` arithmetic.
+//! Quantizing slices of floats to a grid's codes and back, with the same `f64` arithmetic as the
+//! definition.
 //!
-//! Vector units have few conversions between `f64` and integers, so these use none. From 2^52 to
-//! 2^53 the spacing of `f64` is one: adding [`MAGIC`] rounds a small number to a whole one, ties to
-//! even, and leaves it in the low bits in two's complement.
+//! Vector units have few instructions that convert between `f64` and integers, so these loops avoid
+//! them. Between 2^52 and 2^53, consecutive `f64` values are exactly 1 apart. Adding [`MAGIC`],
+//! which lies midway, therefore rounds a small number to an integer, with ties to even. That
+//! integer is left in the low bits of the sum, in two's complement.
 
 use super::quick_grid::{MAGIC, QuickGrid};
 use crate::cpu::shared::simd::isa::Isa;
@@ -11,16 +13,17 @@ use crate::layout::bits::low_mask;
 use crate::layout::fields::grid::Grid;
 use crate::{Overflow, Rounding};
 
-/// The bits of a number that is small enough for that.
+/// A number of up to this many bits is small enough to be rounded by adding [`MAGIC`].
 const SMALL_BITS: u32 = 50;
 const SMALL: f64 = (1u64 << SMALL_BITS) as f64;
 
-/// Tells whether it is sure of every code.
+/// Quantizes each float. Returns `false` if some code may be wrong, so that the caller must use the
+/// slow path.
 pub(crate) fn encode<L: Lane>(isa: Isa, grid: &Grid, floats: &[L], codes: &mut [L]) -> bool {
     if QuickGrid::new(grid).is_some_and(|quick| quick.encode(isa, floats, codes)) {
         return true;
     }
-    // Each gives `MAGIC` plus the rounded number.
+    // Each of the rounding closures returns `MAGIC` plus the rounded number.
     let floor = |steps: f64| {
         let nearest = steps + MAGIC;
         nearest - if nearest - MAGIC > steps { 1.0 } else { 0.0 }
@@ -61,10 +64,10 @@ fn encode_with<L: Lane>(
     };
     let (mask, nan_bits) =
         (L::truncate(low_mask(grid.width)), MAGIC.to_bits().wrapping_add(grid.nan_code));
-    // All but the last step is on 64-bit lanes, since flags are slow to narrow.
+    // All but the last step stay on 64-bit lanes, because comparison results are slow to narrow.
     lanes::map(isa, floats, codes, move |float| {
         let steps = (float.float().into() - origin) / step;
-        // In this form each is one instruction, and a NaN comes out as the floor.
+        // Written this way, each clamp compiles to one instruction, and a NaN comes out as `floor`.
         let clamped = if steps > floor { steps } else { floor };
         let whole = round(if clamped < ceiling { clamped } else { ceiling });
         let outside = u64::flag((whole < lowest) | (whole > highest));
@@ -74,8 +77,11 @@ fn encode_with<L: Lane>(
     })
 }
 
-/// Tells whether it is sure of every float. With `rounds_again` they are fit to be rounded to a
-/// narrower format: an inexact one is made odd, so that it cannot pass for a tie.
+/// Turns each code back into a float. Returns `false` if some float overflowed, so that the caller
+/// must use the slow path.
+///
+/// Set `rounds_again` if the floats will then be rounded to a narrower format. They are then
+/// rounded to odd, so that the second rounding cannot mistake an inexact result for a tie.
 pub(crate) fn decode<L: Lane>(
     isa: Isa,
     grid: &Grid,
@@ -118,7 +124,7 @@ fn decode_with<L: Lane>(
     let sign = L::truncate(L::FORMAT.sign_bit());
     lanes::map(isa, codes, floats, move |code| {
         let float = round(origin + number(code.into()) * step);
-        // Only the top exponent carries into the sign.
+        // Flag an infinity or a NaN: adding 1 to the exponent carries into the sign only for those.
         let flags = (float & infinity).wrapping_add(quiet << 1) & sign;
         if has_nan & (code == nan_code) { (infinity | quiet, L::ZERO) } else { (float, flags) }
     })

@@ -1,7 +1,8 @@
-//! Lanes of bit patterns to lanes of codes, and back.
+//! Converting a tile of elements' bit patterns to their fields' codes, and back.
 //!
-//! Each kind of conversion has a branch-free loop that is right for all common values, and says
-//! when it has met another. The chunk is then redone one value at a time, by `exact`.
+//! Each kind of conversion has a fast, branch-free loop that is right for all common values, and
+//! that reports whether it met any other. If it did, the tile is converted again, one value at a
+//! time, by `exact`.
 
 mod avx2;
 mod exact;
@@ -20,7 +21,7 @@ use crate::layout::fields::float_format::FloatFormat;
 use crate::layout::fields::masks::{Clamp, Masks};
 use crate::layout::fields::narrowing::Narrowing;
 
-/// The code of each pattern, with no bits above the field's width. There are at most a chunk.
+/// Converts up to a tile of patterns to codes, which have no bits above the field's width.
 pub(crate) fn encode<L: Lane>(
     isa: Isa,
     conversion: &Conversion,
@@ -53,7 +54,8 @@ pub(crate) fn encode<L: Lane>(
     )
 }
 
-/// The pattern of each code. Bits above the element's size are to be dropped.
+/// Converts up to a tile of codes to patterns. The caller must drop any bits above the element's
+/// size.
 pub(crate) fn decode<L: Lane>(
     isa: Isa,
     conversion: &Conversion,
@@ -103,7 +105,8 @@ fn encode_integers<L: Lane>(
     })
 }
 
-/// Gives `work` the patterns as floats of the lane's size.
+/// Calls `work` with the patterns as floats of the lane's size. 16-bit floats are first widened to
+/// `f32`.
 fn widened<L: Lane>(
     isa: Isa,
     element: FloatFormat,
@@ -118,7 +121,8 @@ fn widened<L: Lane>(
     work(floats)
 }
 
-/// Has `work` make floats of the lane's size, and rounds them to the element's.
+/// Calls `work` to make floats of the lane's size, and rounds them to the element's format if that
+/// is narrower.
 fn narrowed<L: Lane>(
     isa: Isa,
     element: FloatFormat,

@@ -1,4 +1,4 @@
-//! The quick way from floats to the codes of a grid, which serves nearly all values.
+//! The fast path from floats to a grid's codes, which handles nearly all values.
 
 use crate::Rounding;
 use crate::cpu::shared::simd::isa::Isa;
@@ -9,15 +9,16 @@ use crate::layout::fields::grid::Grid;
 /// Adding this to a small `f64` rounds it to a whole number, which is left in the sum's low bits.
 pub(super) const MAGIC: f64 = (3u64 << 51) as f64;
 
-/// A quick route that multiplies where the definition divides, and keeps 16 bits of the fraction.
+/// Quantizes by multiplying by the step's reciprocal, where the definition divides by the step.
 ///
-/// Up to 2^32 steps the two differ by under 2^-18, and the fraction is rounded by 2^-17 at most. So
-/// unless the fraction is zero, both have the same whole part. Values on a boundary, outside the
-/// field or NaN leave it unsure.
+/// The number of steps is computed in fixed point, with 16 bits of fraction. For up to 2^32 steps,
+/// the product differs from the quotient by less than 2^-18, and rounding to fixed point adds at
+/// most 2^-17. So the two have the same integer part unless the fraction is zero. A value with a
+/// zero fraction, a value outside the field and a NaN are reported, and need a slower path.
 pub(crate) struct QuickGrid {
     pub origin: f64,
     pub reciprocal: f64,
-    /// The pivot, and a half if rounding is to the nearest.
+    /// [`PIVOT`](Self::PIVOT), plus 0.5 if the rounding is to nearest.
     pub offset: f64,
     pub lowest: f64,
     pub highest: f64,
@@ -26,9 +27,10 @@ pub(crate) struct QuickGrid {
 
 impl QuickGrid {
     pub(crate) const FRACTION_BITS: u32 = 16;
-    /// As [`MAGIC`], for a number with that fraction.
+    /// Like [`MAGIC`], but the sum's low bits hold a fixed-point number with 16 bits of fraction.
     pub(crate) const PIVOT: f64 = MAGIC / (1 << Self::FRACTION_BITS) as f64;
 
+    /// Returns `None` if the fast path cannot serve this grid.
     pub(super) fn new(grid: &Grid) -> Option<Self> {
         let &Grid { origin, step, lowest, highest, width, rounding, .. } = grid;
         let nearest = [Rounding::Even as u8, Rounding::HalfUp as u8].contains(&rounding);
@@ -44,7 +46,7 @@ impl QuickGrid {
         })
     }
 
-    /// Tells whether it is sure of every code.
+    /// Quantizes each float. Returns `false` if some code may be wrong.
     pub(super) fn encode<L: Lane>(&self, isa: Isa, floats: &[L], codes: &mut [L]) -> bool {
         let (done, all_valid) = match (isa.avx2(), size_of::<L>()) {
             (Some(avx2), 4) => avx2.encode_grid(

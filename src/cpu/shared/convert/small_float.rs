@@ -1,8 +1,9 @@
-//! Floats of a lane's size to a narrower format and back.
+//! Converting slices of `f32` or `f64` to a narrower float format, and back.
 //!
-//! A normal number is a matter of shifts. For a subnormal one the processor's adder does the work:
-//! beside a *pivot* whose spacing is that of the narrow subnormals, a sum is rounded as they are,
-//! and its low bits are the code.
+//! A normal number needs only integer additions and shifts. A subnormal one is rounded by the
+//! processor's float adder instead. It is added to a *pivot*, a power of two at which wide floats
+//! are as far apart as the narrow subnormals are. The sum is therefore rounded correctly, and its
+//! low bits are the code.
 
 use crate::cpu::shared::simd::isa::Isa;
 use crate::cpu::shared::simd::lanes::{self, Lane};
@@ -10,16 +11,16 @@ use crate::layout::bits::low_mask;
 use crate::layout::fields::float_format::{FloatFormat, Specials};
 use crate::layout::fields::narrowing::Narrowing;
 
-/// How a narrow format lies within the lane's.
+/// The constants that relate a narrow format to the lane's float format.
 #[derive(Clone, Copy)]
 struct FormatConstants<L> {
     dropped_bits: u32,
-    /// From the narrow sign bit up to the wide one.
+    /// The distance from the narrow sign bit up to the wide one.
     sign_shift: u32,
     /// The difference of the biases, in the wide exponent's place.
     rebias: L,
-    /// The wide pattern of the least normal narrow number. It is zero if the formats share their
-    /// exponents, since subnormals then need nothing but the shifts.
+    /// The wide pattern of the smallest normal narrow number. It is zero if the formats have the
+    /// same exponent range, because subnormals then need only the shifts.
     least_normal: L,
     pivot: L,
 }
@@ -40,7 +41,8 @@ impl<L: Lane> FormatConstants<L> {
     }
 }
 
-/// Tells whether every float has a code. `narrowing` is from the lane's own format.
+/// Rounds each float to the narrow format, and returns whether every one has a code. The wide
+/// format of the [`Narrowing`] must be the lane's own.
 pub(crate) fn encode<L: Lane>(
     isa: Isa,
     Narrowing { narrow, saturates, .. }: Narrowing,
@@ -51,7 +53,7 @@ pub(crate) fn encode<L: Lane>(
         FormatConstants::<L>::new(narrow);
     let [sign, infinity] = [L::FORMAT.sign_bit(), L::FORMAT.top_exponent()].map(L::truncate);
     let largest = L::truncate(narrow.largest());
-    // Just under half, and one more for an odd code: so a tie goes to the even one.
+    // To round ties to even, add just under half a unit, and one more if the code is odd.
     let [under_half, odd] =
         [low_mask(dropped_bits) >> 1, dropped_bits.min(1).into()].map(L::truncate);
     let is_ieee = narrow.specials == Specials::Ieee;
@@ -72,7 +74,7 @@ pub(crate) fn encode<L: Lane>(
         let subnormal = L::from_float(magnitude.float() + pivot.float()).wrapping_sub(pivot);
         if magnitude.below(least_normal) { subnormal } else { normal }
     };
-    // Most chunks have nothing too large and no NaN, and need half the steps.
+    // Most tiles have no overflow and no NaN, so first try a loop with half as many steps.
     let wide_largest = (largest << dropped_bits).wrapping_add(rebias);
     let is_ordinary = lanes::map(isa, floats, codes, move |float| {
         let code = round(float & !sign) | (float & sign) >> sign_shift;
@@ -94,7 +96,7 @@ pub(crate) fn encode<L: Lane>(
         })
 }
 
-/// The float with the value of each code, or with its payload.
+/// Widens each code to a float of the lane's size, which is exact. A NaN keeps its payload.
 pub(crate) fn decode<L: Lane>(isa: Isa, narrow: FloatFormat, codes: &[L], floats: &mut [L]) {
     let FormatConstants { dropped_bits, sign_shift, rebias, least_normal, pivot } =
         FormatConstants::<L>::new(narrow);

@@ -10,7 +10,7 @@ pub(crate) struct Avx2(Proof);
 
 #[cfg(target_arch = "x86_64")]
 type Proof = ();
-/// On other processors there can be none.
+/// On other architectures the type has no values, so no `Avx2` can exist.
 #[cfg(not(target_arch = "x86_64"))]
 type Proof = std::convert::Infallible;
 
@@ -38,8 +38,8 @@ macro_rules! methods {
 pub(crate) use methods;
 
 methods! {
+    /// Runs `work`, and compiles whatever is inlined into it with these instructions.
     fn run<R>(work: impl FnOnce() -> R) -> R = run;
-
 }
 
 impl Avx2 {
@@ -68,7 +68,8 @@ fn run<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
-/// Asks for the cache line at `address`, whether or not there is one. Other processors go without.
+/// Prefetches the cache line at `address`, which need not be valid. It does nothing on other
+/// architectures.
 #[inline(always)]
 pub(crate) fn prefetch(address: usize) {
     #[cfg(target_arch = "x86_64")]

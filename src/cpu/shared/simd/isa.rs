@@ -5,7 +5,7 @@ use bytemuck::Pod;
 use super::avx2::Avx2;
 use crate::cpu::shared::overrides::Overrides;
 
-/// AVX2, or only what the crate was compiled for.
+/// An instruction set: either AVX2, or only the instructions that the crate was compiled for.
 #[derive(Clone, Copy)]
 pub(crate) struct Isa(Option<Avx2>);
 
@@ -19,7 +19,8 @@ impl Isa {
         self.0
     }
 
-    /// AVX2 and `items` as 32-bit numbers, if there is the one and they are the other.
+    /// Returns the [`Avx2`] proof and `items` viewed as `i32`, if AVX2 is in use and `T` has 32
+    /// bits.
     #[inline(always)]
     pub(crate) fn with_32_bits<T: Pod, const LEN: usize>(
         self,
@@ -28,8 +29,8 @@ impl Isa {
         self.0.zip(bytemuck::try_cast_ref(items).ok())
     }
 
-    /// SegmentCursor `work` as compiled for this instruction set. That reaches only what is inlined, so the
-    /// closure and the functions in its loops must be `#[inline(always)]`.
+    /// Runs `work`, compiled for this instruction set. Only inlined code is compiled that way, so
+    /// the closure and the functions in its loops must be `#[inline(always)]`.
     #[inline(always)]
     pub(crate) fn run<R>(self, work: impl FnOnce() -> R) -> R {
         match self.0 {

@@ -1,6 +1,8 @@
-//! The two sizes of integer that values are worked on in, and loops over chunks of them.
+//! Lanes, which are the integers that hold values while they are processed, and loops over tiles of
+//! them.
 //!
-//! An element of up to 32 bits takes a `u32` lane, with zeros above it, and a larger one a `u64`.
+//! An element of up to 32 bits is zero-extended into a `u32` lane. A 64-bit element takes a `u64`
+//! lane.
 
 use std::ops::{Add, BitAnd, BitOr, BitXor, Not, Range, Shl, Shr, Sub};
 
@@ -9,6 +11,7 @@ use crate::cpu::shared::tuning::TILE_ITEMS;
 use crate::layout::element::sealed::Pattern;
 use crate::layout::fields::float_format::FloatFormat;
 
+/// `u32` or `u64`.
 pub(crate) trait Lane:
     Pattern
     + Ord
@@ -27,7 +30,8 @@ pub(crate) trait Lane:
 
     fn wrapping_add(self, other: Self) -> Self;
     fn wrapping_sub(self, other: Self) -> Self;
-    /// Compares as signed, which is all that vector units can. Neither has its top bit set.
+    /// Whether `self < other`. It compares as signed, which is the only comparison that vector
+    /// units have, so neither number may have its top bit set.
     fn below(self, other: Self) -> bool;
     /// The pattern of the nearest float.
     fn from_f64(value: f64) -> Self;
@@ -42,7 +46,7 @@ pub(crate) trait Lane:
         bytemuck::cast(value)
     }
 
-    /// All ones or all zeros: what a vector comparison gives.
+    /// All ones if `condition` holds and otherwise zero, like the result of a vector comparison.
     #[inline(always)]
     fn flag(condition: bool) -> Self {
         if condition { !Self::ZERO } else { Self::ZERO }
@@ -81,7 +85,7 @@ macro_rules! lane {
 lane!(u32, f32, FloatFormat::ieee(8, 23));
 lane!(u64, f64, FloatFormat::F64);
 
-/// Room for a chunk, on whole cache lines.
+/// A scratch array that is aligned to a cache line. By default it holds one tile.
 #[repr(align(64))]
 pub(crate) struct AlignedBuffer<T, const LEN: usize = TILE_ITEMS>(pub [T; LEN]);
 
@@ -92,13 +96,15 @@ impl<T: bytemuck::Pod, const LEN: usize> AlignedBuffer<T, LEN> {
     }
 }
 
-/// `items`, `len` at a time.
+/// Cuts `items` into ranges of `len` items. The last may be shorter.
 pub(crate) fn tiles(items: Range<usize>, len: usize) -> impl Iterator<Item = Range<usize>> {
     items.clone().step_by(len).map(move |start| start..start + len.min(items.end - start))
 }
 
-/// Sets each of `to` to `step` of its peer in `from`. Tells whether no step raised any bit of the
-/// second value that it gives. There is no early exit, so that the loop vectorises.
+/// Applies `step` to each value of `from`, and stores the results in `to`.
+///
+/// `step` also returns flags, which it sets for a value that it cannot handle. This function
+/// returns `true` if no flag was set. It has no early exit, so that the loop vectorises.
 #[inline(always)]
 pub(crate) fn map<From: Copy, To, Flags: Lane>(
     isa: Isa,
@@ -109,7 +115,8 @@ pub(crate) fn map<From: Copy, To, Flags: Lane>(
     isa.run(
         #[inline(always)]
         move || {
-            // As a local, what the step captures is known to be constant, and stays in registers.
+            // Moving `step` into a local lets the compiler see that its captures are constant, and
+            // keep them in registers.
             let (step, mut all_flags) = (step, Flags::ZERO);
             for (to, &from) in to.iter_mut().zip(from) {
                 let (result, flags) = step(from);
@@ -120,7 +127,7 @@ pub(crate) fn map<From: Copy, To, Flags: Lane>(
     )
 }
 
-/// Copies `from`, and drops the bits that `to` has no room for.
+/// Copies integers to a slice of another size of integer, zero-extending or truncating each.
 pub(crate) fn resize<From: Pattern, To: Pattern>(isa: Isa, from: &[From], to: &mut [To]) {
     map(isa, from, to, |from| (To::truncate(from.into()), 0u32));
 }

@@ -2,7 +2,8 @@
 //!
 //! A step that treats each value alone is written once, as a plain loop over [`lanes`], and the
 //! compiler vectorises it for each instruction set ([`isa`]). A step that moves bits between values
-//! needs shuffles that no compiler finds, so it also has a version in an `avx2` folder beside it.
+//! needs shuffles that the compiler does not find, so it also has a version with intrinsics, in an
+//! `avx2` folder beside it.
 
 pub(crate) mod avx2;
 pub(crate) mod isa;

@@ -1,19 +1,22 @@
-//! Asking for memory before it is needed. The processor's own prefetcher stops at the end of each
-//! page, and rests while a loop works on what is already in the cache.
+//! Prefetching memory before a loop needs it.
+//!
+//! The processor's own prefetcher is not enough. It stops at the end of each page, and it is idle
+//! while a loop works on data that is already in the cache.
 
 use super::avx2::prefetch;
 use crate::cpu::shared::tuning::PREFETCH_BYTES;
 
 const LINE_BYTES: usize = 64;
 
-/// Asks for as much memory as `items` take, some way past their start.
+/// Prefetches as many bytes as `items` take, starting [`PREFETCH_BYTES`] past their start.
 #[inline(always)]
 pub(crate) fn prefetch_after<T>(items: &[T]) {
     lines(items.as_ptr().addr().wrapping_add(PREFETCH_BYTES), size_of_val(items));
 }
 
-/// The same, a chunk further on. A slow loop over a chunk calls it as it goes, so that the next
-/// chunk's own request finds its memory there, and does not stall by asking for it all at once.
+/// Like [`prefetch_after`], but one tile further ahead. A slow loop calls it as it goes, which
+/// spreads the requests out. The prefetch at the start of the next tile then finds its memory in
+/// the cache, and does not stall by requesting all of it at once.
 #[inline(always)]
 #[cfg(target_arch = "x86_64")]
 pub(crate) fn prefetch_tile_after<T>(items: &[T]) {
@@ -21,7 +24,8 @@ pub(crate) fn prefetch_tile_after<T>(items: &[T]) {
     lines(items.as_ptr().addr().wrapping_add(byte_distance), size_of_val(items));
 }
 
-/// Asks for the memory within `byte_reach` of a place, which may lie past the end of `bytes`.
+/// Prefetches the memory within `byte_reach` of `byte_offset`, which may lie past the end of
+/// `bytes`.
 #[inline(always)]
 pub(crate) fn prefetch_around(bytes: &[u8], byte_offset: usize, byte_reach: usize) {
     let middle = bytes.as_ptr().addr().wrapping_add(byte_offset);
@@ -35,8 +39,9 @@ fn lines(address: usize, byte_len: usize) {
     }
 }
 
-/// The memory that follows a slice and is as long. Asked for at once it would be more than the
-/// processor can wait for, so each of four passes over the slice asks for a part.
+/// Prefetches the memory that follows a slice and is as long, a quarter at a time. All of it at
+/// once would be more requests than the processor can have in flight, so each of four passes over
+/// the slice requests one part.
 pub(crate) struct Prefetcher {
     address: usize,
     quarter_bytes: usize,

@@ -1,4 +1,4 @@
-//! From the elements of an array to lanes, and back.
+//! Loading an array's elements into lanes, and storing lanes back into an array.
 
 use std::ops::Range;
 
@@ -11,11 +11,11 @@ use crate::layout::element::sealed::Pattern;
 pub(crate) struct Stride {
     pub element_bytes: usize,
     pub row_bytes: usize,
-    /// From the start of a row.
+    /// The element's offset within a row.
     pub byte_offset: usize,
 }
 
-/// SegmentCursor `$body` with `$P` as the unsigned integer of `$byte_len` bytes.
+/// Runs `$body` with the type `$P` set to the unsigned integer of `$byte_len` bytes.
 macro_rules! with_pattern {
     ($byte_len:expr, $P:ident => $body:expr) => {
         with_pattern!(@arms $byte_len, $P, $body; 1 => u8, 2 => u16, 4 => u32, _ => u64)
@@ -31,21 +31,24 @@ macro_rules! with_pattern {
 }
 
 impl Stride {
+    /// The stride of a plain array, in which each row is one element.
     pub(crate) fn dense(element_bytes: usize) -> Self {
         Self { element_bytes, row_bytes: element_bytes, byte_offset: 0 }
     }
 
-    /// The bytes of some rows.
+    /// The range of the array's bytes that holds `rows`.
     pub(crate) fn bytes(self, rows: Range<usize>) -> Range<usize> {
         rows.start * self.row_bytes..rows.end * self.row_bytes
     }
 
-    /// Whether `rows` are lanes as they lie, if they are aligned.
+    /// Whether the array is a plain one of lane-sized elements. If it is also aligned, it can be
+    /// used as lanes with no copy.
     pub(crate) fn is_lanes<L: Lane>(self) -> bool {
         self.row_bytes == self.element_bytes && self.element_bytes == size_of::<L>()
     }
 
-    /// The element in each of `rows`: where they lie, or in `stage`.
+    /// Returns a lane for the element in each of `rows`. It borrows `rows` if they can be used as
+    /// lanes, and otherwise copies the elements into `buffer`.
     pub(crate) fn load<'a, L: Lane>(
         self,
         isa: Isa,
@@ -72,7 +75,8 @@ impl Stride {
         });
     }
 
-    /// Has `fill` make the element for each of `rows`: where they lie, or in `stage`.
+    /// Calls `fill` to make a lane for each of `rows`, and stores those as the rows' elements.
+    /// `fill` writes straight to `rows` if they can be used as lanes, and otherwise to `buffer`.
     #[inline]
     pub(crate) fn fill<L: Lane, R>(
         self,

@@ -1,10 +1,12 @@
-//! Vectors from slices and back. Each of these compiles to one or two instructions.
+//! Small helpers for the AVX2 loops, on vectors of eight 32-bit lanes. Each compiles to a few
+//! instructions at most.
 
 use std::arch::x86_64::*;
 
 use bytemuck::Pod;
 
-/// The first 16 bytes of `low` and of `high`.
+/// Loads the vector's low half from the first 16 bytes of `low`, and its high half from those of
+/// `high`.
 #[inline]
 #[target_feature(enable = "avx2")]
 pub(crate) fn load_halves<T: Pod>(low: &[T], high: &[T]) -> __m256i {
@@ -27,12 +29,13 @@ pub(crate) fn splat(lane: u32) -> __m256i {
     _mm256_set1_epi32(lane.cast_signed())
 }
 
-/// Each byte of `bytes` in a lane of its own.
+/// Zero-extends each of the eight bytes of `bytes` into a lane of its own.
 #[inline]
 #[target_feature(enable = "avx2")]
 pub(crate) fn spread(bytes: u64) -> __m256i {
-    // The compiler sees through the instruction that is made for this, and then narrows the checks
-    // that it imagines on shift counts, at the cost of several more.
+    // This uses a shuffle in place of the zero-extending instruction. Given that one, the compiler
+    // adds range checks to later shifts, and does them on the narrow bytes, at the cost of several
+    // more instructions.
     let shuffle = _mm256_or_si256(ramp(0, 1), splat(0x8080_8000));
     _mm256_shuffle_epi8(_mm256_set1_epi64x(bytes.cast_signed()), shuffle)
 }
@@ -44,7 +47,7 @@ pub(crate) fn has_none(seen: __m256i, mask: u64) -> bool {
     _mm256_testz_si256(seen, splat(mask as u32)) == 1
 }
 
-/// `start`, `start + step` and so on.
+/// A vector whose lanes are `start`, `start + step`, `start + 2 * step` and so on.
 #[inline]
 #[target_feature(enable = "avx2")]
 pub(crate) fn ramp(start: u32, step: u32) -> __m256i {
@@ -52,8 +55,9 @@ pub(crate) fn ramp(start: u32, step: u32) -> __m256i {
     _mm256_add_epi32(splat(start), _mm256_mullo_epi16(lanes, splat(step)))
 }
 
-/// The shuffle that gives each lane the 4 bytes from the one with its bit offset on, as a number in
-/// the stream's order. The offsets are from the start of the lane's half, whose bytes wrap round.
+/// Builds the byte shuffle that gives each lane the 4 bytes in which its field starts, as a number
+/// in the stream's byte order. Each bit offset counts from the start of the lane's 16-byte half,
+/// and byte indices wrap around within that half.
 #[inline]
 #[target_feature(enable = "avx2")]
 pub(crate) fn word_shuffle<const MSB: bool>(bit_offsets: __m256i) -> __m256i {
@@ -63,8 +67,9 @@ pub(crate) fn word_shuffle<const MSB: bool>(bit_offsets: __m256i) -> __m256i {
     _mm256_add_epi8(firsts, splat(if MSB { 0x0001_0203 } else { 0x0302_0100 }))
 }
 
-/// The 32 bits that start `skips` bits into each lane of `words`. `nexts` has the words that start
-/// one byte later. Where the two overlap they agree.
+/// A funnel shift, which returns the 32 bits that start `skips` bits into each lane of `words`.
+/// `nexts` holds the words that start one byte later. The two agree where they overlap, so they can
+/// be ORed.
 #[inline]
 #[target_feature(enable = "avx2")]
 pub(crate) fn funnel<const MSB: bool>(words: __m256i, nexts: __m256i, skips: __m256i) -> __m256i {

@@ -1,4 +1,5 @@
-//! Where each of a call's tasks starts and ends in the stream, found before any bit is touched.
+//! Finding where each of a call's tasks starts and ends in the stream, before anything is written
+//! or read.
 
 use std::ops::Range;
 
@@ -6,26 +7,29 @@ use super::threads::{self, Tasks};
 use crate::cpu::shared::simd::isa::Isa;
 use crate::{Order, Padding, Result, Segments};
 
+/// A call's tasks, and the bits that each of them takes.
 pub(crate) struct Plan {
     pub isa: Isa,
     pub order: Order,
     pub item_count: usize,
-    /// The end of the last task, or `u64::MAX` if it is past that.
+    /// The bit at which the last task ends. It saturates at `u64::MAX`.
     pub end_bit: u64,
     tasks: Tasks,
     start_bit: u64,
-    /// The start of each task but the first.
+    /// The bit at which each task starts. The first is left out, so that a call with one task
+    /// allocates nothing.
     task_starts: Vec<u64>,
 }
 
-/// Some items, and the bits that they and their padding take.
+/// One task's items, and the bits that they and their padding take.
 pub(crate) struct Task {
     pub items: Range<usize>,
     pub bits: Range<u64>,
 }
 
 impl Plan {
-    /// For items whose lengths follow from their count, so that there is too little work to share.
+    /// Makes a plan on the calling thread. Use it when `measure` needs only arithmetic on the item
+    /// count, which is too little work to share.
     pub(crate) fn computed(
         order: Order,
         item_count: usize,
@@ -40,8 +44,8 @@ impl Plan {
         plan
     }
 
-    /// For items whose lengths take a pass over an array, which the threads share. It fails with
-    /// the earliest task's error.
+    /// Makes a plan with the tasks measured in parallel. Use it when `measure` must pass over an
+    /// array. If several tasks fail, it returns the earliest one's error.
     pub(crate) fn measured(
         order: Order,
         item_count: usize,
@@ -89,22 +93,28 @@ impl Plan {
     }
 }
 
-/// The length of some items, wherever they start. Only their first padding depends on that, since
-/// all that follows it starts on a boundary.
+/// The length of a task's items and padding, in a form that does not depend on where the task
+/// starts. Tasks can therefore be measured in parallel.
+///
+/// Only the first padding depends on the start, because everything after it begins on a boundary.
+/// So a span keeps the bits before that padding apart from the bits after it.
 #[derive(Default)]
 pub(crate) struct Span {
     /// The bits before the first padding.
     head: u64,
-    /// The bits after it, if there is one.
+    /// The bits after the first padding, with any later padding. It is `None` if no segment ends
+    /// here.
     tail: Option<u64>,
 }
 
 impl Span {
+    /// The bit at which the span ends, if it starts at `start_bit`.
     fn end_bit(&self, start_bit: u64, padding: Padding) -> u64 {
         let head_end = start_bit.saturating_add(self.head);
         self.tail.map_or(head_end, |tail| padded(head_end, padding).saturating_add(tail))
     }
 
+    /// Appends `bit_count` bits, and then `padding` if a segment ends there.
     pub(crate) fn push(&mut self, bit_count: u64, padding: Option<Padding>) {
         let part = self.tail.as_mut().unwrap_or(&mut self.head);
         *part = part.saturating_add(bit_count);
@@ -114,7 +124,7 @@ impl Span {
     }
 }
 
-/// Where the padding that follows `end_bit` ends.
+/// Rounds `end_bit` up to the padding's next boundary.
 pub(crate) fn padded(end_bit: u64, padding: Padding) -> u64 {
     end_bit.saturating_add(padding.bits_after(end_bit).into())
 }

@@ -1,4 +1,4 @@
-//! One task's part of an input, with its padding.
+//! Reading a stream in parallel tasks, each of which skips the padding between its segments.
 
 use std::ops::Range;
 
@@ -10,6 +10,7 @@ use crate::cpu::shared::simd::isa::Isa;
 use crate::cpu::shared::{FitResult, to_result};
 use crate::{Input, Result};
 
+/// One task's position in the input and among the segments.
 pub(crate) struct Reader<'a> {
     pub isa: Isa,
     source: Source<'a>,
@@ -17,8 +18,10 @@ pub(crate) struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    /// Has `get` read the next `len` items, a run at a time, and skips the padding between the
-    /// runs. Tells whether it found that all of them fit.
+    /// Reads the next `len` items, and skips any padding among them.
+    ///
+    /// It calls `get` for each stretch that lies within one segment, with the stretch's range among
+    /// the `len` items. `get` returns whether its values fit, and this returns whether all did.
     #[inline]
     pub(crate) fn read(
         &mut self,
@@ -35,8 +38,10 @@ impl Reader<'_> {
     }
 }
 
-/// Has `work` read the items of each task, and gives the end. `split` hands out the place for the
-/// next so many items. The input is long enough.
+/// Runs `work` on each of the plan's tasks, and returns the bit at which the last one ends.
+///
+/// `split(len)` is called for each task in order, and returns the destination of its `len` items.
+/// The caller must have checked that the input is long enough.
 pub(crate) fn read_tasks<Place>(
     plan: &Plan,
     input: Input<'_>,

@@ -5,10 +5,11 @@ use std::ops::Range;
 use crate::layout::segments::Bounds;
 use crate::{Padding, Segments};
 
-/// A place among a call's items and segments.
+/// A position among a call's items, which tracks where the segments end.
 ///
-/// A segment belongs to the stretch of items that reaches its end first. So the empty segments
-/// between two items go with the earlier one, and those before item 0 with the first stretch.
+/// A segment's padding is reported by the first call of [`take`](Self::take) that reaches the
+/// segment's end. So empty segments between two items go with the earlier item, and those before
+/// item 0 go with the first call. That way, exactly one task pads each segment.
 pub(crate) struct SegmentCursor<'a> {
     segments: Option<&'a Segments>,
     item_count: usize,
@@ -18,14 +19,16 @@ pub(crate) struct SegmentCursor<'a> {
 }
 
 impl<'a> SegmentCursor<'a> {
+    /// Starts at `item`, in a call of `item_count` items.
     pub(crate) fn new(segments: Option<&'a Segments>, item_count: usize, item: usize) -> Self {
         let segment = if item == 0 { 0 } else { segments_ended(segments, item_count, item) };
         let segment_count = segments.map_or(0, |segments| segments.count(item_count));
         Self { segments, item_count, item, segment, segment_count }
     }
 
-    /// Moves past `len` items. Gives each run of them within one segment, counted from the first,
-    /// with the padding that follows if the segment ends there.
+    /// Advances by `len` items, and yields each stretch of them that lies within one segment. The
+    /// ranges count from the first of the `len` items. A stretch comes with padding if its segment
+    /// ends there.
     #[inline]
     pub(crate) fn take(
         &mut self,

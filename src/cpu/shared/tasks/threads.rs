@@ -14,9 +14,9 @@ use crate::float_mode::in_default_mode;
 use crate::layout::adaptive::frame::FRAME_VALUES;
 use crate::process::FirstUser;
 
-/// The process whose threads rayon's pools have.
+/// The process that owns rayon's threads. A forked child inherits the pools but not their threads.
 static POOL_OWNER: FirstUser = FirstUser::new();
-/// The threads of its global pool, for a forked child to start as many of its own.
+/// The size of that process's global pool. A forked child starts this many threads of its own.
 static GLOBAL_THREADS: AtomicUsize = AtomicUsize::new(1);
 
 /// A division of a call's items into one or more tasks.
@@ -27,6 +27,7 @@ pub(crate) struct Tasks {
 }
 
 impl Tasks {
+    /// Divides the items into a few tasks for each thread, or into one task if they are few.
     pub(crate) fn new(item_count: usize) -> Self {
         Self::cut(item_count, TASK_ITEMS, 1, |threads| {
             let task_count = (item_count / TASK_ITEMS).min(threads * TASKS_PER_THREAD);
@@ -34,12 +35,14 @@ impl Tasks {
         })
     }
 
-    /// Tasks of whole adaptive frames.
+    /// Divides the items into tasks of whole adaptive frames.
     pub(crate) fn of_frames(item_count: usize) -> Self {
         Self::cut(item_count, FRAME_TASK_ITEMS, FRAME_VALUES, |_| FRAME_TASK_ITEMS)
     }
 
-    /// Tasks of `shared(threads)` items, if there are threads and `least` items for two of them.
+    /// Makes tasks of `task_size(threads)` items. There is only one task if there is only one
+    /// thread, or if two tasks could not have `min_items` each. A size that a test sets is rounded
+    /// up to a multiple of `unit`.
     fn cut(
         item_count: usize,
         min_items: usize,
@@ -48,7 +51,7 @@ impl Tasks {
     ) -> Self {
         let task_items = match Overrides::current().task_items {
             Some(task_items) => task_items.max(item_count / 64).next_multiple_of(unit),
-            // A small call does not so much as start the pool.
+            // The size is tested first, so that a small call does not even start the pool.
             None if item_count < 2 * min_items || thread_count() == 1 => item_count,
             None => task_size(thread_count()),
         };
@@ -65,8 +68,9 @@ impl Tasks {
     }
 }
 
-/// Does `work` on each job, and gives the results to `gather` in the jobs' order. Threads draw the
-/// jobs in that order, as they come free. A single job runs on this thread, with no allocation.
+/// Runs `work` on each job in parallel, and then passes the results to `gather` in the jobs' order.
+/// Each thread takes the next job when it comes free. A single job runs on the calling thread, with
+/// no allocation.
 pub(crate) fn map<J, R: Send>(
     jobs: impl ExactSizeIterator<Item = J> + Send,
     work: impl Fn(J) -> R + Sync,
@@ -87,15 +91,15 @@ pub(crate) fn map<J, R: Send>(
     lock(&results).drain(..).flatten().for_each(gather);
 }
 
-/// A panic on another thread reaches the caller anyway, so poison tells nothing new.
+/// Locks a mutex, and ignores poisoning. A panic on another thread reaches the caller anyway.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// SegmentCursor `work` on up to `most` threads at once. The caller's is one, so that some of the work waits
-/// for no thread to wake.
+/// Runs `work` on up to `max_threads` threads at once. The calling thread is one of them, so that
+/// work begins without waiting for another thread to wake.
 fn on_threads(max_threads: usize, work: &(dyn Fn() + Sync)) {
-    // A thread starts in the float mode of the one that started it.
+    // A thread inherits the float mode of the one that started it, which may not be the default.
     let work = || in_default_mode(work);
     match thread_count().min(max_threads) {
         1 => work(),
@@ -111,14 +115,16 @@ fn on_threads(max_threads: usize, work: &(dyn Fn() + Sync)) {
     }
 }
 
-/// The threads of the pool that the caller runs in, or else of the global one. If that cannot be
-/// started there is only the caller's.
+/// The number of threads in the pool that the caller runs in, or else in the global pool. It is 1
+/// if the global pool cannot be started.
 pub(crate) fn thread_count() -> usize {
-    // Left to start the pool itself, rayon panics when the system refuses it a thread.
+    // Start the pool explicitly. If rayon starts it on demand, it panics when the system refuses it
+    // a thread.
     static GLOBAL: LazyLock<usize> =
         LazyLock::new(|| match rayon_core::ThreadPoolBuilder::new().build_global() {
             Err(refused) if refused.source().is_some() => 1,
-            // "Already started" is also the answer after someone else has tried and failed.
+            // Rayon also answers "already started" after another caller has tried and failed, and
+            // using the pool then panics.
             _ => std::panic::catch_unwind(rayon_core::current_num_threads).unwrap_or(1),
         });
     if !POOL_OWNER.is_this_process() {

@@ -1,4 +1,8 @@
-//! One task's part of an output, with its padding and offsets, and the seams between such parts.
+//! Writing a stream in parallel tasks.
+//!
+//! Each task gets its own slice of the output, pads its segments and records their offsets. Two
+//! tasks may meet inside a byte, which is a [`Seam`]. Such bytes are completed after all the tasks
+//! have finished.
 
 use std::ops::Range;
 
@@ -11,6 +15,7 @@ use crate::cpu::shared::{FitResult, to_result};
 use crate::layout::bits::low_mask;
 use crate::{Order, Output, Result};
 
+/// One task's position in the output and among the segments.
 pub(crate) struct Writer<'a> {
     pub isa: Isa,
     sink: Sink<'a>,
@@ -21,8 +26,10 @@ pub(crate) struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    /// Has `put` write the next `len` items, a run at a time, and pads between the runs. Tells
-    /// whether it found that all of them fit.
+    /// Writes the next `len` items, and pads each segment that ends among them.
+    ///
+    /// It calls `put` for each stretch that lies within one segment, with the stretch's range among
+    /// the `len` items. `put` returns whether its values fit, and this returns whether all did.
     #[inline]
     pub(crate) fn write(
         &mut self,
@@ -44,7 +51,8 @@ impl Writer<'_> {
     }
 }
 
-/// Has `work` write the items of each task, and gives the end.
+/// Runs `work` on each of the plan's tasks, joins their seams, and returns the bit at which the
+/// last one ends. It fails first if the output is too small.
 pub(crate) fn write_tasks(
     plan: &Plan,
     output: Output<'_>,
@@ -93,14 +101,18 @@ pub(crate) fn write_tasks(
     to_result(fits).map(|()| plan.end_bit)
 }
 
-/// A byte that several writers share belongs to the one that finishes it. That one writes zeros
-/// for the bits before its own, and they are filled in here.
+/// Completes the bytes that are shared by two or more tasks.
+///
+/// A shared byte lies in the slice of the task that finishes it, and that task writes zeros for the
+/// bits before its own. The seam carries those earlier bits from task to task, and ORs them in.
 pub(crate) struct Seam {
+    /// The bits so far of the byte that no task has finished yet.
     pub unfinished_byte: u8,
 }
 
 impl Seam {
-    /// Starts with the bits that `bytes` has in the byte of `bit_offset`, before it.
+    /// The seam of a write that starts at `bit_offset`. It keeps the bits of that byte that come
+    /// before the start.
     pub(crate) fn after(bytes: &[u8], bit_offset: u64, order: Order) -> Self {
         let used_bits = bit_offset % 8;
         let later = if order == Order::Msb { 0xff >> used_bits } else { 0xff << used_bits };
@@ -108,6 +120,8 @@ impl Seam {
         Self { unfinished_byte: byte & !later }
     }
 
+    /// Takes in the next task's sink. If that finished any byte, the carried bits are ORed into its
+    /// first. The sink's own unfinished bits are then carried on.
     pub(crate) fn join(&mut self, sink: Sink<'_>) {
         if let Some(first) = sink.bytes.first_mut() {
             *first |= std::mem::take(&mut self.unfinished_byte);

@@ -1,9 +1,10 @@
-//! Reading fields of one width.
+//! Reading fields of one width of up to 32 bits, eight at a time, with AVX2.
 //!
-//! Eight fields of `W` bits take `W` bytes, and leave the stream at the bit of a byte where they
-//! found it. So one shuffle serves a whole run: it gives each lane the 4 bytes where its field
-//! starts. A shift puts the field at the lane's top, and another brings it down with its sign.
-//! A plain field, with no sign and nothing to check, needs just one.
+//! A group of eight `W`-bit fields takes exactly `W` bytes, so every group starts at the same bit
+//! within a byte. One byte shuffle therefore serves all the groups of a call: it gives each lane
+//! the 4 bytes in which its field starts. A left shift then moves the field to the top of its lane,
+//! and an arithmetic right shift brings it down with its sign. A *plain* field, which needs no sign
+//! extension, no check and no place other than bit 0, takes only one shift.
 
 use std::arch::x86_64::*;
 
@@ -14,10 +15,13 @@ use crate::cpu::shared::simd::vector::{funnel, has_none, load_halves, ramp, spla
 use crate::layout::bits::low_mask;
 use crate::layout::fields::masks::Masks;
 
+/// Reads as many whole groups of eight as `patterns` holds. Returns how many values it read, and
+/// whether the element can hold them all.
 #[target_feature(enable = "avx2,bmi1,bmi2")]
 pub(crate) fn get(source: &mut Source<'_>, patterns: &mut [u32], masks: &Masks) -> (usize, bool) {
     let (width, skip) = (masks.width, source.rest().1);
-    // Fields start on multiples of the width's lowest bit, counted from `skip`.
+    // Find the latest bit of a byte at which a field can start. Counted from `skip`, fields start
+    // on multiples of the largest power of two, up to 8, that divides the width.
     let spacing = (width | 8) & (width | 8).wrapping_neg();
     let latest_start = 8 - spacing + skip % spacing;
     let is_plain = masks.shift == 0 && masks.sign | masks.unrepresentable == 0;
@@ -39,8 +43,9 @@ pub(crate) fn get(source: &mut Source<'_>, patterns: &mut [u32], masks: &Masks) 
     })
 }
 
-/// A group takes `LOADS` of 16 bytes: one that serves both halves of the vector, one for each half,
-/// or two for each where a field may reach into a fifth byte.
+/// The loop of [`get`]. `LOADS` is the number of 16-byte loads for each group. It is 1 if one load
+/// holds the whole group, 2 if each half of the vector needs its own, and 4 if a field may also
+/// reach into a fifth byte.
 #[target_feature(enable = "avx2,bmi1,bmi2")]
 fn get_groups<const MSB: bool, const LOADS: usize, const PLAIN: bool>(
     source: &mut Source<'_>,
@@ -53,7 +58,7 @@ fn get_groups<const MSB: bool, const LOADS: usize, const PLAIN: bool>(
     let bit_offsets = _mm256_sub_epi32(ramp(skip, width), half_starts);
     let (shuffle, skips) =
         (word_shuffle::<MSB>(bit_offsets), _mm256_and_si256(bit_offsets, splat(7)));
-    // The bits of a lane above its field, and those below it.
+    // Count the bits above and below the field in each lane.
     let skipped = if LOADS == 4 { splat(0) } else { skips };
     let unused = _mm256_sub_epi32(splat(32 - width), skipped);
     let (above, below) = if MSB { (skipped, unused) } else { (unused, skipped) };
@@ -78,7 +83,7 @@ fn get_groups<const MSB: bool, const LOADS: usize, const PLAIN: bool>(
         bytemuck::cast::<__m256i, [u32; 8]>(patterns)
     };
 
-    // Four groups share a bounds check, and then the last few have one each.
+    // The main loop does four groups for each bounds check. The last few groups have one each.
     let (step, count) = (width.min(32) as usize, patterns.len());
     let (mut rest, mut unfilled) = (bytes, patterns.as_chunks_mut::<8>().0);
     while let Some(window) = rest.first_chunk::<{ 4 * 32 + 1 }>()
@@ -94,7 +99,7 @@ fn get_groups<const MSB: bool, const LOADS: usize, const PLAIN: bool>(
         rest = &rest[4 * step..];
     }
     let mut byte_len = bytes.len() - rest.len();
-    // Loads reach past a group, so the stream's last bytes are read from a copy with room for that.
+    // A load reaches past its group, so the stream's last bytes are read from a zero-padded copy.
     let copy_start = bytes.len().saturating_sub(32).max(byte_len);
     let mut copy = None;
     for group in unfilled {

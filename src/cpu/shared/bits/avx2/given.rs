@@ -1,7 +1,7 @@
-//! Fields whose widths are given value by value, eight at a time.
+//! Writing and reading fields whose widths are given value by value, eight at a time, with AVX2.
 //!
-//! Eight widths are one `u64`, and one multiplication sums them. No sum overflows its byte, since
-//! no width is over 32.
+//! The eight widths of a group are loaded as one `u64`, and one multiplication gives the prefix
+//! sums of each four. No sum overflows its byte, because no width is over 32.
 
 use std::arch::x86_64::*;
 
@@ -37,8 +37,9 @@ pub(crate) fn get(
     with_order!(source.order, MSB => get_groups::<MSB>(source, patterns, widths, given))
 }
 
-/// Joins the fields in pairs, and those in fours if they are short enough, so that the sink has few
-/// to put. Widths of up to 16 bits nearly always are, and much wider ones nearly never.
+/// Writes whole groups of eight. To make fewer puts to the sink, it joins the fields into pairs,
+/// and the pairs into fours if those are short enough. The branch is predictable: with widths of up
+/// to 16 bits they nearly always are, and with much larger widths nearly never.
 #[target_feature(enable = "avx2,bmi1,bmi2")]
 fn put_groups<const MSB: bool>(
     sink: &mut Sink<'_>,
@@ -76,7 +77,7 @@ fn put_groups<const MSB: bool>(
     (done, has_none(misfits, low_mask(given.element_bits)))
 }
 
-/// Eight codes, joined into four.
+/// Eight codes, joined into four pairs. Each pair has a 64-bit lane.
 struct Pairs<const MSB: bool> {
     codes: __m256i,
     widths: __m256i,
@@ -96,7 +97,7 @@ impl<const MSB: bool> Pairs<MSB> {
         Self { codes, widths: _mm256_add_epi64(first_width, second_width) }
     }
 
-    /// Joins them into two, which must each fit a word.
+    /// Joins the four pairs into two groups of four codes. Each group must fit in 64 bits.
     #[inline]
     #[target_feature(enable = "avx2")]
     fn fours(&self) -> [u64; 2] {
@@ -113,7 +114,7 @@ impl<const MSB: bool> Pairs<MSB> {
     }
 }
 
-/// As [`GivenMasks::encode`].
+/// [`GivenMasks::encode`] for eight values at once.
 #[inline]
 #[target_feature(enable = "avx2")]
 fn encode(patterns: __m256i, widths: __m256i, given: GivenMasks) -> (__m256i, __m256i) {
@@ -138,7 +139,8 @@ fn split(lanes: __m256i) -> (__m256i, __m256i) {
     (_mm256_and_si256(lanes, _mm256_set1_epi64x(0xffff_ffff)), _mm256_srli_epi64::<32>(lanes))
 }
 
-/// As for one width, but with the shuffle made anew from each group's offsets.
+/// Reads whole groups of eight, until it nears the end of the stream. It uses the method of
+/// `get_narrow.rs`, but computes a new shuffle from each group's bit offsets.
 #[target_feature(enable = "avx2,bmi1,bmi2")]
 fn get_groups<const MSB: bool>(
     source: &mut Source<'_>,
@@ -148,7 +150,7 @@ fn get_groups<const MSB: bool>(
 ) -> usize {
     let (bytes, skip) = source.rest();
     let (mut done, mut bit_len) = (0, skip as usize);
-    // An integer comes down to bit 0, and a float's field to the element's top.
+    // An integer's field is shifted down to bit 0, and a float's to the top bits of the element.
     let float_drop = splat((32 - given.element_bits) & given.float);
     let keeps_sign = splat(given.signed as u32 | given.float);
     let groups = patterns.as_chunks_mut::<8>().0;

@@ -1,8 +1,8 @@
 //! AVX2 versions of the loops that move fields, which the compiler cannot vectorise because they
 //! need byte shuffles.
 //!
-//! Each loop takes whole groups of values, and may stop near the end of the stream. It returns how
-//! many values it took, and the portable code does the rest.
+//! Each loop handles only whole groups of values, and may stop early near the end of the stream. It
+//! returns how many values it handled, and the portable code does the rest.
 
 #[cfg(target_arch = "x86_64")]
 mod get_narrow;
@@ -18,15 +18,16 @@ use crate::cpu::shared::simd::avx2::methods;
 use crate::layout::fields::masks::Masks;
 
 methods! {
-    /// Also tells whether the values that it wrote fit.
+    /// Writes fields of one width. Also returns whether all those values fit their fields.
     fn put_narrow(sink: &mut Sink<'_>, patterns: &[u32], masks: &Masks) -> (usize, bool)
         = put_narrow::put;
-    /// Also tells whether the values that it read fit.
+    /// Reads fields of one width. Also returns whether the element can hold all those values.
     fn get_narrow(source: &mut Source<'_>, patterns: &mut [u32], masks: &Masks) -> (usize, bool)
         = get_narrow::get;
-    /// Also tells whether the values that it wrote fit.
+    /// Writes a field of each given width. Also returns whether all those values fit their fields.
     fn put_given(sink: &mut Sink<'_>, patterns: &[u32], widths: &[u8], masks: GivenMasks)
         -> (usize, bool) = given::put;
+    /// Reads a field of each given width.
     fn get_given(source: &mut Source<'_>, patterns: &mut [u32], widths: &[u8], masks: GivenMasks)
         -> usize = given::get;
 }

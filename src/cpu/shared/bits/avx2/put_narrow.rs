@@ -1,13 +1,16 @@
-//! Writing fields of one width.
+//! Writing fields of one width of up to 32 bits, with AVX2.
 //!
-//! Eight codes of `W` bits fill `W` bytes, and leave the stream at the bit of a byte where they
-//! found it. So one set of shifts and one shuffle serve a whole run, for any width and start.
+//! Eight codes of `W` bits fill exactly `W` bytes, so every group of eight starts at the same bit
+//! within a byte. One set of shifts and one byte shuffle therefore serve all the groups of a call,
+//! for any width and any start.
 //!
-//! Each lane makes the bytes that *finish* within its code. They hold the tail of the code before,
-//! which shared a byte with this one, and then this one's head. That is at most 4 bytes, and with
-//! `W` at least 8 no third code is in them. A shuffle closes the gaps between lanes.
+//! Each lane builds the output bytes whose last bit lies in its code. They hold the *tail* of the
+//! previous code, which shares a byte with this one, and then this code's *head*. That is at most 4
+//! bytes, and no third code is in them as long as `W` is at least 8. The shuffle then closes the
+//! gaps between the lanes.
 //!
-//! Narrow fields are first joined in pairs, up to three times, into codes of 8 to 28 bits.
+//! To reach that width, narrow fields are first joined in pairs, up to three times, into codes of 8
+//! to 28 bits.
 
 use std::arch::x86_64::*;
 
@@ -19,8 +22,9 @@ use crate::cpu::shared::simd::vector::{
 use crate::layout::bits::low_mask;
 use crate::layout::fields::masks::Masks;
 
-/// For each width from 8 and each start within a byte, the shuffle that moves the finished bytes of
-/// each half to its front. It is for `lsb` order, where they are the low bytes of a lane.
+/// The shuffles that move the finished bytes of each half of a vector to the front of that half,
+/// indexed by `width - 8` and by the first code's bit within its byte. They are for `lsb` order, in
+/// which the finished bytes are the low bytes of each lane.
 static GATHERS: [[[u8; 32]; 8]; 25] = {
     let mut table = [[[0; 32]; 8]; 25];
     let mut entry = 0;
@@ -40,6 +44,8 @@ static GATHERS: [[[u8; 32]; 8]; 25] = {
     table
 };
 
+/// Writes as many whole groups as `patterns` holds. Returns how many values it wrote, and whether
+/// they all fit.
 #[target_feature(enable = "avx2,bmi1,bmi2")]
 pub(crate) fn put(sink: &mut Sink<'_>, patterns: &[u32], masks: &Masks) -> (usize, bool) {
     with_order!(sink.order, MSB => put_in_order::<MSB>(sink, patterns, masks))
@@ -62,7 +68,7 @@ fn put_in_order<const MSB: bool>(
     }
 }
 
-/// Makes eight codes of each `LEN` patterns.
+/// Writes groups of `LEN` values. Each group is joined into eight codes, which fill one vector.
 #[target_feature(enable = "avx2,bmi1,bmi2")]
 fn put_groups<const MSB: bool, const LEN: usize>(
     sink: &mut Sink<'_>,
@@ -75,7 +81,8 @@ fn put_groups<const MSB: bool, const LEN: usize>(
     let bytes = sink.bytes.get_mut(sink.byte_offset..).unwrap_or_default();
     let mut put = |group: &[u32; LEN], window: &mut [u8]| packer.pack(joiner.codes(group), window);
 
-    // The groups of 32 values share a bounds check, and then the last few have one each.
+    // The main loop does at least 32 values for each bounds check. The last few groups have one
+    // each.
     let (mut groups, mut byte_len, step) = (patterns.as_chunks::<LEN>().0, 0, width as usize);
     let unroll_len = const { 32usize.div_ceil(LEN) };
     while let Some((unrolled, later_groups)) = groups.split_at_checked(unroll_len)
@@ -88,7 +95,8 @@ fn put_groups<const MSB: bool, const LEN: usize>(
         }
         (groups, byte_len) = (later_groups, byte_len + unroll_len * step);
     }
-    // Stores reach past a group, so the stream's last bytes are made in a spare with room for that.
+    // A store reaches past its group, so the stream's last bytes are built in a spare buffer and
+    // then copied.
     for group in groups {
         let (rest, mut spare) = (&mut bytes[byte_len..], [0; 32]);
         let is_last = rest.len() < 32;
@@ -102,21 +110,22 @@ fn put_groups<const MSB: bool, const LEN: usize>(
     (patterns.len() / LEN * LEN, has_none(joiner.seen, masks.misfit))
 }
 
-/// Turns codes into bytes, eight at a time.
+/// Packs codes of one width into consecutive bytes, eight codes at a time.
 pub(crate) struct BytePacker<const MSB: bool> {
     head_shifts: __m256i,
     tail_shifts: __m256i,
     gather: __m256i,
-    /// The bytes that the first four codes finish.
+    /// How many bytes the first four codes finish, and so where the vector's high half is stored.
     high_offset: usize,
-    /// What each of the last eight codes left unfinished.
+    /// For each of the previous eight codes, its bits in the byte that it left unfinished.
     tails: __m256i,
 }
 
 impl<const MSB: bool> BytePacker<MSB> {
     const BYTE_SHIFT: u32 = if MSB { 24 } else { 0 };
 
-    /// For codes of 8 to 32 bits, after the first `fill` bits of `unfinished_byte`.
+    /// Prepares to pack codes of 8 to 32 bits. They follow the first `used_bits` bits of
+    /// `unfinished_byte`.
     #[inline]
     #[target_feature(enable = "avx2")]
     pub(crate) fn new(width: u32, used_bits: u32, unfinished_byte: u8) -> Self {
@@ -132,7 +141,8 @@ impl<const MSB: bool> BytePacker<MSB> {
         }
     }
 
-    /// Stores the finished bytes at the start of `window`, and may scribble on all its 32.
+    /// Stores the bytes that eight codes finish at the start of `window`. It may overwrite all of
+    /// the window's first 32 bytes.
     #[inline]
     #[target_feature(enable = "avx2")]
     pub(crate) fn pack(&mut self, codes: __m256i, window: &mut [u8]) {
@@ -151,10 +161,11 @@ impl<const MSB: bool> BytePacker<MSB> {
     }
 }
 
-/// Turns patterns into codes, and watches for one that does not fit.
+/// Converts patterns to fields and joins those into codes, while checking that the values fit.
 struct FieldJoiner<'a, const MSB: bool> {
     masks: &'a Masks,
-    /// Every biased pattern so far, ORed together.
+    /// The OR of every pattern so far, each plus the bias. It is tested for misfits once, at the
+    /// end.
     seen: __m256i,
 }
 
@@ -165,7 +176,8 @@ impl<'a, const MSB: bool> FieldJoiner<'a, MSB> {
         Self { masks, seen: _mm256_setzero_si256() }
     }
 
-    /// Eight codes, each at the end of its lane that comes first in the stream.
+    /// Joins a group's fields into eight codes. Each lies at the end of its lane that comes first
+    /// in the stream: the top in `msb` order, and the bottom in `lsb`.
     #[inline]
     #[target_feature(enable = "avx2")]
     fn codes<const LEN: usize>(&mut self, group: &[u32; LEN]) -> __m256i {
@@ -203,7 +215,8 @@ impl<'a, const MSB: bool> FieldJoiner<'a, MSB> {
         patterns
     }
 
-    /// In each half, the four codes of `first` and then those of `second`, joined in pairs.
+    /// Joins neighbouring codes in pairs. Each half of the result has the two pairs from that half
+    /// of `first`, and then the two from `second`.
     #[inline]
     #[target_feature(enable = "avx2")]
     fn join(first: __m256i, second: __m256i, width: u32) -> __m256i {

@@ -1,7 +1,8 @@
-//! The quick route from `f32` to the codes of a grid, which `quick_grid.rs` explains.
+//! The AVX2 version of the fast path from `f32` to a grid's codes, which `quick_grid.rs` explains.
 //!
-//! A compiler keeps to four lanes throughout, since some steps are on `f64`. Here the upper and
-//! lower words of eight sums are gathered first, and all the rest is on eight lanes.
+//! Some of its steps are on `f64`, so the compiler would use only four lanes throughout. This
+//! version gathers the high and the low 32 bits of eight `f64` sums into two vectors, and does all
+//! the remaining steps on eight lanes.
 
 use std::arch::x86_64::*;
 
@@ -9,7 +10,8 @@ use crate::cpu::shared::convert::quick_grid::QuickGrid;
 use crate::cpu::shared::simd::prefetch::prefetch_tile_after;
 use crate::cpu::shared::simd::vector::{has_none, splat};
 
-/// Gives the number of codes that it made, and whether it is sure of them all.
+/// Converts whole groups of eight floats. Returns how many codes it made, and whether all of them
+/// are known to be right.
 #[target_feature(enable = "avx2")]
 pub(crate) fn encode(grid: &QuickGrid, floats: &[u32], codes: &mut [u32]) -> (usize, bool) {
     const { assert!(QuickGrid::FRACTION_BITS == 16) };

@@ -7,7 +7,8 @@ use super::quick_grid::QuickGrid;
 use crate::cpu::shared::simd::avx2::methods;
 
 methods! {
-    /// Returns how many codes it made, and whether it is sure of them all.
+    /// Quantizes whole groups of eight floats. Returns how many codes it made, and whether all of
+    /// them are known to be right.
     fn encode_grid(grid: &QuickGrid, floats: &[u32], codes: &mut [u32]) -> (usize, bool)
         = grid::encode;
 }
