@@ -1,4 +1,4 @@
-//! Reading a few fields at a time.
+//! [`BitReader`], which reads single fields from a stream.
 
 use super::bit_writer::check_order;
 use super::codes::get::Decoder;
@@ -10,7 +10,7 @@ use crate::{Error, Input, Order, Padding, PrefixCode, Result};
 
 /// Reads single fields: the headers and trailers around a payload.
 ///
-/// A failed call consumes nothing. An error's index counts the fields read so far.
+/// A failed call consumes nothing. The index in an error is the number of fields read before it.
 ///
 /// ```
 /// use warpbits::{BitReader, Layout, Order};
@@ -29,7 +29,8 @@ pub struct BitReader<'a> {
 }
 
 impl<'a> BitReader<'a> {
-    /// Starts at the input's offset. Its segments, if it has any, are left to [`rest`](Self::rest).
+    /// Starts reading at the input's offset. The reader ignores any segments that the input has,
+    /// and passes them on through [`rest`](Self::rest).
     pub fn new(input: impl Into<Input<'a>>, order: Order) -> Self {
         Self { input: input.into(), order, field_count: 0 }
     }
@@ -62,17 +63,17 @@ impl<'a> BitReader<'a> {
         Ok(code.unbounded_shl(spare).cast_signed().unbounded_shr(spare))
     }
 
-    /// Reads a Rice code. `order` is under 64.
+    /// Reads a Rice code. `order` must be under 64.
     pub fn get_rice(&mut self, order: u32) -> Result<u64> {
         self.get_variable(Scheme::Rice(check_order(order, self.field_count)?), Fold::None)
     }
 
-    /// Reads an Exp-Golomb code. `order` is under 64.
+    /// Reads an Exp-Golomb code. `order` must be under 64.
     pub fn get_exp_golomb(&mut self, order: u32) -> Result<u64> {
         self.get_variable(Scheme::ExpGolomb(check_order(order, self.field_count)?), Fold::None)
     }
 
-    /// Reads an Exp-Golomb code with H.264's fold. `order` is under 64.
+    /// Reads a signed Exp-Golomb code, folded as in H.264's `se(v)`. `order` must be under 64.
     pub fn get_signed_exp_golomb(&mut self, order: u32) -> Result<i64> {
         let scheme = Scheme::ExpGolomb(check_order(order, self.field_count)?);
         self.get_variable(scheme, Fold::H264).map(u64::cast_signed)
@@ -101,7 +102,7 @@ impl<'a> BitReader<'a> {
         Ok(())
     }
 
-    /// Moves to the next boundary, whatever the bits before it hold.
+    /// Moves to the padding's next boundary, without checking the bits that it skips.
     pub fn skip_padding(&mut self, padding: Padding) -> Result<()> {
         self.skip(padding.bits_after(self.bit_offset()).into())
     }

@@ -1,4 +1,4 @@
-//! Writing a few fields at a time.
+//! [`BitWriter`], which writes single fields to a stream.
 
 use super::codes::put::{Code, Unary};
 use super::shared::bits::sink::{Sink, with_order};
@@ -11,7 +11,7 @@ use crate::{Codeword, ElementType, Error, Order, Padding, Result, Stream};
 
 /// Writes single fields to a growing stream: the headers and trailers around a payload.
 ///
-/// A failed call writes nothing. An error's index counts the fields put so far.
+/// A failed call writes nothing. The index in an error is the number of fields written before it.
 ///
 /// ```
 /// use warpbits::{BitWriter, Order};
@@ -36,7 +36,7 @@ impl BitWriter {
         Self::append_to(Stream::default(), order)
     }
 
-    /// Carries on at the end of `stream`.
+    /// Starts writing at the end of `stream`.
     pub fn append_to(stream: Stream, order: Order) -> Self {
         let mut writer =
             Self { bit_len: stream.bit_len(), bytes: stream.into_bytes(), order, field_count: 0 };
@@ -60,17 +60,18 @@ impl BitWriter {
         self.put_field(value.cast_unsigned(), ElementType::I64, width)
     }
 
-    /// Writes a Rice code, as the layout `/riceK` does. `order` is under 64.
+    /// Writes a Rice code, as the layout `/riceK` does. `order` must be under 64.
     pub fn put_rice(&mut self, value: u64, order: u32) -> Result<()> {
         self.put_variable(Unary::rice(value, check_order(order, self.field_count)?))
     }
 
-    /// Writes an Exp-Golomb code, as the layout `/egK` does. `order` is under 64.
+    /// Writes an Exp-Golomb code, as the layout `/egK` does. `order` must be under 64.
     pub fn put_exp_golomb(&mut self, value: u64, order: u32) -> Result<()> {
         self.put_variable(Unary::exp_golomb(value.into(), check_order(order, self.field_count)?))
     }
 
-    /// The same with H.264's fold, as the layout `/seK` does.
+    /// Writes a signed Exp-Golomb code with H.264's fold, as the layout `/seK` does. `order` must
+    /// be under 64.
     pub fn put_signed_exp_golomb(&mut self, value: i64, order: u32) -> Result<()> {
         let field_fold = FieldFold::new(Fold::H264, i64::BITS);
         let number = field_fold.widen(field_fold.fold(value.cast_unsigned()));
@@ -85,7 +86,7 @@ impl BitWriter {
         self.put_variable(codeword)
     }
 
-    /// Fills the stream out to the next boundary.
+    /// Pads the stream to the next boundary.
     pub fn pad(&mut self, padding: Padding) {
         let width = padding.bits_after(self.bit_len);
         self.put_code(if padding.ones() { low_mask(width) } else { 0 }, width);
@@ -120,7 +121,7 @@ impl BitWriter {
         self.extend(width.into(), |sink| sink.put_one(code, width));
     }
 
-    /// `put` writes exactly `bit_count` bits.
+    /// Grows the stream by `bit_count` bits, and calls `put`, which must write exactly that many.
     fn extend(&mut self, bit_count: u64, put: impl FnOnce(&mut Sink<'_>)) {
         let bit_offset = self.bit_len;
         self.bit_len += bit_count;
@@ -135,7 +136,8 @@ impl BitWriter {
     }
 }
 
-/// The order of a Rice or Exp-Golomb code, for field `index`.
+/// Checks that the order of a Rice or Exp-Golomb code is under 64. `index` is the field's, for the
+/// error.
 pub(super) fn check_order(order: u32, index: u64) -> Result<u32> {
     if order < 64 { Ok(order) } else { Err(Error::WidthOverLimit { index, limit: 63 }) }
 }

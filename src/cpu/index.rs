@@ -5,12 +5,13 @@ use crate::layout::Encoding;
 use crate::layout::fixed::item_bits;
 use crate::{Element, ElementType, Error, Input, Layout, Result};
 
-/// The index of `count` items of type `T`: the bit offset of every 4,096th, and then the end. For a
-/// variable-length code, the length of each run of 64 follows.
+/// Builds the index of a stream of `count` items of type `T`. It holds the bit offset of every
+/// 4,096th item, and then the end. For a variable-length code, the length of each run of 64 items
+/// follows.
 ///
-/// A GPU needs one to read a code, and reads an adaptive stream much faster with one. A read can
-/// also start at any of its offsets, though on a GPU that takes an index of its own. Streams with
-/// segments have their offsets instead.
+/// A GPU needs an index to read a variable-length code, and reads an adaptive stream much faster
+/// with one. A read can also start at any of the offsets, though on a GPU such a read needs its own
+/// index. A stream with segments is refused: use its segments' offsets instead.
 ///
 /// ```
 /// use warpbits::{Input, Layout};

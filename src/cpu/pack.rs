@@ -1,7 +1,7 @@
 //! The calls that pack an array. Each hands the work to the layout's format.
 //!
-//! The typed functions pass the element type on as a value, so all that lies below them is compiled
-//! only once.
+//! The generic functions pass the element type on as a run-time value, so the code below them is
+//! compiled only once.
 
 use super::{adaptive, codes, fixed};
 use crate::float_mode::in_default_mode;
@@ -9,7 +9,8 @@ use crate::layout::Encoding;
 use crate::stream::NewStream;
 use crate::{Element, Format, Output, Result, Rows, Segments, Stream};
 
-/// Packs `values` into a new stream. For a record they are its fields, item after item.
+/// Packs `values` into a new stream. For a record layout, `values` holds all the fields of the
+/// first item, then those of the second, and so on.
 ///
 /// ```
 /// let stream = warpbits::pack(&[1.0f32, -2.0], &"bits9".parse()?)?;
@@ -61,8 +62,8 @@ pub fn pack_into<'a, T: Element>(
     pack_rows_into(Rows::new(values, format.flat_row(T::TYPE)), format, output.into())
 }
 
-/// Packs into a new stream, and also returns the offsets of any segments. `rows` are aligned, and
-/// have an element type for each of the format's fields.
+/// Like [`pack_segments`], but for element types that are chosen at run time, and with optional
+/// segments. `rows` must be aligned, and have an element type for each of the format's fields.
 pub(crate) fn pack_rows(
     rows: Rows<'_>,
     format: Format<'_>,
@@ -80,7 +81,8 @@ pub(crate) fn pack_rows(
     })
 }
 
-/// [`pack_into`] for `rows` that are as for [`pack_rows`].
+/// Like [`pack_into`], but for element types that are chosen at run time. `rows` must be as for
+/// [`pack_rows`].
 pub(crate) fn pack_rows_into(
     rows: Rows<'_>,
     format: Format<'_>,

@@ -1,4 +1,4 @@
-//! The range of an array, for a bare `qN`.
+//! Finding the range of an array of floats, which a bare `qN` and `rel:E` need.
 
 use std::ops::{Range, RangeInclusive};
 
@@ -12,8 +12,11 @@ use crate::layout::element::pattern;
 use crate::layout::extremes::{Extremes, Search};
 use crate::{Element, Result};
 
-/// The lowest and highest of some floats, leaving out NaN, infinities and `fill`, or `None` if that
-/// leaves nothing. -0 counts as 0. [`Layout::with_range`](crate::Layout::with_range) takes it.
+/// Returns the lowest and highest of some floats, for
+/// [`Layout::with_range`](crate::Layout::with_range).
+///
+/// NaN, the infinities and `fill` are left out, and the result is `None` if no value remains. -0
+/// counts as 0.
 ///
 /// ```
 /// let values = [3.0f32, f32::NAN, -1.5, 1e20];
@@ -46,7 +49,7 @@ pub(crate) fn range_of(
     Ok(search.range(ends.fold(Extremes::default(), |seen, end| search.include(seen, end))))
 }
 
-/// The patterns of the lowest and the highest of the values that count.
+/// The bit patterns of the lowest and the highest finite value other than `fill`.
 fn ends<K: Key>(array: &[u8], infinity: u64, fill: Option<u64>) -> Option<[u64; 2]> {
     let [infinity, fill] = [infinity, fill.unwrap_or(infinity)].map(K::truncate);
     let ends = find_ends(bytemuck::cast_slice(array), infinity, fill)?;
@@ -85,9 +88,11 @@ trait Key: bytemuck::Pod + Into<i64> + Ord + Send + Sync {
     const MAX: Self;
     fn truncate(bits: u64) -> Self;
     fn magnitude(self) -> Self;
-    /// From sign and magnitude to two's complement, which sorts as the floats do, or back.
+    /// Converts from sign and magnitude to two's complement, which sorts as the floats do. The same
+    /// operation converts back.
     fn key(self) -> Self;
-    /// A choice made with masks, which leaves the compiler a plain minimum or maximum to vectorise.
+    /// Returns `self` if `keep` is set, and otherwise `other`. It uses masks, so that the compiler
+    /// sees a plain minimum or maximum in the loop, and vectorises it.
     fn select(self, keep: bool, other: Self) -> Self;
 }
 

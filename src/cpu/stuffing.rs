@@ -1,4 +1,4 @@
-//! JPEG's byte stuffing.
+//! JPEG's byte stuffing, which escapes each `ff` byte of a scan and inserts the restart markers.
 
 use crate::{Error, Output, Result, Stream};
 
@@ -52,6 +52,8 @@ pub fn stuff_jpeg<'a>(
     Ok(end_bit)
 }
 
+/// Checks that the offsets are on byte boundaries, start at 0, never decrease, and end at
+/// `bit_len`.
 fn check_offsets(offsets: &[u64], bit_len: u64) -> Result<()> {
     let mut allowed = 0..=0;
     for (index, &offset) in offsets.iter().enumerate() {
@@ -64,17 +66,19 @@ fn check_offsets(offsets: &[u64], bit_len: u64) -> Result<()> {
     Ok(())
 }
 
+/// The length of `bytes` after stuffing.
 fn stuffed_len(bytes: &[u8]) -> u64 {
-    // A count that fits a byte is vectorised with a lane for each.
+    // A block's count fits in a `u8`, so the compiler can vectorise it with one byte for each lane.
     let in_block = |block: &[u8]| block.iter().map(|&byte| u8::from(byte == 0xff)).sum::<u8>();
     bytes.len() as u64 + bytes.chunks(128).map(|block| u64::from(in_block(block))).sum::<u64>()
 }
 
-/// Returns how many bytes it wrote.
+/// Copies `bytes` to `stuffed` with a zero after each `ff`, and returns how many bytes it wrote.
 fn stuff(bytes: &[u8], stuffed: &mut [u8]) -> usize {
     let mut len = 0;
     for block in bytes.chunks(16) {
-        // Most chunks have no `ff`. With no early exit the search is one vector comparison.
+        // Most blocks have no `ff`. The search has no early exit, so it compiles to one vector
+        // comparison.
         if let Ok(block) = <&[u8; 16]>::try_from(block)
             && !block.iter().fold(false, |found, &byte| found | (byte == 0xff))
         {
@@ -92,7 +96,9 @@ fn stuff(bytes: &[u8], stuffed: &mut [u8]) -> usize {
     len
 }
 
-/// Moves `bytes` `phase` bits later, behind that many of `first_byte`. The last byte is spare.
+/// Shifts the output `phase` bits later, for a write that starts inside a byte. The first `phase`
+/// bits are restored from `first_byte`. Unless `phase` is 0, the last of `bytes` holds no data yet,
+/// and takes the bits that are shifted out.
 fn move_later(bytes: &mut [u8], phase: u32, first_byte: u8) {
     let Some((spare, bytes)) = bytes.split_last_mut().filter(|_| phase != 0) else { return };
     let mut carried = first_byte & !(0xff >> phase);

@@ -6,7 +6,8 @@ use crate::float_mode::in_default_mode;
 use crate::layout::Encoding;
 use crate::{Element, ElementType, Format, Input, Result, RowsMut};
 
-/// Unpacks `count` items into a new vector, with a value for each field of each.
+/// Unpacks `count` items into a new vector. For a record layout, the vector holds all the fields of
+/// the first item, then those of the second, and so on.
 ///
 /// ```
 /// let layout = "bits9".parse()?;
@@ -46,8 +47,8 @@ pub fn unpack_into<'a, T: Element>(
     unpack_rows(input.into(), format, RowsMut::new(values, format.flat_row(T::TYPE)))
 }
 
-/// [`unpack_into`] for `rows` that are aligned, and have an element type for each of the format's
-/// fields.
+/// Like [`unpack_into`], but for element types that are chosen at run time. `rows` must be aligned,
+/// and have an element type for each of the format's fields.
 pub(crate) fn unpack_rows(input: Input<'_>, format: Format<'_>, rows: RowsMut<'_>) -> Result<u64> {
     let element = rows.elements[0];
     in_default_mode(|| match format.encoding() {

@@ -1,4 +1,5 @@
-//! The blocks of residuals that follow a frame's table. Each starts on a byte.
+//! Writing and reading the blocks of residuals that follow a frame's table of classes. Each block
+//! starts on a byte.
 
 use super::code::{Code, Frame};
 use super::table::Table;
@@ -8,6 +9,7 @@ use crate::cpu::shared::simd::isa::Isa;
 use crate::cpu::shared::simd::lanes;
 use crate::layout::adaptive::frame::{BLOCK_VALUES, BlockClass};
 
+/// Writes every block of `residuals`, at the width that `table` gives it.
 pub(super) fn write<C: Code>(isa: Isa, table: &Table, residuals: &Frame<C>, sink: &mut Sink<'_>) {
     let done = isa.with_32_bits(residuals).map_or(0, |(avx2, residuals)| {
         avx2.put_blocks(sink, residuals, table.classes(), table.widest())
@@ -40,7 +42,8 @@ pub(super) fn write<C: Code>(isa: Isa, table: &Table, residuals: &Frame<C>, sink
     );
 }
 
-/// No block is wider than the codes.
+/// Reads every block into `residuals`. No block in `table` may be wider than `C`. `narrow` is
+/// scratch, which lets 64-bit frames with narrow blocks use the 32-bit AVX2 loop.
 pub(super) fn read<C: Code>(
     isa: Isa,
     table: &Table,

@@ -1,4 +1,4 @@
-//! The wrapping integers that a frame is worked in.
+//! The integer types of a frame's codes, in which all arithmetic wraps.
 
 use std::ops::{BitAnd, BitOr, BitXor, Not, Shl, Shr};
 
@@ -6,6 +6,7 @@ use crate::cpu::shared::simd::lanes::Lane;
 use crate::layout::adaptive::frame::{BlockClass, FRAME_VALUES};
 use crate::layout::adaptive::real::Real;
 
+/// One number for each of a frame's values.
 pub(super) type Frame<C> = [C; FRAME_VALUES];
 
 /// `i32` for elements of up to 32 bits, and `i64` for wider ones.
@@ -22,13 +23,14 @@ pub(super) trait Code:
     + Shr<u32, Output = Self>
 {
     const BITS: u32;
+    /// The float of the same size.
     type Real: Real;
     /// The unsigned integer of the same size.
     type Lane: Lane;
 
-    /// The low bits of a pattern.
+    /// Truncates a bit pattern to a code.
     fn of(pattern: u64) -> Self;
-    /// The bits, extended with zeros.
+    /// The code's bits, zero-extended.
     fn pattern(self) -> u64;
     fn plus(self, other: Self) -> Self;
     fn minus(self, other: Self) -> Self;
@@ -38,7 +40,8 @@ pub(super) trait Code:
     /// The lowest class that holds all the residuals.
     #[inline(always)]
     fn class_of<const LEN: usize>(residuals: &[Self; LEN]) -> BlockClass {
-        // Zigzag folds 0, -1, 1 and -2 to 0, 1, 2 and 3, and the union of those is the class.
+        // Zigzag folds 0, -1, 1 and -2 to 0, 1, 2 and 3. Up to 3, the OR of the folded residuals is
+        // the class itself. Above that, the class is its bit length plus one.
         let fold = |residual: Self| residual << 1 ^ residual >> (Self::BITS - 1);
         let union = residuals.iter().fold(Self::default(), |union, &next| union | fold(next));
         let bits = u64::BITS - union.pattern().leading_zeros();
@@ -86,7 +89,8 @@ codes! {
     i64 u64 f64,
 }
 
-/// Turns elements of `size` bytes from this processor's byte order to a plain frame's, or back.
+/// Converts elements of `size` bytes between this processor's byte order and a plain frame's, which
+/// is little-endian.
 pub(super) fn swap_if_big_endian(elements: &mut [u8], size: usize) {
     if cfg!(target_endian = "big") {
         elements.chunks_exact_mut(size).for_each(<[u8]>::reverse);

@@ -1,4 +1,4 @@
-//! Bit patterns to a frame's codes, and back.
+//! Converting elements' bit patterns to a frame's codes, and back.
 
 use super::code::{Code, Frame};
 use super::mask::Mask;
@@ -10,8 +10,8 @@ use crate::layout::adaptive::frame::{GROUP_VALUES, Map};
 use crate::layout::adaptive::plan::Plan;
 use crate::layout::adaptive::real::Real;
 
-/// Fills `codes`, and marks the values that their codes would not give back within the bound. The
-/// plan's fill may go unmarked.
+/// Converts a frame's patterns to codes, and returns the mask of misses. A value that equals the
+/// plan's fill may go unmarked even if it misses.
 pub(super) fn to_codes<C: Code>(
     isa: Isa,
     codec: Codec,
@@ -45,8 +45,9 @@ pub(super) fn to_codes<C: Code>(
     Mask::NONE
 }
 
-/// [`to_codes`] for the usual frame of `f32` steps, in which no value misses, with its survey at no
-/// further cost. It gives `None` for any other frame, and then `codes` mean nothing.
+/// A fast path of [`to_codes`] for the usual frame, which has `f32` steps, no fill and no misses.
+/// It needs AVX2, and surveys the codes at no extra cost. For any other frame it returns `None`,
+/// and `codes` are unspecified.
 pub(super) fn to_codes_without_misses<C: Code>(
     isa: Isa,
     codec: Codec,
@@ -62,9 +63,12 @@ pub(super) fn to_codes_without_misses<C: Code>(
     Some(Survey::of_sample(isa, bytemuck::cast(sample)))
 }
 
-/// Few vector units convert floats to integers as the format does. But adding a *pivot*, around
-/// which the spacing is one, rounds a small number and leaves it in the low bits. Only groups with
-/// a large number or a miss are redone one value at a time.
+/// Quantizes each value to a count of steps, and returns the mask of misses.
+///
+/// Few vector units convert floats to integers as the format requires. So each number is added to a
+/// *pivot*, a large float around which floats are exactly 1 apart. That rounds a small number, and
+/// leaves it in the sum's low bits. A group with a large number or a miss is done again, one value
+/// at a time.
 #[inline(always)]
 fn count_steps<C: Code>(
     codec: Codec,
@@ -78,7 +82,7 @@ fn count_steps<C: Code>(
         .map(|factor| C::Real::from_f64(factor * (1u64 << (C::Real::MANTISSA_BITS - 1)) as f64));
     let (has_fill, fill) = (plan.fill.is_some(), C::of(plan.fill.unwrap_or(0)));
     let real = |bits: C| C::Real::from_pattern(bits.pattern());
-    // A value near its rebuilt self is subtracted from it exactly.
+    // When the decoded value is close to the original, this subtraction is exact.
     let keeps = |whole: C::Real, bits: C| (whole * step - real(bits)).abs() <= limit;
 
     let mut misses = Mask::NONE;
@@ -109,8 +113,8 @@ fn map<C: Code>(isa: Isa, from: &[C], to: &mut [C], convert: impl Fn(C) -> C) {
     lanes::map(isa, from, to, move |from| (convert(from), 0u32));
 }
 
-/// Gives each hole the code before it. Those at the start take the last code of the first group
-/// that has any.
+/// Replaces each hole with the code before it, so that it leaves no jump for the predictor. Holes
+/// at the start of the frame take the last code of the first group that has one.
 pub(super) fn bridge_holes<C: Code>(isa: Isa, codes: &mut Frame<C>, holes: &Mask) {
     if holes.is_empty() {
         return;
@@ -145,7 +149,7 @@ pub(super) fn drop_zero_bits<C: Code>(isa: Isa, map: Map, codes: &mut Frame<C>) 
             let union = |codes: &[C]| {
                 codes.iter().fold(C::default(), |union, &code| union | code).pattern() >> signs
             };
-            // In most frames the first group settles it.
+            // In most frames the first group has an odd code, so the rest need not be read.
             let union = if union(&codes[..GROUP_VALUES]) & 1 == 1 { 1 } else { union(codes) };
             let shift = if union == 0 { 0 } else { union.trailing_zeros() };
             if shift != 0 {
@@ -158,8 +162,9 @@ pub(super) fn drop_zero_bits<C: Code>(isa: Isa, map: Map, codes: &mut Frame<C>) 
     )
 }
 
-/// Counts each code from the first, and tells whether they are so near it that no predictor's
-/// arithmetic can overflow 32 bits. All predictors then make the same residuals of the offsets.
+/// Sets `offsets` to each code minus the first, so that a 64-bit frame can use the 32-bit passes.
+/// Returns whether the offsets are so small that no predictor's arithmetic can overflow 32 bits. If
+/// so, every predictor gives the same residuals for the offsets as for the codes.
 pub(super) fn narrow_offsets<C: Code>(
     isa: Isa,
     codes: &Frame<C>,
@@ -173,7 +178,8 @@ pub(super) fn narrow_offsets<C: Code>(
     })
 }
 
-/// The pattern of each code, with any bits above the element's. `None` if the scale is invalid.
+/// Converts codes to elements' patterns, which may have stray bits above the element's size.
+/// Returns `None` if the map or the scale is invalid for the element type.
 pub(super) fn to_patterns<C: Code>(
     isa: Isa,
     codec: Codec,

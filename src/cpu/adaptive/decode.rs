@@ -1,4 +1,4 @@
-//! Reading one frame. Any `None` here means that it is damaged.
+//! Decoding one adaptive frame. A function here returns `None` if the frame is damaged.
 
 use super::blocks;
 use super::code::{Code, Frame, swap_if_big_endian};
@@ -16,11 +16,14 @@ use crate::cpu::shared::simd::stride::Stride;
 use crate::layout::adaptive::Codec;
 use crate::layout::adaptive::frame::{FRAME_VALUES, LEAD_CODED, LEAD_SHORT};
 
+/// Decodes frames one after another, and reuses its buffers.
 pub(super) struct Decoder<C: Code> {
     body_decoder: BodyDecoder<C>,
     patterns: AlignedBuffer<C::Lane, FRAME_VALUES>,
 }
 
+/// Decodes coded bodies. It is apart from the buffer of patterns so that both can be borrowed at
+/// once.
 struct BodyDecoder<C> {
     isa: Isa,
     codec: Codec,
@@ -35,8 +38,11 @@ impl<C: Code> Decoder<C> {
         Self { body_decoder, patterns: AlignedBuffer::new() }
     }
 
-    /// Fills `rows` from the frame in the first `byte_len` of `bytes`, as far as both go, and gives
-    /// how many values it has. A damaged frame may be read on into the next, and is refused after.
+    /// Decodes the frame in the first `byte_len` of `bytes`, and returns how many values it has. It
+    /// stores as many of them as `rows` has room for.
+    ///
+    /// A damaged frame may cause reads past `byte_len`, into the next frame. That is harmless,
+    /// because the frame is then refused for not ending at its length.
     pub(super) fn frame(
         &mut self,
         bytes: &[u8],
@@ -74,6 +80,7 @@ impl<C: Code> Decoder<C> {
 }
 
 impl<C: Code> BodyDecoder<C> {
+    /// Decodes a coded body, and stores as many values as `patterns` has room for.
     fn read(
         &mut self,
         source: &mut Source<'_>,

@@ -1,4 +1,8 @@
-//! Writing one frame.
+//! Encoding one adaptive frame.
+//!
+//! The encoder plans the frame from a sample, converts the values to codes, and sets aside those
+//! that must be kept exactly. It then predicts the codes, measures the result, and writes a
+//! constant, plain or coded body.
 
 use super::blocks;
 use super::code::{Code, Frame, swap_if_big_endian};
@@ -25,18 +29,21 @@ use crate::layout::adaptive::plan::Plan;
 use crate::layout::adaptive::real::Real;
 use crate::layout::bits::low_mask;
 
-/// The longest frame, which is a plain one, and room for the last vector's store.
+/// Room for the longest frame, which is a plain one, and for a vector store at its end.
 const BUFFER_BYTES: usize = LEAD_BYTES + COUNT_BYTES + 8 * FRAME_VALUES + 32;
 
+/// Encodes frames one after another, and reuses its buffers.
 pub(super) struct Encoder<C: Code> {
     isa: Isa,
     codec: Codec,
     patterns: AlignedBuffer<C::Lane, FRAME_VALUES>,
     codes: AlignedBuffer<C, FRAME_VALUES>,
     residuals: AlignedBuffer<C, FRAME_VALUES>,
-    /// A sink scribbles past its end, which the output does not allow.
+    /// Each frame is built here, because a sink overwrites bytes ahead of its position, and the
+    /// output's bytes after the stream must not change.
     bytes: [u8; BUFFER_BYTES],
-    /// Whether some value of the last frame missed its bound. If so, this one probably has one too.
+    /// Whether the previous frame had a miss. If so, the next probably has one too, and the fast
+    /// path for frames without misses is not tried.
     had_misses: bool,
 }
 
@@ -47,7 +54,7 @@ impl<C: Code> Encoder<C> {
         Self { isa, codec, patterns, codes, residuals, bytes: [0; _], had_misses: false }
     }
 
-    /// The frame for the bytes of 1 to 1,024 elements.
+    /// Encodes 1 to 1,024 elements, given as bytes, and returns the frame's bytes.
     pub(super) fn frame(&mut self, rows: &[u8]) -> &[u8] {
         let (isa, stride) = (self.isa, Stride::dense(self.codec.element_bytes()));
         let count = rows.len() / stride.row_bytes;
@@ -79,13 +86,13 @@ struct FrameBuilder<'a, C> {
     codec: Codec,
     rows: &'a [u8],
     count: usize,
-    /// Each extended with zeros, and followed by zeros.
+    /// The values' patterns, zero-extended. A short frame is padded with zeros.
     patterns: &'a Frame<C>,
     sink: Sink<'a>,
     prefetcher: Prefetcher,
 }
 
-/// What a frame's codes stand for, and the values that have none.
+/// What a frame stores besides its codes: their map and scale, and the values that have no code.
 struct Metadata<'a> {
     map: Map,
     scale: u16,
@@ -94,17 +101,20 @@ struct Metadata<'a> {
 
 /// A frame's codes, while it is still being decided which values have one.
 struct Codes<'a, 'b, C> {
+    /// The codes at their full size.
     wide: &'a mut Frame<C>,
-    /// Room for 64-bit codes as 32-bit distances from the first, and whether they fit there.
+    /// For 64-bit codes, room for each code minus the first, as a 32-bit number.
     offsets: Option<&'b mut Frame<i32>>,
+    /// Whether `offsets` holds those differences, which it does only if all of them are small.
     are_narrow: bool,
-    /// It is there only if it was made along with the codes.
+    /// The survey of the codes, if the fast path made one along with them.
     survey: Option<Survey<C>>,
     scale: u16,
 }
 
 impl<C: Code> Codes<'_, '_, C> {
-    /// Bridges the values that have no code, and drops the zero bits that all codes share.
+    /// Bridges the holes, drops the low zero bits that all the codes share, and recomputes the
+    /// offsets. Call it again whenever `coded`, the mask of the values that have a code, changes.
     fn normalize(&mut self, isa: Isa, map: Map, coded: &Mask) {
         bridge_holes(isa, self.wide, &!*coded);
         let shift = drop_zero_bits(isa, map, self.wide);
@@ -117,9 +127,10 @@ impl<C: Code> Codes<'_, '_, C> {
             self.offsets.as_mut().is_some_and(|offsets| narrow_offsets(isa, self.wide, offsets));
     }
 
-    /// Tells whether the quicker survey of the 32-bit offsets shows that every code can stay.
+    /// Whether the 32-bit offsets show that no code is an outlier or lies near the declared fill.
+    /// They are quicker to survey than 64-bit codes.
     fn are_offsets_ordinary(&self, isa: Isa, codec: Codec) -> bool {
-        // Offsets wrap, so they hide the gap between the two ends of the codes' range.
+        // Offsets wrap, so codes near `i64::MIN` and `i64::MAX` would look like neighbours.
         let do_not_wrap = self.are_narrow && self.wide[0].into().unsigned_abs() < 1 << 62;
         self.offsets.as_deref().filter(|_| do_not_wrap).is_some_and(|offsets| {
             let survey = Survey::of(isa, offsets);
@@ -130,6 +141,8 @@ impl<C: Code> Codes<'_, '_, C> {
 }
 
 impl<C: Code> FrameBuilder<'_, C> {
+    /// Encodes the frame into the sink. `codes` and `spare` are scratch, and `had_misses` is
+    /// updated for the next frame.
     fn write(&mut self, codes: &mut Frame<C>, spare: &mut Frame<C>, had_misses: &mut bool) {
         let Self { isa, codec, patterns, count, .. } = *self;
         let plan = isa.run(
@@ -154,6 +167,7 @@ impl<C: Code> FrameBuilder<'_, C> {
             return self.write_constant(patterns[0]);
         }
         let mut coded = present & !(misses | filled);
+        // With 64-bit codes, `spare` has room for two frames of 32-bit numbers.
         let (offsets, residuals) = match bytemuck::cast_slice_mut::<C, Frame<i32>>(spare) {
             [offsets, residuals] => (Some(offsets), Some(residuals)),
             _ => (None, None),
@@ -178,8 +192,8 @@ impl<C: Code> FrameBuilder<'_, C> {
         self.write_codes(&metadata, 0, codes, spare);
     }
 
-    /// Readies the codes for prediction. Outliers and values near the declared fill are taken out
-    /// of `coded` on the way.
+    /// Gets the codes ready for prediction. In a frame of steps, it also removes outliers and
+    /// values near the declared fill from `coded`, so that they are kept exactly.
     fn prepare_codes(&self, map: Map, codes: &mut Codes<'_, '_, C>, coded: &mut Mask) {
         let Self { isa, codec, patterns, .. } = *self;
         codes.normalize(isa, map, coded);
@@ -200,7 +214,9 @@ impl<C: Code> FrameBuilder<'_, C> {
         }
     }
 
-    /// The codes are `origin` plus each of `offsets`.
+    /// Predicts the codes, which are `origin` plus each of `offsets`, and writes the frame. The
+    /// body is constant if all the values decode the same, and plain if coding would not make it
+    /// shorter.
     fn write_codes<D: Code>(
         &mut self,
         metadata: &Metadata<'_>,
@@ -262,6 +278,7 @@ impl<C: Code> FrameBuilder<'_, C> {
         }
     }
 
+    /// Writes a frame whose values all equal `pattern`. If that is zero, the body is empty.
     fn write_constant(&mut self, pattern: C) {
         let width = self.codec.element.bits();
         let width = if pattern.pattern() & low_mask(width) == 0 { 0 } else { width };
@@ -269,7 +286,8 @@ impl<C: Code> FrameBuilder<'_, C> {
         self.put_low(pattern.pattern(), width);
     }
 
-    /// `byte_len` is that of all that follows the count.
+    /// Writes the lead, and the count of a short frame. `byte_len` is the size of what follows
+    /// them.
     fn write_lead(&mut self, coded: bool, byte_len: usize) {
         let short = self.count < FRAME_VALUES;
         let body_bytes = byte_len + usize::from(short) * COUNT_BYTES;

@@ -5,16 +5,17 @@ use super::mask::Mask;
 use crate::cpu::shared::simd::isa::Isa;
 use crate::layout::adaptive::frame::{MAX_FILLS, MIN_FILL_REPEATS};
 
-/// The values of a frame that have no code.
+/// The values of a frame that have no code, and are stored exactly.
 pub(super) struct ExactValues {
-    /// The mask of each fill. Those past `fill_count` are not set.
+    /// The mask of each fill. Entries from `fill_count` on are `None`.
     fills: [Option<Mask>; MAX_FILLS],
     pub fill_count: usize,
     pub literals: Mask,
 }
 
 impl ExactValues {
-    /// `planned` marks the fill that the plan chose, and `others` the rest of the values.
+    /// Divides the values into fills and literals. `planned` marks those that equal the plan's
+    /// fill, and `others` marks the rest of the values that have no code.
     pub(super) fn classify<C: Code>(
         isa: Isa,
         patterns: &Frame<C>,
@@ -49,7 +50,8 @@ impl ExactValues {
         self.literals = self.literals & !marks;
     }
 
-    /// Each mask that the frame stores, and how many of the values that it marks are stored too.
+    /// Lists each mask that the frame stores, with the number of elements that follow it: one for a
+    /// fill, and one for each marked value for the literals.
     pub(super) fn masks(&self) -> impl Iterator<Item = (&Mask, usize)> {
         let literals = (!self.literals.is_empty()).then(|| (&self.literals, self.literals.count()));
         self.fills[..self.fill_count].iter().flatten().map(|fill| (fill, 1)).chain(literals)

@@ -4,6 +4,7 @@ use crate::cpu::shared::bits::sink::Sink;
 use crate::cpu::shared::bits::source::Source;
 use crate::layout::adaptive::frame::{Map, Predictor};
 
+/// The header's fields, which `docs/adaptive.md` defines.
 #[derive(Clone, Copy)]
 pub(super) struct Header {
     pub map: Map,
@@ -43,7 +44,8 @@ impl Header {
         bytes.get(2).is_some_and(|byte| byte >> 5 != 0)
     }
 
-    /// `None` if it has a reserved value.
+    /// Reads a header. Returns `None` if its map or its predictor is reserved, or if it has
+    /// `more_fills` without `has_fill`.
     pub(super) fn read(source: &mut Source<'_>) -> Option<Self> {
         let bits = source.get_one(8 * Self::BYTES as u32);
         let part = |low_bit: u32, width: u32| (bits >> low_bit) as u32 & ((1 << width) - 1);

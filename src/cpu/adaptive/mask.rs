@@ -1,4 +1,5 @@
-//! Marks on some of a frame's values.
+//! Masks, which mark a subset of a frame's values, and the compact form in which a frame stores
+//! them.
 
 use std::array::from_fn;
 use std::ops::{BitAnd, BitOr, Not};
@@ -13,7 +14,7 @@ use crate::layout::adaptive::frame::{FRAME_VALUES, GROUP_VALUES, GROUPS};
 #[derive(Clone, Copy)]
 pub(super) struct Mask(pub [u32; GROUPS]);
 
-/// Sets each of `words` to a bit for each of 32 items, which tells whether it is `wanted`.
+/// Sets `words` to a mask of the items that equal `wanted`, with a word for each 32 items.
 #[inline]
 fn mark_equal<C: Code>(isa: Isa, items: &[C], wanted: C, words: &mut [u32]) {
     if let (Some(avx2), 32) = (isa.avx2(), C::BITS) {
@@ -29,7 +30,7 @@ fn mark_equal<C: Code>(isa: Isa, items: &[C], wanted: C, words: &mut [u32]) {
     );
 }
 
-/// A bit for each group whose word is `wanted`.
+/// Returns a bit for each group, which is set if the group's word equals `wanted`.
 pub(super) fn groups_with(isa: Isa, words: &[u32; GROUPS], wanted: u32) -> u32 {
     let mut groups = [0];
     mark_equal(isa, bytemuck::cast_slice(words), wanted.cast_signed(), &mut groups);
@@ -39,6 +40,7 @@ pub(super) fn groups_with(isa: Isa, words: &[u32; GROUPS], wanted: u32) -> u32 {
 impl Mask {
     pub(super) const NONE: Self = Self([0; _]);
 
+    /// Marks the first `count` values.
     pub(super) fn first(count: usize) -> Self {
         if count == FRAME_VALUES {
             return !Self::NONE;
@@ -47,14 +49,14 @@ impl Mask {
         Self(from_fn(|group| !u32::MAX.unbounded_shl(in_group(group))))
     }
 
-    /// Marks the patterns that are `wanted`.
+    /// Marks the patterns that equal `wanted`.
     pub(super) fn equal<C: Code>(isa: Isa, patterns: &Frame<C>, wanted: C) -> Self {
         let mut mask = Self::NONE;
         mark_equal(isa, patterns, wanted, &mut mask.0);
         mask
     }
 
-    /// Marks the codes that are `wanted`.
+    /// Marks the codes for which `wanted` returns `true`.
     pub(super) fn marking<C: Code>(codes: &Frame<C>, wanted: impl Fn(C) -> bool) -> Self {
         let groups = codes.as_chunks::<GROUP_VALUES>().0;
         Self(from_fn(|group| {
@@ -100,23 +102,27 @@ impl Mask {
             .flat_map(|(group, &word)| set_bits(word).map(move |bit| group * GROUP_VALUES + bit))
     }
 
-    /// A bit for each group that is all marked, and one for each that is partly so.
+    /// Returns two words with a bit for each group. The first has the groups whose values are all
+    /// marked, and the second has those with only some marked.
     fn full_and_mixed(&self, isa: Isa) -> (u32, u32) {
         let full = groups_with(isa, &self.0, u32::MAX);
         (full, !(full | groups_with(isa, &self.0, 0)))
     }
 
+    /// The size of the stored form.
     pub(super) fn byte_len(&self, isa: Isa) -> usize {
         4 * (2 + self.full_and_mixed(isa).1.count_ones() as usize)
     }
 
+    /// Writes the stored form: which groups are full, which are mixed, and then each mixed group's
+    /// word.
     pub(super) fn write(&self, isa: Isa, sink: &mut Sink<'_>) {
         let (full, mixed) = self.full_and_mixed(isa);
         let words = set_bits(mixed).map(|group| self.0[group]);
         [full, mixed].into_iter().chain(words).for_each(|word| sink.put_one(word.into(), 32));
     }
 
-    /// `None` if a group is said to be both full and mixed.
+    /// Reads the stored form. Returns `None` if it lists a group as both full and mixed.
     pub(super) fn read(source: &mut Source<'_>) -> Option<Self> {
         let mut word = || source.get_one(32) as u32;
         let (full, mixed) = (word(), word());
@@ -126,6 +132,7 @@ impl Mask {
     }
 }
 
+/// The positions of the bits that are set in `word`, from the lowest.
 fn set_bits(word: u32) -> impl Iterator<Item = usize> {
     let words = std::iter::successors(Some(word), |word| Some(word & word.wrapping_sub(1)));
     words.take_while(|&word| word != 0).map(|word| word.trailing_zeros() as usize)

@@ -1,8 +1,12 @@
-//! The adaptive layouts, a frame at a time.
+//! The adaptive layouts on the CPU. `docs/adaptive.md` defines their frames.
 //!
-//! A frame goes through short passes, each over 4 or 8 KiB that stay in the first-level cache.
-//! Those that mix neighbouring values have a twin in `avx2` for 32-bit codes. Frames of 64-bit
-//! elements use these too, whenever their numbers are small enough.
+//! A frame goes through several short passes, each over 4 or 8 KiB that stay in the first-level
+//! cache. The passes that combine neighbouring values also have a version in `avx2`, for 32-bit
+//! codes. Frames of 64-bit elements use those too, whenever their numbers are small enough.
+//!
+//! Two more words are used here. A *miss* is a value that its code would not give back within the
+//! error bound. A *hole* is a place in a frame that has no code, because its value is kept exactly
+//! or lies past the end of a short frame.
 
 mod avx2;
 mod blocks;

@@ -1,7 +1,7 @@
-//! Marking the values that have a code within the bound, and are kept exactly all the same: the
-//! declared fill, and outliers that may be an undeclared one.
+//! Finding the values that must be kept exactly even though their codes meet the error bound. They
+//! are those near the declared fill, and outliers, which may be an undeclared fill.
 //!
-//! Each search takes codes whose holes have been bridged, so that every code is some value's own.
+//! The codes' holes must already be bridged, so that every code belongs to some value.
 
 use std::array::from_fn;
 
@@ -13,7 +13,8 @@ use crate::layout::adaptive::frame::FRAME_VALUES;
 use crate::layout::adaptive::outliers::{Ends, MAX_ORDINARY_JUMP, MAX_OUTLIERS};
 use crate::layout::adaptive::real::Real;
 
-/// A sample keeps the lowest and the highest code at this many places in each of `PARTS` parts.
+/// A sample divides the frame into `PARTS` parts, and keeps `PLACES` low codes and `PLACES` high
+/// codes from each. With AVX2 they are the extremes of each lane.
 const PLACES: usize = 8;
 const PARTS: usize = 4;
 const SAMPLE_LEN: usize = 2 * PARTS * PLACES;
@@ -39,7 +40,8 @@ impl<C: Code> Survey<C> {
                 for ((lows, highs), part) in
                     lows.chunks_mut(PLACES).zip(highs.chunks_mut(PLACES)).zip(parts)
                 {
-                    // Any codes will do beside the extremes, and this is quick with no vectors too.
+                    // The sample needs only each part's extremes, and any codes will do for the
+                    // rest. This way is fast even without vectors.
                     let include = |(low, high): (C, C), &code: &C| (low.min(code), high.max(code));
                     let (low, high) = part.iter().fold((part[0], part[0]), include);
                     lows.copy_from_slice(&part[..PLACES]);
@@ -52,7 +54,8 @@ impl<C: Code> Survey<C> {
         Self::of_sample(isa, sample)
     }
 
-    /// The first half of `sample` has the frame's lowest code, and the second half its highest.
+    /// Makes a survey from a sample. The sample's first half must contain the frame's lowest code,
+    /// and its second half the highest.
     pub(super) fn of_sample(isa: Isa, sample: Sample<C>) -> Self {
         let (lows, highs) = sample.split_at(sample.len() / 2);
         let (lowest, highest) = isa.run(
@@ -65,14 +68,14 @@ impl<C: Code> Survey<C> {
         Self { sample, lowest, highest }
     }
 
-    /// Follows the codes when their low zero bits are dropped.
+    /// Updates the survey after the codes have been shifted right by `shift`.
     pub(super) fn drop_bits(&mut self, shift: u32) {
         self.sample.iter_mut().for_each(|code| *code = *code >> shift);
         (self.lowest, self.highest) = (self.lowest >> shift, self.highest >> shift);
     }
 
-    /// Tells whether a code may come back within the bound of the declared fill. The codes are
-    /// `origin` plus the numbers that were surveyed.
+    /// Whether some code may decode to a value within the error bound of the declared fill. The
+    /// codes are `origin` plus the numbers that were surveyed.
     pub(super) fn reaches_fill<W: Code>(&self, codec: Codec, scale: u16, origin: W) -> bool {
         let Some(fill) = codec.fill.map(W::Real::from_pattern) else { return false };
         let [lowest, highest] =
@@ -81,7 +84,8 @@ impl<C: Code> Survey<C> {
         rebuilt(lowest, scale) - fill <= limit && fill - rebuilt(highest, scale) <= limit
     }
 
-    /// Rules out outliers in most frames by looking at a small part of `codes`.
+    /// A quick test that reads only a small part of `codes`. If it returns `false`, as it does for
+    /// most frames, there are no outliers.
     pub(super) fn may_have_outliers(&self, isa: Isa, codes: &Frame<C>) -> bool {
         let span = self.lowest.into().abs_diff(self.highest.into());
         if span <= MAX_ORDINARY_JUMP {
@@ -94,7 +98,8 @@ impl<C: Code> Survey<C> {
         }
     }
 
-    /// Marks each outlier whose code no other value shares. `coded` marks the values with a code.
+    /// Marks the outliers, except where different values share an outlier's code. Returns `None` if
+    /// that leaves none. `coded` marks the values that have a code.
     pub(super) fn outliers(
         &self,
         isa: Isa,
@@ -108,7 +113,7 @@ impl<C: Code> Survey<C> {
             (marks & !Mask::equal(isa, patterns, first)).is_empty().then_some(marks)
         };
         if self.lowest == self.highest {
-            // A frame with one code may be nothing but a fill.
+            // If all the codes are equal, their value may be a fill, so it is kept exactly too.
             let first = patterns[coded.first_marked()?];
             let is_exact_already = first.pattern() == rebuilt(self.lowest, scale).pattern();
             return if is_exact_already { None } else { if_one_value(*coded) };
@@ -118,12 +123,14 @@ impl<C: Code> Survey<C> {
         ends.outliers().filter_map(|code| if_one_value(owners(code))).reduce(|all, one| all | one)
     }
 
-    /// `codes` include the frame's lowest and highest.
+    /// Finds the few lowest and highest distinct values in `codes`, which must include the frame's
+    /// lowest and highest.
     fn ends(&self, isa: Isa, codes: &[C]) -> Ends {
         let (mut low, mut high) = (self.lowest, self.highest);
         let mut ends = Ends { lowest: [low.into(); _], highest: [high.into(); _] };
         for rank in 1..=MAX_OUTLIERS {
-            // Distances wrap, so a code that is not further in counts as the furthest.
+            // Find the next code inward at each end. The distances are unsigned and wrap, so codes
+            // that were already found look the furthest away.
             let (above, below) = (low.plus(C::of(1)), high.minus(C::of(1)));
             let [rise, fall] = least_distances(isa, codes, above, below);
             (low, high) = (low.max(above.plus(rise)), high.min(below.minus(fall)));
@@ -133,7 +140,7 @@ impl<C: Code> Survey<C> {
     }
 }
 
-/// Marks the codes that come back within the bound of the declared fill.
+/// Marks the codes that decode to a value within the error bound of the declared fill.
 pub(super) fn near_declared_fill<C: Code>(codec: Codec, scale: u16, codes: &Frame<C>) -> Mask {
     let limit = C::Real::from_f64(codec.limit);
     codec.fill.map(C::Real::from_pattern).map_or(Mask::NONE, |fill| {
@@ -141,11 +148,13 @@ pub(super) fn near_declared_fill<C: Code>(codec: Codec, scale: u16, codes: &Fram
     })
 }
 
+/// The value that a count of steps decodes to.
 fn rebuilt<C: Code>(code: C, scale: u16) -> C::Real {
     C::Real::from_code(code.into()) * C::Real::from_scale(scale)
 }
 
-/// The least of `code - above` and the least of `below - code`, as unsigned numbers that wrap.
+/// Returns the minimum of `code - above` and the minimum of `below - code`, in wrapping unsigned
+/// arithmetic.
 #[inline(always)]
 fn least_distances<C: Code>(isa: Isa, codes: &[C], above: C, below: C) -> [C; 2] {
     if let (Some(avx2), 32) = (isa.avx2(), C::BITS) {

@@ -1,4 +1,4 @@
-//! Arrays, given as bytes, to runs of frames.
+//! Packing an array, given as bytes, into a sequence of adaptive frames.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -14,6 +14,7 @@ use crate::layout::adaptive::{Codec, max_bits, refuse_segments};
 use crate::stream::NewStream;
 use crate::{Order, Output, Result, Stream};
 
+/// Packs into a new stream, which is allocated for the worst case.
 pub(crate) fn pack(
     codec: Codec,
     order: Order,
@@ -26,6 +27,7 @@ pub(crate) fn pack(
     target.write(count, room_bits, &|output| pack_into(codec, order, array, output))
 }
 
+/// Packs into the caller's bytes, and returns the bit at which the frames end.
 pub(crate) fn pack_into(
     codec: Codec,
     order: Order,
@@ -80,7 +82,8 @@ fn encode<C: Code>(isa: Isa, codec: Codec, rows: &[u8], keep: &mut dyn FnMut(&[u
     rows.chunks(FRAME_VALUES * codec.element_bytes()).for_each(|rows| keep(encoder.frame(rows)));
 }
 
-/// The output. It goes on counting once it is full, so that the error can give the size needed.
+/// Hands out consecutive parts of the output. It goes on counting once the output is full, so that
+/// the error can give the size that is needed.
 #[derive(Default)]
 struct OutputCursor<'a> {
     rest: &'a mut [u8],
@@ -88,6 +91,7 @@ struct OutputCursor<'a> {
 }
 
 impl<'a> OutputCursor<'a> {
+    /// The next `byte_len` bytes of the output, or `None` if they do not fit.
     fn take(&mut self, byte_len: usize) -> Option<&'a mut [u8]> {
         self.byte_len += byte_len as u64;
         self.rest.split_off_mut(..byte_len)
@@ -98,8 +102,11 @@ fn copy(frames: &[u8], place: Option<&mut [u8]>) {
     place.into_iter().for_each(|place| place.copy_from_slice(frames));
 }
 
-/// A task's place is known only once all before it are done. Until then its frames wait here, and
-/// its thread takes another task: no thread waits for another, and few buffers are ever needed.
+/// Copies the tasks' frames to the output in order, although the tasks may finish in any order.
+///
+/// A task's place in the output is known only when all earlier tasks are done. Until then its
+/// frames wait here, and its thread takes another task. So no thread waits for another, and buffers
+/// are reused, so few are needed.
 struct ReorderQueue<'a> {
     cursor: OutputCursor<'a>,
     next_task: usize,
@@ -108,7 +115,8 @@ struct ReorderQueue<'a> {
 }
 
 impl<'a> ReorderQueue<'a> {
-    /// Adds a task's frames, and copies out all whose turn has come, with the lock free meanwhile.
+    /// Hands in a task's frames, and copies out those of every task whose turn has come. The lock
+    /// is not held during the copies.
     fn deliver(queue: &Mutex<Self>, task: usize, frames: Vec<u8>) {
         lock(queue).waiting.insert(task, frames);
         for (frames, place) in std::iter::from_fn(|| lock(queue).next()) {
@@ -117,6 +125,7 @@ impl<'a> ReorderQueue<'a> {
         }
     }
 
+    /// If the next task in order has finished, returns its frames and their place in the output.
     fn next(&mut self) -> Option<(Vec<u8>, Option<&'a mut [u8]>)> {
         let frames = self.waiting.remove(&self.next_task)?;
         let place = self.cursor.take(frames.len());

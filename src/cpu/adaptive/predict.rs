@@ -1,4 +1,4 @@
-//! Codes to residuals, and back.
+//! Choosing a frame's predictor, and turning codes into residuals and back.
 
 use std::array::from_fn;
 
@@ -6,24 +6,26 @@ use super::code::{Code, Frame};
 use crate::cpu::shared::simd::isa::Isa;
 use crate::layout::adaptive::frame::{BLOCK_VALUES, FRAME_VALUES, GROUP_VALUES, GROUPS, Predictor};
 
-/// A predictor, the code before the first, and the difference before the first.
+/// A predictor and its starting state.
 #[derive(Clone, Copy)]
 pub(super) struct Prediction {
     pub predictor: Predictor,
+    /// The frame's `seed` and `slope`: the code and the difference that precede the first value.
+    /// Only second delta uses the slope.
     pub seeds: [i64; 2],
 }
 
-/// What each predictor makes of the sampled blocks.
+/// For each predictor, the sum of the sampled blocks' widths.
 struct Costs<C> {
     constant: u32,
     delta: u32,
     second_delta: u32,
-    /// The best constant, counted from the first code.
+    /// The constant predictor's seed, minus the first code.
     centre: C,
 }
 
 impl Prediction {
-    /// The one that gives the sampled blocks the fewest bits.
+    /// Chooses the predictor that gives the sampled blocks the fewest bits.
     pub(super) fn choose<C: Code>(isa: Isa, codes: &Frame<C>) -> Self {
         let costs = match isa.with_32_bits(codes) {
             Some((avx2, codes)) => {
@@ -46,6 +48,7 @@ impl Prediction {
         Self { predictor, seeds: seeds.map(C::into) }
     }
 
+    /// Sets each residual to its code minus the prediction.
     pub(super) fn subtract<C: Code>(self, isa: Isa, codes: &Frame<C>, residuals: &mut Frame<C>) {
         let [seed, slope] = self.seeds.map(|seed| C::of(seed as u64));
         let earlier = [seed.minus(slope), seed];
@@ -64,7 +67,7 @@ impl Prediction {
         }
     }
 
-    /// Replaces residuals with codes.
+    /// Undoes [`subtract`](Self::subtract), replacing the residuals with their codes.
     pub(super) fn add<C: Code>(self, isa: Isa, residuals: &mut Frame<C>) {
         let [seed, slope] = self.seeds.map(|seed| C::of(seed as u64));
         match self.predictor {
@@ -87,6 +90,7 @@ impl Prediction {
     }
 }
 
+/// Estimates each predictor's cost from one block of each group.
 #[inline(always)]
 fn sample<C: Code>(codes: &Frame<C>) -> Costs<C> {
     let (mut delta, mut second_delta, mut midpoints) = (0, 0, 0);
@@ -108,8 +112,8 @@ fn sample<C: Code>(codes: &Frame<C>) -> Costs<C> {
     Costs { constant: extremes.iter().map(width).sum(), delta, second_delta, centre }
 }
 
-/// Sets each residual to `residual` of three codes in a row, which end with its own. `earlier` has
-/// the two before the first.
+/// Sets each residual to `residual(codes[i - 2], codes[i - 1], codes[i])`. `earlier` stands in for
+/// the two codes before the first.
 #[inline(always)]
 fn map_triples<C: Code>(
     isa: Isa,
@@ -121,7 +125,7 @@ fn map_triples<C: Code>(
     isa.run(
         #[inline(always)]
         move || {
-            // A whole block goes first, so that the loop's vectors are aligned.
+            // The whole first block is done apart, so that the main loop's vectors are aligned.
             let (residual, [mut before, mut last]) = (residual, earlier);
             for index in 0..BLOCK_VALUES {
                 residuals[index] = residual(before, last, codes[index]);
@@ -134,7 +138,7 @@ fn map_triples<C: Code>(
     );
 }
 
-/// Replaces each number with the sum of `sum` and all up to itself.
+/// Replaces the numbers with their inclusive prefix sums, counted from `sum`.
 fn accumulate<C: Code>(isa: Isa, mut sum: C, numbers: &mut Frame<C>) {
     if let (Some(avx2), Ok(numbers)) = (isa.avx2(), bytemuck::try_cast_mut(numbers)) {
         return avx2.accumulate(sum.into() as i32, numbers);

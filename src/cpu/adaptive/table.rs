@@ -11,6 +11,8 @@ use crate::layout::adaptive::frame::{BLOCK_VALUES, BlockClass, GROUP_BLOCKS, GRO
 /// Multiplying by this copies a class to each block of a group.
 const EACH_BLOCK: u32 = 0x0101_0101;
 
+/// The classes of a frame's blocks. A frame stores each as `class - base_class`, in `class_bits`
+/// bits.
 pub(super) struct Table {
     /// The four classes of a group make one word, and are moved together.
     groups: [[u8; GROUP_BLOCKS]; GROUPS],
@@ -22,6 +24,8 @@ pub(super) struct Table {
 }
 
 impl Table {
+    /// Finds the class of each block of `residuals`, and chooses the shorter of the dense and the
+    /// sparse table.
     pub(super) fn new<C: Code>(isa: Isa, residuals: &Frame<C>) -> Self {
         isa.run(
             #[inline(always)]
@@ -44,7 +48,8 @@ impl Table {
         )
     }
 
-    /// No class is checked.
+    /// Reads the table that `header` describes. The caller must check that no class is too wide for
+    /// the codes.
     pub(super) fn read(isa: Isa, header: Header, source: &mut Source<'_>) -> Self {
         let Header { base_class, class_bits, .. } = header;
         let listed = header.sparse.then(|| source.get_one(GROUPS as u32) as u32);
@@ -62,7 +67,7 @@ impl Table {
                 for (group, word) in words.into_iter().enumerate() {
                     let pairs = word & pair_mask | word >> (2 * class_bits) << 16;
                     let entries = pairs & mask | (pairs >> class_bits & mask) << 8;
-                    // Neither has more than 7 bits, so no sum leaves its byte.
+                    // An entry and the base each have at most 7 bits, so no sum overflows its byte.
                     let base = u32::from(base_class) * EACH_BLOCK;
                     let base = if listed & 1 << group != 0 { base } else { 0 };
                     table.groups[group] = (entries + base).to_le_bytes();
@@ -74,6 +79,7 @@ impl Table {
         table
     }
 
+    /// Writes the table, and pads it to a byte.
     pub(super) fn write(&self, isa: Isa, sink: &mut Sink<'_>) {
         let Self { listed, base_class, class_bits, .. } = *self;
         listed.into_iter().for_each(|listed| sink.put_one(listed.into(), GROUPS as u32));
@@ -83,7 +89,8 @@ impl Table {
             |sink| {
                 let (listed, mut words) = (listed.unwrap_or(u32::MAX), [0; GROUPS]);
                 for (word, classes) in words.iter_mut().zip(&self.groups) {
-                    // A group that is not listed has zeros, which stay so.
+                    // A group that is not listed is all zeros, and the saturating subtraction keeps
+                    // it so.
                     let entries = u32::from_le_bytes(*classes);
                     let entries = entries.saturating_sub(u32::from(base_class) * EACH_BLOCK);
                     let pairs = entries & 0xff_00ff | (entries >> 8 & 0xff_00ff) << class_bits;
@@ -107,7 +114,7 @@ impl Table {
         BlockClass(self.highest).width()
     }
 
-    /// The bytes of the table and the blocks.
+    /// The size in bytes of the table and of the blocks that it describes.
     pub(super) fn byte_len(&self, isa: Isa) -> usize {
         let add = |sum: u16, &class: &u8| sum.wrapping_add(BlockClass(class).width() as u16);
         let block_bytes = isa.run(

@@ -1,4 +1,4 @@
-//! SegmentCursor of frames to arrays, given as bytes.
+//! Unpacking a sequence of adaptive frames into an array, given as bytes.
 
 use super::code::Code;
 use super::decode::Decoder;
@@ -14,10 +14,12 @@ pub(crate) fn check_input(codec: Codec, input: Input<'_>, count: usize) -> Resul
     walk(codec, input, count, |_, _| ()).map(drop)
 }
 
+/// Fills `array`, and returns the bit at which the last frame that it read ends.
 pub(crate) fn unpack_into(codec: Codec, input: Input<'_>, mut array: &mut [u8]) -> Result<u64> {
     refuse_segments(input.segments.is_some())?;
     let (isa, count) = (Isa::detect(), array.len() / codec.element_bytes());
-    // Whoever takes a task hops over its frames to find the next one's, while others decode.
+    // The thread that takes a task first follows its frames' lengths, to find where the next task
+    // starts. Other threads are decoding meanwhile.
     let mut next = input;
     let jobs = Tasks::of_frames(count).ranges().map(|items| {
         let rows = array.split_off_mut(..items.len() * codec.element_bytes()).unwrap_or_default();
@@ -37,11 +39,12 @@ pub(crate) fn unpack_into(codec: Codec, input: Input<'_>, mut array: &mut [u8]) 
             end_bit = task_end;
         }
     });
-    // A fault in any frame's length comes before one within a frame.
+    // As in the reference, an error in any frame's length is reported before one inside a frame.
     end_bit.or_else(|fault| walk(codec, input, count, |_, _| ()).and(Err(fault)))
 }
 
-/// Fills `rows` from value `first` on, and gives the end.
+/// Decodes one task's frames into `rows`, and returns the bit at which they end. `first` is the
+/// index of the task's first value, for errors.
 fn decode<C: Code>(
     isa: Isa,
     codec: Codec,

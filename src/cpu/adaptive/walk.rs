@@ -1,4 +1,5 @@
-//! Finding frames, by hopping from the length of each to the next.
+//! Finding the frames in a stream without decoding them, by following the length at the start of
+//! each.
 
 use super::header::Header;
 use crate::cpu::shared::simd::prefetch::prefetch_around;
@@ -9,10 +10,12 @@ use crate::layout::adaptive::{Codec, refuse_segments};
 use crate::layout::index::INDEX_SHIFT;
 use crate::{Error, Input, Result};
 
-/// How many frames ahead to guess, and by how many bytes the guess may be out.
+/// Where a walk prefetches. Each pair is a number of frames ahead, and how many bytes to fetch on
+/// each side of where that frame is guessed to start.
 const PREFETCH_GUESSES: [(usize, usize); 2] = [(2, 64), (6, 128)];
 
-/// The bytes of the frame at `start_bit`, if the stream holds it. `first` is its first value.
+/// Returns the size in bytes of the frame at `start_bit`, after checking that the stream holds all
+/// of it. `first` is the index of its first value, for errors.
 #[inline]
 pub(super) fn frame_len_at(
     codec: Codec,
@@ -31,7 +34,7 @@ pub(super) fn frame_len_at(
 }
 
 /// Checks that the stream holds the frames of `count` values, and returns the bit at which they
-/// end. Calls `visit(first_value, bit_offset)` for each.
+/// end. It calls `visit(first_value, bit_offset)` for each frame.
 pub(crate) fn walk(
     codec: Codec,
     input: Input<'_>,
@@ -49,7 +52,7 @@ pub(crate) fn walk(
     Ok(start)
 }
 
-/// The input has no segments.
+/// Builds the index of `count` values by walking their frames. The input must have no segments.
 pub(crate) fn build_index(codec: Codec, input: Input<'_>, count: usize) -> Result<Vec<u64>> {
     // The index grows as frames are found, so a count that is too large takes no memory.
     let mut index = Vec::new();
@@ -60,7 +63,7 @@ pub(crate) fn build_index(codec: Codec, input: Input<'_>, count: usize) -> Resul
     Ok(index)
 }
 
-/// What a sequence of frames holds.
+/// A summary of a sequence of frames.
 pub(crate) struct Extent {
     pub value_count: usize,
     pub end_bit: u64,
@@ -69,8 +72,8 @@ pub(crate) struct Extent {
 }
 
 impl Codec {
-    /// Follows frames until they hold `count` values or more, one is short, or the input ends
-    /// between two.
+    /// Follows frames and sums them up. It stops once they hold at least `count` values, after a
+    /// short frame, or where the input ends between two frames.
     pub(crate) fn extent(self, input: Input<'_>, count: usize) -> Result<Extent> {
         let (mut found, mut start) = (0usize, walk(self, input, 0, |_, _| ())?);
         let mut has_several_fills = false;
@@ -86,20 +89,21 @@ impl Codec {
     }
 }
 
-/// The bit after the frame at `start_bit`.
+/// Returns the bit at which the frame at `start_bit` ends.
 #[inline]
 fn skip_frame(codec: Codec, input: Input<'_>, start_bit: u64, first: usize) -> Result<u64> {
     let byte_len = frame_len_at(codec, input, start_bit, first)?;
-    // Each hop waits for memory. But neighbouring frames are about as long, so a guess at where
-    // a later one starts has it on its way. The guess improves as the walk gets nearer.
+    // Reading each frame's length would be a cache miss. But neighbouring frames have similar
+    // lengths, so the starts of later ones can be guessed and prefetched. Each is guessed again,
+    // more closely, as the walk gets nearer.
     for (hops, byte_error) in PREFETCH_GUESSES {
         prefetch_around(input.bytes, (start_bit / 8) as usize + hops * byte_len, byte_error);
     }
     Ok(start_bit + 8 * byte_len as u64)
 }
 
-/// A frame's count of values, and its body if that is coded. It is `None` if the frame is short and
-/// does not have a count that a short one can.
+/// Returns a frame's number of values, and its body if that is coded. Returns `None` if the frame
+/// is short and its count is missing or out of range.
 pub(super) fn parse_lead(frame: &[u8]) -> Option<(usize, Option<&[u8]>)> {
     let (lead, rest) = frame.split_first_chunk::<LEAD_BYTES>()?;
     let lead = u16::from_le_bytes(*lead);

@@ -38,7 +38,7 @@ fn count_frames<C: Code>(
         let (bytes, wanted) =
             (&input.bytes[(start / 8) as usize..], FRAME_VALUES.min(count - first));
         let byte_len = frame_len_at(codec, input, start, first)?;
-        // Decoding into no values checks the frame, so the counting can trust it.
+        // Decoding into an empty slice validates the frame, so `count_frame` can trust it.
         let present = decoder.frame(bytes, byte_len, &mut []).and_then(|present| {
             count_frame(isa, codec, &bytes[..byte_len], wanted, counts).map(|()| present)
         });
@@ -50,6 +50,7 @@ fn count_frames<C: Code>(
     Ok(())
 }
 
+/// Adds the widths of a valid frame's first `wanted` values to `counts`.
 fn count_frame(
     isa: Isa,
     codec: Codec,

@@ -1,7 +1,8 @@
-//! Codes to their numbers.
+//! Decoding variable-length codes.
 //!
-//! One load reaches any short code that is not near the stream's end. All others are read with
-//! care, by [`Decoder::number_for`].
+//! The fast path loads 56 bits, and decodes several codes from them. A code that is too long for
+//! that, or is near the end of the stream, goes through [`Decoder::number_for`], which checks
+//! everything.
 
 use super::numbers::CodeResult;
 use crate::cpu::shared::bits::sink::{SHORT_BITS, with_order};
@@ -12,12 +13,15 @@ use crate::layout::codes::lookup::{MAX_WIDE_BITS, QUICK_BITS};
 use crate::layout::codes::{Fault, MAX_RICE_ZEROS, Scheme};
 use crate::{Input, Order};
 
-/// The short codewords that one load is sure to hold.
+/// How many codewords one load is sure to hold, when they come from the quick table or from the
+/// wide one.
 const CODEWORDS_PER_LOAD: usize = (SHORT_BITS / QUICK_BITS) as usize;
 const WIDE_CODEWORDS_PER_LOAD: usize = (SHORT_BITS / MAX_WIDE_BITS) as usize;
-/// The Golomb codes that one load usually holds. A fixed number keeps the loop predictable.
+/// How many Rice or Exp-Golomb codes to try for each load, which usually holds that many. A fixed
+/// number keeps the loop predictable.
 const GOLOMB_CODES_PER_LOAD: usize = 4;
 
+/// A position in a stream of codes.
 #[derive(Clone, Copy)]
 pub(crate) struct Decoder<'a> {
     pub source: Source<'a>,
@@ -35,7 +39,8 @@ impl<'a> Decoder<'a> {
         self.bit_len.saturating_sub(self.source.bit_offset)
     }
 
-    /// Reads one code of any length, as a number that `folder` could give.
+    /// Reads one code of any length, and returns its number as `field_fold` represents it in 64
+    /// bits.
     pub(crate) fn number_for(&mut self, field_fold: FieldFold) -> Result<u64, Fault> {
         field_fold.narrow(self.number()?).ok_or(Fault::DoesNotFit)
     }
@@ -60,7 +65,7 @@ impl<'a> Decoder<'a> {
         }
     }
 
-    /// The next 64 bits, with the first highest.
+    /// Returns the next 64 bits without consuming them. The first is the highest, in either order.
     fn peek_from_top(&self) -> u64 {
         let bits = { self.source }.get_one(64);
         if self.source.order == Order::Msb { bits } else { bits.reverse_bits() }
@@ -71,7 +76,7 @@ impl<'a> Decoder<'a> {
         is_there.then(|| self.source.get_one(width).into()).ok_or(Fault::EndsInside)
     }
 
-    /// Also reads the one after them.
+    /// Counts up to `limit` zeros, and also consumes the 1 bit that ends them.
     fn zeros(&mut self, limit: u64) -> Result<u64, Fault> {
         let mut zeros = 0;
         loop {
@@ -87,7 +92,7 @@ impl<'a> Decoder<'a> {
         }
     }
 
-    /// Fills `fields` with the bits that the next codes stand for.
+    /// Reads a code for each of `fields`, and unfolds it to the field's bits.
     pub(super) fn fields(
         &mut self,
         isa: Isa,
@@ -111,6 +116,8 @@ impl<'a> Decoder<'a> {
         if all_fit { read } else { Err((Fault::DoesNotFit, fitting)) }
     }
 
+    /// Reads a code for each of `numbers`. It takes the slow path for one code whenever the fast
+    /// path stops.
     fn numbers(&mut self, isa: Isa, field_fold: FieldFold, numbers: &mut [u64]) -> CodeResult {
         let mut done = 0;
         while done < numbers.len() {
@@ -130,12 +137,14 @@ impl<'a> Decoder<'a> {
         Ok(())
     }
 
-    /// Reads codes until one is not short, and returns how many it read.
+    /// The fast path. It reads codes until it meets one that it cannot handle, or nears the end of
+    /// the stream or of `numbers`, and returns how many it read.
     #[inline(always)]
     fn short_codes<const MSB: bool>(&mut self, numbers: &mut [u64]) -> usize {
         let zeros =
             |window: u64| if MSB { window.leading_zeros() } else { window.trailing_zeros() };
-        // The code's length, and its suffix with the one above it.
+        // Decodes zeros, a 1 bit and a suffix of `width` bits. Returns the code's length, and
+        // `2^width + suffix`.
         let unary = move |window: u64, width: u32| {
             let (length, one) = (zeros(window) + 1 + width, 1u64.wrapping_shl(width));
             let suffix =
@@ -178,8 +187,11 @@ impl<'a> Decoder<'a> {
         }
     }
 
-    /// Takes up to `GROUP` codes from each load. `code(window)` gives the length and the number of
-    /// the one that starts it; a length of 0, or one past the window's bits, means nothing.
+    /// The loop of the fast path, which decodes up to `GROUP` codes from each load.
+    ///
+    /// `code(window)` returns the length and the number of the code at the start of `window`. A
+    /// length of 0, or one longer than the bits left in the window, means that it could not be
+    /// decoded from this window.
     #[inline(always)]
     fn in_groups<const MSB: bool, const GROUP: usize>(
         &mut self,

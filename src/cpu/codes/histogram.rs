@@ -6,9 +6,11 @@ use crate::cpu::shared::tasks::threads::{self, Tasks};
 use crate::float_mode::in_default_mode;
 use crate::{Element, Layout, Result};
 
-/// How often each symbol of a field of up to 16 bits occurs, for
-/// [`PrefixCode::from_counts`](crate::PrefixCode::from_counts). A symbol is the field's bits,
-/// zigzag-folded if it is signed. Any code that the layout has already is ignored.
+/// Counts how often each symbol occurs, as the input for
+/// [`PrefixCode::from_counts`](crate::PrefixCode::from_counts).
+///
+/// The layout must have one field, of up to 16 bits. A symbol is that field's bits, zigzag-folded
+/// if it is signed. Any code that the layout already has is ignored.
 ///
 /// ```
 /// assert_eq!(warpbits::histogram(&[0i8, -1, 1, -1], &"i2".parse()?)?, [1, 2, 1, 0]);

@@ -1,5 +1,8 @@
-//! Variable-length codes. Values are converted a tile at a time, as for fixed widths. Writing
-//! measures each task first, so it runs on threads; reading must go from one code to the next.
+//! Variable-length codes on the CPU.
+//!
+//! Values are converted a tile at a time, as in the fixed format. Packing first measures every
+//! task's codes, so the tasks can then be written in parallel. Unpacking runs on one thread,
+//! because a code's start is known only once the code before it has been read.
 
 pub(super) mod get;
 pub(crate) mod histogram;

@@ -1,4 +1,4 @@
-//! An array's values as the numbers that are coded, a tile at a time.
+//! Converting between an array's values and the numbers that are coded, a tile at a time.
 
 use std::ops::Range;
 
@@ -11,9 +11,11 @@ use crate::layout::codes::fold::FieldFold;
 use crate::layout::codes::{Fault, Symbols};
 use crate::layout::fields::conversion::Conversion;
 
-/// Fails with the first value at fault.
+/// The result of handling some values. The error is the first fault, and the index of its value.
 pub(super) type CodeResult<T = ()> = Result<T, (Fault, usize)>;
 
+/// Converts values of one element type to folded numbers for packing, and fields back to values for
+/// unpacking.
 pub(super) struct Converter {
     pub field_fold: FieldFold,
     pub stride: Stride,
@@ -31,7 +33,9 @@ impl Converter {
         }
     }
 
-    /// Gives the numbers of `items` to `visit`, whose faults count from the start of its tile.
+    /// Converts `items` of `array` to numbers, and calls `visit` with each tile of them. `visit`
+    /// counts a fault's index from the start of its tile, and the result counts it from the start
+    /// of the array.
     pub(super) fn numbers(
         &self,
         array: &[u8],
@@ -57,7 +61,8 @@ impl Converter {
                 self.stride.load(self.isa, &array[self.stride.bytes(tile.clone())], &mut buffer.0);
             let fits =
                 convert::encode(self.isa, &self.conversion, patterns, &mut codes.0[..tile.len()]);
-            // The values before a misfit may have an earlier fault.
+            // If a value does not fit, those before it are still visited, since one of them may
+            // have a fault that must be reported first.
             let (field_fold, numbers) =
                 (self.field_fold, &mut numbers.0[..fits.err().unwrap_or(tile.len())]);
             self.isa.run(
@@ -74,7 +79,7 @@ impl Converter {
         })
     }
 
-    /// Fills `array`, with `next` giving the field's bits for each tile of it.
+    /// Fills `array` a tile at a time. `next` supplies each tile's fields, already unfolded.
     pub(super) fn fill(
         &self,
         array: &mut [u8],

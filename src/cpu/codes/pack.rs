@@ -1,4 +1,5 @@
-//! Arrays to streams of codes.
+//! Packing an array in a variable-length code. One pass measures the codes, and a second writes
+//! them.
 
 use std::ops::Range;
 
@@ -16,8 +17,8 @@ use crate::layout::codes::{Coded, Scheme};
 use crate::stream::NewStream;
 use crate::{ElementType, Order, Output, Result, Segments, Stream};
 
-/// SegmentCursor `$body` with `$code` as the function from a number to its code, so that each scheme has a
-/// loop of its own.
+/// Runs `$body` with `$code` bound to the function from a number to its code, so that each scheme
+/// gets its own compiled loop.
 macro_rules! with_scheme {
     ($values:expr, $code:ident => $body:expr) => {
         match ($values.scheme, $values.converter.field_fold) {
@@ -72,14 +73,14 @@ impl<'a> Values<'a> {
         self.bytes.len() / self.converter.stride.row_bytes
     }
 
-    /// Measures every code, and so finds any value that has none.
+    /// Measures every code, to find where each task starts. It fails if any value has no code.
     fn plan(&self, segments: Option<&Segments>, start_bit: u64) -> Result<Plan> {
         let count = self.count();
         let isa = Isa::detect();
         Plan::measured(self.order, count, segments, start_bit, &|items: Range<usize>| {
             let (mut span, mut cursor) =
                 (Span::default(), SegmentCursor::new(segments, count, items.start));
-            // Lengths are the same in either order, and this one reverses nothing.
+            // Lengths are the same in either order, and `msb` saves reversing the codewords.
             let mut short = ShortCodes::new(isa, self.scheme, Order::Msb);
             let mut measure = |numbers: &[u64]| {
                 cursor.take(numbers.len()).try_for_each(|(stretch, padding)| {
@@ -125,6 +126,8 @@ impl<'a> Values<'a> {
     }
 }
 
+/// Returns the total length of the codes for `numbers[stretch]`, or fails at the first number that
+/// has no code.
 fn sum_bits<C: Code>(
     isa: Isa,
     numbers: &[u64],

@@ -1,17 +1,20 @@
-//! Numbers to their codes.
+//! Making and writing the code for one number. This path handles codes of any length.
 
 use crate::Codeword;
 use crate::cpu::shared::bits::sink::{SHORT_BITS, Sink};
 use crate::layout::codes::{Fault, MAX_RICE_ZEROS};
 
+/// The code for one number.
 pub(crate) trait Code: Copy {
-    /// Why one that is not sound cannot be written.
+    /// The fault to report for a code that is not encodable.
     const FAULT: Fault;
 
+    /// Whether the code can be written. It cannot if it is too long, or if its symbol has no
+    /// codeword.
     fn is_encodable(self) -> bool;
     fn bit_count(self) -> u64;
 
-    /// It must be sound.
+    /// Writes the code, which must be encodable. `MSB` must match the sink's order.
     fn put<const MSB: bool>(self, sink: &mut Sink<'_>);
 }
 
@@ -24,13 +27,13 @@ pub(crate) struct Unary {
 }
 
 impl Unary {
-    /// `order` is under 64.
+    /// The Rice code for `number`. `order` must be under 64.
     #[inline(always)]
     pub(crate) fn rice(number: u64, order: u32) -> Self {
         Self { zeros: number >> order, suffix: number & !(u64::MAX << order), width: order }
     }
 
-    /// `number` is at most 2^64, and `order` under 64.
+    /// The Exp-Golomb code for `number`, which must be at most 2^64. `order` must be under 64.
     #[inline(always)]
     pub(crate) fn exp_golomb(number: u128, order: u32) -> Self {
         let (raised, carry) = (number as u64).overflowing_add(1 << order);

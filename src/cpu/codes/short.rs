@@ -1,5 +1,7 @@
-//! Codes of up to 32 bits, as nearly all are. They are made in loops that the compiler vectorises,
-//! and are then only fields of given widths.
+//! The fast path for writing codes of up to 32 bits, which nearly all codes are.
+//!
+//! Loops that the compiler vectorises turn each number into a field and a width. Those are then
+//! written like any other fields whose widths are given value by value.
 
 use crate::cpu::shared::bits::sink::with_order;
 use crate::cpu::shared::simd::isa::Isa;
@@ -7,14 +9,16 @@ use crate::cpu::shared::simd::lanes::AlignedBuffer;
 use crate::layout::codes::Scheme;
 use crate::{Codeword, Order};
 
-/// A number of this many bits, raised by an order of as many, is exact as a float.
+/// The most bits in a number, and the highest order, that the fast path takes for Exp-Golomb.
+/// Within these limits `number + 2^order` is exact as an `f32`.
 const EXP_GOLOMB_BITS: u32 = f32::MANTISSA_DIGITS - 1;
 
+/// Makes the short codes for a tile of numbers, and holds the buffers for them.
 pub(super) struct ShortCodes<'a> {
     isa: Isa,
     scheme: Scheme<'a>,
     order: Order,
-    /// As words, which are looked up with one load and one store.
+    /// Each [`Codeword`] as one `u64`, so that a lookup takes one load and one store.
     codewords: AlignedBuffer<u64>,
     fields: AlignedBuffer<u32>,
     widths: AlignedBuffer<u8>,
@@ -27,7 +31,8 @@ impl<'a> ShortCodes<'a> {
         Self { isa, scheme, order, codewords, fields, widths }
     }
 
-    /// The fields and widths for up to a chunk of numbers, if each is sure to have a short code.
+    /// Returns the fields and the widths for up to a tile of numbers, or `None` if any of them may
+    /// lack a code of up to 32 bits.
     pub(super) fn make(&mut self, numbers: &[u64]) -> Option<(&[u32], &[u8])> {
         let isa = self.isa;
         let all_short = with_order!(self.order, MSB => isa.run(
@@ -50,7 +55,7 @@ impl<'a> ShortCodes<'a> {
             Scheme::ExpGolomb(order) if order <= EXP_GOLOMB_BITS && fit(EXP_GOLOMB_BITS) => {
                 fill(numbers, fields, widths, |number| {
                     let raised = (number as u32).wrapping_add(1 << order);
-                    // Its logarithm is the float's exponent.
+                    // The float's exponent is the base-2 logarithm, rounded down.
                     let width = ((raised.cast_signed() as f32).to_bits() >> 23).wrapping_sub(127);
                     unary::<MSB>(width.wrapping_sub(order), raised, width)
                 })
@@ -72,7 +77,8 @@ impl<'a> ShortCodes<'a> {
     }
 }
 
-/// Some zeros, a one, and the low bits of `suffix`: the field, if it is short, and its width.
+/// Returns the field and the width of a code made of `zeros` zeros, a 1 bit, and the low
+/// `suffix_bits` of `suffix`. The field is valid only if the width is at most 32.
 #[inline(always)]
 fn unary<const MSB: bool>(zeros: u32, suffix: u32, suffix_bits: u32) -> (u32, u32) {
     let one = 1u32.wrapping_shl(suffix_bits);
@@ -81,7 +87,8 @@ fn unary<const MSB: bool>(zeros: u32, suffix: u32, suffix_bits: u32) -> (u32, u3
     (field, zeros.wrapping_add(suffix_bits).wrapping_add(1))
 }
 
-/// Tells whether every width is from 1 to 32.
+/// Stores the field and the width that `code` returns for each item. Returns whether every width is
+/// from 1 to 32.
 #[inline(always)]
 fn fill(
     items: &[u64],

@@ -1,4 +1,5 @@
-//! Streams of codes to arrays, and to their index.
+//! Reading a stream of variable-length codes: to unpack it, to count its codes' lengths, or to
+//! build its index.
 
 use super::get::Decoder;
 use super::numbers::{CodeResult, Converter};
@@ -11,7 +12,8 @@ use crate::layout::codes::{Coded, Fault};
 use crate::layout::index::{INDEX_SHIFT, RUN_ITEMS, code_index_len, index_len, set_run_bits};
 use crate::{Error, Input, Result};
 
-/// Every code has a bit, which refuses a count that the stream cannot hold before it is allocated.
+/// Refuses a count that the stream cannot hold, so that no memory is allocated for it. Every code
+/// takes at least one bit.
 pub(crate) fn check_input(input: Input<'_>, count: usize) -> Result<()> {
     input.check_segments(count)?;
     input.check_end(input.bit_offset.saturating_add(count as u64))
@@ -25,7 +27,8 @@ pub(crate) fn unpack_into(coded: Coded<'_>, input: Input<'_>, array: &mut [u8]) 
     fields.finish()
 }
 
-/// Adds each of `count` codes to the entry of `counts` for its length, or else to the last.
+/// Adds each of `count` codes to the entry of `counts` for its length. The last entry also takes
+/// all longer codes.
 pub(crate) fn count_widths(
     coded: Coded<'_>,
     input: Input<'_>,
@@ -82,14 +85,14 @@ impl<'a> FieldReader<'a> {
         })
     }
 
-    /// The bit at which the fields ended.
+    /// Checks that the last padding lies within the stream, and returns the bit at which it ends.
     fn finish(self) -> Result<u64> {
         let end_bit = self.decoder.source.bit_offset;
         self.input.check_end(end_bit).map(|()| end_bit)
     }
 }
 
-/// The input has no segments.
+/// Builds the index of `count` items by decoding all their codes. The input must have no segments.
 pub(crate) fn build_index(coded: Coded<'_>, input: Input<'_>, count: usize) -> Result<Vec<u64>> {
     check_input(input, count)?;
     let mut index: Vec<u64> = zeroed_vec(code_index_len(count) as u64)?;

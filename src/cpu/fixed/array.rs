@@ -1,4 +1,5 @@
-//! One task of a call on a plain array, whose elements are given as bytes.
+//! Packing and unpacking one task of a plain array, which has one value for each item and is given
+//! as bytes.
 
 use std::ops::Range;
 
@@ -16,21 +17,24 @@ use crate::layout::fields::masks::Masks;
 use crate::layout::format::Fields;
 use crate::{ElementType, Format};
 
-/// How the elements of an array become fields.
+/// Converts an array's elements to fields and writes them, or does the reverse.
 pub(super) struct FieldCoder<'a> {
     pub stride: Stride,
     kind: Kind<'a>,
 }
 
 enum Kind<'a> {
-    /// Integer fields of elements that take 32-bit lanes, which the bit movers convert as they go.
+    /// An integer or `bitsN` field of an element of up to 32 bits. The loops that move the bits
+    /// convert it as they go.
     Masked(Masks),
+    /// Any other field of a layout, with its width. It is converted in a pass of its own.
     Converted(Conversion, u32),
+    /// Widths given value by value.
     Given(&'a [u8], GivenMasks),
 }
 
 impl<'a> FieldCoder<'a> {
-    /// `format` has one field, which suits `element`.
+    /// Chooses how to handle the field. `format` must have one field, which suits `element`.
     pub(super) fn new(format: Format<'a>, element: ElementType) -> Self {
         let kind = match format.fields {
             Fields::Widths(widths) => Kind::Given(widths, GivenMasks::new(element)),
@@ -53,7 +57,7 @@ impl<'a> FieldCoder<'a> {
         array: &[u8],
     ) -> FitResult {
         match self.kind {
-            // These need no stage, so nothing is gained by tiles.
+            // These work straight on the array, with no buffer, so tiles would gain nothing.
             Kind::Masked(_) | Kind::Given(..) if self.stride.is_lanes::<u32>() => {
                 let patterns = &bytemuck::cast_slice(array)[items.clone()];
                 self.write_lanes::<u32>(writer, items.start, patterns, &mut [], &mut [])
@@ -79,6 +83,8 @@ impl<'a> FieldCoder<'a> {
         })
     }
 
+    /// Writes the items from `first` on, whose values are `patterns`. `codes` and `short` are
+    /// scratch, which only a `Converted` field needs.
     fn write_lanes<L: Lane>(
         &self,
         writer: &mut Writer<'_>,
@@ -88,6 +94,7 @@ impl<'a> FieldCoder<'a> {
         short: &mut [u32],
     ) -> FitResult {
         let (isa, len) = (writer.isa, patterns.len());
+        // The fast loops report only that some value does not fit, so this finds the first such.
         let search = |misfits: &dyn Fn(usize, u64) -> bool| {
             let index = (0..len).find(|&index| misfits(index, patterns[index].into()));
             index.map_or(Ok(()), Err)
@@ -120,7 +127,7 @@ impl<'a> FieldCoder<'a> {
         .map_err(|index| first + index)
     }
 
-    /// Reads `items` into `rows`, which holds those alone.
+    /// Reads `items` into `rows`, which holds only those items.
     pub(super) fn read(
         &self,
         reader: &mut Reader<'_>,
@@ -154,6 +161,8 @@ impl<'a> FieldCoder<'a> {
         })
     }
 
+    /// Reads the items from `first` on into `patterns`. `codes` and `short` are scratch, which only
+    /// a `Converted` field needs.
     fn read_lanes<L: Lane>(
         &self,
         reader: &mut Reader<'_>,
@@ -197,7 +206,8 @@ impl<'a> FieldCoder<'a> {
     }
 }
 
-/// Writes a code for each item. `short` has room for as many.
+/// Writes `codes` as the next items, each of `width` bits. `short` is scratch for narrowing 64-bit
+/// lanes, and must be at least as long.
 pub(super) fn write_codes<L: Lane>(
     writer: &mut Writer<'_>,
     codes: &[L],
@@ -223,7 +233,8 @@ pub(super) fn write_codes<L: Lane>(
         .write(len, |sink, stretch| narrow::put(isa, sink, &codes[stretch], &narrow::plain(width)));
 }
 
-/// Reads a code for each item. `short` has room for as many.
+/// Reads the next items into `codes`, each of `width` bits. `short` is scratch for filling 64-bit
+/// lanes, and must be at least as long.
 pub(super) fn read_codes<L: Lane>(
     reader: &mut Reader<'_>,
     codes: &mut [L],

@@ -11,8 +11,8 @@ use crate::layout::format::Fields;
 use crate::layout::segments::Bounds;
 use crate::{ElementType, Format, Input, Result, Segments};
 
-/// Fails on a given width that `element` cannot have. The arguments and the segments have been
-/// checked.
+/// Divides a call into tasks, and finds the bits that each takes. It fails if a given width is
+/// larger than `element`. The caller must already have checked the arguments and the segments.
 pub(super) fn plan(
     format: Format<'_>,
     element: ElementType,
@@ -45,7 +45,7 @@ pub(super) fn plan(
     }))
 }
 
-/// The plan for reading. It also checks the input's segments and its length.
+/// Like [`plan`], but for reading. It also checks the input's segments and its length.
 pub(super) fn plan_input(
     input: Input<'_>,
     format: Format<'_>,
@@ -57,6 +57,7 @@ pub(super) fn plan_input(
     input.check_end(plan.end_bit).map(|()| plan)
 }
 
+/// How a whole call's items are divided into segments.
 #[derive(Clone, Copy)]
 struct Segmentation<'a> {
     segments: Option<&'a Segments>,

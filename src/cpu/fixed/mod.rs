@@ -47,8 +47,8 @@ fn write(format: Format<'_>, rows: Rows<'_>, plan: &Plan, output: Output<'_>) ->
     write_tasks(plan, output, &|writer, items| coder.write(writer, items, rows.bytes))
 }
 
-/// Refuses a count that the stream is too short for. Given widths need no such check, since they
-/// take memory of their own for each item.
+/// Refuses a count that the stream is too short for, so that no memory is allocated for it. Given
+/// widths need no such check, because the caller already holds a byte for each item.
 pub(super) fn check_input(
     format: Format<'_>,
     element: ElementType,
@@ -59,7 +59,7 @@ pub(super) fn check_input(
     input.check_segments(count)?;
     let least_bits = format.layout().map_or(0, |layout| layout.max_bits(element, count));
     if input.check_end(input.bit_offset.saturating_add(least_bits)).is_err() {
-        // The plan's error also counts the padding.
+        // Let the plan report the error, since the length that it gives includes the padding.
         plan_input(input, format, element, count)?;
     }
     Ok(())
@@ -78,7 +78,7 @@ pub(super) fn unpack_into(format: Format<'_>, input: Input<'_>, rows: RowsMut<'_
     read_tasks(&plan, input, split, |reader, items, rows| coder.read(reader, items, rows))
 }
 
-/// The input has no segments.
+/// Computes the index of `count` items of `item_bits` each. The input must have no segments.
 pub(super) fn build_index(item_bits: u32, input: Input<'_>, count: usize) -> Result<Vec<u64>> {
     let offset = |item: usize| {
         input.bit_offset.saturating_add((item as u64).saturating_mul(item_bits.into()))
@@ -108,7 +108,7 @@ pub(super) fn count_widths(
     Ok(())
 }
 
-/// The items in an array, if it suits the format.
+/// Checks that an array suits the format, and returns its number of items.
 fn count_items(format: Format<'_>, rows: Rows<'_>) -> Result<usize> {
     if let Some(layout) = format.record() {
         return layout.count_items([rows.extent()].into_iter());

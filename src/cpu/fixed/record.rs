@@ -1,8 +1,8 @@
-//! One task of a call on records.
+//! Packing and unpacking one task of records.
 //!
-//! Each field is converted for a chunk of items at once, as an array would be. Neighbouring fields
-//! are then joined into *pieces* of up to 64 bits. Most records are one piece, and move as fast as
-//! any other fields of one width.
+//! Each field is converted for a whole tile of items at once, as a plain array would be.
+//! Neighbouring fields are then joined into *pieces* of up to 64 bits. Most records are one piece,
+//! and move as fast as any other fields of one width.
 
 use std::ops::Range;
 
@@ -21,9 +21,11 @@ use crate::layout::fields::conversion::Conversion;
 use crate::layout::fixed::record::{MAX_FIELDS, Place};
 use crate::{Layout, Order};
 
-/// The pieces of one chunk. A record of many pieces has a shorter chunk.
+/// The most pieces in one tile. A record of many pieces therefore has fewer items in a tile.
 const TILE_PIECES: usize = 4 * TILE_ITEMS;
 
+/// One field of the record: where its elements lie, how they are converted, and which piece holds
+/// it.
 #[derive(Clone, Copy)]
 struct Column {
     array: usize,
@@ -35,6 +37,7 @@ struct Column {
     bit_offset: u32,
 }
 
+/// A record's fields, grouped into pieces.
 pub(super) struct Record {
     order: Order,
     columns: [Option<Column>; MAX_FIELDS],
@@ -42,7 +45,7 @@ pub(super) struct Record {
     piece_count: usize,
 }
 
-/// Room for the lanes of one column.
+/// Scratch for one tile of one column.
 struct ColumnBuffers<L> {
     patterns: AlignedBuffer<L>,
     codes: AlignedBuffer<L>,
@@ -111,7 +114,7 @@ impl Record {
         Ok(())
     }
 
-    /// Reads `items` into `arrays`, which hold those alone.
+    /// Reads `items` into `arrays`, which hold only those items.
     pub(super) fn read(
         &self,
         reader: &mut Reader<'_>,
@@ -150,13 +153,15 @@ impl Record {
         (TILE_PIECES / self.piece_count).min(TILE_ITEMS)
     }
 
-    /// A later column may fail at an earlier item, so all of them are tried.
+    /// Runs `work` on every column, and returns the lowest index at which any failed. It does not
+    /// stop at a failure, because a later column may fail at an earlier item.
     fn each_column(&self, work: impl FnMut(&Column) -> FitResult) -> FitResult {
         let columns = self.columns.iter().map_while(Option::as_ref);
         columns.map(work).filter_map(Result::err).min().map_or(Ok(()), Err)
     }
 
-    /// The bit of its piece that holds a column's low bit. For a column with no bits any will do.
+    /// The position of a column's low bit within its piece. It is taken modulo 64, which affects
+    /// only a column of width 0, for which any shift will do.
     fn shift(&self, column: &Column) -> u32 {
         let after = self.piece_widths[column.piece] - column.bit_offset - column.width;
         (if self.order == Order::Msb { after } else { column.bit_offset }) % 64
@@ -164,6 +169,7 @@ impl Record {
 }
 
 impl Column {
+    /// Converts this column's elements in `rows`, and ORs their codes into `pieces`.
     fn join<L: Lane>(
         &self,
         isa: Isa,
@@ -187,6 +193,7 @@ impl Column {
         Ok(())
     }
 
+    /// Extracts this column's codes from `pieces`, and stores their elements in `rows`.
     fn split<L: Lane>(
         &self,
         isa: Isa,

@@ -1,4 +1,4 @@
-//! Records to streams and back.
+//! The calls that pack and unpack records, whose fields may lie in several arrays.
 
 use super::measure::{plan, plan_input};
 use super::record::Record;
@@ -10,7 +10,8 @@ use crate::float_mode::in_default_mode;
 use crate::layout::fixed::record::{MAX_FIELDS, row_bytes};
 use crate::{ElementType, Input, Layout, Output, Result, Rows, RowsMut, Stream};
 
-/// Given widths and adaptive layouts depend on an element type, and a record has neither.
+/// A placeholder for functions that take an element type. They use it only for given widths and
+/// adaptive layouts, and a record has neither.
 const ANY_ELEMENT: ElementType = ElementType::U64;
 
 /// Packs records into a new stream. Between them, the arrays hold the layout's fields in order.
@@ -53,7 +54,7 @@ pub fn pack_records_into<'a>(
     })
 }
 
-/// Fills arrays with records, as [`unpack_into`](crate::unpack_into) does one with values.
+/// Unpacks records into the caller's arrays, as [`unpack_into`](crate::unpack_into) does values.
 ///
 /// ```
 /// let (mut heights, mut ids) = ([0f32; 2], [0u32; 2]);
@@ -74,7 +75,8 @@ pub fn unpack_records_into<'a>(
     })
 }
 
-/// The arrays match the layout, so there are no more of them than fields.
+/// Writes the records in the plan's tasks. The caller must have checked the arrays against the
+/// layout, so there are at most [`MAX_FIELDS`] of them.
 pub(super) fn write_records(
     arrays: &[Rows<'_>],
     layout: &Layout,
@@ -87,7 +89,8 @@ pub(super) fn write_records(
     write_tasks(plan, output, &|writer, items| record.write(writer, items, &arrays))
 }
 
-/// As for [`write_records`].
+/// Reads the records in the plan's tasks. The arrays must have been checked as for
+/// [`write_records`].
 pub(super) fn read_records(
     input: Input<'_>,
     layout: &Layout,

@@ -1,4 +1,5 @@
-//! The blocks of an adaptive frame: eight fields that start on a byte, with a width of their own.
+//! Writing and reading the blocks of an adaptive frame with AVX2. A block is eight fields that
+//! start on a byte and share one width.
 
 use std::arch::x86_64::*;
 
@@ -10,20 +11,22 @@ use crate::layout::adaptive::frame::{BLOCK_VALUES, BlockClass, FRAME_VALUES};
 
 const BLOCKS: usize = FRAME_VALUES / BLOCK_VALUES;
 
-/// What is known of a block from its class. Looking it up is quicker than working it out.
+/// The constants for blocks of one class. Looking them up is quicker than computing them for each
+/// block.
 #[derive(Clone, Copy)]
 #[repr(C, align(128))]
 struct ClassConstants {
     /// Gives each lane the 4 bytes where its field starts.
     shuffle: [u8; 32],
-    /// The bits of those that come before the field.
+    /// For each lane, how many bits of those bytes come before its field.
     skips: [u32; 8],
     width: u32,
     mask: u32,
     bias: u32,
 }
 
-/// For the classes of up to 32 bits. The rest, up to a power of two, spare a bounds check.
+/// The constants of each class of up to 32 bits. The table is padded to a power of two, so that
+/// masking an index takes the place of a bounds check.
 static CLASS_CONSTANTS: [ClassConstants; 64] = {
     let mut table =
         [ClassConstants { shuffle: [0; 32], skips: [0; 8], width: 0, mask: 0, bias: 0 }; 64];
@@ -44,24 +47,24 @@ static CLASS_CONSTANTS: [ClassConstants; 64] = {
     table
 };
 
-/// The widest fields that [`put_narrow`] takes: it multiplies by `2^width` as an `i16`.
+/// The widest field that [`put_narrow`] can write, because it multiplies by `2^width` as an `i16`.
 const NARROW_BITS: u32 = 14;
 
-/// The operands of each step of [`put_narrow`].
+/// The operands of each step of [`put_narrow`], for one class.
 #[derive(Clone, Copy)]
 #[repr(C, align(128))]
 struct JoinConstants {
     biases: [u16; 8],
     pair_factors: [[u16; 2]; 4],
     four_shifts: [u64; 2],
-    /// Moves the second four to its place within a byte.
+    /// The shift that moves the last four fields to their bit offset within a byte.
     skips: [u64; 2],
-    /// Moves it on by whole bytes, and drops the first.
+    /// The shuffle that moves the last four fields to their byte offset, and zeroes all else.
     shuffle: [u8; 16],
     width: u32,
 }
 
-/// For each class of narrow fields.
+/// The constants of each class of up to [`NARROW_BITS`] bits.
 static JOIN_CONSTANTS: [JoinConstants; NARROW_BITS as usize + 2] = {
     let mut table = [JoinConstants::new(BlockClass(0)); _];
     let mut class = 1;
@@ -90,7 +93,8 @@ impl JoinConstants {
     }
 }
 
-/// Gives the number of blocks that it wrote.
+/// Writes a frame's blocks, and returns how many it wrote. It stops early near the end of the sink.
+/// `widest` is the width of the widest block.
 #[target_feature(enable = "avx2,bmi1,bmi2")]
 pub(super) fn put(
     sink: &mut Sink<'_>,
@@ -103,7 +107,9 @@ pub(super) fn put(
     let (mut done, mut byte_len) = (0, 0u32);
     for (&block, &class) in blocks {
         let Some(window) = bytes.get_mut(byte_len as usize..byte_len as usize + 32) else { break };
-        // Both ways do widths from 8 on. Each frame leans to one, so the branch is predictable.
+        // `put_narrow` handles widths up to 14, and `BytePacker` those from 8. Where both could
+        // serve, the frame's widest block decides. Most blocks of a frame then go the same way, so
+        // the branch is predictable.
         byte_len += if widest <= NARROW_BITS || BlockClass(class).width() < 8 {
             put_narrow(window, block, &JOIN_CONSTANTS[usize::from(class) % JOIN_CONSTANTS.len()])
         } else {
@@ -119,7 +125,8 @@ pub(super) fn put(
     done
 }
 
-/// Joins the fields in pairs, those in fours, and those into one. Gives their width.
+/// Writes one block of narrow fields at the start of `window`, and returns its size in bytes. It
+/// joins the fields into pairs, the pairs into fours, and the two fours into one.
 #[inline]
 #[target_feature(enable = "avx2")]
 fn put_narrow(window: &mut [u8], residuals: [i32; BLOCK_VALUES], joins: &JoinConstants) -> u32 {
@@ -134,7 +141,8 @@ fn put_narrow(window: &mut [u8], residuals: [i32; BLOCK_VALUES], joins: &JoinCon
     joins.width
 }
 
-/// Gives the number of blocks that it read.
+/// Reads a frame's blocks, and returns how many it read. It stops early near the end of the stream.
+/// `widest` is the width of the widest block.
 #[target_feature(enable = "avx2,bmi1,bmi2")]
 pub(super) fn get(
     source: &mut Source<'_>,

@@ -1,7 +1,7 @@
-//! Judging the blocks of an adaptive frame, eight at a time.
+//! Finding the classes of a frame's blocks, and the cost of each predictor, with AVX2.
 //!
-//! Each block is one vector, and is reduced to one number. Reducing eight together takes seven
-//! steps in all, where each alone would take three.
+//! A block is one vector, which must be reduced to one number. Blocks are reduced eight at a time,
+//! because that takes seven steps in all, whereas each block alone would take three.
 
 use std::arch::x86_64::*;
 
@@ -23,8 +23,9 @@ pub(super) fn classify(residuals: &[i32; FRAME_VALUES]) -> [u8; FRAME_VALUES / B
     bytemuck::cast(all)
 }
 
-/// The bits that a constant, a delta and a second delta give the sampled blocks, and that constant,
-/// counted from the first code.
+/// Estimates the predictors' costs from the sampled blocks. Returns the sum of those blocks' widths
+/// under the constant, delta and second delta predictors, and then the constant predictor's seed
+/// minus the first code.
 #[target_feature(enable = "avx2")]
 pub(super) fn sample(codes: &[i32; FRAME_VALUES]) -> ([u32; 3], i32) {
     let zero = _mm256_setzero_si256();
@@ -46,7 +47,7 @@ pub(super) fn sample(codes: &[i32; FRAME_VALUES]) -> ([u32; 3], i32) {
 
     let sum =
         |lanes| bytemuck::cast::<__m256i, [i32; 8]>(lanes).into_iter().map(i64::from).sum::<i64>();
-    // The mean of two, rounded up, with no overflow.
+    // Each midpoint is the mean of `low` and `high`, rounded up, in a form that cannot overflow.
     let midpoints = |&[low, high]: &[__m256i; 2]| {
         let half_difference = _mm256_srai_epi32::<1>(_mm256_xor_si256(low, high));
         sum(_mm256_sub_epi32(_mm256_or_si256(low, high), half_difference))
@@ -74,14 +75,14 @@ fn fold(residuals: __m256i) -> __m256i {
     _mm256_xor_si256(_mm256_add_epi32(residuals, residuals), _mm256_srai_epi32::<31>(residuals))
 }
 
-/// For each of eight blocks, the OR of its folded residuals.
+/// Returns the *union* of each of eight blocks, which is the OR of its folded residuals.
 #[inline]
 #[target_feature(enable = "avx2")]
 fn folded_unions(block: impl Fn(usize) -> __m256i) -> __m256i {
     reduce(|at| fold(block(at)), |left, right| _mm256_or_si256(left, right))
 }
 
-/// Lane `i` of the result is all the lanes of `block(i)`, combined.
+/// Reduces each of eight vectors with `combine`. Lane `i` of the result comes from `block(i)`.
 #[inline]
 #[target_feature(enable = "avx2")]
 fn reduce(
@@ -100,18 +101,21 @@ fn reduce(
     combine(_mm256_blend_epi32::<0xf0>(left, right), _mm256_permute2x128_si256::<0x21>(left, right))
 }
 
-/// The class for each union: the union itself up to 3, and then one more than its bits.
+/// The class of each union. Up to 3 it is the union itself, and above that it is the union's bit
+/// length plus one.
 #[inline]
 #[target_feature(enable = "avx2")]
 fn classes(unions: __m256i) -> __m256i {
-    // A float's exponent counts the bits. With the second bit clear, rounding cannot raise it. With
-    // bit 31 set the float is negative, and the limit applies.
+    // Converting to a float puts the bit length in the exponent. The bit below the leading one is
+    // cleared first, so that rounding cannot raise the exponent. If bit 31 is set the float is
+    // negative, and the cap of 33 gives the class.
     let sparse = _mm256_andnot_si256(_mm256_srli_epi32::<1>(unions), unions);
     let exponents = _mm256_srli_epi32::<23>(_mm256_castps_si256(_mm256_cvtepi32_ps(sparse)));
     let classes = _mm256_min_epu32(_mm256_sub_epi32(exponents, splat(125)), splat(33));
     _mm256_min_epu32(classes, unions)
 }
 
+/// Adds the field width for each union to `sums`.
 #[inline]
 #[target_feature(enable = "avx2")]
 fn add_widths(sums: __m256i, unions: __m256i) -> __m256i {

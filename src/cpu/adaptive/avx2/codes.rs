@@ -1,11 +1,11 @@
-//! Passes over the codes of an adaptive frame.
+//! AVX2 passes over a frame's codes: quantizing, prefix sums, and the searches for extremes.
 
 use std::arch::x86_64::*;
 
 use crate::layout::adaptive::frame::{FRAME_VALUES, GROUPS};
 
-/// Sets each code to the nearest count of steps, and marks the floats that it misses by more than
-/// `limit`.
+/// Quantizes each float to the nearest count of steps. Returns a mask of the *misses*, which are
+/// the floats that their codes would not give back within `limit`.
 #[target_feature(enable = "avx2")]
 pub(super) fn count_steps(
     floats: &[f32; FRAME_VALUES],
@@ -20,8 +20,8 @@ pub(super) fn count_steps(
     for ((&floats, codes), misses) in blocks.zip(&mut misses) {
         let floats = bytemuck::cast(floats);
         let steps = _mm256_mul_ps(floats, reciprocal);
-        // All that is out of range converts to the lowest integer, whose complement is the highest.
-        // A NaN is a miss with any code.
+        // The conversion gives `i32::MIN` for anything out of range. Flipping its bits for a large
+        // positive value gives `i32::MAX`, so it saturates. A NaN is a miss whatever its code.
         let above = _mm256_castps_si256(_mm256_cmp_ps::<_CMP_GE_OQ>(steps, too_large));
         let wholes = _mm256_xor_si256(_mm256_cvtps_epi32(steps), above);
         let errors = _mm256_sub_ps(_mm256_mul_ps(_mm256_cvtepi32_ps(wholes), step), floats);
@@ -31,7 +31,7 @@ pub(super) fn count_steps(
     bytemuck::cast(misses)
 }
 
-/// Replaces each number with the sum of `start` and all up to itself.
+/// Replaces the numbers with their inclusive prefix sums, counted from `start`.
 #[target_feature(enable = "avx2")]
 pub(super) fn accumulate(start: i32, numbers: &mut [i32; FRAME_VALUES]) {
     let mut carry = _mm256_set1_epi32(start);
@@ -43,16 +43,17 @@ pub(super) fn accumulate(start: i32, numbers: &mut [i32; FRAME_VALUES]) {
         let other_totals = _mm256_permute2x128_si256::<0x01>(totals, totals);
         let lower_total = _mm256_blend_epi32::<0xf0>(_mm256_setzero_si256(), other_totals);
         *block = bytemuck::cast(_mm256_add_epi32(_mm256_add_epi32(halves, lower_total), carry));
-        // One addition is all that links a block to the next.
+        // Each block depends on the one before it only through this one addition.
         carry = _mm256_add_epi32(carry, _mm256_add_epi32(totals, other_totals));
     }
 }
 
-/// The lowest codes in each of the eight lanes of each quarter of a frame, and then the highest.
+/// The lowest code in each of the eight lanes of each quarter of a frame, and then the highest in
+/// each.
 type Extremes = [i32; 64];
 
-/// [`count_steps`] for a frame in which no float misses. It also finds the [`extremes`] in no more
-/// time. If some float does miss, it gives `None`, and the codes mean nothing.
+/// A version of [`count_steps`] for frames with no misses, which also finds the [`extremes`] at no
+/// extra cost. If there is a miss it returns `None`, and the codes are unspecified.
 #[target_feature(enable = "avx2")]
 pub(super) fn count_steps_without_misses(
     floats: &[f32; FRAME_VALUES],
@@ -82,7 +83,7 @@ pub(super) fn extremes(codes: &[i32; FRAME_VALUES]) -> Extremes {
     extremes_of(|block| bytemuck::cast(blocks[block]))
 }
 
-/// `codes(block)` gives each block of eight, in order.
+/// Finds a frame's [`Extremes`]. It calls `codes(block)` once for each block of eight, in order.
 #[target_feature(enable = "avx2")]
 #[inline]
 fn extremes_of(mut codes: impl FnMut(usize) -> __m256i) -> Extremes {
@@ -101,8 +102,8 @@ fn extremes_of(mut codes: impl FnMut(usize) -> __m256i) -> Extremes {
     bytemuck::cast([lows, highs])
 }
 
-/// The least of `code - above` and the least of `below - code`, as unsigned numbers that wrap. The
-/// codes are whole blocks of eight.
+/// Returns the minimum of `code - above` and the minimum of `below - code`, in wrapping unsigned
+/// arithmetic. The number of codes must be a multiple of eight.
 #[target_feature(enable = "avx2")]
 pub(super) fn least_distances(codes: &[i32], above: i32, below: i32) -> [i32; 2] {
     let [above, below, mut rises, mut falls] = [above, below, -1, -1].map(|n| _mm256_set1_epi32(n));
