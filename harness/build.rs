@@ -10,7 +10,7 @@ use std::fmt::Write as _;
 use std::path::PathBuf;
 use std::{env, fs, io};
 
-/// The kernels are dealt into this many files, to be compiled side by side.
+/// The kernels are divided among this many source files, which compile in parallel.
 const UNITS: usize = 4;
 
 fn main() -> io::Result<()> {
@@ -22,7 +22,8 @@ fn main() -> io::Result<()> {
     let headers = env::var("DEP_WARPBITS_INCLUDE").map_err(io::Error::other)?;
     println!("cargo::rustc-env=WARPBITS_INCLUDE={headers}");
 
-    // Clippy links nothing, and would have the kernels compiled again for a folder of its own.
+    // Clippy links nothing, so skip the kernels, which it would compile again in its own build
+    // folder.
     println!("cargo::rerun-if-env-changed=CLIPPY_ARGS");
     if env::var_os("CLIPPY_ARGS").is_some() {
         return Ok(());
@@ -61,21 +62,23 @@ fn main() -> io::Result<()> {
         "../kernels",
         "../tests/kernels",
     ]);
-    // `-Og` compiles in half the time of `-O1`, which saves more than the tests then lose.
+    // `-Og` compiles in half the time of `-O1`, which saves more time than the slower tests cost.
     build.cpp(true).std("c++17").opt_level_str("g").debug(false);
     build.flags(["-fno-strict-aliasing", "-fno-exceptions", "-Wno-unknown-pragmas"]);
-    // The host forgives both of these, and a GPU does not.
+    // Trap on oversized shifts and misaligned accesses, which the host tolerates and a GPU does
+    // not.
     build.flags(["-fsanitize=shift-exponent,alignment", "-fsanitize-undefined-trap-on-error"]);
-    // A fuzzing build sets these two. Only clang has the coverage that libFuzzer reads.
+    // A fuzzing build sets `CARGO_CFG_FUZZING` and `CARGO_CFG_SANITIZE`. Only clang emits the
+    // coverage data that libFuzzer reads.
     if env::var_os("CARGO_CFG_FUZZING").is_some() {
         if env::var_os("CXX").is_none() {
             build.compiler("clang++");
         }
         build.flags(["-fsanitize-coverage=inline-8bit-counters,pc-table", "-gline-tables-only"]);
-        // Each copy of an unrolled loop would get counters and checks of its own.
+        // Turn off unrolling, or each copy of a loop's body would get its own counters and checks.
         build.flags(["-mllvm", "-pragma-unroll-threshold=0", "-Wno-pass-failed"]);
-        // Optimising with all these checks takes five times as long, which a short run never
-        // repays.
+        // With all these checks, optimising makes the build five times as long, which a short spell
+        // of fuzzing never repays. So it is done only when the Rust is fully optimised.
         build.opt_level(env::var("OPT_LEVEL").is_ok_and(|level| level == "3").into());
     }
     if env::var("CARGO_CFG_SANITIZE").is_ok_and(|tools| tools.contains("address")) {

@@ -1,4 +1,4 @@
-// The host's side of the headers' conversions.
+// Exports the headers' conversions, compiled as host code, for `tests/kernels/floats.rs` to check.
 
 // clang-format off: the stand-in must come before the headers that it serves.
 #include "intrinsics.h"

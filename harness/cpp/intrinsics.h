@@ -1,12 +1,13 @@
 // The host's stand-in for `kernels/warpbits/detail/intrinsics.cuh`, which documents each function.
-// Taking its include guard keeps that file out; every other one is compiled as it is.
+// Defining that file's include guard keeps it out. Every other header is compiled unchanged.
 #pragma once
 #define WARPBITS_DETAIL_INTRINSICS_CUH
 
 #include <warpbits/detail/float_intrinsics.cuh>
 
-// The scheduler, in `src/block.rs`.
+// The interface to the scheduler, which `src/block.rs` implements.
 extern "C" {
+// Identifies the running thread. The scheduler sets it before it resumes a fiber.
 struct Place {
   warpbits::u32 thread;
   warpbits::u32 thread_count;
@@ -17,11 +18,14 @@ struct Place {
 extern Place harness_place;
 extern warpbits::u64 harness_launch_id;
 void harness_barrier();
-// Waits for all 32 lanes at the same kind of collective, and gives the values of all.
+// Waits until all 32 lanes reach a warp collective, and returns every lane's `value`. All lanes
+// must pass the same `kind`, which is the line of the intrinsic that they called.
 const warpbits::u64* harness_meet_warp(warpbits::u32 kind, warpbits::u64 value);
-// Lets other threads run before an access to a shared cell.
+// Lets other threads run before an atomic access.
 void harness_before_access();
+// Records a store that a polling thread may be waiting for.
 void harness_after_store();
+// Suspends a polling thread until there has been such a store.
 void harness_pause();
 }
 
@@ -119,8 +123,8 @@ inline u32 reverse_bits(u32 word) {
 inline int leading_zeros(u32 word) { return word ? __builtin_clz(word) : 32; }
 inline int count_ones(u32 word) { return __builtin_popcount(word); }
 
-// The pattern of the nearest float with a sign, `mantissa_bits` and 15 bits in all besides the
-// sign.
+// Rounds to the nearest 16-bit float, and returns its pattern. The format has a sign,
+// `mantissa_bits` of mantissa, and an exponent in the remaining bits.
 inline u16 narrow_to_16_bits(double value, int mantissa_bits) {
   const int bias = (1 << (14 - mantissa_bits)) - 1, infinity = (2 * bias + 1) << mantissa_bits;
   if (is_nan(value)) return 0x7fff;
@@ -137,7 +141,8 @@ inline float widen_f16(u16 pattern) {
   return copysignf(exponent == 31 ? INFINITY : finite, pattern >> 15 ? -1 : 1);
 }
 inline u16 narrow_to_f16(double value) { return narrow_to_16_bits(value, 10); }
-// Half of all launches act as a target that lacks the instruction.
+// Half of all launches act like a GPU that lacks the instruction, so that the fallback is tested
+// too.
 inline bool try_narrow_to_bf16(double value, u16& pattern) {
   if (harness_launch_id % 4 < 2) return false;
   pattern = narrow_to_16_bits(value, 7);

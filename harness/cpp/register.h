@@ -6,6 +6,7 @@
 #include <library/entry.cuh>
 // clang-format on
 
+// One kernel class, compiled for the host. `src/lib.rs` mirrors this struct.
 struct HostKernel {
   const char* name;
   void (*run)(const void* arguments, void* storage);

@@ -1,4 +1,5 @@
-// Gathers the generated units, and the tests' own kernels, into one table.
+// Gathers the library's kernels, from the files that `build.rs` generates, and the tests' own
+// kernels into one table.
 
 // clang-format off: the stand-in must come before the headers that it serves.
 #include "register.h"

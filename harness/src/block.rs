@@ -1,4 +1,5 @@
-//! One resident block: its threads as fibers, and what each is waiting for.
+//! Emulating one thread block. Each CUDA thread is a fiber, which runs until it reaches a barrier,
+//! a warp collective, an atomic access or a poll.
 
 use std::alloc::{self, Layout};
 use std::cell::Cell;
@@ -16,18 +17,19 @@ const LANES: usize = 32;
 /// Why a thread stopped running.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Wait {
+    /// It only let other threads run, and can go on at once.
     Nothing,
     Barrier,
     Warp {
         kind: u32,
         value: u64,
     },
-    /// Until some cell that blocks share has changed.
+    /// It is polling, and waits for a store to any cell that blocks share.
     Store,
     Finished,
 }
 
-/// `Place` in `cpp/intrinsics.h`.
+/// Identifies the running thread. It mirrors `Place` in `cpp/intrinsics.h`.
 #[repr(C)]
 struct Place {
     thread: u32,
@@ -42,12 +44,14 @@ unsafe extern "C" {
 }
 
 thread_local! {
+    /// The running fiber's handle for suspending itself.
     static YIELDER: Cell<*const Yielder<*const u64, Wait>> = const { Cell::new(ptr::null()) };
     /// How many stores to shared cells there have been.
     static STORES: Cell<u64> = const { Cell::new(0) };
 }
 
-/// Hands control to the scheduler. It comes back with the values of the warp's last collective.
+/// Suspends the running fiber until the scheduler resumes it. Returns a pointer to the 32 values of
+/// its warp's latest collective.
 fn suspend(wait: Wait) -> *const u64 {
     let yielder = YIELDER.get();
     // SAFETY: only a running fiber gets here, and it set the pointer to its own yielder.
@@ -84,23 +88,26 @@ extern "C" fn harness_pause() {
 struct Thread {
     fiber: Coroutine<*const u64, Wait, (), DefaultStack>,
     wait: Wait,
-    /// The count of stores when it last began to poll.
+    /// The value of `STORES` when the thread started, or was last woken from polling.
     stores_seen: u64,
 }
 
+/// The state of one warp. Each of the three masks has a bit for each lane.
 #[derive(Default)]
 struct Warp {
-    /// A bit for each lane.
     ready: u32,
     polling: u32,
     at_collective: u32,
+    /// What each lane passed to the latest collective.
     values: [u64; LANES],
 }
 
-/// Exactly the kernel's size, so that AddressSanitizer sees a step outside it.
+/// A block's shared memory. It has exactly the size that the kernel needs, so that AddressSanitizer
+/// catches any access outside it.
 struct SharedMemory(*mut u8, Layout);
 
 impl SharedMemory {
+    /// Allocates the memory and fills it with noise, so that a read before a write shows.
     fn poisoned(byte_len: usize, rng: &mut Rng) -> Self {
         let layout = Layout::from_size_align(byte_len.max(1), 16).expect("a kernel's storage");
         // SAFETY: the size is not zero, and the slice is the allocation.
@@ -120,6 +127,7 @@ impl Drop for SharedMemory {
     }
 }
 
+/// One resident thread block.
 pub(crate) struct Block {
     index: u32,
     block_count: u32,
@@ -172,7 +180,8 @@ impl Block {
         self.finished == self.threads.len()
     }
 
-    /// Runs one warp, in random order of lanes, for up to `steps`. Returns whether any could run.
+    /// Picks a warp that can run, and resumes its lanes in random order, up to `steps` times in
+    /// all. Returns whether any warp could run.
     pub(crate) fn run(&mut self, steps: u32, rng: &mut Rng) -> Result<bool, String> {
         self.wake_pollers();
         let (first, count) = (rng.usize(..self.warps.len()), self.warps.len());
@@ -188,8 +197,11 @@ impl Block {
         Ok(true)
     }
 
-    /// A warp's pollers wake together, once none of its lanes can run. Woken apart, they would have
-    /// seen different stores, and some could sleep on while the rest wait for them at a collective.
+    /// Wakes the polling lanes that have not seen the latest store.
+    ///
+    /// A warp's polling lanes are woken together, and only once none of its lanes can run. If they
+    /// woke separately they would have seen different stores, and some could sleep on while the
+    /// rest wait for them at a collective.
     fn wake_pollers(&mut self) {
         for (warp, threads) in self.warps.iter_mut().zip(self.threads.chunks_mut(LANES)) {
             if warp.polling == 0 || warp.ready != 0 {
@@ -205,6 +217,8 @@ impl Block {
         }
     }
 
+    /// Resumes one thread until it next waits, and releases any collective or barrier that this
+    /// completes.
     fn step(&mut self, warp_index: usize, lane: usize) -> Result<(), String> {
         let thread_index = warp_index * LANES + lane;
         // SAFETY: one launch runs at a time, on one thread.
@@ -242,6 +256,8 @@ impl Block {
         Ok(())
     }
 
+    /// Completes a collective that all 32 lanes have reached. It fails if they are not all at the
+    /// same kind.
     fn release_warp(&mut self, warp_index: usize) -> Result<(), String> {
         let warp = &mut self.warps[warp_index];
         let mut first_kind = None;
@@ -257,6 +273,7 @@ impl Block {
         Ok(())
     }
 
+    /// Says what the block's threads are waiting for, for the report of a deadlock.
     pub(crate) fn describe(&self) -> String {
         let lanes = |mask: fn(&Warp) -> u32| -> u32 {
             self.warps.iter().map(|warp| mask(warp).count_ones()).sum()
@@ -271,9 +288,10 @@ impl Block {
         )
     }
 
+    /// Abandons the block's threads, and returns their stacks for reuse.
     pub(crate) fn into_stacks(self) -> impl Iterator<Item = DefaultStack> {
         self.threads.into_iter().map(|mut thread| {
-            // SAFETY: a kernel's frames own nothing, so they can be abandoned.
+            // SAFETY: a kernel's stack frames own nothing, so they can be abandoned.
             unsafe { thread.fiber.force_reset() };
             thread.fiber.into_stack()
         })

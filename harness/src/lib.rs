@@ -13,7 +13,7 @@ use fastrand::Rng;
 use warpbits::gpu::internals::{self, self as catalog, BEGIN, Beginning};
 use warpbits::gpu::raw::{Array, Call, Plan};
 
-/// `HostKernel` in `cpp/register.h`.
+/// One kernel class, compiled for the host. It mirrors `HostKernel` in `cpp/register.h`.
 #[repr(C)]
 struct HostKernel {
     name: *const c_char,
@@ -27,17 +27,18 @@ unsafe extern "C" {
     fn harness_find_kernel(name: *const c_char) -> Option<&'static HostKernel>;
 }
 
-/// Which build of the library's kernels to run.
+/// Which build of the library's kernels to run. A kernel's *shape* is its number of threads, its
+/// items for each thread, and the size of its queue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shapes {
     /// Tiles and queues so small that short inputs reach every path.
     Tiny,
-    /// The shapes that a GPU runs, where they are built, and otherwise the tiny ones.
+    /// The shapes that a GPU runs. A kernel that is not built in that shape uses its tiny one.
     Tuned,
 }
 
-/// A stand-in for a CUDA stream, on which addresses are the host's. Each launch runs to its end,
-/// and panics if it deadlocks.
+/// A stand-in for a CUDA stream, which takes host addresses in place of device ones. Each launch
+/// runs to completion before it returns, and panics if it deadlocks.
 #[derive(Debug)]
 pub struct Harness {
     rng: Rng,
@@ -45,12 +46,13 @@ pub struct Harness {
 }
 
 impl Harness {
-    /// `seed` picks how threads and blocks interleave, and what poisons shared memory.
+    /// Makes a harness. `seed` decides how threads and blocks interleave, and the noise that shared
+    /// memory starts with.
     pub fn new(seed: u64, shapes: Shapes) -> Self {
         Self { rng: Rng::with_seed(seed), shapes }
     }
 
-    /// Gives `plan` the shape that it runs in here.
+    /// Changes `plan` to the shape in which this harness runs its kernel.
     pub fn adapt(&self, plan: Plan) -> Plan {
         let kernel = internals::kernel_of(&plan);
         if self.shapes == Shapes::Tuned && shapes::has_tuned(kernel) {
@@ -108,7 +110,7 @@ impl Harness {
         Ok(())
     }
 
-    /// The same for a plan for records.
+    /// Like [`call`](Self::call), but for a plan for records.
     ///
     /// # Safety
     ///
@@ -129,7 +131,7 @@ impl Harness {
         Ok(())
     }
 
-    /// Runs the kernel that readies a status and its scratch.
+    /// Runs the kernel that initialises a call's status and its scratch.
     ///
     /// # Safety
     ///
@@ -143,7 +145,7 @@ impl Harness {
     ///
     /// # Safety
     ///
-    /// `arguments` must start with the kernel's, and be valid for it.
+    /// `arguments` must begin with the kernel's `Arguments` struct, and be valid for that kernel.
     pub unsafe fn launch<A>(
         &mut self,
         name: &str,

@@ -1,4 +1,5 @@
-//! Interleaves a grid's blocks, as a seed decides.
+//! Running a grid: which blocks are resident, and whose turn is next. A seeded generator makes
+//! every choice, so a schedule can be repeated.
 
 use std::ffi::c_void;
 use std::sync::{Mutex, PoisonError};
@@ -11,10 +12,12 @@ use crate::block::Block;
 
 const STACK_BYTES: usize = 128 << 10;
 
-/// Enough for 80 blocks of one warp: a look-back then needs more than one trip.
+/// The most threads that are resident at once. It allows 80 blocks of one warp, which is enough to
+/// make a look-back need more than one trip to memory.
 const MAX_RESIDENT_THREADS: u32 = 2560;
 
-/// Spare stacks. Its lock also keeps launches apart, as the C++ side has one global.
+/// Fiber stacks that are kept for reuse. The lock is held for a whole launch, because the C++ side
+/// keeps its state in globals, and so only one launch may run at a time.
 static STACKS: Mutex<Vec<SpareStack>> = Mutex::new(Vec::new());
 
 struct SpareStack(DefaultStack);
@@ -27,7 +30,7 @@ unsafe extern "C" {
     static mut harness_launch_id: u64;
 }
 
-/// Runs a grid to its end, or says why it cannot end.
+/// Runs a grid to completion, or returns a message that says why it cannot finish.
 ///
 /// # Safety
 ///
@@ -88,7 +91,7 @@ pub(crate) unsafe fn run_grid(
     outcome
 }
 
-/// Gives a turn to one block that can run, and returns which.
+/// Gives a turn to a random block that can run. Returns its index, or `None` if no block can run.
 fn run_any(
     blocks: &mut [Block],
     longest_turn: u32,

@@ -2,18 +2,21 @@
 
 use super::catalog::{Family, Kernel, Shape};
 
-/// An index entry for every 128 items places the tiles of some tiny shapes, and not of others.
+/// With tiny shapes, an index has an entry for every 128 items. The tiles of some shapes then start
+/// on an entry and those of others do not, so both cases are tested.
 #[allow(dead_code)]
 pub const TINY_INDEX_SHIFT: u32 = 7;
 
-/// A tile of 384 bytes, which drains in rounds if many are `ff`.
+/// The stuffing kernel's tiny shape. Its tile has 384 bytes, so the queue must drain in several
+/// rounds if many of them are `ff`.
 pub const TINY_STUFF: Shape =
     Shape { threads: 32, thread_items: 3, queue_bytes: 512, min_blocks: 1 };
 
-/// A tile and a queue so small that a few hundred items reach deep look-back, tiles inside one
-/// word, and draining in rounds. Kernels get different ones, to reach each way of loading too.
+/// A kernel's tiny shape. Its tile and its queue are so small that a few hundred items cause deep
+/// look-back, tiles that lie inside one word, and draining in rounds. Different kernels get
+/// different shapes, so that each way of loading is tested too.
 pub fn tiny(kernel: &Kernel) -> Shape {
-    // The format sets the size of a frame, and the index that of a run of codes.
+    // The format fixes the size of a frame, and the index fixes the size of a run of codes.
     if has_one_shape(kernel) {
         return kernel.shape();
     }
@@ -28,11 +31,13 @@ pub fn tiny(kernel: &Kernel) -> Shape {
     Shape { threads, thread_items, queue_bytes, min_blocks: 1 }
 }
 
-/// Whether it is also built in the shape that a GPU runs. Each such shape is, in one order.
+/// Whether the kernel is also built in the shape that a GPU runs. Every such shape is built in at
+/// least one bit order.
 pub fn has_tuned(kernel: &Kernel) -> bool {
     (kernel.is_everyday() || !kernel.msb) && !has_one_shape(kernel)
 }
 
+/// Whether the kernel's shape cannot be changed.
 fn has_one_shape(kernel: &Kernel) -> bool {
     !matches!(kernel.family, Family::Fixed(_) | Family::Records(_))
 }

@@ -1,4 +1,5 @@
-//! This crate depends on warpbits, so its build script is told where the headers are.
+//! Checks that a crate that depends on warpbits, as this one does, can find the CUDA headers from
+//! its build script.
 
 #[test]
 fn a_dependent_build_script_finds_the_headers() {

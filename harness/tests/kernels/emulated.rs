@@ -1,4 +1,4 @@
-//! The kernels in the harness, as a back end.
+//! Lets the common test suite use the kernels in the harness as one of its back ends.
 
 use std::cell::RefCell;
 
@@ -12,6 +12,7 @@ use warpbits_suite::with_element;
 
 pub struct Emulated(pub RefCell<Harness>);
 
+/// Describes a host slice as if it were a device array.
 pub fn array<T>(slice: &mut [T]) -> Array {
     Array { address: slice.as_mut_ptr() as u64, len: slice.len() }
 }
@@ -20,7 +21,8 @@ pub fn address_of(status: &mut Status) -> u64 {
     std::ptr::from_mut(status) as u64
 }
 
-/// Puts `segments` in `call`, and returns the array that it then points to.
+/// Describes `segments` in `call`. Returns the array of their ends, which `call` may point to, so
+/// the caller must keep it until the call has run.
 pub fn describe_segments(segments: &Segments, item_count: usize, call: &mut Call) -> Vec<u64> {
     let mut ends: Vec<_> = segments.ranges(item_count).map(|range| range.end as u64).collect();
     call.padding = Some(segments.padding());

@@ -1,4 +1,5 @@
-//! The headers' conversions as host code, and the kernel that finds a range.
+//! Tests the headers' conversions, compiled as host code, and the kernel that finds an array's
+//! range.
 
 use libtest_mimic::Trial;
 use warpbits::Element;
@@ -12,6 +13,7 @@ unsafe extern "C" {
     safe fn harness_convert(layout: u32, pattern: u32) -> Conversion;
 }
 
+/// Finds a range by launching the kernel with three blocks.
 struct ThreeBlocks;
 
 impl<T: Element> Finder<T> for ThreeBlocks {

@@ -1,4 +1,4 @@
-//! The common suite, on the kernel source in the harness.
+//! Runs the common test suite on the kernels' source, in the harness.
 
 mod emulated;
 mod floats;

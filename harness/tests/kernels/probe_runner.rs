@@ -1,4 +1,5 @@
-//! Runs the probes in the harness.
+//! Runs the probes in the harness. They are the test kernels in the repository's
+//! `tests/kernels/probes.cuh`, which use the headers as a kernel's author would.
 
 use warpbits::Stream;
 use warpbits::gpu::internals;
@@ -9,6 +10,7 @@ use crate::emulated::{address_of, array};
 use warpbits_suite::case::Guarded;
 use warpbits_suite::headers::{Launch, Outcome};
 
+/// Mirrors `probes::Arguments`. The streams are two outputs and an input.
 #[repr(C)]
 struct Arguments {
     streams: [internals::Stream; 3],
@@ -17,6 +19,7 @@ struct Arguments {
     option: u64,
 }
 
+/// The memory behind one of a probe's streams.
 struct HostStream {
     words: Guarded<u32>,
     status: Status,
@@ -52,6 +55,7 @@ impl HostStream {
         stream
     }
 
+    /// Checks the guards around the words, and returns the stream that the probe wrote.
     fn written(mut self) -> warpbits::Result<Stream> {
         let bytes = bytemuck::cast_slice(self.words.inner()).to_vec();
         self.words.into_patterns();

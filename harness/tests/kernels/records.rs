@@ -1,4 +1,4 @@
-//! The kernels for records, in the harness.
+//! Lets the test suite run the kernels for records in the harness.
 
 use warpbits::Result;
 use warpbits::gpu::raw::{Call, Direction, Plan, Status};
@@ -27,7 +27,7 @@ impl Emulated {
         let plan = harness.adapt(plan);
         let mut scratch = vec![u64::MAX; plan.scratch_len(case.count)];
         call.scratch = array(&mut scratch);
-        // Even an empty array then has an allocation, which is aligned.
+        // Give even an empty array an allocation, so that its address is aligned.
         case.arrays.iter_mut().for_each(|bytes| bytes.reserve(16));
         let arrays: Vec<_> = case.arrays.iter_mut().map(|bytes| array(bytes)).collect();
         // SAFETY: every array outlives the call, which runs at once.

@@ -1,4 +1,5 @@
-//! One short look-back under many schedules, none of which may be taken for a deadlock.
+//! Runs one short look-back under many schedules, to check that the harness never reports a false
+//! deadlock.
 
 use libtest_mimic::Trial;
 use warpbits::Order;

@@ -1,4 +1,4 @@
-//! The stuffing kernel in the harness, as a back end.
+//! Lets the test suite run the JPEG stuffing kernel in the harness.
 
 use warpbits::Result;
 use warpbits::gpu::internals::{Scan, stuffing};
