@@ -77,6 +77,9 @@ impl Layout {
     /// packed and unpacked. It includes the layout's rounding, and the rounding back to the element
     /// type. For `abs:E` it is `E` and for `lossless` it is 0, whatever the value.
     ///
+    /// It is `None` for a record, for `bitsN`, and for a layout that still needs a range or does
+    /// not suit `element`.
+    ///
     /// ```
     /// # use warpbits::{ElementType, Layout};
     /// let error = "q18:0..1".parse::<Layout>()?.max_error(ElementType::F32);

@@ -8,7 +8,8 @@ use std::cell::Cell;
 pub struct Overrides {
     /// Use the portable code, even if the processor has AVX2.
     pub portable: bool,
-    /// Cut every call into tasks of about this many items, however few threads there are.
+    /// Cut every call into tasks of about this many items, however few threads there are. A large
+    /// call gets larger tasks, of about a 64th of its items.
     pub task_items: Option<usize>,
 }
 

@@ -10,7 +10,7 @@ use crate::layout::bits::low_mask;
 pub(crate) enum Specials {
     /// As in IEEE 754, a zero mantissa is infinity and any other is NaN.
     Ieee,
-    /// Numbers, except that the last is NaN.
+    /// A mantissa of all ones is NaN, and the others are finite numbers.
     OneNan,
     /// All of them are finite numbers.
     None,

@@ -30,8 +30,8 @@ pub(crate) trait Lane:
 
     fn wrapping_add(self, other: Self) -> Self;
     fn wrapping_sub(self, other: Self) -> Self;
-    /// Whether `self < other`. It compares as signed, which is the only comparison that vector
-    /// units have, so neither number may have its top bit set.
+    /// Whether `self < other`. It compares as signed, since AVX2 has no unsigned comparison, so
+    /// neither number may have its top bit set.
     fn below(self, other: Self) -> bool;
     /// The pattern of the nearest float.
     fn from_f64(value: f64) -> Self;
