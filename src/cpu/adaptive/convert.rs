@@ -204,3 +204,36 @@ pub(super) fn to_patterns<C: Code>(
     }
     Some(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cpu::shared::overrides::Overrides;
+
+    /// Bridges the holes in the codes 100, 101, 102 and so on.
+    fn bridged(portable: bool, holes: &Mask) -> Frame<i32> {
+        let isa = Overrides { portable, task_items: None }.apply(Isa::detect);
+        let mut codes = std::array::from_fn(|index| 100 + index as i32);
+        bridge_holes(isa, &mut codes, holes);
+        codes
+    }
+
+    #[test]
+    fn a_hole_repeats_the_code_before_it() {
+        let mut holes = Mask::NONE;
+        holes.0[0] = 1 << 7 | 1 << 8;
+        for portable in [false, true] {
+            assert_eq!(bridged(portable, &holes)[5..10], [105, 106, 106, 106, 109]);
+        }
+    }
+
+    #[test]
+    fn leading_holes_take_the_last_code_of_the_first_group_that_has_one() {
+        // Values 0 to 33 are holes, so that is the code of value 63.
+        let holes = Mask::first(34);
+        for portable in [false, true] {
+            let codes = bridged(portable, &holes);
+            assert_eq!([codes[0], codes[33], codes[34]], [163, 163, 134]);
+        }
+    }
+}

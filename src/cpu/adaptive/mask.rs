@@ -161,3 +161,30 @@ impl Not for Mask {
         Self(self.0.map(|word| !word))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Order;
+
+    fn read(bytes: &[u8]) -> Option<[u32; GROUPS]> {
+        Mask::read(&mut Source { bytes, order: Order::Lsb, bit_offset: 0 }).map(|mask| mask.0)
+    }
+
+    #[test]
+    fn only_a_mixed_group_stores_its_word() {
+        let mut mask = Mask::NONE;
+        (mask.0[0], mask.0[2]) = (u32::MAX, 0b1_0001);
+        let (isa, mut bytes) = (Isa::detect(), [0; 12]);
+        mask.write(isa, &mut Sink::new(&mut bytes, Order::Lsb, 0));
+
+        // Group 0 is full, group 2 is mixed, and then comes the word of group 2.
+        assert_eq!(bytes, [0b1, 0, 0, 0, 0b100, 0, 0, 0, 0b1_0001, 0, 0, 0]);
+        assert_eq!((mask.byte_len(isa), read(&bytes)), (12, Some(mask.0)));
+    }
+
+    #[test]
+    fn a_group_that_is_both_full_and_mixed_is_refused() {
+        assert_eq!(read(&[1, 0, 0, 0, 1, 0, 0, 0, 7, 0, 0, 0]), None);
+    }
+}

@@ -83,3 +83,35 @@ impl FieldFold {
         (self.widen(number) == full).then_some(number)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn fold_byte(fold: Fold, value: i8) -> u64 {
+        FieldFold::new(fold, 8).fold(value.cast_unsigned().into())
+    }
+
+    #[test]
+    fn zigzag_puts_each_negative_value_before_the_positive_one() {
+        let numbers = [0, -1, 1, -2, 127, -128].map(|value| fold_byte(Fold::Zigzag, value));
+        assert_eq!(numbers, [0, 1, 2, 3, 254, 255]);
+    }
+
+    #[test]
+    fn h264_puts_each_positive_value_first_and_so_leaves_one_number_unused() {
+        let numbers = [0, 1, -1, 2, 127, -127, -128].map(|value| fold_byte(Fold::H264, value));
+        assert_eq!(numbers, [0, 1, 2, 3, 253, 254, 256]);
+        // 255 stands for 128, which the field cannot hold.
+        let fits = |number| FieldFold::new(Fold::H264, 8).unfold(number).1;
+        assert_eq!([254, 255, 256, 257].map(fits), [true, false, true, false]);
+    }
+
+    #[test]
+    fn h264_folds_the_lowest_i64_to_a_number_of_65_bits() {
+        let field_fold = FieldFold::new(Fold::H264, 64);
+        assert_eq!(field_fold.widen(field_fold.fold(i64::MIN.cast_unsigned())), 1 << 64);
+        assert_eq!(field_fold.narrow(1 << 64), Some(u64::MAX));
+        assert_eq!(field_fold.narrow((1 << 64) - 1), None);
+    }
+}

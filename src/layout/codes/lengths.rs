@@ -44,3 +44,30 @@ pub(super) fn limited_lengths(counts: &[u64], limit: u32, has_dummy: bool) -> Ve
     lengths.truncate(dummy);
     lengths
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_generous_limit_gives_the_huffman_lengths() {
+        assert_eq!(limited_lengths(&[1, 1, 2, 4, 8], 15, false), [4, 4, 3, 2, 1]);
+    }
+
+    #[test]
+    fn a_tight_limit_gives_the_cheapest_lengths_within_it() {
+        // These cost 32 bits. The next best lengths, 3, 3, 2, 2 and 2, cost 34.
+        assert_eq!(limited_lengths(&[1, 1, 2, 4, 8], 3, false), [3, 3, 3, 3, 1]);
+    }
+
+    #[test]
+    fn a_lone_symbol_gets_one_bit_and_an_absent_one_gets_none() {
+        assert_eq!(limited_lengths(&[0, 5, 0], 15, false), [0, 1, 0]);
+    }
+
+    #[test]
+    fn the_dummy_takes_its_room_from_the_rarest_symbol() {
+        assert_eq!(limited_lengths(&[9, 1], 15, false), [1, 1]);
+        assert_eq!(limited_lengths(&[9, 1], 15, true), [1, 2]);
+    }
+}

@@ -138,3 +138,36 @@ fn wide_table(list: &[Listed], order: Order) -> Option<Vec<u32>> {
     }
     Some(table)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// An incomplete code, with two short codewords and two that share their first 11 bits.
+    fn lookup() -> Lookup {
+        let codewords = [(0b0, 1), (0b10, 2), (0b1100_0000_0000, 12), (0b1100_0000_0001, 12)];
+        Lookup::new(&codewords.map(|(bits, length)| Codeword { bits, length })).unwrap()
+    }
+
+    #[test]
+    fn a_short_codeword_fills_every_entry_whose_index_starts_with_it() {
+        let (lookup, entry) = (lookup(), 1 << 16 | 2);
+        let (msb, lsb) = (lookup.quick(Order::Msb), lookup.quick(Order::Lsb));
+        assert_eq!([msb[0b100_0000_0000], msb[0b101_1111_1111]], [entry; 2]);
+        assert_eq!([lsb[0b000_0000_0001], lsb[0b111_1111_1101]], [entry; 2]);
+    }
+
+    #[test]
+    fn a_long_codeword_is_found_by_searching_the_list() {
+        let lookup = lookup();
+        // The search starts at place 2 of the list, and takes one step.
+        assert_eq!(lookup.quick(Order::Msb)[0b110_0000_0000], 2 << 16 | 1 << 8);
+        assert_eq!(lookup.find(0xc00f_ffff), Some((2, 12)));
+        assert_eq!(lookup.find(0xc010_0000), Some((3, 12)));
+    }
+
+    #[test]
+    fn bits_that_start_with_no_codeword_find_nothing() {
+        assert_eq!(lookup().find(0xc020_0000), None);
+    }
+}

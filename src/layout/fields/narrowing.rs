@@ -118,3 +118,48 @@ pub(crate) fn from_f64(format: FloatFormat, value: f64) -> Option<u64> {
         _ => Narrowing::from_f64(format).encode(value.to_bits()),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// From `f32` to `e5m2`, whose exponent has a bias of 15.
+    const E5M2: Narrowing = Narrowing {
+        wide: FloatFormat::ieee(8, 23),
+        narrow: FloatFormat::ieee(5, 2),
+        saturates: false,
+    };
+
+    fn encode(narrowing: Narrowing, value: f32) -> Option<u64> {
+        narrowing.encode(value.to_bits().into())
+    }
+
+    #[test]
+    fn a_tie_rounds_to_the_even_code_and_may_carry_into_the_exponent() {
+        assert_eq!(encode(E5M2, 1.125), Some(15 << 2));
+        assert_eq!(encode(E5M2, 1.375), Some(15 << 2 | 0b10));
+        assert_eq!(encode(E5M2, 1.875), Some(16 << 2));
+    }
+
+    #[test]
+    fn subnormal_codes_count_multiples_of_the_smallest_value() {
+        let smallest = 1.0 / 65_536.0;
+        let codes = [0.5, 1.0, 1.5, 3.0].map(|multiple| encode(E5M2, multiple * smallest));
+        assert_eq!(codes, [0, 1, 2, 3].map(Some));
+        assert_eq!(f32::from_bits(E5M2.decode(3) as u32), 3.0 * smallest);
+    }
+
+    #[test]
+    fn a_value_that_rounds_past_the_largest_fails_or_saturates() {
+        // The largest value is 57,344, and 61,440 is midway from there to 2^16.
+        let largest = Some(30 << 2 | 0b11);
+        assert_eq!(encode(E5M2, 61_439.0), largest);
+        assert_eq!(encode(E5M2, 61_440.0), None);
+        assert_eq!(encode(Narrowing { saturates: true, ..E5M2 }, 61_440.0), largest);
+    }
+
+    #[test]
+    fn a_nan_whose_payload_is_cut_off_stays_a_nan() {
+        assert_eq!(E5M2.encode(0x7f80_0001), Some(31 << 2 | 0b10));
+    }
+}

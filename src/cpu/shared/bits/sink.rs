@@ -155,3 +155,31 @@ macro_rules! with_order {
     };
 }
 pub(crate) use with_order;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finished_bytes_are_stored_and_the_unfinished_one_is_handed_back() {
+        for (order, finished, unfinished) in
+            [(Order::Lsb, 0b1111_1101, 0b0000_1111), (Order::Msb, 0b1011_1111, 0b1111_0000)]
+        {
+            let mut bytes = [0];
+            let mut sink = Sink::new(&mut bytes, order, 0);
+            sink.put_one(0b101, 3);
+            sink.put_one(0b1_1111_1111, 9);
+            assert_eq!((sink.bit_offset(), sink.unfinished_byte()), (12, unfinished));
+            assert_eq!(bytes, [finished]);
+        }
+    }
+
+    #[test]
+    fn a_64_bit_field_that_starts_inside_a_byte_spills_into_a_ninth() {
+        let mut bytes = [0; 8];
+        let mut sink = Sink::new(&mut bytes, Order::Lsb, 4);
+        sink.put_one(0x8877_6655_4433_2211, 64);
+        assert_eq!(sink.unfinished_byte(), 0x08);
+        assert_eq!(bytes, [0x10, 0x21, 0x32, 0x43, 0x54, 0x65, 0x76, 0x87]);
+    }
+}

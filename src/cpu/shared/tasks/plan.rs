@@ -128,3 +128,19 @@ impl Span {
 pub(crate) fn padded(end_bit: u64, padding: Padding) -> u64 {
     end_bit.saturating_add(padding.bits_after(end_bit).into())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_first_padding_depends_on_where_a_span_starts() {
+        let mut span = Span::default();
+        span.push(5, Some(Padding::BYTE));
+        span.push(9, Some(Padding::BYTE));
+        span.push(3, None);
+        // From bit 0 or 3 the first segment is padded to bit 8, and from bit 4 to bit 16. Then
+        // come 16 bits for the second segment, and 3 more.
+        assert_eq!([0, 3, 4].map(|start| span.end_bit(start, Padding::BYTE)), [27, 27, 35]);
+    }
+}

@@ -65,3 +65,27 @@ pub(crate) fn segments_ended(segments: Option<&Segments>, item_count: usize, ite
         Bounds::Ends(ends) => ends.partition_point(|&end| end <= item),
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PADDED: Option<Padding> = Some(Padding::BYTE);
+
+    #[test]
+    fn a_stretch_has_padding_only_where_its_segment_ends() {
+        let segments = Segments::equal(3, Padding::BYTE).unwrap();
+        let mut cursor = SegmentCursor::new(Some(&segments), 7, 0);
+        assert_eq!(Vec::from_iter(cursor.take(4)), [(0..3, PADDED), (3..4, None)]);
+        assert_eq!(Vec::from_iter(cursor.take(3)), [(0..2, PADDED), (2..3, PADDED)]);
+    }
+
+    #[test]
+    fn an_empty_segment_between_two_tasks_goes_with_the_earlier() {
+        let segments = Segments::ragged([2, 0, 3], Padding::BYTE).unwrap();
+        let [mut earlier, mut later] =
+            [0, 2].map(|item| SegmentCursor::new(Some(&segments), 5, item));
+        assert_eq!(Vec::from_iter(earlier.take(2)), [(0..2, PADDED), (2..2, PADDED)]);
+        assert_eq!(Vec::from_iter(later.take(3)), [(0..3, PADDED)]);
+    }
+}

@@ -129,3 +129,26 @@ impl Seam {
         self.unfinished_byte |= sink.unfinished_byte();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shared_byte_gets_the_bits_of_every_task_and_those_before_the_start() {
+        // The write starts at bit 2, after two ones.
+        let mut bytes = [0xff];
+        let mut seam = Seam::after(&bytes, 2, Order::Lsb);
+
+        // The first task ends at bit 5. It finishes no byte, so its slice is empty.
+        let mut first = Sink::new(&mut [], Order::Lsb, 2);
+        first.put_one(0b010, 3);
+        // The second finishes the byte, and writes one bit of the next.
+        let mut second = Sink::new(&mut bytes, Order::Lsb, 5);
+        second.put_one(0b1100, 4);
+
+        seam.join(first);
+        seam.join(second);
+        assert_eq!((bytes, seam.unfinished_byte), ([0b100 << 5 | 0b010 << 2 | 0b11], 0b1));
+    }
+}
