@@ -22,8 +22,7 @@ fn main() -> io::Result<()> {
     let headers = env::var("DEP_WARPBITS_INCLUDE").map_err(io::Error::other)?;
     println!("cargo::rustc-env=WARPBITS_INCLUDE={headers}");
 
-    // Clippy links nothing, so skip the kernels, which it would compile again in its own build
-    // folder.
+    // Clippy links nothing, so skip the kernels. It would compile them again in its own folder.
     println!("cargo::rerun-if-env-changed=CLIPPY_ARGS");
     if env::var_os("CLIPPY_ARGS").is_some() {
         return Ok(());

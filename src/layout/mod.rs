@@ -40,7 +40,7 @@ use options::Options;
 /// | `bits9@14` | [`bits_at`](Self::bits_at) | bits of the pattern from bit 14 up |
 /// | `e5m3` | [`small_float`](Self::small_float) | a sign, 5 exponent and 3 mantissa bits |
 /// | `e4m3fn` | [`finite_float`](Self::finite_float) | a small float with no infinities |
-/// | `q9:0..1` | [`quantized`](Self::quantized) | 512 even levels from 0 to 1 |
+/// | `q9:0..1` | [`quantized`](Self::quantized) | 512 evenly spaced levels from 0 to 1 |
 /// | `q9` | [`quantized_to_data`](Self::quantized_to_data) | the same over the data's range |
 /// | `fix16:0.0001` | [`fixed`](Self::fixed) | signed multiples of a step |
 /// | `ufix12:0.5@250` | [`unsigned_fixed`](Self::unsigned_fixed) | unsigned ones, from 250 |
@@ -48,11 +48,17 @@ use options::Options;
 /// | `u14,q18:0..1` | [`record`](Self::record) | several fields for each item |
 /// | `i16/rice4` | [`with_rice`](Self::with_rice) | a field in a Rice code |
 /// | `u32/eg0` | [`with_exp_golomb`](Self::with_exp_golomb) | in Exp-Golomb |
-/// | `i32/se0` | [`with_signed_exp_golomb`](Self::with_signed_exp_golomb) | the same, folded as in H.264 |
-/// | `q9/huffman` | [`with_huffman`](Self::with_huffman), [`with_prefix_code`](Self::with_prefix_code) | in a prefix code |
-/// | `abs:0.01` | [`absolute_error`](Self::absolute_error) | as few bits as keep each float within 0.01 |
-/// | `rel:1e-3` | [`relative_error`](Self::relative_error) | the same, within 1e-3 of the data's range |
+/// | `i32/se0` | [`with_signed_exp_golomb`] | the same, folded as in H.264 |
+/// | `q9/huffman` | [`with_huffman`], [`with_prefix_code`] | in a prefix code |
+/// | `abs:0.01` | [`absolute_error`] | as few bits as keep each float within 0.01 |
+/// | `rel:1e-3` | [`relative_error`] | the same, within 1e-3 of the data's range |
 /// | `lossless` | [`lossless`](Self::lossless) | as few bits as keep each value exactly |
+///
+/// [`with_signed_exp_golomb`]: Self::with_signed_exp_golomb
+/// [`with_huffman`]: Self::with_huffman
+/// [`with_prefix_code`]: Self::with_prefix_code
+/// [`absolute_error`]: Self::absolute_error
+/// [`relative_error`]: Self::relative_error
 ///
 /// The order, the rounding, the overflow option and the fill value are not part of the text.
 ///

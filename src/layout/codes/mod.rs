@@ -75,8 +75,8 @@ impl CodedField {
             Code::SignedExpGolomb(order) => (Fold::H264, Scheme::ExpGolomb(order)),
             Code::Prefix(Some(ref code)) => (fold, Scheme::Prefix(code)),
             Code::Prefix(None) => {
-                let reason = "a stream has nowhere to keep the table: give the layout a prefix code, \
-                              or use a code with none, as in `i16/rice4`";
+                let reason = "a stream has nowhere to keep the table: give the layout a prefix \
+                              code, or use a code with none, as in `i16/rice4`";
                 return Err(Error::invalid_layout(self, reason));
             }
         };
