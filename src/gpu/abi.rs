@@ -1,4 +1,7 @@
-//! The structs that kernels receive, as `kernels/warpbits/detail/launch.cuh` declares them.
+//! The structs and constants that the host shares with the kernels.
+//!
+//! Each mirrors a C++ definition, which explains its members. Those with no file named here are in
+//! `kernels/warpbits/detail/launch.cuh`. `abi_test.rs` checks that the two sides agree.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -6,18 +9,22 @@ use super::call::Regions;
 use crate::layout::extremes::RangeFilter;
 use crate::layout::fixed::record::MAX_FIELDS;
 
+/// The version of these structs. A kernel that was built for another version reports a fault.
 pub const VERSION: u32 = 1;
 
-/// A start that means "where the last launch ended".
+/// An invalid bit offset. As a start bit, it means "where the last launch ended".
 pub const NOWHERE: u64 = u64::MAX;
 
-/// Scratch starts with this many cells for the ticket counter.
+/// The number of 64-bit cells at the start of the scratch that are kept for the ticket counter.
 pub const TICKET_CELLS: usize = 16;
+/// The scratch cells for a tile that takes no ticket: one, for its seam.
 pub const FIXED_TILE_CELLS: usize = 1;
+/// The scratch cells for a tile that takes a ticket: one for its seam and one for the look-back.
 pub const DENSE_TILE_CELLS: usize = 2;
+/// Those two cells padded to a 32-byte sector, which makes the look-back's polling much faster.
 pub const ROOMY_TILE_CELLS: usize = 4;
 
-/// `warpbits::Output` and `warpbits::Input`.
+/// Describes a stream to a kernel. It is the contents of `warpbits::Output` and `warpbits::Input`.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Stream {
@@ -40,7 +47,8 @@ pub struct Stream {
     pub segment_offsets_len: u64,
 }
 
-/// The argument of the kernel in `kernels/warpbits/detail/begin.cuh`.
+/// The argument of the `begin` kernel in `kernels/warpbits/detail/begin.cuh`, which sets the start
+/// bit and clears the scratch before each launch.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Beginning {
@@ -58,13 +66,13 @@ pub struct Beginning {
 impl Beginning {
     pub const THREADS: u32 = 256;
 
-    /// Each thread clears a few cells.
+    /// Returns the number of blocks to launch, so that each thread clears a few cells of scratch.
     pub fn block_count(&self) -> u32 {
         (self.tile_cells / u64::from(4 * Self::THREADS)).clamp(1, 1024) as u32
     }
 }
 
-/// `Job` in `kernels/library/job.cuh`.
+/// The argument of the kernels whose items are single values: `Job` in `kernels/library/job.cuh`.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Job {
@@ -74,13 +82,15 @@ pub struct Job {
     pub table: u64,
     pub code: u32,
     pub reserved: u32,
-    /// Each class of fields reads its own struct from the start of these.
+    /// The parameters of the field class, which reads its own struct from the start of this array.
     pub parameters: Parameters,
 }
 
+/// Untyped storage that is large enough for the parameters of any field class.
 pub type Parameters = [u64; 12];
 
-/// `RecordJob` in `kernels/library/fixed/record.cuh`. A kernel takes only as many slots as it has fields.
+/// The argument of the kernels for records: `RecordJob` in `kernels/library/fixed/record.cuh`. A
+/// kernel declares only as many slots as it has fields, so it receives a prefix of this struct.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct RecordJob {
@@ -90,6 +100,7 @@ pub struct RecordJob {
     pub slots: [Slot; MAX_FIELDS],
 }
 
+/// The arguments for one field of a record. Only the first field of each array has its address.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Slot {

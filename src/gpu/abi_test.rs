@@ -1,5 +1,7 @@
-//! Checks that Rust and CUDA lay out the structures that they share alike. Rust's sizes and offsets
-//! become static assertions, which the host's C++ compiler judges against the headers.
+//! Checks that the structs which Rust and CUDA share have the same layout in both languages.
+//!
+//! The test writes Rust's sizes and offsets as C++ static assertions, and has the host's C++
+//! compiler check them against the headers.
 
 use std::fmt::Write as _;
 use std::mem::offset_of;
@@ -22,12 +24,13 @@ use crate::layout::fields::masks::{Clamp, Masks};
 use crate::layout::index::{INDEX_SHIFT, RUN_ITEMS};
 use crate::{Codeword, Quantizer};
 
+/// Returns the size of the member that a closure points to, without calling the closure.
 fn size_of_member<T, M>(_address: fn(*const T) -> *const M) -> usize {
     size_of::<M>()
 }
 
-/// Adds assertions for a Rust type and its C++ twin. A C++ member has the name of the last part of
-/// the Rust one's path, and then `$suffix`.
+/// Appends to `$source` the assertions that each Rust type matches its C++ twin. The name of a C++
+/// member is the last part of the Rust member's path, followed by `$suffix`.
 macro_rules! twins {
     ($source:ident, $($rust:ty = $cpp:literal $suffix:literal { $($($member:ident).+)* })*) => {$(
         let size = size_of::<$rust>();

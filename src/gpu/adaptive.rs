@@ -7,6 +7,7 @@ use super::fields::parameters;
 use crate::layout::adaptive::Codec;
 use crate::{ElementType, Order};
 
+/// Chooses the kernel for `codec`'s element size, and puts its bound and fill in the parameters.
 pub(super) fn choose(direction: Direction, codec: Codec, order: Order) -> Choice {
     let is_f32 = codec.element == ElementType::F32;
     let own = abi::AdaptiveParameters {
@@ -17,7 +18,7 @@ pub(super) fn choose(direction: Direction, codec: Codec, order: Order) -> Choice
         has_fill: codec.fill.is_some().into(),
         reserved: 0,
     };
-    // Frames are the same in both orders, so one kernel serves.
+    // Frames are the same in both bit orders, so both use the `Lsb` kernel.
     let choice = Choice::new(direction, Family::Adaptive, codec.element, Order::Lsb);
     Choice { parameters: vec![parameters(&[bytemuck::bytes_of(&own)])], order, ..choice }
 }

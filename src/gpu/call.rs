@@ -1,4 +1,5 @@
-//! The device addresses of one launch.
+//! The description of one call by device addresses and lengths, from which the kernels' arguments
+//! are made.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -11,49 +12,54 @@ use crate::layout::index::INDEX_SHIFT;
 pub struct Array {
     /// The device address of the first element.
     pub address: u64,
-    /// The number of elements. An array of records or a table counts as bytes.
+    /// The number of elements. For an array of records or a table, it is the number of bytes.
     pub len: usize,
 }
 
-/// Where a launch finds its stream, and what lies beside it. Start from the default.
+/// Tells a launch where to find its stream, its status, its scratch, and any index or segments.
+/// Start from `Call::default()`, and set the members that you need.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Call {
     /// The address of the stream's 32-bit words.
     pub words: u64,
-    /// The room in the words when writing, and the stream's length when reading.
+    /// When writing, the number of bits that the words can hold. When reading, the stream's length.
     pub capacity_bits: u64,
     /// The address of the launch's [`Status`](super::raw::Status).
     pub status: u64,
-    /// When reading: the address of the status that the stream was written with, so that its length
-    /// and its error carry over. Zero for none.
+    /// When reading, the address of the status that the stream was written with, or zero for none.
+    /// The read then takes the stream's length from that status, and fails if the write failed.
     pub writer_status: u64,
-    /// The bit to start at, which clears the status's error. `None` starts where the status ends.
+    /// The bit to start at. Giving one clears the status's error. `None` starts where the last
+    /// launch with this status ended.
     pub start_bit: Option<u64>,
-    /// 64-bit cells that no launch running at the same time uses. They need no clearing.
+    /// Working memory, in 64-bit cells. It needs no clearing, but launches that overlap in time
+    /// must not share it.
     pub scratch: Array,
-    /// An index of 64-bit entries to write or to read by.
+    /// The stream's index, in 64-bit entries, if it has one. A write fills it and a read uses it.
     pub index: Array,
     /// The padding after each segment, if there are segments.
     pub padding: Option<Padding>,
-    /// The items in each of equal segments. Zero means that `segment_ends` has them.
+    /// The number of items in each segment, if all are equal. If it is zero, `segment_ends` is
+    /// used.
     pub segment_len: usize,
-    /// The item after the last of each segment, as 64-bit numbers.
+    /// For each segment, the number of the item after its last, in 64 bits.
     pub segment_ends: Array,
-    /// 64-bit cells for the offsets of the segments that are written.
+    /// Where a write stores the bit offsets of its segments, in 64 bits each.
     pub segment_offsets: Array,
 }
 
 impl Call {
-    /// The arguments of the `begin` kernel, and the stream for the kernel after it. The scratch
-    /// must hold at least the ticket's cells.
+    /// Builds the argument of the `begin` kernel, and the description of the stream for the kernel
+    /// that follows it. The scratch must have at least `TICKET_CELLS` cells.
     pub(crate) fn arguments(&self) -> (abi::Beginning, abi::Stream) {
         let tile_cells = self.scratch.len.saturating_sub(abi::TICKET_CELLS) as u64;
         let beginning = abi::Beginning {
             status: self.status,
             writer: self.writer_status,
             capacity_bits: self.capacity_bits,
-            // No memory is near this large, so the one value that means something else can go.
+            // `NOWHERE` means "resume", so an explicit start is clamped below it. No stream is
+            // anywhere near that long, so no valid start is lost.
             start_bit: self.start_bit.map_or(abi::NOWHERE, |bit| bit.min(abi::NOWHERE - 1)),
             scratch: self.scratch.address,
             tile_cells,

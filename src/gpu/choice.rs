@@ -1,14 +1,16 @@
-//! What each format gives a plan: the kernel that serves a layout, and the arguments that depend on
-//! the layout alone.
+//! The result of choosing a kernel for a layout. Each format has a `choose` function that returns
+//! one, and a `Plan` is built around it.
 
 use super::abi;
 use super::catalog::{Direction, Family, Kernel};
 use crate::{ElementType, Order};
 
+/// A kernel, and those of its arguments that depend only on the layout and not on the call.
 #[derive(Clone, Debug)]
 pub(super) struct Choice {
     pub kernel: Kernel,
-    /// The stream's bit order. A kernel that writes whole bytes is the same for both.
+    /// The stream's bit order. It can differ from the kernel's, because a kernel that writes whole
+    /// bytes serves both orders.
     pub order: Order,
     /// The parameters of each field. There is always at least one entry.
     pub parameters: Vec<abi::Parameters>,
@@ -16,12 +18,13 @@ pub(super) struct Choice {
     pub item_bits: u64,
     /// For a prefix code, the table that the kernel reads.
     pub table: Vec<u32>,
-    /// For a variable-length code, `Job::code`.
+    /// For a variable-length code, the value of `Job::code`: the order of a Golomb code, or the
+    /// size of a prefix code's table.
     pub code_parameter: u32,
 }
 
 impl Choice {
-    /// A kernel for calls with no segments, with every argument zero.
+    /// Chooses the kernel of `family` for calls without segments, and sets every argument to zero.
     pub(super) fn new(
         direction: Direction,
         family: Family,

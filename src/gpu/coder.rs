@@ -1,4 +1,5 @@
-//! What the packers and unpackers share: a loaded kernel and its scratch.
+//! The implementation that all the packers and unpackers share. It checks a call's lengths, borrows
+//! its slices from cudarc, and launches the kernel.
 
 use cudarc::driver::{CudaSlice, DevicePtr, DevicePtrMut};
 
@@ -11,6 +12,8 @@ use crate::error::expect_len;
 use crate::layout::fixed::record::MAX_FIELDS;
 use crate::{Error, Result};
 
+/// A loaded kernel, with enough scratch for calls of up to `max_len` items. A second kernel can be
+/// loaded for calls that have segments.
 #[derive(Debug)]
 pub(crate) struct Coder {
     plain: Loaded,
@@ -20,6 +23,7 @@ pub(crate) struct Coder {
     gpu: Gpu,
 }
 
+/// A loaded kernel and, for a prefix code, the device's copy of its table.
 #[derive(Debug)]
 struct Loaded {
     kernel: Kernel,
@@ -44,6 +48,7 @@ impl Coder {
         Ok(Self { plain, segmented: None, scratch, max_len, gpu: gpu.clone() })
     }
 
+    /// Also loads the kernel for calls that have segments, and enlarges the scratch if necessary.
     pub(crate) fn with_segments(mut self) -> Result<Self> {
         let plan = self.plain.plan().clone().with_segments();
         let scratch_len = plan.scratch_len(self.max_len);
@@ -58,6 +63,7 @@ impl Coder {
         self.scratch.num_bytes()
     }
 
+    /// Enqueues packing `values`. `widths` is for a plan whose widths are given value by value.
     pub(crate) fn pack<'a, T, W: DevicePtrMut<u32>>(
         &'a mut self,
         values: &'a impl DevicePtr<T>,
@@ -79,6 +85,7 @@ impl Coder {
         })
     }
 
+    /// Enqueues unpacking into `values`. `widths` is as for [`pack`](Self::pack).
     pub(crate) fn unpack<'a, T, W: DevicePtr<u32>>(
         &'a mut self,
         input: Cursor<'a, W>,
@@ -100,7 +107,8 @@ impl Coder {
         })
     }
 
-    /// The elements in `byte_len` bytes. The array layer gives all of its arrays as bytes.
+    /// Returns the number of elements in `byte_len` bytes. A slice's own length cannot be used,
+    /// because the `array` module passes every array as a slice of bytes.
     fn count(&self, byte_len: usize) -> usize {
         byte_len / self.plain.plan().kernel().element_bytes as usize
     }
@@ -109,6 +117,8 @@ impl Coder {
         !self.plain.plan().arrays().is_empty()
     }
 
+    /// Checks that arrays of these sizes hold equally many whole rows, and that the call can take
+    /// that many records.
     pub(super) fn check_rows<W>(
         &self,
         byte_lens: impl ExactSizeIterator<Item = usize>,
@@ -117,7 +127,8 @@ impl Coder {
         self.check(self.plain.plan().count_rows(byte_lens)?, None, cursor)
     }
 
-    /// `lend` fills in each array of rows.
+    /// Launches the kernel for records. `lend` borrows the caller's slices: it stores the address
+    /// and the size of each array of rows, and returns the call for the stream.
     pub(super) fn launch_records<'a>(
         &'a mut self,
         lend: impl FnOnce(&mut Borrows<'a>, &mut [Array]) -> Result<Call>,
@@ -132,6 +143,7 @@ impl Coder {
         unsafe { kernel.unwrap_or(&self.plain).kernel.launch_records(stream, arrays, &call) }
     }
 
+    /// Checks a call of `len` items against `max_len`, the widths and the cursor.
     fn check<W>(
         &self,
         len: usize,
@@ -145,6 +157,8 @@ impl Coder {
         cursor.check(len)
     }
 
+    /// Launches the kernel for single values. `lend` borrows the caller's slices, and returns the
+    /// array of values and the call for the stream.
     fn launch<'a>(
         &'a mut self,
         widths: Option<&'a dyn DevicePtr<u8>>,

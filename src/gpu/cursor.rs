@@ -1,4 +1,5 @@
-//! Where in a device stream a call starts, and what it keeps beside the stream.
+//! [`Cursor`], which says where in a device stream a call starts, and which segments or index it
+//! uses.
 
 use std::fmt;
 
@@ -40,14 +41,15 @@ impl<'a, W> From<&'a mut DeviceStream<W>> for Cursor<'a, W> {
 }
 
 impl<W: DevicePtr<u32>> DeviceStream<W> {
-    /// Starts a call at `bit_offset`, and clears the error of earlier calls in its direction.
-    /// A write keeps the bits before it.
+    /// Starts a call at `bit_offset`. A write clears the error of earlier writes, and a read that
+    /// of earlier reads. A write keeps the bits before its start.
     pub fn at(&mut self, bit_offset: u64) -> Cursor<'_, W> {
         Cursor::new(self, Some(bit_offset))
     }
 
-    /// Starts a write where the stream ends, or a read where the last read ended, with no trip to
-    /// the host. After an error the call does nothing, and the error stays.
+    /// Starts a write where the stream ends, or a read where the last read ended. The position is
+    /// found on the device, so the host does not wait. If an earlier call failed, this one does
+    /// nothing, and the error stays.
     pub fn resume(&mut self) -> Cursor<'_, W> {
         Cursor::new(self, None)
     }
@@ -65,18 +67,20 @@ impl<'a, W> Cursor<'a, W> {
         self
     }
 
-    /// When writing: stores the bit offset of each segment in `offsets`, and then the end of the
-    /// last. It must have one entry more than there are [segments](Self::segments).
+    /// Makes a write store the bit offset of each segment in `offsets`, followed by the end of the
+    /// last. `offsets` must have one entry more than there are [segments](Self::segments).
     #[must_use]
     pub fn segment_offsets(mut self, offsets: &'a mut impl DevicePtrMut<u64>) -> Self {
         self.attachments.segment_offsets = Some(offsets);
         self
     }
 
-    /// Fills `index` in the same pass as a write. A read of the same items from the same start
-    /// takes its offsets from there, which is faster when widths vary, and checks them.
-    /// It needs at least [`index_len`] entries, or for a variable-length code, which cannot be read
-    /// without one, [`code_index_len`](crate::code_index_len).
+    /// Gives the call an index. A write fills it in the same pass as the stream. A read of the same
+    /// items from the same start takes its offsets from the index and checks them, which is faster
+    /// when widths vary.
+    ///
+    /// The index needs at least [`index_len`] entries. For a variable-length code it needs
+    /// [`code_index_len`](crate::code_index_len), and a GPU cannot read the stream without it.
     ///
     /// ```no_run
     /// # let gpu = warpbits::gpu::Gpu::new(0)?;
@@ -94,7 +98,8 @@ impl<'a, W> Cursor<'a, W> {
         self
     }
 
-    /// The checks that the host can make, when it knows the item count.
+    /// Checks that the segments, the segment offsets and the index suit a call of `item_count`
+    /// items, as far as the host can tell.
     pub(super) fn check(&self, item_count: usize) -> Result<()> {
         let Attachments { segments, segment_offsets, index } = &self.attachments;
         if let Some(offsets) = segment_offsets {
@@ -107,6 +112,7 @@ impl<'a, W> Cursor<'a, W> {
         segments.map_or(Ok(()), |segments| segments.check(item_count))
     }
 
+    /// Borrows the stream and its attachments for a write, and returns their addresses.
     pub(super) fn lend_to_write(self, borrows: &mut Borrows<'a>) -> Result<Call>
     where
         W: DevicePtrMut<u32>,
@@ -120,6 +126,7 @@ impl<'a, W> Cursor<'a, W> {
         )
     }
 
+    /// Borrows the stream and its attachments for a read, and returns their addresses.
     pub(super) fn lend_to_read(self, borrows: &mut Borrows<'a>) -> Result<Call>
     where
         W: DevicePtr<u32>,

@@ -9,13 +9,14 @@ use super::status::Status;
 use crate::error::zeroed_vec;
 use crate::{Error, Input, Result, Stream};
 
-/// 32-bit words on the device, with the length and any error kept there beside them.
+/// A bit stream in device memory. It consists of 32-bit words, and of a length and any error, which
+/// also stay on the device.
 ///
-/// `W` is a cudarc slice or view. As bytes, the words are the stream that the host functions give.
-/// A write zeroes the rest of its last word and touches no later one.
+/// `W` is the cudarc slice or view that holds the words. Their bytes are the same as those that the
+/// host functions write. A write zeroes the rest of its last word and touches no later one.
 ///
-/// Calls take `&mut stream` to start at bit 0, or a [`Cursor`](super::Cursor) from [`at`](Self::at) or
-/// [`resume`](Self::resume).
+/// Calls take `&mut stream` to start at bit 0, or a [`Cursor`](super::Cursor) from [`at`](Self::at)
+/// or [`resume`](Self::resume).
 ///
 /// ```no_run
 /// # let gpu = warpbits::gpu::Gpu::new(0)?;
@@ -30,25 +31,25 @@ use crate::{Error, Input, Result, Stream};
 #[derive(Debug)]
 pub struct DeviceStream<W = CudaSlice<u32>> {
     pub(super) words: Owned<W>,
-    /// The status of the writes, then that of the reads.
+    /// Two [`Status`] structs: one for the writes, and then one for the reads.
     pub(super) statuses: Owned<CudaSlice<u64>>,
     streams: Streams,
 }
 
 impl Gpu {
-    /// An empty stream with room for `capacity_bits`, rounded up to whole words.
+    /// Allocates an empty stream with room for `capacity_bits`, rounded up to whole words.
     pub fn alloc(&self, capacity_bits: u64) -> Result<DeviceStream> {
         self.stream_in(self.alloc_zeros(capacity_bits.div_ceil(32))?, 0)
     }
 
-    /// A copy of a host stream.
+    /// Copies a host stream to a new device stream.
     pub fn upload(&self, stream: &Stream) -> Result<DeviceStream> {
         let mut uploaded = self.alloc(stream.bit_len())?;
         uploaded.upload(stream)?;
         Ok(uploaded)
     }
 
-    /// A stream in the caller's words, of which the first `bit_len` bits are in use.
+    /// Makes a stream of the caller's own words, of which the first `bit_len` bits are in use.
     pub fn wrap<W: DevicePtr<u32>>(&self, words: W, bit_len: u64) -> Result<DeviceStream<W>> {
         self.stream_in(Owned::new(words), bit_len)
     }
@@ -71,13 +72,13 @@ impl Gpu {
 }
 
 impl<W: DevicePtr<u32>> DeviceStream<W> {
-    /// Waits for the writes so far, and gives the stream's length or their first error.
+    /// Waits for the writes so far, and returns the stream's length in bits, or their first error.
     pub fn bit_len(&self) -> Result<u64> {
         self.fetch_statuses()?[0].end_bit(self.capacity_bits())
     }
 
-    /// Waits for the reads so far, and gives the bit at which the last ended or their first error.
-    /// Values that were unpacked are good only if this succeeds.
+    /// Waits for the reads so far, and returns the bit at which the last one ended, or their first
+    /// error. Unpacked values are valid only if this succeeds.
     pub fn read_end(&self) -> Result<u64> {
         self.fetch_statuses()?[1].end_bit(self.capacity_bits())
     }
@@ -103,21 +104,22 @@ impl<W: DevicePtr<u32>> DeviceStream<W> {
         Stream::new(bytes, bit_len)
     }
 
-    /// The bits that the words have room for.
+    /// Returns the number of bits that the words can hold.
     pub fn capacity_bits(&self) -> u64 {
         self.words.len() as u64 * 32
     }
 
-    /// The words, for the caller's own copies and kernels.
+    /// Returns the words, for the caller's own copies and kernels.
     pub fn words(&self) -> &W {
         &self.words
     }
 
-    /// Gives the words back.
+    /// Consumes the stream, and returns its words.
     pub fn into_words(self) -> W {
         self.words.into_inner()
     }
 
+    /// Sets the stream's length to `bit_len`, moves its read position to 0, and clears any errors.
     fn reset(&mut self, bit_len: u64) -> Result<()> {
         let statuses = [Status::ended_at(bit_len), Status::ended_at(0)];
         let _saved = self.streams.enter()?;

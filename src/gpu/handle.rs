@@ -1,4 +1,4 @@
-//! The handle from which all work on a GPU is made.
+//! [`Gpu`], the handle from which packers, streams and everything else on a GPU are made.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -12,7 +12,7 @@ use super::cuda::owned::Owned;
 use super::raw;
 use crate::{Error, Result};
 
-/// One CUDA stream, on which all work made from it is enqueued.
+/// A handle to a GPU. It has one CUDA stream, on which everything made from it enqueues its work.
 ///
 /// Its calls, and those of everything made from it, leave the thread's current CUDA context as they
 /// found it. Dropping any of them waits for nothing, and is safe while a graph is being captured.
@@ -24,8 +24,8 @@ pub struct Gpu {
 }
 
 impl Gpu {
-    /// A new stream on device `ordinal`, in its primary context. With no driver or no such device
-    /// it returns [`Error::NoGpu`].
+    /// Creates a new CUDA stream in the primary context of device `ordinal`. If there is no driver
+    /// or no such device, it returns [`Error::NoGpu`].
     pub fn new(ordinal: usize) -> Result<Self> {
         let count = driver::device_count()?;
         if ordinal >= count {
@@ -51,7 +51,7 @@ impl Gpu {
         Ok(started.entry(ordinal).or_insert(gpu))
     }
 
-    /// Works on the caller's stream.
+    /// Makes a handle that enqueues its work on the caller's CUDA stream.
     pub fn on_stream(stream: Arc<CudaStream>) -> Result<Self> {
         let _saved = SavedContext::enter(stream.context())?;
         // SAFETY: whatever holds the loader or one of its kernels also holds the stream, and so the
@@ -60,7 +60,7 @@ impl Gpu {
         Ok(Self { loader, streams: Streams::new(stream)? })
     }
 
-    /// The stream, for the caller's own allocations, copies and kernels.
+    /// Returns the CUDA stream, for the caller's own allocations, copies and kernels.
     pub fn cuda_stream(&self) -> &Arc<CudaStream> {
         self.streams.main()
     }
@@ -71,7 +71,8 @@ impl Gpu {
         load(&mut self.loader.clone())
     }
 
-    /// At least one element, and an error where cudarc's size in bytes would overflow.
+    /// Allocates `len` zeroed elements on the device, or one if `len` is zero. A size that would
+    /// overflow cudarc's count of bytes is an error.
     pub(crate) fn alloc_zeros<T: DeviceRepr + ValidAsZeroBits + 'static>(
         &self,
         len: u64,
@@ -84,7 +85,7 @@ impl Gpu {
         Ok(Owned::memory(self.cuda_stream().alloc_zeros(len.max(1) as usize)?))
     }
 
-    /// A copy of `host` on the device, with at least one element.
+    /// Copies `host` to a new allocation of at least one element, and waits for the copy to finish.
     pub(crate) fn copy_of<T: DeviceRepr + ValidAsZeroBits + 'static>(
         &self,
         host: &[T],

@@ -1,5 +1,5 @@
-//! For this repository's own tests, which run and compile the kernels with no GPU. It is not part
-//! of the API, and may change in any release.
+//! Access to private parts of the GPU code for this repository's own tests, which compile and run
+//! the kernels without a GPU. It is not part of the API, and may change in any release.
 
 pub use super::abi::{BatchJob, Beginning, RecordJob, Stream};
 pub use super::catalog::{BEGIN, Entry, Family, Kernel, Shape, find_range};
@@ -17,10 +17,12 @@ use crate::layout::element::pattern;
 use crate::layout::extremes::{Extremes, Search};
 use crate::{Element, ElementType, Layout, Result};
 
+/// Makes a source that can include the library's private headers as well as the public ones.
 pub fn library_source(text: &str) -> Source<'_> {
     Source::library(text)
 }
 
+/// Returns the plan that counts a layout's symbols, and the number of symbols.
 pub fn histogram_plan(element: ElementType, layout: &Layout) -> Result<(Plan, usize)> {
     Plan::for_histogram(element, layout)
 }
@@ -33,6 +35,7 @@ pub fn entry_of(plan: &Plan) -> Entry {
     plan.kernel().entry(plan.shape)
 }
 
+/// Replaces the plan's tuned shape with another.
 pub fn reshape(mut plan: Plan, shape: Shape) -> Plan {
     plan.shape = shape;
     plan
@@ -50,7 +53,8 @@ pub fn record_launches(plan: &Plan, arrays: &[Array], call: &Call) -> Result<Lau
     plan.record_launches(arrays, call)
 }
 
-/// The range that the `find_range` kernel gives when `launch` runs it on host memory.
+/// Finds the range of `values` with the `find_range` kernel. `launch` receives the kernel's
+/// argument, which points to host memory, and must run the kernel on the CPU.
 pub fn range_by<T: Element>(
     values: &[T],
     fill: Option<T>,

@@ -1,5 +1,11 @@
-//! Packing and unpacking on an NVIDIA GPU, through [`cudarc`] 0.19. Its `DevicePtr` and
-//! `DevicePtrMut` are trusted to give true addresses and lengths, as cudarc itself trusts them.
+//! Packing and unpacking on an NVIDIA GPU, through [`cudarc`] 0.19.
+//!
+//! Start from a [`Gpu`], which makes the packers, the unpackers and the [`DeviceStream`]s that they
+//! work on. [`Gpu::compile`] and [`Scratch`] let a kernel of your own write and read such streams,
+//! and [`raw`] serves other CUDA bindings.
+//!
+//! Arrays are passed through cudarc's `DevicePtr` and `DevicePtrMut` traits. Like cudarc itself,
+//! this module trusts them to give true addresses and lengths.
 //!
 //! ```no_run
 //! use warpbits::gpu::Gpu;

@@ -1,4 +1,5 @@
-//! Compiling a codec's own kernel, and giving it streams.
+//! Support for the caller's own kernels: compiling them, sizing their launches, and passing streams
+//! to them.
 
 use std::fmt;
 use std::sync::Arc;
@@ -15,8 +16,8 @@ use super::raw::Begin;
 use super::{Cursor, Gpu, abi};
 use crate::{Error, Result};
 
-/// The launch that gives a block to each `warpbits::Tile<threads, thread_items>` of `item_count`
-/// items. Even no items make one tile.
+/// Returns the launch configuration for `item_count` items, with one block for each
+/// `warpbits::Tile<threads, thread_items>`. With no items there is still one block.
 ///
 /// ```
 /// let grid = warpbits::gpu::tile_grid(256, 16, 10_000)?;
@@ -41,16 +42,17 @@ pub fn tile_grid(threads: u32, thread_items: u32, item_count: usize) -> Result<L
 impl Gpu {
     /// Compiles and loads CUDA source that may `#include <warpbits/warpbits.cuh>`.
     ///
-    /// The result is cached on disk, unless the source includes other files. An error has the
-    /// compiler's messages, with the source's own line numbers. The module is cudarc's, so dropping
-    /// it unloads it, which may wait for the context.
+    /// The result is cached on disk, unless the source includes other files. If it does not
+    /// compile, the error holds the compiler's messages, with the source's own line numbers. The
+    /// module is an ordinary cudarc one: dropping it unloads it, which may wait for the context's
+    /// work.
     pub fn compile<'a>(&self, source: impl Into<Source<'a>>) -> Result<Arc<CudaModule>> {
         let _saved = self.streams.enter()?;
         let image = compile(&source.into(), self.loader.target)?.image;
         Ok(self.cuda_stream().context().load_module(Ptx::from_binary(image))?)
     }
 
-    /// Scratch for one stream of a kernel with up to `max_tiles` tiles.
+    /// Allocates the scratch that a kernel of up to `max_tiles` tiles needs for one stream.
     pub fn scratch(&self, max_tiles: usize) -> Result<Scratch> {
         let tile_cells = (max_tiles.max(1) as u64).saturating_mul(abi::ROOMY_TILE_CELLS as u64);
         let cells = self.alloc_zeros(tile_cells.saturating_add(abi::TICKET_CELLS as u64))?;
@@ -58,8 +60,8 @@ impl Gpu {
     }
 }
 
-/// What a codec's own kernel needs to write or read one stream. It can be used again for each
-/// launch, and its calls neither allocate nor synchronise.
+/// The working memory that a kernel of your own needs to write or read one stream. It can be reused
+/// for each launch, and its calls neither allocate nor synchronise.
 ///
 /// ```no_run
 /// # let gpu = warpbits::gpu::Gpu::new(0)?;
@@ -92,7 +94,7 @@ pub struct Scratch {
 }
 
 impl Scratch {
-    /// Readies a stream to be written, and gives the kernel's `warpbits::Output` argument.
+    /// Prepares a stream to be written, and returns the kernel's `warpbits::Output` argument.
     pub fn output<'a, W: DevicePtrMut<u32> + 'a>(
         &'a mut self,
         cursor: impl Into<Cursor<'a, W>>,
@@ -100,7 +102,7 @@ impl Scratch {
         self.begin(|borrows| cursor.into().lend_to_write(borrows))
     }
 
-    /// Readies a stream to be read, and gives the kernel's `warpbits::Input` argument.
+    /// Prepares a stream to be read, and returns the kernel's `warpbits::Input` argument.
     pub fn input<'a, W: DevicePtr<u32> + 'a>(
         &'a mut self,
         cursor: impl Into<Cursor<'a, W>>,
@@ -108,6 +110,8 @@ impl Scratch {
         self.begin(|borrows| cursor.into().lend_to_read(borrows))
     }
 
+    /// Enqueues the `begin` kernel for the call that `lend` returns. The argument keeps the slices
+    /// borrowed until the caller has launched its own kernel.
     fn begin<'a>(
         &'a mut self,
         lend: impl FnOnce(&mut Borrows<'a>) -> Result<Call>,
@@ -125,8 +129,8 @@ impl Scratch {
 
 /// A `warpbits::Output` or `warpbits::Input`, for cudarc's `launch_builder(..).arg(&this)`.
 ///
-/// It is good for one launch, on the [`Gpu`]'s CUDA stream. A second launch with it either
-/// gives the right result or fails. Drop it afterwards to use the stream.
+/// It is valid for one launch, on the [`Gpu`]'s CUDA stream. A second launch with it either gives
+/// the right result or fails. It borrows the device stream, so drop it after the launch.
 pub struct KernelArg<'a> {
     stream: StreamArg,
     _borrows: Borrows<'a>,

@@ -1,4 +1,4 @@
-//! The library's own kernels, ready to launch.
+//! The packers and unpackers: typed handles to the library's own kernels, ready to launch.
 
 use std::marker::PhantomData;
 
@@ -14,8 +14,9 @@ macro_rules! coders {
         $(#[$doc])*
         ///
         /// A call only enqueues work: it neither allocates nor synchronises, and can be captured in
-        /// a CUDA graph. It returns the errors that the host can see. The rest stay with the
-        /// [stream](super::DeviceStream) until it is asked.
+        /// a CUDA graph. It returns only the errors that the host can detect. Those found on the
+        /// device are kept with the [stream](super::DeviceStream), whose `bit_len` and `read_end`
+        /// report them.
         #[derive(Debug)]
         pub struct $name<T>(Coder, PhantomData<T>);
 
@@ -25,7 +26,7 @@ macro_rules! coders {
                 Ok(Self(self.0.with_segments()?, PhantomData))
             }
 
-            /// The device memory that it holds.
+            /// Returns the size of the scratch that it holds in device memory.
             pub fn scratch_bytes(&self) -> usize {
                 self.0.scratch_bytes()
             }
@@ -34,7 +35,8 @@ macro_rules! coders {
 }
 
 coders! {
-    /// Packs arrays of `T` in one layout. A record's fields lie side by side.
+    /// Packs arrays of `T` in one layout. If the layout is a record, consecutive values of the
+    /// array are its fields.
     Packer,
     /// Unpacks arrays of `T` from one layout.
     Unpacker,
@@ -76,7 +78,8 @@ impl Gpu {
 }
 
 impl<T: Element> Packer<T> {
-    /// Enqueues packing `values`. [`bit_len`](super::DeviceStream::bit_len) gives the outcome.
+    /// Enqueues packing `values`. The stream's [`bit_len`](super::DeviceStream::bit_len) waits for
+    /// the result, and reports any error.
     pub fn pack<'a, W: DevicePtrMut<u32> + 'a>(
         &'a mut self,
         values: &'a impl DevicePtr<T>,
@@ -87,7 +90,8 @@ impl<T: Element> Packer<T> {
 }
 
 impl<T: Element> Unpacker<T> {
-    /// Enqueues filling `values`. [`read_end`](super::DeviceStream::read_end) gives the outcome.
+    /// Enqueues unpacking enough items to fill `values`. The stream's
+    /// [`read_end`](super::DeviceStream::read_end) waits for the result, and reports any error.
     pub fn unpack<'a, W: DevicePtr<u32> + 'a>(
         &'a mut self,
         input: impl Into<Cursor<'a, W>>,
@@ -98,7 +102,8 @@ impl<T: Element> Unpacker<T> {
 }
 
 impl<T: Element> WidthPacker<T> {
-    /// Enqueues packing `values`. [`bit_len`](super::DeviceStream::bit_len) gives the outcome.
+    /// Enqueues packing each of `values` in its width. The stream's
+    /// [`bit_len`](super::DeviceStream::bit_len) waits for the result, and reports any error.
     pub fn pack<'a, W: DevicePtrMut<u32> + 'a>(
         &'a mut self,
         values: &'a impl DevicePtr<T>,
@@ -110,7 +115,8 @@ impl<T: Element> WidthPacker<T> {
 }
 
 impl<T: Element> WidthUnpacker<T> {
-    /// Enqueues filling `values`. [`read_end`](super::DeviceStream::read_end) gives the outcome.
+    /// Enqueues unpacking a value for each of `widths`. The stream's
+    /// [`read_end`](super::DeviceStream::read_end) waits for the result, and reports any error.
     pub fn unpack<'a, W: DevicePtr<u32> + 'a>(
         &'a mut self,
         input: impl Into<Cursor<'a, W>>,

@@ -1,4 +1,5 @@
-//! From a layout to a kernel and its arguments. Nothing here touches CUDA.
+//! Choosing the kernel for a layout, and building the arguments of its launches. Nothing here calls
+//! CUDA, so it can be tested without a GPU.
 
 use bytemuck::Zeroable;
 
@@ -13,35 +14,39 @@ use crate::layout::adaptive::refuse_segments;
 use crate::layout::fixed::record::{count_rows, flat_row};
 use crate::{ElementType, Error, Layout, Order, Result};
 
-/// The choice of one of the library's kernels.
+/// Says which of the library's kernels does a job, and holds the arguments that are the same for
+/// every call. Making one needs no GPU.
 #[derive(Clone, Debug)]
 pub struct Plan {
     choice: Choice,
     pub(crate) shape: Shape,
-    /// What it was made from, since calls with segments may need another kernel and table.
+    /// The element type and the layout, kept so that `with_segments` can choose again. Calls with
+    /// segments may need a different kernel and table.
     origin: Option<(ElementType, Layout)>,
 }
 
-/// The launches of one call.
+/// The arguments of the launches that make up one call: `begin`, perhaps a frame finder, and then
+/// the main kernel.
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs, reason = "only `internals` shows it")]
 pub struct Launches<Job = abi::Job> {
     pub beginning: abi::Beginning,
     pub job: Job,
     pub tile_count: u32,
-    /// Whether one block of the kernel's frame finder takes the job first.
+    /// Whether one block of the frame finder must run first, with the same job, to build an index.
     pub finds_frames: bool,
 }
 
 impl Plan {
-    /// For elements of type `element` in `layout`. For a record of several fields this is a plan
-    /// [for records](Self::for_records) in one array.
+    /// Plans to pack or unpack elements of type `element` in `layout`. If the layout is a record of
+    /// several fields, the result is a plan [for records](Self::for_records) in one array.
     pub fn for_layout(direction: Direction, element: ElementType, layout: &Layout) -> Result<Self> {
         let choice = choose(direction, element, layout, false)?;
         Ok(Self { origin: Some((element, layout.clone())), ..Self::new(choice) })
     }
 
-    /// Its output is a 64-bit count for each symbol. Also returns their number.
+    /// Plans to count the symbols of `layout`, and also returns how many symbols there are. The
+    /// kernel's output is a 64-bit count for each.
     pub(super) fn for_histogram(element: ElementType, layout: &Layout) -> Result<(Self, usize)> {
         in_default_mode(|| {
             let symbols = layout.symbols(element)?;
@@ -49,7 +54,7 @@ impl Plan {
         })
     }
 
-    /// For records in arrays whose rows have these element types.
+    /// Plans to pack or unpack records. `rows` has the element types in a row of each array.
     pub fn for_records(
         direction: Direction,
         rows: &[&[ElementType]],
@@ -70,7 +75,7 @@ impl Plan {
         }
     }
 
-    /// For widths given value by value.
+    /// Plans to pack or unpack with widths that are given value by value.
     pub fn for_widths(direction: Direction, element: ElementType, order: Order) -> Self {
         Self::new(fixed::choose_for_widths(direction, element, order))
     }
@@ -79,7 +84,8 @@ impl Plan {
         Self { shape: choice.kernel.shape(), choice, origin: None }
     }
 
-    /// The same, for calls that may have segments.
+    /// Returns the plan for the same work in calls that may have segments. If no kernel can do
+    /// that, the plan is unchanged, and a call with segments fails.
     #[must_use]
     pub fn with_segments(self) -> Self {
         if self.check_segments().is_err() {
@@ -109,15 +115,18 @@ impl Plan {
         &self.choice.kernel
     }
 
-    /// For a prefix code, the bytes that each launch takes as its table. Otherwise there are none.
+    /// Returns a prefix code's table, which the caller copies to the device and passes to each
+    /// launch. For any other plan it is empty.
     pub fn table(&self) -> &[u8] {
         bytemuck::cast_slice(&self.choice.table)
     }
 
-    /// The 64-bit cells of scratch that a call of up to `item_count` items needs.
+    /// Returns how many 64-bit cells of scratch a call of up to `item_count` items needs.
     pub fn scratch_len(&self, item_count: usize) -> usize {
         let Shape { threads, thread_items, .. } = self.shape;
         let tile_bytes = (threads * thread_items * self.kernel().element_bytes) as usize;
+        // Tiles that look back are faster with roomy cells. They get them if that keeps the scratch
+        // within 0.1% of the size of the values.
         let cells = if !self.kernel().is_chained() {
             abi::FIXED_TILE_CELLS
         } else if abi::ROOMY_TILE_CELLS * 8 * 1000 <= tile_bytes {
@@ -125,17 +134,20 @@ impl Plan {
         } else {
             abi::DENSE_TILE_CELLS
         };
-        // An index that is made in the scratch has one entry more than there are tiles.
+        // The frame finder builds its index in the scratch, with one entry more than there are
+        // tiles.
         let end_entry = usize::from(self.kernel().frame_finder().is_some());
         abi::TICKET_CELLS + cells * self.shape.tile_count(item_count) + end_entry
     }
 
-    /// The fields in each array's rows. Only a plan for records has any.
+    /// Returns the class and the element size of each field, array by array. It is empty unless
+    /// this is a plan for records.
     pub(crate) fn arrays(&self) -> &[Vec<(FieldClass, u32)>] {
         if let Family::Records(arrays) = &self.kernel().family { arrays } else { &[] }
     }
 
-    /// The records in arrays of these sizes.
+    /// Returns the number of records in arrays of these sizes in bytes. It fails unless they all
+    /// hold the same number of whole rows.
     pub(crate) fn count_rows(
         &self,
         byte_lens: impl ExactSizeIterator<Item = usize>,
@@ -145,6 +157,7 @@ impl Plan {
         count_rows(self.arrays().iter().map(row_bytes).zip(byte_lens))
     }
 
+    /// Checks a call whose items are single values, and builds the arguments of its launches.
     pub(crate) fn launches(&self, values: Array, table: Array, call: &Call) -> Result<Launches> {
         if !self.arrays().is_empty() {
             return Err(Error::misuse("a plan for records is run by `launch_records`"));
@@ -188,6 +201,7 @@ impl Plan {
         job
     }
 
+    /// Checks the table and the index of a call that writes or reads a variable-length code.
     fn check_for_code(&self, table: Array, call: &Call) -> Result<()> {
         expect_len("bytes of the table", self.table().len(), table.len)?;
         let reason = match (self.kernel().direction, call.index.address, call.padding) {
@@ -205,7 +219,8 @@ impl Plan {
         Err(Error::misuse(reason))
     }
 
-    /// The arrays' lengths are in bytes.
+    /// Checks a call for records, and builds the arguments of its launches. The arrays' lengths are
+    /// in bytes.
     pub(crate) fn record_launches(
         &self,
         arrays: &[Array],
@@ -233,6 +248,8 @@ impl Plan {
         })
     }
 
+    /// Does the work that is common to both kinds of call. `job` builds the main kernel's argument
+    /// around the description of the stream.
     fn launches_of<Job>(
         &self,
         item_count: usize,
@@ -251,7 +268,7 @@ impl Plan {
         let Ok(tile_count) = i32::try_from(self.shape.tile_count(item_count)) else {
             return misuse("one call takes fewer than 2^31 tiles");
         };
-        // Only the scratch in use is cleared.
+        // `begin` clears all the scratch that it is given, so give it only what this call uses.
         let (mut beginning, mut stream) =
             Call { scratch: Array { len, ..call.scratch }, ..*call }.arguments();
         if self.kernel().starts_on_byte() {
@@ -273,6 +290,7 @@ impl Plan {
     }
 }
 
+/// Passes the choice of a kernel to the layout's format.
 fn choose(
     direction: Direction,
     element: ElementType,

@@ -1,4 +1,5 @@
-//! The range of an array on the device, for a bare `qN`.
+//! Finding the least and greatest values of an array on the device. A `qN` layout that names no
+//! range needs them.
 
 use std::ops::RangeInclusive;
 
@@ -10,12 +11,13 @@ use crate::layout::element::pattern;
 use crate::layout::extremes::Search;
 use crate::{Element, ElementType, Result};
 
-/// Blocks loop over tiles. This many fill any GPU, and end with few atomics.
+/// The most blocks to launch; each loops over tiles. This many fill any GPU, and are few enough
+/// that the atomics with which they finish cost little.
 const MAX_BLOCKS: usize = 4096;
 
 impl Gpu {
-    /// [`data_range`](crate::data_range) for an array on the device. It synchronises, and only the
-    /// two ends cross to the host.
+    /// Finds the range of an array on the device, as [`data_range`](crate::data_range) does on the
+    /// host. It synchronises, and copies only the two ends to the host.
     ///
     /// ```no_run
     /// # let gpu = warpbits::gpu::Gpu::new(0)?;
@@ -31,7 +33,8 @@ impl Gpu {
         self.range_of(T::TYPE, values, fill.map(pattern))
     }
 
-    /// The same for a slice of any type, whose bytes are elements. `fill` is a bit pattern.
+    /// Does the work of [`data_range`](Self::data_range) for a slice of any type, whose bytes are
+    /// read as elements of type `element`. `fill` is an element's bit pattern.
     pub(crate) fn range_of<T>(
         &self,
         element: ElementType,

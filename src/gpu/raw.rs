@@ -1,5 +1,5 @@
-//! The layer under [`Gpu`](super::Gpu), over raw handles and device addresses: for other CUDA
-//! bindings, and for other versions of cudarc.
+//! The layer under [`Gpu`](super::Gpu), which works with raw handles and device addresses. Use it
+//! with other CUDA bindings, or with other versions of cudarc.
 //!
 //! Make a [`Plan`], load it with a [`Loader`], and [launch](Kernel::launch) it with a [`Call`].
 //! The caller owns all memory, and reads the result from a [`Status`]. A batch of arrays goes the
@@ -60,7 +60,7 @@ pub struct Loader {
 }
 
 impl Loader {
-    /// For the context that is current on this thread.
+    /// Makes a loader for the context that is current on this thread.
     ///
     /// # Safety
     ///
@@ -89,10 +89,12 @@ impl Loader {
         })
     }
 
+    /// Loads the `begin` kernel.
     pub(super) fn begin(&self) -> Result<Begin> {
         self.function(&BEGIN, true).map(Begin)
     }
 
+    /// Loads any of the library's kernels. `everyday` says whether it may have been precompiled.
     pub(super) fn function(
         &self,
         entry: &Entry<impl std::fmt::Display>,
@@ -103,31 +105,32 @@ impl Loader {
     }
 }
 
-/// A loaded [`Plan`].
+/// A [`Plan`] whose kernel is loaded and ready to launch.
 #[derive(Clone, Debug)]
 pub struct Kernel {
     plan: Plan,
     begin: Begin,
-    /// With its thread count.
+    /// The frame finder and its number of threads, if the plan has one.
     frame_finder: Option<(Function, u32)>,
     main: Function,
 }
 
 impl Kernel {
-    /// What it was loaded from.
+    /// Returns the plan that it was loaded from.
     pub fn plan(&self) -> &Plan {
         &self.plan
     }
 
-    /// Enqueues one call on `stream`, a `CUstream`. It neither allocates nor synchronises.
-    /// `table` is bytes: the widths of a plan [for widths](Plan::for_widths), a copy of a prefix
-    /// code's [table](Plan::table), or none.
+    /// Enqueues one call on `stream`, which is a `CUstream`. It neither allocates nor synchronises.
+    ///
+    /// `table` is an array of bytes. It holds the widths for a plan [for widths](Plan::for_widths),
+    /// or a copy of the [table](Plan::table) for a prefix code. Otherwise it is `Array::default()`.
     ///
     /// # Safety
     ///
-    /// The stream must be of the loader's context. Each address must be of device memory with the
-    /// stated length and its element's alignment, that stays allocated until the call has run.
-    /// Until then nothing else may write to any of it, or read what the call writes.
+    /// The stream must belong to the loader's context. Each address must point to device memory
+    /// that has the stated length, is aligned for its elements, and stays allocated until the call
+    /// has run. Until then nothing else may write to any of it, or read what the call writes.
     pub unsafe fn launch(
         &self,
         stream: *mut c_void,
@@ -139,7 +142,8 @@ impl Kernel {
         unsafe { self.run(stream, self.plan.launches(values, table, call)?) }
     }
 
-    /// The same for a plan [for records](Plan::for_records). The arrays' lengths are in bytes.
+    /// Enqueues one call of a plan [for records](Plan::for_records), as [`launch`](Self::launch)
+    /// does for other plans. The arrays' lengths are in bytes.
     ///
     /// # Safety
     ///
@@ -154,6 +158,8 @@ impl Kernel {
         unsafe { self.run(stream, self.plan.record_launches(arrays, call)?) }
     }
 
+    /// Enqueues `begin`, then the frame finder if it is needed, and then the main kernel.
+    ///
     /// # Safety
     ///
     /// The launches must be the plan's, for addresses that are valid as in
@@ -214,7 +220,7 @@ impl BatchKernel {
     }
 }
 
-/// The kernel that readies a status and its scratch.
+/// The loaded `begin` kernel, which resets the status and clears the scratch before each launch.
 #[derive(Clone, Debug)]
 pub(super) struct Begin(Function);
 

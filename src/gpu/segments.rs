@@ -1,4 +1,4 @@
-//! Segments in device memory.
+//! [`DeviceSegments`], which tells a kernel after which items to pad the stream.
 
 use cudarc::driver::CudaSlice;
 
@@ -34,7 +34,8 @@ pub struct DeviceSegments {
 #[derive(Debug)]
 enum DeviceBounds {
     Equal(usize),
-    /// `item_count` is the last end, if the host knows it.
+    /// `count` is the number of segments. It is kept because `ends` has one cell even when there
+    /// are none. `item_count` is the end of the last segment, if the host knows it.
     Ends {
         ends: Owned<CudaSlice<u64>>,
         count: usize,
@@ -43,7 +44,7 @@ enum DeviceBounds {
 }
 
 impl Gpu {
-    /// A copy of host segments.
+    /// Copies host segments to the device.
     pub fn upload_segments(&self, segments: &Segments) -> Result<DeviceSegments> {
         let bounds = match &segments.bounds {
             Bounds::Equal(len) => DeviceBounds::Equal(len.get()),
@@ -59,8 +60,9 @@ impl Gpu {
 }
 
 impl DeviceSegments {
-    /// Segments that are already on the device: `ends` has the item after the last of each. Every
-    /// call checks there that they never fall, and that they stop at its item count.
+    /// Makes segments from an array that is already on the device. For each segment, `ends` has the
+    /// number of the item after its last. Every call checks on the device that the ends never
+    /// decrease, and that the last one is the call's item count.
     pub fn from_ends(ends: CudaSlice<u64>, padding: Padding) -> Self {
         Self {
             bounds: DeviceBounds::Ends {
@@ -72,7 +74,8 @@ impl DeviceSegments {
         }
     }
 
-    /// How many segments `item_count` items make. There is one offset more.
+    /// Returns the number of segments in a call of `item_count` items. An array of segment offsets
+    /// needs one entry more.
     pub fn count(&self, item_count: usize) -> usize {
         match self.bounds {
             DeviceBounds::Equal(len) => item_count.div_ceil(len),
@@ -80,6 +83,7 @@ impl DeviceSegments {
         }
     }
 
+    /// Checks that the segments cover exactly `found` items, if the host knows their ends.
     pub(super) fn check(&self, found: usize) -> Result<()> {
         match self.bounds {
             DeviceBounds::Ends { item_count: Some(covered), .. } => {
@@ -89,6 +93,7 @@ impl DeviceSegments {
         }
     }
 
+    /// Borrows the ends, if there are any, and describes the segments in `call`.
     pub(super) fn lend<'a>(&'a self, borrows: &mut Borrows<'a>, call: &mut Call) -> Result<()> {
         call.padding = Some(self.padding);
         match &self.bounds {

@@ -13,10 +13,12 @@ use super::raw::Begin;
 use super::{Cursor, DeviceStream, Gpu, abi};
 use crate::{Error, Result};
 
-/// Only the device knows the input's length, so blocks loop over tiles. This many fill any GPU.
+/// The most blocks to launch, which is enough to fill any GPU. Only the device knows the input's
+/// length, so each block loops over tiles.
 const MAX_BLOCKS: usize = 1024;
 
-/// [`stuff_jpeg`](crate::stuff_jpeg) on the device. Its calls neither allocate nor synchronise.
+/// Does JPEG's byte stuffing on the device, as [`stuff_jpeg`](crate::stuff_jpeg) does on the host.
+/// Its calls neither allocate nor synchronise.
 ///
 /// ```no_run
 /// # let gpu = warpbits::gpu::Gpu::new(0)?;
@@ -36,9 +38,9 @@ pub struct JpegStuffer {
 }
 
 impl Gpu {
-    /// Sets up the stuffing of streams that have room for up to `capacity_bits`.
+    /// Sets up stuffing for input streams whose capacity is at most `capacity_bits`.
     pub fn jpeg_stuffer(&self, capacity_bits: u64) -> Result<JpegStuffer> {
-        // No stream has less room than a word.
+        // Even an empty stream has one word allocated.
         let max_words = capacity_bits.div_ceil(32).max(1);
         let scratch = self.alloc_zeros(scratch_len(SHAPE, max_words as usize) as u64)?;
         let (begin, kernel) =
@@ -48,9 +50,9 @@ impl Gpu {
 }
 
 impl JpegStuffer {
-    /// Enqueues the stuffing of `scan`, whose length is read on the device. `offsets` are those
-    /// that its write [stored](Cursor::segment_offsets), if it has restart segments. The output
-    /// stream has the result's length, or its error.
+    /// Enqueues the stuffing of `scan`, whose length is read on the device. If the scan has restart
+    /// segments, pass the `offsets` that its write [stored](Cursor::segment_offsets). The output's
+    /// [`bit_len`](DeviceStream::bit_len) waits for the result, and reports any error.
     pub fn stuff<'a, W: DevicePtrMut<u32> + 'a>(
         &'a mut self,
         scan: &'a DeviceStream<impl DevicePtr<u32>>,
@@ -82,7 +84,8 @@ impl JpegStuffer {
     }
 }
 
-/// The addresses of a stream to stuff.
+/// The device addresses of a JPEG scan to stuff: its words, the status of the write that made it,
+/// and its segment offsets.
 #[derive(Clone, Copy, Debug)]
 pub struct Scan {
     pub words: Array,
@@ -103,12 +106,13 @@ pub struct StuffJob {
 }
 
 impl Scan {
-    /// The call's scratch must be long enough for the words.
+    /// Builds the arguments of the launches that stuff this scan into the stream of `call`. The
+    /// call's scratch must be long enough for the scan's words.
     pub fn launches(&self, shape: Shape, call: &Call) -> Result<Launches<StuffJob>> {
         if call.padding.is_some() || call.index != Array::default() {
             return Err(Error::stuffing_takes_plain_output());
         }
-        // Only the scratch in use is cleared.
+        // `begin` clears all the scratch that it is given, so give it only what this call uses.
         let len = call.scratch.len.min(scratch_len(shape, self.words.len));
         let (beginning, output) =
             Call { scratch: Array { len, ..call.scratch }, ..*call }.arguments();
@@ -125,7 +129,8 @@ impl Scan {
     }
 }
 
-/// The scan's end has a place in a tile even when it follows a whole one.
+/// Returns the cells of scratch for a scan of `word_count` words. One more word is counted, so that
+/// the scan's end lies inside a tile even when the words fill their last tile exactly.
 fn scratch_len(shape: Shape, word_count: usize) -> usize {
     abi::TICKET_CELLS + abi::ROOMY_TILE_CELLS * shape.tile_count(word_count + 1)
 }

@@ -2,6 +2,7 @@
 
 use super::{Direction, Family, Kernel, Shape};
 
+/// Lists every kernel of the adaptive format.
 pub(super) fn all() -> Vec<Kernel> {
     let mut kernels = Vec::new();
     for element_bytes in [1, 2, 4, 8] {
@@ -13,11 +14,13 @@ pub(super) fn all() -> Vec<Kernel> {
     kernels
 }
 
+/// Returns the C++ class that implements `kernel`.
 pub(super) fn class(kernel: &Kernel, Shape { threads, min_blocks, .. }: Shape) -> String {
     format!("adaptive::{:?}<u{}, {threads}, {min_blocks}>", kernel.direction, kernel.bits())
 }
 
-/// The format gives each thread 32 values. A reader's tile is the 4,096 values of one index entry.
+/// Returns the tuned shape of `kernel`. The format fixes the values of each thread at 32. A reader
+/// has 128 threads, so that its tile is the 4,096 values between two entries of the index.
 pub(super) fn shape(kernel: &Kernel) -> Shape {
     let (threads, min_blocks) = match (kernel.element_bytes, kernel.direction) {
         (8, _) => (128, 4),
@@ -32,7 +35,7 @@ pub(super) fn shape(kernel: &Kernel) -> Shape {
     }
 }
 
-/// One block finds the frames of a whole stream.
+/// Returns the shape of the frame finder, which walks a whole stream with a single block.
 pub(super) fn finder_shape(kernel: &Kernel) -> Shape {
     Shape { threads: 256, thread_items: 1, queue_bytes: 256 * kernel.element_bytes, min_blocks: 1 }
 }

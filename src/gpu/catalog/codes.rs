@@ -1,9 +1,11 @@
-//! The kernels for a field in a variable-length code. There is one for each kind of field, element
-//! size, fold, scheme and order, so NVRTC compiles them as they are needed.
+//! The kernels in `kernels/library/codes/`, which write and read fields in a variable-length code.
+//!
+//! There is one for each combination of field class, element size, fold, scheme and bit order. That
+//! is too many to precompile, so NVRTC compiles each when it is first needed.
 
 use super::{Direction, Family, FieldClass, Kernel, Shape};
 
-/// `Fold` in `kernels/library/codes/coded.cuh`.
+/// How a field becomes the number that is coded: `Fold` in `kernels/library/codes/coded.cuh`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fold {
     None,
@@ -11,22 +13,26 @@ pub enum Fold {
     Signed,
 }
 
-/// What becomes of the numbers. `kernels/library/codes/` has a class for each.
+/// How a kernel writes or reads the numbers. `kernels/library/codes/` has a class for each scheme.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scheme {
     Rice,
     ExpGolomb,
     SignedExpGolomb,
-    /// Three ways to write a prefix code, from the fastest and least general.
+    /// Writes 8-bit elements in a prefix code with codewords of up to 16 bits. It is the fastest of
+    /// the three schemes that write a prefix code.
     Bytes,
+    /// Writes a prefix code with up to 1,024 symbols and codewords of up to 26 bits.
     ShortCodewords,
+    /// Writes any prefix code. It is the slowest of the three.
     Codewords,
-    /// The way to read one.
+    /// Reads any prefix code.
     Lookup,
-    /// They are counted, and not written.
+    /// Counts how often each number occurs, and writes no codes.
     Histogram,
 }
 
+/// The choices that identify a kernel for codes, besides those that every [`Kernel`] has.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Coded {
     pub field: FieldClass,
@@ -35,8 +41,10 @@ pub struct Coded {
 }
 
 impl Coded {
-    /// Only the queue of a writer for 32- or 64-bit elements holds their full size. Codes are meant
-    /// to be shorter, and a tile that is not takes a slower path.
+    /// Returns the tuned shape of `kernel`.
+    ///
+    /// The queue is often smaller than the tile's elements. Codes are meant to be shorter than the
+    /// elements, and a tile that outgrows the queue takes a slower path.
     pub(super) fn shape(&self, kernel: &Kernel) -> Shape {
         let is_integer = self.field == FieldClass::Integer;
         let (threads, thread_items, queue_kib, min_blocks) =
@@ -54,6 +62,7 @@ impl Coded {
         Shape { threads, thread_items, queue_bytes: queue_kib << 10, min_blocks }
     }
 
+    /// Returns the C++ class that implements `kernel` in `shape`.
     pub(super) fn class(&self, kernel: &Kernel, shape: Shape) -> String {
         let Shape { threads, thread_items, .. } = shape;
         let (Kernel { direction, segmented, element_bytes, .. }, order) = (kernel, kernel.order());
@@ -76,8 +85,8 @@ impl Coded {
 }
 
 impl Kernel {
-    /// The kernels for codes that the tests run with no GPU. `tests/suite/src/codes/generate.rs` has
-    /// layouts for them.
+    /// Lists the sample of kernels for codes that the tests run without a GPU.
+    /// `tests/suite/src/codes/generate.rs` has layouts that use them.
     pub fn sample_codes() -> Vec<Self> {
         use Direction::{Pack, Unpack};
         use Scheme::*;

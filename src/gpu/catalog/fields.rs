@@ -1,29 +1,32 @@
-//! The C++ classes that turn values into fields.
+//! The field classes: the C++ classes with which a kernel turns values into fields and back.
 
-/// Which class in `kernels/library/fields/` turns values into fields.
+/// Names a field class. Those for given widths are in `kernels/library/fixed/given_widths.cuh`, and
+/// the rest are in `kernels/library/fields/`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FieldClass {
     Integer,
     UnsignedWidths,
     SignedWidths,
     FloatWidths,
-    /// Only for packing.
+    /// Clamps integers to the field's range. Such fields are unpacked with `Integer`.
     SaturatingInteger,
-    /// `is_bf16` tells bf16 elements from f16.
+    /// Rounds floats to a grid. `is_bf16` tells bf16 elements from f16 ones, which are as large.
     Quantized {
         is_bf16: bool,
     },
+    /// Narrows floats to an `eXmY` format.
     SmallFloat {
         is_bf16: bool,
     },
 }
 
 impl FieldClass {
+    /// Whether the caller gives a width for each value.
     pub fn takes_widths(self) -> bool {
         matches!(self, Self::UnsignedWidths | Self::SignedWidths | Self::FloatWidths)
     }
 
-    /// Its part of a kernel's name.
+    /// Returns the part of a kernel's name that stands for this class.
     pub(super) fn name(self) -> &'static str {
         match self {
             Self::Integer => "integers",
@@ -38,7 +41,8 @@ impl FieldClass {
         }
     }
 
-    /// The C++ class for elements of `bits` bits.
+    /// Returns the C++ class for elements of `bits` bits, of which each thread takes
+    /// `thread_items`.
     pub(super) fn class(self, bits: u32, thread_items: u32) -> String {
         let widths = |class| format!("GivenWidths<u{bits}, ElementClass::{class}, {thread_items}>");
         match self {
@@ -54,6 +58,7 @@ impl FieldClass {
         }
     }
 
+    /// Returns the sizes in bytes of the elements that this class can convert.
     pub(super) fn element_sizes(self) -> &'static [u32] {
         match self {
             Self::Quantized { is_bf16: true } | Self::SmallFloat { is_bf16: true } => &[2],

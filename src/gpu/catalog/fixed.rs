@@ -2,10 +2,10 @@
 
 use super::{Direction, Family, FieldClass, Kernel, Shape};
 
-/// The threads, the items of each, and the least blocks for packing and for unpacking.
+/// The threads in a block, the items of each thread, and `min_blocks` for packing and unpacking.
 type Tuning = (u32, u32, [u32; 2]);
 
-/// Every kernel for items of one field.
+/// Lists every kernel of the fixed format whose items have a single field.
 pub(super) fn all() -> Vec<Kernel> {
     use FieldClass::*;
     let plain = [Integer, UnsignedWidths, SignedWidths, FloatWidths, SaturatingInteger];
@@ -29,7 +29,7 @@ pub(super) fn all() -> Vec<Kernel> {
 }
 
 impl Kernel {
-    /// The kernels for records that the tests run with no GPU.
+    /// Lists the sample of kernels for records that the tests run without a GPU.
     pub fn sample_records() -> Vec<Self> {
         use FieldClass::{Integer, Quantized, SmallFloat};
         let quantized = |bytes| (Quantized { is_bf16: false }, bytes);
@@ -58,6 +58,7 @@ impl Kernel {
     }
 }
 
+/// Returns the C++ class that implements a kernel whose items have a single field.
 pub(super) fn class(kernel: &Kernel, class: FieldClass, shape: Shape) -> String {
     let (Kernel { direction, segmented, .. }, order) = (kernel, kernel.order());
     if takes_quads(kernel, class) {
@@ -67,11 +68,12 @@ pub(super) fn class(kernel: &Kernel, class: FieldClass, shape: Shape) -> String 
     format!("{direction:?}<{order}, {fields}, {segmented}, {shape}>")
 }
 
-/// Whether it converts the four 8-bit elements of a word together.
+/// Whether a "quads" kernel can be used, which converts the four 8-bit elements of a word at once.
 fn takes_quads(kernel: &Kernel, class: FieldClass) -> bool {
     class == FieldClass::Integer && kernel.element_bytes == 1 && !kernel.segmented
 }
 
+/// Returns the C++ class that implements a kernel for records.
 pub(super) fn record_class(
     kernel: &Kernel,
     arrays: &[Vec<(FieldClass, u32)>],
@@ -82,7 +84,8 @@ pub(super) fn record_class(
     format!("{direction:?}Records<{order}, {segmented}, {shape}, {rows}>")
 }
 
-/// The `Rows` class of each array, as `kernels/library/fixed/record.cuh` declares it.
+/// Returns the template arguments that describe a record's arrays: a `Rows` class for each, as
+/// declared in `kernels/library/fixed/record.cuh`.
 fn record_classes(arrays: &[Vec<(FieldClass, u32)>], thread_items: u32) -> String {
     let (mut classes, mut index) = (Vec::new(), 0);
     for columns in arrays {
@@ -99,7 +102,8 @@ fn record_classes(arrays: &[Vec<(FieldClass, u32)>], thread_items: u32) -> Strin
     classes.join(", ")
 }
 
-/// The queue holds the largest tile, so that none drains in rounds.
+/// Returns the tuned shape of a kernel whose items have a single field. The queue is as large as
+/// the tile's elements, so that even a tile of full-width fields is written in one round.
 pub(super) fn shape(kernel: &Kernel, class: FieldClass) -> Shape {
     let tuning = if kernel.segmented { segmented_tuning } else { plain_tuning };
     let (threads, thread_items, min_blocks) = tuning(kernel, class);
@@ -108,14 +112,18 @@ pub(super) fn shape(kernel: &Kernel, class: FieldClass) -> Shape {
     Shape { threads, thread_items, queue_bytes, min_blocks: kernel.by_direction(min_blocks) }
 }
 
-/// With a fixed width a thread takes 64 bytes, which it can load straight into registers. A
-/// chained tile makes four trips to memory one after another, so it takes twice that to keep
-/// enough in flight. No tile is so small that its scratch passes 0.1% of its values.
+/// Returns the tuning for calls without segments.
+///
+/// With a fixed width, a thread typically takes 64 bytes, which it can load straight into
+/// registers. A tile that looks back makes four trips to memory one after another, so it is twice
+/// as large, to keep enough loads in flight. Every tile is large enough that its scratch is at most
+/// 0.1% of the size of its values.
 fn plain_tuning(kernel: &Kernel, class: FieldClass) -> Tuning {
     use FieldClass::{Quantized, SmallFloat};
     let chained = kernel.is_chained();
     match (class, kernel.element_bytes) {
-        // Converting floats takes a register for each item, however narrow, and several more.
+        // Converting floats takes a register for each item, however narrow the element is, and
+        // several more besides.
         (Quantized { .. } | SmallFloat { .. }, 2) => (256, 32, [3, 3]),
         (Quantized { .. }, 4) => (256, 16, [5, 6]),
         (SmallFloat { .. }, 4) => (256, 16, [6, 6]),
@@ -124,7 +132,7 @@ fn plain_tuning(kernel: &Kernel, class: FieldClass) -> Tuning {
 
         (_, 1) if chained => (512, 32, [2, 2]),
         (_, 2) if chained => (256, 32, [4, 4]),
-        // A reader holds no values until late, so one more block fits.
+        // A reader needs registers for its values only near its end, so one more block fits.
         (_, 4) if chained => (256, 32, [4, 5]),
         (_, _) if chained => (256, 16, [3, 3]),
 
@@ -135,7 +143,8 @@ fn plain_tuning(kernel: &Kernel, class: FieldClass) -> Tuning {
     }
 }
 
-/// Padding can make narrow elements outgrow the queue, and rounds take twice the registers.
+/// Returns the tuning for calls with segments. Padding can make a tile of narrow elements outgrow
+/// the queue, and the code that writes it in several rounds takes twice the registers.
 fn segmented_tuning(kernel: &Kernel, class: FieldClass) -> Tuning {
     use FieldClass::{Integer, Quantized, SaturatingInteger, SmallFloat, UnsignedWidths};
     match (class, kernel.element_bytes) {
@@ -148,14 +157,16 @@ fn segmented_tuning(kernel: &Kernel, class: FieldClass) -> Tuning {
 
         (_, 1) => (512, 32, [1, 2]),
         (_, 2) => (256, 32, [2, 4]),
-        // With bytes to swap, a fifth block would spill. With widths to hold it pays even so.
+        // In MSB order a reader has bytes to swap, and a fifth block would make it spill registers.
+        // With given widths, which also take registers, the fifth block pays even so.
         (Integer | UnsignedWidths, 4) if !kernel.msb => (256, 32, [4, 5]),
         (_, 4) => (256, 32, [4, 4]),
         (_, _) => (256, 16, [3, 3]),
     }
 }
 
-/// A thread takes up to 64 bytes of rows, and at least one row.
+/// Returns the shape of a kernel for records. Each thread takes up to 64 bytes of rows, but always
+/// at least one row.
 pub(super) fn record_shape(kernel: &Kernel) -> Shape {
     let thread_items = 1 << (64 / kernel.element_bytes).clamp(1, 16).ilog2();
     let (threads, min_blocks) = match kernel.element_bytes {

@@ -1,4 +1,5 @@
-//! The library's own kernels: their tuned shapes, their names and their source.
+//! The catalogue of the library's own kernels. It says which kernels exist, and gives each one's
+//! tuned shape, its name, and the source text that instantiates it.
 //!
 //! The build scripts include this module, so it uses nothing else from the crate.
 
@@ -13,13 +14,15 @@ pub mod stuffing;
 pub use fields::FieldClass;
 pub use shape::Shape;
 
-/// The kernel that runs before each launch.
+/// The kernel that sets the start bit and clears the scratch before each launch.
 pub const BEGIN: Entry<&str> = Entry { name: "begin", class: "detail::Begin" };
 
+/// The threads in a block of a [`find_range`] kernel.
 pub const RANGE_THREADS: u32 = 256;
+/// The bytes that each of those threads loads from a tile.
 pub const RANGE_THREAD_BYTES: u32 = 32;
 
-/// The kernel that finds the range of floats of 16, 32 or 64 bits.
+/// Returns the kernel that finds the range of an array of floats with 16, 32 or 64 bits.
 pub fn find_range(bits: u32) -> Entry {
     let items = RANGE_THREAD_BYTES * 8 / bits;
     Entry {
@@ -28,7 +31,7 @@ pub fn find_range(bits: u32) -> Entry {
     }
 }
 
-/// A `__global__` function, and the C++ class that it runs.
+/// A kernel's entry point: the name of a `__global__` function, and the C++ class that it runs.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Entry<S = String> {
     pub name: S,
@@ -36,12 +39,13 @@ pub struct Entry<S = String> {
 }
 
 impl<S: std::fmt::Display> Entry<S> {
+    /// Returns the CUDA source that defines the function.
     pub fn source(&self) -> String {
         format!("#include <library/entry.cuh>\nWARPBITS_ENTRY({}, {})\n", self.name, self.class)
     }
 }
 
-/// Which way a kernel works.
+/// Whether a kernel packs or unpacks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Direction {
@@ -51,13 +55,13 @@ pub enum Direction {
     Unpack,
 }
 
-/// One of the kernels that pack or unpack.
+/// Identifies one of the kernels that pack or unpack.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Kernel {
     pub direction: Direction,
     pub msb: bool,
     pub family: Family,
-    /// For a record, the bytes of all its elements.
+    /// The size of an element or, for a record, the total size of its elements.
     pub element_bytes: u32,
     pub segmented: bool,
 }
@@ -67,8 +71,8 @@ pub struct Kernel {
 pub enum Family {
     /// The fixed format, with one field in each item.
     Fixed(FieldClass),
-    /// The fixed format, with several. For each array it has the class and the element's bytes of
-    /// each field in a row.
+    /// The fixed format, with several fields in each item. There is a list for each array, with the
+    /// class and the element's size in bytes of each field in its rows.
     Records(Vec<Vec<(FieldClass, u32)>>),
     Codes(codes::Coded),
     Adaptive,
@@ -77,18 +81,20 @@ pub enum Family {
 }
 
 impl Kernel {
-    /// Every kernel whose source does not depend on a layout.
+    /// Lists every kernel except those for records and codes, which are generated for each layout.
     pub fn all() -> Vec<Self> {
         [fixed::all(), adaptive::all()].concat()
     }
 
-    /// The kernel that makes an index for this one, if it cannot read without.
+    /// Returns the kernel that must build an index before this one can read a stream that has none.
+    /// Only the adaptive format's readers have one.
     pub fn frame_finder(&self) -> Option<Self> {
         let needs_index = self.family == Family::Adaptive && self.direction == Direction::Unpack;
         needs_index.then_some(Self { family: Family::FrameFinder, ..*self })
     }
 
-    /// Whether it is compiled ahead of time, where there is an nvcc.
+    /// Whether this is an "everyday" kernel: a commonly used one, which the build script
+    /// precompiles if it finds nvcc.
     pub fn is_everyday(&self) -> bool {
         let is_common = match self.family {
             Family::Fixed(_) | Family::Adaptive | Family::FrameFinder => true,
@@ -97,7 +103,8 @@ impl Kernel {
         is_common && self.element_bytes == 4 && !self.segmented
     }
 
-    /// Whether its tiles take tickets, and look back at earlier tiles to find their place.
+    /// Whether its tiles depend on earlier ones: they take tickets, and look back to find their
+    /// offsets in the stream.
     pub fn is_chained(&self) -> bool {
         self.segmented
             || match self.family {
@@ -120,7 +127,7 @@ impl Kernel {
         }
     }
 
-    /// The shape in which it runs fastest on an H100.
+    /// Returns the shape in which the kernel runs fastest on an H100.
     pub fn shape(&self) -> Shape {
         match self.family {
             Family::Fixed(class) => fixed::shape(self, class),
@@ -131,7 +138,7 @@ impl Kernel {
         }
     }
 
-    /// Its name and its C++ class, in any shape.
+    /// Returns the kernel's name and its C++ class for `shape`, which need not be the tuned one.
     pub fn entry(&self, shape: Shape) -> Entry {
         let (Self { direction, segmented, .. }, bits) = (self, self.bits());
         let (kind, class) = match self.family {
@@ -154,7 +161,8 @@ impl Kernel {
         if self.msb { "Msb" } else { "Lsb" }
     }
 
-    /// Picks one of two settings, for packing and for unpacking.
+    /// Picks the first of two settings for a kernel that packs, and the second for one that
+    /// unpacks.
     fn by_direction(&self, [pack, unpack]: [u32; 2]) -> u32 {
         if self.direction == Direction::Pack { pack } else { unpack }
     }

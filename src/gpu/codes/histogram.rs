@@ -8,8 +8,9 @@ use crate::gpu::plan::Plan;
 use crate::{Element, ElementType, Layout, Result};
 
 impl Gpu {
-    /// [`histogram`](crate::histogram) for an array on the device. It synchronises, and only the
-    /// counts cross to the host.
+    /// Counts how often each symbol occurs in an array on the device, as
+    /// [`histogram`](crate::histogram) does on the host. It synchronises, and copies only the
+    /// counts to the host.
     ///
     /// ```no_run
     /// # let gpu = warpbits::gpu::Gpu::new(0)?;
@@ -25,7 +26,8 @@ impl Gpu {
         self.count_symbols(T::TYPE, values, layout)
     }
 
-    /// The same for a slice of any type, whose bytes are elements.
+    /// Does the work of [`histogram`](Self::histogram) for a slice of any type, whose bytes are
+    /// read as elements of type `element`.
     pub(crate) fn count_symbols<T>(
         &self,
         element: ElementType,

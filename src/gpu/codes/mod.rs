@@ -12,13 +12,14 @@ use crate::layout::codes::fold::Fold;
 use crate::layout::codes::{Coded, Symbols};
 use table::Table;
 
+/// Chooses the kernel for a field in a variable-length code, and builds any table that it needs.
 pub(super) fn choose(direction: Direction, coded: Coded<'_>, segmented: bool) -> Choice {
     let Table { scheme, words, parameter } = table::choose(direction, coded, segmented);
     let choice = with_scheme(direction, coded.symbols, scheme, coded.order());
     Choice { table: words, code_parameter: parameter, ..choice }
 }
 
-/// The kernel that counts symbols. Its output is a 64-bit count for each.
+/// Chooses the kernel that counts symbols. Its output is a 64-bit count for each symbol.
 pub(super) fn choose_histogram(symbols: Symbols) -> Choice {
     with_scheme(Direction::Pack, symbols, Scheme::Histogram, Order::Lsb)
 }

@@ -1,5 +1,5 @@
-//! The scheme that a kernel uses for a code, and the table that it takes. `kernels/library/codes/`
-//! reads these.
+//! Choosing the scheme with which a kernel writes or reads a code, and building the scheme's table.
+//! The classes in `kernels/library/codes/` read these tables, and describe their entries.
 
 use crate::gpu::catalog::Direction;
 use crate::gpu::catalog::codes::Scheme;
@@ -9,18 +9,20 @@ use crate::layout::codes::{self, Coded};
 use crate::layout::fields::conversion::Conversion;
 use crate::{Codeword, Order};
 
-/// `Fault` in `kernels/warpbits/fault.cuh`.
+/// Two of the numbers of `Fault` in `kernels/warpbits/fault.cuh`.
 const VALUE_DOES_NOT_FIT: u32 = 0x50;
 const NO_CODEWORD: u32 = 0x53;
 
+/// A scheme and its table. The table of a Golomb code is empty.
 pub(super) struct Table {
     pub scheme: Scheme,
     pub words: Vec<u32>,
-    /// `Job::code`.
+    /// The value of `Job::code`: the order of a Golomb code, or the size of a prefix code's table.
     pub parameter: u32,
 }
 
-/// With segments a writer cannot join two items in one field.
+/// Chooses the fastest scheme that can handle `coded`, and builds its table. `Scheme::Bytes` joins
+/// two items in one field, so it cannot be used with segments, which may end between the two.
 pub(super) fn choose(direction: Direction, coded: Coded<'_>, segmented: bool) -> Table {
     let symbols @ Symbols { element, field, fold, .. } = coded.symbols;
     let golomb = |scheme, parameter| Table { scheme, words: Vec::new(), parameter };
@@ -37,7 +39,7 @@ pub(super) fn choose(direction: Direction, coded: Coded<'_>, segmented: bool) ->
         let words = [lookup.quick(coded.order()), bytemuck::cast_slice(&lookup.list)].concat();
         return Table { scheme: Scheme::Lookup, words, parameter: lookup.list.len() as u32 - 1 };
     }
-    // Tables are copied four words at a time.
+    // The kernel copies a table four words at a time, so it must have at least four entries.
     let codewords = (0..1 << field.width().max(2)).map(|symbol| code.codeword(symbol));
     let msb = coded.order() == Order::Msb;
     let (scheme, words): (_, Vec<u32>) = if element.bits() == 8
@@ -60,6 +62,8 @@ pub(super) fn choose(direction: Direction, coded: Coded<'_>, segmented: bool) ->
     Table { scheme, parameter: words.len() as u32, words }
 }
 
+/// Returns the entry of a `Scheme::Bytes` table for one element: its codeword and length, or the
+/// fault to report. `codeword` is `None` if the element does not fit its field.
 fn byte_entry(codeword: Option<Codeword>, msb: bool) -> u32 {
     match codeword {
         None => VALUE_DOES_NOT_FIT << 8,

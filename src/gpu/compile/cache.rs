@@ -1,4 +1,5 @@
-//! Compiled kernels on disk. A cache that is missing, damaged or read-only only costs time.
+//! The cache of compiled kernels on disk. If it is missing, damaged or read-only, kernels are
+//! simply compiled again.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -7,14 +8,15 @@ use std::{env, fs};
 
 use sha2::{Digest, Sha256};
 
-/// One file: the SHA-256 of an image, then the image.
+/// The cache's file for one key. It holds the SHA-256 of a compiled image, and then the image.
 pub(super) struct Slot {
     folder: PathBuf,
     name: String,
 }
 
 impl Slot {
-    /// The slot for everything in `key`, if there is a cache.
+    /// Returns the slot whose name is the hash of all the parts of `key`, or `None` if there is no
+    /// cache folder. The file need not exist.
     pub(super) fn find<'a>(key: impl IntoIterator<Item = &'a str>) -> Option<Self> {
         Some(Self::in_folder(folder()?, key))
     }
@@ -28,13 +30,14 @@ impl Slot {
         Self { folder, name: hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect() }
     }
 
+    /// Returns the cached image, or `None` if the file is missing or damaged.
     pub(super) fn read(&self) -> Option<Vec<u8>> {
         let bytes = fs::read(self.folder.join(&self.name)).ok()?;
         let (digest, image) = bytes.split_first_chunk::<32>()?;
         (Sha256::digest(image)[..] == digest[..]).then(|| image.to_vec())
     }
 
-    /// The file appears whole or not at all, so processes can share the folder.
+    /// Stores an image. The file appears atomically, so several processes can share the folder.
     pub(super) fn write(&self, image: &[u8]) -> io::Result<()> {
         fs::create_dir_all(&self.folder)?;
         // Created like any other file, so that the umask decides who else can read it.
@@ -47,7 +50,8 @@ impl Slot {
     }
 }
 
-/// `WARPBITS_CACHE_DIR`, which turns the cache off if empty, or else the user's cache folder.
+/// Returns the cache folder: `WARPBITS_CACHE_DIR` if that is set, and otherwise `warpbits` in the
+/// user's cache folder. An empty variable turns the cache off.
 fn folder() -> Option<PathBuf> {
     if let Some(chosen) = env::var_os("WARPBITS_CACHE_DIR") {
         return (!chosen.is_empty()).then(|| chosen.into());

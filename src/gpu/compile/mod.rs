@@ -1,4 +1,5 @@
-//! Compiling CUDA source at run time, with the headers at hand.
+//! Compiling CUDA source at run time with NVRTC. The headers are embedded in the crate, so the
+//! source can include them without any file on disk.
 
 mod cache;
 mod nvrtc;
@@ -10,7 +11,7 @@ pub use nvrtc::Compiled;
 use crate::Result;
 use nvrtc::Nvrtc;
 
-/// Every file in `kernels/`, by its include name.
+/// The include name and the text of every header in `kernels/`. The build script makes the list.
 const HEADERS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/headers.rs"));
 
 /// CUDA source for [`Gpu::compile`](super::Gpu::compile). A `&str` converts to it.
@@ -19,12 +20,13 @@ pub struct Source<'a> {
     text: &'a str,
     name: &'a str,
     options: Vec<String>,
-    /// The library's own kernels also see the files outside `kernels/warpbits/`.
+    /// Whether this is one of the library's own kernels, which may also include the headers outside
+    /// `kernels/warpbits/`.
     is_library: bool,
 }
 
 impl<'a> Source<'a> {
-    /// Source that may `#include <warpbits/warpbits.cuh>`. It is compiled as C++17.
+    /// Wraps source text, which may `#include <warpbits/warpbits.cuh>`. It is compiled as C++17.
     pub fn new(text: &'a str) -> Self {
         Self { text, name: "kernel.cu", options: Vec::new(), is_library: false }
     }
@@ -33,7 +35,7 @@ impl<'a> Source<'a> {
         Self { is_library: true, ..Self::new(text) }
     }
 
-    /// The file name that the compiler's messages give.
+    /// Sets the file name that appears in the compiler's messages.
     #[must_use]
     pub fn name(self, name: &'a str) -> Self {
         Self { name, ..self }
@@ -46,8 +48,8 @@ impl<'a> Source<'a> {
         self
     }
 
-    /// Compiles it for a compute capability, with no GPU, and gives any warnings. So a test on any
-    /// machine with NVRTC can catch a kernel's mistakes.
+    /// Compiles the source for a compute capability, and returns any warnings. It needs NVRTC but
+    /// no GPU, so an ordinary test can use it to catch mistakes in a kernel.
     ///
     /// ```
     /// use warpbits::Error;
@@ -57,7 +59,7 @@ impl<'a> Source<'a> {
     /// assert!(matches!(outcome, Err(Error::Compile { .. } | Error::NoCompiler { .. })));
     /// ```
     pub fn check(&self, (major, minor): (u32, u32)) -> Result<String> {
-        // No driver has to load the result, so any version will do.
+        // No driver has to load the result, so no NVRTC is too new.
         static NVRTC: OnceLock<Nvrtc> = OnceLock::new();
         let nvrtc = find_once(&NVRTC, (i32::MAX, 0))?;
         let sm = major.min(99) * 10 + minor.min(9);
@@ -80,7 +82,8 @@ impl<'a> Source<'a> {
         options
     }
 
-    /// Whether it may read files, whose changes a cache would miss.
+    /// Whether the source may include files from disk. It is then not cached, because the cache
+    /// would not notice when they change.
     fn reads_files(&self) -> bool {
         let mut directives = self.text.lines().filter_map(|line| line.trim().strip_prefix('#'));
         let includes_other = |directive: &str| {
@@ -99,19 +102,19 @@ impl<'a, T: AsRef<str> + ?Sized> From<&'a T> for Source<'a> {
     }
 }
 
-/// What to compile for.
+/// The GPU and the driver that must be able to load a compiled kernel.
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs, reason = "only `internals` shows it")]
 pub struct Target {
     /// The compute capability, such as 90.
     pub sm: i32,
-    /// The major and minor version of the newest CUDA that the driver knows.
+    /// The major and minor version of the newest CUDA that the driver supports.
     pub driver: (i32, i32),
 }
 
-/// Compiles `source`, or finds it in the cache. An image from there has an empty log.
+/// Compiles `source`, or takes it from the cache. A result from the cache has an empty log.
 pub fn compile(source: &Source<'_>, target: Target) -> Result<Compiled> {
-    // A process has one driver, so the choice is made once.
+    // A process has only one driver, so the NVRTC that suits it is chosen once.
     static NVRTC: OnceLock<Nvrtc> = OnceLock::new();
     let nvrtc = find_once(&NVRTC, target.driver)?;
     let (headers, options) = (source.headers(), source.all_options());
@@ -127,13 +130,14 @@ pub fn compile(source: &Source<'_>, target: Target) -> Result<Compiled> {
     }
     let compiled = nvrtc.compile((source.name, source.text), &headers, &options, target.sm)?;
     if let Some(slot) = slot {
-        // The kernel is good whether or not it could be kept.
+        // Failing to cache the kernel is no reason to fail the call.
         let _ = slot.write(&compiled.image);
     }
     Ok(compiled)
 }
 
-/// A failure is not kept.
+/// Returns the NVRTC in `chosen`, and first searches for one if it is empty. A failed search is not
+/// remembered, so the next call tries again.
 fn find_once(chosen: &OnceLock<Nvrtc>, driver: (i32, i32)) -> Result<&Nvrtc> {
     match chosen.get() {
         Some(nvrtc) => Ok(nvrtc),

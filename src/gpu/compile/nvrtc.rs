@@ -14,16 +14,18 @@ type Program = *mut c_void;
 /// The oldest NVRTC that compiles the headers.
 const OLDEST_MAJOR: i32 = 12;
 
-/// Newest first.
+/// The file names under which NVRTC is installed, newest first.
 const LIBRARY_NAMES: [&str; 3] = if cfg!(windows) {
     ["nvrtc64_130_0.dll", "nvrtc64_120_0.dll", "nvrtc.dll"]
 } else {
     ["libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so"]
 };
 
+/// A loaded NVRTC library.
 pub(super) struct Nvrtc {
     library: Library,
-    /// NVRTC opens its built-ins by bare name, which works from any folder once they are loaded.
+    /// NVRTC opens its library of built-ins by file name alone. Loading that library first makes
+    /// this work even when its folder is not on the loader's path.
     _builtins: Vec<Library>,
     pub(super) version: (i32, i32),
 }
@@ -50,7 +52,8 @@ macro_rules! call {
     }};
 }
 
-/// From CUDA 13 on, one package has every version.
+/// Returns what to `pip install` for the NVRTC of a major version of CUDA. From CUDA 13 on, all
+/// versions share one package name.
 fn pip_package(major: i32) -> String {
     match major {
         ..=12 => format!("nvidia-cuda-nvrtc-cu{major}"),
@@ -63,7 +66,8 @@ fn failure(log: String) -> Error {
 }
 
 impl Nvrtc {
-    /// The first NVRTC whose code a driver for this version of CUDA can load.
+    /// Loads the first NVRTC that can compile the headers, and whose output the driver can load.
+    /// `driver` is the driver's version of CUDA.
     pub(super) fn find(driver: (i32, i32)) -> Result<Self> {
         let (candidates, mut unusable) = (candidates(), None);
         for path in &candidates {
@@ -95,6 +99,7 @@ impl Nvrtc {
         Err(Error::NoCompiler { reason, tried: tried.join(", ") })
     }
 
+    /// Loads the library at `path` and the built-ins beside it, or returns `None` if that fails.
     fn open(path: &Path) -> Option<Self> {
         // SAFETY: loading runs the library's initialisers. It is NVIDIA's compiler, from the
         // loader's path or from a folder that the user named.
@@ -115,6 +120,7 @@ impl Nvrtc {
         Some(nvrtc)
     }
 
+    /// Lists the compute capabilities that this NVRTC can compile for.
     fn architectures(&self) -> Result<Vec<c_int>> {
         let mut count = 0;
         // SAFETY: the signatures are those of nvrtc.h, and the list has the length that it gave.
@@ -126,7 +132,8 @@ impl Nvrtc {
         }
     }
 
-    /// Compiles to machine code for `sm`. For a chip that this NVRTC does not know, it gives PTX.
+    /// Compiles a source to machine code for compute capability `sm`. If this NVRTC does not know
+    /// `sm`, the result is PTX for the nearest older one, which the driver compiles further.
     pub(super) fn compile(
         &self,
         (name, text): (&str, &str),
@@ -162,6 +169,9 @@ impl Nvrtc {
         }
     }
 
+    /// Compiles `program`, and fetches its log and its image: machine code if `native` is set, and
+    /// otherwise PTX.
+    ///
     /// # Safety
     ///
     /// `program` must be live.
@@ -213,8 +223,9 @@ impl Strings {
     }
 }
 
-/// `WARPBITS_NVRTC` alone if it is set; else the toolkits that the environment names, the loader's
-/// path, and the usual toolkit folder.
+/// Lists the paths at which to look for NVRTC, in order. If `WARPBITS_NVRTC` is set, only that file
+/// or folder is tried. Otherwise the toolkits that the environment names come first, then the
+/// loader's path, and then `/usr/local/cuda`.
 fn candidates() -> Vec<PathBuf> {
     let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
     let in_folder = |folder: PathBuf| LIBRARY_NAMES.map(|name| folder.join(name));

@@ -1,4 +1,9 @@
-//! Taking the addresses of cudarc's slices for one call, in order with their other uses.
+//! Getting the device addresses of cudarc's slices for one call.
+//!
+//! cudarc orders the uses of a slice on different CUDA streams by event tracking. Taking a slice's
+//! address makes a stream wait for its earlier uses, and returns a guard that records an event when
+//! it is dropped. This module holds those guards until the call has been enqueued, and keeps the
+//! events out of any CUDA graph that is being captured.
 
 use std::sync::Arc;
 
@@ -10,18 +15,20 @@ use super::owned::Owned;
 use crate::gpu::call::Array;
 use crate::{Error, Result};
 
-/// The most slices that one call has, unless a record lies in many arrays.
+/// The number of guards that a call can hold without allocating. Only a record that lies in many
+/// arrays needs more.
 const MAX_SLICES: usize = 8;
 
-/// The stream that work is enqueued on, and one that takes cudarc's event tracking while the first
-/// is being captured.
+/// Two CUDA streams. Work is enqueued on the first, the main stream. While that is being captured
+/// in a graph, cudarc's event tracking is diverted to the second.
 #[derive(Clone, Debug)]
 pub(crate) struct Streams(Arc<Owned<[Arc<CudaStream>; 2]>>);
 
 impl Streams {
     pub(crate) fn new(main: Arc<CudaStream>) -> Result<Self> {
-        // Using the default stream would spoil the capture of a blocking one. But a context's first
-        // new stream turns tracking on, so one is made only if that is on already.
+        // The second stream should be a new one, because using the default stream would spoil the
+        // capture of a blocking stream. But creating a context's first stream turns cudarc's
+        // tracking on, so one is created only if tracking is on already.
         let context = main.context();
         let tracks = context.is_managing_stream_synchronization();
         let aside = if tracks { context.new_stream()? } else { context.default_stream() };
@@ -37,11 +44,13 @@ impl Streams {
         SavedContext::enter(self.main().context())
     }
 
-    /// Starts a call. The context is current until the result is dropped.
+    /// Starts borrowing the slices for one call. The context is current until the result is
+    /// dropped.
     pub(crate) fn borrow(&self) -> Result<Borrows<'_>> {
         let saved = Some(self.enter()?);
-        // A graph may not wait for an event from outside it, and one recorded in it is of no use
-        // afterwards. cudarc does not track a graph's launches in any case.
+        // During a capture, events go to the second stream. A graph may not wait for an event from
+        // outside it, and an event recorded inside it is of no use afterwards. Nothing is lost,
+        // since cudarc does not track the launches of a graph anyway.
         let tracks = self.main().context().is_managing_stream_synchronization();
         let tracked_on = &self.0[usize::from(tracks && self.is_capturing()?)];
         let (guards, more_guards, foreign) = Default::default();
@@ -53,7 +62,8 @@ impl Streams {
     }
 }
 
-/// Holds cudarc's event tracking open until the call has been enqueued.
+/// The slices that one call has borrowed. Drop it once the call has been enqueued, so that cudarc
+/// orders their later uses after the call.
 pub(crate) struct Borrows<'a> {
     streams: &'a Streams,
     tracked_on: &'a CudaStream,
@@ -61,19 +71,21 @@ pub(crate) struct Borrows<'a> {
     more_guards: Vec<SyncOnDrop<'a>>,
     /// The streams of slices that were made through another `CudaContext` for the same context.
     ///
-    /// Each `CudaContext` decides for itself whether to track events, so that tracking cannot order
-    /// one's slice with another's stream. Such a slice is tracked on its own stream instead. The
-    /// call waits for that stream, and the stream then waits for the call.
+    /// Each `CudaContext` decides for itself whether to track events, so tracking cannot order a
+    /// slice from one with a stream from another. Such a slice is tracked on its own stream
+    /// instead. The call waits for that stream, and that stream then waits for the call.
     foreign: Vec<Arc<CudaStream>>,
     saved: Option<SavedContext>,
 }
 
 impl<'a> Borrows<'a> {
+    /// Borrows a slice that the call reads, and returns its address and length.
     pub(crate) fn read<T>(&mut self, slice: &'a (impl DevicePtr<T> + ?Sized)) -> Result<Array> {
         let (stream, len) = (self.stream_to_track_on(slice.stream())?, slice.len());
         self.hold(slice.device_ptr(stream), stream, len)
     }
 
+    /// Borrows a slice that the call writes, and returns its address and length.
     pub(crate) fn write<T>(
         &mut self,
         slice: &'a mut (impl DevicePtrMut<T> + ?Sized),
@@ -82,11 +94,13 @@ impl<'a> Borrows<'a> {
         self.hold(slice.device_ptr_mut(stream), stream, len)
     }
 
-    /// Puts the caller's context back now, for borrows that are handed to the caller.
+    /// Restores the caller's context without waiting for the drop. It is for borrows that are
+    /// returned to the caller.
     pub(crate) fn leave_context(&mut self) {
         self.saved = None;
     }
 
+    /// Returns the stream on which to track a slice whose own stream is `owner`.
     fn stream_to_track_on(&mut self, owner: &Arc<CudaStream>) -> Result<&'a CudaStream> {
         let context = self.tracked_on.context();
         if owner.context() != context {
@@ -103,6 +117,8 @@ impl<'a> Borrows<'a> {
         Ok(unsafe { &*Arc::as_ptr(owner) })
     }
 
+    /// Keeps a slice's guard. If the slice is foreign, it also makes the main stream wait for the
+    /// stream on which it is tracked.
     fn hold(
         &mut self,
         (address, guard): (u64, SyncOnDrop<'a>),

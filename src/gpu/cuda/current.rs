@@ -8,12 +8,12 @@ use cudarc::driver::{CudaContext, result, sys};
 use super::driver;
 use crate::Result;
 
-/// The context that was current, or none. Dropping this makes it current again.
+/// Remembers which context was current, if any, and makes it current again when it is dropped.
 #[must_use]
 pub(crate) struct SavedContext(Option<usize>);
 
 impl SavedContext {
-    /// The driver must be present.
+    /// Saves the current context without changing it. The driver must be present.
     pub(crate) fn save() -> Self {
         let current = result::ctx::get_current().ok();
         Self(current.map(|context| context.map_or(0, |context| context.expose_provenance())))
@@ -31,7 +31,8 @@ impl SavedContext {
 impl Drop for SavedContext {
     fn drop(&mut self) {
         let saved = self.0.map(std::ptr::with_exposed_provenance_mut);
-        // Setting no context pops one, so a context that is right already is left alone.
+        // Setting a null context pops the thread's stack of contexts, so nothing is set if the
+        // right one is current already.
         let current = result::ctx::get_current().ok().map(Option::unwrap_or_default);
         if let Some(context) = saved.filter(|_| saved != current) {
             // SAFETY: the handle is null, or was this thread's current context earlier in the call.

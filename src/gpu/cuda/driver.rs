@@ -1,4 +1,5 @@
-//! Asking the CUDA driver what there is, without the panic that cudarc raises when it is absent.
+//! Asking the CUDA driver about its devices. If there is no driver these functions return an error,
+//! where cudarc would panic.
 
 use std::sync::OnceLock;
 
@@ -11,11 +12,12 @@ use crate::gpu::compile::Target;
 use crate::process::FirstUser;
 use crate::{Error, Result};
 
+/// The oldest compute capability that the kernels support.
 const OLDEST_SM: i32 = 75;
 
 impl From<DriverError> for Error {
     fn from(error: DriverError) -> Self {
-        // The enum's own name needs no driver, unlike the error's `Display`.
+        // The error's `Display` calls the driver, which may be absent, so use the enum's name.
         Self::Driver { code: error.0 as u32, name: format!("{:?}", error.0) }
     }
 }
@@ -34,7 +36,8 @@ pub struct DeviceInfo {
     pub memory_bytes: u64,
 }
 
-/// Lists the GPUs, without making a context on any. With none, the error says why.
+/// Lists the GPUs, without creating a context on any. If there are none, it returns an error that
+/// says why.
 ///
 /// ```
 /// match warpbits::gpu::devices() {
@@ -69,7 +72,8 @@ fn forked() -> Error {
     Error::NoGpu { reason: reason.into() }
 }
 
-/// Starts the driver. It must be the first call to it.
+/// Initialises the driver and returns the number of devices, which is never zero. It checks that
+/// the driver is present, so it must come before any other call to the driver.
 pub(crate) fn device_count() -> Result<usize> {
     static PRESENT: OnceLock<bool> = OnceLock::new();
     let no_gpu = |reason| Error::NoGpu { reason };
@@ -79,7 +83,7 @@ pub(crate) fn device_count() -> Result<usize> {
     }
     check_not_forked()?;
     let count = result::init().and_then(|()| result::device::get_count());
-    // The driver answers so when it was some other library that started it in the parent.
+    // This is how the driver answers in a forked child if another library started it in the parent.
     if count == Err(DriverError(sys::CUresult::CUDA_ERROR_NOT_INITIALIZED)) {
         return Err(forked());
     }
@@ -96,7 +100,7 @@ fn compute_capability(device: sys::CUdevice) -> Result<i32> {
         + ask(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?)
 }
 
-/// What to compile for, in this thread's current context.
+/// Returns the target to compile for: the device of this thread's current context, and the driver.
 pub(crate) fn current_target() -> Result<Target> {
     device_count()?;
     let (mut device, mut version) = (0, 0);

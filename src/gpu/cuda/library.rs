@@ -1,7 +1,8 @@
 //! The library's compiled kernels, loaded once for the whole process.
 //!
 //! They are loaded as CUDA *libraries*, which belong to no context, and they are never unloaded.
-//! Unloading would have to wait for all the context's work, and nothing that is dropped may do that.
+//! Unloading waits for all the work in the context, and dropping one of this crate's objects must
+//! never wait.
 
 use std::collections::BTreeMap;
 use std::ffi::{CString, c_char, c_uint, c_void};
@@ -14,7 +15,8 @@ use crate::gpu::catalog::Entry;
 use crate::gpu::compile::{Source, Target, compile};
 use crate::{Error, Result};
 
-/// The everyday kernels, or nothing if the build had no nvcc. The driver wants it aligned.
+/// The kernels that the build script precompiled. It is empty if the build had no nvcc. The driver
+/// needs it to be aligned.
 static FATBIN: &Aligned<[u8]> =
     &Aligned(*include_bytes!(concat!(env!("OUT_DIR"), "/everyday.fatbin")));
 
@@ -56,7 +58,8 @@ impl Library {
         Ok(Self(handle))
     }
 
-    /// Compiles and loads `source`, unless that has been done for this architecture.
+    /// Compiles and loads `source`. If this process has done that already for the same
+    /// architecture, it returns the same library.
     fn compiled(source: String, target: Target) -> Result<Self> {
         type Slot = Arc<Mutex<Option<Library>>>;
         static SLOTS: Mutex<BTreeMap<(i32, String), Slot>> = Mutex::new(BTreeMap::new());
@@ -64,7 +67,7 @@ impl Library {
         let slot = Arc::clone(
             SLOTS.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default(),
         );
-        // Only threads that want the same kernel wait for this one.
+        // Each source has its own lock, so a compilation blocks only threads that want that kernel.
         let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
         match *slot {
             Some(library) => Ok(library),
@@ -74,7 +77,7 @@ impl Library {
         }
     }
 
-    /// Also loads the kernel into the current context, so that launching it never has to.
+    /// Finds a kernel by name, and loads it into the current context so that no launch has to.
     fn function(self, name: &str) -> Result<Function> {
         let name = CString::new(name).map_err(|error| Error::misuse(error.to_string()))?;
         let (mut kernel, mut function) = (null_mut(), null_mut());
@@ -99,7 +102,8 @@ unsafe impl Send for Function {}
 unsafe impl Sync for Function {}
 
 impl Function {
-    /// The kernel in the current context. An `everyday` one may have been built into the crate.
+    /// Loads a kernel into the current context. If `everyday` is set, it first looks among the
+    /// precompiled kernels. Otherwise, or if that fails, NVRTC compiles it.
     pub(crate) fn load(
         entry: &Entry<impl std::fmt::Display>,
         everyday: bool,
@@ -108,13 +112,16 @@ impl Function {
         static BUILT_IN: LazyLock<Option<Library>> =
             LazyLock::new(|| (!FATBIN.0.is_empty()).then(|| Library::load(&FATBIN.0).ok())?);
         let name = entry.name.to_string();
-        // A driver older than the build's nvcc rejects the fatbin, and NVRTC then stands in.
+        // A driver older than the build's nvcc rejects the fatbin, so a failure falls back to
+        // NVRTC.
         match everyday.then(|| BUILT_IN.map(|library| library.function(&name))) {
             Some(Some(Ok(function))) => Ok(function),
             _ => Library::compiled(entry.source(), target)?.function(&name),
         }
     }
 
+    /// Enqueues the kernel on `stream`, with `argument` as its only parameter.
+    ///
     /// # Safety
     ///
     /// `argument` must start with the kernel's one parameter, and be valid for it.

@@ -20,15 +20,17 @@ use super::driver;
 /// Memory that was dropped while its stream was being captured. A later drop frees it.
 static WAITING: Mutex<Vec<(Arc<CudaStream>, Boxed)>> = Mutex::new(Vec::new());
 
-/// A `T` that is dropped with care.
+/// Owns a cudarc object like a `Box`, and drops it without changing the current context or spoiling
+/// a capture.
 ///
-/// Only its untyped part has a destructor. So, as with a `Box`, a view inside it need not outlive
-/// it.
+/// The destructor is on the untyped part, so the drop checker does not see it use `T`. As with a
+/// `Box`, the borrow of a view inside it then need not last until it goes out of scope.
 pub(crate) struct Owned<T>(Untyped, PhantomData<T>);
 
 struct Untyped {
     value: Boxed,
-    /// The stream that frees the value, if the value may wait for that stream's capture to end.
+    /// For device memory, the stream on which it is freed. Its drop is put off for as long as that
+    /// stream is being captured.
     freed_on: Option<Arc<CudaStream>>,
 }
 
@@ -36,13 +38,14 @@ struct Untyped {
 #[derive(Clone, Copy)]
 struct Boxed(NonNull<()>, unsafe fn(NonNull<()>));
 
-// SAFETY: an `Owned<T>` takes its threads' rules from `T`, and only slices wait in `WAITING`.
+// SAFETY: `Owned<T>` is `Send` or `Sync` only if `T` is, through its `PhantomData`. The only values
+// that go into `WAITING` are cudarc's slices, which are both.
 unsafe impl Send for Boxed {}
 // SAFETY: as above.
 unsafe impl Sync for Boxed {}
 
 impl<T> Owned<T> {
-    /// The driver must be present.
+    /// Takes ownership of `value`. The driver must be present, because the drop calls it.
     pub(crate) fn new(value: T) -> Self {
         unsafe fn drop_box<T>(address: NonNull<()>) {
             // SAFETY: the address is that of a leaked `Box<T>`, which is dropped once.
@@ -62,7 +65,8 @@ impl<T> Owned<T> {
 }
 
 impl<T: 'static> Owned<CudaSlice<T>> {
-    /// Memory that stays allocated past its drop, for as long as its stream is being captured.
+    /// Takes ownership of device memory. If it is dropped while its stream is being captured, it
+    /// stays allocated, and a later drop frees it.
     pub(crate) fn memory(slice: CudaSlice<T>) -> Self {
         let stream = Arc::clone(slice.stream());
         let mut owned = Self::new(slice);
@@ -74,7 +78,7 @@ impl<T: 'static> Owned<CudaSlice<T>> {
 impl Drop for Untyped {
     fn drop(&mut self) {
         if driver::check_not_forked().is_err() {
-            // The objects belong to the parent process.
+            // The objects belong to the parent process, so a forked child leaks them.
             return std::mem::forget(self.freed_on.take());
         }
         let _saved = SavedContext::save();
@@ -86,13 +90,14 @@ impl Drop for Untyped {
         };
         let own = self.freed_on.take().is_none().then_some(self.value);
         for Boxed(address, drop_box) in ready.iter().map(|&(_, value)| value).chain(own) {
-            // SAFETY: nothing else points to the value now, and this is its own function.
+            // SAFETY: nothing else points to the value, and `drop_box` was made for its type.
             unsafe { drop_box(address) };
         }
     }
 }
 
-/// It is also true of the default stream while any stream that waits for that one is captured.
+/// Whether `stream` is being captured. The default stream also counts as captured while any stream
+/// that synchronises with it is.
 fn is_capturing(stream: &CudaStream) -> bool {
     match stream.capture_status() {
         Ok(status) => status != CU_STREAM_CAPTURE_STATUS_NONE,
@@ -100,7 +105,8 @@ fn is_capturing(stream: &CudaStream) -> bool {
     }
 }
 
-/// While it lives, this thread may free memory although some other stream is being captured.
+/// A guard that puts this thread in CUDA's relaxed capture mode, in which it may free memory while
+/// some other stream is being captured.
 struct RelaxedCapture(sys::CUstreamCaptureMode);
 
 impl RelaxedCapture {

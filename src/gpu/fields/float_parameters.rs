@@ -1,4 +1,5 @@
-//! What the kernels for float fields are told, so that no thread has to work it out.
+//! The parameters of the field classes for floats. The host computes them once, so that no thread
+//! of a kernel has to.
 //!
 //! A kernel holds `f64` elements as they are, and all other floats as `f32`.
 
@@ -17,8 +18,9 @@ use crate::layout::fields::narrowing::Narrowing;
 #[repr(C, packed)]
 pub(crate) struct QuantizedParameters<F> {
     pub grid: Grid,
-    /// The ends of the values whose codes need no more than rounding. Those are the values inside
-    /// the field or, where codes may wrap freely, those whose low bits a kernel can find quickly.
+    /// `least` and `greatest` bound the values that need only rounding, and no handling of
+    /// overflow. Those are the values inside the field's range. If codes wrap and none is kept for
+    /// NaN, they are instead the values whose codes' low bits the kernel can find quickly.
     pub least: F,
     pub greatest: F,
 }
@@ -28,11 +30,12 @@ pub(crate) struct QuantizedParameters<F> {
 #[repr(C, packed)]
 pub(crate) struct SmallFloatParameters<W> {
     pub width: u32,
+    /// Whether the kernel first shortens f64 elements to f32, which halves its instructions.
     pub shortens: u32,
     pub format: NarrowingParameters<W>,
 }
 
-/// The class in `kernels/warpbits/detail/narrowing.cuh`, which explains each member.
+/// `Narrowing` in `kernels/warpbits/detail/narrowing.cuh`, which explains each member.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, packed)]
 pub(crate) struct NarrowingParameters<W> {
@@ -53,7 +56,7 @@ pub(crate) struct NarrowingParameters<W> {
     pub first_special: W,
 }
 
-/// The bytes of the [`QuantizedParameters`].
+/// Computes the [`QuantizedParameters`] for a grid, and returns their bytes.
 pub(crate) fn for_grid(grid: &Grid, element: FloatFormat) -> Vec<u8> {
     let is_f64 = element == FloatFormat::F64;
     let (lowest, highest) = if grid.overflow == Overflow::Wrap as u8 && grid.has_nan == 0 {
@@ -72,7 +75,8 @@ pub(crate) fn for_grid(grid: &Grid, element: FloatFormat) -> Vec<u8> {
     }
 }
 
-/// The least value that `passes`. So do all above it, and minus infinity does not.
+/// Finds the least f64 for which `passes` is true, by binary search over the bit patterns. It must
+/// be true of every greater value too, and false of minus infinity.
 fn least_value(passes: impl Fn(f64) -> bool) -> f64 {
     let value = |rank: i64| f64::from_bits(rank.unsigned_abs()).copysign(rank as f64);
     let mut passing = f64::INFINITY.to_bits().cast_signed();
@@ -84,12 +88,13 @@ fn least_value(passes: impl Fn(f64) -> bool) -> f64 {
     value(passing)
 }
 
+/// Returns the least f32 that is not below `value`.
 fn round_up(value: f64) -> f32 {
     let nearest = value as f32;
     if f64::from(nearest) < value { nearest.next_up() } else { nearest }
 }
 
-/// The bytes of the [`SmallFloatParameters`].
+/// Computes the [`SmallFloatParameters`] for an `eXmY` field, and returns their bytes.
 pub(crate) fn for_small_float(narrowing: &Narrowing, direction: Direction) -> Vec<u8> {
     let Narrowing { wide: element, narrow, .. } = *narrowing;
     let is_f64 = element == FloatFormat::F64;
@@ -108,6 +113,7 @@ pub(crate) fn for_small_float(narrowing: &Narrowing, direction: Direction) -> Ve
     }
 }
 
+/// Computes on the host the same members as the constructor of the C++ `Narrowing`.
 fn narrowing_parameters<W: Pattern>(narrowing: Narrowing) -> NarrowingParameters<W> {
     let Narrowing { wide, narrow, saturates } = narrowing;
     let is_f64 = wide == FloatFormat::F64;

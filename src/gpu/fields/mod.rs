@@ -10,7 +10,7 @@ use crate::ElementType;
 use crate::layout::fields::conversion::Conversion;
 use float_parameters::{for_grid, for_small_float};
 
-/// The class that makes a conversion, and its parameters.
+/// Returns the field class that performs `conversion`, and its parameters.
 pub(super) fn choose(
     direction: Direction,
     element: ElementType,
@@ -34,7 +34,7 @@ pub(super) fn choose(
     }
 }
 
-/// The members of a class's `Parameters`, one after another.
+/// Builds a field class's `Parameters` struct by joining the bytes of its members.
 pub(super) fn parameters(members: &[&[u8]]) -> abi::Parameters {
     let (mut parameters, bytes) = (abi::Parameters::default(), members.concat());
     bytemuck::bytes_of_mut(&mut parameters)[..bytes.len()].copy_from_slice(&bytes);

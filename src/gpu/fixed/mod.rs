@@ -13,7 +13,7 @@ use crate::layout::fixed::record::{Place, row_bytes};
 use crate::layout::options::Options;
 use crate::{ElementType, Layout, Order, Result};
 
-/// For one field.
+/// Chooses the kernel for items that have a single field.
 pub(super) fn choose(
     direction: Direction,
     element: ElementType,
@@ -27,7 +27,7 @@ pub(super) fn choose(
     Ok(Choice { parameters: vec![parameters], ..choice })
 }
 
-/// For records in arrays whose rows have these element types.
+/// Chooses the kernel for records. `rows` has the element types in a row of each array.
 pub(super) fn choose_for_records(
     direction: Direction,
     rows: &[&[ElementType]],
@@ -45,7 +45,7 @@ pub(super) fn choose_for_records(
     Ok(Choice { parameters, item_bits: item_bits(layout.field_list()).into(), ..choice })
 }
 
-/// For widths given value by value.
+/// Chooses the kernel for widths that are given value by value.
 pub(super) fn choose_for_widths(
     direction: Direction,
     element: ElementType,

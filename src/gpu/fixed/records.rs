@@ -1,4 +1,4 @@
-//! Records whose fields have several element types, or lie in several arrays.
+//! Packing and unpacking records whose fields have several element types, or lie in several arrays.
 
 use bytemuck::Pod;
 use cudarc::driver::{CudaSlice, CudaView, CudaViewMut, DevicePtr, DevicePtrMut};
@@ -13,14 +13,15 @@ use crate::{ElementType, Layout, Result};
 /// An array of rows on the device: any of cudarc's slices, of plain numbers or structs.
 pub trait DeviceRows: sealed::Read {}
 
-/// [`DeviceRows`] that can be filled.
+/// [`DeviceRows`] that can be written to.
 pub trait DeviceRowsMut: sealed::Write {}
 
 #[allow(private_interfaces, reason = "nothing outside the crate can name these traits")]
 pub(super) mod sealed {
     use super::{Array, Borrows, Result};
 
-    /// The arrays' lengths are in bytes.
+    /// Lets a call borrow a slice of any element type. The array that `lend` returns has its length
+    /// in bytes.
     pub trait Read {
         fn byte_len(&self) -> usize;
         fn lend<'a>(&'a self, borrows: &mut Borrows<'a>) -> Result<Array>;
@@ -77,14 +78,15 @@ device_rows!(write CudaSlice<T>, CudaViewMut<'_, T>);
 #[derive(Debug)]
 pub struct RecordPacker(Coder);
 
-/// Unpacks records to arrays of rows. Its calls behave as an [`Unpacker`](crate::gpu::Unpacker)'s do.
+/// Unpacks records to arrays of rows. Its calls behave as an [`Unpacker`](crate::gpu::Unpacker)'s
+/// do.
 #[derive(Debug)]
 pub struct RecordUnpacker(Coder);
 
 /// `rows` has the element types in a row of each array, as [`Rows`](crate::Rows) does. NVRTC
 /// compiles a kernel for each new arrangement of arrays, element types and kinds of field.
 impl Gpu {
-    /// Sets up packing up to `max_len` records.
+    /// Sets up packing for calls of up to `max_len` records.
     pub fn record_packer(
         &self,
         layout: &Layout,
@@ -95,7 +97,7 @@ impl Gpu {
             .map(RecordPacker)
     }
 
-    /// Sets up unpacking up to `max_len` records.
+    /// Sets up unpacking for calls of up to `max_len` records.
     pub fn record_unpacker(
         &self,
         layout: &Layout,
@@ -113,12 +115,13 @@ impl RecordPacker {
         self.0.with_segments().map(Self)
     }
 
-    /// The device memory that it holds.
+    /// Returns the size of the scratch that it holds in device memory.
     pub fn scratch_bytes(&self) -> usize {
         self.0.scratch_bytes()
     }
 
-    /// Enqueues packing. [`bit_len`](crate::gpu::DeviceStream::bit_len) gives the outcome.
+    /// Enqueues packing the records in `arrays`. The stream's
+    /// [`bit_len`](crate::gpu::DeviceStream::bit_len) waits for the result, and reports any error.
     pub fn pack<'a, W: DevicePtrMut<u32> + 'a>(
         &'a mut self,
         arrays: &[&'a dyn DeviceRows],
@@ -141,12 +144,14 @@ impl RecordUnpacker {
         self.0.with_segments().map(Self)
     }
 
-    /// The device memory that it holds.
+    /// Returns the size of the scratch that it holds in device memory.
     pub fn scratch_bytes(&self) -> usize {
         self.0.scratch_bytes()
     }
 
-    /// Enqueues filling the arrays. [`read_end`](crate::gpu::DeviceStream::read_end) gives the outcome.
+    /// Enqueues unpacking as many records as `arrays` hold. The stream's
+    /// [`read_end`](crate::gpu::DeviceStream::read_end) waits for the result, and reports any
+    /// error.
     pub fn unpack<'a, W: DevicePtr<u32> + 'a>(
         &'a mut self,
         input: impl Into<Cursor<'a, W>>,
