@@ -1,4 +1,6 @@
-//! Embeds `kernels/`, and precompiles the everyday kernels if there is an nvcc.
+//! The build script. It embeds the headers in `kernels/` in the crate, so that NVRTC can compile
+//! kernels at run time. If it finds nvcc, it also precompiles the "everyday" kernels: the commonly
+//! used ones, which then need only the driver.
 
 #[allow(dead_code)]
 #[path = "src/gpu/catalog/mod.rs"]
@@ -9,8 +11,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
 
-/// Machine code for these, which also runs on later chips of the same major version. Newer ones
-/// compile the last one's PTX.
+/// The compute capabilities that get machine code, which also runs on later chips of the same major
+/// version. For newer chips, the driver compiles the PTX of the last one.
 const ARCHITECTURES: [u32; 3] = [75, 80, 90];
 
 fn main() -> io::Result<()> {
@@ -40,7 +42,7 @@ fn main() -> io::Result<()> {
     fs::write(fatbin, [])
 }
 
-/// Adds a `(name, text)` pair for each header under `folder`.
+/// Appends to `table` the Rust source of a `(name, text)` pair for each header under `folder`.
 fn embed(folder: &Path, prefix: &str, table: &mut String) -> io::Result<()> {
     let mut entries = fs::read_dir(folder)?.collect::<Result<Vec<_>, _>>()?;
     entries.sort_by_key(fs::DirEntry::file_name);
@@ -55,7 +57,9 @@ fn embed(folder: &Path, prefix: &str, table: &mut String) -> io::Result<()> {
     Ok(())
 }
 
-/// `WARPBITS_NVCC` names the compiler or, if empty, turns precompiling off.
+/// Looks for nvcc in the toolkits that the environment names, on the path, and in
+/// `/usr/local/cuda`. `WARPBITS_NVCC` overrides the search or, if it is empty, turns precompiling
+/// off.
 fn find_nvcc() -> Option<PathBuf> {
     let read = |name| {
         println!("cargo::rerun-if-env-changed={name}");
@@ -71,6 +75,7 @@ fn find_nvcc() -> Option<PathBuf> {
         .find(|nvcc| Command::new(nvcc).arg("--version").output().is_ok())
 }
 
+/// Compiles the everyday kernels into one fatbin.
 fn precompile(nvcc: &Path, kernels: &Path, fatbin: &Path) -> io::Result<()> {
     let mut source = catalog::BEGIN.source();
     source.extend(catalog::batch::HELPERS.map(|helper| helper.source()));

@@ -11,10 +11,10 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a call failed.
 ///
-/// When an input has several faults, every back end reports the same one. Arguments are judged
-/// first, then segments, then widths, then the size of the stream, then values; within one kind
-/// the lowest index wins. A variable-length code's size depends on its values, so there the two
-/// kinds may come in either order.
+/// When an input has several faults, every back end reports the same one. Arguments are checked
+/// first, then segments, then widths, then the size of the stream, and then values. Among faults of
+/// one kind, the one with the lowest index is reported. The size of a variable-length code depends
+/// on its values, so there a fault of size and a fault of a value may come in either order.
 ///
 /// ```
 /// use warpbits::Error;
@@ -68,7 +68,8 @@ pub enum Error {
         index: u64,
     },
 
-    /// The segment offsets of a scan to stuff are not ones that its write could have returned.
+    /// The segment offsets given for JPEG byte stuffing are not ones that writing the scan could
+    /// have produced.
     #[error(
         "segment offset {index} is misplaced: offsets must lie on bytes, never fall, and go from \
          0 to the scan's end"
@@ -147,7 +148,7 @@ pub enum Error {
     #[error("the index does not match its stream near item {index}")]
     #[non_exhaustive]
     IndexMismatch {
-        /// The first item of the first tile that it misplaces.
+        /// The first item of the first tile whose offset in the index is wrong.
         index: u64,
     },
 
@@ -175,7 +176,7 @@ pub enum Error {
         index: u64,
     },
 
-    /// The stream's next bits are no codeword, or more zeros than any code has.
+    /// The stream's next bits match no codeword, or start with more zeros than any code has.
     #[error("the bits at index {index} are not a code: no codeword fits, or zeros run on too long")]
     #[non_exhaustive]
     InvalidCode {
@@ -203,7 +204,8 @@ pub enum Error {
     #[error("the adaptive stream ends after {present} values")]
     #[non_exhaustive]
     TooFewValues {
-        /// The values from the start of the read to the end of its short frame.
+        /// How many values there are, from the start of the read to the end of the stream's short
+        /// frame.
         present: u64,
     },
 
@@ -225,13 +227,13 @@ pub enum Error {
         reason: String,
     },
 
-    /// A chunk of a `.wb` file is damaged or missing. The others may be sound.
+    /// A chunk of a `.wb` file is damaged or missing. The other chunks may be intact.
     #[error("chunk {chunk} (items {items:?}) is damaged: {reason}")]
     #[non_exhaustive]
     DamagedChunk {
         /// Its number, from 0.
         chunk: u64,
-        /// Its items, or all that it could hold if their count is lost too.
+        /// The chunk's items. If their count is lost too, these are all that it could have held.
         items: Range<u64>,
         /// What is wrong with it.
         reason: String,
@@ -260,7 +262,7 @@ pub enum Error {
     )]
     #[non_exhaustive]
     NoCompiler {
-        /// That none was found, or why the one that was found cannot be used.
+        /// Says that none was found, or why the one that was found cannot be used.
         reason: String,
         /// The places that were searched.
         tried: String,
@@ -321,7 +323,7 @@ impl From<io::Error> for Error {
 }
 
 impl Error {
-    /// Its broad cause.
+    /// Returns the broad cause of this error.
     pub fn kind(&self) -> ErrorKind {
         /// `CUDA_ERROR_OUT_OF_MEMORY`.
         const GPU_OUT_OF_MEMORY: u32 = 2;
@@ -359,8 +361,8 @@ impl Error {
         }
     }
 
-    /// The index of the item at fault, if it concerns one. For damage, that is the first item of
-    /// the frame or the chunk, and for a stream that ends early it is the first that is missing.
+    /// Returns the index of the item at fault, if the error concerns one. For a damaged frame or
+    /// chunk, that is its first item. For a stream that ends early, it is the first missing item.
     pub fn index(&self) -> Option<u64> {
         match self {
             Self::DamagedChunk { items, .. } => Some(items.start),
@@ -368,7 +370,8 @@ impl Error {
         }
     }
 
-    /// The same error, for a call whose first item is item `first` of a larger array.
+    /// Adds `first` to the error's item index. It is for a call that worked on part of a larger
+    /// array, starting at item `first`.
     pub(crate) fn counted_from(mut self, first: u64) -> Self {
         self.index_mut().into_iter().for_each(|index| *index += first);
         self
@@ -389,7 +392,7 @@ impl Error {
         }
     }
 
-    /// The same error. If it is one of I/O, its message starts with the file's name.
+    /// Puts the file's name at the start of an I/O error's message. Other errors are unchanged.
     pub(crate) fn in_file(self, path: &Path) -> Self {
         let Self::Io { kind, message } = self else { return self };
         Self::Io { kind, message: format!("{}: {message}", path.display()) }
@@ -420,7 +423,8 @@ pub(crate) fn expect_len(what: &'static str, expected: usize, found: usize) -> R
     Err(Error::LengthMismatch { what, expected: expected as u64, found: found as u64 })
 }
 
-/// A zeroed vector, or an error where `vec!` would abort the process.
+/// Allocates a zeroed vector. If memory runs out it returns an error, where `vec!` would abort the
+/// process.
 pub(crate) fn zeroed_vec<T: bytemuck::Zeroable>(len: u64) -> Result<Vec<T>> {
     let vector = usize::try_from(len).ok().and_then(|len| bytemuck::try_zeroed_vec(len).ok());
     vector.ok_or(Error::OutOfMemory { byte_len: len.saturating_mul(size_of::<T>() as u64) })

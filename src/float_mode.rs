@@ -12,6 +12,8 @@ pub(crate) fn in_default_mode<R>(work: impl FnOnce() -> R) -> R {
     if own & control::MODE_BITS == control::DEFAULT { work() } else { switch_for(own, work) }
 }
 
+/// Switches from the mode `own` to the default one while `work` runs, and switches back even if it
+/// panics.
 #[cold]
 #[inline(never)]
 fn switch_for<R>(own: control::Word, work: impl FnOnce() -> R) -> R {
@@ -23,18 +25,18 @@ fn switch_for<R>(own: control::Word, work: impl FnOnce() -> R) -> R {
     }
     let _restore = Restore(own);
     control::write(own & !control::MODE_BITS | control::DEFAULT);
-    // The compiler takes arithmetic to be free of the mode. Hiding the inputs and the result from
-    // it keeps the arithmetic between the two switches.
+    // The compiler assumes that arithmetic does not depend on the mode, so it could move some
+    // across a switch. Hiding the inputs and the result from it prevents that.
     std::hint::black_box(std::hint::black_box(work)())
 }
 
-/// The MXCSR register.
+/// Access to x86-64's float control register, MXCSR.
 #[cfg(target_arch = "x86_64")]
 mod control {
     use std::arch::asm;
 
     pub type Word = u32;
-    /// Flush to zero, the rounding, the masks of the exceptions, and denormals are zero.
+    /// The bits for flush-to-zero, the rounding mode, the exception masks and denormals-are-zero.
     pub const MODE_BITS: Word = 0xffc0;
     pub const DEFAULT: Word = 0x1f80;
 
@@ -47,18 +49,19 @@ mod control {
     }
 
     pub fn write(word: Word) {
-        // SAFETY: the word is the register's own, in the default mode or in the caller's.
+        // SAFETY: the word was read from this register, with its mode either kept or made the
+        // default.
         unsafe { asm!("ldmxcsr [{}]", in(reg) &raw const word, options(nostack)) };
     }
 }
 
-/// The FPCR register.
+/// Access to AArch64's float control register, FPCR.
 #[cfg(target_arch = "aarch64")]
 mod control {
     use std::arch::asm;
 
     pub type Word = u64;
-    /// Every bit is a mode.
+    /// Every bit of the register is part of the mode.
     pub const MODE_BITS: Word = !0;
     pub const DEFAULT: Word = 0;
 
@@ -76,7 +79,7 @@ mod control {
     }
 }
 
-/// Other processors are taken to be in the default mode.
+/// On other processors the thread is assumed to be in the default mode.
 #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod control {
     pub type Word = u32;

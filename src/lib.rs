@@ -1,9 +1,11 @@
 //! Bit-stream packing for GPU codecs, with the same bytes on a CPU.
 //!
-//! A [`Layout`] says how each item becomes bits. [`pack`] and [`unpack`] work on the host, and the
-//! `gpu` module on an NVIDIA GPU, where a codec can also write bits from its own kernel.
-//! [`BitWriter`] and [`BitReader`] handle the headers around a payload, and [`mod@reference`] is
-//! the slow definition that all of them are tested against.
+//! A [`Layout`] says how each item becomes bits. [`pack`] and [`unpack`] work on the host. The
+//! `gpu` module does the same on an NVIDIA GPU, where a codec can also write bits from its own
+//! kernel. [`BitWriter`] and [`BitReader`] write and read single fields, such as those of a header
+//! before a payload. [`mod@file`] stores an array in a self-describing file. [`mod@reference`] is a
+//! slow and simple implementation that defines the bytes, and that the fast ones are tested
+//! against.
 //!
 //! ```
 //! let layout: warpbits::Layout = "q9:0..1".parse()?;
@@ -13,8 +15,10 @@
 //! # Ok::<(), warpbits::Error>(())
 //! ```
 //!
-//! The default features are `cuda`, which needs no toolkit to build, and `cli`.
+//! The default features are `cuda`, which needs no CUDA toolkit to build, and `cli`, which builds
+//! the `warpbits` utility.
 
+// This struct and those at the end of the file make the examples in the manual run as doctests.
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 #[cfg_attr(feature = "cuda", doc = include_str!("../docs/gpu.md"))]

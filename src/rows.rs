@@ -6,7 +6,8 @@ use crate::layout::element::{read_pattern, write_pattern};
 use crate::layout::fixed::record::{Extent, Place};
 use crate::{Element, ElementType};
 
-/// An array with one row for each item, which holds one or more consecutive fields of a record.
+/// An array of records to pack, with one row for each item. A row holds one or more consecutive
+/// fields of the record, so a record may lie in one array or be spread over several.
 ///
 /// A `&[T]` converts to rows of one field.
 ///
@@ -30,7 +31,7 @@ pub struct Rows<'a> {
     pub(crate) elements: &'a [ElementType],
 }
 
-/// [`Rows`] to be filled. A `&mut [T]` converts to rows of one field.
+/// [`Rows`] to unpack into. A `&mut [T]` converts to rows of one field.
 #[derive(Debug)]
 pub struct RowsMut<'a> {
     pub(crate) bytes: &'a mut [u8],
@@ -38,31 +39,34 @@ pub struct RowsMut<'a> {
 }
 
 impl<'a> Rows<'a> {
-    /// Rows that each hold `elements`, with no padding. `rows` may be structs, or a flat array.
+    /// Views `rows` as rows that each hold values of the types in `elements`, with no padding.
+    /// `rows` may be an array of structs, or a flat array of numbers.
     pub fn new<R: Pod>(rows: &'a [R], elements: &'a [ElementType]) -> Self {
         let bytes = bytemuck::try_cast_slice(rows).ok().filter(|bytes| !bytes.is_empty());
         // No bytes must still be aligned for any element, since they are cast to those.
         Self { bytes: bytes.unwrap_or(bytemuck::cast_slice(&[0u64; 0])), elements }
     }
 
-    /// The bit pattern of one field in one row.
+    /// Returns the bit pattern of the value at `place` in one row.
     #[inline]
     pub(crate) fn get(&self, place: Place, row: usize) -> u64 {
         read_pattern(place.element, &self.bytes[row * place.row_bytes + place.byte_offset..])
     }
 
+    /// Returns the array's element types and size, which is all that is needed to check it.
     pub(crate) fn extent(&self) -> Extent<'_> {
         Extent { elements: self.elements, byte_len: self.bytes.len() }
     }
 }
 
 impl<'a> RowsMut<'a> {
-    /// As for [`Rows::new`].
+    /// Views `rows` as rows to unpack into. The arguments are as for [`Rows::new`].
     pub fn new<R: Pod>(rows: &'a mut [R], elements: &'a [ElementType]) -> Self {
         let bytes = bytemuck::try_cast_slice_mut(rows).ok().filter(|bytes| !bytes.is_empty());
         Self { bytes: bytes.unwrap_or(bytemuck::cast_slice_mut(<&mut [u64]>::default())), elements }
     }
 
+    /// Stores a bit pattern as the value at `place` in one row.
     #[inline]
     pub(crate) fn set(&mut self, place: Place, row: usize, pattern: u64) {
         let bytes = &mut self.bytes[row * place.row_bytes + place.byte_offset..];

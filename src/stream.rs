@@ -1,4 +1,5 @@
-//! Streams in host memory: owned, borrowed for reading, and borrowed for writing.
+//! Streams in host memory. A [`Stream`] owns its bytes, an [`Input`] borrows them for reading, and
+//! an [`Output`] borrows them for writing.
 
 use std::fmt;
 
@@ -23,30 +24,31 @@ pub struct Stream {
 }
 
 impl Stream {
-    /// The first `bit_len` bits of `bytes`. Whole bytes after them are dropped. The rest of the
-    /// last byte is kept as it is: readers ignore it, and `==` does not.
+    /// Makes a stream of the first `bit_len` bits of `bytes`, and drops any whole bytes after them.
+    /// The unused bits of the last byte are kept as they are. Readers ignore them, but `==`
+    /// compares them.
     pub fn new(mut bytes: Vec<u8>, bit_len: u64) -> Result<Self> {
         Input::new(&bytes).check_end(bit_len)?;
         bytes.truncate(bit_len.div_ceil(8) as usize);
         Ok(Self::from_parts(bytes, bit_len))
     }
 
-    /// `bytes` holds `bit_len` bits, to the next whole byte.
+    /// Makes a stream without checking it. `bytes` must have `bit_len.div_ceil(8)` bytes.
     pub(crate) fn from_parts(bytes: Vec<u8>, bit_len: u64) -> Self {
         Self { bytes, bit_len }
     }
 
-    /// The exact length in bits.
+    /// Returns the exact length in bits.
     pub fn bit_len(&self) -> u64 {
         self.bit_len
     }
 
-    /// The stream, to the next whole byte.
+    /// Returns the stream's bytes. The last one may be only partly used.
     pub fn as_bytes(&self) -> &[u8] {
         &self.bytes
     }
 
-    /// The stream, to the next whole byte.
+    /// Consumes the stream, and returns its bytes. The last one may be only partly used.
     pub fn into_bytes(self) -> Vec<u8> {
         self.bytes
     }
@@ -81,7 +83,7 @@ pub struct Input<'a> {
 }
 
 impl<'a> Input<'a> {
-    /// All of `bytes`, from bit 0.
+    /// Makes an input that reads all of `bytes`, starting at bit 0.
     pub fn new(bytes: &'a [u8]) -> Self {
         Self { bytes, bit_len: bits_in(bytes), bit_offset: 0, segments: None }
     }
@@ -113,10 +115,12 @@ impl<'a> Input<'a> {
         Self { segments: Some(segments), ..self }
     }
 
+    /// Checks that the segments, if there are any, cover exactly `item_count` items.
     pub(crate) fn check_segments(&self, item_count: usize) -> Result<()> {
         self.segments.map_or(Ok(()), |segments| segments.check(item_count))
     }
 
+    /// Checks that the stream is long enough for a read that ends at `end_bit`.
     pub(crate) fn check_end(&self, end_bit: u64) -> Result<()> {
         if end_bit > self.bit_len {
             return Err(Error::StreamTooShort { needed_bits: end_bit, present_bits: self.bit_len });
@@ -170,7 +174,7 @@ pub struct Output<'a> {
 }
 
 impl<'a> Output<'a> {
-    /// All of `bytes`, from bit 0.
+    /// Makes an output that can fill all of `bytes`, starting at bit 0.
     pub fn new(bytes: &'a mut [u8]) -> Self {
         Self { bytes, bit_offset: 0, segments: None, segment_offsets: None }
     }
@@ -187,8 +191,8 @@ impl<'a> Output<'a> {
         Self { segments: Some(segments), ..self }
     }
 
-    /// Stores the bit offset of each segment in `offsets`, and then the end of the last.
-    /// It must have one entry more than there are [segments](Self::segments).
+    /// Makes a write store the bit offset of each segment in `offsets`, followed by the end of the
+    /// last. `offsets` must have one entry more than there are [segments](Self::segments).
     ///
     /// ```
     /// use warpbits::{Layout, Output, Padding, Segments};
@@ -204,6 +208,8 @@ impl<'a> Output<'a> {
         Self { segment_offsets: Some(offsets), ..self }
     }
 
+    /// Checks that any segments cover exactly `item_count` items, and that any array for their
+    /// offsets has the right length.
     pub(crate) fn check_segments(&self, item_count: usize) -> Result<()> {
         if let Some(offsets) = &self.segment_offsets {
             let count =
@@ -213,6 +219,7 @@ impl<'a> Output<'a> {
         self.segments.map_or(Ok(()), |segments| segments.check(item_count))
     }
 
+    /// Checks that there is room for a write that ends at `end_bit`.
     pub(crate) fn check_end(&self, end_bit: u64) -> Result<()> {
         let capacity_bits = bits_in(self.bytes);
         if end_bit > capacity_bits {
@@ -239,18 +246,18 @@ impl<'a, B: AsMut<[u8]> + ?Sized> From<&'a mut B> for Output<'a> {
     }
 }
 
-/// A stream that a call is to allocate.
+/// Describes the output of a call that allocates its own stream.
 #[derive(Clone, Copy)]
 pub(crate) struct NewStream<'a> {
-    /// The bits that it starts with.
+    /// Bits to copy to the start of the new stream. The items follow them.
     pub before: &'a Stream,
     pub segments: Option<&'a Segments>,
-    /// It is refused if its measured length is greater.
+    /// The most bits to allocate. A call that needs more fails.
     pub max_bits: u64,
 }
 
 impl<'a> NewStream<'a> {
-    /// One that starts empty, and may be of any length.
+    /// Describes a stream that starts empty, and may be of any length.
     pub(crate) fn new(segments: Option<&'a Segments>) -> Self {
         static EMPTY: Stream = Stream { bytes: Vec::new(), bit_len: 0 };
         Self { before: &EMPTY, segments, max_bits: u64::MAX }
@@ -260,8 +267,8 @@ impl<'a> NewStream<'a> {
         self.segments.map_or(Ok(()), |segments| segments.check(item_count))
     }
 
-    /// Allocates `room_bits`, and has `write` add `item_count` items. Also returns the offsets of
-    /// any segments.
+    /// Allocates a stream with room for `room_bits` in all, and calls `write` to append
+    /// `item_count` items. Returns the stream, and the offsets of its segments if it has any.
     pub(crate) fn write(
         self,
         item_count: usize,
