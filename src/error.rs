@@ -40,7 +40,7 @@ pub enum Error {
     #[error("`{field}` cannot be used with {element} elements: {reason}")]
     #[non_exhaustive]
     UnsuitableElement {
-        /// The field at fault.
+        /// The layout's field that cannot be used.
         field: String,
         /// The element type that it was given.
         element: ElementType,
@@ -231,7 +231,7 @@ pub enum Error {
     #[error("chunk {chunk} (items {items:?}) is damaged: {reason}")]
     #[non_exhaustive]
     DamagedChunk {
-        /// Its number, from 0.
+        /// The chunk's number, counted from 0.
         chunk: u64,
         /// The chunk's items. If their count is lost too, these are all that it could have held.
         items: Range<u64>,
@@ -243,7 +243,7 @@ pub enum Error {
     #[error("the file needs a newer warpbits: it has {feature}")]
     #[non_exhaustive]
     NewerFile {
-        /// The version, section, key or value, by name.
+        /// The name of the unknown version, section, key or value.
         feature: String,
     },
 

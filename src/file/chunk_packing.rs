@@ -7,8 +7,9 @@ use crate::layout::fixed::record::{row_alignment, row_bytes};
 use crate::stream::NewStream;
 use crate::{Error, Result, Rows, RowsMut, Stream};
 
-/// Returns the chunk's stream and its count. `values` have the header's one element type. Errors
-/// count from `first`, the index in the file of the chunk's first item.
+/// Packs the values of one chunk, and returns its stream and its number of items. `values` are the
+/// bytes of elements of the header's one type. `first` is the index in the file of the chunk's
+/// first item, from which errors are counted.
 pub(super) fn pack_chunk(header: &Header, values: &[u8], first: u64) -> Result<(Stream, usize)> {
     let (row, mut values) = (header.elements(), values);
     let mut copy: Vec<u64>;
@@ -23,7 +24,9 @@ pub(super) fn pack_chunk(header: &Header, values: &[u8], first: u64) -> Result<(
     Ok((packed.map_err(|error| chunk_error(error, first))?.0, values.len() / row_bytes(row)))
 }
 
-/// Puts an error from packing a chunk in the file's terms. The chunk starts at item `first`.
+/// Rewords an error from packing the chunk that starts at item `first`, so that it refers to the
+/// file. An index is counted from the file's first item, and lack of room means that the chunk is
+/// over the size limit.
 pub(crate) fn chunk_error(error: Error, first: u64) -> Error {
     match error {
         Error::OutputTooSmall { .. } => Error::misuse(format!(

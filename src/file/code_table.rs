@@ -1,23 +1,26 @@
-//! A canonical prefix code as it is stored: its lengths, themselves in a prefix code.
+//! The stored form of a canonical prefix code, which is the body of a file's `CODE` section. It
+//! lists the length of each symbol's codeword, and those lengths are themselves in a prefix code.
 //!
-//! With 65,536 symbols in use the table is a real share of a small file, so it is coded to within
-//! a few hundredths of a bit of its lengths' entropy.
+//! With 65,536 symbols in use, the table is a noticeable share of a small file. So the lengths are
+//! coded to within a few hundredths of a bit of their entropy.
 
 use crate::{BitReader, BitWriter, Error, Order, PrefixCode, Result};
 
 const MAX_SYMBOLS: usize = 1 << 16;
 const COUNT_BITS: u32 = 17;
-/// Token `t` below this is a symbol whose codeword has `t + 1` bits. Token `LENGTH_TOKENS + k` is
-/// `2^k` symbols with none, plus as many as the next `k` bits say.
+/// The lengths are stored as tokens. A token `t` below this constant stands for one symbol whose
+/// codeword has `t + 1` bits. Token `LENGTH_TOKENS + k` is followed by a number `n` of `k` bits,
+/// and stands for a gap of `2^k + n` symbols that have no codeword.
 const LENGTH_TOKENS: usize = 32;
 const TOKENS: usize = LENGTH_TOKENS + 16;
 const TOKEN_LENGTH_BITS: u32 = 4;
 
-/// The prefix code that makes the smallest file of symbols with these
-/// [counts](crate::histogram), its own table included.
+/// Builds the prefix code that makes the smallest file for symbols with these
+/// [counts](crate::histogram). The size of the code's own table is taken into account.
 ///
-/// A lower limit on the length costs the rarest symbols little, and gives them fewer lengths to
-/// tell apart in the table. So the limit falls from 24 bits for as long as that pays.
+/// Limiting the length of the codewords costs a few bits on the rarest symbols, but shrinks the
+/// table, which has fewer different lengths to tell apart. So the limit starts at 24 bits, and is
+/// lowered for as long as the file gets smaller.
 ///
 /// ```
 /// use warpbits::file::{Header, Reader, Writer, smallest_code};
@@ -51,7 +54,7 @@ pub fn smallest_code(counts: &[u64]) -> Result<PrefixCode> {
     Ok(best)
 }
 
-/// Only lengths are stored, so any other code is refused.
+/// Checks that `code` is canonical. A file stores only the lengths, so it can keep no other code.
 pub(super) fn check(code: &PrefixCode) -> Result<()> {
     if PrefixCode::from_lengths(&lengths(code))? == *code {
         return Ok(());
@@ -62,13 +65,15 @@ pub(super) fn check(code: &PrefixCode) -> Result<()> {
     ))
 }
 
+/// Returns the stored form of `code`.
 pub(super) fn to_bytes(code: &PrefixCode) -> Result<Vec<u8>> {
     let lengths = lengths(code);
-    // Where gaps are frequent and short, they are cheaper one symbol at a time.
-    let (runs, singly) = (encode(&lengths, 1)?, encode(&lengths, 16)?);
-    Ok(if singly.len() < runs.len() { singly } else { runs })
+    // If gaps are frequent and short, it is cheaper to store them one symbol at a time. Try both.
+    let (by_gap, by_symbol) = (encode(&lengths, 1)?, encode(&lengths, 16)?);
+    Ok(if by_symbol.len() < by_gap.len() { by_symbol } else { by_gap })
 }
 
+/// Reads a code from its stored form, or returns `None` if `bytes` are not exactly one valid table.
 pub(super) fn parse(bytes: &[u8]) -> Option<PrefixCode> {
     let mut bits = BitReader::new(bytes, Order::Lsb);
     let count = Some(bits.get(COUNT_BITS).ok()? as usize).filter(|&count| count <= MAX_SYMBOLS)?;
@@ -89,20 +94,23 @@ pub(super) fn parse(bytes: &[u8]) -> Option<PrefixCode> {
     PrefixCode::from_lengths(&lengths).ok().filter(|_| is_exact)
 }
 
-/// Up to the last symbol that has a codeword.
+/// Returns the length of each symbol's codeword, up to the last symbol that has one.
 fn lengths(code: &PrefixCode) -> Vec<u8> {
     let count = code.symbols().last().map_or(0, |last| last + 1);
     code.codewords()[..count].iter().map(|codeword| codeword.length as u8).collect()
 }
 
-/// A gap of fewer than `min_run` symbols takes a token for each.
-fn encode(lengths: &[u8], min_run: usize) -> Result<Vec<u8>> {
+/// Writes a table of `lengths`. A gap of at least `min_gap` symbols is stored as one token, and a
+/// shorter gap as a token for each symbol.
+fn encode(lengths: &[u8], min_gap: usize) -> Result<Vec<u8>> {
     // Each token, with the number that follows it.
     let mut tokens = Vec::new();
-    for run in lengths.chunk_by(|&a, &b| a == 0 && b == 0) {
-        match (run[0], run.len().ilog2() as usize) {
-            (0, _) if run.len() < min_run => tokens.extend(run.iter().map(|_| (LENGTH_TOKENS, 0))),
-            (0, class) => tokens.push((LENGTH_TOKENS + class, run.len() - (1 << class))),
+    for stretch in lengths.chunk_by(|&a, &b| a == 0 && b == 0) {
+        match (stretch[0], stretch.len().ilog2() as usize) {
+            (0, _) if stretch.len() < min_gap => {
+                tokens.extend(stretch.iter().map(|_| (LENGTH_TOKENS, 0)))
+            }
+            (0, class) => tokens.push((LENGTH_TOKENS + class, stretch.len() - (1 << class))),
             (length, _) => tokens.push((usize::from(length) - 1, 0)),
         }
     }
@@ -120,4 +128,36 @@ fn encode(lengths: &[u8], min_run: usize) -> Result<Vec<u8>> {
         bits.put(extra as u64, token.saturating_sub(LENGTH_TOKENS) as u32)?;
     }
     Ok(bits.finish().into_bytes())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Two symbols with codewords of one bit, and between them a gap of five.
+    const LENGTHS: [u8; 7] = [1, 0, 0, 0, 0, 0, 1];
+
+    /// Their table, which has the tokens 0, 34 and 0. Token 34 is a gap of `2^2 + n` symbols.
+    fn table() -> [u8; 27] {
+        let mut bytes = [0; 27];
+        // Bits 0 to 16 count the symbols.
+        bytes[0] = 7;
+        // Token `t` has its length at bit `17 + 4 * t`. Tokens 0 and 34 each take one bit.
+        (bytes[2], bytes[19]) = (0b10, 0b10);
+        // From bit 209 on come token 0 as 0, token 34 as 1, `n` as 1 in two bits, and token 0.
+        bytes[26] = 0b00_1100;
+        bytes
+    }
+
+    #[test]
+    fn a_gap_is_stored_as_one_token_and_a_number() {
+        assert_eq!(encode(&LENGTHS, 1).unwrap(), table());
+        assert_eq!(lengths(&parse(&table()).unwrap()), LENGTHS);
+    }
+
+    #[test]
+    fn a_table_must_fill_its_bytes_exactly() {
+        assert_eq!(parse(&table()[..26]), None);
+        assert_eq!(parse(&[&table()[..], &[0]].concat()), None);
+    }
 }

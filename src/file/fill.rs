@@ -1,4 +1,5 @@
-//! A fill value, which marks missing data and travels in the code that `+nan` reserves.
+//! A file's fill value, which marks missing data. In a field with `+nan`, it is turned into NaN
+//! before packing and back afterwards, so it is stored as the code that is reserved for NaN.
 
 use super::Header;
 use crate::float_mode::in_default_mode;
@@ -8,7 +9,7 @@ use crate::layout::fields::narrowing::from_f64;
 use crate::layout::fixed::record::row_bytes;
 use crate::{Error, Result, RowsMut};
 
-/// A field that has a code for NaN.
+/// A field that has a code for NaN: where its value lies in a row, and the value's float format.
 struct Column {
     byte_offset: usize,
     format: FloatFormat,
@@ -16,8 +17,9 @@ struct Column {
 
 impl Header {
     /// Declares the value that marks missing data. An adaptive layout
-    /// [keeps it exactly](crate::Layout::with_fill). Any other needs a field with `+nan`: there the
-    /// fill takes the reserved code, and that code unpacks to it. So NaN comes back as `fill`.
+    /// [keeps it exactly](crate::Layout::with_fill). Any other layout needs a field with `+nan`.
+    /// There the fill is stored as the code reserved for NaN, and that code unpacks to the fill, so
+    /// a real NaN also comes back as `fill`.
     ///
     /// ```
     /// use warpbits::ElementType;
@@ -45,12 +47,13 @@ impl Header {
         Ok(self)
     }
 
-    /// The [fill value](Self::with_fill).
+    /// Returns the [fill value](Self::with_fill), if one was declared.
     pub fn fill(&self) -> Option<f64> {
         self.fill.or(self.layout.fill())
     }
 
-    /// The fill value, if it travels in the code for NaN. An adaptive layout keeps its own.
+    /// Returns the fill value if it is stored as the code for NaN. That is never so in an adaptive
+    /// layout, which keeps the fill itself.
     pub(crate) fn fill_as_nan(&self) -> Option<f64> {
         self.fill
     }
@@ -94,6 +97,7 @@ impl Header {
         })
     }
 
+    /// Lists the fields in which the fill is stored as NaN.
     fn columns(&self) -> impl Iterator<Item = Column> {
         let fields = self.layout.field_list().iter().enumerate();
         fields.filter(|(_, field)| field.has_nan()).filter_map(|(position, _)| {
@@ -102,7 +106,9 @@ impl Header {
         })
     }
 
-    /// `change(format, fill, pattern)` gives each new pattern. With no fill value nothing changes.
+    /// Checks `rows`, and replaces each value in a field with `+nan` by
+    /// `change(format, fill, value)`. All are bit patterns. If there is no fill value, nothing
+    /// changes.
     fn map(
         &self,
         rows: RowsMut<'_>,

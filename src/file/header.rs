@@ -1,4 +1,4 @@
-//! What a file says about itself.
+//! [`Header`], which describes the array in a file, and the limits on what it can describe.
 
 use super::code_table;
 use crate::error::expect_len;
@@ -7,17 +7,17 @@ use crate::layout::fixed::item_bits;
 use crate::layout::fixed::record::{check_types, count_rows, row_bytes};
 use crate::{Element, ElementType, Error, Layout, Result};
 
-/// NumPy's limit.
+/// The most axes in a shape. It is NumPy's limit.
 const MAX_RANK: usize = 64;
-/// Low enough that the offset of any bit fits 64 bits.
+/// The most items in a file. It is low enough that the offset of any bit fits in 64 bits.
 pub(super) const MAX_ITEMS: u64 = 1 << 50;
-/// The most that a chunk's items take once unpacked.
+/// The most bytes that a chunk's items may take once they are unpacked.
 const MAX_CHUNK_BYTES: usize = 16 << 20;
 
 /// A file's layout, element types, shape and chunk size.
 ///
-/// The layout brings its bit order, and its rounding and overflow options, which are kept for the
-/// record.
+/// The layout includes its bit order. Its rounding and overflow options are stored too, though a
+/// decoder does not need them.
 ///
 /// ```
 /// use warpbits::{ElementType, file::Header};
@@ -37,15 +37,18 @@ pub struct Header {
     elements: Vec<ElementType>,
     shape: Option<Vec<u64>>,
     chunk_len: usize,
-    /// The fill value that fields with `+nan` keep. An adaptive layout holds its own.
+    /// The fill value that is stored as NaN in fields with `+nan`. An adaptive layout holds its
+    /// own.
     pub(super) fill: Option<f64>,
     is_boolean: bool,
 }
 
 impl Header {
-    /// The header of a flat array whose count is not known yet. `elements` has one type for all of
-    /// the layout's fields, or one for each. A layout that [needs a range](Layout::needs_range)
-    /// must have been given it, and `/huffman` a canonical [code](Layout::with_prefix_code).
+    /// Makes the header of a flat array whose count is not known yet.
+    ///
+    /// `elements` has one type for all of the layout's fields, or one for each. A layout that
+    /// [needs a range](Layout::needs_range) must have been given one, and a `/huffman` layout must
+    /// have been given a canonical [code](Layout::with_prefix_code).
     pub fn new(layout: Layout, elements: &[ElementType]) -> Result<Self> {
         let field_count = layout.fields().len();
         let elements = match *elements {
@@ -61,8 +64,8 @@ impl Header {
         Ok(Self { layout, elements, shape: None, chunk_len, fill: None, is_boolean: false })
     }
 
-    /// Fixes the shape of the items, in C order: up to 64 axes and 2^50 items. A record's fields
-    /// are not an axis of it. No axes make one item.
+    /// Sets the shape of the array, in C order. It may have up to 64 axes and 2^50 items. The
+    /// fields of a record do not count as an axis. An empty shape means a single item.
     pub fn with_shape(self, shape: &[u64]) -> Result<Self> {
         if shape.len() > MAX_RANK {
             let rank = shape.len();
@@ -75,8 +78,8 @@ impl Header {
         Ok(Self { shape: Some(shape.to_vec()), ..self })
     }
 
-    /// Sets the items in each chunk but the last. Unpacked, they may take up to 16 MiB; by default
-    /// they take about 1 MiB. Multiples of 8,192 are fastest.
+    /// Sets the number of items in each chunk but the last. Unpacked, they may take up to 16 MiB;
+    /// by default they take about 1 MiB. Multiples of 8,192 are fastest.
     pub fn with_chunk_len(self, chunk_len: usize) -> Result<Self> {
         let limit = MAX_CHUNK_BYTES / row_bytes(&self.elements);
         if !(1..=limit).contains(&chunk_len) {
@@ -109,12 +112,12 @@ impl Header {
         self.shape.as_deref()
     }
 
-    /// The items in the [shape](Self::shape), if there is one.
+    /// The number of items in the [shape](Self::shape), if there is one.
     pub fn item_count(&self) -> Option<u64> {
         self.shape().map(product)
     }
 
-    /// The items in each chunk but the last.
+    /// The number of items in each chunk but the last.
     pub fn chunk_len(&self) -> usize {
         self.chunk_len
     }
@@ -124,7 +127,7 @@ impl Header {
         self.is_boolean
     }
 
-    /// The values in an item, if they are all of type `T`.
+    /// Returns the number of values in an item, or an error unless they are all of type `T`.
     pub(super) fn values_per_item<T: Element>(&self) -> Result<usize> {
         match self.elements.iter().find(|&&element| element != T::TYPE) {
             None => Ok(self.elements.len()),
@@ -134,7 +137,8 @@ impl Header {
         }
     }
 
-    /// The items in an array of `byte_len` bytes, if it has the header's element types.
+    /// Returns the number of items in an array of `byte_len` bytes, or an error unless its
+    /// `elements` are the header's and it holds whole items.
     pub(crate) fn count_items(&self, elements: &[ElementType], byte_len: usize) -> Result<usize> {
         check_types(&self.elements, elements, "the file")?;
         count_rows([(row_bytes(&self.elements), byte_len)].into_iter())
@@ -152,7 +156,8 @@ impl Header {
         }
     }
 
-    /// Why a chunk of `count` items cannot follow `before` items, if it cannot.
+    /// Checks that a chunk of `count` items and `bit_len` bits can follow the first `before` items.
+    /// If it cannot, this returns the reason.
     pub(super) fn chunk_fault(&self, before: u64, count: u64, bit_len: u64) -> Option<String> {
         let chunk_len = self.chunk_len as u64;
         let room = self.item_count().unwrap_or(MAX_ITEMS).saturating_sub(before).min(chunk_len);
@@ -168,13 +173,15 @@ impl Header {
     }
 }
 
-/// It saturates, and any zero makes it zero.
+/// Returns the number of items in `shape`. The product saturates, but is still zero if any extent
+/// is.
 fn product(shape: &[u64]) -> u64 {
     shape.iter().fold(1, |product, &extent| product.saturating_mul(extent))
 }
 
-/// About 1 MiB of rows stays in a core's cache between a read and a write. Wide rows get more, so
-/// that a GPU has whole tiles, and enough of them.
+/// Chooses how many items go in a chunk. It aims at 1 MiB of rows, which stays in a core's cache
+/// between being read and being written. Wide rows get up to 4 MiB, so that a GPU has enough tiles
+/// to work on. The result is a whole number of tiles.
 fn default_chunk_len(row_bytes: usize) -> usize {
     const TILE_ITEMS: usize = 8192;
     let len = ((1 << 20) / row_bytes).max(8 * TILE_ITEMS).min((4 << 20) / row_bytes);

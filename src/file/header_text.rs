@@ -8,7 +8,8 @@ use super::Header;
 use crate::float_mode::in_default_mode;
 use crate::{ElementType, Error, Layout, Overflow, PrefixCode, Result, Rounding};
 
-/// Keys that a reader must understand. One that starts with a dot is only for the record.
+/// The keys that a reader must understand, though not all must be present. Any other key is
+/// refused, unless it starts with a dot, which marks it as safe to ignore.
 const REQUIRED_KEYS: [&str; 6] = ["layout", "order", "elements", "shape", "chunk", "fill"];
 
 impl Header {
@@ -45,15 +46,16 @@ impl Header {
         })
     }
 
-    /// `read_code` is called if the layout is `/huffman`, whose table follows the header.
+    /// Parses a header. If the layout ends in `/huffman`, it calls `read_code` to read the code
+    /// table that follows the header.
     pub(super) fn from_text(
         bytes: &[u8],
         read_code: impl FnOnce() -> Result<PrefixCode>,
     ) -> Result<Self> {
         in_default_mode(|| {
             let entries = Entries::parse(bytes)?;
-            let mut layout = known::<Layout>("layout", entries.required("layout")?)?
-                .with_order(known("bit order", entries.required("order")?)?)
+            let mut layout = parse_name::<Layout>("layout", entries.required("layout")?)?
+                .with_order(parse_name("bit order", entries.required("order")?)?)
                 .with_rounding(entries.optional(".rounding"))
                 .with_overflow(entries.optional(".overflow"));
             if let Some(Ok(fill)) = entries.0.get(".fill").map(|fill| fill.parse()) {
@@ -61,7 +63,7 @@ impl Header {
             }
             let elements = entries.required("elements")?.split(',');
             let elements: Vec<ElementType> =
-                elements.map(|name| known("element type", name)).collect::<Result<_>>()?;
+                elements.map(|name| parse_name("element type", name)).collect::<Result<_>>()?;
 
             if layout.needs_prefix_code() {
                 layout = layout.with_prefix_code(read_code()?).map_err(invalid)?;
@@ -89,11 +91,12 @@ impl Header {
     }
 }
 
+/// The lines of a header, as a map from key to value.
 struct Entries<'a>(BTreeMap<&'a str, &'a str>);
 
 impl<'a> Entries<'a> {
     fn parse(bytes: &'a [u8]) -> Result<Self> {
-        // Being printable, the text is also safe to quote in a message.
+        // Accepting only printable ASCII also makes the text safe to quote in a message.
         let is_printable = bytes.iter().all(|byte| matches!(byte, b' '..=b'~' | b'\n'));
         let text = str::from_utf8(bytes).ok().filter(|text| is_printable && text.ends_with('\n'));
         let mut entries = BTreeMap::new();
@@ -113,13 +116,15 @@ impl<'a> Entries<'a> {
         self.0.get(key).copied().ok_or_else(|| invalid(format!("it has no `{key}`")))
     }
 
+    /// Returns the value of `key`, or the default if it is absent or not understood.
     fn optional<T: FromStr + Default>(&self, key: &str) -> T {
         self.0.get(key).and_then(|value| value.parse().ok()).unwrap_or_default()
     }
 }
 
-/// The header's check has held, so a name that does not parse comes from a later release.
-fn known<T: FromStr>(what: &str, text: &str) -> Result<T> {
+/// Parses the name of a layout, an order or a type. The header has passed its checksum, so a name
+/// that does not parse must come from a later release.
+fn parse_name<T: FromStr>(what: &str, text: &str) -> Result<T> {
     text.parse().map_err(|_| newer(what, text))
 }
 
@@ -136,7 +141,7 @@ fn invalid(reason: impl Display) -> Error {
     Error::InvalidFile { reason: format!("the header is invalid: {reason}") }
 }
 
-/// `text` is ASCII.
+/// Cuts `text` to a length that suits a message. It must be ASCII, so that any cut is valid.
 fn shortened(text: &str) -> &str {
     &text[..text.len().min(100)]
 }

@@ -1,11 +1,12 @@
-//! An input that can be looked into and given bytes back, even if it is a pipe.
+//! An input in which a reader can peek ahead and put bytes back, even if it is a pipe. Recovery
+//! from damage needs both.
 
 use std::io::{self, Read, Seek, SeekFrom};
 
 #[derive(Debug)]
 pub(super) struct Lookahead<R> {
     input: R,
-    /// Read from the input. Those from `used` on have not been taken.
+    /// Bytes that have been read from the input. Those from `used` on have not been consumed yet.
     ahead: Vec<u8>,
     used: usize,
     byte_offset: u64,
@@ -16,12 +17,12 @@ impl<R: Read> Lookahead<R> {
         Self { input, ahead: Vec::new(), used: 0, byte_offset: 0 }
     }
 
-    /// The offset of the next byte, from where the input stood at first.
+    /// Returns the offset of the next byte. Offsets count from the input's position at the start.
     pub(super) fn byte_offset(&self) -> u64 {
         self.byte_offset
     }
 
-    /// The next `len` bytes, or all that are left.
+    /// Returns the next `len` bytes, or all that are left, without consuming them.
     pub(super) fn peek(&mut self, len: usize) -> io::Result<&[u8]> {
         let missing = len.saturating_sub(self.ahead.len() - self.used);
         if missing > 0 {
@@ -33,14 +34,14 @@ impl<R: Read> Lookahead<R> {
         Ok(&ahead[..len.min(ahead.len())])
     }
 
-    /// Passes over bytes that [`peek`](Self::peek) gave.
+    /// Consumes `len` of the bytes that [`peek`](Self::peek) returned.
     pub(super) fn consume(&mut self, len: usize) {
         self.used += len;
         self.byte_offset += len as u64;
     }
 
-    /// Takes the next `len` bytes, or all that are left. Beyond an everyday chunk, the vector grows
-    /// only as bytes arrive, so a false length costs no memory.
+    /// Consumes and returns the next `len` bytes, or all that are left. Past the size of a typical
+    /// chunk, the vector grows only as bytes arrive, so a false length cannot exhaust memory.
     pub(super) fn take(&mut self, len: u64) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::with_capacity(len.min(2 << 20) as usize);
         let held = len.min((self.ahead.len() - self.used) as u64) as usize;
@@ -51,7 +52,7 @@ impl<R: Read> Lookahead<R> {
         read.map(|_| bytes)
     }
 
-    /// Undoes the last [`take`](Self::take).
+    /// Puts back the bytes that the last [`take`](Self::take) returned.
     pub(super) fn give_back(&mut self, mut bytes: Vec<u8>) {
         self.byte_offset -= bytes.len() as u64;
         bytes.extend_from_slice(&self.ahead[self.used..]);
@@ -75,7 +76,7 @@ impl<R: Read + Seek> Lookahead<R> {
         Ok(())
     }
 
-    /// The bytes from where the input stood at first to its end.
+    /// Returns the number of bytes from offset 0 to the end of the input.
     pub(super) fn byte_len(&mut self) -> io::Result<u64> {
         let (start, position) = (self.start()?, self.input.stream_position()?);
         let end = self.input.seek(SeekFrom::End(0))?;
@@ -83,6 +84,7 @@ impl<R: Read + Seek> Lookahead<R> {
         Ok(end.saturating_sub(start))
     }
 
+    /// Returns the position of offset 0 in the underlying input.
     fn start(&mut self) -> io::Result<u64> {
         let read = self.byte_offset + (self.ahead.len() - self.used) as u64;
         Ok(self.input.stream_position()?.checked_sub(read).ok_or(io::ErrorKind::NotSeekable)?)

@@ -1,4 +1,5 @@
-//! The `.wb` file: a stream that describes itself, in independent chunks with checksums.
+//! The `.wb` file, which stores a packed array in independent chunks with checksums, after a header
+//! that describes it.
 //!
 //! A [`Writer`] needs only [`Write`](std::io::Write) and a [`Reader`] only [`Read`](std::io::Read),
 //! so both work on pipes, and each holds one chunk at a time. With [`Seek`](std::io::Seek) a reader
@@ -41,21 +42,21 @@ writer.finish()?;
 ```"#
 )]
 
+mod bit_slice;
 mod chunk_packing;
 mod code_table;
-mod cutting;
-mod excerpt;
+mod file_start;
 mod fill;
-mod front;
 mod header;
 mod header_text;
-mod ledger;
 mod lookahead;
+mod progress;
 mod reader;
 mod recover;
 mod runs;
 mod section;
 mod seek;
+mod splitter;
 #[doc(hidden)]
 pub mod staged;
 mod values;
@@ -63,7 +64,7 @@ mod writer;
 
 pub use code_table::smallest_code;
 pub use header::Header;
-pub use ledger::Totals;
+pub use progress::Totals;
 pub use reader::{Chunk, Reader};
 pub use writer::Writer;
 

@@ -3,18 +3,19 @@
 use std::io::Read;
 use std::ops::Range;
 
-use super::front::{Front, read_front};
+use super::file_start::{FileStart, read_file_start};
 use super::header::MAX_ITEMS;
-use super::ledger::{Index, Ledger, Totals, Trailer};
 use super::lookahead::Lookahead;
-use super::section::{HEAD_BYTES, Head, MAX_BODY_BYTES, Tag, damaged, fault};
+use super::progress::{Index, Progress, Totals, Trailer};
+use super::section::{HEAD_BYTES, Head, MAX_BODY_BYTES, Tag, damage_reason, damaged};
 use super::{Header, runs};
 use crate::{Error, Result, Stream};
 
-/// Reads a `.wb` file, and gives nothing whose checksum it has not checked.
+/// Reads a `.wb` file. It returns no data whose checksum it has not verified.
 ///
-/// A file is whole only if it reads to its end with no error. After an error every call gives the
-/// same error, until [`recover`](Self::recover) or [`seek`](Self::seek) moves on.
+/// A file is known to be intact only once it has been read to its end with no error. After an error
+/// every call returns the same error, until [`recover`](Self::recover) or [`seek`](Self::seek)
+/// moves past it.
 ///
 /// ```
 /// # use warpbits::{ElementType, file::{Header, Reader, Writer}};
@@ -33,20 +34,24 @@ pub struct Reader<R> {
     pub(super) input: Lookahead<R>,
     version: u32,
     pub(super) header: Header,
-    pub(super) front_heads: Vec<Head>,
-    pub(super) key: u32,
-    pub(super) ledger: Ledger,
+    /// The heads of the header and of any code table, from which `progress` can be started again.
+    pub(super) initial_heads: Vec<Head>,
+    /// The CRC from which that of every head after the header's continues.
+    pub(super) crc_seed: u32,
+    pub(super) progress: Progress,
     pub(super) stage: Stage,
+    /// The error that every call returns until the reader recovers or seeks.
     pub(super) failure: Option<Error>,
     pub(super) totals: Option<Totals>,
+    /// The file's index, once `read_totals` has loaded it.
     pub(super) index: Option<Index>,
-    /// The end of the last damaged body that was kept to be searched.
+    /// The offset of the end of the last damaged body that was put back for `recover` to search.
     searched_end: u64,
     /// The body of the `runs` section before the chunk whose head was read last.
     runs: Option<Vec<u8>>,
 }
 
-/// What comes next.
+/// The part of the file that the reader expects next. `Chunks` includes the index that ends them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Stage {
     Chunks,
@@ -72,27 +77,28 @@ pub(super) enum Stage {
 pub struct Chunk {
     /// The indices of its items.
     pub items: Range<u64>,
-    /// The bits in the streams of the chunks before it, less any that were lost.
+    /// The number of bits in the streams of the chunks before it, not counting any that were lost.
     pub bit_offset: u64,
     /// Its items, in the header's layout.
     pub stream: Stream,
-    /// For a variable-length code, the index that a GPU needs, if the file keeps it. Otherwise
-    /// [`build_index`](crate::build_index) makes it.
+    /// For a variable-length code, the index that a GPU needs to decode it, if the file stores one.
+    /// Otherwise [`build_index`](crate::build_index) can make it.
     pub index: Option<Vec<u64>>,
 }
 
 impl<R: Read> Reader<R> {
-    /// Reads the header. Each later read is a head or a whole chunk, so `input` needs no buffer.
+    /// Reads the header from `input`. Each later read is of a section's head or of a whole chunk,
+    /// so `input` needs no buffering.
     pub fn new(input: R) -> Result<Self> {
         let mut input = Lookahead::new(input);
-        let Front { version, header, heads, key } = read_front(&mut input)?;
+        let FileStart { version, header, heads, crc_seed } = read_file_start(&mut input)?;
         Ok(Self {
             input,
             version,
             header,
-            key,
-            ledger: Ledger::new(&heads),
-            front_heads: heads,
+            crc_seed,
+            progress: Progress::new(&heads),
+            initial_heads: heads,
             stage: Stage::Chunks,
             failure: None,
             totals: None,
@@ -107,18 +113,19 @@ impl<R: Read> Reader<R> {
         self.version
     }
 
-    /// What the file says about itself.
+    /// Returns the header, which describes the file's array.
     pub fn header(&self) -> &Header {
         &self.header
     }
 
-    /// The file's sizes, once the trailer has been read: at the end, or by
-    /// [`read_totals`](Self::read_totals).
+    /// Returns the file's sizes, if the trailer has been read. That happens at the end of the file,
+    /// or in [`read_totals`](Self::read_totals).
     pub fn totals(&self) -> Option<Totals> {
         self.totals
     }
 
-    /// The next chunk, to be unpacked on any device, or `None` after the last.
+    /// Reads the next chunk without unpacking it, so that any device can do that. Returns `None`
+    /// after the last.
     ///
     /// ```
     /// # use warpbits::{ElementType, file::{Header, Reader, Writer}};
@@ -136,61 +143,70 @@ impl<R: Read> Reader<R> {
     /// # Ok::<(), warpbits::Error>(())
     /// ```
     pub fn read_packed(&mut self) -> Result<Option<Chunk>> {
-        self.guard(|reader| {
+        self.with_sticky_error(|reader| {
             let Some(head) = reader.next_chunk_head()? else { return Ok(None) };
             let runs = reader.runs.take().filter(|_| reader.header.layout().has_code());
             let index = runs.map(|runs| {
                 runs::parse(&runs, head.item_count as usize, head.bit_len)
-                    .ok_or_else(|| reader.damage(Tag::CHUNK, "its runs do not match it"))
+                    .ok_or_else(|| reader.damage_error(Tag::CHUNK, "its runs do not match it"))
             });
             let index = index.transpose()?;
             let stream = Stream::new(reader.read_body(head)?, head.bit_len)?;
-            let (first, bit_offset) = (reader.ledger.item_count, reader.ledger.place.bit_offset);
-            reader.ledger.record(head);
-            Ok(Some(Chunk { items: first..reader.ledger.item_count, bit_offset, stream, index }))
+            let (first, bit_offset) =
+                (reader.progress.item_count, reader.progress.position.bit_offset);
+            reader.progress.record(head);
+            Ok(Some(Chunk { items: first..reader.progress.item_count, bit_offset, stream, index }))
         })
     }
 
-    /// The input.
+    /// Returns a reference to the input.
     pub fn get_ref(&self) -> &R {
         self.input.get_ref()
     }
 
-    /// Gives the input back.
+    /// Consumes the reader, and returns its input.
     pub fn into_inner(self) -> R {
         self.input.into_inner()
     }
 
-    pub(super) fn guard<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    /// Runs `work`, unless an earlier call has failed. Any error is kept, and returned by later
+    /// calls.
+    pub(super) fn with_sticky_error<T>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         if let Some(failure) = &self.failure {
             return Err(failure.clone());
         }
         work(self).inspect_err(|failure| self.failure = Some(failure.clone()))
     }
 
-    /// Reads up to the body of the next chunk, or else to the end of the file.
+    /// Reads up to the body of the next chunk, and returns its head. If no chunk is left, it reads
+    /// and checks the index and the trailer, and returns `None`.
     pub(super) fn next_chunk_head(&mut self) -> Result<Option<Head>> {
         self.runs = None;
         while self.stage == Stage::Chunks {
             let head = self.read_head()?;
             match head.tag {
                 Tag::CHUNK => {
-                    let (before, count) = (self.ledger.item_count, head.item_count.into());
+                    let (before, count) = (self.progress.item_count, head.item_count.into());
                     return match self.header.chunk_fault(before, count, head.bit_len) {
-                        Some(fault) => Err(self.damage(head.tag, &fault)),
+                        Some(fault) => Err(self.damage_error(head.tag, &fault)),
                         None => Ok(Some(head)),
                     };
                 }
                 Tag::INDEX => self.read_index(head)?,
                 Tag::HEADER | Tag::CODE | Tag::TRAILER => {
-                    return Err(self.damage(head.tag, &format!("`{}` is in its place", head.tag)));
+                    return Err(
+                        self.damage_error(head.tag, &format!("`{}` is in its place", head.tag))
+                    );
                 }
                 tag if tag.is_optional() || tag == Tag::SEVERAL_FILLS => {
                     let body = self.read_body(head)?;
                     if tag == Tag::RUNS {
                         self.runs = Some(body);
                     }
-                    self.ledger.record(head);
+                    self.progress.record(head);
                 }
                 tag => return Err(Error::NewerFile { feature: format!("a `{tag}` section") }),
             }
@@ -203,23 +219,27 @@ impl<R: Read> Reader<R> {
         Ok(None)
     }
 
-    /// A head at fault stays in the input, since a search may find that it starts a later chunk.
+    /// Reads and checks the next head. A head that fails is not consumed, since `recover` may find
+    /// that it is the valid start of a later chunk.
     fn read_head(&mut self) -> Result<Head> {
         let bytes = self.input.peek(HEAD_BYTES)?;
-        let (head, is_short) = (Head::parse(bytes, self.key), bytes.len() < HEAD_BYTES);
+        let (head, is_short) = (Head::parse(bytes, self.crc_seed), bytes.len() < HEAD_BYTES);
         let tag = bytes.first_chunk().copied().map_or(Tag::CHUNK, Tag);
-        let head = head.ok_or_else(|| self.damage(tag, fault(is_short)))?;
-        if head.chunk != self.ledger.place.chunk {
-            return Err(self.damage(Tag::CHUNK, "it is missing, or out of order"));
+        let head = head.ok_or_else(|| self.damage_error(tag, damage_reason(is_short)))?;
+        if head.chunk != self.progress.position.chunk {
+            return Err(self.damage_error(Tag::CHUNK, "it is missing, or out of order"));
         }
         if head.byte_len() > MAX_BODY_BYTES {
             let len = head.byte_len();
-            return Err(self.damage(tag, &format!("{len} bytes are over the limit of 64 MiB")));
+            return Err(
+                self.damage_error(tag, &format!("{len} bytes are over the limit of 64 MiB"))
+            );
         }
         self.input.consume(HEAD_BYTES);
         Ok(head)
     }
 
+    /// Reads the body that follows `head`, and checks its length and CRC.
     pub(super) fn read_body(&mut self, head: Head) -> Result<Vec<u8>> {
         let start = self.input.byte_offset();
         let body = self.input.take(head.byte_len())?;
@@ -227,35 +247,38 @@ impl<R: Read> Reader<R> {
             return Ok(body);
         }
         let is_short = (body.len() as u64) < head.byte_len();
-        // If bytes went missing, the next head is among these. Keeping each byte only once bounds
-        // the work that a run of damaged sections can cause.
+        // If the body has lost bytes, the next head is among those just read, so put them back for
+        // `recover` to search. No byte is put back twice, which bounds the work that a sequence of
+        // damaged sections can cause.
         if start >= self.searched_end {
             self.searched_end = self.input.byte_offset();
             self.input.give_back(body);
         }
-        Err(self.damage(head.tag, fault(is_short)))
+        Err(self.damage_error(head.tag, damage_reason(is_short)))
     }
 
+    /// Reads the index, and checks that it matches the chunks before it.
     fn read_index(&mut self, head: Head) -> Result<()> {
-        if self.header.item_count().is_some_and(|count| count != self.ledger.item_count) {
-            return Err(self.damage(head.tag, "it is missing"));
+        if self.header.item_count().is_some_and(|count| count != self.progress.item_count) {
+            return Err(self.damage_error(head.tag, "it is missing"));
         }
         let body = self.read_body(head)?;
-        if self.ledger.whole.as_ref().is_some_and(|whole| whole.index.as_bytes() != body) {
+        if self.progress.whole.as_ref().is_some_and(|whole| whole.index.as_bytes() != body) {
             return Err(damaged("index", "it does not match the chunks"));
         }
-        self.ledger.record(head);
+        self.progress.record(head);
         self.stage = Stage::Trailer;
         Ok(())
     }
 
+    /// Reads the trailer, and checks that it matches the sections before it and ends the input.
     fn read_trailer(&mut self) -> Result<()> {
         let head = self.read_head()?;
         let body = self.read_body(head)?;
-        let (trailer, totals) = self.judge_trailer(head, &body, self.input.byte_offset())?;
-        let agrees = match self.ledger.trailer() {
+        let (trailer, totals) = self.parse_trailer(head, &body, self.input.byte_offset())?;
+        let agrees = match self.progress.trailer() {
             Some(expected) => expected == trailer,
-            None => trailer.item_count <= self.ledger.item_count,
+            None => trailer.item_count <= self.progress.item_count,
         };
         if !agrees {
             return Err(damaged("trailer", "it does not match the sections before it"));
@@ -269,8 +292,9 @@ impl<R: Read> Reader<R> {
         Ok(())
     }
 
-    /// Checks a sound last section against the header.
-    pub(super) fn judge_trailer(
+    /// Parses the last section, which has passed its checksums, and checks it against the header.
+    /// `byte_len` is the size of the whole file.
+    pub(super) fn parse_trailer(
         &self,
         head: Head,
         body: &[u8],
@@ -289,9 +313,11 @@ impl<R: Read> Reader<R> {
         Ok((trailer, Totals { item_count, chunk_count: head.chunk, bit_len, byte_len }))
     }
 
-    /// Blames the part that should come next. `tag` decides only when the count cannot.
-    pub(super) fn damage(&self, tag: Tag, reason: &str) -> Error {
-        let (first, chunk_len) = (self.ledger.item_count, self.header.chunk_len() as u64);
+    /// Makes the error for damage at the current position. It blames the part that should come
+    /// next: a chunk, the index or the trailer. The section's own `tag` may be damaged, so it is
+    /// used only if the item count cannot tell a chunk from the index.
+    pub(super) fn damage_error(&self, tag: Tag, reason: &str) -> Error {
+        let (first, chunk_len) = (self.progress.item_count, self.header.chunk_len() as u64);
         let count = self.header.item_count().or(self.totals.map(|totals| totals.item_count));
         let is_chunk = match count {
             Some(count) => first < count,
@@ -299,7 +325,7 @@ impl<R: Read> Reader<R> {
         };
         match self.stage {
             Stage::Chunks if is_chunk => Error::DamagedChunk {
-                chunk: self.ledger.place.chunk,
+                chunk: self.progress.position.chunk,
                 items: first..(first + chunk_len).min(count.unwrap_or(u64::MAX)),
                 reason: reason.into(),
             },

@@ -1,20 +1,21 @@
-//! Finding the next sound section after damage.
+//! Recovering from damage, by searching for the next intact section.
 
 use std::io::Read;
 
 use super::Reader;
 use super::header::MAX_ITEMS;
-use super::ledger::{Ledger, Place, TRAILER_BYTES};
+use super::progress::{Position, Progress, TRAILER_BYTES};
 use super::reader::Stage;
 use super::section::{HEAD_BYTES, Head, Tag};
 use crate::{Error, Result};
 
+/// The most bytes that the search peeks at in one step.
 const WINDOW_BYTES: usize = 64 << 10;
 
 impl<R: Read> Reader<R> {
-    /// Moves on after [`Error::DamagedChunk`] or [`Error::InvalidFile`], to the next chunk that has
-    /// a sound head, or else to the end. Its `items` show what was lost. Any other error stays, and
-    /// is returned.
+    /// Skips past the damage after [`Error::DamagedChunk`] or [`Error::InvalidFile`]. Reading
+    /// resumes at the next chunk that has an intact head, whose `items` show what was lost, or else
+    /// at the end of the file. Any other error cannot be recovered from, and is returned again.
     ///
     /// It needs no index and no seeking, so it also works on a file that is cut short or has lost
     /// or gained bytes.
@@ -41,27 +42,31 @@ impl<R: Read> Reader<R> {
             Some(Error::DamagedChunk { .. } | Error::InvalidFile { .. }) => self.failure = None,
             Some(_) => {}
         }
-        self.guard(|reader| {
+        self.with_sticky_error(|reader| {
             let found = if reader.stage == Stage::End { None } else { reader.search()? };
             let Some(Head { tag, chunk, .. }) = found else {
                 reader.stage = Stage::End;
                 return Ok(());
             };
-            let place = Place { chunk, ..reader.ledger.place };
-            reader.ledger = Ledger::from_place(place, chunk * reader.header.chunk_len() as u64);
+            let position = Position { chunk, ..reader.progress.position };
+            reader.progress =
+                Progress::from_position(position, chunk * reader.header.chunk_len() as u64);
             reader.stage = if tag == Tag::TRAILER { Stage::Trailer } else { Stage::Chunks };
             Ok(())
         })
     }
 
-    /// Stops before the head of a later chunk's section, or before a trailer that ends the input.
+    /// Searches byte by byte for a place to resume, and stops just before it. That is an intact
+    /// head which belongs to a later chunk, or a trailer that ends the input.
     ///
-    /// A payload can hold a whole file of its own. Its heads fail unless it has the same header,
-    /// and then their numbers are no higher than that of the chunk which holds them.
+    /// A chunk's data can itself contain a whole `.wb` file, but that does not mislead the search.
+    /// The inner file's heads fail their CRCs unless it has the same header, and in that case their
+    /// chunk numbers are no higher than that of the chunk which holds them.
     fn search(&mut self) -> Result<Option<Head>> {
-        let (key, damaged) = (self.key, self.ledger.place.chunk);
+        let (crc_seed, damaged) = (self.crc_seed, self.progress.position.chunk);
         let last = MAX_ITEMS.div_ceil(self.header.chunk_len() as u64);
-        // A short look first keeps the cost of each search in step with the bytes that it passes.
+        // The window starts small and doubles, so that the cost of a search is proportional to the
+        // bytes that it skips.
         let mut window = 4 * TRAILER_BYTES;
         loop {
             let bytes = self.input.peek(window)?;
@@ -69,7 +74,8 @@ impl<R: Read> Reader<R> {
             let starts =
                 bytes.len().saturating_sub(if is_last { HEAD_BYTES - 1 } else { TRAILER_BYTES });
             let found = (0..starts).find_map(|start| {
-                let head = Head::parse(&bytes[start..], key).filter(|head| head.chunk <= last)?;
+                let head =
+                    Head::parse(&bytes[start..], crc_seed).filter(|head| head.chunk <= last)?;
                 let resumes = match head.tag {
                     Tag::TRAILER => head.chunk >= damaged && bytes.len() - start == TRAILER_BYTES,
                     Tag::HEADER | Tag::CODE | Tag::INDEX => false,

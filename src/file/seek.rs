@@ -1,18 +1,19 @@
-//! Going straight to a chunk, by the trailer and the index.
+//! Random access: using the trailer and the index to go straight to a chunk.
 
 use std::io::{Read, Seek};
 use std::mem;
 
 use super::Reader;
-use super::ledger::{Index, Ledger, TRAILER_BYTES, Totals};
+use super::progress::{Index, Progress, TRAILER_BYTES, Totals};
 use super::reader::Stage;
-use super::section::{HEAD_BYTES, Head, MAX_BODY_BYTES, Tag, damaged, fault};
+use super::section::{HEAD_BYTES, Head, MAX_BODY_BYTES, Tag, damage_reason, damaged};
 use crate::{Error, Result};
 
-/// The file must reach to the end of the input. It may start anywhere in it.
+/// The file may start anywhere in the input, but must end where the input does.
 impl<R: Read + Seek> Reader<R> {
-    /// Reads the trailer and the index, and comes back. So a file that is cut short is refused at
-    /// once, by the name of the first chunk that it lacks. The reader can still go on in order.
+    /// Reads the trailer and the index, and returns the file's sizes. The reader keeps its
+    /// position, so it can still go on in order. A file that is cut short is refused at once, with
+    /// an error that names the first missing chunk.
     ///
     /// ```
     /// # use warpbits::{ElementType, file::{Header, Reader, Writer}};
@@ -30,14 +31,15 @@ impl<R: Read + Seek> Reader<R> {
             return Ok(totals);
         }
         let byte_offset = self.input.byte_offset();
-        let outcome = self.read_end();
+        let outcome = self.read_trailer_and_index();
         self.input.seek(byte_offset)?;
         let (totals, index) = outcome?;
         (self.totals, self.index) = (Some(totals), Some(index));
         Ok(totals)
     }
 
-    /// Makes the chunk that holds `item` the next to be read. Past the last item there is none.
+    /// Moves to the chunk that holds `item`, so that it is read next. If `item` is past the last
+    /// item, the reader moves to the end.
     ///
     /// ```
     /// # use warpbits::{ElementType, file::{Header, Reader, Writer}};
@@ -59,52 +61,53 @@ impl<R: Read + Seek> Reader<R> {
             self.stage = Stage::End;
             return Ok(());
         };
-        let (chunk, place) = (item / chunk_len, index.place_before(item / chunk_len));
-        self.guard(|reader| {
-            if place.byte_offset >= totals.byte_len {
+        let (chunk, position) = (item / chunk_len, index.position_before(item / chunk_len));
+        self.with_sticky_error(|reader| {
+            if position.byte_offset >= totals.byte_len {
                 return Err(damaged("index", "it points outside the file"));
             }
-            reader.input.seek(place.byte_offset)?;
-            reader.ledger = Ledger::from_place(place, place.chunk * chunk_len);
+            reader.input.seek(position.byte_offset)?;
+            reader.progress = Progress::from_position(position, position.chunk * chunk_len);
             reader.stage = Stage::Chunks;
-            while reader.ledger.place.chunk < chunk && reader.skip_chunk(totals.byte_len)? {}
+            while reader.progress.position.chunk < chunk && reader.skip_chunk(totals.byte_len)? {}
             Ok(())
         })
     }
 
-    /// Passes over the next chunk without reading its body, if there is one.
+    /// Skips the next chunk without reading its body. Returns false if there is none.
     fn skip_chunk(&mut self, byte_len: u64) -> Result<bool> {
         let Some(head) = self.next_chunk_head()? else { return Ok(false) };
         let end = self.input.byte_offset() + head.byte_len();
         if end > byte_len {
-            return Err(self.damage(Tag::CHUNK, fault(true)));
+            return Err(self.damage_error(Tag::CHUNK, damage_reason(true)));
         }
         self.input.seek(end)?;
-        self.ledger.record(head);
+        self.progress.record(head);
         Ok(true)
     }
 
-    fn read_end(&mut self) -> Result<(Totals, Index)> {
+    fn read_trailer_and_index(&mut self) -> Result<(Totals, Index)> {
         let byte_len = self.input.byte_len()?;
         let trailer_offset = byte_len.saturating_sub(TRAILER_BYTES as u64);
         let Some((head, body)) = self.read_section(Tag::TRAILER, trailer_offset, byte_len)? else {
-            return Err(self.first_fault(byte_len));
+            return Err(self.find_first_damage(byte_len));
         };
-        let (trailer, totals) = self.judge_trailer(head, &body, byte_len)?;
+        let (trailer, totals) = self.parse_trailer(head, &body, byte_len)?;
         let least_bytes = totals.chunk_count * HEAD_BYTES as u64 + totals.bit_len / 8;
         let section = self.read_section(Tag::INDEX, trailer.index_offset, trailer_offset)?;
         let index = section
             .filter(|(head, _)| head.chunk == totals.chunk_count && least_bytes < byte_len)
             .and_then(|(_, body)| Index::parse(body, totals.chunk_count));
-        Ok((totals, index.ok_or_else(|| self.first_fault(byte_len))?))
+        Ok((totals, index.ok_or_else(|| self.find_first_damage(byte_len))?))
     }
 
-    /// The sound section that lies exactly from `start` to `end`, if there is one.
+    /// Reads the section that should lie exactly from `start` to `end`. Returns `None` unless an
+    /// intact one with `tag` does.
     fn read_section(&mut self, tag: Tag, start: u64, end: u64) -> Result<Option<(Head, Vec<u8>)>> {
         let len = end.checked_sub(start).and_then(|len| len.checked_sub(HEAD_BYTES as u64));
         let Some(len) = len.filter(|&len| len <= MAX_BODY_BYTES) else { return Ok(None) };
         self.input.seek(start)?;
-        let head = Head::parse(&self.input.take(HEAD_BYTES as u64)?, self.key);
+        let head = Head::parse(&self.input.take(HEAD_BYTES as u64)?, self.crc_seed);
         let Some(head) = head.filter(|head| head.tag == tag && head.byte_len() == len) else {
             return Ok(None);
         };
@@ -112,30 +115,33 @@ impl<R: Read + Seek> Reader<R> {
         Ok(head.matches(&body).then_some((head, body)))
     }
 
-    /// Says why the file does not end as it should.
-    fn first_fault(&mut self, byte_len: u64) -> Error {
-        let ledger = mem::replace(&mut self.ledger, Ledger::new(&self.front_heads));
+    /// Finds out why the file does not end with a valid index and trailer, by looking for the first
+    /// damage from its start. It restores the reader's state, except for the input's position.
+    fn find_first_damage(&mut self, byte_len: u64) -> Error {
+        let progress = mem::replace(&mut self.progress, Progress::new(&self.initial_heads));
         let (stage, totals) = (mem::replace(&mut self.stage, Stage::Chunks), self.totals);
         let fault = self.walk_heads(byte_len).err();
-        (self.ledger, self.stage, self.totals) = (ledger, stage, totals);
+        (self.progress, self.stage, self.totals) = (progress, stage, totals);
         fault.unwrap_or_else(|| damaged("trailer", "it changed while it was read"))
     }
 
+    /// Goes from head to head without reading the chunks' bodies, and returns the first error.
     fn walk_heads(&mut self, byte_len: u64) -> Result<()> {
-        self.input.seek(self.ledger.place.byte_offset)?;
+        self.input.seek(self.progress.position.byte_offset)?;
         let mut skipped = None;
         let fault = loop {
-            let before = Ledger::from_place(self.ledger.place, self.ledger.item_count);
+            let before = Progress::from_position(self.progress.position, self.progress.item_count);
             match self.skip_chunk(byte_len) {
                 Ok(true) => skipped = Some(before),
                 Ok(false) => return Ok(()),
                 Err(fault) => break fault,
             }
         };
-        // A head is also missed when the chunk before it has lost or gained bytes.
+        // A head can also seem damaged because the chunk before it has lost or gained bytes. So
+        // check that chunk's body, and blame it instead if it fails.
         if let Some(before) = skipped {
-            self.input.seek(before.place.byte_offset)?;
-            (self.ledger, self.stage) = (before, Stage::Chunks);
+            self.input.seek(before.position.byte_offset)?;
+            (self.progress, self.stage) = (before, Stage::Chunks);
             self.next_chunk_head()?.map(|head| self.read_body(head)).transpose()?;
         }
         Err(fault)

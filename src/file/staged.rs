@@ -1,5 +1,5 @@
-//! A file that gets its name only when it is complete. The utility uses it too, but it is not part
-//! of the API, and may change in any release.
+//! Writing a file atomically: it gets its name only once it is complete. The utility uses this
+//! module too, but it is not part of the API, and may change in any release.
 
 use std::fs::{File, Metadata};
 use std::io;
@@ -9,10 +9,10 @@ use tempfile::{NamedTempFile, TempPath};
 
 use crate::Result;
 
-/// Has `write` fill a new file, which then replaces any at `path`.
+/// Calls `write` to fill a new file, which then replaces any file at `path`.
 pub(crate) fn replace(path: &Path, write: &mut dyn FnMut(&mut File) -> Result<()>) -> Result<()> {
     let mut attempt = || {
-        // A rename would destroy a named pipe or a device.
+        // A rename would destroy a named pipe or a device, so those are written in place.
         if path.exists() && !path.is_file() {
             return write(&mut File::options().write(true).open(path)?);
         }
@@ -23,7 +23,7 @@ pub(crate) fn replace(path: &Path, write: &mut dyn FnMut(&mut File) -> Result<()
     attempt().map_err(|error| error.in_file(path))
 }
 
-/// The absolute path of a file that need not exist yet, with its links resolved.
+/// Returns the absolute path, with links resolved, of a file that need not exist yet.
 pub fn resolve(path: &Path) -> io::Result<PathBuf> {
     path.canonicalize().or_else(|error| {
         let ends_as_folder = path.as_os_str().as_encoded_bytes().ends_with(b"/");
@@ -32,16 +32,18 @@ pub fn resolve(path: &Path) -> io::Result<PathBuf> {
     })
 }
 
-/// The name that a new file is waiting for.
+/// The destination of a file that is still being written. Dropping it abandons the file.
 pub struct Staged {
     path: PathBuf,
     force: bool,
-    /// `None` while the file has no name at all, so that even a kill leaves nothing behind.
+    /// The file's temporary name. It is `None` if the file has no name at all, which is better,
+    /// because then even a killed process leaves nothing behind.
     temporary: Option<TempPath>,
 }
 
 impl Staged {
-    /// The file lies beside `path`, since a rename cannot cross file systems.
+    /// Creates the file that is to become `path`, with the owner and permissions of any file that
+    /// it will replace. It is made in the same folder, since a rename cannot cross file systems.
     pub fn create(path: PathBuf, force: bool) -> io::Result<(File, Self)> {
         let (file, temporary) = match unnamed::create(directory(&path)) {
             Ok(file) => (file, None),
@@ -60,9 +62,9 @@ impl Staged {
 
     /// Gives `file` its name. Without `force`, that fails if another file has taken it.
     pub fn commit(self, file: &File) -> io::Result<()> {
-        // After a power cut, a file that was renamed before its data reached the disk can be empty,
-        // and then the one that it replaced is lost too. A file system with no unnamed files is
-        // probably a network one, which may report a full disk no sooner than this.
+        // Sync in two cases. If a file is being replaced, a power cut could otherwise leave the new
+        // one empty and the old one lost. And a file system with no unnamed files is probably a
+        // network one, which may not report a full disk until the sync.
         if self.temporary.is_some() || self.path.exists() {
             file.sync_all()?;
         }
@@ -79,7 +81,8 @@ impl Staged {
     }
 }
 
-/// Only root may give a file away, and others may choose only among their own groups.
+/// Gives `file` the group and the owner of the file that it replaces, as far as that is allowed.
+/// Only root may change the owner, and other users may choose only among their own groups.
 #[cfg(unix)]
 fn keep_owner(file: &File, replaced: &Metadata) {
     use std::os::unix::fs::{MetadataExt, fchown};
@@ -94,6 +97,7 @@ fn directory(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
+/// Calls `make` with an unused temporary name in the same folder as `path`.
 fn beside<F>(
     path: &Path,
     make: impl FnMut(&Path) -> io::Result<F>,
@@ -101,6 +105,7 @@ fn beside<F>(
     tempfile::Builder::new().prefix(".warpbits-").make_in(directory(path), make)
 }
 
+/// Files that have no name until they are linked into a folder, by Linux's `O_TMPFILE`.
 #[cfg(target_os = "linux")]
 mod unnamed {
     use std::os::fd::AsRawFd;
@@ -109,7 +114,8 @@ mod unnamed {
 
     use super::{File, Path, PathBuf, io};
 
-    /// Fails unless the file system has such files, and there is a `/proc` to link them by.
+    /// Creates an unnamed file. It fails unless the file system supports them, and there is a
+    /// `/proc` through which to link the file later.
     pub fn create(directory: &Path) -> io::Result<File> {
         let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
         let file = File::from(rustix::fs::open(directory, flags, Mode::from_raw_mode(0o666))?);

@@ -7,11 +7,11 @@ use super::section::damaged;
 use super::{Chunk, Header, Reader};
 use crate::{Element, Error, ErrorKind, Result};
 
-/// `T` is the header's element type, and a record's fields lie side by side. If they have several
-/// types, use [`read_packed`](Self::read_packed).
+/// `T` must be the header's element type. The fields of a record are returned as consecutive
+/// values. If they have several types, use [`read_packed`](Self::read_packed).
 impl<R: Read> Reader<R> {
-    /// Appends the next chunk's values and gives its items, or `None` after the last. An error
-    /// leaves `values` as they were.
+    /// Unpacks the next chunk, appends its values to `values`, and returns the indices of its
+    /// items. Returns `None` after the last chunk. An error leaves `values` as they were.
     ///
     /// ```
     /// # use warpbits::{ElementType, file::{Header, Reader, Writer}};
@@ -30,7 +30,7 @@ impl<R: Read> Reader<R> {
         let field_count = self.header.values_per_item::<T>()?;
         let Some(chunk) = self.read_packed()? else { return Ok(None) };
         let kept = values.len();
-        self.guard(|reader| {
+        self.with_sticky_error(|reader| {
             let added = (chunk.items.end - chunk.items.start) as usize * field_count;
             let byte_len = ((kept + added) * size_of::<T>()) as u64;
             values.try_reserve(added).map_err(|_| Error::OutOfMemory { byte_len })?;
@@ -40,7 +40,7 @@ impl<R: Read> Reader<R> {
         Ok(Some(chunk.items))
     }
 
-    /// All the values that are left.
+    /// Unpacks and returns all the values that are left.
     pub fn read_to_end<T: Element>(&mut self) -> Result<Vec<T>> {
         let mut values = Vec::new();
         while self.read(&mut values)?.is_some() {}
@@ -50,9 +50,10 @@ impl<R: Read> Reader<R> {
     fn unpack<T: Element>(&mut self, chunk: &Chunk, values: &mut [T]) -> Result<()> {
         let end_bit = crate::unpack_into(&chunk.stream, self.header.layout(), values);
         if let Err(damage) = chunk.check_end(&self.header, end_bit) {
-            // As after any other damage, the chunk at fault is the next one.
-            self.ledger.place.chunk -= 1;
-            self.ledger.item_count = chunk.items.start;
+            // Step back over the chunk, because `recover` expects the damaged chunk to be the next
+            // one.
+            self.progress.position.chunk -= 1;
+            self.progress.item_count = chunk.items.start;
             return Err(damage);
         }
         self.header.nan_to_fill(values)
@@ -60,8 +61,9 @@ impl<R: Read> Reader<R> {
 }
 
 impl Chunk {
-    /// Judges the outcome of unpacking it, which is the bit at which its items ended. Any fault in
-    /// the data is damage to the chunk.
+    /// Checks the result of unpacking this chunk: `end_bit` must be the end of its stream. A fault
+    /// in the data is reported as damage to the chunk, and a failure of the GPU or of memory as it
+    /// is.
     pub(crate) fn check_end(&self, header: &Header, end_bit: Result<u64>) -> Result<()> {
         let reason = match end_bit {
             Ok(end_bit) if end_bit == self.stream.bit_len() => return Ok(()),
@@ -77,8 +79,8 @@ impl Chunk {
 }
 
 impl<R: Read + Seek> Reader<R> {
-    /// The values of some items. It reads the trailer, the index and only the chunks that hold
-    /// them.
+    /// Returns the values of a range of items. It reads only the trailer, the index and the chunks
+    /// that hold them.
     ///
     /// ```
     /// # use warpbits::{ElementType, file::{Header, Reader, Writer}};
@@ -99,8 +101,8 @@ impl<R: Read + Seek> Reader<R> {
             return Ok(values);
         }
         self.seek(items.start)?;
-        let first = self.ledger.item_count;
-        while self.ledger.item_count < items.end {
+        let first = self.progress.item_count;
+        while self.progress.item_count < items.end {
             if self.read(&mut values)?.is_none() {
                 return Err(damaged("index", "it does not match the chunks"));
             }
@@ -110,7 +112,7 @@ impl<R: Read + Seek> Reader<R> {
         Ok(values)
     }
 
-    /// Fails unless the file has these items. It returns how many the file has in all.
+    /// Checks that the file has all of `items`, and returns its total number of items.
     pub(crate) fn check_range(&mut self, items: &Range<u64>) -> Result<u64> {
         let count = self.read_totals()?.item_count;
         if items.start > items.end || items.end > count {

@@ -3,17 +3,18 @@
 use std::io::Write;
 use std::mem;
 
+use super::bit_slice::slice_bits;
 use super::chunk_packing::pack_chunk;
-use super::cutting::{Cut, Cutter};
-use super::excerpt::excerpt;
 use super::header::MAX_ITEMS;
-use super::ledger::Ledger;
+use super::progress::Progress;
 use super::section::{Head, MAX_CHUNK_BITS, Tag, preamble};
+use super::splitter::{ChunkSpan, ChunkSplitter};
 use super::{Header, code_table, runs};
 use crate::{Element, Error, Result, Stream};
 
-/// Writes a `.wb` file. It is complete only after [`finish`](Self::finish): readers refuse one
-/// that was dropped before that. After an error every call gives the same error.
+/// Writes a `.wb` file. The file is complete only after [`finish`](Self::finish), and readers
+/// refuse it if the writer was dropped before that. After an error, every call returns the same
+/// error.
 ///
 /// ```
 /// use warpbits::ElementType;
@@ -30,15 +31,17 @@ use crate::{Element, Error, Result, Stream};
 pub struct Writer<W> {
     output: W,
     header: Header,
-    key: u32,
-    ledger: Ledger,
-    /// Values that do not yet make a chunk.
+    /// The CRC from which that of every head after the header's continues.
+    crc_seed: u32,
+    progress: Progress,
+    /// The bytes of the values that do not yet fill a chunk.
     pending: Vec<u8>,
     failure: Option<Error>,
 }
 
 impl<W: Write> Writer<W> {
-    /// Writes the header. Each later write is a head or a whole chunk, so `output` needs no buffer.
+    /// Writes the header to `output`. Each later write is of a section's head or of a whole chunk,
+    /// so `output` needs no buffering.
     pub fn new(mut output: W, header: Header) -> Result<Self> {
         let (preamble, text) = (preamble(), header.to_text());
         let head = Head::of(Tag::HEADER, 0, text.as_bytes());
@@ -46,24 +49,27 @@ impl<W: Write> Writer<W> {
         output.write_all(
             &[&preamble, &head.to_bytes(preamble_check)[..], text.as_bytes()].concat(),
         )?;
-        let (key, ledger) = (head.check(preamble_check), Ledger::new(&[head]));
+        let (crc_seed, progress) = (head.check(preamble_check), Progress::new(&[head]));
         let table = header.layout().prefix_code().map(code_table::to_bytes).transpose()?;
-        let mut writer = Self { output, header, key, ledger, pending: Vec::new(), failure: None };
+        let mut writer =
+            Self { output, header, crc_seed, progress, pending: Vec::new(), failure: None };
         table.iter().try_for_each(|table| writer.append_section(Tag::CODE, table))?;
         Ok(writer)
     }
 
-    /// The header that it was given.
+    /// Returns the header that it was given.
     pub fn header(&self) -> &Header {
         &self.header
     }
 
-    /// Appends any number of values, and packs each chunk on the CPU as it fills. A record's fields
-    /// lie side by side; if they have several types, use [`write_packed`](Self::write_packed).
+    /// Appends any number of values, and packs each chunk on the CPU as it fills. The fields of a
+    /// record are given as consecutive values. If they have several types, use
+    /// [`write_packed`](Self::write_packed).
     ///
-    /// A value that does not fit is named by its item's index in the file, perhaps by a later call.
+    /// If a value does not fit, the error gives its item's index in the file. It may come from a
+    /// later call, since a value is not packed until its chunk is complete.
     pub fn write<T: Element>(&mut self, values: &[T]) -> Result<()> {
-        self.guard(|writer| {
+        self.with_sticky_error(|writer| {
             let item_bytes = writer.header.values_per_item::<T>()? * size_of::<T>();
             writer
                 .append_values(bytemuck::cast_slice(values), writer.header.chunk_len() * item_bytes)
@@ -73,14 +79,15 @@ impl<W: Write> Writer<W> {
     /// Appends any number of items that are packed already, on any device, and cuts them into
     /// chunks. The file is the one that [`write`](Self::write) makes of the same values.
     ///
-    /// `stream` is the items alone, in the header's layout and order: from bit 0 to its end, with
-    /// no segments. Earlier calls must have written a multiple of [`Header::chunk_len`] items. To
-    /// be cut, an adaptive stream needs a chunk length that is a multiple of 1,024, as the default
-    /// is.
+    /// `stream` must hold only the items, from bit 0 to its end, in the header's layout and bit
+    /// order, and with no segments. Earlier calls must have written a multiple of
+    /// [`Header::chunk_len`] items. An adaptive stream can be cut only if the chunk length is a
+    /// multiple of 1,024, as the default is.
     ///
-    /// `index` is the stream's, from a GPU's write or [`build_index`](crate::build_index), and may
-    /// have more entries than it needs. It saves decoding a variable-length code, unless that must
-    /// be cut into chunks whose length is not a multiple of 64. Other layouts gain nothing by it.
+    /// `index` is the stream's index, from a GPU's write or from
+    /// [`build_index`](crate::build_index). It may have more entries than it needs. With it, a
+    /// variable-length code can be cut without being decoded, provided that the chunk length is a
+    /// multiple of 64. Other layouts gain nothing by it.
     ///
     /// ```
     /// use warpbits::ElementType;
@@ -116,32 +123,36 @@ impl<W: Write> Writer<W> {
         item_count: usize,
         index: Option<&[u64]>,
     ) -> Result<()> {
-        self.guard(|writer| writer.append_stream(stream, item_count, index))
+        self.with_sticky_error(|writer| writer.append_stream(stream, item_count, index))
     }
 
-    /// Writes the last chunk, the index and the trailer, flushes, and gives the output back.
+    /// Writes the last chunk, the index and the trailer. Then it flushes the output, and returns
+    /// it.
     pub fn finish(mut self) -> Result<W> {
-        self.guard(Self::append_pending)?;
-        let found = self.ledger.item_count;
+        self.with_sticky_error(Self::append_pending)?;
+        let found = self.progress.item_count;
         if let Some(expected) = self.header.item_count().filter(|&expected| expected != found) {
             return Err(Error::LengthMismatch { what: "items", expected, found });
         }
         const WHOLE: &str = "a writer records every section";
-        let index = self.ledger.whole.as_ref().expect(WHOLE).index.as_bytes().to_vec();
+        let index = self.progress.whole.as_ref().expect(WHOLE).index.as_bytes().to_vec();
         self.append_section(Tag::INDEX, &index)?;
-        let trailer = self.ledger.trailer().expect(WHOLE).to_bytes();
+        let trailer = self.progress.trailer().expect(WHOLE).to_bytes();
         self.append_section(Tag::TRAILER, &trailer)?;
         self.output.flush()?;
         Ok(self.output)
     }
 
-    fn guard(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+    /// Runs `work`, unless an earlier call has failed. Any error is kept, and returned by later
+    /// calls.
+    fn with_sticky_error(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         if self.failure.is_none() {
             self.failure = work(self).err();
         }
         self.failure.clone().map_or(Ok(()), Err)
     }
 
+    /// Packs and writes every chunk that `values` complete, and keeps the rest in `pending`.
     fn append_values(&mut self, mut values: &[u8], chunk_bytes: usize) -> Result<()> {
         while !values.is_empty() {
             let room = chunk_bytes - self.pending.len();
@@ -165,7 +176,7 @@ impl<W: Write> Writer<W> {
     }
 
     fn append_unpacked(&mut self, values: &[u8]) -> Result<()> {
-        let (stream, count) = pack_chunk(&self.header, values, self.ledger.item_count)?;
+        let (stream, count) = pack_chunk(&self.header, values, self.progress.item_count)?;
         self.append_stream(&stream, count, None)
     }
 
@@ -175,7 +186,7 @@ impl<W: Write> Writer<W> {
         item_count: usize,
         index: Option<&[u64]>,
     ) -> Result<()> {
-        let (before, chunk_len) = (self.ledger.item_count, self.header.chunk_len() as u64);
+        let (before, chunk_len) = (self.progress.item_count, self.header.chunk_len() as u64);
         let limit = self.header.item_count().unwrap_or(MAX_ITEMS);
         if item_count as u64 > limit - before {
             return Err(Error::misuse(format!(
@@ -188,18 +199,19 @@ impl<W: Write> Writer<W> {
                  multiples of {chunk_len} items until then"
             )));
         }
-        let mut cutter = Cutter::new(&self.header, stream, item_count, index)?;
-        while let Some(cut) = cutter.next(&self.header)? {
-            self.append_chunk(stream, cut)?;
+        let mut splitter = ChunkSplitter::new(&self.header, stream, item_count, index)?;
+        while let Some(span) = splitter.next(&self.header)? {
+            self.append_chunk(stream, span)?;
         }
         Ok(())
     }
 
-    fn append_chunk(&mut self, stream: &Stream, cut: Cut) -> Result<()> {
-        let Cut { item_count, bits, runs, has_several_fills } = cut;
-        let (chunk, bit_len) = (self.ledger.place.chunk, bits.end - bits.start);
+    /// Writes one chunk of `stream`, after the `runs` or `FILS` section that it may need.
+    fn append_chunk(&mut self, stream: &Stream, span: ChunkSpan) -> Result<()> {
+        let ChunkSpan { item_count, bits, runs, has_several_fills } = span;
+        let (chunk, bit_len) = (self.progress.position.chunk, bits.end - bits.start);
         let too_long = || (bit_len > MAX_CHUNK_BITS).then(|| "it is over 64 MiB".to_owned());
-        let fault = self.header.chunk_fault(self.ledger.item_count, item_count as u64, bit_len);
+        let fault = self.header.chunk_fault(self.progress.item_count, item_count as u64, bit_len);
         if let Some(fault) = fault.or_else(too_long) {
             return Err(Error::misuse(format!("chunk {chunk} cannot be written: {fault}")));
         }
@@ -209,19 +221,19 @@ impl<W: Write> Writer<W> {
         if has_several_fills {
             self.append_section(Tag::SEVERAL_FILLS, &[])?;
         }
-        let body = excerpt(stream.as_bytes(), bits, self.header.layout().order());
+        let body = slice_bits(stream.as_bytes(), bits, self.header.layout().order());
         let head = Head::of(Tag::CHUNK, chunk, &body);
         self.append(Head { item_count: item_count as u32, bit_len, ..head }, &body)
     }
 
     fn append_section(&mut self, tag: Tag, body: &[u8]) -> Result<()> {
-        self.append(Head::of(tag, self.ledger.place.chunk, body), body)
+        self.append(Head::of(tag, self.progress.position.chunk, body), body)
     }
 
     fn append(&mut self, head: Head, body: &[u8]) -> Result<()> {
-        self.output.write_all(&head.to_bytes(self.key))?;
+        self.output.write_all(&head.to_bytes(self.crc_seed))?;
         self.output.write_all(body)?;
-        self.ledger.record(head);
+        self.progress.record(head);
         Ok(())
     }
 }

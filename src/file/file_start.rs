@@ -1,43 +1,47 @@
-//! Reading what comes before the chunks: the magic, the version, the header and any code table.
+//! Reading the start of a file, which is everything before the chunks: the magic, the version, the
+//! header and any code table.
 
 use std::io::Read;
 
 use super::lookahead::Lookahead;
-use super::section::{HEAD_BYTES, Head, PREAMBLE_BYTES, Tag, damaged, fault, number};
+use super::section::{HEAD_BYTES, Head, PREAMBLE_BYTES, Tag, damage_reason, damaged, read_le};
 use super::{Header, MAGIC, VERSION, code_table};
 use crate::{Error, Result};
 
-pub(super) struct Front {
+/// What the start of a file holds.
+pub(super) struct FileStart {
     pub version: u32,
     pub header: Header,
-    /// The header's head, and then that of any code table.
+    /// The head of the header's section, and then that of the code table's, if there is one.
     pub heads: Vec<Head>,
-    /// The check of the header's head, from which every later one carries on.
-    pub key: u32,
+    /// The CRC in the header's head. The CRC of every later head continues from it.
+    pub crc_seed: u32,
 }
 
-pub(super) fn read_front(input: &mut Lookahead<impl Read>) -> Result<Front> {
+pub(super) fn read_file_start(input: &mut Lookahead<impl Read>) -> Result<FileStart> {
     let (version, preamble_check) = read_preamble(input)?;
     let (head, text) = read_section(input, preamble_check, Tag::HEADER, "header", 64)?;
-    let (key, mut heads) = (head.check(preamble_check), vec![head]);
+    let (crc_seed, mut heads) = (head.check(preamble_check), vec![head]);
     let header = Header::from_text(&text, || {
-        let (head, table) = read_section(input, key, Tag::CODE, "code table", 256)?;
+        let (head, table) = read_section(input, crc_seed, Tag::CODE, "code table", 256)?;
         heads.push(head);
         code_table::parse(&table).ok_or_else(|| damaged("code table", "it is not a prefix code"))
     })?;
-    Ok(Front { version, header, heads, key })
+    Ok(FileStart { version, header, heads, crc_seed })
 }
 
+/// Reads and checks a section that must have `tag`, and a body of at most `max_kib` KiB. Errors
+/// call it `name`.
 fn read_section(
     input: &mut Lookahead<impl Read>,
-    key: u32,
+    crc_seed: u32,
     tag: Tag,
     name: &str,
     max_kib: u64,
 ) -> Result<(Head, Vec<u8>)> {
     let bytes = input.take(HEAD_BYTES as u64)?;
-    let head =
-        Head::parse(&bytes, key).ok_or_else(|| damaged(name, fault(bytes.len() < HEAD_BYTES)))?;
+    let head = Head::parse(&bytes, crc_seed)
+        .ok_or_else(|| damaged(name, damage_reason(bytes.len() < HEAD_BYTES)))?;
     if (head.tag, head.chunk, head.item_count) != (tag, 0, 0) {
         return Err(damaged(name, "it is missing"));
     }
@@ -47,12 +51,12 @@ fn read_section(
     }
     let body = input.take(head.byte_len())?;
     if !head.matches(&body) {
-        return Err(damaged(name, fault((body.len() as u64) < head.byte_len())));
+        return Err(damaged(name, damage_reason((body.len() as u64) < head.byte_len())));
     }
     Ok((head, body))
 }
 
-/// Gives the version, and the check of the magic and the version.
+/// Reads the magic and the version. Returns the version, and the CRC of both.
 fn read_preamble(input: &mut Lookahead<impl Read>) -> Result<(u32, u32)> {
     let bytes = input.take(PREAMBLE_BYTES as u64)?;
     let (magic, version) = bytes.split_at(bytes.len().min(MAGIC.len()));
@@ -60,8 +64,8 @@ fn read_preamble(input: &mut Lookahead<impl Read>) -> Result<(u32, u32)> {
         let hint = if magic.is_empty() { ": it is empty" } else { "" };
         return Err(Error::InvalidFile { reason: format!("not a .wb file{hint}") });
     }
-    match number(version) {
-        _ if bytes.len() < PREAMBLE_BYTES => Err(damaged("header", fault(true))),
+    match read_le(version) {
+        _ if bytes.len() < PREAMBLE_BYTES => Err(damaged("header", damage_reason(true))),
         0 => Err(damaged("header", "there is no version 0")),
         version if version > VERSION.into() => Err(Error::NewerFile {
             feature: format!("format version {version}, and this release reads up to {VERSION}"),

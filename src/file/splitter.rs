@@ -1,4 +1,5 @@
-//! Finding the chunks in a stream that is packed already, and checking what can be checked cheaply.
+//! Splitting a stream that is already packed into chunks, for `Writer::write_packed`. On the way it
+//! checks that the stream fits the header, as far as that can be done cheaply.
 
 use std::fmt::Display;
 use std::ops::Range;
@@ -14,31 +15,34 @@ use crate::layout::fixed::item_bits;
 use crate::layout::index::{INDEX_SHIFT, RUN_ITEMS, code_index_len, index_len};
 use crate::{Error, Input, Result, RowsMut, Stream};
 
-/// The runs of each chunk that are decoded to test an index. One is too few: in the wrong bit
-/// order every byte keeps its count of ones, so a run of short codes often ends in the right place.
+/// How many runs of each chunk are decoded to test an index, besides the last run. One would be too
+/// few: read in the wrong bit order, every byte still has the same number of ones, so a run of
+/// short codes often ends in the right place by chance.
 const SAMPLED_RUNS: usize = 16;
 
-/// Where a chunk lies in the stream.
-pub(super) struct Cut {
+/// Where a chunk lies in the stream, and what the file must store beside it.
+pub(super) struct ChunkSpan {
     pub item_count: usize,
     pub bits: Range<u64>,
-    /// For a variable-length code, the bits of each run.
+    /// For a variable-length code, the length of each run in bits.
     pub runs: Option<Vec<u16>>,
     /// For an adaptive layout, whether some frame has more than one fill.
     pub has_several_fills: bool,
 }
 
-/// Gives the chunks of a stream in order. Each starts where the one before it ended.
-pub(super) struct Cutter<'a> {
+/// Finds the chunks of a stream, in order. Each starts where the one before it ended.
+pub(super) struct ChunkSplitter<'a> {
     stream: &'a Stream,
     item_count: usize,
-    /// Exactly as long as `item_count` calls for. Its entries may be anything.
+    /// The caller's index, trimmed to the length for `item_count`. Its entries are not trusted.
     index: Option<&'a [u64]>,
     next_item: usize,
     next_bit: u64,
 }
 
-impl<'a> Cutter<'a> {
+impl<'a> ChunkSplitter<'a> {
+    /// Starts at the stream's first item, after checking that its length, its item count and its
+    /// index agree with each other and with the header.
     pub(super) fn new(
         header: &Header,
         stream: &'a Stream,
@@ -68,7 +72,8 @@ impl<'a> Cutter<'a> {
         Ok(Self { stream, item_count, index, next_item: 0, next_bit: 0 })
     }
 
-    pub(super) fn next(&mut self, header: &Header) -> Result<Option<Cut>> {
+    /// Finds the next chunk, or returns `None` after the last.
+    pub(super) fn next(&mut self, header: &Header) -> Result<Option<ChunkSpan>> {
         let (layout, start) = (header.layout(), self.next_bit);
         let len = header.chunk_len().min(self.item_count - self.next_item);
         if len == 0 {
@@ -93,11 +98,15 @@ impl<'a> Cutter<'a> {
             return Err(self.mismatch(header, format!("they end at bit {end} of {bit_len}")));
         }
         (self.next_item, self.next_bit) = (self.next_item + len, end);
-        Ok(Some(Cut { item_count: len, bits: start..end, runs, has_several_fills }))
+        Ok(Some(ChunkSpan { item_count: len, bits: start..end, runs, has_several_fills }))
     }
 
-    /// An index would save little here: the hops load bytes that the checksum is about to read,
-    /// and only they show a short frame, such as an appended write leaves.
+    /// Finds the end of the next `len` adaptive values by hopping from frame to frame, and decodes
+    /// the first frame as a check.
+    ///
+    /// Using an index would save little. The hops load bytes that the checksum is about to read
+    /// anyway, and only they can reveal a short frame in the middle, such as appending to a stream
+    /// leaves.
     fn follow_frames(&self, header: &Header, codec: Codec, len: usize) -> Result<Extent> {
         let input = Input::from(self.stream).at(self.next_bit);
         let fault = |error| self.mismatch(header, format!("counting from there, {error}"));
@@ -119,6 +128,9 @@ impl<'a> Cutter<'a> {
         Ok(extent)
     }
 
+    /// Returns the bit at which the next `len` codes end, and the lengths of their runs. It uses
+    /// the index if there is one, the chunk is whole runs, and all their lengths are exact.
+    /// Otherwise it decodes the chunk.
     fn follow_codes(&self, header: &Header, len: usize) -> Result<(u64, Vec<u16>)> {
         let has_whole_runs = self.next_item.is_multiple_of(RUN_ITEMS)
             && (len.is_multiple_of(RUN_ITEMS) || self.next_item + len == self.item_count);
@@ -134,8 +146,8 @@ impl<'a> Cutter<'a> {
         Ok((index[index_len(len) - 1], runs::of_index(&index, len, 0..len)))
     }
 
-    /// Compares the next chunk's runs with the index's offsets, and a few of them with the stream.
-    /// Gives the bit at which they end.
+    /// Checks the lengths of the next chunk's runs, and returns the bit at which they end. Their
+    /// sums must match the index's offsets, and a sample of them must decode to those lengths.
     fn check_runs(&self, header: &Header, index: &[u64], runs: &[u16]) -> Result<u64> {
         let (mut start, step) = (self.next_bit, runs.len().div_ceil(SAMPLED_RUNS));
         for (run, &bit_count) in runs.iter().enumerate() {
@@ -155,11 +167,12 @@ impl<'a> Cutter<'a> {
         Ok(start)
     }
 
-    /// The index of `len` codes from `start` on.
+    /// Decodes `len` codes from bit `start` on, and returns their index.
     fn decode(&self, header: &Header, start: u64, len: usize) -> Result<Vec<u64>> {
         index_of(Input::from(self.stream).at(start), header.layout(), header.elements()[0], len)
     }
 
+    /// Makes the error for a stream that is not what the header says, from the next item on.
     fn mismatch(&self, header: &Header, reason: impl Display) -> Error {
         let (first, layout, element) = (self.next_item, header.layout(), header.elements()[0]);
         Error::misuse(format!(
@@ -170,6 +183,7 @@ impl<'a> Cutter<'a> {
     }
 }
 
+/// Returns the entries of `index` that `item_count` items use, or an error if it has too few.
 fn trim_index<'a>(header: &Header, index: &'a [u64], item_count: usize) -> Result<&'a [u64]> {
     let has_runs = header.layout().has_code();
     let len = if has_runs { code_index_len(item_count) } else { index_len(item_count) };
