@@ -1,4 +1,5 @@
-//! Opening an array that the command line names.
+//! Opening and reading the arrays that the command line names: the values, and any widths or
+//! segment lengths.
 
 use warpbits::ElementType;
 
@@ -7,10 +8,11 @@ use crate::failure::{Failure, Result};
 use crate::input::{Input, Source};
 use crate::terminal;
 
-/// Enough to get past a header to a line of numbers.
+/// How many bytes are looked at to recognise a format. It is enough to get past a text file's
+/// header to a line of numbers.
 const PEEK_BYTES: usize = 4096;
 
-/// An array whose failures name its file.
+/// An open array. It adds the file's name to every failure.
 pub struct ArrayInput {
     pub name: String,
     pub is_text: bool,
@@ -23,9 +25,10 @@ pub struct OpenOptions<'a> {
     pub format: Option<FileFormat>,
     pub dtype: Option<&'a Row>,
     pub field_count: usize,
-    /// Whether it must be able to rewind, and know its count, even if it is a pipe.
+    /// Whether the array must be able to rewind and know its count. A pipe is then copied to a
+    /// temporary file.
     pub is_read_twice: bool,
-    /// Whether the progress bar follows it.
+    /// Whether it is the command's main input, which the progress bar follows.
     pub is_main: bool,
 }
 
@@ -64,7 +67,8 @@ impl ArrayInput {
         &self.reader.description
     }
 
-    /// Says so if the file names another type than the one that was wished for.
+    /// Checks that the array has the element types in `dtype`, if any are given. A `.npy` file
+    /// names its own, so they can differ.
     pub fn check_dtype(&self, dtype: Option<&Row>) -> Result<(), String> {
         let row = &self.description().row;
         match dtype.filter(|dtype| dtype.to_string() != row.to_string()) {
@@ -73,11 +77,12 @@ impl ArrayInput {
         }
     }
 
-    /// Names the pass that starts, on the progress bar.
-    pub fn announce(&self, activity: &'static str) {
+    /// Starts the progress bar for a pass over the array, labelled with `activity`.
+    pub fn start_progress(&self, activity: &'static str) {
         terminal::start_progress(activity, self.byte_len);
     }
 
+    /// Replaces `rows` with up to `max_count` of the next items, and returns how many it read.
     pub fn read(&mut self, rows: &mut Buffer, max_count: usize) -> Result<usize> {
         self.reader.read(rows, max_count).map_err(|failure| failure.within(&self.name))
     }
@@ -90,14 +95,14 @@ impl ArrayInput {
 /// An array of widths or lengths, in whichever integer type it was saved.
 pub struct Integers {
     pub array: ArrayInput,
-    /// Names one of them in messages.
+    /// What messages call one of the numbers: "width" or "length".
     what: &'static str,
     rows: Buffer,
     read_count: u64,
 }
 
 impl Integers {
-    /// Raw binary holds `raw_element`.
+    /// Opens an array of integers. If it is raw binary, its type is taken to be `raw_element`.
     pub fn open(source: &Source, raw_element: ElementType, what: &'static str) -> Result<Self> {
         let mut input = source.open()?;
         let is_npy = input.peek(PEEK_BYTES)?.starts_with(crate::array::npy_header::MAGIC);
@@ -124,7 +129,7 @@ impl Integers {
         self.array.description().item_count().unwrap_or_default()
     }
 
-    /// The next `max_count`, or all that are left. Each must be from 0 to `limit`.
+    /// Reads the next `max_count` numbers, or all that are left. Each must be from 0 to `limit`.
     pub fn read<N: TryFrom<i128>>(&mut self, max_count: usize, limit: u64) -> Result<Vec<N>> {
         let first = self.read_count;
         self.read_count += self.array.read(&mut self.rows, max_count)? as u64;

@@ -1,4 +1,4 @@
-//! Writing an array a batch at a time: `.npy`, text or raw binary.
+//! Writing an array one piece at a time, as `.npy`, text or raw binary.
 
 use std::env;
 use std::fs::File;
@@ -9,22 +9,25 @@ use crate::array::{Buffer, FileFormat, Row, npy_header, product};
 use crate::failure::{Failure, Result};
 use crate::output::{Destination, Output};
 
-/// An output with no other extension is raw binary.
+/// Returns the format that was given, or else the one that the name's extension shows. The default
+/// is raw binary.
 pub fn output_format(name: &Path, given: Option<FileFormat>) -> FileFormat {
     given.or(FileFormat::of(name)).unwrap_or(FileFormat::Raw)
 }
 
-/// How rows become a file's bytes. Threads share it.
-pub struct Form {
+/// Turns rows into the bytes of an array file. It is separate from [`ArrayOutput`] so that several
+/// threads can use it at once.
+pub struct ArrayFormatter {
     format: FileFormat,
     row: Row,
     /// NumPy's text for the element types, if the format is `.npy`.
     descr: Option<String>,
-    /// The shape that the items should have. Any other count of them is a flat array.
+    /// The shape that the items are expected to have. If their count turns out to be different,
+    /// they are written as a flat array.
     shape: Option<Vec<u64>>,
 }
 
-impl Form {
+impl ArrayFormatter {
     pub fn new(
         format: FileFormat,
         row: &Row,
@@ -38,10 +41,12 @@ impl Form {
         Ok(Self { format, row: row.clone(), descr, shape })
     }
 
-    /// Turns `rows`, which follow `before` items in the output, into its bytes. A line of text has
-    /// the values of the last axis.
+    /// Converts `rows` in place to the bytes that the file should hold. `before` is the number of
+    /// items that precede them. In text, each line has the values along the last axis.
     pub fn render(&self, before: u64, rows: &mut Buffer) {
-        let Some(separator) = self.format.separator() else { return self.row.reorder(rows, false) };
+        let Some(separator) = self.format.separator() else {
+            return self.row.convert_byte_order(rows, false);
+        };
         let field_count = self.row.elements().len() as u64;
         let columns = match self.shape.as_deref() {
             Some([_, .., last]) if field_count == 1 => *last,
@@ -56,39 +61,46 @@ impl Form {
         rows.copy_from_slice(&text);
     }
 
-    /// The shape of an output of `item_count` items.
+    /// Returns the shape of an output that has `item_count` items.
     pub fn item_shape(&self, item_count: u64) -> Vec<u64> {
         self.shape.clone().filter(|shape| product(shape) == item_count).unwrap_or(vec![item_count])
     }
 
     fn npy_header(&self, item_count: u64, min_len: usize) -> Option<Vec<u8>> {
         let shape = self.item_shape(item_count);
-        // Fields of several types are a structured array's, and not an axis.
+        // Fields of several types make a structured array, in which they are not an axis.
         let shape = if self.row.uniform().is_some() { self.row.full_shape(&shape) } else { shape };
         Some(npy_header::to_bytes(self.descr.as_ref()?, &shape, min_len))
     }
 }
 
+/// An array file that is being written.
 pub struct ArrayOutput<'a> {
     output: Output,
-    form: &'a Form,
-    /// The `.npy` header that has been written.
+    formatter: &'a ArrayFormatter,
+    /// The `.npy` header that was written first. `finish` overwrites it if the shape has changed.
     header: Vec<u8>,
-    /// Holds the data of a `.npy` file that goes to a pipe, until its count is known.
+    /// A temporary file for the data of a `.npy` file that goes to a pipe. The header must come
+    /// first, and cannot be written until the count is known.
     spool: Option<File>,
 }
 
 impl<'a> ArrayOutput<'a> {
-    /// `is_sure` if the items cannot turn out to have another shape than the form's.
-    pub fn create(destination: Destination, form: &'a Form, is_sure: bool) -> Result<Self> {
-        if form.format.separator().is_none() {
+    /// Opens the output. Set `is_shape_certain` if the items are sure to have the formatter's
+    /// shape, so that a `.npy` header can go to a pipe at once.
+    pub fn create(
+        destination: Destination,
+        formatter: &'a ArrayFormatter,
+        is_shape_certain: bool,
+    ) -> Result<Self> {
+        if formatter.format.separator().is_none() {
             destination.check_binary("add --format csv, or name a file with -o")?;
         }
         let mut array =
-            Self { output: destination.create()?, form, header: Vec::new(), spool: None };
-        let expected = form.shape.as_deref().map_or(0, product);
-        let Some(header) = form.npy_header(expected, 0) else { return Ok(array) };
-        if (is_sure && form.shape.is_some()) || array.output.staged_file().is_some() {
+            Self { output: destination.create()?, formatter, header: Vec::new(), spool: None };
+        let expected = formatter.shape.as_deref().map_or(0, product);
+        let Some(header) = formatter.npy_header(expected, 0) else { return Ok(array) };
+        if (is_shape_certain && formatter.shape.is_some()) || array.output.staged_file().is_some() {
             array.output.put(&header)?;
             array.header = header;
         } else {
@@ -97,7 +109,7 @@ impl<'a> ArrayOutput<'a> {
         Ok(array)
     }
 
-    /// Appends what [`Form::render`] made.
+    /// Appends bytes that [`ArrayFormatter::render`] made.
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
         match &mut self.spool {
             Some(spool) => spool.write_all(bytes).map_err(spool_failure),
@@ -105,9 +117,9 @@ impl<'a> ArrayOutput<'a> {
         }
     }
 
-    /// Completes the array, but does not give a file its name.
+    /// Completes the array, and returns the output for the caller to commit.
     pub fn finish(mut self, item_count: u64) -> Result<Output> {
-        let Some(header) = self.form.npy_header(item_count, self.header.len()) else {
+        let Some(header) = self.formatter.npy_header(item_count, self.header.len()) else {
             return Ok(self.output);
         };
         let finish = || match (self.spool, self.output.staged_file()) {

@@ -1,4 +1,5 @@
-//! What a stream's bits mean.
+//! [`Coding`], which describes how a stream's items are packed, whether a file's header or the
+//! command line says so.
 
 use warpbits::file::Header;
 use warpbits::{ElementType, Format, Layout, Order, Rows, RowsMut};
@@ -6,15 +7,19 @@ use warpbits::{ElementType, Format, Layout, Order, Rows, RowsMut};
 use crate::array::{Buffer, Row};
 use crate::failure::{Failure, Result};
 
-/// As many as a chunk of 32-bit elements has.
-const WIDTHS_BATCH_LEN: usize = 256 << 10;
+/// The items in a piece when widths are given value by value. It is the default length of a chunk
+/// of 32-bit elements.
+const WIDTHS_PIECE_LEN: usize = 256 << 10;
 
-/// A chunk's limit. Only a Rice code of too low an order can reach it.
-pub const MAX_BATCH_BITS: u64 = 8 * (64 << 20);
+/// The most bits in a packed piece, which is the limit on a chunk. Only a Rice code of too low an
+/// order can reach it.
+pub const MAX_PIECE_BITS: u64 = 8 * (64 << 20);
 
+/// Everything that is needed to pack or unpack a stream's items, apart from widths and segments.
 #[derive(Clone, PartialEq)]
 pub struct Coding {
-    /// Widths given value by value have none. A bare stream's is only in memory.
+    /// The layout and its options, or `None` if widths are given value by value. A bare stream has
+    /// a header too, but only in memory.
     pub header: Option<Header>,
     pub order: Order,
     pub row: Row,
@@ -29,7 +34,8 @@ impl Coding {
         }
     }
 
-    /// `fill` is kept only by adaptive layouts and fields with `+nan`. To others it is a value like any other.
+    /// Makes the coding for a layout from the command line. Only adaptive layouts and fields with
+    /// `+nan` treat `fill` specially, so it is ignored for the rest.
     pub fn of_layout(layout: Layout, row: &Row, fill: Option<f64>) -> Result<Self> {
         let keeps_fill = layout.is_adaptive() || layout.has_nan();
         let fill = fill.filter(|fill| !fill.is_nan() && keeps_fill);
@@ -64,34 +70,35 @@ impl Coding {
         self.row.elements().len()
     }
 
-    /// The type of the first field, which is the only one except in a record.
+    /// The element type of the first field, which is the only one except in a record.
     pub fn element(&self) -> ElementType {
         self.row.elements()[0]
     }
 
-    /// The most items that are worked on at once.
-    pub fn batch_len(&self) -> usize {
-        self.header.as_ref().map_or(WIDTHS_BATCH_LEN, Header::chunk_len)
+    /// The most items in a piece.
+    pub fn piece_len(&self) -> usize {
+        self.header.as_ref().map_or(WIDTHS_PIECE_LEN, Header::chunk_len)
     }
 
-    /// `widths` are those of a batch, and count only if there is no layout.
+    /// Returns the format in which to pack or unpack a piece. `widths` are that piece's, and are
+    /// used only if there is no layout.
     pub fn format<'a>(&'a self, widths: &'a [u8]) -> Format<'a> {
         self.layout().map_or(Format::widths(widths, self.order), Format::from)
     }
 
-    /// The most that the fields of `count` items may take, with room for an adaptive stream to move
-    /// on to a whole byte.
+    /// Returns the most bits that `count` items can take, up to the limit on a piece. It adds 7,
+    /// because an adaptive stream first moves on to a whole byte.
     pub fn max_bits(&self, count: usize) -> u64 {
         let widest = count as u64 * u64::from(self.element().bits());
         let bits = self.layout().map_or(widest, |layout| layout.max_bits(self.element(), count));
-        bits.min(MAX_BATCH_BITS) + 7
+        bits.min(MAX_PIECE_BITS) + 7
     }
 
     pub fn rows<'a>(&'a self, bytes: &'a [u8]) -> Rows<'a> {
         Rows::new(bytes, self.row.elements())
     }
 
-    /// Makes `buffer` the size of `count` items.
+    /// Resizes `buffer` to hold `count` items, and returns it as rows to unpack into.
     pub fn rows_for<'a>(&'a self, count: usize, buffer: &'a mut Buffer) -> RowsMut<'a> {
         buffer.resize(count * self.row.byte_len());
         RowsMut::new(buffer, self.row.elements())

@@ -1,4 +1,4 @@
-//! Why a command stopped.
+//! The utility's error type. It says why a command stopped, which decides the exit status.
 
 use std::fmt::Display;
 use std::io;
@@ -13,9 +13,10 @@ pub enum Failure {
     Data(String),
     /// The command line must change.
     Usage(String),
-    /// The command has printed a difference or a fault that it was asked to look for.
+    /// The command was asked to look for a difference or a fault, and has printed one.
     Found,
-    /// The reader of the output has all that it wants.
+    /// The output is a pipe whose reader has closed it. This is not an error: the reader has all
+    /// that it wants.
     ClosedPipe,
 }
 
@@ -28,6 +29,7 @@ impl Failure {
         Self::Usage(message.into())
     }
 
+    /// Makes the failure for an error in writing the output called `name`.
     pub fn writing(name: impl Display, error: impl Into<Error>) -> Self {
         match error.into() {
             Error::Io { kind: io::ErrorKind::BrokenPipe, .. } => Self::ClosedPipe,
@@ -35,7 +37,7 @@ impl Failure {
         }
     }
 
-    /// The same failure, with the file or the line that it concerns.
+    /// Puts `place`, such as a file's name or a line's number, at the start of the message.
     pub fn within(self, place: impl Display) -> Self {
         match self {
             Self::Data(message) => Self::Data(format!("{place}: {message}")),
@@ -62,7 +64,8 @@ impl From<io::Error> for Failure {
     }
 }
 
-/// A short piece of an input, in backticks and with nothing that a terminal would act on.
+/// Quotes some of an input for a message. The text is shortened, put in backticks, and has its
+/// control characters escaped.
 pub fn quoted(text: &str) -> String {
     const MAX_CHARS: usize = 40;
     let mut shown = String::from("`");

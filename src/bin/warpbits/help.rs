@@ -1,4 +1,4 @@
-//! The examples and tables that follow each command's options.
+//! The examples and tables that `--help` prints after each command's options.
 
 macro_rules! layouts {
     () => {

@@ -1,4 +1,4 @@
-//! Where a command's bytes come from.
+//! A command's inputs: files and pipes, which can be peeked at, and read twice if necessary.
 
 use std::collections::VecDeque;
 use std::ffi::OsString;
@@ -12,6 +12,7 @@ use same_file::Handle;
 use crate::failure::{Failure, Result};
 use crate::terminal;
 
+/// An input as the command line names it, before it is opened.
 #[derive(Clone, Debug)]
 pub enum Source {
     Stdin,
@@ -36,7 +37,7 @@ impl Source {
             if metadata.is_dir() {
                 return Err(io::Error::other("it is a directory"));
             }
-            // Files that the kernel makes up as they are read claim to be empty.
+            // Some files, such as those in `/proc`, claim to be empty. Treat them as pipes.
             let can_seek = metadata.is_file() && metadata.len() > 0;
             let start = if can_seek { file.stream_position()? } else { 0 };
             let byte_len = can_seek.then(|| metadata.len().saturating_sub(start));
@@ -73,7 +74,7 @@ impl fmt::Display for Source {
     }
 }
 
-/// An open file or pipe. Offsets count from where it stood when it was opened.
+/// An open file or pipe. Offsets count from its position when it was opened.
 pub struct Input {
     file: File,
     pub name: String,
@@ -85,12 +86,13 @@ pub struct Input {
 }
 
 impl Input {
-    /// Only an input that can seek has one.
+    /// Returns the input's length, which is known only if it can seek.
     pub fn byte_len(&self) -> Option<u64> {
         self.byte_len
     }
 
-    /// The first `len` bytes, or all if there are fewer. It must not have been read yet.
+    /// Returns the first `len` bytes, or all if there are fewer, without consuming them. Nothing
+    /// may have been read yet.
     pub fn peek(&mut self, len: usize) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         let mut peek = || {
@@ -106,8 +108,8 @@ impl Input {
         Ok(bytes)
     }
 
-    /// Lets a pipe be read twice, by copying it to a temporary file. It must not have been read
-    /// yet.
+    /// Copies a pipe to a temporary file and reads from that instead, so that the input can seek
+    /// and has a length. Nothing may have been read yet.
     pub fn spool(&mut self) -> Result<()> {
         if self.byte_len.is_some() {
             return Ok(());
@@ -131,13 +133,13 @@ impl Input {
         Ok(())
     }
 
-    /// From now on the progress bar follows this input.
+    /// Starts a progress bar, and makes it follow the reads from this input.
     pub fn show_progress(&mut self, activity: &'static str) {
         terminal::start_progress(activity, self.byte_len);
         self.shows_progress = true;
     }
 
-    /// Moves on to `byte_offset`, or to the end of a pipe that has fewer bytes.
+    /// Skips forward to `byte_offset`, or to the end if the input is shorter.
     pub fn skip_to(&mut self, byte_offset: u64) -> io::Result<()> {
         match self.byte_len {
             Some(len) => self.seek(SeekFrom::Start(byte_offset.min(len))).map(drop),

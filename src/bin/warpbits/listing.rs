@@ -1,4 +1,4 @@
-//! A stream field by field, for showing and comparing.
+//! Listing a stream field by field, so that `dump` can show it and `diff` can compare it.
 
 use std::mem;
 use std::ops::Range;
@@ -10,16 +10,18 @@ use crate::array::Buffer;
 use crate::array::value::{Kind, Value, kind};
 use crate::coding::Coding;
 use crate::failure::Result;
-use crate::stream::Block;
+use crate::stream::PackedPiece;
 use crate::worker::Worker;
 
+/// One field of a stream: where it lies, its bits, and the value that it unpacks to.
 #[derive(Clone, Copy)]
 pub struct Field {
     item: u64,
-    /// Its place in a record.
+    /// Its position in its record, if the items are records.
     column: Option<usize>,
     pub bits: FieldBits,
-    /// What the stream has: `bits.code` or, of a variable-length code, up to its last 64 bits.
+    /// The bits as they are in the stream. They are `bits.code` or, for a variable-length code, the
+    /// bits of the code itself, of which only the last 64 are kept.
     written: u64,
     /// The width of the field, if it is in two's complement.
     signed_width: Option<u32>,
@@ -27,12 +29,12 @@ pub struct Field {
 }
 
 impl Field {
-    /// The index of its item and, in a record, its place there, as in `12.1`.
+    /// Returns the index of its item and, in a record, its position there, as in `12.1`.
     pub fn index(&self) -> String {
         self.column.map_or(self.item.to_string(), |column| format!("{}.{column}", self.item))
     }
 
-    /// A field's high bit, or a code's first bit, comes first.
+    /// Returns its bits as text. A field's high bit comes first, and so does a code's first bit.
     pub fn binary(&self) -> String {
         match self.bits.width {
             0 => "-".into(),
@@ -41,7 +43,7 @@ impl Field {
         }
     }
 
-    /// The field as a number.
+    /// Returns the field as an integer, with its sign if it is in two's complement.
     pub fn code(&self) -> i128 {
         let code = i128::from(self.bits.code);
         match self.signed_width {
@@ -51,7 +53,7 @@ impl Field {
     }
 }
 
-/// The fields of one block at a time.
+/// The fields of one piece of a stream. It is loaded again for each piece.
 pub struct Fields {
     columns: Vec<Column>,
     first_item: u64,
@@ -60,7 +62,7 @@ pub struct Fields {
     coded: Option<Coded>,
 }
 
-/// What a variable-length code's own bits are read from.
+/// A piece in a variable-length code, kept so that the bits of each code can be read from it.
 struct Coded {
     field_width: Option<u32>,
     order: Order,
@@ -69,6 +71,7 @@ struct Coded {
 }
 
 impl Coded {
+    /// Reads up to the last 64 bits of the code at `bits`, with the first of them highest.
     fn written(&self, bits: FieldBits) -> u64 {
         let width = bits.width.min(64);
         let start = bits.bit_offset - self.origin_bit + u64::from(bits.width - width);
@@ -98,27 +101,32 @@ impl Fields {
         }
     }
 
-    /// The values are those that `worker` unpacks.
-    pub fn load(&mut self, block: &Block, coding: &Coding, worker: &mut Worker<'_>) -> Result<()> {
+    /// Replaces the fields with those of `packed`. `worker` unpacks their values.
+    pub fn load(
+        &mut self,
+        packed: &PackedPiece,
+        coding: &Coding,
+        worker: &mut Worker<'_>,
+    ) -> Result<()> {
         self.bits.clear();
-        worker.unpack(block)?;
+        worker.unpack(packed)?;
         mem::swap(&mut self.rows, &mut worker.rows);
-        self.first_item = block.batch.items.start;
+        self.first_item = packed.piece.items.start;
         self.coded = coding.coded().map(|layout| Coded {
             field_width: layout.clone().without_code().bits_per_item(),
             order: coding.order,
-            stream: block.stream.clone(),
-            origin_bit: block.origin_bit,
+            stream: packed.stream.clone(),
+            origin_bit: packed.origin_bit,
         });
-        self.bits.reserve_exact(block.batch.len() * self.columns.len());
-        block.for_each_field(coding, |bits| self.bits.push(bits))
+        self.bits.reserve_exact(packed.piece.len() * self.columns.len());
+        packed.for_each_field(coding, |bits| self.bits.push(bits))
     }
 
     pub fn len(&self) -> usize {
         self.bits.len()
     }
 
-    /// `position` counts each field of each item.
+    /// Returns the field at `position`, which counts every field of every item in the piece.
     pub fn get(&self, position: usize) -> Field {
         let (item, column) = (position / self.columns.len(), position % self.columns.len());
         let Column { element, ref cell, is_signed } = self.columns[column];

@@ -1,13 +1,17 @@
-//! The `warpbits` utility: arrays to bit streams and back, and tools to look into streams.
+//! The `warpbits` utility, which packs arrays into bit streams, unpacks them, and inspects streams.
+//!
+//! The commands work through their input one *piece* at a time, so that it need not fit in memory.
+//! A piece is a chunk of a `.wb` file, or a stretch of similar size in a bare stream. A *bare
+//! stream* is the packed bits alone, with no header or checksums.
 
 mod array;
 mod array_input;
 mod array_output;
 mod coding;
 mod commands;
-mod effects;
 mod failure;
 mod help;
+mod ineffective_options;
 mod input;
 mod listing;
 mod options;
@@ -77,7 +81,7 @@ fn main() -> ExitCode {
 }
 
 fn print_completions(shell: Shell) -> Result<()> {
-    // By way of memory, since the generator panics if its output fails.
+    // Generate into memory first, because the generator panics if writing to its output fails.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Command::command(), "warpbits", &mut script);
     terminal::print(String::from_utf8_lossy(&script).trim_end())

@@ -22,7 +22,8 @@ pub struct DeviceOption {
 }
 
 impl DeviceOption {
-    /// The device, once it is known to work.
+    /// Starts the device and returns it, so that one which does not work fails before any input is
+    /// read.
     pub fn start(&self) -> Result<Device> {
         Ok(self.device.start().map(|()| self.device)?)
     }
@@ -30,8 +31,8 @@ impl DeviceOption {
 
 fn parse_device(text: &str) -> Result<Device, &'static str> {
     match text {
-        // A GPU must start, and then adds two copies to the same reads and writes, which the CPU
-        // keeps up with. docs/command-line.md has the times.
+        // `auto` is the CPU. A GPU takes time to start, and then adds two copies to the same reads
+        // and writes, which the CPU keeps up with anyway. docs/command-line.md has the times.
         "auto" => Ok(Device::Cpu),
         _ => text.parse().map_err(|_| "a device is auto, cpu, cuda or cuda:N"),
     }
@@ -96,7 +97,8 @@ pub struct BareOptions {
 }
 
 impl BareOptions {
-    /// Everything that a command on `inputs` reads. Refuses these options without `--raw`.
+    /// Lists everything that the command reads: `inputs`, and any files of widths or lengths. It
+    /// fails if these options are given without `--raw`, or if two inputs are standard input.
     pub fn sources<'a>(&'a self, inputs: &[&'a Source]) -> Result<Vec<&'a Source>> {
         if !self.raw && (self.widths.is_some() || self.pad.is_some()) {
             let option = if self.pad.is_some() { "segments" } else { "--widths" };
@@ -135,7 +137,8 @@ pub struct ReadOptions {
 }
 
 impl ReadOptions {
-    /// As [`BareOptions::sources`].
+    /// Lists everything that the command reads, as [`BareOptions::sources`] does. It also refuses
+    /// the options that describe a bare stream, unless `--raw` is given.
     pub fn sources<'a>(&'a self, inputs: &[&'a Source]) -> Result<Vec<&'a Source>> {
         let CodingOptions { layout, dtype, order, fill } = &self.coding;
         let given = [
@@ -155,7 +158,7 @@ impl ReadOptions {
     }
 }
 
-/// The value of `--range`: half-open, and either end may be left out.
+/// The value of `--range`. The end is exclusive, and either end may be left out.
 #[derive(Clone, Copy)]
 pub struct ItemRange {
     pub start: u64,

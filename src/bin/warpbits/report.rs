@@ -1,23 +1,24 @@
-//! Figures, in the words in which several commands give them.
+//! Formatting the counts, sizes and error bounds that several commands print.
 
 use warpbits::{ErrorBound, Layout, Overflow};
 
 use crate::array::{Row, shape_text};
 use crate::coding::Coding;
 
-/// As in `1 chunk` or `2 chunks`.
+/// Formats a count with its noun, as in `1 chunk` or `2 chunks`.
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// As in `6 f32 values in the shape (2, 3)`.
+/// Describes an array, as in `6 f32 values in the shape (2, 3)`.
 pub fn array(row: &Row, item_shape: &[u64]) -> String {
     let shape = row.full_shape(item_shape);
     let values = counted(crate::array::product(&shape), &format!("{row} value"));
     if shape.len() == 1 { values } else { format!("{values} in the shape {}", shape_text(&shape)) }
 }
 
-/// As in `1126 bytes, 9.008 bits a value, 28.2% of the array's 4000 bytes`.
+/// Describes a packed size, as in
+/// `1126 bytes, 9.008 bits a value, 28.2% of the array's 4000 bytes`.
 pub fn size(byte_len: u64, row: &Row, item_count: u64) -> String {
     let (bytes, unpacked) = (counted(byte_len, "byte"), item_count * row.byte_len() as u64);
     if item_count == 0 {
@@ -35,12 +36,12 @@ pub fn bits_per_value(bit_len: u64, row: &Row, item_count: u64) -> f64 {
     bit_len as f64 / (item_count as f64 * row.elements().len() as f64)
 }
 
-/// Four digits, with an exponent if it is far from 1.
+/// Formats a number to four significant digits, with an exponent if it is far from 1.
 pub fn figure(number: f64) -> String {
     exact(format!("{number:.3e}").parse().unwrap_or(number))
 }
 
-/// All its digits, with an exponent if it is far from 1.
+/// Formats a number with all its digits, and with an exponent if it is far from 1.
 pub fn exact(number: f64) -> String {
     if number == 0.0 || (1e-4..1e15).contains(&number.abs()) {
         number.to_string()
@@ -49,7 +50,7 @@ pub fn exact(number: f64) -> String {
     }
 }
 
-/// The error bound of each field, or one if they all have the same.
+/// Describes the error bound of each field, or just one if they are all the same.
 pub fn bounds(coding: &Coding) -> String {
     let Some(layout) = coding.layout() else {
         return if coding.element().is_float() { "set by each width" } else { "exact" }.into();
@@ -75,7 +76,7 @@ pub fn bounds(coding: &Coding) -> String {
     bounds.join("; ")
 }
 
-/// As [`figure`], but never less than the number, so that a bound stays one.
+/// Formats a number as [`figure`] does, but rounds up, so that a printed bound is still a bound.
 fn figure_above(number: f64) -> String {
     let nearest = figure(number);
     if nearest.parse().is_ok_and(|nearest: f64| nearest >= number) {

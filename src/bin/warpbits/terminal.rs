@@ -1,4 +1,5 @@
-//! What a person reads: results on standard output, and notes and progress on standard error.
+//! Output for a person to read: results on standard output, and notes and progress on standard
+//! error.
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
@@ -9,15 +10,15 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use crate::failure::{Failure, Result};
 
-/// Work that ends sooner shows no bar.
-const PATIENCE: Duration = Duration::from_millis(500);
+/// How long work must take before a progress bar appears.
+const PROGRESS_DELAY: Duration = Duration::from_millis(500);
 
 static PROGRESS: Mutex<Option<(ProgressBar, Instant)>> = Mutex::new(None);
 
 /// Prints a line of results.
 pub fn print(line: impl Display) -> Result<()> {
     end_progress();
-    writeln!(io::stdout(), "{}", harmless(line)).map_err(stdout_failure)
+    writeln!(io::stdout(), "{}", escape_controls(line)).map_err(stdout_failure)
 }
 
 pub fn stdout_failure(error: io::Error) -> Failure {
@@ -26,14 +27,15 @@ pub fn stdout_failure(error: io::Error) -> Failure {
 
 /// Prints a line on standard error. Unlike `eprintln!`, it does not panic if that is closed.
 pub fn note(line: impl Display) {
-    let write = || drop(writeln!(io::stderr(), "{}", harmless(line)));
+    let write = || drop(writeln!(io::stderr(), "{}", escape_controls(line)));
     match &*progress() {
         Some((bar, _)) => bar.suspend(write),
         None => write(),
     }
 }
 
-/// Starts a bar for `byte_len` bytes, or a count of them, if standard error is a terminal.
+/// Starts a progress bar for `byte_len` bytes, or a running count if the length is unknown. It does
+/// nothing unless standard error is a terminal.
 pub fn start_progress(activity: &'static str, byte_len: Option<u64>) {
     end_progress();
     if !io::stderr().is_terminal() {
@@ -50,7 +52,7 @@ pub fn start_progress(activity: &'static str, byte_len: Option<u64>) {
 
 pub fn set_progress(byte_offset: u64) {
     if let Some((bar, start)) = &*progress() {
-        if bar.is_hidden() && start.elapsed() > PATIENCE {
+        if bar.is_hidden() && start.elapsed() > PROGRESS_DELAY {
             bar.set_draw_target(ProgressDrawTarget::stderr());
         }
         bar.set_position(byte_offset);
@@ -67,8 +69,8 @@ fn progress() -> MutexGuard<'static, Option<(ProgressBar, Instant)>> {
     PROGRESS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Spells out whatever a terminal would act on, such as an escape sequence in a file's name.
-fn harmless(line: impl Display) -> String {
+/// Escapes any character that a terminal would act on, such as an escape sequence in a file's name.
+fn escape_controls(line: impl Display) -> String {
     let mut shown = String::new();
     for character in line.to_string().chars() {
         let turns_text = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');

@@ -1,4 +1,5 @@
-//! Packing and unpacking one batch at a time, with the utility's own messages.
+//! Packing and unpacking one piece at a time. This wraps the library's streaming worker with a
+//! buffer, the handling of fill values, and the utility's own error messages.
 
 use warpbits::array::Device;
 use warpbits::array::streaming::{self, Buffer};
@@ -6,9 +7,10 @@ use warpbits::{RowsMut, Stream, reference};
 
 use crate::coding::Coding;
 use crate::failure::Result;
-use crate::stream::{Batch, Block};
+use crate::stream::{PackedPiece, Piece};
 
-/// Reading and writing take turns, so more threads than this would only wait.
+/// Only one thread can read at a time, and only one write, so more threads than this would just
+/// wait.
 const MAX_THREADS: usize = 8;
 
 pub fn thread_count(device: Device) -> usize {
@@ -27,30 +29,30 @@ impl<'a> Worker<'a> {
         Ok(Self { coding, device: streaming::Worker::new(device)?, rows: Buffer::default() })
     }
 
-    /// One for each thread that is worth running.
+    /// Makes a worker for each thread that is worth running on `device`.
     pub fn for_each_thread(device: Device, coding: &'a Coding) -> Result<Vec<Self>> {
         (0..thread_count(device)).map(|_| Self::new(device, coding)).collect()
     }
 
-    /// Turns the fill values in the rows into NaN, and gives how many were NaN already.
+    /// Turns the fill values in the rows into NaN, and returns how many were NaN already.
     pub fn fill_to_nan(&mut self) -> warpbits::Result<u64> {
         let Some(header) = &self.coding.header else { return Ok(0) };
         header.fill_to_nan(RowsMut::new(&mut self.rows, header.elements()))
     }
 
-    /// Packs the rows after `before`, and also gives the offsets of any segments. Fill values must
-    /// be NaN already.
+    /// Packs the rows as `piece`, after the bits in `before`. Returns the whole stream, and the
+    /// offsets of any segments. Fill values must have been turned into NaN.
     pub fn append(
         &mut self,
         before: &Stream,
-        batch: &Batch,
+        piece: &Piece,
     ) -> warpbits::Result<(Stream, Vec<u64>)> {
-        let (rows, format) = (self.coding.rows(&self.rows), self.coding.format(&batch.widths));
-        self.device.append(before, rows, format, batch.segments.as_ref())
+        let (rows, format) = (self.coding.rows(&self.rows), self.coding.format(&piece.widths));
+        self.device.append(before, rows, format, piece.segments.as_ref())
     }
 
-    /// Packs the rows as a chunk in `layout`, and also gives its index. Fill values must be NaN
-    /// already.
+    /// Packs the rows as a file's chunk in `layout`. Returns its stream, and its index if it has
+    /// one. Fill values must have been turned into NaN.
     pub fn pack_chunk(
         &mut self,
         layout: &warpbits::Layout,
@@ -58,27 +60,29 @@ impl<'a> Worker<'a> {
         self.device.pack_chunk(self.coding.rows(&self.rows), layout)
     }
 
-    pub fn unpack(&mut self, block: &Block) -> Result<()> {
+    /// Unpacks a piece into the rows, checks where it ended, and restores its fill values.
+    pub fn unpack(&mut self, packed: &PackedPiece) -> Result<()> {
         let (format, rows) = (
-            self.coding.format(&block.batch.widths),
-            self.coding.rows_for(block.batch.len(), &mut self.rows),
+            self.coding.format(&packed.piece.widths),
+            self.coding.rows_for(packed.piece.len(), &mut self.rows),
         );
-        let end_bit = self.device.unpack(block.input(), format, block.index.as_deref(), rows);
-        self.finish(block, end_bit)
+        let end_bit = self.device.unpack(packed.input(), format, packed.index.as_deref(), rows);
+        self.finish(packed, end_bit)
     }
 
-    /// As [`unpack`](Self::unpack), with the reference in place of the device.
-    pub fn unpack_by_reference(&mut self, block: &Block) -> Result<()> {
+    /// Unpacks a piece as [`unpack`](Self::unpack) does, but with the reference implementation in
+    /// place of the device.
+    pub fn unpack_by_reference(&mut self, packed: &PackedPiece) -> Result<()> {
         let (format, rows) = (
-            self.coding.format(&block.batch.widths),
-            self.coding.rows_for(block.batch.len(), &mut self.rows),
+            self.coding.format(&packed.piece.widths),
+            self.coding.rows_for(packed.piece.len(), &mut self.rows),
         );
-        let end_bit = reference::unpack_rows(block.input(), format, rows);
-        self.finish(block, end_bit)
+        let end_bit = reference::unpack_rows(packed.input(), format, rows);
+        self.finish(packed, end_bit)
     }
 
-    fn finish(&mut self, block: &Block, end_bit: warpbits::Result<u64>) -> Result<()> {
-        block.check(end_bit, self.coding)?;
+    fn finish(&mut self, packed: &PackedPiece, end_bit: warpbits::Result<u64>) -> Result<()> {
+        packed.check(end_bit, self.coding)?;
         if let Some(header) = &self.coding.header {
             header.nan_to_fill(RowsMut::new(&mut self.rows, header.elements()))?;
         }

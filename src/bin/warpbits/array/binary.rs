@@ -1,4 +1,4 @@
-//! Arrays whose elements lie in the file as they do in memory: `.npy` and raw binary.
+//! Reading arrays whose elements are stored as binary: `.npy` and raw binary.
 
 use std::io::{self, Read, Seek, SeekFrom};
 
@@ -8,7 +8,7 @@ use super::{Description, Failure, Request, Result, Row, product, shape_text};
 
 pub struct Binary<R> {
     input: R,
-    /// An array in Fortran order is held whole, and read from here.
+    /// An array in Fortran order is loaded whole, and then read from here and not from the input.
     held: Option<Fortran>,
     data_start: u64,
     data_len: Option<u64>,
@@ -93,7 +93,7 @@ impl<R: Read + Seek> Binary<R> {
         Self { input, held: None, data_start: 0, data_len, read_len: 0, is_big_endian, is_boolean }
     }
 
-    /// Fills as much of `rows` as there are items for, and gives that length.
+    /// Reads items until `rows` is full or the array ends, and returns the number of bytes filled.
     pub fn read(&mut self, row: &Row, rows: &mut [u8]) -> Result<usize> {
         let left = self.data_len.map_or(u64::MAX, |len| len - self.read_len);
         let wanted = left.min(rows.len() as u64) as usize;
@@ -106,7 +106,7 @@ impl<R: Read + Seek> Binary<R> {
             check_len(self.data_len.unwrap_or(0), self.read_len)?;
             whole_rows(self.read_len, row)?;
         }
-        row.reorder(&mut rows[..len], self.is_big_endian);
+        row.convert_byte_order(&mut rows[..len], self.is_big_endian);
         if self.is_boolean {
             rows[..len].iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
         }
@@ -123,6 +123,7 @@ impl<R: Read + Seek> Binary<R> {
     }
 }
 
+/// Returns the number of rows in `byte_len` bytes, which must hold a whole number of them.
 fn whole_rows(byte_len: u64, row: &Row) -> Result<u64> {
     if byte_len.is_multiple_of(row.byte_len() as u64) {
         return Ok(byte_len / row.byte_len() as u64);
@@ -142,7 +143,7 @@ fn check_len(needed: u64, present: u64) -> Result<()> {
     Err(Failure::data(format!("the array is cut short: it has {present} of its {needed} bytes")))
 }
 
-/// Reads until `bytes` are full or the input ends, and gives the length read.
+/// Reads until `bytes` is full or the input ends, and returns the number of bytes read.
 pub fn read_fully(input: &mut impl Read, bytes: &mut [u8]) -> io::Result<usize> {
     let mut len = 0;
     while len < bytes.len() {

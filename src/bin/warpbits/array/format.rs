@@ -1,4 +1,4 @@
-//! Telling which kind of file an array is in.
+//! The formats of array files, and how one is recognised by its name or its first bytes.
 
 use std::path::Path;
 
@@ -14,7 +14,7 @@ pub enum FileFormat {
 }
 
 impl FileFormat {
-    /// Each with its extension, which is also its name for `--format`.
+    /// Each format with its extension, which is also its name for `--format`.
     pub const NAMED: [(&str, Self); 5] = [
         ("npy", Self::Npy),
         ("csv", Self::Csv),
@@ -32,13 +32,13 @@ impl FileFormat {
         Self::named(path.extension()?.to_str()?)
     }
 
-    /// The format of an input whose name does not tell, from its first bytes.
+    /// Guesses the format from the first bytes, for an input whose name does not show it.
     pub fn recognise(start: &[u8], has_dtype: bool) -> Result<Self> {
         let refuse = |what: &str| Err(Failure::usage(format!("this is {what}")));
         match (looks_like_numbers(start, has_dtype), has_dtype) {
             _ if start.starts_with(npy_header::MAGIC) => Ok(Self::Npy),
             (true, false) => Ok(Self::Txt),
-            // Taking text for binary would succeed, with nonsense.
+            // Reading text as binary would succeed, but give nonsense.
             (true, true) => Err(Failure::usage(
                 "this looks like text: add --format txt to read it so, or --format raw if it is binary",
             )),
@@ -54,7 +54,7 @@ impl FileFormat {
         }
     }
 
-    /// What goes between the values of a line, if this is text.
+    /// Returns the byte to write between the values of a line, or `None` if this is not text.
     pub fn separator(self) -> Option<u8> {
         match self {
             Self::Csv => Some(b','),
@@ -65,8 +65,8 @@ impl FileFormat {
     }
 }
 
-/// Whether these are printable bytes, among which is a line of numbers and nothing else. A few
-/// bytes of binary can be digits by chance, so where they could be read as that the line must end.
+/// Whether `start` is all printable, and has a line that holds only numbers. A few bytes of binary
+/// can be digits by chance, so if `could_be_binary` is set, the line must also have a line end.
 fn looks_like_numbers(start: &[u8], could_be_binary: bool) -> bool {
     let is_numbers = |line: &[u8]| {
         (line.ends_with(b"\n") || !could_be_binary)

@@ -1,4 +1,5 @@
-//! Reading an array in C order when its first axis varies fastest.
+//! Reading an array in C order when it is stored in Fortran order, with its first axis varying
+//! fastest.
 
 pub struct Fortran {
     bytes: Vec<u8>,
@@ -14,7 +15,7 @@ struct Axis {
 }
 
 impl Fortran {
-    /// `bytes` are the whole array, which is not empty.
+    /// Starts at the first element. `bytes` must be the whole array, which must not be empty.
     pub fn new(bytes: Vec<u8>, shape: &[u64], element_bytes: usize) -> Self {
         let mut axes = Vec::new();
         let mut byte_stride = element_bytes;
@@ -25,7 +26,7 @@ impl Fortran {
         Self { bytes, element_bytes, axes, byte_offset: 0 }
     }
 
-    /// Fills `rows` with the next elements, of which there must be enough.
+    /// Fills `rows` with the next elements, and returns its length. Enough elements must be left.
     pub fn read(&mut self, rows: &mut [u8]) -> usize {
         for cell in rows.chunks_exact_mut(self.element_bytes) {
             cell.copy_from_slice(&self.bytes[self.byte_offset..][..self.element_bytes]);

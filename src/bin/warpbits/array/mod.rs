@@ -1,6 +1,7 @@
-//! Arrays in files: `.npy`, text and raw binary.
+//! Reading arrays from files: `.npy`, text and raw binary.
 //!
-//! A fuzz target compiles this folder too, so it uses nothing else of the utility's but `failure`.
+//! A fuzz target compiles this folder too, so it may use no other module of the utility except
+//! `failure`.
 
 mod binary;
 mod format;
@@ -24,21 +25,24 @@ use super::failure::{Failure, Result, quoted};
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub format: FileFormat,
-    /// Whether `--format` gave it, which settles what a comma means.
+    /// Whether the format came from `--format`, which settles what an ambiguous comma means.
     pub is_format_given: bool,
-    /// Raw binary needs it, and text may have it. A `.npy` file names its own.
+    /// The element types. Raw binary needs them, and for text they are optional. A `.npy` file
+    /// names its own.
     pub dtype: Option<&'a Row>,
-    /// More than one makes the last axis, or the columns, a record's fields.
+    /// The number of fields in an item. If it is more than one, the array's last axis, or the
+    /// columns of a text file, are the fields of a record.
     pub field_count: usize,
 }
 
 /// What is known of an array before its items are read.
 pub struct Description {
     pub row: Row,
-    /// Of the items, so without a record's fields. Raw binary from a pipe has none.
+    /// The shape of the items, which leaves out the axis of a record's fields. It is unknown for
+    /// raw binary from a pipe.
     pub shape: Option<Vec<u64>>,
     pub is_boolean: bool,
-    /// What was passed over, for the user to know.
+    /// A note for the user about any part of the file that was skipped.
     pub remark: Option<String>,
 }
 
@@ -48,7 +52,7 @@ impl Description {
     }
 }
 
-/// Gives an array's items a batch at a time, in C order and in the host's byte order.
+/// Reads an array's items one piece at a time, in C order and in the host's byte order.
 pub struct ArrayReader<R> {
     pub description: Description,
     body: Body<R>,
@@ -60,7 +64,8 @@ enum Body<R> {
 }
 
 impl<R: Read + Seek> ArrayReader<R> {
-    /// An input that has a `byte_len` can seek. Text must have one, since it is read twice.
+    /// Reads as much of `input` as it takes to describe the array. Give `byte_len` only if the
+    /// input can seek. Text must be able to, since it is read twice.
     pub fn open(input: R, byte_len: Option<u64>, request: Request<'_>) -> Result<Self> {
         let dtype = request.dtype.map(|row| row.for_fields(request.field_count)).transpose()?;
         let request = Request { dtype: dtype.as_ref(), ..request };
@@ -75,7 +80,8 @@ impl<R: Read + Seek> ArrayReader<R> {
         }
     }
 
-    /// Replaces `rows` with the next items, and gives their count: `max_count` until the end.
+    /// Replaces `rows` with the next items, and returns their number. That is less than `max_count`
+    /// only at the end of the array.
     pub fn read(&mut self, rows: &mut Buffer, max_count: usize) -> Result<usize> {
         let row = &self.description.row;
         rows.resize(max_count * row.byte_len());
@@ -96,12 +102,13 @@ impl<R: Read + Seek> ArrayReader<R> {
     }
 }
 
-/// It saturates, and any zero makes it zero.
+/// Returns the number of items in `shape`. The product saturates, but is still zero if any extent
+/// is.
 pub fn product(shape: &[u64]) -> u64 {
     shape.iter().fold(1, |product, &extent| product.saturating_mul(extent))
 }
 
-/// As NumPy prints it.
+/// Formats a shape as NumPy prints it.
 pub fn shape_text(shape: &[u64]) -> String {
     let extents: Vec<_> = shape.iter().map(u64::to_string).collect();
     format!("({}{})", extents.join(", "), if shape.len() == 1 { "," } else { "" })

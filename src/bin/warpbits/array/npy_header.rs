@@ -1,7 +1,7 @@
-//! The header of a `.npy` file: a Python dictionary with three keys.
+//! Reading and writing the header of a `.npy` file, which is a Python dictionary with three keys.
 //!
-//! The npyz crate is not used for this. Its reader allocates the length that a header claims for
-//! itself, and multiplies out the shape with no check for overflow.
+//! The npyz crate is not used for this, because its reader allocates whatever length a header
+//! claims, and multiplies out the shape with no check for overflow.
 
 use std::io::Read;
 
@@ -15,7 +15,7 @@ const MAX_HEADER_BYTES: usize = 1 << 20;
 const MAX_RANK: usize = 64;
 
 pub struct Header {
-    /// One element, or those of a structured array's fields. Booleans are `u8`.
+    /// The element type, or the type of each field of a structured array. Booleans are `u8`.
     pub row: Row,
     pub is_structured: bool,
     pub is_big_endian: bool,
@@ -25,7 +25,7 @@ pub struct Header {
 }
 
 impl Header {
-    /// Also gives its length, which is where the data start.
+    /// Reads the header. Also returns its length in bytes, which is where the data starts.
     pub fn read(input: &mut impl Read) -> Result<(Self, u64)> {
         let mut take = |len: usize| {
             let mut bytes = Vec::new();
@@ -53,7 +53,7 @@ impl Header {
 
     fn parse(text: &str) -> Result<Self> {
         let (Descr { types, is_structured }, is_fortran, shape) =
-            Text(text).dictionary().ok_or_else(|| {
+            Parser(text).dictionary().ok_or_else(|| {
                 Failure::data(if text.contains("[(") {
                     "each field of a structured array must be one number"
                 } else {
@@ -77,30 +77,32 @@ impl Header {
     }
 }
 
-/// The element that NumPy names as in `<f4`.
+/// Returns the element type for one of NumPy's names, such as `<f4`.
 fn element(name: &str) -> Result<ElementType> {
     let mut elements = ElementType::ALL.iter().copied();
-    let element = elements.find(|&element| type_code(element).as_deref() == Some(unordered(name)));
+    let element =
+        elements.find(|&element| type_code(element).as_deref() == Some(without_byte_order(name)));
     element.or(is_boolean(name).then_some(ElementType::U8)).ok_or_else(|| {
         let message = "elements are not supported; integers, floats and bool are";
         Failure::data(format!("{} {message}", quoted(name)))
     })
 }
 
-fn unordered(name: &str) -> &str {
+fn without_byte_order(name: &str) -> &str {
     name.strip_prefix(['<', '>', '|', '=']).unwrap_or(name)
 }
 
 fn is_boolean(name: &str) -> bool {
-    matches!(unordered(name), "b1" | "?")
+    matches!(without_byte_order(name), "b1" | "?")
 }
 
 fn is_big_endian(name: &str) -> bool {
     name.starts_with('>') || (cfg!(target_endian = "big") && !name.starts_with('<'))
 }
 
-/// NumPy's text for little-endian rows: one type, such as `'<f4'`, or if they have several the
-/// fields `f0`, `f1` and so on of a structured array. It has none for `bf16`.
+/// Returns NumPy's `descr` for little-endian rows. That is one type, such as `'<f4'`, or for
+/// several types a structured array with the fields `f0`, `f1` and so on. It is `None` if there is
+/// a `bf16`, which NumPy lacks.
 pub fn descr(row: &Row, is_boolean: bool) -> Option<String> {
     let name = |element: ElementType| {
         let order = if element.byte_len() == 1 { '|' } else { '<' };
@@ -114,13 +116,13 @@ pub fn descr(row: &Row, is_boolean: bool) -> Option<String> {
     Some(format!("[{}]", fields.join(", ")))
 }
 
-/// A header in C order, as NumPy writes it. It is padded to `min_len`, a multiple of 64, so that
-/// one for a flat array can be written over another.
+/// Builds the header of an array in C order, as NumPy writes it. It is padded to at least
+/// `min_len`, a multiple of 64, so that a flat array's header can overwrite an earlier one exactly.
 pub fn to_bytes(descr: &str, shape: &[u64], min_len: usize) -> Vec<u8> {
     const PREFIX_BYTES: usize = 10;
     let extents = shape_text(shape);
     let text = format!("{{'descr': {descr}, 'fortran_order': False, 'shape': {extents}, }}");
-    // NumPy leaves room for the first extent to grow, and always pads with a space or more.
+    // NumPy leaves room for the first extent to grow, and always pads with at least one space.
     let room = shape.first().map_or(0, |first| 21 - first.to_string().len());
     let len =
         (PREFIX_BYTES + text.len() + room + 2).next_multiple_of(64).max(min_len) - PREFIX_BYTES;
@@ -138,16 +140,16 @@ fn type_code(element: ElementType) -> Option<String> {
     Some(format!("{letter}{}", element.byte_len()))
 }
 
-/// NumPy's name for the type of each field. Never empty.
+/// The parsed `descr`: NumPy's name for the type of each field. There is always at least one.
 struct Descr<'a> {
     types: Vec<&'a str>,
     is_structured: bool,
 }
 
-/// What is left of the dictionary's text.
-struct Text<'a>(&'a str);
+/// A parser for the dictionary. It holds the text that is left to parse.
+struct Parser<'a>(&'a str);
 
-impl<'a> Text<'a> {
+impl<'a> Parser<'a> {
     fn dictionary(mut self) -> Option<(Descr<'a>, bool, Vec<u64>)> {
         let (mut descr, mut fortran_order, mut shape) = (None, None, None);
         self.list("{", "}", |text| {
@@ -164,7 +166,7 @@ impl<'a> Text<'a> {
         self.0.trim().is_empty().then_some((descr?, fortran_order?, shape?))
     }
 
-    /// One type, or a list of pairs of a field's name and its type.
+    /// Parses one type, or a list of pairs of a field's name and its type.
     fn descr(&mut self) -> Option<Descr<'a>> {
         if !self.0.trim_start().starts_with('[') {
             return Some(Descr { types: vec![self.string()?], is_structured: false });
@@ -176,7 +178,8 @@ impl<'a> Text<'a> {
         (!types.is_empty()).then_some(Descr { types, is_structured: true })
     }
 
-    /// Items between commas; one more comma may follow the last.
+    /// Parses a list of items between `open` and `close`. They are separated by commas, and a
+    /// trailing comma is allowed.
     fn list<T>(
         &mut self,
         open: &str,
@@ -209,7 +212,7 @@ impl<'a> Text<'a> {
     fn integer(&mut self) -> Option<u64> {
         let text = self.0.trim_start();
         let (digits, rest) = text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());
-        // Python 2 marks its long integers.
+        // Python 2 writes an `L` after a long integer.
         self.0 = rest.strip_prefix('L').unwrap_or(rest);
         digits.parse().ok()
     }

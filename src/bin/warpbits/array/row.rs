@@ -1,4 +1,4 @@
-//! The value of `--dtype`: one element type, or one for each field of a record.
+//! [`Row`], the element types of an item. It is also the value of `--dtype`.
 
 use std::fmt;
 use std::ops::Range;
@@ -9,7 +9,8 @@ use warpbits::ElementType;
 use super::value::Value;
 use super::{Failure, Result};
 
-/// The elements of one item, which lie side by side with no padding. Never empty.
+/// The element type of each field of an item. In memory the values lie side by side, with no
+/// padding. There is always at least one.
 #[derive(Clone, PartialEq)]
 pub struct Row(Vec<ElementType>);
 
@@ -18,7 +19,8 @@ impl Row {
         Self(elements.to_vec())
     }
 
-    /// A type for each of `field_count` fields. A single type serves for all.
+    /// Returns a row with a type for each of `field_count` fields. A single type is repeated for
+    /// all.
     pub fn for_fields(&self, field_count: usize) -> Result<Self> {
         match self.0[..] {
             [element] => Ok(Self(vec![element; field_count])),
@@ -43,18 +45,19 @@ impl Row {
         self.0.iter().copied().map(ElementType::byte_len).sum()
     }
 
-    /// The shape of an array of these rows, in which a record's fields are the last axis.
+    /// Returns the shape of the array's values. For a record, that is `item_shape` with the fields
+    /// as one more axis.
     pub fn full_shape(&self, item_shape: &[u64]) -> Vec<u64> {
         let last_axis = Some(self.0.len() as u64).filter(|&field_count| field_count > 1);
         item_shape.iter().copied().chain(last_axis).collect()
     }
 
-    /// Each value of `rows`, field after field and item after item.
+    /// Iterates over the values in `rows`, in the order in which they lie in memory.
     pub fn values(&self, rows: &[u8]) -> impl Iterator<Item = Value> {
         self.cells(rows.len()).map(|(element, cell)| Value::read(element, &rows[cell]))
     }
 
-    /// The type and the bytes of each value in rows of `rows_len` bytes.
+    /// Iterates over the type and the byte range of each value in `rows_len` bytes of rows.
     pub fn cells(&self, rows_len: usize) -> impl Iterator<Item = (ElementType, Range<usize>)> {
         self.0.iter().cycle().scan(0, move |end, &element| {
             let cell = *end..*end + element.byte_len();
@@ -63,8 +66,8 @@ impl Row {
         })
     }
 
-    /// Turns `rows` from the host's byte order to a file's, or back.
-    pub fn reorder(&self, rows: &mut [u8], is_big_endian: bool) {
+    /// Converts `rows` from the host's byte order to a file's, or back.
+    pub fn convert_byte_order(&self, rows: &mut [u8], is_big_endian: bool) {
         if is_big_endian != cfg!(target_endian = "big") {
             self.cells(rows.len()).for_each(|(_, cell)| rows[cell].reverse());
         }

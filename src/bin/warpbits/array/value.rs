@@ -1,4 +1,4 @@
-//! One element, of a type that is chosen at run time.
+//! [`Value`], a single number whose element type is chosen at run time.
 
 use std::fmt;
 
@@ -23,7 +23,8 @@ pub fn kind(element: ElementType) -> Kind {
     }
 }
 
-/// Two are equal if their bit patterns are. It prints as the fewest digits that read back the same.
+/// A number of any element type. Two are equal if their types and bit patterns are. It prints with
+/// the fewest digits that read back as the same value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Value {
     element: ElementType,
@@ -31,7 +32,7 @@ pub struct Value {
 }
 
 impl Value {
-    /// `cell` is one element, in the host's byte order.
+    /// Reads a value from `cell`, which is the bytes of one element in the host's byte order.
     pub fn read(element: ElementType, cell: &[u8]) -> Self {
         let pattern = match *cell {
             [a] => a.into(),
@@ -49,13 +50,13 @@ impl Value {
         }
     }
 
-    /// `element` is an integer type. `None` if it cannot hold the number.
+    /// Converts a number to the integer type `element`, or returns `None` if it does not fit.
     pub fn from_integer(element: ElementType, number: i128) -> Option<Self> {
         let value = Self { element, pattern: number as u64 & u64::MAX >> (64 - element.bits()) };
         (value.integer() == Some(number)).then_some(value)
     }
 
-    /// The nearest float, or zero for an integer type.
+    /// Rounds a number to the float type `element`. For an integer type the result is zero.
     pub fn from_float(element: ElementType, number: f64) -> Self {
         let pattern = match element {
             F16 => f16::from_f32(rounded_to_odd(number)).to_bits().into(),
@@ -67,6 +68,7 @@ impl Value {
         Self { element, pattern }
     }
 
+    /// Returns the exact value, if the type is an integer type.
     pub fn integer(self) -> Option<i128> {
         let spare_bits = 64 - self.element.bits();
         match kind(self.element) {
@@ -76,7 +78,7 @@ impl Value {
         }
     }
 
-    /// Exact, except for integers of more than 53 bits.
+    /// Converts to f64, which is exact except for integers of more than 53 bits.
     pub fn to_f64(self) -> f64 {
         match self.element {
             F16 => f16::from_bits(self.pattern as u16).into(),
@@ -88,8 +90,8 @@ impl Value {
     }
 }
 
-/// An inexact result gets an odd last bit, so that rounding it again to fewer bits is as good as
-/// rounding `number` once.
+/// Narrows to f32 by rounding to odd: an inexact result gets an odd last bit. Rounding that again
+/// to fewer bits gives the same result as rounding `number` once.
 fn rounded_to_odd(number: f64) -> f32 {
     let nearest = number as f32;
     if f64::from(nearest) == number || !nearest.is_finite() || nearest.to_bits() % 2 == 1 {
@@ -103,7 +105,7 @@ impl fmt::Display for Value {
         if let Some(integer) = self.integer() {
             return integer.fmt(formatter);
         }
-        // `Debug` keeps the point in `1.0`, and takes an exponent in place of a run of zeros.
+        // `Debug` keeps the point in `1.0`, and uses an exponent in place of many zeros.
         let number = self.to_f64();
         match self.element {
             _ if number.is_nan() => "nan".fmt(formatter),

@@ -1,4 +1,4 @@
-//! `warpbits decode`: a file or a bare stream to an array.
+//! `warpbits decode`, which unpacks a `.wb` file or a bare stream into an array.
 
 use std::path::PathBuf;
 
@@ -6,7 +6,7 @@ use clap::{Args, ValueHint};
 
 use crate::array::value::Value;
 use crate::array::{Buffer, FileFormat, Row};
-use crate::array_output::{ArrayOutput, Form, output_format};
+use crate::array_output::{ArrayFormatter, ArrayOutput, output_format};
 use crate::failure::{Failure, Result};
 use crate::input::Source;
 use crate::options::{DeviceOption, FormatOption, ItemRange, ReadOptions};
@@ -73,19 +73,19 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         (stream.name.clone(), stream.coding.clone(), stream.selected.clone());
     let is_boolean = coding.header.as_ref().is_some_and(|header| header.is_boolean());
     let format = output_format(&arguments.output, arguments.format.format);
-    let form = Form::new(format, &coding.row, is_boolean, shape)?;
+    let formatter = ArrayFormatter::new(format, &coding.row, is_boolean, shape)?;
     if destination.is_terminal() {
         terminal::end_progress()
     } else {
-        stream.announce("decoding")
+        stream.start_progress("decoding")
     }
     let workers = Worker::for_each_thread(device, &coding)?;
-    let mut array = ArrayOutput::create(destination, &form, !arguments.salvage)?;
+    let mut array = ArrayOutput::create(destination, &formatter, !arguments.salvage)?;
 
     let work = |worker: &mut Worker<'_>, part: Part| {
         let unpacked = match &part {
-            Part::Block(block) => {
-                worker.unpack(block).map(|()| true).map_err(|failure| failure.within(&name))
+            Part::Packed(packed) => {
+                worker.unpack(packed).map(|()| true).map_err(|failure| failure.within(&name))
             }
             Part::Lost(_) => Ok(false),
         };
@@ -97,14 +97,14 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             other => other?,
         };
         if !is_sound {
-            fill_lost(&mut worker.rows, &coding.row, part.batch().len());
+            fill_lost(&mut worker.rows, &coding.row, part.piece().len());
         }
-        let (kept, row_bytes) = (overlap(part.batch(), &selected), coding.row.byte_len());
+        let (kept, row_bytes) = (overlap(part.piece(), &selected), coding.row.byte_len());
         if kept.start > 0 {
             worker.rows.copy_within(kept.start * row_bytes..kept.end * row_bytes, 0);
         }
         worker.rows.resize(kept.len() * row_bytes);
-        form.render(part.batch().items.start.saturating_sub(selected.start), &mut worker.rows);
+        formatter.render(part.piece().items.start.saturating_sub(selected.start), &mut worker.rows);
         Ok((kept.len() as u64, is_sound))
     };
     let (mut item_count, mut lost_count) = (0, 0);
@@ -118,7 +118,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             array.write(&worker.rows)
         },
     );
-    // A reader that stops early must still learn that some of what it read was made up.
+    // A closed pipe normally counts as success, but its reader must still learn that some of the
+    // values were stand-ins for lost ones.
     if matches!(written, Err(Failure::ClosedPipe)) && stream.fault_count() + lost_count > 0 {
         return Err(Failure::data(format!("{name} is damaged")));
     }
@@ -127,7 +128,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     array.finish(item_count)?.commit()?;
 
     terminal::end_progress();
-    let decoded = report::array(&coding.row, &form.item_shape(item_count));
+    let decoded = report::array(&coding.row, &formatter.item_shape(item_count));
     let as_raw = if format == FileFormat::Raw { " to raw binary" } else { "" };
     note(format_args!("decoded {decoded}{as_raw} on {device}"));
     if stream.fault_count() + lost_count > 0 {
@@ -139,6 +140,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     Ok(())
 }
 
+/// Fills `rows` with `count` items that stand in for lost ones: NaN for floats, and zero for
+/// integers.
 fn fill_lost(rows: &mut Buffer, row: &Row, count: usize) {
     rows.resize(count * row.byte_len());
     for (element, cell) in row.cells(rows.len()) {

@@ -1,4 +1,4 @@
-//! `warpbits devices`: what `--device` can name.
+//! `warpbits devices`, which lists the devices that `--device` can name.
 
 use std::env::consts::ARCH;
 

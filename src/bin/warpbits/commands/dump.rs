@@ -1,4 +1,4 @@
-//! `warpbits dump`: a hex dump for bit streams.
+//! `warpbits dump`, which lists a stream field by field, as a hex dump lists bytes.
 
 use std::array;
 use std::io::{self, BufWriter, Write};
@@ -37,7 +37,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let options = ReadOptions { max_count: range.end, ..arguments.read.clone() };
     let mut stream = StreamInput::open(&arguments.input, &options, ReadMode::Strict)?;
     terminal::end_progress();
-    // One who asks to see the first twenty of five items wants the five.
+    // Only the range's start is checked: asked for the first twenty of five items, show the five.
     let start = ItemRange { end: None, ..range };
     stream.check_range(start)?;
     stream.select(range);
@@ -46,11 +46,11 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let mut worker = Worker::new(device, &coding)?;
     let mut table = Table { output: BufWriter::new(io::stdout().lock()), widths: None };
     let mut fields = Fields::new(&coding);
-    while let Some(block) = stream.next_block()? {
+    while let Some(packed) = stream.next_packed()? {
         fields
-            .load(&block, &coding, &mut worker)
+            .load(&packed, &coding, &mut worker)
             .map_err(|failure| failure.within(&stream.name))?;
-        let items = overlap(&block.batch, &stream.selected);
+        let items = overlap(&packed.piece, &stream.selected);
         let shown = items.start * coding.field_count()..items.end * coding.field_count();
         table.print(shown.map(|position| fields.get(position))).map_err(stdout_failure)?;
     }
@@ -74,7 +74,8 @@ const HEADINGS: [&str; 6] = ["index", "offset", "width", "bits", "code", "value"
 
 struct Table {
     output: BufWriter<io::StdoutLock<'static>>,
-    /// Of each column but the last, once the headings are out. They grow as they must.
+    /// The width of each column but the last, once the headings have been printed. A column widens
+    /// when a later piece needs it to.
     widths: Option<[usize; 5]>,
 }
 

@@ -1,4 +1,4 @@
-//! Where a command's bytes go. A file appears whole or not at all.
+//! A command's outputs: files, pipes and devices. A file appears complete or not at all.
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Write};
@@ -9,7 +9,7 @@ use warpbits::file::staged::{Staged, resolve};
 use crate::failure::{Failure, Result};
 use crate::input::{Source, standard_file};
 
-/// An output that may be written.
+/// An output that has been checked, but not yet opened.
 pub struct Destination {
     name: String,
     target: Target,
@@ -26,7 +26,8 @@ enum Target {
 }
 
 impl Destination {
-    /// Refuses, before any work is done, an output that would destroy something.
+    /// Checks the output called `name` before any work is done. It refuses one that is also an
+    /// input, or that would replace a file without `force`.
     pub fn new(name: &Path, sources: &[&Source], force: bool) -> Result<Self> {
         let is_stdout = name.as_os_str() == "-" || name == Path::new("/dev/stdout");
         let shown = if is_stdout { "standard output".into() } else { name.display().to_string() };
@@ -57,7 +58,7 @@ impl Destination {
         self.target == Target::Stdout && io::stdout().is_terminal()
     }
 
-    /// Keeps binary from a terminal, which would act on it.
+    /// Refuses to write binary to a terminal, which would act on its control characters.
     pub fn check_binary(&self, hint: &str) -> Result<()> {
         if self.is_terminal() {
             return Err(Failure::usage(format!("binary is not written to a terminal: {hint}")));
@@ -89,7 +90,7 @@ pub struct Output {
 }
 
 impl Output {
-    /// The file, if what has been written can still be changed.
+    /// Returns the file if it is a staged one, in which the bytes written so far can be rewritten.
     pub fn staged_file(&self) -> Option<&File> {
         self.staged.as_ref().map(|_| &self.file)
     }
@@ -98,7 +99,7 @@ impl Output {
         self.write_all(bytes).map_err(|error| Failure::writing(&self.name, error))
     }
 
-    /// Gives a file its name, and returns the bytes written.
+    /// Completes the output, and returns the number of bytes written. A file gets its name here.
     pub fn commit(self) -> Result<u64> {
         let committed = self.staged.map_or(Ok(()), |staged| staged.commit(&self.file));
         committed.map_err(|error| Failure::writing(&self.name, error))?;

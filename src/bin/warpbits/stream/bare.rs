@@ -1,72 +1,81 @@
-//! Reading a bare stream as blocks.
+//! Reading a bare stream as packed pieces.
+//!
+//! A bare stream does not say how many items it has, or where a piece ends. For fixed and given
+//! widths the end follows by arithmetic. Variable-length codes must be decoded to find it, and
+//! adaptive frames must be followed from one to the next.
 
 use warpbits::cpu_internals::adaptive_extent;
 use warpbits::{Error, Layout, Stream};
 
-use super::block::frame_fault;
-use super::count::Geometry;
+use super::count::FixedWidthStream;
+use super::packed_piece::frame_fault;
 use super::window::Window;
-use super::{Batch, Batches, Block};
+use super::{PackedPiece, Piece, PieceSplitter};
 use crate::array::Buffer;
-use crate::coding::{Coding, MAX_BATCH_BITS};
-use crate::effects;
+use crate::coding::{Coding, MAX_PIECE_BITS};
 use crate::failure::{Failure, Result};
+use crate::ineffective_options;
 use crate::input::Input;
 use crate::options::ReadOptions;
 use warpbits::array::{Device, streaming::Worker};
 
-pub struct BareBlocks {
+pub struct BareReader {
     window: Window,
-    batches: Batches,
-    /// Only an adaptive stream, whose frames show where it ends, can do without.
+    splitter: PieceSplitter,
+    /// The number of items. It can be unknown only in an adaptive stream, whose frames show where
+    /// it ends.
     pub item_count: Option<u64>,
-    /// Whether the count is only a limit, which falls if the codes or the frames run out.
+    /// Whether the count is only an upper limit, which is lowered if the codes or the frames run
+    /// out.
     may_end_early: bool,
     next_item: u64,
     next_bit: u64,
 }
 
-impl BareBlocks {
+impl BareReader {
+    /// Opens a bare stream as the options describe it, and works out its count if they give none.
     pub fn open(mut input: Input, options: &ReadOptions) -> Result<(Self, Coding)> {
         let coding = coding(options)?;
-        let batches = Batches::new(&options.bare, &coding)?;
-        options.count.map_or(Ok(()), |count| batches.check_count(count, "--count is"))?;
+        let splitter = PieceSplitter::new(&options.bare, &coding)?;
+        options.count.map_or(Ok(()), |count| splitter.check_count(count, "--count is"))?;
         let bit_offset = options.bit_offset.unwrap_or(0);
         let width = coding.layout().and_then(Layout::bits_per_item);
-        let geometry = width.filter(|_| options.bare.segments.is_none()).map(|width| Geometry {
-            bit_offset: bit_offset.into(),
-            width: width.into(),
-            segment_len: options.bare.segment.map_or(u64::MAX, u64::from).into(),
-            unit_bits: options.bare.pad.map_or(1, |padding| padding.unit_bits()).into(),
-        });
-        let mut item_count = options.count.or(batches.given_count());
+        let fixed =
+            width.filter(|_| options.bare.segments.is_none()).map(|width| FixedWidthStream {
+                bit_offset: bit_offset.into(),
+                width: width.into(),
+                segment_len: options.bare.segment.map_or(u64::MAX, u64::from).into(),
+                unit_bits: options.bare.pad.map_or(1, |padding| padding.unit_bits()).into(),
+            });
+        let mut item_count = options.count.or(splitter.given_count());
         let max_count = options.max_count.filter(|_| item_count.is_none());
         if item_count.or(max_count).is_none() && coding.coded().is_some() {
             return Err(Failure::usage(
                 "--count is required: padding can be taken for a variable-length code",
             ));
         }
-        if item_count.is_none() && geometry.is_some() {
+        if item_count.is_none() && fixed.is_some() {
             input.spool()?;
         }
 
-        // No pipe is this long, and so no offset overflows.
+        // A pipe's length is unknown. Take one that no pipe reaches, and at which no offset
+        // overflows.
         let bit_len = u128::from(input.byte_len().unwrap_or(1 << 60)) * 8;
         let within = |failure: Failure| failure.within(&input.name);
         if u128::from(bit_offset) > bit_len {
             let message = format!("--bit-offset is {bit_offset}, which is past the stream's end");
             return Err(within(Failure::data(message)));
         }
-        match (geometry, item_count) {
-            (Some(geometry), None) => {
+        match (fixed, item_count) {
+            (Some(fixed), None) => {
                 item_count = Some(match max_count {
-                    Some(max_count) => geometry.most_items(bit_len / 8).min(max_count),
-                    None => geometry.only_count(bit_len / 8).map_err(within)?,
+                    Some(max_count) => fixed.most_items(bit_len / 8).min(max_count),
+                    None => fixed.only_count(bit_len / 8).map_err(within)?,
                 })
             }
             (None, None) => item_count = max_count,
-            (Some(geometry), Some(count)) if input.byte_len().is_some() => {
-                let needed = geometry.end_bit(count.into());
+            (Some(fixed), Some(count)) if input.byte_len().is_some() => {
+                let needed = fixed.end_bit(count.into());
                 if needed > bit_len {
                     return Err(within(too_short(bit_len, needed, count)));
                 }
@@ -76,39 +85,41 @@ impl BareBlocks {
         input.show_progress("reading");
         let (window, next_bit) = (Window::new(input), bit_offset);
         let may_end_early = max_count.is_some() && options.bare.pad.is_none();
-        Ok((Self { window, batches, item_count, may_end_early, next_item: 0, next_bit }, coding))
+        Ok((Self { window, splitter, item_count, may_end_early, next_item: 0, next_bit }, coding))
     }
 
     pub fn unread_bits(&self) -> Option<u64> {
         Some(self.window.input.byte_len()?.saturating_mul(8).saturating_sub(self.next_bit))
     }
 
-    /// The next block, passing over those that end at or before item `first`.
-    pub fn next(&mut self, coding: &Coding, first: u64) -> Result<Option<Block>> {
+    /// Reads the next piece, skipping any that end at or before item `first`.
+    pub fn next(&mut self, coding: &Coding, first: u64) -> Result<Option<PackedPiece>> {
         loop {
-            // Padding counts from the stream's bit 0, so a block keeps its place within a word.
+            // Padding is aligned from the stream's bit 0, so a piece's bytes must start on a word
+            // boundary of the whole stream.
             let (origin_bit, start_bit) = (self.next_bit / 32 * 32, self.next_bit % 32);
-            let Some((batch, end_bit)) = self.measure(coding, origin_bit, start_bit)? else {
+            let Some((piece, end_bit)) = self.measure(coding, origin_bit, start_bit)? else {
                 return Ok(None);
             };
-            (self.next_item, self.next_bit) = (batch.items.end, origin_bit + end_bit);
-            if batch.items.start < first && batch.items.end <= first {
+            (self.next_item, self.next_bit) = (piece.items.end, origin_bit + end_bit);
+            if piece.items.start < first && piece.items.end <= first {
                 continue;
             }
             let bytes = self.window.get(origin_bit / 8..self.next_bit.div_ceil(8))?.to_vec();
             let stream = Stream::new(bytes, end_bit)
                 .map_err(|_| self.cut_short(self.next_bit, self.next_item))?;
-            return Ok(Some(Block::bare(batch, stream, start_bit, origin_bit)));
+            return Ok(Some(PackedPiece::bare(piece, stream, start_bit, origin_bit)));
         }
     }
 
-    /// The next batch and its end, counted from `origin_bit`.
+    /// Finds the next piece, and the bit at which it ends. That bit and `start_bit` are counted
+    /// from `origin_bit`.
     fn measure(
         &mut self,
         coding: &Coding,
         origin_bit: u64,
         start_bit: u64,
-    ) -> Result<Option<(Batch, u64)>> {
+    ) -> Result<Option<(Piece, u64)>> {
         let left = self.item_count.map_or(u64::MAX, |count| count - self.next_item);
         if coding.is_adaptive() {
             return if left == 0 {
@@ -117,77 +128,80 @@ impl BareBlocks {
                 self.follow_frames(coding, left, origin_bit, start_bit)
             };
         }
-        let Some(batch) = self.batches.next(|len| Ok(left.min(len as u64) as usize))? else {
+        let Some(piece) = self.splitter.next(|len| Ok(left.min(len as u64) as usize))? else {
             return Ok(None);
         };
         if coding.coded().is_some() {
-            return self.follow_codes(coding, batch, origin_bit, start_bit).map(Some);
+            return self.follow_codes(coding, piece, origin_bit, start_bit).map(Some);
         }
-        let end_bit = batch.end_bit(start_bit, coding.layout().and_then(Layout::bits_per_item));
-        Ok(Some((batch, end_bit)))
+        let end_bit = piece.end_bit(start_bit, coding.layout().and_then(Layout::bits_per_item));
+        Ok(Some((piece, end_bit)))
     }
 
-    /// Only decoding shows where codes end. It tries again with more bytes if they run out.
+    /// Finds where a piece of variable-length codes ends, which takes decoding it. If the bytes run
+    /// out before the stream does, it tries again with twice as many.
     fn follow_codes(
         &mut self,
         coding: &Coding,
-        mut batch: Batch,
+        mut piece: Piece,
         origin_bit: u64,
         start_bit: u64,
-    ) -> Result<(Batch, u64)> {
+    ) -> Result<(Piece, u64)> {
         let (mut worker, mut rows) = (Worker::new(Device::Cpu)?, Buffer::default());
-        let mut byte_len = (batch.len() * coding.row.byte_len()) as u64 + 64;
+        let mut byte_len = (piece.len() * coding.row.byte_len()) as u64 + 64;
         loop {
             let bytes = self.window.get(origin_bit / 8..origin_bit / 8 + byte_len)?.to_vec();
-            let (present, first) = (bytes.len() as u64, batch.items.start);
-            let block = Block::bare(batch, Stream::new(bytes, 8 * present)?, start_bit, origin_bit);
+            let (present, first) = (bytes.len() as u64, piece.items.start);
+            let packed =
+                PackedPiece::bare(piece, Stream::new(bytes, 8 * present)?, start_bit, origin_bit);
             let error = match worker.unpack(
-                block.input(),
+                packed.input(),
                 coding.format(&[]),
                 None,
-                coding.rows_for(block.batch.len(), &mut rows),
+                coding.rows_for(packed.piece.len(), &mut rows),
             ) {
-                Ok(end_bit) => return Ok((block.batch, end_bit)),
+                Ok(end_bit) => return Ok((packed.piece, end_bit)),
                 Err(error) => error,
             };
             let present_len = match error {
                 Error::EndsInsideCode { index, .. } => Some(index),
-                // Every code has a bit.
+                // Every code takes at least one bit, so there are no more codes than bits.
                 Error::StreamTooShort { .. } => (8 * present).checked_sub(start_bit),
                 _ => None,
             };
-            let is_early = |&len: &u64| present < byte_len && len < block.batch.len() as u64;
+            let is_early = |&len: &u64| present < byte_len && len < packed.piece.len() as u64;
             if let Some(len) = present_len.filter(|len| self.may_end_early && is_early(len)) {
-                (batch, self.item_count) = (Batch::of(first..first + len), Some(first + len));
+                (piece, self.item_count) = (Piece::of(first..first + len), Some(first + len));
                 continue;
             }
             match error {
                 Error::EndsInsideCode { .. } | Error::StreamTooShort { .. }
                     if present == byte_len => {}
                 Error::StreamTooShort { needed_bits, .. } => {
-                    return Err(self.cut_short(origin_bit + needed_bits, block.batch.items.end));
+                    return Err(self.cut_short(origin_bit + needed_bits, packed.piece.items.end));
                 }
-                error => return Err(block.failure(error, coding)),
+                error => return Err(packed.failure(error, coding)),
             }
-            if 8 * byte_len > MAX_BATCH_BITS {
+            if 8 * byte_len > MAX_PIECE_BITS {
                 return Err(Failure::data(format!(
                     "the codes from index {first} on are too long: a batch of them is over 64 MiB"
                 )));
             }
-            (batch, byte_len) = (block.batch, (2 * byte_len).min(MAX_BATCH_BITS / 8 + 64));
+            (piece, byte_len) = (packed.piece, (2 * byte_len).min(MAX_PIECE_BITS / 8 + 64));
         }
     }
 
-    /// As [`measure`](Self::measure), for up to `left` items of an adaptive stream.
+    /// Does the work of [`measure`](Self::measure) for an adaptive stream that has at most `left`
+    /// items to go.
     fn follow_frames(
         &mut self,
         coding: &Coding,
         left: u64,
         origin_bit: u64,
         start_bit: u64,
-    ) -> Result<Option<(Batch, u64)>> {
-        let (first, max_len) = (self.next_item, coding.batch_len());
-        // One byte more shows whether anything follows a short frame.
+    ) -> Result<Option<(Piece, u64)>> {
+        let (first, max_len) = (self.next_item, coding.piece_len());
+        // One extra byte shows whether anything follows a short frame.
         let byte_len = (start_bit + coding.max_bits(max_len)).div_ceil(8) + 1;
         let bytes = self.window.get(origin_bit / 8..origin_bit / 8 + byte_len)?;
         let wanted = left.min(max_len as u64) as usize;
@@ -216,7 +230,7 @@ impl BareBlocks {
             }
             _ => self.item_count = Some(count),
         }
-        Ok((len > 0).then(|| (Batch::of(first..count), end_bit)))
+        Ok((len > 0).then(|| (Piece::of(first..count), end_bit)))
     }
 
     fn cut_short(&self, needed_bits: u64, count: u64) -> Failure {
@@ -230,13 +244,14 @@ fn too_short(bit_len: u128, needed_bits: u128, count: u64) -> Failure {
     ))
 }
 
+/// Builds the coding of a bare stream from the command line.
 fn coding(options: &ReadOptions) -> Result<Coding> {
     let order = options.coding.order.unwrap_or_default();
     let row = options.coding.dtype.as_ref();
     let row = row.ok_or_else(|| Failure::usage("a bare stream needs --dtype, as in --dtype f32"));
     match (&options.coding.layout, &options.bare.widths) {
         (Some(layout), _) => {
-            effects::check_fill(layout, options.coding.fill)?;
+            ineffective_options::check_fill(layout, options.coding.fill)?;
             let row = row?.for_fields(layout.fields().len())?;
             Coding::of_layout(layout.clone().with_order(order), &row, options.coding.fill)
         }

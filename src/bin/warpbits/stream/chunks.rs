@@ -1,33 +1,35 @@
-//! Reading a `.wb` file as blocks, and going on past damage when asked to.
+//! Reading a `.wb` file's chunks as packed pieces and, when salvaging, going on past damage.
 
 use warpbits::Error;
 use warpbits::file::{MAGIC, Reader, Totals};
 
-use super::{Batch, Block, Part};
+use super::{PackedPiece, Part, Piece};
 use crate::array::{Row, npy_header};
 use crate::failure::{Failure, Result};
 use crate::input::Input;
 use crate::terminal;
 
-/// A header can claim any count. So what stands in for lost items is kept to this many bytes, and
-/// to this many more for each byte that the file really has.
+/// The limit on the output that stands in for lost items: a number of bytes, and how many more are
+/// allowed for each byte read from the file. Without it a tiny file could fill a disk, since a
+/// header can claim any count.
 const LOST_BYTES_ALLOWED: (u64, u64) = (256 << 20, 1024);
 
-pub struct Chunks {
+pub struct ChunkReader {
     reader: Reader<Input>,
     name: String,
     can_seek: bool,
     is_salvaging: bool,
     next_item: u64,
-    /// Where the items go on after a gap, and the block that is there.
-    after_gap: Option<(u64, Option<Block>)>,
+    /// The item at which intact data resumes, and the chunk there, which has been read already. Any
+    /// items from `next_item` up to it are lost.
+    after_gap: Option<(u64, Option<PackedPiece>)>,
     has_ended: bool,
     lost_bytes: u64,
-    /// How often damage has been passed over.
+    /// How many times damage has been skipped.
     pub fault_count: u64,
 }
 
-impl Chunks {
+impl ChunkReader {
     pub fn open(mut input: Input, is_salvaging: bool) -> Result<Self> {
         let (name, can_seek) = (input.name.clone(), input.byte_len().is_some());
         let start = input.peek(MAGIC.len())?;
@@ -60,7 +62,7 @@ impl Chunks {
         self.reader.version()
     }
 
-    /// Known once the trailer has been read.
+    /// Returns the file's sizes, once the trailer has been read.
     pub fn totals(&self) -> Option<Totals> {
         self.reader.totals()
     }
@@ -76,7 +78,7 @@ impl Chunks {
         Ok(())
     }
 
-    /// The next part, passing over those that end at or before item `first`.
+    /// Reads the next part, skipping any that end at or before item `first`.
     pub fn next(&mut self, first: u64) -> Result<Option<Part>> {
         let chunk_len = self.header().chunk_len() as u64;
         if self.can_seek && !self.is_salvaging && first / chunk_len > self.next_item / chunk_len {
@@ -85,36 +87,40 @@ impl Chunks {
         }
         loop {
             match self.next_in_order()? {
-                Some(part) if part.batch().items.end <= first => {}
+                Some(part) if part.piece().items.end <= first => {}
                 part => return Ok(part),
             }
         }
     }
 
+    /// Reads the next part, and first reports any items that are lost before the next intact chunk.
     fn next_in_order(&mut self) -> Result<Option<Part>> {
         if self.after_gap.is_none() && !self.has_ended {
-            let block = self.next_block()?;
-            let resumes = block.as_ref().map(|block| block.batch.items.start).or(self.item_count());
-            self.has_ended = block.is_none();
+            let packed = self.next_packed()?;
+            let resumes =
+                packed.as_ref().map(|packed| packed.piece.items.start).or(self.item_count());
+            self.has_ended = packed.is_none();
             let resumes = resumes.filter(|_| self.is_salvaging).unwrap_or(0);
-            self.after_gap = Some((resumes, block));
+            self.after_gap = Some((resumes, packed));
             if resumes > self.next_item {
                 self.open_gap(resumes);
             }
         }
         let part = match self.after_gap.take() {
-            Some((resumes, block)) if resumes > self.next_item => {
-                self.after_gap = Some((resumes, block));
+            Some((resumes, packed)) if resumes > self.next_item => {
+                self.after_gap = Some((resumes, packed));
                 let end = resumes.min(self.next_item + self.header().chunk_len() as u64);
-                Some(Part::Lost(Batch::of(self.next_item..end)))
+                Some(Part::Lost(Piece::of(self.next_item..end)))
             }
-            Some((_, block)) => block.map(Part::Block),
+            Some((_, packed)) => packed.map(Part::Packed),
             None => None,
         };
-        self.next_item = part.as_ref().map_or(self.next_item, |part| part.batch().items.end);
+        self.next_item = part.as_ref().map_or(self.next_item, |part| part.piece().items.end);
         Ok(part)
     }
 
+    /// Tells the user that the items up to `resumes` are lost. If that passes the limit on lost
+    /// output, it ends the stream before them.
     fn open_gap(&mut self, resumes: u64) {
         let (name, lost) = (&self.name, self.next_item..resumes);
         self.lost_bytes +=
@@ -129,7 +135,8 @@ impl Chunks {
         (self.after_gap, self.has_ended) = (None, true);
     }
 
-    fn next_block(&mut self) -> Result<Option<Block>> {
+    /// Reads the next chunk. When salvaging, it reports and skips any damage before it.
+    fn next_packed(&mut self) -> Result<Option<PackedPiece>> {
         let chunk = loop {
             match self.reader.read_packed() {
                 Err(error) if self.is_salvaging && is_damage(&error) => {
@@ -140,9 +147,9 @@ impl Chunks {
                 outcome => break outcome.map_err(failure)?,
             }
         };
-        Ok(chunk.map(|chunk| Block {
+        Ok(chunk.map(|chunk| PackedPiece {
             chunk: Some(chunk.items.start / self.header().chunk_len() as u64),
-            batch: Batch::of(chunk.items),
+            piece: Piece::of(chunk.items),
             stream: chunk.stream,
             index: chunk.index,
             start_bit: 0,

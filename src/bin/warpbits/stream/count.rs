@@ -1,17 +1,23 @@
-//! How many items a bare stream holds, when the command line does not say.
+//! Working out from its length how many items a bare stream holds, when the command line does not
+//! say.
 
 use crate::failure::{Failure, Result};
 
-/// Equal fields in equal segments. The numbers are wide enough that no argument overflows them.
-pub struct Geometry {
+/// The sizes that fix the length of a stream whose items all have the same width, and whose
+/// segments all have the same length. They are `u128`, so that no arguments can overflow the
+/// arithmetic.
+pub struct FixedWidthStream {
     pub bit_offset: u128,
     pub width: u128,
+    /// The items in each segment. With no segments it is `u64::MAX`.
     pub segment_len: u128,
+    /// Each segment is padded to a multiple of this many bits.
     pub unit_bits: u128,
 }
 
-impl Geometry {
-    /// The one count that ends in the last byte. The first bit must lie within the stream.
+impl FixedWidthStream {
+    /// Returns the item count of a stream of `byte_len` bytes. It fails unless exactly one count
+    /// ends in the last byte. `bit_offset` must lie within the stream.
     pub fn only_count(&self, byte_len: u128) -> Result<u64> {
         if self.width == 0 {
             return Err(Failure::usage("--count is required: items of no bits leave no trace"));
@@ -29,8 +35,8 @@ impl Geometry {
         }
     }
 
-    /// The most items that fit, if their padding is taken for items too. The first bit must lie
-    /// within the stream.
+    /// Returns the most items that fit in `byte_len` bytes, which may count padding as items.
+    /// `bit_offset` must lie within the stream.
     pub fn most_items(&self, byte_len: u128) -> u64 {
         if self.width == 0 {
             return u64::MAX;
@@ -38,7 +44,7 @@ impl Geometry {
         u64::try_from(self.first_to_reach(byte_len + 1) - 1).unwrap_or(u64::MAX)
     }
 
-    /// The fewest items that take `byte_len` bytes or more.
+    /// Returns the fewest items that take at least `byte_len` bytes, by binary search.
     fn first_to_reach(&self, byte_len: u128) -> u128 {
         let (mut low, mut high) = (0, byte_len * 8);
         while low < high {
@@ -52,17 +58,48 @@ impl Geometry {
         low
     }
 
+    /// Returns the bit at which `count` items end, padding included.
     pub fn end_bit(&self, count: u128) -> u128 {
         if count == 0 {
             return self.bit_offset;
         }
         let padded = |bits: u128| bits.next_multiple_of(self.unit_bits);
-        // Only the first segment can start off a boundary.
+        // Only the first segment can start off a padding boundary.
         let first = count.min(self.segment_len);
         let (whole, rest) =
             ((count - first) / self.segment_len, (count - first) % self.segment_len);
         padded(self.bit_offset + first * self.width)
             + whole * padded(self.segment_len * self.width)
             + padded(rest * self.width)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn unpadded(width: u128) -> FixedWidthStream {
+        FixedWidthStream { bit_offset: 0, width, segment_len: u64::MAX.into(), unit_bits: 1 }
+    }
+
+    #[test]
+    fn the_count_is_the_only_one_that_ends_in_the_last_byte() {
+        // One, two and three items of 12 bits take 2, 3 and 5 bytes.
+        assert_eq!(unpadded(12).only_count(5).unwrap(), 3);
+        assert!(matches!(unpadded(12).only_count(4), Err(Failure::Data(_))));
+    }
+
+    #[test]
+    fn the_count_must_be_given_if_the_padding_could_hold_an_item() {
+        // Three, four and five items of 3 bits all take 2 bytes.
+        assert!(matches!(unpadded(3).only_count(2), Err(Failure::Usage(_))));
+        assert_eq!(unpadded(3).most_items(2), 5);
+    }
+
+    #[test]
+    fn each_segment_is_padded_from_the_start_of_the_stream() {
+        let stream = FixedWidthStream { bit_offset: 7, width: 5, segment_len: 2, unit_bits: 8 };
+        // The segments take bits 7..17, 24..34 and 40..45.
+        assert_eq!([0, 1, 2, 4, 5].map(|count| stream.end_bit(count)), [7, 16, 24, 40, 48]);
     }
 }

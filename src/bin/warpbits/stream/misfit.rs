@@ -1,22 +1,23 @@
-//! Saying which field of a record its element type cannot hold.
+//! The message for a record that cannot be unpacked, because one of its fields does not fit its
+//! element type.
 
 use warpbits::{Input, Layout, RowsMut, Stream, reference};
 
-use super::Batch;
+use super::Piece;
 use crate::coding::Coding;
 use crate::report::exact;
 
-/// `input` reads `batch` from `stream`, and `position` is that of the item in it.
-/// It gives `None` unless the items are records.
+/// Finds the field that does not fit in item `position` of `piece`, and describes it. `input` is
+/// the piece's part of `stream`. Returns `None` unless the items are records.
 pub fn describe(
     stream: &Stream,
     input: Input<'_>,
-    batch: &Batch,
+    piece: &Piece,
     coding: &Coding,
     position: u64,
 ) -> Option<String> {
     let (layout, mut offsets) = (coding.record()?, Vec::new());
-    reference::for_each_field(input, layout, coding.element(), batch.len(), |field| {
+    reference::for_each_field(input, layout, coding.element(), piece.len(), |field| {
         offsets.push(field.bit_offset)
     })
     .ok()?;
@@ -26,14 +27,14 @@ pub fn describe(
         let (input, cell) =
             (Input::from(stream).at(bit_offset), &mut [0u8; 8][..element.byte_len()]);
         reference::unpack_rows(input, (&field).into(), RowsMut::new(cell, &[element])).err()?;
-        let (index, value) = (batch.items.start + position, value(input, &field)?);
+        let (index, value) = (piece.items.start + position, value(input, &field)?);
         Some(format!(
             "the value at index {index} in field {column}, {value}, does not fit {element}"
         ))
     })
 }
 
-/// By way of the first of the widest types that holds it.
+/// Returns a field's value as text, by unpacking it as the first of i64, u64 and f64 that holds it.
 fn value(input: Input<'_>, field: &Layout) -> Option<String> {
     warpbits::unpack::<i64>(input, field, 1)
         .map(|values| values[0].to_string())

@@ -1,21 +1,21 @@
-//! A `.wb` file or a bare stream, read a block at a time.
+//! Reading a `.wb` file or a bare stream one packed piece at a time, through one interface.
 
 mod bare;
-mod batch;
-mod batches;
-mod block;
 mod chunks;
 mod count;
 mod misfit;
+mod packed_piece;
+mod piece;
+mod splitter;
 mod window;
 
 use std::ops::Range;
 
-use bare::BareBlocks;
-pub use batch::Batch;
-pub use batches::Batches;
-pub use block::{Block, Part};
-use chunks::Chunks;
+use bare::BareReader;
+use chunks::ChunkReader;
+pub use packed_piece::{PackedPiece, Part};
+pub use piece::Piece;
+pub use splitter::PieceSplitter;
 use warpbits::file::{MAGIC, Totals};
 
 use crate::coding::Coding;
@@ -24,30 +24,31 @@ use crate::input::{Input, Source};
 use crate::options::{ItemRange, ReadOptions};
 use crate::terminal;
 
-/// A stream whose failures name its file.
+/// An open `.wb` file or bare stream. It adds the file's name to every failure.
 pub struct StreamInput {
     pub name: String,
     pub coding: Coding,
     byte_len: Option<u64>,
     kind: Kind,
-    /// The items that are wanted. With no end it reaches to `u64::MAX`.
+    /// The items that the command wants. A range with no end reaches to `u64::MAX`.
     pub selected: Range<u64>,
     next_item: u64,
 }
 
 enum Kind {
-    File(Box<Chunks>),
-    Bare(Box<BareBlocks>),
+    File(Box<ChunkReader>),
+    Bare(Box<BareReader>),
 }
 
-/// How a command takes its stream.
+/// How a command reads its stream.
 #[derive(Clone, Copy, PartialEq)]
 pub enum ReadMode {
     /// Damage is an error.
     Strict,
-    /// Damage is reported and passed over.
+    /// Damage is reported and skipped.
     Salvaging,
-    /// As `Strict`, and a `.wb` file is read as one even with `--raw`.
+    /// Damage is an error, and a `.wb` file is read as one even with `--raw`. It is for `diff`,
+    /// which can compare a file with a bare stream.
     Comparing,
 }
 
@@ -56,7 +57,7 @@ impl StreamInput {
         Self::of_input(source.open()?, options, mode)
     }
 
-    /// `input` must not have been read yet.
+    /// Opens the stream in `input`, from which nothing may have been read yet.
     pub fn of_input(mut input: Input, options: &ReadOptions, mode: ReadMode) -> Result<Self> {
         let (name, byte_len) = (input.name.clone(), input.byte_len());
         let is_file = input.peek(MAGIC.len())? == MAGIC;
@@ -66,17 +67,18 @@ impl StreamInput {
                     "{name} is a .wb file, but --raw reads it as a bare stream"
                 ));
             }
-            let (blocks, coding) = BareBlocks::open(input, options)?;
-            (Kind::Bare(blocks.into()), coding)
+            let (reader, coding) = BareReader::open(input, options)?;
+            (Kind::Bare(reader.into()), coding)
         } else {
-            let chunks = Chunks::open(input, mode == ReadMode::Salvaging)?;
+            let chunks = ChunkReader::open(input, mode == ReadMode::Salvaging)?;
             let coding = Coding::of_header(chunks.header().clone());
             (Kind::File(chunks.into()), coding)
         };
         Ok(Self { name, coding, byte_len, kind, selected: 0..u64::MAX, next_item: 0 })
     }
 
-    /// Reads a file's trailer now if it can, so that one which is cut short fails at once.
+    /// Reads a file's trailer at once if it can seek, so that a file that is cut short fails before
+    /// any work is done.
     pub fn read_ahead(&mut self) -> Result<()> {
         let Kind::File(chunks) = &mut self.kind else { return Ok(()) };
         chunks.read_ahead().map_err(|failure| failure.within(&self.name))
@@ -86,11 +88,11 @@ impl StreamInput {
         matches!(self.kind, Kind::Bare(_))
     }
 
-    /// For a pipe it may be known only at the end.
+    /// Returns the number of items, if it is known yet. For a pipe that may be only at the end.
     pub fn item_count(&self) -> Option<u64> {
         match &self.kind {
             Kind::File(chunks) => chunks.item_count(),
-            Kind::Bare(blocks) => blocks.item_count,
+            Kind::Bare(reader) => reader.item_count,
         }
     }
 
@@ -100,7 +102,7 @@ impl StreamInput {
         shape.map(<[u64]>::to_vec).or(self.item_count().map(|count| vec![count]))
     }
 
-    /// The version of a file's format.
+    /// Returns the version of a file's format, or `None` for a bare stream.
     pub fn version(&self) -> Option<u32> {
         if let Kind::File(chunks) = &self.kind { Some(chunks.version()) } else { None }
     }
@@ -110,22 +112,24 @@ impl StreamInput {
         if let Kind::File(chunks) = &self.kind { chunks.totals() } else { None }
     }
 
-    /// The bits of a bare stream that follow its last block, unless it is a pipe, which may not end.
+    /// Returns the number of bits in a bare stream after the last piece that was read. It is `None`
+    /// for a file, and for a pipe, which may never end.
     pub fn unread_bits(&self) -> Option<u64> {
-        if let Kind::Bare(blocks) = &self.kind { blocks.unread_bits() } else { None }
+        if let Kind::Bare(reader) = &self.kind { reader.unread_bits() } else { None }
     }
 
-    /// How often damage has been passed over.
+    /// Returns how many times damage has been skipped.
     pub fn fault_count(&self) -> u64 {
         if let Kind::File(chunks) = &self.kind { chunks.fault_count } else { 0 }
     }
 
-    /// Names the pass that starts, on the progress bar.
-    pub fn announce(&self, activity: &'static str) {
+    /// Starts the progress bar for a pass over the stream, labelled with `activity`.
+    pub fn start_progress(&self, activity: &'static str) {
         terminal::start_progress(activity, self.byte_len);
     }
 
-    /// From now on it gives only parts that hold some of `range`, which must not lie behind.
+    /// Limits later reads to the pieces that overlap `range`. Reading only goes forward, so the
+    /// range must not start before the current position.
     pub fn select(&mut self, range: ItemRange) {
         self.selected = range.start..range.end.unwrap_or(u64::MAX);
     }
@@ -142,30 +146,31 @@ impl StreamInput {
         }
     }
 
+    /// Reads the next part that has selected items, or returns `None` after the last.
     pub fn next(&mut self) -> Result<Option<Part>> {
         if self.selected.is_empty() || self.next_item >= self.selected.end {
             return Ok(None);
         }
         let part = match &mut self.kind {
             Kind::File(chunks) => chunks.next(self.selected.start),
-            Kind::Bare(blocks) => {
-                blocks.next(&self.coding, self.selected.start).map(|block| block.map(Part::Block))
-            }
+            Kind::Bare(reader) => reader
+                .next(&self.coding, self.selected.start)
+                .map(|packed| packed.map(Part::Packed)),
         };
         let part = part.map_err(|failure| failure.within(&self.name))?;
-        self.next_item = part.as_ref().map_or(self.next_item, |part| part.batch().items.end);
+        self.next_item = part.as_ref().map_or(self.next_item, |part| part.piece().items.end);
         Ok(part)
     }
 
-    /// The next block of a stream that is not being salvaged.
-    pub fn next_block(&mut self) -> Result<Option<Block>> {
-        Ok(if let Some(Part::Block(block)) = self.next()? { Some(block) } else { None })
+    /// Reads the next piece of a stream that is not being salvaged, and so has no lost parts.
+    pub fn next_packed(&mut self) -> Result<Option<PackedPiece>> {
+        Ok(if let Some(Part::Packed(packed)) = self.next()? { Some(packed) } else { None })
     }
 }
 
-/// The items of `batch` that are in `selected`, counted from its first.
-pub fn overlap(batch: &Batch, selected: &Range<u64>) -> Range<usize> {
+/// Returns the items of `piece` that are in `selected`, counted from the piece's first item.
+pub fn overlap(piece: &Piece, selected: &Range<u64>) -> Range<usize> {
     let within =
-        |item: u64| (item.clamp(batch.items.start, batch.items.end) - batch.items.start) as usize;
+        |item: u64| (item.clamp(piece.items.start, piece.items.end) - piece.items.start) as usize;
     within(selected.start)..within(selected.end)
 }

@@ -1,4 +1,5 @@
-//! The bytes of an input that are wanted, as it goes by.
+//! A sliding window over an input, so that overlapping ranges of bytes can be read even from a
+//! pipe.
 
 use std::io::Read;
 use std::ops::Range;
@@ -8,7 +9,7 @@ use crate::input::Input;
 
 pub struct Window {
     pub input: Input,
-    /// They end where the input stands.
+    /// The bytes in the window. They end at the input's current position.
     bytes: Vec<u8>,
 }
 
@@ -17,7 +18,8 @@ impl Window {
         Self { input, bytes: Vec::new() }
     }
 
-    /// Those of `range` that exist. No range may start before an earlier one.
+    /// Returns the bytes in `range`, or fewer if the input ends first. Earlier bytes are dropped,
+    /// so no range may start before the previous one.
     pub fn get(&mut self, range: Range<u64>) -> Result<&[u8]> {
         let kept =
             self.input.byte_offset().saturating_sub(range.start).min(self.bytes.len() as u64);

@@ -1,4 +1,4 @@
-//! A line as cells.
+//! Splitting a line of text into cells, and removing its comment.
 
 use std::ops::Range;
 
@@ -7,7 +7,7 @@ pub enum Separator {
     Semicolon,
     Tab,
     Comma,
-    /// Any run of spaces and tabs.
+    /// Any sequence of spaces and tabs.
     Blanks,
 }
 
@@ -21,7 +21,8 @@ impl Separator {
         }
     }
 
-    /// The cell that starts at `*start`, without its blanks and quotes. Moves on to the next.
+    /// Returns the byte range of the cell at `*start`, without the blanks and quotes around it, and
+    /// moves `*start` to the next cell. Returns `None` after the last.
     pub fn next_cell(self, line: &str, start: &mut usize) -> Option<Range<usize>> {
         let bytes = line.as_bytes();
         if self == Self::Blanks {
@@ -48,7 +49,7 @@ impl Separator {
     }
 }
 
-/// A line without its comment, or `None` if that leaves only blanks and separators.
+/// Returns a line without its comment, or `None` if that leaves only blanks and separators.
 pub fn content(line: &str) -> Option<&str> {
     let start = line.trim_start();
     if start.starts_with('%') || start.starts_with("//") {
@@ -65,7 +66,8 @@ pub fn content(line: &str) -> Option<&str> {
     (!line.chars().all(is_filler) || line.trim() == "\"\"").then_some(line)
 }
 
-/// Such a cell stands where a value should. Taking it for a comment would drop the row.
+/// Whether `text` starts with a spreadsheet's error value, such as `#N/A` or `#DIV/0!`. Such a cell
+/// stands where a value should, so taking it for a comment would drop data.
 pub fn is_spreadsheet_error(text: &str) -> bool {
     let word = text.split([',', ';', '\t', ' ']).next().unwrap_or(text);
     let is_capitals = word.bytes().all(|byte| !byte.is_ascii_lowercase());

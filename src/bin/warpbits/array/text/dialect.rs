@@ -1,4 +1,4 @@
-//! Where a file's numbers start, and what separates them.
+//! Detecting a text file's dialect: the line at which its numbers start, and what separates them.
 
 use std::io::{Read, Seek};
 
@@ -12,14 +12,15 @@ pub struct Dialect {
     pub separator: Separator,
     /// The number of the first line of numbers, or `u64::MAX` if there is none.
     pub first_line: u64,
-    /// The lines before it, other than comments and blank ones.
+    /// The number of title lines before it. Comments and blank lines are not counted.
     pub title_count: u64,
-    /// The cells in the last of those, which may head the columns.
+    /// The number of cells in the last title line, which may hold the columns' headings.
     pub heading_count: Option<usize>,
 }
 
 impl Dialect {
-    /// Leaves `lines` at their start.
+    /// Detects the dialect from the first line that is all numbers, and checks that the lines
+    /// before it are titles. It leaves `lines` rewound.
     pub fn find(lines: &mut Lines<impl Read + Seek>, format: FileFormat) -> Result<Self> {
         let mut first = None;
         while first.is_none() && lines.advance()? {
@@ -51,10 +52,10 @@ impl Dialect {
     }
 }
 
-/// The separators that a line could have, the likeliest first. Never empty.
+/// Lists the separators that a line could have, the likeliest first. There is always at least one.
 fn candidates(line: &str, format: FileFormat) -> Vec<Separator> {
     let inner = line.trim();
-    // In plain text, tabs may only line columns up.
+    // In a `.txt` file, consecutive tabs only line the columns up, so they count as blanks.
     let has_tabs = inner.contains('\t') && !(format == FileFormat::Txt && inner.contains("\t\t"));
     let has_blanks = inner.contains([' ', '\t']);
     let offers = [
@@ -71,8 +72,9 @@ fn is_numbers(line: &str, separator: Separator) -> bool {
     cells.peek().is_some() && cells.all(|cell| Number::parse(cell).is_some())
 }
 
-/// Whether a line before the first of numbers may be one with a slip in it, and so must not be
-/// dropped as a title. Only words, in a line that does not match the columns, excuse a number.
+/// Whether a line before the first line of numbers may be data with a typing mistake, and so must
+/// not be dropped as a title. A line with a numeric cell passes as a title only if it also has a
+/// word, and has a different number of cells than the data.
 fn could_be_data(line: &str, separator: Separator, cell_count: usize) -> bool {
     let mut cells = separator.cells(line);
     let is_title = cells.clone().count() != cell_count && cells.clone().any(has_word);
@@ -89,12 +91,15 @@ fn looks_numeric(cell: &str) -> bool {
         || is_spreadsheet_error(cell)
 }
 
-/// Three letters in a row.
+/// Whether a cell has a word, which is three or more letters in a row.
 fn has_word(cell: &str) -> bool {
     !is_spreadsheet_error(cell)
-        && cell.split(|letter: char| !letter.is_alphabetic()).any(|run| run.chars().count() >= 3)
+        && cell
+            .split(|letter: char| !letter.is_alphabetic())
+            .any(|letters| letters.chars().count() >= 3)
 }
 
+/// Makes the failure that names the line's first cell that is not a number.
 fn first_fault(line: &str, number: u64, separator: Separator, hint: &str) -> Failure {
     let mut cells = separator.cells(line).enumerate();
     let fault = cells.find(|(_, cell)| !cell.is_empty() && Number::parse(cell).is_none());

@@ -1,4 +1,4 @@
-//! A text file as numbered lines, whatever its byte order mark and its line ends.
+//! Reading a text file as numbered lines, in UTF-8 or UTF-16 and with any kind of line end.
 
 use std::io::{Read, Seek};
 
@@ -6,19 +6,20 @@ use super::super::binary::read_fully;
 use super::{Failure, Result};
 
 const MAX_LINE_BYTES: usize = 16 << 20;
-/// Even, so that no UTF-16 unit is split.
+/// The bytes that are read at a time. It is even, so that no UTF-16 code unit is split.
 const BLOCK_BYTES: usize = 64 << 10;
 
 pub struct Lines<R> {
     input: R,
-    /// How UTF-16 becomes units, if the file is in that.
+    /// For a UTF-16 file, the function that reads a code unit in its byte order.
     unit: Option<fn([u8; 2]) -> u16>,
     block: Vec<u8>,
     used: usize,
+    /// Whether the last line ended with CR, so that an LF after it is part of the same line end.
     follows_return: bool,
     /// The current line, with no line end. Bytes that are not UTF-8 have been replaced.
     pub text: String,
-    /// Its number, from 1.
+    /// The current line's number, counted from 1.
     pub number: u64,
 }
 
@@ -44,7 +45,7 @@ impl<R: Read + Seek> Lines<R> {
         Ok(())
     }
 
-    /// Moves to the next line, if there is one. It ends with LF, CRLF or CR.
+    /// Moves to the next line, and returns false if there is none. A line ends with LF, CRLF or CR.
     pub fn advance(&mut self) -> Result<bool> {
         let mut line = std::mem::take(&mut self.text).into_bytes();
         line.clear();
@@ -73,7 +74,7 @@ impl<R: Read + Seek> Lines<R> {
                 break;
             }
         }
-        // Files that were joined end to end have a mark on later lines too.
+        // Files that were concatenated can have a byte order mark on later lines too.
         if line.starts_with("\u{feff}".as_bytes()) {
             line.drain(..'\u{feff}'.len_utf8());
         }
@@ -91,7 +92,8 @@ impl<R: Read + Seek> Lines<R> {
         Ok(len > 0)
     }
 
-    /// Half of a surrogate pair becomes a replacement character, which no number holds.
+    /// Converts the block to UTF-8 if the file is UTF-16. Each half of a surrogate pair becomes a
+    /// replacement character, which loses nothing, since no number has such a character.
     fn transcode(&mut self) {
         let Some(unit) = self.unit else { return };
         let characters = self.block.chunks(2).map(|pair| {

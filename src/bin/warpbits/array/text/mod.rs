@@ -1,14 +1,14 @@
-//! Tables of numbers as people have them.
+//! Reading tables of numbers from text files, in the many forms that programs and people write.
 //!
-//! The file is read twice: once for its dialect, shape and type, and once for its values. Whatever
-//! could be read in two ways is an error that names its line. A CSV crate would do the least of
-//! this, since it must be told the separator and cannot split on runs of blanks.
+//! The file is read twice: once for its dialect, shape and type, and once for its values. Anything
+//! ambiguous is an error that names its line. A CSV crate would do little of this work, since it
+//! must be told the separator, and cannot split on a sequence of blanks.
 
 mod cells;
 mod dialect;
 mod lines;
 mod number;
-mod survey;
+mod profile;
 
 use std::fmt::Display;
 use std::io::{Read, Seek};
@@ -17,7 +17,7 @@ use cells::content;
 use dialect::Dialect;
 use lines::Lines;
 use number::Number;
-use survey::Survey;
+use profile::Profile;
 
 use super::{Description, Failure, FileFormat, Request, Result, Row, quoted};
 
@@ -35,13 +35,13 @@ impl<R: Read + Seek> Text<R> {
     pub fn open(input: R, request: Request<'_>) -> Result<(Self, Description)> {
         let mut lines = Lines::new(input)?;
         let dialect = Dialect::find(&mut lines, request.format)?;
-        let survey = Survey::of(&mut lines, dialect)?;
-        survey.check_commas(dialect, request)?;
+        let profile = Profile::of(&mut lines, dialect)?;
+        profile.check_commas(dialect, request)?;
         let row = match request.dtype {
             Some(row) => row.clone(),
-            None => Row::of(&[survey.element()?]).for_fields(request.field_count)?,
+            None => Row::of(&[profile.element()?]).for_fields(request.field_count)?,
         };
-        let (row_count, column_count) = (survey.row_count, survey.columns.len());
+        let (row_count, column_count) = (profile.row_count, profile.columns.len());
         let shape = match request.field_count {
             fields if row_count == 0 || fields == column_count => vec![row_count],
             1 => vec![row_count, column_count as u64],
@@ -64,7 +64,8 @@ impl<R: Read + Seek> Text<R> {
         Ok((text, Description { row, shape: Some(shape), is_boolean: false, remark }))
     }
 
-    /// Fills as much of `rows` as there are values for, and gives that length.
+    /// Parses values until `rows` is full or the table ends, and returns the number of bytes
+    /// filled.
     pub fn read(&mut self, row: &Row, rows: &mut [u8]) -> Result<usize> {
         let mut byte_len = 0;
         for (element, cell) in row.cells(rows.len()) {
@@ -89,7 +90,7 @@ impl<R: Read + Seek> Text<R> {
         self.lines.rewind()
     }
 
-    /// The next cell that is not empty.
+    /// Returns the next cell that is not empty, moving on to later lines as necessary.
     fn next_cell(&mut self) -> Result<&str> {
         loop {
             while let Some(cell) =
@@ -112,7 +113,8 @@ impl<R: Read + Seek> Text<R> {
     }
 }
 
-/// `column` counts from 0, and the message from 1, as an editor does.
+/// Makes a failure that names a cell. `column` counts from 0, but the message counts from 1, as an
+/// editor does.
 fn fault_in_cell(line: u64, column: usize, reason: impl Display) -> Failure {
     Failure::data(format!("line {line}, column {}: {reason}", column + 1))
 }

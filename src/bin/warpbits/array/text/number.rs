@@ -1,4 +1,4 @@
-//! A cell as a number, in the spellings that programs and people use.
+//! Parsing a cell as a number, in any of the spellings that programs and people use.
 
 use std::borrow::Cow;
 
@@ -19,15 +19,16 @@ enum Magnitude<'a> {
     Finite(Digits<'a>),
 }
 
+/// The parts of a finite number's text.
 #[derive(Clone, Copy)]
 pub struct Digits<'a> {
     /// All of the number but its sign.
     text: &'a str,
     pub whole: &'a str,
-    /// A point or a comma.
+    /// The decimal mark, if there is one: a point or a comma.
     pub mark: Option<u8>,
     pub fraction: &'a str,
-    /// With its sign, or empty.
+    /// The exponent with its sign, or empty if there is none.
     pub exponent: &'a str,
 }
 
@@ -48,7 +49,7 @@ impl<'a> Number<'a> {
         self.digits().is_some_and(|digits| digits.whole.len() == digits.text.len())
     }
 
-    /// Its exact value, if that is an integer of up to 38 digits, however it is written.
+    /// Returns the exact value if it is an integer of up to 38 digits, even one written as `1.5e3`.
     pub fn integer(self) -> Option<i128> {
         let Digits { whole, fraction, exponent, .. } = self.digits()?;
         let exponent: i64 =
@@ -71,7 +72,8 @@ impl<'a> Number<'a> {
         Some(if self.is_negative { -number } else { number })
     }
 
-    /// An integer type must hold it exactly. A float type rounds it, but not to infinity.
+    /// Converts the number to `element`, or returns `None` if it does not fit. An integer type must
+    /// hold it exactly. A float type may round it, but not to infinity.
     pub fn to_value(self, element: ElementType) -> Option<Value> {
         if !element.is_float() {
             return Value::from_integer(element, self.integer()?);
@@ -79,7 +81,7 @@ impl<'a> Number<'a> {
         let magnitude = match self.magnitude {
             Magnitude::Nan => return Some(Value::from_float(element, f64::NAN)),
             Magnitude::Infinite => f64::INFINITY,
-            // Going by way of f64 would round twice.
+            // Parsing as f64 and then narrowing would round twice.
             Magnitude::Finite(digits) if element == ElementType::F32 => {
                 digits.standard().parse::<f32>().ok()?.into()
             }
@@ -113,7 +115,7 @@ impl<'a> Digits<'a> {
         })
     }
 
-    /// As Rust parses it.
+    /// Returns the text in the form that Rust parses, with a point and an `e`.
     fn standard(self) -> Cow<'a, str> {
         if self.text.bytes().any(|byte| matches!(byte, b',' | b'd' | b'D')) {
             return self.text.replace(',', ".").replace(['d', 'D'], "e").into();
@@ -126,8 +128,9 @@ fn split_digits(text: &str) -> (&str, &str) {
     text.split_at(text.bytes().take_while(u8::is_ascii_digit).count())
 }
 
+/// Parses a spelling of infinity, of NaN, or of a missing value, which becomes NaN.
 fn parse_word(text: &str) -> Option<Magnitude<'static>> {
-    // `Na` is as likely to head a column.
+    // `Na` is as likely to be a column's heading as a missing value.
     if text == "Na" || text.len() > 32 {
         return None;
     }

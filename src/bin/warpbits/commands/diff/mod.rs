@@ -1,4 +1,4 @@
-//! `warpbits diff`: the first field where two streams differ.
+//! `warpbits diff`, which finds the first field at which two streams differ.
 
 mod open;
 mod side;
@@ -13,7 +13,7 @@ use crate::input::Source;
 use crate::listing::Field;
 use crate::options::{DeviceOption, ReadOptions};
 use crate::report::{counted, exact};
-use crate::stream::{Block, StreamInput};
+use crate::stream::{PackedPiece, StreamInput};
 use crate::terminal;
 
 #[derive(Args)]
@@ -49,7 +49,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let mut findings = header_differences(&a.stream, &b.stream);
     let mut difference = first_difference(&mut a, &mut b)?;
     if difference.is_none() && arguments.read.count.is_none() {
-        difference = surplus(&a.stream, &b.stream).or(surplus(&b.stream, &a.stream));
+        difference = trailing_bits(&a.stream, &b.stream).or(trailing_bits(&b.stream, &a.stream));
     }
     let value_count = a.stream.item_count().unwrap_or_default() * codings[0].field_count() as u64;
     let same = format!("the same {}", counted(value_count, "value"));
@@ -66,8 +66,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
 }
 
+/// Describes each way in which the two streams' layouts, orders, types, shapes and fills differ.
 fn header_differences(a: &StreamInput, b: &StreamInput) -> Vec<String> {
-    let facts = |stream: &StreamInput| {
+    let properties = |stream: &StreamInput| {
         let (coding, header) = (&stream.coding, stream.coding.header.as_ref());
         let shape = stream.shape().filter(|_| !a.is_bare() && !b.is_bare());
         [
@@ -82,9 +83,11 @@ fn header_differences(a: &StreamInput, b: &StreamInput) -> Vec<String> {
         let (of_a, of_b) = of_a.zip(of_b).filter(|(of_a, of_b)| of_a != of_b)?;
         Some(format!("the {what} differ: {of_a} in {}, and {of_b} in {}", a.name, b.name))
     };
-    facts(a).into_iter().zip(facts(b)).filter_map(describe).collect()
+    properties(a).into_iter().zip(properties(b)).filter_map(describe).collect()
 }
 
+/// Reads both streams, and describes the first difference. If they have the same coding, pieces
+/// with equal bits are skipped without being unpacked.
 fn first_difference(a: &mut Side<'_>, b: &mut Side<'_>) -> Result<Option<String>> {
     let [of_a, of_b] = [&a.stream.coding, &b.stream.coding].map(|coding| {
         let fill = coding.header.as_ref().and_then(|header| header.fill());
@@ -93,19 +96,19 @@ fn first_difference(a: &mut Side<'_>, b: &mut Side<'_>) -> Result<Option<String>
     });
     let (has_same_codes, has_same_bits, order) = (of_a.0 == of_b.0, of_a == of_b, of_a.1);
     // Bits that belong to no field are reported only if every field is the same.
-    let mut stray_bit = None;
+    let mut non_field_bit = None;
     loop {
-        if a.is_between_blocks() && b.is_between_blocks() {
-            let blocks = (a.stream.next_block()?, b.stream.next_block()?);
-            if let (Some(of_a), Some(of_b)) = &blocks
+        if a.is_between_pieces() && b.is_between_pieces() {
+            let pieces = (a.stream.next_packed()?, b.stream.next_packed()?);
+            if let (Some(of_a), Some(of_b)) = &pieces
                 && has_same_bits
-                && of_a.batch == of_b.batch
+                && of_a.piece == of_b.piece
             {
                 let Some(bit) = first_other_bit(of_a, of_b, order) else { continue };
-                stray_bit.get_or_insert(bit);
+                non_field_bit.get_or_insert(bit);
             }
-            blocks.0.iter().try_for_each(|block| a.load(block))?;
-            blocks.1.iter().try_for_each(|block| b.load(block))?;
+            pieces.0.iter().try_for_each(|packed| a.load(packed))?;
+            pieces.1.iter().try_for_each(|packed| b.load(packed))?;
         }
         match [a.next()?, b.next()?] {
             [Some(of_a), Some(of_b)] if is_same(&of_a, &of_b, has_same_codes) => {}
@@ -115,12 +118,13 @@ fn first_difference(a: &mut Side<'_>, b: &mut Side<'_>) -> Result<Option<String>
     }
     let what =
         if a.stream.coding.is_adaptive() { "their frames differ" } else { "the padding differs" };
-    Ok(stray_bit.map(|bit| format!("every field is the same, but {what} at bit offset {bit}")))
+    Ok(non_field_bit.map(|bit| format!("every field is the same, but {what} at bit offset {bit}")))
 }
 
-/// A bare stream is read only as far as a file's count, so what follows must be no more than the
-/// rest of a GPU's last word.
-fn surplus(stream: &StreamInput, other: &StreamInput) -> Option<String> {
+/// Describes the extra bits at the end of a bare stream that is compared with a file. Such a stream
+/// is read only as far as the file's count. Fewer than 32 more bits are not a difference, since a
+/// GPU writes whole words.
+fn trailing_bits(stream: &StreamInput, other: &StreamInput) -> Option<String> {
     let bit_count = if other.is_bare() { None } else { stream.unread_bits() };
     bit_count.filter(|&bit_count| bit_count >= 32).map(|bit_count| {
         format!(
@@ -130,7 +134,7 @@ fn surplus(stream: &StreamInput, other: &StreamInput) -> Option<String> {
     })
 }
 
-/// A stream that has ended has no field.
+/// Describes the first pair of fields that differ. The field of a stream that has ended is `None`.
 fn describe(names: [&str; 2], fields: [Option<Field>; 2]) -> String {
     let index = fields.iter().flatten().next().map(Field::index).unwrap_or_default();
     let name_width = names[0].chars().count().max(names[1].chars().count());
@@ -144,7 +148,8 @@ fn describe(names: [&str; 2], fields: [Option<Field>; 2]) -> String {
     format!("the first difference is at index {index}:\n{a}\n{b}")
 }
 
-/// In different layouts, tables or types only the values can be compared.
+/// Whether two fields are the same. If their layouts, tables or types differ, only their values can
+/// be compared.
 fn is_same(a: &Field, b: &Field, has_same_codes: bool) -> bool {
     if has_same_codes {
         return (a.bits.width, a.bits.code, a.value) == (b.bits.width, b.bits.code, b.value);
@@ -158,8 +163,9 @@ fn is_same(a: &Field, b: &Field, has_same_codes: bool) -> bool {
     }
 }
 
-/// The offset in `a`'s stream of the first bit at which two blocks differ.
-fn first_other_bit(a: &Block, b: &Block, order: Order) -> Option<u64> {
+/// Returns the offset in `a`'s whole stream of the first bit at which two pieces differ. It
+/// compares 64 bits at a time, and then single bits.
+fn first_other_bit(a: &PackedPiece, b: &PackedPiece, order: Order) -> Option<u64> {
     if a.start_bit == b.start_bit && a.stream == b.stream {
         return None;
     }

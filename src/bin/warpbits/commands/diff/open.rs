@@ -1,4 +1,5 @@
-//! Opening the two streams, of which a `.wb` file describes a bare one.
+//! Opening the two streams to compare. If one is a `.wb` file and the other is bare, the file's
+//! header supplies the options that the command line leaves out.
 
 use warpbits::file::MAGIC;
 
@@ -11,15 +12,19 @@ use crate::stream::{ReadMode, StreamInput};
 pub fn both([a, b]: [&Source; 2], options: &ReadOptions) -> Result<[StreamInput; 2]> {
     let (a, mut b) = (a.open()?, b.open()?);
     if b.peek(MAGIC.len())? == MAGIC {
-        return in_turn([b, a], options).map(|[b, a]| [a, b]);
+        return open_in_order([b, a], options).map(|[b, a]| [a, b]);
     }
-    in_turn([a, b], options)
+    open_in_order([a, b], options)
 }
 
-/// If just one is a file, it is the first.
-fn in_turn([mut first, mut second]: [Input; 2], options: &ReadOptions) -> Result<[StreamInput; 2]> {
-    // The bare stream needs the file's count, which may be only in the trailer. Its own length
-    // shows whether more follows.
+/// Opens `first`, and then `second` with defaults from it. If only one is a `.wb` file, it must be
+/// `first`.
+fn open_in_order(
+    [mut first, mut second]: [Input; 2],
+    options: &ReadOptions,
+) -> Result<[StreamInput; 2]> {
+    // Both must be able to seek. The bare stream needs the file's count, which may be only in the
+    // trailer, and its own length shows whether more bits follow.
     if options.count.is_none()
         && first.peek(MAGIC.len())? == MAGIC
         && second.peek(MAGIC.len())? != MAGIC
@@ -36,7 +41,7 @@ fn in_turn([mut first, mut second]: [Input; 2], options: &ReadOptions) -> Result
     Ok([first, second])
 }
 
-/// Takes what the command line leaves out from `model`, if that is a file.
+/// Fills in the options that the command line leaves out from `model`, if that is a `.wb` file.
 fn with_defaults(mut options: ReadOptions, model: &StreamInput) -> ReadOptions {
     let Some(header) = model.coding.header.as_ref().filter(|_| !model.is_bare()) else {
         return options;

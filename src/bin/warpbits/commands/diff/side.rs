@@ -1,16 +1,16 @@
-//! One of the two streams, walked field by field.
+//! One side of a comparison: a stream that is read field by field.
 
 use crate::coding::Coding;
 use crate::failure::Result;
 use crate::listing::{Field, Fields};
-use crate::stream::{Block, StreamInput};
+use crate::stream::{PackedPiece, StreamInput};
 use crate::worker::Worker;
 use warpbits::array::Device;
 
 pub struct Side<'a> {
     pub stream: StreamInput,
     worker: Worker<'a>,
-    /// Those of the current block, and how many of them have been given.
+    /// The fields of the current piece. `position` counts those that have been returned.
     fields: Fields,
     position: usize,
 }
@@ -25,20 +25,20 @@ impl<'a> Side<'a> {
         })
     }
 
-    pub fn is_between_blocks(&self) -> bool {
+    pub fn is_between_pieces(&self) -> bool {
         self.position == self.fields.len()
     }
 
-    pub fn load(&mut self, block: &Block) -> Result<()> {
+    pub fn load(&mut self, packed: &PackedPiece) -> Result<()> {
         self.position = 0;
-        let loaded = self.fields.load(block, &self.stream.coding, &mut self.worker);
+        let loaded = self.fields.load(packed, &self.stream.coding, &mut self.worker);
         loaded.map_err(|failure| failure.within(&self.stream.name))
     }
 
     pub fn next(&mut self) -> Result<Option<Field>> {
-        while self.is_between_blocks() {
-            let Some(block) = self.stream.next_block()? else { return Ok(None) };
-            self.load(&block)?;
+        while self.is_between_pieces() {
+            let Some(packed) = self.stream.next_packed()? else { return Ok(None) };
+            self.load(&packed)?;
         }
         self.position += 1;
         Ok(Some(self.fields.get(self.position - 1)))

@@ -1,18 +1,19 @@
-//! Writing a bare stream, in which each batch starts at the bit where the last ended.
+//! Writing a bare stream, in which each piece starts at the bit where the one before it ended.
 
 use warpbits::{ElementType, Stream};
 
 use super::{Arguments, Job};
 use crate::array::{Buffer, Row};
 use crate::array_input::ArrayInput;
-use crate::array_output::{ArrayOutput, Form, output_format};
+use crate::array_output::{ArrayFormatter, ArrayOutput, output_format};
 use crate::failure::{Failure, Result};
 use crate::output::Destination;
-use crate::stream::Batches;
+use crate::stream::PieceSplitter;
 use crate::worker::Worker;
 use warpbits::array::Device;
 
-/// Gives the items and the bits.
+/// Packs `array` into a bare stream, and writes the offsets of its segments if they were asked for.
+/// Returns the number of items and the number of bits.
 pub fn write(
     job: &Job<'_>,
     array: &mut ArrayInput,
@@ -21,22 +22,23 @@ pub fn write(
     stream_file: Destination,
     offsets_file: Option<Destination>,
 ) -> Result<(u64, u64)> {
-    let mut batches = Batches::new(&arguments.bare, job.coding)?;
+    let mut splitter = PieceSplitter::new(&arguments.bare, job.coding)?;
     if let Some(count) = array.description().item_count() {
-        batches.check_count(count, &format!("{} has", array.name))?;
+        splitter.check_count(count, &format!("{} has", array.name))?;
     }
     let format = arguments.offsets.as_deref().map(|name| output_format(name, None));
-    let form = format
-        .map(|format| Form::new(format, &Row::of(&[ElementType::U64]), false, None))
+    let formatter = format
+        .map(|format| ArrayFormatter::new(format, &Row::of(&[ElementType::U64]), false, None))
         .transpose()?;
-    let mut offsets = offsets_file.zip(form.as_ref()).map(Offsets::create).transpose()?;
+    let mut offsets = offsets_file.zip(formatter.as_ref()).map(Offsets::create).transpose()?;
     let (mut worker, mut output) = (Worker::new(device, job.coding)?, stream_file.create()?);
 
-    // Padding counts from the stream's bit 0, so only whole words are written before the end.
+    // Padding is aligned from the stream's bit 0, so only whole words are written before the end.
+    // The bits of a partial word are carried over, and the next piece is packed after them.
     let (mut last_word, mut written_bits, mut item_count) = (Stream::default(), 0, 0);
-    while let Some(batch) = batches.next(|len| array.read(&mut worker.rows, len))? {
+    while let Some(piece) = splitter.next(|len| array.read(&mut worker.rows, len))? {
         let (packed, ends) =
-            job.pack(&mut worker, &batch, |worker| worker.append(&last_word, &batch))?;
+            job.pack(&mut worker, &piece, |worker| worker.append(&last_word, &piece))?;
         if let Some(offsets) = &mut offsets {
             offsets.write(ends.iter().skip(1).map(|end| written_bits + end))?;
         }
@@ -44,7 +46,7 @@ pub fn write(
         let (words, rest) = packed.as_bytes().split_at((word_bits / 8) as usize);
         output.put(words)?;
         last_word = Stream::new(rest.to_vec(), packed.bit_len() - word_bits)?;
-        (written_bits, item_count) = (written_bits + word_bits, batch.items.end);
+        (written_bits, item_count) = (written_bits + word_bits, piece.items.end);
     }
     output.put(last_word.as_bytes())?;
 
@@ -54,8 +56,8 @@ pub fn write(
     Ok((item_count, written_bits + last_word.bit_len()))
 }
 
-/// A reader that closes the only output has all that it wants. With two outputs, the other one is
-/// then missing or cut short.
+/// Turns a closed pipe into an error if there are two outputs. With one, it only means that the
+/// reader has all that it wants. With two, the other output is left missing or cut short.
 pub fn explain_closed_pipe(failure: Failure, arguments: &Arguments) -> Failure {
     match (failure, &arguments.offsets) {
         (Failure::ClosedPipe, Some(offsets)) => Failure::data(format!(
@@ -67,16 +69,20 @@ pub fn explain_closed_pipe(failure: Failure, arguments: &Arguments) -> Failure {
     }
 }
 
+/// The array of segment offsets that `--offsets` asks for.
 struct Offsets<'a> {
     array: ArrayOutput<'a>,
-    form: &'a Form,
+    formatter: &'a ArrayFormatter,
     count: u64,
 }
 
 impl<'a> Offsets<'a> {
-    fn create((destination, form): (Destination, &'a Form)) -> Result<Self> {
-        let mut offsets =
-            Self { array: ArrayOutput::create(destination, form, false)?, form, count: 0 };
+    fn create((destination, formatter): (Destination, &'a ArrayFormatter)) -> Result<Self> {
+        let mut offsets = Self {
+            array: ArrayOutput::create(destination, formatter, false)?,
+            formatter,
+            count: 0,
+        };
         offsets.write([0].into_iter())?;
         Ok(offsets)
     }
@@ -84,7 +90,7 @@ impl<'a> Offsets<'a> {
     fn write(&mut self, offsets: impl Iterator<Item = u64>) -> Result<()> {
         let offsets: Vec<_> = offsets.collect();
         let mut rows = Buffer::from(bytemuck::cast_slice(&offsets));
-        self.form.render(self.count, &mut rows);
+        self.formatter.render(self.count, &mut rows);
         self.count += offsets.len() as u64;
         self.array.write(&rows)
     }

@@ -1,5 +1,5 @@
-//! Fitting the layout that was asked for to the array: to its types and, if need be, to
-//! its range and its symbols.
+//! Completing the layout from the command line to suit the array. It needs the array's element
+//! types, and some layouts also need the range of its values or the counts of its symbols.
 
 use std::ops::RangeInclusive;
 
@@ -12,17 +12,18 @@ use crate::array::value::Value;
 use crate::array::{Buffer, Row};
 use crate::array_input::ArrayInput;
 use crate::coding::Coding;
-use crate::effects;
 use crate::failure::{Failure, Result};
+use crate::ineffective_options;
 use crate::report::exact;
-use crate::stream::Batch;
+use crate::stream::Piece;
 use crate::terminal::note;
 use crate::worker::thread_count;
 use warpbits::array::Device;
 
 type DataRange = Option<RangeInclusive<f64>>;
 
-/// The layout with its order and options, or `None` for widths given value by value.
+/// Checks the layout on the command line, and applies the bit order and the other options to it.
+/// Returns `None` if widths are given value by value.
 pub fn layout(arguments: &Arguments) -> Result<Option<Layout>> {
     let Some(layout) = arguments.coding.layout.clone() else {
         return match (&arguments.bare.widths, arguments.bare.raw) {
@@ -34,7 +35,8 @@ pub fn layout(arguments: &Arguments) -> Result<Option<Layout>> {
         };
     };
     if arguments.bare.raw && layout.needs_range() {
-        // The library's refusal names a form that a bare stream can have.
+        // A bare stream cannot store a range. Let the library refuse the field, since its message
+        // suggests a form that would work.
         let mut fields = layout.fields().filter(Layout::needs_range);
         fields.try_for_each(|field| warpbits::pack::<f64>(&[], &field).map(drop))?;
     }
@@ -44,14 +46,15 @@ pub fn layout(arguments: &Arguments) -> Result<Option<Layout>> {
             "a bare stream has nowhere to keep a Huffman table: leave out --raw, or use a code that needs none, as in `{field}/eg0`"
         )));
     }
-    effects::check_rounding(&layout, arguments.rounding)?;
-    effects::check_overflow(&layout, arguments.overflow)?;
-    effects::check_fill(&layout, arguments.coding.fill)?;
+    ineffective_options::check_rounding(&layout, arguments.rounding)?;
+    ineffective_options::check_overflow(&layout, arguments.overflow)?;
+    ineffective_options::check_fill(&layout, arguments.coding.fill)?;
     let layout = layout.with_order(arguments.coding.order.unwrap_or_default());
     Ok(Some(layout.with_rounding(arguments.rounding).with_overflow(arguments.overflow)))
 }
 
-/// For each thing that the layout leaves to the data, this reads the array and rewinds it.
+/// Builds the coding for `array`. If the layout leaves a range or a Huffman code to the data, this
+/// makes a pass over the array for each, and rewinds it.
 pub fn coding(
     layout: Option<Layout>,
     array: &mut ArrayInput,
@@ -72,8 +75,12 @@ pub fn coding(
         })
     })?;
     while let Some(pass) = fit.pass() {
-        array.announce(if pass == Pass::Range { "finding the range" } else { "counting symbols" });
-        let (coding, batch_len) =
+        array.start_progress(if pass == Pass::Range {
+            "finding the range"
+        } else {
+            "counting symbols"
+        });
+        let (coding, piece_len) =
             (Coding::of_header(fit.header().clone()), fit.header().chunk_len());
         read_pass(&fit, &Job::new(array, &coding, arguments), array)?;
         let ranged = layout.fields().enumerate().filter(|(_, field)| field.needs_range());
@@ -81,7 +88,7 @@ pub fn coding(
             let range = fit.range(column);
             print_range(&row, column, &range, fill);
             if let Some((fill, range)) = fill.zip(range) {
-                warn_of_near_fill(array, &row, column, &range, fill, batch_len)?;
+                warn_of_near_fill(array, &row, column, &range, fill, piece_len)?;
             }
         }
         fit.end_pass().map_err(|error| Failure::data(error.to_string()).within(&array.name))?;
@@ -89,24 +96,25 @@ pub fn coding(
     Ok(Coding::of_header(fit.header().clone()))
 }
 
-/// Gives `fit` the whole array, and rewinds it. The CPU keeps up with reading, so a GPU would only
-/// add a copy.
+/// Passes the whole array to `fit`, and rewinds it. This always runs on the CPU, which keeps up
+/// with reading, so a GPU would only add a copy.
 fn read_pass(fit: &Fit, job: &Job<'_>, array: &mut ArrayInput) -> Result<()> {
     let mut item_count = 0;
     let read = |rows: &mut Buffer| {
         let first = item_count;
-        item_count += array.read(rows, job.coding.batch_len())? as u64;
-        Ok((item_count > first).then(|| Batch::of(first..item_count)))
+        item_count += array.read(rows, job.coding.piece_len())? as u64;
+        Ok((item_count > first).then(|| Piece::of(first..item_count)))
     };
-    let add = |rows: &mut Buffer, batch| {
+    let add = |rows: &mut Buffer, piece| {
         let added =
             View::from_bytes(rows, job.coding.row.elements()).and_then(|view| fit.add(view));
-        added.map_err(|error| misfit::explain(error, job, &batch, rows))
+        added.map_err(|error| misfit::explain(error, job, &piece, rows))
     };
     in_order(vec![Buffer::default(); thread_count(Device::Cpu)], read, add, |_, ()| Ok(()))?;
     array.rewind()
 }
 
+/// Prints the range that was found for a field, and warns if one end looks like a fill value.
 fn print_range(row: &Row, column: usize, range: &DataRange, fill: Option<f64>) {
     let of = if row.elements().len() > 1 { format!(" of field {column}") } else { String::new() };
     let Some(range) = range else {
@@ -115,7 +123,7 @@ fn print_range(row: &Row, column: usize, range: &DataRange, fill: Option<f64>) {
     let [low, high] =
         [*range.start(), *range.end()].map(|end| as_typed(row.elements()[column], end));
     note(format_args!("range{of}: {}..{}", exact(low), exact(high)));
-    // One that is not declared stretches the range until the real data has a single code.
+    // A fill that is not declared stretches the range, until the real data may have a single code.
     let looks_like_fill = |&(end, other): &(f64, f64)| {
         [-999.0, -9999.0, -99999.0].contains(&end) || end.abs() >= 1e15 * other.abs().max(1.0)
     };
@@ -126,15 +134,16 @@ fn print_range(row: &Row, column: usize, range: &DataRange, fill: Option<f64>) {
     }
 }
 
-/// A fill that was typed with too few digits matches nothing, and the real one then stretches the
-/// range. If it has, this reads the array again and rewinds it.
+/// Warns if no value equals `fill`, but one end of the range nearly does. A fill that was typed
+/// with too few digits matches nothing, and the real one then stretches the range. If an end is
+/// that near, this reads the array again and rewinds it.
 fn warn_of_near_fill(
     array: &mut ArrayInput,
     row: &Row,
     column: usize,
     range: &RangeInclusive<f64>,
     fill: f64,
-    batch_len: usize,
+    piece_len: usize,
 ) -> Result<()> {
     // Three significant digits are the fewest that anyone would type.
     let is_near =
@@ -143,7 +152,7 @@ fn warn_of_near_fill(
     let (element, cell) = row.cells(row.byte_len()).nth(column).expect("a row has every column");
     let (wanted, mut rows, mut is_present) =
         (Value::from_float(element, fill), Buffer::default(), false);
-    while !is_present && array.read(&mut rows, batch_len)? > 0 {
+    while !is_present && array.read(&mut rows, piece_len)? > 0 {
         let mut items = rows.chunks_exact(row.byte_len());
         is_present = items.any(|item| Value::read(element, &item[cell.clone()]) == wanted);
     }
@@ -157,7 +166,7 @@ fn warn_of_near_fill(
     array.rewind()
 }
 
-/// A value with the digits that its element type prints, so that it can be given to `--fill`.
+/// Rounds a value to the digits that its element type prints, so that it can be given to `--fill`.
 fn as_typed(element: ElementType, value: f64) -> f64 {
     Value::from_float(element, value).to_string().parse().unwrap_or(value)
 }

@@ -1,4 +1,5 @@
-//! Saying which value did not fit its field, and what would make it.
+//! The messages for errors in packing. They say which value does not fit its field, and what would
+//! make it fit.
 
 use warpbits::array::streaming;
 use warpbits::{ElementType, Error, FieldKind, Layout, Overflow, Rows, Stream};
@@ -8,14 +9,14 @@ use crate::array::Buffer;
 use crate::array::value::Value;
 use crate::failure::Failure;
 use crate::report::exact;
-use crate::stream::Batch;
+use crate::stream::Piece;
 use warpbits::array::Device;
 
-/// `error` came from packing `batch`, whose items are in `rows`.
-pub fn explain(error: Error, job: &Job<'_>, batch: &Batch, rows: &Buffer) -> Failure {
-    let (first, end) = (batch.items.start, batch.items.end);
+/// Turns an error from packing `piece`, whose items are in `rows`, into a message.
+pub fn explain(error: Error, job: &Job<'_>, piece: &Piece, rows: &Buffer) -> Failure {
+    let (first, end) = (piece.items.start, piece.items.end);
     let message = match error {
-        Error::ValueDoesNotFit { index, .. } => return explain_value(index, job, batch, rows),
+        Error::ValueDoesNotFit { index, .. } => return explain_value(index, job, piece, rows),
         Error::CodeTooLong { index, .. } => {
             format!("the Rice code at index {} has over 2^24 zeros: raise the order", first + index)
         }
@@ -28,12 +29,13 @@ pub fn explain(error: Error, job: &Job<'_>, batch: &Batch, rows: &Buffer) -> Fai
     Failure::data(message).within(&job.name)
 }
 
-fn explain_value(index: u64, job: &Job<'_>, batch: &Batch, rows: &Buffer) -> Failure {
+/// Describes the value that does not fit in item `index` of the piece, and suggests a remedy.
+fn explain_value(index: u64, job: &Job<'_>, piece: &Piece, rows: &Buffer) -> Failure {
     let (row, position) = (&job.coding.row, index as usize);
     let item = &rows[position * row.byte_len()..][..row.byte_len()];
-    let index = batch.items.start + index;
+    let index = piece.items.start + index;
     let Some(layout) = job.coding.layout() else {
-        let (value, width) = (Value::read(job.coding.element(), item), batch.widths[position]);
+        let (value, width) = (Value::read(job.coding.element(), item), piece.widths[position]);
         let message =
             format!("the value at index {index}, {value}, does not fit its width of {width}");
         return Failure::data(message).within(&job.name);
@@ -64,7 +66,7 @@ fn explain_value(index: u64, job: &Job<'_>, batch: &Batch, rows: &Buffer) -> Fai
         }
         _ => "",
     };
-    // The text of a `q` field has its range already.
+    // The name of a `q` field shows its range already.
     let holds =
         holds.filter(|_| field.field_kind() != Some(FieldKind::Quantized)).unwrap_or_default();
     Failure::data(format!(
@@ -73,6 +75,7 @@ fn explain_value(index: u64, job: &Job<'_>, batch: &Batch, rows: &Buffer) -> Fai
     .within(&job.name)
 }
 
+/// Whether one value fits `field`, which is found out by packing it.
 fn fits(field: &Layout, (element, cell): (ElementType, &[u8])) -> bool {
     let append = |mut worker: streaming::Worker| {
         worker.append(&Stream::default(), Rows::new(cell, &[element]), field, None)

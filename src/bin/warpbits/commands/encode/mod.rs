@@ -1,4 +1,4 @@
-//! `warpbits encode`: an array to a file or a bare stream.
+//! `warpbits encode`, which packs an array into a `.wb` file or a bare stream.
 
 mod bare;
 mod fit;
@@ -19,7 +19,7 @@ use crate::input::Source;
 use crate::options::{BareOptions, CodingOptions, DeviceOption, FormatOption};
 use crate::output::Destination;
 use crate::report;
-use crate::stream::Batch;
+use crate::stream::Piece;
 use crate::terminal::note;
 use crate::worker::Worker;
 use warpbits::array::Device;
@@ -97,7 +97,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     array.check_dtype(options.dtype).map_err(Failure::Usage)?;
     let coding = fit::coding(layout, &mut array, arguments)?;
 
-    array.announce("encoding");
+    array.start_progress("encoding");
     let job = Job::new(&array, &coding, arguments);
     let (item_count, byte_len, bits) = match &coding.header {
         Some(header) if !arguments.bare.raw => {
@@ -125,12 +125,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     Ok(())
 }
 
-/// What every batch of one array shares.
+/// The state that all the pieces of one array share while it is packed.
 struct Job<'a> {
     name: String,
     coding: &'a Coding,
     fill: Option<f64>,
-    /// The NaNs that have taken the same code as the fill value.
+    /// The number of real NaNs in the array, which get the same code as the fill value.
     nan_count: AtomicU64,
 }
 
@@ -139,18 +139,19 @@ impl<'a> Job<'a> {
         Self { name: array.name.clone(), coding, fill: arguments.coding.fill, nan_count: 0.into() }
     }
 
-    /// Readies the worker's rows, has `pack` pack them, and explains any value that does not fit.
+    /// Turns the worker's fill values into NaN, calls `pack`, and explains any value that does not
+    /// fit.
     fn pack<R>(
         &self,
         worker: &mut Worker<'_>,
-        batch: &Batch,
+        piece: &Piece,
         pack: impl FnOnce(&mut Worker<'_>) -> warpbits::Result<R>,
     ) -> Result<R> {
         self.nan_count.fetch_add(worker.fill_to_nan()?, Ordering::Relaxed);
-        pack(worker).map_err(|error| misfit::explain(error, self, batch, &worker.rows))
+        pack(worker).map_err(|error| misfit::explain(error, self, piece, &worker.rows))
     }
 
-    /// Gives the items and the bytes.
+    /// Packs `array` into a `.wb` file. Returns the number of items and the number of bytes.
     fn write_file(
         &self,
         header: &Header,
@@ -175,18 +176,19 @@ impl<'a> Job<'a> {
         let mut writer = Writer::new(output, header.clone()).map_err(failure)?;
 
         let read = |worker: &mut Worker<'_>| {
-            // A pipe that has ended once is not asked again.
+            // A short piece means that the input has ended. Do not read from a pipe again after
+            // that.
             if !u64::is_multiple_of(item_count, chunk_len as u64) {
                 return Ok(None);
             }
             let first = item_count;
             item_count += array.read(&mut worker.rows, chunk_len)? as u64;
-            Ok((item_count > first).then(|| Batch::of(first..item_count)))
+            Ok((item_count > first).then(|| Piece::of(first..item_count)))
         };
-        let work = |worker: &mut Worker<'_>, batch: Batch| {
+        let work = |worker: &mut Worker<'_>, piece: Piece| {
             Ok((
-                self.pack(worker, &batch, |worker| worker.pack_chunk(header.layout()))?,
-                batch.len(),
+                self.pack(worker, &piece, |worker| worker.pack_chunk(header.layout()))?,
+                piece.len(),
             ))
         };
         in_order(workers, read, work, |_, ((stream, index), len)| {

@@ -1,4 +1,4 @@
-//! How many values have each width.
+//! The histogram that `inspect` prints, of how many values have each width.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -6,16 +6,17 @@ use std::collections::BTreeMap;
 use warpbits::cpu_internals::WidthCounts;
 
 const BAR_CHARS: u64 = 40;
-/// The widest that is counted on its own. Only a variable-length code can be wider.
+/// The greatest width that has its own count. Only a variable-length code can be wider.
 const MAX_WIDTH: u32 = 64;
-/// So many of the most frequent widths have a row each. Others share one with their neighbours.
+/// This many of the most frequent widths get a row each. The others share rows with their
+/// neighbours.
 const SINGLE_ROWS: usize = 12;
 
 #[derive(Default)]
 pub struct Histogram {
-    /// Of the widths that occur, up to 64.
+    /// The number of values of each width that occurs, up to 64 bits.
     pub counts: BTreeMap<u32, u64>,
-    /// The values that take more.
+    /// The number of values that take more than 64 bits.
     pub long_count: u64,
 }
 
@@ -27,12 +28,13 @@ impl Histogram {
         self.long_count += long_count;
     }
 
-    /// The values that it has counted.
+    /// Returns the number of values that have been counted.
     pub fn total(&self) -> u64 {
         self.counts.values().sum::<u64>() + self.long_count
     }
 
-    /// A blank line, a heading and a bar for each row.
+    /// Returns the lines to print: a blank one, a heading, and a bar for each row. The heading says
+    /// so if only a sample of the `item_count` items was counted.
     pub fn lines(&self, item_count: u64) -> Vec<String> {
         let rows = self.rows();
         let Some(highest) = rows.iter().map(|&(_, count)| count).max() else { return Vec::new() };
@@ -48,7 +50,7 @@ impl Histogram {
         [heading].into_iter().chain(rows.into_iter().map(bar)).collect()
     }
 
-    /// The widths of each row, and its values.
+    /// Groups the widths into rows, and returns each row's label and its number of values.
     fn rows(&self) -> Vec<(String, u64)> {
         let mut frequent: Vec<_> = self.counts.keys().copied().collect();
         frequent.sort_by_key(|width| Reverse(self.counts[width]));

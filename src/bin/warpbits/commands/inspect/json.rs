@@ -1,4 +1,4 @@
-//! The facts as JSON, with one line for each.
+//! Printing a stream's summary as a JSON object, with one member on each line.
 
 use std::io::{self, Write};
 
@@ -6,11 +6,11 @@ use serde_json::ser::Formatter;
 use serde_json::{Map, Number, Serializer, Value, json};
 use warpbits::ErrorBound;
 
-use super::Facts;
+use super::Summary;
 use crate::report::bits_per_value;
 
-pub fn object(facts: &Facts) -> String {
-    let Facts { coding, item_count, byte_len, histogram, .. } = facts;
+pub fn object(summary: &Summary) -> String {
+    let Summary { coding, item_count, byte_len, histogram, .. } = summary;
     let (header, layout) = (coding.header.as_ref(), coding.layout());
     let fields = layout.into_iter().flat_map(|layout| layout.fields()).zip(coding.row.elements());
     let fields = fields.map(|(field, &element)| {
@@ -32,10 +32,10 @@ pub fn object(facts: &Facts) -> String {
         )
     });
     // Only a file records the options that its encoder had.
-    let recorded = layout.filter(|_| facts.version.is_some());
+    let recorded = layout.filter(|_| summary.version.is_some());
     let array_bytes = u128::from(*item_count) * coding.row.byte_len() as u128;
     let object = json!({
-        "version": facts.version,
+        "version": summary.version,
         "layout": layout.map(ToString::to_string),
         "order": coding.order.to_string(),
         "rounding": recorded.map(|layout| layout.rounding().to_string()),
@@ -43,11 +43,11 @@ pub fn object(facts: &Facts) -> String {
         "fill": header.and_then(|header| header.fill()),
         "dtype": coding.row.to_string(),
         "bool": header.is_some_and(|header| header.is_boolean()),
-        "shape": facts.shape,
+        "shape": summary.shape,
         "items": item_count,
-        "chunks": facts.chunk_count,
-        "chunk_items": facts.chunk_count.map(|_| coding.batch_len()),
-        "stream_bits": facts.bit_len,
+        "chunks": summary.chunk_count,
+        "chunk_items": summary.chunk_count.map(|_| coding.piece_len()),
+        "stream_bits": summary.bit_len,
         "bytes": byte_len,
         "array_bytes": Number::from_u128(array_bytes).or(Number::from_f64(array_bytes as f64)),
         "bits_per_value": bits_per_value(byte_len * 8, &coding.row, *item_count),

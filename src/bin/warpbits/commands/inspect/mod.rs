@@ -1,4 +1,4 @@
-//! `warpbits inspect`: a stream's header and sizes.
+//! `warpbits inspect`, which shows a stream's header and sizes.
 
 mod histogram;
 mod json;
@@ -12,14 +12,15 @@ use crate::coding::Coding;
 use crate::failure::Result;
 use crate::input::Source;
 use crate::options::{ItemRange, ReadOptions};
-use crate::stream::{Block, ReadMode, StreamInput};
+use crate::stream::{PackedPiece, ReadMode, StreamInput};
 use crate::terminal;
 use crate::worker::thread_count;
 use warpbits::array::Device;
 use warpbits::array::streaming::in_order;
 
-/// Counting widths takes about as long as decoding, so a longer stream gives only this many blocks to its histogram.
-const SAMPLED_BLOCKS: u64 = 64;
+/// The histogram of a long stream is made from a sample of about this many pieces, because counting
+/// widths takes about as long as decoding.
+const SAMPLED_PIECES: u64 = 64;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -35,27 +36,28 @@ pub struct Arguments {
     read: ReadOptions,
 }
 
-struct Facts {
+/// Everything that `inspect` prints about a stream.
+struct Summary {
     coding: Coding,
     shape: Vec<u64>,
     item_count: u64,
     bit_len: u64,
     byte_len: u64,
-    /// A bare stream has none, nor chunks.
+    /// The version of the file's format. Like `chunk_count`, it is `None` for a bare stream.
     version: Option<u32>,
     chunk_count: Option<u64>,
-    /// Only if widths vary.
+    /// The histogram of widths, if they vary.
     histogram: Option<Histogram>,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     arguments.read.sources(&[&arguments.input])?;
     let mut stream = StreamInput::open(&arguments.input, &arguments.read, ReadMode::Strict)?;
-    match gather(&mut stream) {
-        Ok(facts) if arguments.json => terminal::print(json::object(&facts)),
-        Ok(facts) => terminal::print(table::whole(&facts)),
+    match summarise(&mut stream) {
+        Ok(summary) if arguments.json => terminal::print(json::object(&summary)),
+        Ok(summary) => terminal::print(table::whole(&summary)),
         Err(failure) => {
-            // The header is sound, and says what the damaged file was.
+            // The header is intact, so print it to show what the damaged file held.
             if !arguments.json && !stream.is_bare() {
                 let shape = stream.shape().map(|shape| stream.coding.row.full_shape(&shape));
                 let _ = terminal::print(table::header(
@@ -69,15 +71,15 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
 }
 
-fn gather(stream: &mut StreamInput) -> Result<Facts> {
+fn summarise(stream: &mut StreamInput) -> Result<Summary> {
     stream.read_ahead()?;
     let coding = stream.coding.clone();
     let varies = coding.layout().is_none_or(|layout| layout.bits_per_item().is_none());
     let mut histogram = varies.then(Histogram::default);
-    let needs_blocks = varies || stream.totals().is_none();
-    let bit_len = if needs_blocks { read_blocks(stream, histogram.as_mut())? } else { 0 };
+    let needs_pieces = varies || stream.totals().is_none();
+    let bit_len = if needs_pieces { read_pieces(stream, histogram.as_mut())? } else { 0 };
     let (totals, item_count) = (stream.totals(), stream.item_count().unwrap_or_default());
-    Ok(Facts {
+    Ok(Summary {
         shape: coding.row.full_shape(&stream.shape().unwrap_or(vec![item_count])),
         coding,
         item_count,
@@ -89,37 +91,38 @@ fn gather(stream: &mut StreamInput) -> Result<Facts> {
     })
 }
 
-/// Gives the bits in the blocks that it reads: all of them, unless a trailer has the totals.
-fn read_blocks(stream: &mut StreamInput, mut histogram: Option<&mut Histogram>) -> Result<u64> {
-    let (batch_len, has_totals) = (stream.coding.batch_len() as u64, stream.totals().is_some());
+/// Reads the stream, and adds a sample of its pieces to `histogram`. Returns the number of bits in
+/// the pieces that it read. That is all of them, unless the trailer has already given the totals.
+fn read_pieces(stream: &mut StreamInput, mut histogram: Option<&mut Histogram>) -> Result<u64> {
+    let (piece_len, has_totals) = (stream.coding.piece_len() as u64, stream.totals().is_some());
     let (name, coding, counts_widths) =
         (stream.name.clone(), stream.coding.clone(), histogram.is_some());
     let (mut bit_len, mut next_sample) = (0, 0);
-    let next_sampled_block = |_: &mut ()| {
-        while let Some(block) = stream.next_block()? {
-            let items = block.batch.items.clone();
-            bit_len += block.bit_len();
+    let next_sampled_piece = |_: &mut ()| {
+        while let Some(packed) = stream.next_packed()? {
+            let items = packed.piece.items.clone();
+            bit_len += packed.bit_len();
             let is_sampled = counts_widths && items.end > next_sample;
             if is_sampled {
-                // With no count, the samples thin out as the stream goes on.
-                let block_count = stream.item_count().unwrap_or(items.end).div_ceil(batch_len);
-                next_sample = items.start + block_count.div_ceil(SAMPLED_BLOCKS) * batch_len;
+                // If the count is unknown, the samples get further apart as the stream goes on.
+                let piece_count = stream.item_count().unwrap_or(items.end).div_ceil(piece_len);
+                next_sample = items.start + piece_count.div_ceil(SAMPLED_PIECES) * piece_len;
             }
             if has_totals {
                 stream.select(ItemRange { start: next_sample, end: None });
             }
             if is_sampled {
-                return Ok(Some(block));
+                return Ok(Some(packed));
             }
         }
         Ok(None)
     };
-    let count = |_: &mut (), block: Block| {
-        let format = coding.format(&block.batch.widths);
-        width_counts(block.input(), format, coding.element(), block.batch.len())
-            .map_err(|error| block.failure(error, &coding).within(&name))
+    let count = |_: &mut (), packed: PackedPiece| {
+        let format = coding.format(&packed.piece.widths);
+        width_counts(packed.input(), format, coding.element(), packed.piece.len())
+            .map_err(|error| packed.failure(error, &coding).within(&name))
     };
-    in_order(vec![(); thread_count(Device::Cpu)], next_sampled_block, count, |_, counts| {
+    in_order(vec![(); thread_count(Device::Cpu)], next_sampled_piece, count, |_, counts| {
         histogram.iter_mut().for_each(|histogram| histogram.add(counts));
         Ok(())
     })?;

@@ -1,13 +1,14 @@
-//! The facts as lines for a person.
+//! Printing a stream's summary as a table for a person to read.
 
-use super::Facts;
+use super::Summary;
 use crate::array::shape_text;
 use crate::coding::Coding;
 use crate::report::{self, counted};
 
-pub fn whole(facts: &Facts) -> String {
-    let &Facts { ref coding, item_count, bit_len, chunk_count, .. } = facts;
-    let chunk_len = counted(coding.batch_len() as u64, "item");
+/// Returns the whole table: the header, the sizes and any histogram.
+pub fn whole(summary: &Summary) -> String {
+    let &Summary { ref coding, item_count, bit_len, chunk_count, .. } = summary;
+    let chunk_len = counted(coding.piece_len() as u64, "item");
     let mut stream = counted(bit_len, "bit");
     if item_count > 0 {
         let each = report::bits_per_value(bit_len, &coding.row, item_count);
@@ -17,15 +18,15 @@ pub fn whole(facts: &Facts) -> String {
         ("items", Some(item_count.to_string())),
         ("chunks", chunk_count.map(|count| format!("{count} of up to {chunk_len}"))),
         ("stream", Some(stream)),
-        ("size", Some(report::size(facts.byte_len, &coding.row, item_count))),
+        ("size", Some(report::size(summary.byte_len, &coding.row, item_count))),
         ("error bound", Some(report::bounds(coding))),
     ]);
-    let mut parts = vec![header(coding, facts.version, Some(&facts.shape)), sizes];
-    parts.extend(facts.histogram.iter().flat_map(|histogram| histogram.lines(item_count)));
+    let mut parts = vec![header(coding, summary.version, Some(&summary.shape)), sizes];
+    parts.extend(summary.histogram.iter().flat_map(|histogram| histogram.lines(item_count)));
     parts.join("\n")
 }
 
-/// What is known before any chunk is read.
+/// Returns the first part of the table, which is known before any chunk is read.
 pub fn header(coding: &Coding, version: Option<u32>, shape: Option<&[u64]>) -> String {
     fn unusual<T: Default + PartialEq + ToString>(option: T) -> Option<String> {
         (option != T::default()).then(|| option.to_string())
@@ -47,8 +48,9 @@ pub fn header(coding: &Coding, version: Option<u32>, shape: Option<&[u64]>) -> S
     ])
 }
 
-/// A line for each fact that applies.
-fn lines<const LEN: usize>(facts: [(&str, Option<String>); LEN]) -> String {
-    let lines = facts.into_iter().filter_map(|(name, fact)| Some(format!("{name:<13}{}", fact?)));
+/// Formats a line for each name that has a value.
+fn lines<const LEN: usize>(entries: [(&str, Option<String>); LEN]) -> String {
+    let lines =
+        entries.into_iter().filter_map(|(name, value)| Some(format!("{name:<13}{}", value?)));
     lines.collect::<Vec<_>>().join("\n")
 }

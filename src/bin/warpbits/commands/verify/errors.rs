@@ -1,4 +1,5 @@
-//! How far decoded values lie from the original ones, and whether the layout accounts for it.
+//! Measuring how far the decoded values are from the original ones, and checking that the layout
+//! accounts for the difference.
 
 use warpbits::{Layout, Overflow, Rounding, Stream};
 
@@ -6,21 +7,23 @@ use crate::array::Buffer;
 use crate::array::value::Value;
 use crate::coding::Coding;
 use crate::report::{counted, figure};
-use crate::stream::{Batch, Block};
+use crate::stream::{PackedPiece, Piece};
 use crate::worker::Worker;
 use warpbits::ErrorBound;
 use warpbits::array::Device;
 
+/// An original value, and what it decodes as.
 #[derive(Clone, Copy)]
 struct Pair {
-    /// Counts values, and so each field of a record.
+    /// The value's position in the array, counting every field of every item.
     position: u64,
     original: Value,
     decoded: Value,
 }
 
 impl Pair {
-    /// `None` if one is NaN or infinite, and the other is not the same.
+    /// Returns the absolute error. It is `None` if one value is NaN or infinite, and the other is
+    /// not the same.
     fn error(self) -> Option<f64> {
         let (original, decoded) = (self.original.to_f64(), self.decoded.to_f64());
         match self.original.integer().zip(self.decoded.integer()) {
@@ -41,7 +44,7 @@ impl Pair {
     }
 }
 
-/// Values of some kind, and the first of them.
+/// A count of the values of some kind, and the first of them.
 #[derive(Clone, Copy, Default)]
 struct Tally {
     count: u64,
@@ -58,31 +61,35 @@ impl Tally {
     }
 }
 
+/// The statistics of the errors in one piece, or in all the pieces so far.
 #[derive(Default)]
-pub struct Errors {
-    /// The values that the next two are over: those that were and are finite.
+pub struct ErrorStats {
+    /// The number of values that are finite both before and after. The largest error and the RMS
+    /// error are taken over these.
     finite_count: u64,
     largest: Option<(f64, Pair)>,
-    /// In units of the largest's square, so that it neither overflows nor vanishes.
+    /// The sum of the squared errors, divided by the square of the largest so that it neither
+    /// overflows nor underflows.
     square_sum: f64,
     /// Values that became or ceased to be NaN or infinite.
     unmeasured: Tally,
-    /// Values that encoding the original does not give.
-    strays: Tally,
+    /// Values that are outside their bound, and are not what encoding the original gives either.
+    mismatches: Tally,
 }
 
-impl Errors {
-    /// Adds those of the batch that follows.
+impl ErrorStats {
+    /// Adds the statistics of the piece that follows.
     pub fn merge(&mut self, later: Self) {
         self.finite_count += later.finite_count;
         self.unmeasured.merge(later.unmeasured);
-        self.strays.merge(later.strays);
+        self.mismatches.merge(later.mismatches);
         if let Some((error, pair)) = later.largest {
             self.add_squares(error, pair, later.square_sum);
         }
     }
 
-    /// Adds `weight` times the square of `error`, which is above zero.
+    /// Adds `weight` times the square of `error` to the sum, and rescales the sum if `error` is the
+    /// largest so far. `error` must be above zero.
     fn add_squares(&mut self, error: f64, pair: Pair, weight: f64) {
         let largest = self.largest.map_or(0.0, |(largest, _)| largest);
         if error > largest {
@@ -106,24 +113,27 @@ impl Errors {
         lines
     }
 
-    pub fn first_stray(&self, coding: &Coding) -> Option<String> {
+    pub fn first_mismatch(&self, coding: &Coding) -> Option<String> {
         let (values, first) =
-            (counted(self.strays.count, "value"), self.strays.first?.describe(coding));
+            (counted(self.mismatches.count, "value"), self.mismatches.first?.describe(coding));
         Some(format!("the layout does not account for the error in {values}, the first at {first}"))
     }
 }
 
+/// Compares decoded values with the original ones.
+///
 /// A value passes if it is within its field's bound, or is what encoding the original gives. The
-/// second covers fields with no bound, and values that were saturated or wrapped.
-pub struct Judge<'a> {
+/// second test covers fields that have no bound, and values that were saturated or wrapped.
+pub struct Comparator<'a> {
     coding: &'a Coding,
-    /// The one to encode the original in.
-    repeat: Coding,
+    /// The coding in which to encode the original for the second test.
+    reencoding: Coding,
     bounds: Vec<f64>,
 }
 
-impl<'a> Judge<'a> {
-    /// A bare stream does not say which options made it, so it gets the benefit of the doubt.
+impl<'a> Comparator<'a> {
+    /// Works out each field's bound. A bare stream does not record its options, so it is allowed
+    /// the error of rounding down, and values may have been saturated.
     pub fn new(coding: &'a Coding, is_bare: bool) -> Self {
         let bound = |(field, &element): (Layout, _)| {
             let field = if is_bare { field.with_rounding(Rounding::Floor) } else { field };
@@ -137,13 +147,14 @@ impl<'a> Judge<'a> {
             let layout = if is_bare { layout.with_overflow(Overflow::Saturate) } else { layout };
             Coding::of_layout(layout, &coding.row, header.fill()).ok()
         });
-        Self { coding, repeat: plain.unwrap_or_else(|| coding.clone()), bounds }
+        Self { coding, reencoding: plain.unwrap_or_else(|| coding.clone()), bounds }
     }
 
-    pub fn measure(&self, batch: &Batch, original: &Buffer, decoded: &Buffer) -> Errors {
-        let (row, mut errors) = (&self.coding.row, Errors::default());
-        let first = batch.items.start * self.bounds.len() as u64;
-        let mut repeated: Option<Vec<Value>> = None;
+    /// Compares the rows of one piece.
+    pub fn measure(&self, piece: &Piece, original: &Buffer, decoded: &Buffer) -> ErrorStats {
+        let (row, mut errors) = (&self.coding.row, ErrorStats::default());
+        let first = piece.items.start * self.bounds.len() as u64;
+        let mut reencoded: Option<Vec<Value>> = None;
         let values = row.values(original).zip(row.values(decoded)).zip(self.bounds.iter().cycle());
         for (position, ((original_value, decoded), &bound)) in values.enumerate() {
             let pair =
@@ -158,23 +169,23 @@ impl<'a> Judge<'a> {
                 }
             }
             if error.is_none_or(|error| error > bound) {
-                let repeated = repeated
-                    .get_or_insert_with(|| self.round_trip(batch, original).unwrap_or_default());
-                if repeated.get(position) != Some(&decoded) {
-                    errors.strays.add(pair);
+                let reencoded = reencoded
+                    .get_or_insert_with(|| self.round_trip(piece, original).unwrap_or_default());
+                if reencoded.get(position) != Some(&decoded) {
+                    errors.mismatches.add(pair);
                 }
             }
         }
         errors
     }
 
-    /// `None` if the original cannot be encoded at all.
-    fn round_trip(&self, batch: &Batch, original: &Buffer) -> Option<Vec<Value>> {
-        let mut worker = Worker::new(Device::Cpu, &self.repeat).ok()?;
+    /// Encodes and decodes the original rows. Returns `None` if they cannot be encoded at all.
+    fn round_trip(&self, piece: &Piece, original: &Buffer) -> Option<Vec<Value>> {
+        let mut worker = Worker::new(Device::Cpu, &self.reencoding).ok()?;
         worker.rows = original.clone();
         worker.fill_to_nan().ok()?;
-        let (stream, _) = worker.append(&Stream::default(), batch).ok()?;
-        worker.unpack(&Block::bare(batch.clone(), stream, 0, 0)).ok()?;
+        let (stream, _) = worker.append(&Stream::default(), piece).ok()?;
+        worker.unpack(&PackedPiece::bare(piece.clone(), stream, 0, 0)).ok()?;
         Some(self.coding.row.values(&worker.rows).collect())
     }
 }

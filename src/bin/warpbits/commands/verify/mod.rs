@@ -1,10 +1,11 @@
-//! `warpbits verify`: checksums, the reference beside the device, and the error.
+//! `warpbits verify`, which checks a file's checksums, checks that the device decodes it as the
+//! reference implementation does, and can measure its error against the original array.
 
 mod errors;
 mod original;
 
 use clap::{Args, ValueHint};
-use errors::{Errors, Judge};
+use errors::{Comparator, ErrorStats};
 
 use crate::array::Buffer;
 use crate::coding::Coding;
@@ -12,7 +13,7 @@ use crate::failure::{Failure, Result};
 use crate::input::Source;
 use crate::options::{DeviceOption, FormatOption, ReadOptions};
 use crate::report::{self, counted};
-use crate::stream::{Block, Part, ReadMode, StreamInput};
+use crate::stream::{PackedPiece, Part, ReadMode, StreamInput};
 use crate::terminal::{self, print};
 use crate::worker::Worker;
 use warpbits::array::Device;
@@ -38,7 +39,7 @@ pub struct Arguments {
     read: ReadOptions,
 }
 
-/// What one thread works with.
+/// The workers and the buffer of one thread.
 struct Checker<'a> {
     device: Worker<'a>,
     reference: Worker<'a>,
@@ -59,7 +60,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         .as_ref()
         .map(|source| original::open(source, arguments.format.format, &stream));
     let mut original = original.transpose()?;
-    let judge = original.is_some().then(|| Judge::new(&coding, stream.is_bare()));
+    let comparator = original.is_some().then(|| Comparator::new(&coding, stream.is_bare()));
     let checker = |device| -> Result<_> {
         Ok(Checker {
             device,
@@ -72,23 +73,23 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         .map(checker)
         .collect::<Result<_>>()?;
 
-    stream.announce("verifying");
+    stream.start_progress("verifying");
     let read = |checker: &mut Checker<'_>| {
         let part = stream.next()?;
         if let Some(original) = &mut original {
-            original::keep_pace(original, &mut checker.original, &stream, part.as_ref())?;
+            original::read_matching_items(original, &mut checker.original, &stream, part.as_ref())?;
         }
         Ok(part)
     };
     let work = |checker: &mut Checker<'_>, part| -> Result<_> {
-        let Part::Block(block) = part else { return Ok(None) };
-        check(checker, &block, &coding, device).map_err(|failure| failure.within(&name))?;
-        let measure = |judge: &Judge<'_>| {
-            judge.measure(&block.batch, &checker.original, &checker.device.rows)
+        let Part::Packed(packed) = part else { return Ok(None) };
+        check(checker, &packed, &coding, device).map_err(|failure| failure.within(&name))?;
+        let measure = |comparator: &Comparator<'_>| {
+            comparator.measure(&packed.piece, &checker.original, &checker.device.rows)
         };
-        Ok(Some((block.batch.len() as u64, judge.as_ref().map(measure))))
+        Ok(Some((packed.piece.len() as u64, comparator.as_ref().map(measure))))
     };
-    let (mut item_count, mut errors) = (0, Errors::default());
+    let (mut item_count, mut errors) = (0, ErrorStats::default());
     in_order(checkers, read, work, |_, done| {
         if let Some((count, measured)) = done {
             item_count += count;
@@ -97,13 +98,13 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         Ok(())
     })?;
 
-    let verdict = match (stream.fault_count(), errors.first_stray(&coding), &original) {
+    let verdict = match (stream.fault_count(), errors.first_mismatch(&coding), &original) {
         (1.., ..) => Err(Failure::data(format!(
             "{name} is damaged; `decode --salvage` recovers {}",
             counted(item_count, "item")
         ))),
-        (_, Some(stray), Some(original)) => {
-            Err(Failure::data(format!("{name} does not match {}: {stray}", original.name)))
+        (_, Some(mismatch), Some(original)) => {
+            Err(Failure::data(format!("{name} does not match {}: {mismatch}", original.name)))
         }
         _ => Ok(()),
     };
@@ -113,23 +114,29 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     verdict.and(printed)
 }
 
-/// Unpacks the block twice, and leaves the values in the device's worker.
-fn check(checker: &mut Checker<'_>, block: &Block, coding: &Coding, device: Device) -> Result<()> {
-    checker.reference.unpack_by_reference(block)?;
-    // The CPU does not use a code's index, but a GPU depends on it. Every field suits f64,
-    // and the type makes no difference to the index.
-    if let Some((layout, kept)) = coding.coded().zip(block.index.as_ref())
-        && warpbits::build_index::<f64>(block.input(), layout, block.batch.len())? != *kept
+/// Unpacks a piece on the device and with the reference, and checks that the two agree. The values
+/// are left in the device's worker.
+fn check(
+    checker: &mut Checker<'_>,
+    packed: &PackedPiece,
+    coding: &Coding,
+    device: Device,
+) -> Result<()> {
+    checker.reference.unpack_by_reference(packed)?;
+    // Check a code's stored index too: the CPU does not use it, but a GPU depends on it. The
+    // element type makes no difference to an index, and f64 suits every field.
+    if let Some((layout, kept)) = coding.coded().zip(packed.index.as_ref())
+        && warpbits::build_index::<f64>(packed.input(), layout, packed.piece.len())? != *kept
     {
-        return Err(block.damage("its runs are not those of its codes".into()));
+        return Err(packed.damage("its runs are not those of its codes".into()));
     }
-    checker.device.unpack(block)?;
+    checker.device.unpack(packed)?;
     let (fast, slow) = (&checker.device.rows, &checker.reference.rows);
     if fast[..] == slow[..] {
         return Ok(());
     }
     let position = fast.iter().zip(slow.iter()).take_while(|(fast, slow)| fast == slow).count();
-    let index = block.batch.items.start + (position / coding.row.byte_len()) as u64;
+    let index = packed.piece.items.start + (position / coding.row.byte_len()) as u64;
     Err(Failure::data(format!(
         "{device} and the reference disagree at index {index}, which is a fault in warpbits or the hardware"
     )))
@@ -140,7 +147,7 @@ fn print_findings(
     item_count: u64,
     unread_bits: Option<u64>,
     device: Device,
-    errors: Option<&Errors>,
+    errors: Option<&ErrorStats>,
 ) -> Result<()> {
     let checksums = match (stream.totals(), stream.fault_count()) {
         (_, count @ 1..) => format!("damage in {}", counted(count, "place")),

@@ -1,4 +1,4 @@
-//! Reading the original array beside its stream.
+//! Reading the original array in step with the stream that was encoded from it.
 
 use crate::array::{Buffer, FileFormat, product, shape_text};
 use crate::array_input::{ArrayInput, OpenOptions};
@@ -7,7 +7,8 @@ use crate::input::Source;
 use crate::report::counted;
 use crate::stream::{Part, StreamInput};
 
-/// Refuses one whose type or shape is known not to be the stream's.
+/// Opens the original array. It is refused if its type or shape is known to differ from the
+/// stream's.
 pub fn open(
     source: &Source,
     format: Option<FileFormat>,
@@ -30,18 +31,18 @@ pub fn open(
     Err(Failure::data(format!("{source} has the shape {own}, but {} has {other}", stream.name)))
 }
 
-/// Reads into `rows` the items of the part that `stream` has just given. After the last part the
-/// original must end too.
-pub fn keep_pace(
+/// Reads into `rows` the original items of `part`, which `stream` has just returned. If `part` is
+/// `None`, the stream has ended, and this checks that the original ends too.
+pub fn read_matching_items(
     original: &mut ArrayInput,
     rows: &mut Buffer,
     stream: &StreamInput,
     part: Option<&Part>,
 ) -> Result<()> {
-    let (shorter, count, longer) = match part.map(Part::batch) {
-        Some(batch) => match original.read(rows, batch.len())? {
-            found if found == batch.len() => return Ok(()),
-            found => (&original.name, batch.items.start + found as u64, &stream.name),
+    let (shorter, count, longer) = match part.map(Part::piece) {
+        Some(piece) => match original.read(rows, piece.len())? {
+            found if found == piece.len() => return Ok(()),
+            found => (&original.name, piece.items.start + found as u64, &stream.name),
         },
         // A damaged stream may have lost its end.
         None if stream.fault_count() > 0 || original.read(rows, 1)? == 0 => return Ok(()),

@@ -1,20 +1,23 @@
-//! The items that are packed or unpacked in one call.
+//! [`Piece`], the unit in which the utility works through an array or a stream.
 
 use std::ops::Range;
 
 use warpbits::Segments;
 
+/// Consecutive items that are packed or unpacked in one call, with their widths and segments.
 #[derive(Clone, Default, PartialEq)]
-pub struct Batch {
+pub struct Piece {
     pub items: Range<u64>,
-    /// Empty unless widths are given value by value.
+    /// The width of each item. It is empty unless widths are given value by value.
     pub widths: Vec<u8>,
-    /// Those that end among the items, which they cover. Within a long segment there are none.
+    /// The segments that end in this piece, which together cover its items. It is `None` if the
+    /// stream has no segments, or if the piece lies inside a long one.
     pub segments: Option<Segments>,
 }
 
-impl Batch {
-    /// Bounds the lengths that are held at once, since segments may be empty.
+impl Piece {
+    /// The most segments in a piece. Segments may be empty, so the limit on items does not bound
+    /// the memory for their lengths.
     pub const MAX_SEGMENTS: usize = 1 << 20;
 
     pub fn of(items: Range<u64>) -> Self {
@@ -25,7 +28,8 @@ impl Batch {
         (self.items.end - self.items.start) as usize
     }
 
-    /// Where it ends if it starts at `start_bit`. Each item takes `item_bits`, or else its width.
+    /// Returns the bit at which the piece ends, padding included, if it starts at `start_bit`. Each
+    /// item takes `item_bits` or, if that is `None`, its own width.
     pub fn end_bit(&self, start_bit: u64, item_bits: Option<u32>) -> u64 {
         let bits = |items: Range<usize>| match item_bits {
             Some(width) => items.len() as u64 * u64::from(width),

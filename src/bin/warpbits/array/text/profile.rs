@@ -1,5 +1,5 @@
-//! A first pass over the numbers, for their shape and type, and for anything that could be read in
-//! two ways.
+//! The first pass over a text file's numbers. It finds the table's shape and element type, and
+//! anything that is ambiguous.
 
 use std::io::{Read, Seek};
 use std::ops::Range;
@@ -12,53 +12,55 @@ use super::lines::Lines;
 use super::number::{Digits, Number};
 use super::{Failure, FileFormat, Request, Result, fault_in_cell, quoted};
 
-/// A cell that shows something.
+/// A cell that is kept as an example of something, so that a message can point to it.
 #[derive(Clone)]
-struct Sighting {
+struct Example {
     line: u64,
     column: usize,
     quoted: String,
 }
 
-impl Sighting {
+impl Example {
     fn fault(&self, reason: &str) -> Failure {
         fault_in_cell(self.line, self.column, format!("{} {reason}", self.quoted))
     }
 }
 
-/// Each sighting is the first of its kind.
+/// What the first pass has found. Each example is the first cell of its kind.
 #[derive(Default)]
-pub struct Survey {
+pub struct Profile {
     pub row_count: u64,
-    /// The cells of every row that hold numbers. Those on either side are empty.
+    /// The columns that hold numbers, which are the same in every row. Any cells on either side of
+    /// them are empty.
     pub columns: Range<usize>,
     has_float: bool,
     has_negative: bool,
-    past_i64: Option<Sighting>,
-    past_64_bits: Option<Sighting>,
+    past_i64: Option<Example>,
+    past_64_bits: Option<Example>,
     /// An integer of up to 64 bits that f64 would round.
-    past_f64: Option<Sighting>,
-    point: Option<Sighting>,
-    comma: Option<Sighting>,
-    /// Whether some number has a comma that cannot be one between thousands.
+    past_f64: Option<Example>,
+    point: Option<Example>,
+    comma: Option<Example>,
+    /// Whether some number has a comma that cannot be a thousands separator.
     has_decimal_comma: bool,
     /// Whether some line, such as `1, -2`, cannot be one number with a decimal comma.
-    has_true_pair: bool,
-    /// Whether some line, such as `1,05`, is hardly two integers.
-    has_false_pair: bool,
-    first_pair: Option<Sighting>,
+    has_certain_pair: bool,
+    /// Whether some line, such as `1,05`, is unlikely to be two integers.
+    has_unlikely_pair: bool,
+    /// A line that could be either two integers or one number. An unlikely pair is preferred.
+    first_pair: Option<Example>,
 }
 
-impl Survey {
+impl Profile {
     pub fn of(lines: &mut Lines<impl Read + Seek>, dialect: Dialect) -> Result<Self> {
-        let mut survey = Self::default();
+        let mut profile = Self::default();
         while lines.advance()? {
             if let Some(line) = content(&lines.text).filter(|_| lines.number >= dialect.first_line)
             {
-                survey.add_row(line, lines.number, dialect)?;
+                profile.add_row(line, lines.number, dialect)?;
             }
         }
-        Ok(survey)
+        Ok(profile)
     }
 
     fn add_row(&mut self, line: &str, number: u64, dialect: Dialect) -> Result<()> {
@@ -69,7 +71,7 @@ impl Survey {
             if cell.is_empty() {
                 continue;
             }
-            let seen = || Sighting { line: number, column, quoted: quoted(cell) };
+            let seen = || Example { line: number, column, quoted: quoted(cell) };
             self.add_number(
                 Number::parse(cell).ok_or_else(|| seen().fault("is not a number"))?,
                 seen,
@@ -87,14 +89,14 @@ impl Survey {
             return Err(self.mismatch(line, number, columns, dialect));
         }
         self.row_count += 1;
-        if dialect.separator == Separator::Comma && !self.has_true_pair {
+        if dialect.separator == Separator::Comma && !self.has_certain_pair {
             self.add_pair(line.trim(), number);
         }
         Ok(())
     }
 
-    fn add_number(&mut self, number: Number<'_>, seen: impl Fn() -> Sighting) {
-        let note = |first: &mut Option<Sighting>| _ = first.get_or_insert_with(&seen);
+    fn add_number(&mut self, number: Number<'_>, seen: impl Fn() -> Example) {
+        let note = |first: &mut Option<Example>| _ = first.get_or_insert_with(&seen);
         if number.is_plain_integer() {
             let integer = number.integer().unwrap_or(i128::MAX);
             self.has_negative |= integer < 0;
@@ -124,21 +126,23 @@ impl Survey {
         }
     }
 
+    /// Notes whether a comma-separated line could instead be one number with a decimal comma.
     fn add_pair(&mut self, line: &str, number: u64) {
         match Number::parse(line).and_then(Number::digits) {
             Some(Digits { mark: Some(b','), fraction, .. }) => {
-                let seen = || Sighting { line: number, column: 0, quoted: quoted(line) };
-                let is_false =
+                let seen = || Example { line: number, column: 0, quoted: quoted(line) };
+                let is_unlikely =
                     line.starts_with("-0,") || (fraction.starts_with('0') && fraction != "0");
-                if self.first_pair.is_none() || (is_false && !self.has_false_pair) {
+                if self.first_pair.is_none() || (is_unlikely && !self.has_unlikely_pair) {
                     self.first_pair = Some(seen());
                 }
-                self.has_false_pair |= is_false;
+                self.has_unlikely_pair |= is_unlikely;
             }
-            _ => self.has_true_pair = true,
+            _ => self.has_certain_pair = true,
         }
     }
 
+    /// Makes the failure for a row whose columns are not those of the first.
     fn mismatch(
         &self,
         line: &str,
@@ -168,14 +172,14 @@ impl Survey {
     /// Refuses a file whose commas could mean two things.
     pub fn check_commas(&self, dialect: Dialect, request: Request<'_>) -> Result<()> {
         if let (Some(point), Some(comma)) = (&self.point, &self.comma) {
-            let Sighting { line, quoted, .. } = point;
+            let Example { line, quoted, .. } = point;
             return Err(comma.fault(&format!(
                 "has a comma, but {quoted} on line {line} has a point; numbers take one decimal \
                  mark, and none between thousands"
             )));
         }
         let is_told = |format| request.is_format_given && request.format == format;
-        // Semicolons part the cells where a comma is the decimal mark.
+        // Files that use a decimal comma typically separate their cells with semicolons.
         let is_decimal = self.has_decimal_comma || dialect.separator == Separator::Semicolon;
         if let Some(comma) =
             self.comma.as_ref().filter(|_| !is_decimal && !is_told(FileFormat::Tsv))
@@ -186,14 +190,14 @@ impl Survey {
             ));
         }
         let is_doubtful = match dialect.heading_count {
-            _ if self.has_true_pair || request.field_count == 2 || is_told(FileFormat::Csv) => {
+            _ if self.has_certain_pair || request.field_count == 2 || is_told(FileFormat::Csv) => {
                 false
             }
             Some(count) => count < 2,
-            None => self.has_false_pair || request.format != FileFormat::Csv,
+            None => self.has_unlikely_pair || request.format != FileFormat::Csv,
         };
         match self.first_pair.as_ref().filter(|_| is_doubtful) {
-            Some(Sighting { line, quoted, .. }) => Err(Failure::data(format!(
+            Some(Example { line, quoted, .. }) => Err(Failure::data(format!(
                 "line {line}: {quoted} may be two integers, or one number with a decimal comma; add \
                  --format csv for the first, or --format tsv for the second"
             ))),
@@ -201,11 +205,12 @@ impl Survey {
         }
     }
 
-    /// The type that holds every number, and every integer of up to 64 bits exactly.
+    /// Chooses the element type: one that holds every number, and holds every integer of up to 64
+    /// bits exactly.
     pub fn element(&self) -> Result<ElementType> {
-        let refuse = |sighting: &Sighting, reason| {
+        let refuse = |example: &Example, reason| {
             let hint = "give --dtype f64 to round it, or a record's type for each column";
-            Err(sighting.fault(&format!("{reason}; {hint}")))
+            Err(example.fault(&format!("{reason}; {hint}")))
         };
         match (self.has_float, &self.past_f64, &self.past_64_bits, &self.past_i64) {
             (true, Some(integer), ..) => refuse(integer, "is not exact in f64, which others need"),

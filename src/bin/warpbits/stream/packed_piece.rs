@@ -1,59 +1,61 @@
-//! A batch of items, still packed.
+//! [`PackedPiece`], a piece together with its bits, and the messages for errors in unpacking one.
 
 use warpbits::reference::{self, FieldBits};
 use warpbits::{Error, Input, Stream};
 
-use super::{Batch, misfit};
+use super::{Piece, misfit};
 use crate::coding::Coding;
 use crate::failure::{Failure, Result};
 
-pub struct Block {
-    pub batch: Batch,
-    /// It ends where the batch does.
+/// A piece that has been read from a stream, and is still packed.
+pub struct PackedPiece {
+    pub piece: Piece,
+    /// The piece's bits. The stream ends exactly where the piece does.
     pub stream: Stream,
-    /// Where the first item starts in it: within the first 32-bit word.
+    /// The bit of `stream` at which the first item starts. It is less than 32.
     pub start_bit: u64,
-    /// The offset in the whole stream of this one's bit 0.
+    /// The offset of bit 0 of `stream` in the whole stream.
     pub origin_bit: u64,
-    /// Its number, if it is a file's chunk.
+    /// The chunk's number, if the piece is a chunk of a file.
     pub chunk: Option<u64>,
-    /// For a variable-length code, the index that the file keeps.
+    /// For a variable-length code, the index that the file stores.
     pub index: Option<Vec<u64>>,
 }
 
-/// What reading a stream gives.
+/// The next part of a stream: a piece that was read, or one that was lost.
 pub enum Part {
-    Block(Block),
-    /// Items that damage has taken, when salvaging. They are no more than a block has.
-    Lost(Batch),
+    Packed(PackedPiece),
+    /// Items that were lost to damage, when salvaging. A long gap comes as several parts, each no
+    /// longer than a chunk.
+    Lost(Piece),
 }
 
 impl Part {
-    pub fn batch(&self) -> &Batch {
+    pub fn piece(&self) -> &Piece {
         match self {
-            Self::Block(Block { batch, .. }) | Self::Lost(batch) => batch,
+            Self::Packed(PackedPiece { piece, .. }) | Self::Lost(piece) => piece,
         }
     }
 }
 
-impl Block {
-    /// Part of a bare stream.
-    pub fn bare(batch: Batch, stream: Stream, start_bit: u64, origin_bit: u64) -> Self {
-        Self { batch, stream, start_bit, origin_bit, chunk: None, index: None }
+impl PackedPiece {
+    /// Makes a piece of a bare stream, which has no chunk number and no index.
+    pub fn bare(piece: Piece, stream: Stream, start_bit: u64, origin_bit: u64) -> Self {
+        Self { piece, stream, start_bit, origin_bit, chunk: None, index: None }
     }
 
     pub fn input(&self) -> Input<'_> {
         let input = Input::from(&self.stream).at(self.start_bit);
-        self.batch.segments.as_ref().map_or(input, |segments| input.segments(segments))
+        self.piece.segments.as_ref().map_or(input, |segments| input.segments(segments))
     }
 
     pub fn bit_len(&self) -> u64 {
         self.stream.bit_len() - self.start_bit
     }
 
-    /// Visits the bits of each value, with offsets in the whole stream.
+    /// Calls `visit` with the bits of each field. Their offsets are in the whole stream.
     pub fn for_each_field(&self, coding: &Coding, mut visit: impl FnMut(FieldBits)) -> Result<()> {
-        let (format, count) = (coding.format(&self.batch.widths), self.batch.len());
+        let (format, count) = (coding.format(&self.piece.widths), self.piece.len());
         let shifted = |mut field: FieldBits| {
             field.bit_offset += self.origin_bit;
             visit(field);
@@ -62,7 +64,7 @@ impl Block {
             .map_err(|error| self.failure(error, coding))
     }
 
-    /// Judges the outcome of unpacking it, which is the bit at which its items ended.
+    /// Checks the result of unpacking this piece: `end_bit` must be the end of its stream.
     pub fn check(&self, end_bit: warpbits::Result<u64>, coding: &Coding) -> Result<()> {
         match end_bit.map_err(|error| self.failure(error, coding))? {
             end_bit if end_bit == self.stream.bit_len() => Ok(()),
@@ -70,15 +72,16 @@ impl Block {
         }
     }
 
-    /// The library counts from the first item of a call, and a user from that of the stream.
+    /// Turns an error from unpacking this piece into a message. The library counts items from the
+    /// start of the call, so the message adds the piece's first item.
     pub fn failure(&self, error: Error, coding: &Coding) -> Failure {
-        let first = self.batch.items.start;
+        let first = self.piece.items.start;
         self.damage(match error {
             Error::ValueDoesNotFit { index, .. } => {
                 let hint = if self.chunk.is_none() { "; another --dtype may hold it" } else { "" };
                 let plain =
                     || format!("the value at index {} does not fit {}", first + index, coding.row);
-                misfit::describe(&self.stream, self.input(), &self.batch, coding, index)
+                misfit::describe(&self.stream, self.input(), &self.piece, coding, index)
                     .unwrap_or_else(plain)
                     + hint
             }
@@ -100,8 +103,9 @@ impl Block {
         })
     }
 
+    /// Makes the failure for damage to this piece. It names the chunk, if this is one.
     pub fn damage(&self, reason: String) -> Failure {
-        let items = &self.batch.items;
+        let items = &self.piece.items;
         Failure::data(match self.chunk {
             Some(chunk) => format!("chunk {chunk} (items {items:?}) is damaged: {reason}"),
             None => reason,

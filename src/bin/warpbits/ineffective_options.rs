@@ -1,7 +1,7 @@
-//! Refusing options that would change nothing, so that no one comes to rely on their being ignored.
+//! Refusing options that would have no effect, so that no one comes to rely on their being ignored.
 //!
-//! Only the layout is judged. The type of a text array depends on its values, and whether a command
-//! line is valid should not.
+//! The checks look only at the layout, and not at the element type. The type of a text array
+//! depends on its values, and whether a command line is valid should not.
 
 use warpbits::{FieldKind, Layout, Overflow, Rounding};
 
