@@ -45,6 +45,10 @@ fn main() -> io::Result<()> {
         }
     }
 
+    classes.extend(catalog::batch::HELPERS.map(|helper| helper.class.to_owned()));
+    let batches = catalog::Kernel::sample_batches().into_iter();
+    classes.extend(batches.map(|kernel| kernel.batch_entry(shapes::tiny(&kernel)).class));
+
     let mut build = cc::Build::new();
     for unit in 0..UNITS {
         let mut source = String::from("#include \"register.h\"\nvoid register_unit_");

@@ -11,7 +11,7 @@ use libtest_mimic::{Arguments, Failed, Trial};
 use warpbits::Error;
 use warpbits::gpu::Source;
 use warpbits::gpu::internals::stuffing;
-use warpbits::gpu::internals::{BEGIN, Kernel, Target, compile, find_range, library_source};
+use warpbits::gpu::internals::{BEGIN, Kernel, Target, batch, compile, find_range, library_source};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Compiler {
@@ -73,6 +73,13 @@ fn units(compiler: Compiler, sm: i32) -> Vec<Unit> {
     for (number, kernel) in Kernel::sample_codes().into_iter().enumerate().skip(turn).step_by(2) {
         let text = kernel.entry(kernel.shape()).source();
         units.push(Unit { name: format!("codes_{number}"), text, tuned: false });
+    }
+    // The same goes for batches.
+    let text = batch::HELPERS.map(|helper| helper.source()).concat();
+    units.push(Unit { name: "batch_helpers".into(), text, tuned: sm == 90 });
+    for (number, kernel) in Kernel::sample_batches().into_iter().enumerate().skip(turn).step_by(2) {
+        let text = kernel.batch_entry(kernel.shape()).source();
+        units.push(Unit { name: format!("batch_{number}"), text, tuned: false });
     }
     let probes =
         concat!(include_str!("kernels/probes.cuh"), include_str!("kernels/probe_entries.cu"));

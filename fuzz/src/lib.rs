@@ -1,6 +1,9 @@
 //! What the fuzz targets in `bin/` run. `docs/testing.md` explains them.
 
 #[cfg(feature = "harness")]
+#[path = "../../harness/tests/kernels/batches.rs"]
+mod batches;
+#[cfg(feature = "harness")]
 #[path = "../../harness/tests/kernels/emulated.rs"]
 mod emulated;
 #[cfg(feature = "harness")]
@@ -14,6 +17,8 @@ pub mod targets {
     #[cfg(feature = "harness")]
     pub mod adaptive_damage;
     pub mod arrays;
+    #[cfg(feature = "harness")]
+    pub mod batches;
     #[cfg(feature = "harness")]
     pub mod codes;
     #[cfg(feature = "harness")]

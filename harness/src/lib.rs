@@ -11,7 +11,7 @@ use std::ffi::{CString, c_char, c_void};
 
 use fastrand::Rng;
 use warpbits::gpu::internals::{self, self as catalog, BEGIN, Beginning};
-use warpbits::gpu::raw::{Array, Call, Plan};
+use warpbits::gpu::raw::{Array, BatchCall, BatchPlan, Call, Plan};
 
 /// One kernel class, compiled for the host. It mirrors `HostKernel` in `cpp/register.h`.
 #[repr(C)]
@@ -127,6 +127,32 @@ impl Harness {
         unsafe {
             self.begin(&launches.beginning);
             self.launch(&internals::entry_of(plan).class, launches.tile_count, None, &launches.job);
+        }
+        Ok(())
+    }
+
+    /// Runs one batch. Its kernels are built only in their tiny shapes, so it uses those.
+    ///
+    /// # Safety
+    ///
+    /// As for [`call`](Self::call), except that this provides the scratch.
+    pub unsafe fn call_batch(
+        &mut self,
+        plan: BatchPlan,
+        mut call: BatchCall,
+    ) -> warpbits::Result<()> {
+        let plan = internals::reshape_batch(plan, |plan| {
+            let shape = shapes::tiny(internals::kernel_of(&plan));
+            internals::reshape(plan, shape)
+        });
+        let table: Vec<u128> = bytemuck::pod_collect_to_vec(plan.table());
+        let len = plan.scratch_len(call.count, call.max_value_bytes);
+        let mut scratch = vec![u128::MAX; len.div_ceil(2)];
+        call.scratch = Array { address: scratch.as_mut_ptr() as u64, len };
+        let (job, launches) = internals::batch_launches(&plan, table.as_ptr() as u64, &call)?;
+        for (class, blocks) in launches.into_iter().filter(|&(_, blocks)| blocks > 0) {
+            // SAFETY: the caller vouches for the addresses.
+            unsafe { self.launch(&class, blocks, None, &job) };
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! Runs the common test suite on the kernels' source, in the harness.
 
+mod batches;
 mod emulated;
 mod floats;
 mod probe_runner;
@@ -12,6 +13,7 @@ mod targets {
     pub mod adaptive_bound;
     pub mod adaptive_damage;
     pub mod arrays;
+    pub mod batches;
     pub mod codes;
     pub mod decoders;
     pub mod differential;
@@ -45,6 +47,9 @@ fn main() {
     let mut trials = suite::trials("tiny", tiny, || Box::new(Emulated::new(1, Shapes::Tiny)));
     trials.extend(suite::trials("tuned", tuned, || Box::new(Emulated::new(2, Shapes::Tuned))));
     trials.extend(floats::trials());
+    trials.extend(suite::batches::trials("batches", 120, 12_000, || {
+        Box::new(Emulated::new(6, Shapes::Tiny))
+    }));
     trials.extend(seeds::trials());
     trials.push(schedules::trial());
     trials.extend(suite::headers::trials("headers", probe_runner::run));

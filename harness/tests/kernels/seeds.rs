@@ -13,6 +13,7 @@ const TARGETS: &[(&str, Target)] = &[
     ("adaptive_bound", adaptive_bound::run),
     ("adaptive_damage", adaptive_damage::run),
     ("arrays", arrays::run),
+    ("batches", batches::run),
     ("codes", codes::run),
     ("decoders", decoders::run),
     ("differential", |input| differential::run(input, None)),

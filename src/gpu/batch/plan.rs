@@ -63,8 +63,8 @@ impl BatchPlan {
     /// The 64-bit cells of scratch that a call needs, for `count` arrays with up to `max_value_bytes`
     /// in all.
     ///
-    /// That is at most 280 bytes for each array and 96 for each tile, and 300 more. A tile is 4 to
-    /// 64 KiB of values, depending on the layout.
+    /// That is at most 264 bytes, 264 more for each array, and 96 for each whole tile of values. A
+    /// tile is 8 to 64 KiB, depending on the layout, and less for records of a few bytes.
     pub fn scratch_len(&self, count: usize, max_value_bytes: u64) -> usize {
         self.scratch_parts(count, max_value_bytes).into_iter().fold(0, usize::saturating_add)
     }

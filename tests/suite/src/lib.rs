@@ -4,6 +4,7 @@
 
 pub mod adaptive;
 pub mod arrays;
+pub mod batches;
 pub mod case;
 pub mod check;
 pub mod codes;

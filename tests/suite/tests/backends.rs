@@ -50,5 +50,8 @@ fn main() {
         Ok(())
     }));
     trials.extend(suite::arrays::trials(warpbits::array::Device::Cpu));
+    trials.extend(suite::batches::trials("batches", 300, 40_000, || {
+        Box::new(suite::batches::back_ends::OnCpu)
+    }));
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials).exit();
 }

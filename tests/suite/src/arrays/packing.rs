@@ -14,6 +14,8 @@ pub(super) const TESTS: &[(&str, Test)] = &[
     ("of_records", of_records),
     ("need_no_alignment", need_no_alignment),
     ("in_a_code_longer_than_the_values", in_a_code_longer_than_the_values),
+    ("in_a_batch_are_each_as_if_alone", in_a_batch_are_each_as_if_alone),
+    ("in_a_batch_fail_alone", in_a_batch_fail_alone),
     ("name_what_is_wrong", name_what_is_wrong),
 ];
 
@@ -179,5 +181,62 @@ fn name_what_is_wrong(device: Device) -> Result<()> {
     }
     let vast = Array::zeros(device, &[F64], &[1 << 30, 1 << 25]);
     assert_eq!(vast.unwrap_err().kind(), ErrorKind::OutOfMemory);
+    Ok(())
+}
+
+fn in_a_batch_are_each_as_if_alone(device: Device) -> Result<()> {
+    let mut pages = [5000, 0, 1, 40_000].map(wave);
+    pages[3][7] = -999.0;
+    let there: Vec<_> =
+        pages.iter().map(|page| Array::copy_of(page, device)).collect::<Result<_>>()?;
+    // The last array stays on the host.
+    let views: Vec<_> = there[..3]
+        .iter()
+        .map(View::from)
+        .chain([View::new(&pages[3]).with_shape(&[200, 200])?])
+        .collect();
+    for text in ["q9+nan", "q7+nan/huffman", "u7+nan/rice0", "rel:1e-3", "lossless"] {
+        let options = Options::new(layout(text)).with_fill(-999.0);
+        let fitted = array::fit(&pages.concat(), options.clone())?;
+        let packed: Vec<_> =
+            array::pack_batch(&views, options)?.into_iter().collect::<Result<_>>()?;
+        let arrays = array::unpack_batch(packed.iter().rev())?;
+        for ((view, packed), back) in views.iter().zip(&packed).zip(arrays.into_iter().rev()) {
+            let alone =
+                array::pack(view.clone(), Options::new(fitted.layout().clone()).with_fill(-999.0))?;
+            assert_eq!(
+                (packed.device(), packed.header(), packed.stream()?),
+                (device, alone.header(), alone.stream()?)
+            );
+            let (back, expected) = (back?, bytes_of(&alone.unpack()?)?);
+            assert_eq!((back.device(), back.shape()), (device, view.shape()));
+            assert!(
+                bytes_of(&back)? == expected && bytes_of(&packed.unpack()?)? == expected,
+                "{text}"
+            );
+        }
+    }
+    Ok(())
+}
+
+fn in_a_batch_fail_alone(device: Device) -> Result<()> {
+    let pages = [vec![1u8, 2], vec![3, 3, 9], vec![3]];
+    let views: Vec<_> = pages.iter().map(View::from).collect();
+    for text in ["u3", "u3/huffman"] {
+        let packed = array::pack_batch(&views, Options::new(layout(text)).on(device))?;
+        assert_eq!(packed[1].as_ref().unwrap_err().index(), Some(2));
+        let arrays = array::unpack_batch(packed.iter().flatten())?.into_iter();
+        assert_eq!(
+            arrays.map(|array| bytes_of(&array?)).collect::<Result<Vec<_>>>()?,
+            [&pages[0][..], &pages[2]]
+        );
+    }
+    let mixed = array::pack_batch(&[views[0].clone(), View::new(&[1u16])], &layout("u3"));
+    assert_eq!(mixed.unwrap_err().kind(), ErrorKind::InvalidArgument);
+    let [narrow, wide] = ["u3", "u4"].map(|text| array::pack(&pages[0], &layout(text)));
+    assert_eq!(
+        array::unpack_batch([&narrow?, &wide?]).unwrap_err().kind(),
+        ErrorKind::InvalidArgument
+    );
     Ok(())
 }

@@ -2,6 +2,7 @@
 //! `WARPBITS_REQUIRE_GPU=1` makes them fail.
 
 mod api;
+mod batches;
 mod codes;
 mod floats;
 mod large;
@@ -42,10 +43,14 @@ fn shared_gpu() -> &'static Gpu {
 
 /// It runs first and on all cores, so that the other tests find their kernels in the cache.
 fn every_kernel_loads() -> Result<()> {
-    let kernels = Mutex::new([Kernel::all(), Kernel::sample_codes()].concat());
+    let singles = [Kernel::all(), Kernel::sample_codes()].concat().into_iter();
+    let singles = singles.map(|kernel| (kernel.entry(kernel.shape()), kernel));
+    let batches = Kernel::sample_batches()
+        .into_iter()
+        .map(|kernel| (kernel.batch_entry(kernel.shape()), kernel));
+    let kernels = Mutex::new(Vec::from_iter(singles.chain(batches)));
     let work = || {
-        while let Some(kernel) = { kernels.lock().unwrap().pop() } {
-            let entry = kernel.entry(kernel.shape());
+        while let Some((entry, kernel)) = { kernels.lock().unwrap().pop() } {
             let module = shared_gpu().compile(library_source(&entry.source()))?;
             let threads = module.load_function(&entry.name)?.max_threads_per_block()?;
             assert_eq!(threads as u32, kernel.shape().threads);
@@ -72,8 +77,12 @@ fn main() {
     trials.extend(suite::headers::trials("headers", probe_runner::run));
     trials.extend(suite::headers::trials("headers_fast_math", probe_runner::run_with_fast_math));
     trials.extend(suite::arrays::trials(warpbits::array::Device::Cuda(0)));
+    trials.extend(suite::batches::trials("batches", scale.codec_cases / 2, 70_000, || {
+        Box::new(OnGpu(shared_gpu().clone()))
+    }));
     for (group, tests) in [
         ("api", api::TESTS),
+        ("batches", batches::TESTS),
         ("codes", codes::TESTS),
         ("floats", floats::TESTS),
         ("large", large::TESTS),
