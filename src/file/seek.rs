@@ -116,7 +116,7 @@ impl<R: Read + Seek> Reader<R> {
     }
 
     /// Finds out why the file does not end with a valid index and trailer, by looking for the first
-    /// damage from its start. It restores the reader's state, except for the input's position.
+    /// damage from its start. The caller must restore the input's position.
     fn find_first_damage(&mut self, byte_len: u64) -> Error {
         let progress = mem::replace(&mut self.progress, Progress::new(&self.initial_heads));
         let (stage, totals) = (mem::replace(&mut self.stage, Stage::Chunks), self.totals);

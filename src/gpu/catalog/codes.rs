@@ -43,8 +43,9 @@ pub struct Coded {
 impl Coded {
     /// Returns the tuned shape of `kernel`.
     ///
-    /// The queue is often smaller than the tile's elements. Codes are meant to be shorter than the
-    /// elements, and a tile that outgrows the queue takes a slower path.
+    /// A writer's queue is at least as large as the tile's elements, but that of a reader of 32- or
+    /// 64-bit elements is smaller. Codes are meant to be shorter than the elements, and a tile that
+    /// outgrows the queue takes a slower path.
     pub(super) fn shape(&self, kernel: &Kernel) -> Shape {
         let is_integer = self.field == FieldClass::Integer;
         let (threads, thread_items, queue_kib, min_blocks) =

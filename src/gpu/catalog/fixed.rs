@@ -115,9 +115,9 @@ pub(super) fn shape(kernel: &Kernel, class: FieldClass) -> Shape {
 /// Returns the tuning for calls without segments.
 ///
 /// With a fixed width, a thread typically takes 64 bytes, which it can load straight into
-/// registers. A tile that looks back makes four trips to memory one after another, so it is twice
-/// as large, to keep enough loads in flight. Every tile is large enough that its scratch is at most
-/// 0.1% of the size of its values.
+/// registers. A tile that looks back makes four trips to memory one after another, so it is usually
+/// twice as large, to keep enough loads in flight. Every tile is large enough that its scratch is
+/// at most 0.1% of the size of its values.
 fn plain_tuning(kernel: &Kernel, class: FieldClass) -> Tuning {
     use FieldClass::{Quantized, SmallFloat};
     let chained = kernel.is_chained();

@@ -26,7 +26,7 @@ impl From<DriverError> for Error {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct DeviceInfo {
-    /// The number to give [`Gpu::new`](super::Gpu::new).
+    /// The number to give [`Gpu::new`](crate::gpu::Gpu::new).
     pub ordinal: usize,
     /// The product name.
     pub name: String,
