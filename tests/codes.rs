@@ -1,4 +1,5 @@
-//! Prefix codes, coded layouts and their index, apart from any back end.
+//! Tests of prefix codes, of layouts that have a code, and of their index. They cover what does not
+//! depend on a back end.
 
 use fastrand::Rng;
 use warpbits::{

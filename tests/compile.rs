@@ -1,5 +1,5 @@
-//! Compiles every kernel for real, with no GPU. These tests show as ignored unless `CUDA_HOME`
-//! names a toolkit of CUDA 13.
+//! Tests that every kernel compiles with NVIDIA's own compilers. They need no GPU, but show as
+//! ignored unless `CUDA_HOME` names a toolkit of CUDA 13.
 
 use std::collections::BTreeMap;
 use std::iter::repeat;

@@ -1,4 +1,5 @@
-//! The manual's snippets are the examples' own lines.
+//! Checks on the source text: that the manual's snippets match the examples that they come from,
+//! and that only the intrinsics' headers depend on the compiler's target.
 
 use std::fs;
 use std::path::Path;

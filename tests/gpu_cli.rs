@@ -1,4 +1,5 @@
-//! The utility with `--device cuda`: the CPU's bytes, a chunk at a time.
+//! Tests that the utility gives the same files, values and errors with `--device cuda` as on the
+//! CPU. Without a GPU they show as ignored.
 
 #[allow(dead_code, reason = "the utility's own tests use the rest")]
 #[path = "cli/sandbox.rs"]

@@ -1,4 +1,4 @@
-//! The host API's own promises. The bytes themselves are tested in `suite/`.
+//! Tests of how the host API behaves. The bytes that it writes are tested in `tests/suite/`.
 
 use warpbits::Order::{Lsb, Msb};
 use warpbits::{

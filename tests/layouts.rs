@@ -1,4 +1,5 @@
-//! The grammar, its messages, and what a layout says about itself.
+//! Tests of parsing layouts, of the messages for invalid ones, and of the properties that a layout
+//! reports.
 
 use warpbits::half::{bf16, f16};
 use warpbits::{Element, ElementType, Error, Layout, Overflow, Rounding, data_range, pack, unpack};

@@ -1,4 +1,5 @@
-//! Alone in its process, since it changes the environment.
+//! Tests the errors for an NVRTC that is missing or unsuitable. The test changes the environment,
+//! so it needs a process of its own.
 #![cfg(feature = "cuda")]
 
 use std::process::Command;

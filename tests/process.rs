@@ -1,6 +1,7 @@
-//! The host path in someone else's process: after `fork`, and on a thread in another float mode.
+//! Tests the CPU path under conditions that a host program can impose: after `fork`, and on a
+//! thread in another float mode.
 //!
-//! These tests have a process to themselves, so that they are what starts the thread pool.
+//! These tests have a process to themselves, so that they are the first to start the thread pool.
 #![cfg(all(unix, target_arch = "x86_64"))]
 
 use std::arch::asm;

@@ -1,4 +1,4 @@
-//! What the examples that write a file have in common.
+//! Helpers for the examples that write a file.
 
 use warpbits::{Error, Result};
 

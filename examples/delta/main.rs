@@ -1,5 +1,6 @@
-//! A small lossy codec: levels, their differences, and a Rice code. One kernel encodes and one
-//! decodes. The differences go in a `.wb` file, which the utility reads.
+//! A small lossy codec. It quantises samples, takes the differences between neighbours, and writes
+//! those in a Rice code. One kernel encodes and one decodes. The differences go in a `.wb` file,
+//! which the utility can read.
 //!
 //!   cargo run --example delta -- deltas.wb && warpbits dump deltas.wb --range 0..8
 

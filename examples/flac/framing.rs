@@ -1,4 +1,5 @@
-//! What surrounds the subframes in a FLAC file (RFC 9639) of one channel, 16 bits and 44.1 kHz.
+//! Writes the headers and checksums around the subframes of a FLAC file (RFC 9639) that has one
+//! channel of 16-bit samples at 44.1 kHz.
 
 use warpbits::{BitWriter, Order, Result, Stream};
 

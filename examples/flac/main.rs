@@ -1,4 +1,5 @@
-//! A FLAC file with fixed predictors and Rice partitions, whose subframes one kernel writes.
+//! Writes a FLAC file with fixed predictors and Rice partitions. One kernel writes all its
+//! subframes.
 //!
 //! `cargo run --example flac -- sound.flac sound.raw` saves the file and its 16-bit samples.
 

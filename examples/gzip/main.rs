@@ -1,4 +1,5 @@
-//! A gzip file of one dynamic Huffman block with literals only, from the library's own kernels.
+//! Writes a gzip file with the library's own kernels. It has one dynamic Huffman block, which holds
+//! only literals.
 //!
 //! `cargo run --example gzip -- example.gz input.txt` saves the file and its input.
 

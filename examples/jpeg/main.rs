@@ -1,5 +1,6 @@
-//! A greyscale baseline JPEG. One kernel transforms, quantises and codes it, and the library's own
-//! stuffs the result after the header. The Huffman tables are fitted to the image on the CPU.
+//! Writes a greyscale baseline JPEG. One kernel transforms, quantises and codes the image, and the
+//! library's stuffing kernel appends the result to the header. The Huffman tables are fitted to the
+//! image on the CPU.
 //!
 //! `cargo run --example jpeg -- image.jpg image.raw` saves the file and its pixels.
 

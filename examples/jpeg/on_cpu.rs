@@ -1,4 +1,5 @@
-//! What `kernel.cu` does, with the same roundings in the same order. Rust never fuses them.
+//! Does on the CPU what `kernel.cu` does. The float operations are the same and in the same order,
+//! and Rust never fuses them, so they round in the same way.
 
 use std::array::from_fn;
 

@@ -1,4 +1,4 @@
-//! The tables that the encoder works by, and the header that gives them to a decoder.
+//! The encoder's tables, and the JPEG header that passes them to a decoder.
 
 use std::array::from_fn;
 use std::f64::consts::PI;

@@ -1,4 +1,4 @@
-//! One uplink U-plane packet, over eCPRI and Ethernet, in a pcap file.
+//! Builds a pcap file that holds one uplink U-plane packet, over eCPRI and Ethernet.
 
 use warpbits::{BitWriter, Order, Result};
 

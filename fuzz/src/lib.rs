@@ -1,4 +1,4 @@
-//! What the fuzz targets in `bin/` run. `docs/testing.md` explains them.
+//! The code that the fuzz targets in `bin/` run. `docs/testing.md` explains the targets.
 
 #[cfg(feature = "harness")]
 #[path = "../../harness/tests/kernels/batches.rs"]

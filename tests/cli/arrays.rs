@@ -1,4 +1,4 @@
-//! `.npy` files and raw binary.
+//! Tests that the utility reads and writes arrays as `.npy` files and as raw binary.
 
 use crate::sandbox::{Sandbox, npy, npy_of_version};
 

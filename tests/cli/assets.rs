@@ -1,4 +1,5 @@
-//! The files in `tests/assets`, which every release must decode.
+//! Tests that the files in `tests/assets` decode to their known values, as they must in every
+//! release.
 
 use std::fs;
 use std::path::Path;

@@ -1,4 +1,4 @@
-//! Bare streams.
+//! Tests of the utility on bare streams, which have no header and are described by options.
 
 use warpbits::{Format, Layout, Order, Padding, Segments};
 

@@ -1,4 +1,4 @@
-//! Variable-length codes.
+//! Tests of the utility with layouts that have a variable-length code.
 
 use warpbits::{Layout, Padding, Segments};
 

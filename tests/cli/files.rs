@@ -1,4 +1,4 @@
-//! `.wb` files, whole and damaged.
+//! Tests of the utility on `.wb` files, both intact and damaged.
 
 use warpbits::file::{Header, Reader, Writer};
 use warpbits::{ElementType, Layout};

@@ -1,4 +1,4 @@
-//! `--fill` with the adaptive layouts, and a fill that was mistyped.
+//! Tests of `--fill` with the adaptive layouts, and of the warning for a fill that was mistyped.
 
 use crate::sandbox::{Sandbox, bytes_of, wave};
 

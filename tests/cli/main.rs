@@ -1,4 +1,5 @@
-//! The `warpbits` utility, run on files made here. `tests/gpu_cli.rs` has what needs a GPU.
+//! Tests that run the `warpbits` utility on files that they make. Those that need a GPU are in
+//! `tests/gpu_cli.rs`.
 
 mod arrays;
 mod assets;

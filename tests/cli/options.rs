@@ -1,4 +1,4 @@
-//! Options that would have no effect.
+//! Tests that the utility refuses options that would have no effect, and accepts the rest.
 
 use crate::sandbox::{Sandbox, bytes_of};
 

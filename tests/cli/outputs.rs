@@ -1,4 +1,5 @@
-//! Failures, and what they leave behind.
+//! Tests of how the utility fails: its exit status, and that it neither leaves a partial output nor
+//! destroys a file.
 
 use std::fs;
 

@@ -1,4 +1,5 @@
-//! Runs the utility on files made for it. `WARPBITS_BIN` names another binary to test.
+//! A helper that runs the utility in a temporary folder, on files made for it. Set `WARPBITS_BIN`
+//! to test another binary.
 
 use std::io::Write;
 use std::path::{self, PathBuf};

@@ -1,4 +1,4 @@
-//! Text as people have it.
+//! Tests that the utility reads tables of numbers in the many forms of text that people have.
 
 use crate::sandbox::Sandbox;
 

@@ -1,4 +1,4 @@
-//! `inspect`, `dump`, `verify`, `diff`, and the commands that read no stream.
+//! Tests of `inspect`, `dump`, `verify` and `diff`, and of the commands that read no stream.
 
 use crate::sandbox::{CHUNK_LEN, Sandbox, bytes_of, npy, wave};
 

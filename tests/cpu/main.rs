@@ -1,4 +1,5 @@
-//! What the common suite cannot know about the host path: its shortcuts, threads and allocations.
+//! Tests of what is particular to the CPU path, and so is not in the common suite: its shortcuts,
+//! its threads and its allocations.
 
 mod shortcuts;
 mod threads;

@@ -1,4 +1,4 @@
-//! The edges of the host path's tables and quick routes, against the reference.
+//! Compares the CPU path with the reference at the limits of its lookup tables and fast paths.
 
 use fastrand::Rng;
 use warpbits::cpu_internals::Overrides;

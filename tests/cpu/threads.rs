@@ -1,4 +1,5 @@
-//! What the host path promises about threads and allocation, on inputs large enough to be shared.
+//! Tests what the CPU path promises about threads and allocation, on inputs that are large enough
+//! to be shared among threads.
 
 use std::alloc::{GlobalAlloc, Layout as MemoryLayout, System};
 use std::cell::Cell;

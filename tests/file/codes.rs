@@ -1,4 +1,4 @@
-//! Variable-length codes in a file: the table, and the index of each chunk.
+//! Tests of variable-length codes in a file: the code table, and the index of each chunk.
 
 use std::io::Cursor;
 

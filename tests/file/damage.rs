@@ -1,4 +1,4 @@
-//! Whatever happens to a file's bytes: an error, and never wrong values.
+//! Tests that damage to a file's bytes always gives an error, and never wrong values.
 
 use std::io::Cursor;
 

@@ -1,5 +1,5 @@
-//! Puts a file together section by section, as `docs/file-format.md` words it. Its checks are
-//! always right, whatever else is wrong. The `file` fuzz target uses it too.
+//! A helper that builds a file section by section, following `docs/file-format.md`. Its checksums
+//! are always right, so a test can make anything else wrong. The `file` fuzz target uses it too.
 
 #[derive(Default)]
 pub struct Forge {

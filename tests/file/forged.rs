@@ -1,4 +1,5 @@
-//! Files with good checksums that this release did not write: newer ones, and false ones.
+//! Tests on files that have good checksums but that this release did not write: those of a newer
+//! release, and those whose contents are inconsistent.
 
 use std::io::Cursor;
 

@@ -1,4 +1,4 @@
-//! The `.wb` file, through the library.
+//! Tests of the library's `file` module, which reads and writes `.wb` files.
 
 mod codes;
 mod damage;

@@ -1,4 +1,4 @@
-//! Streams that are packed already, which the writer cuts into chunks.
+//! Tests of `Writer::write_packed`, which cuts a stream that is already packed into chunks.
 
 use warpbits::ElementType::{F32, F64, U32};
 use warpbits::file::{Header, Writer, smallest_code};

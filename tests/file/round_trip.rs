@@ -1,4 +1,4 @@
-//! Files that are written rightly, and calls that are not.
+//! Tests that what is written to a file is read back, and that wrong calls are refused.
 
 use std::cell::Cell;
 use std::io::{self, Cursor, Read, Seek, SeekFrom};

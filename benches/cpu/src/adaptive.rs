@@ -1,4 +1,5 @@
-//! The adaptive layouts on real data: beside a memcpy, beside pco and zstd, and on many threads.
+//! Benchmarks the adaptive layouts on real data: against a memcpy, against pco and zstd, and on
+//! many threads.
 
 use std::num::NonZeroUsize;
 

@@ -1,4 +1,4 @@
-//! Timing under criterion, and the tables.
+//! Helpers that time a call with criterion, and print the results as tables.
 
 use std::hint::black_box;
 use std::time::{Duration, Instant};

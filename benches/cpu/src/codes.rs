@@ -1,4 +1,5 @@
-//! Variable-length codes, on numbers that fall off as residuals do.
+//! Benchmarks variable-length codes on numbers with a geometric distribution, like that of a
+//! predictor's residuals.
 
 use warpbits::{Layout, Order, PrefixCode};
 

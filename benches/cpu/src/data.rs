@@ -1,4 +1,4 @@
-//! The arrays of floats in the folder that `WARPBITS_BENCH_DATA` names.
+//! Loads the arrays of floats in the folder that `WARPBITS_BENCH_DATA` names.
 
 use std::fs;
 

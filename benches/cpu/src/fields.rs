@@ -1,4 +1,5 @@
-//! Floats, other element sizes, records, segments and the portable code, beside a memcpy.
+//! Benchmarks floats, other element sizes, records, segments and the portable code against a
+//! memcpy.
 
 use warpbits::cpu_internals::Overrides;
 use warpbits::half::f16;

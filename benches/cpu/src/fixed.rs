@@ -1,4 +1,4 @@
-//! One width for all, beside the `bitpacking` crate.
+//! Benchmarks fields of one fixed width against the `bitpacking` crate.
 
 use bitpacking::{BitPacker, BitPacker1x, BitPacker8x};
 use warpbits::{Layout, Order};

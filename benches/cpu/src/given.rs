@@ -1,4 +1,4 @@
-//! Random widths given value by value, beside `dsi-bitstream` and `bitter`.
+//! Benchmarks random widths, given value by value, against `dsi-bitstream` and `bitter`.
 
 use bitter::{BitReader, LittleEndianReader};
 use dsi_bitstream::prelude::{BitWrite, BufBitWriter, LE, MemWordWriterSlice};

@@ -1,4 +1,5 @@
-//! The host path beside its peers. It prints the tables in `docs/cpu.md`.
+//! The CPU benchmarks, which compare warpbits with similar libraries. They print the tables in
+//! `docs/cpu.md`.
 
 mod adaptive;
 mod bench;

@@ -1,4 +1,4 @@
-//! The adaptive layouts beside Bitcomp, on each data file repeated to 1 GiB.
+//! Benchmarks the adaptive layouts against nvCOMP's Bitcomp, on each data file repeated to 1 GiB.
 
 use std::path::{Path, PathBuf};
 

@@ -1,4 +1,5 @@
-//! Timing with CUDA events under criterion, test data, and the tables.
+//! Helpers that time launches with CUDA events and criterion, make test data, and print the results
+//! as tables.
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -1,4 +1,5 @@
-//! Variable-length codes, on the differences of the first data file's values in steps of 1/16.
+//! Benchmarks variable-length codes. The numbers come from the first data file: its values are
+//! rounded to steps of 1/16, and the differences between neighbours are coded.
 
 use std::path::PathBuf;
 

@@ -1,4 +1,4 @@
-//! The `.npy` files in the folder that `WARPBITS_BENCH_DATA` names.
+//! Loads the `.npy` files in the folder that `WARPBITS_BENCH_DATA` names.
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -1,4 +1,5 @@
-//! One width for all, as `uN`, so that every value is checked.
+//! Benchmarks fields of one fixed width. The layout is `uN`, so the time includes checking that
+//! every value fits.
 
 use warpbits::{Layout, Order, Result};
 

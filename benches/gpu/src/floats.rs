@@ -1,4 +1,4 @@
-//! Float fields. Their input is what unpacking random codes gives.
+//! Benchmarks float fields. The values to pack are made by unpacking random fields.
 
 use warpbits::gpu::DeviceStream;
 use warpbits::gpu::cudarc::driver::CudaSlice;

@@ -1,5 +1,6 @@
-//! The GPU benchmarks. `cargo bench -p warpbits-gpu-bench` prints the tables in `docs/performance.md`, and
-//! takes criterion's filter, as in `cargo bench -p warpbits-gpu-bench -- fixed/lsb`.
+//! The GPU benchmarks. `cargo bench -p warpbits-gpu-bench` prints the tables in
+//! `docs/performance.md`. It takes criterion's filter, as in
+//! `cargo bench -p warpbits-gpu-bench -- fixed/lsb`.
 
 mod adaptive;
 mod bench;

@@ -1,4 +1,5 @@
-//! Kernels that use the headers themselves: the examples', and those in `own_kernels.cu`.
+//! Benchmarks kernels that use the headers directly, as a codec's would: those of the examples, and
+//! those in `own_kernels.cu`.
 
 use std::sync::Arc;
 

@@ -1,4 +1,5 @@
-//! Records. Their input is what unpacking random bits gives, so it must pack to those bits.
+//! Benchmarks records. The values are made by unpacking random bits, so packing them must give
+//! those bits back.
 
 use warpbits::ElementType::{self, F32, U32};
 use warpbits::gpu::{DeviceRows, DeviceRowsMut};

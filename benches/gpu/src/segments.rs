@@ -1,4 +1,4 @@
-//! 100,000 segments, padded to bytes, with their offsets stored.
+//! Benchmarks 100,000 segments that are padded to bytes, with their offsets stored.
 
 use warpbits::{Layout, Order, Padding, Result, Segments};
 

@@ -1,4 +1,4 @@
-//! JPEG's byte stuffing, of 2^28 words.
+//! Benchmarks JPEG's byte stuffing on 2^28 words.
 
 use warpbits::gpu::cudarc::driver::CudaSlice;
 use warpbits::{Result, Stream};

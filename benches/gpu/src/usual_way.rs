@@ -1,4 +1,5 @@
-//! Builds and loads `usual_way.cu`. CUB's device-wide scan needs nvcc.
+//! Builds and loads the baseline in `usual_way.cu`, which packs with a CUB scan and a global atomic
+//! for each field. CUB's device-wide scan needs nvcc.
 
 use std::ffi::c_void;
 use std::process::Command;

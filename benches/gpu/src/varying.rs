@@ -1,4 +1,4 @@
-//! Widths given value by value, and the time of a small call.
+//! Benchmarks widths that are given value by value, and the latency of a small call.
 
 use warpbits::index_len;
 use warpbits::{ElementType, Layout, Order, Result};

@@ -1,3 +1,5 @@
+//! The libFuzzer entry point for `targets/adaptive_bound.rs`.
+
 #![no_main]
 
 use warpbits_fuzz::targets::adaptive_bound;

@@ -1,3 +1,5 @@
+//! The libFuzzer entry point for `targets/codes.rs`.
+
 #![no_main]
 
 use warpbits_fuzz::targets::codes;

@@ -1,3 +1,5 @@
+//! The libFuzzer entry point for `targets/decoders.rs`.
+
 #![no_main]
 
 use warpbits_fuzz::targets::decoders;

@@ -1,3 +1,5 @@
+//! The libFuzzer entry point for `targets/differential.rs`.
+
 #![no_main]
 
 use warpbits_fuzz::requested_gpu;

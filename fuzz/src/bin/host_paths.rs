@@ -1,3 +1,5 @@
+//! The libFuzzer entry point for `targets/host_paths.rs`.
+
 #![no_main]
 
 use warpbits_fuzz::targets::host_paths;

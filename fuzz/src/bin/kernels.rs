@@ -1,3 +1,5 @@
+//! The libFuzzer entry point for `targets/kernels.rs`.
+
 #![no_main]
 
 use warpbits_fuzz::targets::kernels;

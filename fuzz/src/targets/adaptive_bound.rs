@@ -1,4 +1,5 @@
-//! The adaptive layouts keep their bound, and every back end writes the reference's bytes.
+//! Checks that the adaptive layouts keep their bound, and that every back end writes the
+//! reference's bytes.
 
 use arbitrary::{Result, Unstructured};
 use warpbits::{ElementType, Layout};

@@ -1,5 +1,5 @@
-//! Adaptive streams with changed bytes, a wrong index or a wrong count, to every decoder. Each must
-//! give an error or the reference's values.
+//! Gives every decoder adaptive streams with changed bytes, a wrong index or a wrong count. Each
+//! must return an error or the reference's values.
 
 use arbitrary::{Result, Unstructured};
 use warpbits_harness::Shapes;

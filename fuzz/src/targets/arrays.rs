@@ -1,4 +1,5 @@
-//! The utility's array readers, on any bytes: an error, or the values that they promised.
+//! Gives arbitrary bytes to the utility's array readers. Each must return an error, or as many
+//! values as it said that the array has.
 
 #[allow(dead_code, unused_imports, reason = "the utility uses the rest")]
 #[path = "../../../src/bin/warpbits/array/mod.rs"]

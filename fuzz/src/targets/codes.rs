@@ -1,4 +1,5 @@
-//! Variable-length codes: any table, any values, and then any changes to the stream and its index.
+//! Fuzzes variable-length codes with arbitrary tables and values, and then with arbitrary changes
+//! to the stream and its index.
 
 use arbitrary::{Result, Unstructured};
 use warpbits::{BitReader, BitWriter, Codeword, Order, PrefixCode};

@@ -1,5 +1,5 @@
-//! Streams that no packer wrote, with any widths, offset and index, to every decoder. Each must
-//! give an error or the reference's values.
+//! Gives every decoder arbitrary bytes as a stream, with arbitrary widths, offset and index. Each
+//! must return an error or the reference's values.
 
 use arbitrary::{Result, Unstructured};
 use fastrand::Rng;

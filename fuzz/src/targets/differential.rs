@@ -1,4 +1,4 @@
-//! The CPU path, and a GPU if one is given, against the reference.
+//! Compares the CPU path, and a GPU if one is given, with the reference on arbitrary cases.
 
 use arbitrary::{Result, Unstructured};
 

@@ -1,4 +1,5 @@
-//! `.wb` files that are damaged, or forged with good checksums: an error or the right values.
+//! Reads `.wb` files that are damaged, or forged with good checksums. The reader must return an
+//! error or the right values.
 
 #[path = "../../../tests/file/forge.rs"]
 mod forge;

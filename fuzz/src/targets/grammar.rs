@@ -1,4 +1,5 @@
-//! Any text to every parser. What parses must print as text that parses to the same thing.
+//! Gives arbitrary text to every parser. Whatever parses must print as text that parses to the same
+//! thing.
 
 use std::fmt::{Debug, Display};
 use std::str::FromStr;

@@ -1,5 +1,6 @@
-//! Every route through the CPU path against the reference: with and without vector instructions,
-//! whole and cut into tasks, on arrays long enough for its widest loops.
+//! Compares every route through the CPU path with the reference: with and without vector
+//! instructions, and both whole and cut into tasks. The arrays are long enough to reach its widest
+//! loops.
 
 use arbitrary::{Result, Unstructured};
 use warpbits::cpu_internals::Overrides;

@@ -1,4 +1,4 @@
-//! The kernel source, in the harness, against the reference.
+//! Runs the kernels' source on the CPU, in the harness, and compares it with the reference.
 
 use arbitrary::{Result, Unstructured};
 use warpbits_harness::Shapes;

@@ -1,5 +1,5 @@
-//! Segment ends that only a kernel checks, as when another kernel wrote them. A `Segments` cannot
-//! hold invalid ones, so these calls go to the harness directly.
+//! Fuzzes segment ends that the host has not checked, as when another kernel wrote them. A
+//! `Segments` cannot hold invalid ends, so these calls go to the harness directly.
 
 use arbitrary::{Result, Unstructured};
 use warpbits::Error;

@@ -1,4 +1,4 @@
-//! `BitWriter` and `BitReader` against the reference, one call at a time.
+//! Compares `BitWriter` and `BitReader` with the reference, one call at a time.
 
 use arbitrary::{Result, Unstructured};
 use warpbits::{

@@ -1,4 +1,5 @@
-//! Packs floats on the CPU and, with its own cudarc's types, on a GPU if there is one.
+//! A small crate that depends on warpbits, for `scripts/check-install`. It packs floats on the CPU
+//! and, if there is a GPU, on that too, using the types of its own dependency on cudarc.
 
 use cudarc::driver::{CudaContext, sys};
 use warpbits::gpu::{self, Gpu};

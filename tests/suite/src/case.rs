@@ -1,4 +1,5 @@
-//! What a back end is asked to do.
+//! A test case, which describes what to pack and unpack, and the trait through which a back end
+//! runs one.
 
 use std::fmt;
 

@@ -1,4 +1,4 @@
-//! Comparing a back end with the reference.
+//! Runs a case on a back end and on the reference, and compares the results.
 
 use warpbits::{Error, Input, Order, Output, Result, build_index};
 

@@ -1,5 +1,5 @@
-//! Cases from a string of choices, which proptest or a fuzzer supplies. A few bytes choose the
-//! shape of a case, and a seed fills in its arrays.
+//! Generates random cases from a string of bytes, which proptest or a fuzzer supplies. A few of the
+//! bytes choose the shape of a case, and a seed fills in its arrays.
 
 use arbitrary::{Result, Unstructured};
 use fastrand::Rng;

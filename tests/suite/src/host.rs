@@ -1,4 +1,4 @@
-//! The reference and the CPU path as back ends.
+//! Wraps the reference and the CPU path as back ends for the suite.
 
 use warpbits::cpu_internals::Overrides;
 use warpbits::{Element, Input, Output, Result, reference};

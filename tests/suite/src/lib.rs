@@ -1,4 +1,4 @@
-//! The one suite that every back end must pass against the reference.
+//! The common test suite. Every back end must pass it, by giving the same results as the reference.
 //!
 //! The host's and the GPU's tests, the harness and the fuzz targets each use parts of it.
 

@@ -1,4 +1,4 @@
-//! A real GPU as a back end, through the safe API.
+//! Wraps a real GPU as a back end for the suite, through the safe API.
 
 use warpbits::gpu::cudarc::driver::{CudaSlice, DeviceRepr};
 use warpbits::gpu::{Cursor, DeviceSegments, DeviceStream, Gpu};

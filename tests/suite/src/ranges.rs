@@ -1,4 +1,4 @@
-//! Arrays whose range a back end must find.
+//! Tests that a back end finds the least and greatest values of an array.
 
 use std::ops::RangeInclusive;
 

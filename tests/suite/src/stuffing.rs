@@ -1,4 +1,4 @@
-//! Scans that a back end must stuff as the reference does.
+//! Tests that a back end does JPEG's byte stuffing as the reference does.
 
 use std::fmt;
 

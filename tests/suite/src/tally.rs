@@ -1,5 +1,6 @@
-//! Counting the random cases that succeed. A back end agrees with the reference on a case that both
-//! refuse, so a generator that made only bad cases would otherwise pass while it tested nothing.
+//! Checks that enough of the random cases succeed. A back end agrees with the reference on a case
+//! that both refuse, so a generator that made only invalid cases would otherwise pass while testing
+//! nothing.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! The quick count of a stream's widths, against the reference's list of its fields.
+//! Tests the CPU's fast histogram of a stream's widths against the reference's list of its fields.
 
 use arbitrary::Unstructured;
 use warpbits::cpu_internals::width_counts;

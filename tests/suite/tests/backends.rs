@@ -1,4 +1,5 @@
-//! The common suite, on the CPU: as it is, with its portable code alone, and cut into tiny tasks.
+//! Runs the common suite on the CPU path in three ways: as it is, with only its portable code, and
+//! with each call cut into tiny tasks.
 
 use libtest_mimic::Trial;
 use suite::host::Overridden;

@@ -1,4 +1,4 @@
-//! nvCOMP's ANS, with its default options, on chunks of 64 KiB.
+//! Calls nvCOMP's ANS codec for comparison, with its default options and on pieces of 64 KiB.
 
 use std::ffi::c_void;
 

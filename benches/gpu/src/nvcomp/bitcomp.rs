@@ -1,4 +1,4 @@
-//! nvCOMP's Bitcomp, through its native interface.
+//! Calls nvCOMP's Bitcomp codec for comparison, through its native interface.
 
 use std::ffi::{c_int, c_void};
 

@@ -1,5 +1,5 @@
-//! NVIDIA's nvCOMP 6, loaded at run time from the library that `WARPBITS_NVCOMP` names, or from the
-//! loader's path.
+//! Bindings to NVIDIA's nvCOMP 6, which the benchmarks compare with. It is loaded at run time from
+//! the library that `WARPBITS_NVCOMP` names, or from the loader's path.
 
 /// Calls a function of the library with the given types, and requires success.
 macro_rules! call {

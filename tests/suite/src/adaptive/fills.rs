@@ -1,4 +1,5 @@
-//! Fill values in the adaptive layouts: declared or not, they come back exactly and cost little.
+//! Tests that the adaptive layouts keep fill values exactly and cheaply, whether or not they are
+//! declared.
 
 use fastrand::Rng;
 use warpbits::{Element, Layout, reference};

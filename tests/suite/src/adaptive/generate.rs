@@ -1,4 +1,5 @@
-//! Cases for the adaptive layouts: stretches of different kinds of data, under masks and strays.
+//! Generates random cases for the adaptive layouts. Their arrays are stretches of different kinds
+//! of data, with fill values and outliers among them.
 
 use arbitrary::{Result, Unstructured};
 use fastrand::Rng;

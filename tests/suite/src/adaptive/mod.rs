@@ -1,4 +1,5 @@
-//! The adaptive layouts: the reference's bytes, the bound, the sizes, and damaged streams.
+//! Tests of the adaptive layouts: that a back end writes the reference's bytes, keeps the bound,
+//! reaches the expected sizes, and reports damaged streams.
 
 pub(crate) mod fills;
 pub mod generate;

@@ -1,4 +1,4 @@
-//! Writing and reading `.wb` files.
+//! Tests of writing and reading `.wb` files through the `array` module.
 
 use std::fs;
 use std::io::Cursor;

@@ -1,5 +1,5 @@
-//! The array layer, with the data and the work on one device. Its streams and files must be those
-//! that the typed calls make on the CPU.
+//! Tests of the `array` module, with the data and the work on one device. Its streams and files
+//! must be the same as those that the typed calls make on the CPU.
 
 mod files;
 mod packing;

@@ -1,4 +1,4 @@
-//! Fitting, packing and unpacking in memory.
+//! Tests of fitting a layout, packing and unpacking in memory through the `array` module.
 
 use warpbits::ElementType::{self, F32, F64, U8, U16};
 use warpbits::array::{self, Array, Device, Options, View, ViewMut};

@@ -1,4 +1,4 @@
-//! Working on an array a piece at a time.
+//! Tests of `array::streaming`, which works on an array one piece at a time.
 
 use std::thread;
 use std::time::Duration;

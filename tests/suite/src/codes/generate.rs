@@ -1,4 +1,4 @@
-//! Cases for variable-length codes.
+//! Generates random cases for variable-length codes.
 
 use arbitrary::{Result, Unstructured};
 use fastrand::Rng;

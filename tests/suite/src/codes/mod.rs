@@ -1,4 +1,4 @@
-//! Variable-length codes: known bytes, the longest codes, bad values and bad streams.
+//! Tests of variable-length codes: known bytes, the longest codes, bad values and bad streams.
 
 pub mod generate;
 

@@ -1,4 +1,5 @@
-//! Sizes and shapes that sit on the kernels' edges.
+//! Tests of the fixed format at the widths, sizes and alignments where a kernel is most likely to
+//! go wrong, such as the edges of tiles.
 
 use fastrand::Rng;
 use warpbits::ElementType::{self, U8, U32, U64};

@@ -1,4 +1,5 @@
-//! The values at which float fields stop fitting, and at which a fast route hands over to another.
+//! Tests of float fields at their limits: the values at which they stop fitting, and those at which
+//! a fast path hands over to a slower one.
 
 use warpbits::{ElementType, Layout, Overflow, reference};
 

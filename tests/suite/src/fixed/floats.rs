@@ -1,4 +1,4 @@
-//! Float fields: codes worked out by hand, and every 16-bit pattern.
+//! Tests of float fields, against codes worked out from the definition and on every 16-bit pattern.
 
 use warpbits::Order::{Lsb, Msb};
 use warpbits::half::{bf16, f16};

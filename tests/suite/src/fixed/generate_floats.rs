@@ -1,4 +1,4 @@
-//! Layouts for float elements, and values that sit on their edges.
+//! Generates random layouts for float elements, and values at the edges of their fields.
 
 use arbitrary::{Result, Unstructured};
 use fastrand::Rng;

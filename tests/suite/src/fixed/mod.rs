@@ -1,4 +1,4 @@
-//! The fixed format: single fields, records, and widths given value by value.
+//! Tests of the fixed format: single fields, records, and widths given value by value.
 
 pub(crate) mod edges;
 pub(crate) mod float_limits;

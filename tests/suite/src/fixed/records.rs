@@ -1,4 +1,5 @@
-//! Records in several arrays and element types, against the reference.
+//! Tests of records that lie in several arrays or have several element types, against the
+//! reference.
 
 use arbitrary::Unstructured;
 use fastrand::Rng;

@@ -1,4 +1,5 @@
-//! Bytes and errors worked out by hand. They pin the reference down as well as the back end.
+//! Test vectors: bytes and errors that are worked out from the definition. They test the reference
+//! as well as the back end.
 
 use warpbits::Order::{Lsb, Msb};
 use warpbits::{Element, Error, Padding, Result, Segments};

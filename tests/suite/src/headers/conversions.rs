@@ -1,4 +1,5 @@
-//! The headers' `Quantizer` and `SmallFloat`, and the crate's `Quantizer`, against the reference.
+//! Tests the headers' `Quantizer` and `SmallFloat`, and the crate's `Quantizer`, against the
+//! reference.
 
 use warpbits::{ElementType, Layout, Overflow, Quantizer, Rounding, reference};
 

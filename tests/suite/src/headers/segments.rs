@@ -1,4 +1,5 @@
-//! Segments whose items are too long for the headers' 32-bit sums.
+//! Tests segments whose items are so long that their sums overflow the 32 bits that the headers
+//! normally use.
 
 use fastrand::Rng;
 use warpbits::{Error, Order};

@@ -1,4 +1,5 @@
-//! Mistakes with state that must not pass for success: a decoder's own, and a launch's.
+//! Tests that the headers do not give wrong results silently when state is involved: a decoder that
+//! keeps its own from item to item, or a launch whose state is reused.
 
 use warpbits::{Layout, Order, build_index};
 

@@ -1,4 +1,4 @@
-//! The promises of the cudarc side: chaining, graphs, set-up and errors.
+//! Tests of how the GPU's Rust API behaves: chained calls, CUDA graphs, set-up and errors.
 
 use warpbits::array::{self, Device, View, ViewMut};
 use warpbits::gpu::cudarc::driver::DevicePtr;

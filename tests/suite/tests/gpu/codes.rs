@@ -1,4 +1,5 @@
-//! Variable-length codes, where the common suite does not reach.
+//! Tests of variable-length codes on a GPU that the common suite does not cover, such as histograms
+//! and calls that must be refused.
 
 use arbitrary::Unstructured;
 use warpbits::gpu::Gpu;

@@ -1,4 +1,5 @@
-//! Float fields on a GPU: every f32, the headers under fast math, and ranges.
+//! Tests of float fields on a GPU: every f32 value, the headers compiled with fast math, and
+//! finding an array's range.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread;

@@ -1,4 +1,4 @@
-//! More than 2^32 bits, and more than 2^32 values. These need about 16 GiB on the device.
+//! Tests with more than 2^32 bits, and more than 2^32 values. They need about 16 GiB on the device.
 
 use warpbits::gpu::Gpu;
 use warpbits::gpu::cudarc::driver::{CudaSlice, DeviceRepr, ValidAsZeroBits};

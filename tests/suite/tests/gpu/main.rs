@@ -1,4 +1,4 @@
-//! Everything that needs a GPU. Without one these tests show as ignored, unless
+//! The library's tests that need a GPU. Without one they show as ignored, unless
 //! `WARPBITS_REQUIRE_GPU=1` makes them fail.
 
 mod api;

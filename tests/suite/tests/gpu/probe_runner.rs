@@ -1,4 +1,5 @@
-//! Runs the probes on a GPU, as a codec's own kernels are run.
+//! Runs the probes, the kernels that test the headers, on a GPU. It launches them in the same way
+//! as a codec launches its own kernels.
 
 use std::sync::{Arc, OnceLock};
 

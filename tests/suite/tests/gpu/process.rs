@@ -1,4 +1,5 @@
-//! Living in someone else's process: beside other contexts, streams, captures and `fork`.
+//! Tests that the library gets along with the rest of its process: other CUDA contexts and streams,
+//! graph captures, and `fork`.
 
 use std::sync::Arc;
 use std::time::Instant;

@@ -1,4 +1,4 @@
-//! Records on a GPU, through the safe API.
+//! Tests of records on a GPU, through the safe API.
 
 use warpbits::ElementType::{F32, U32};
 use warpbits::gpu::cudarc::driver::CudaSlice;

@@ -1,4 +1,5 @@
-//! Look-back under pressure: several streams at once, on what is left of a busy chip.
+//! A stress test of the look-back. It packs on several CUDA streams at once, while another kernel
+//! occupies most of the GPU.
 
 use std::thread;
 

@@ -1,4 +1,4 @@
-//! Stuffing on a real GPU.
+//! Tests of JPEG's byte stuffing on a GPU.
 
 use warpbits::gpu::Gpu;
 use warpbits::gpu::cudarc::driver::sys::{CUgraphInstantiate_flags, CUstreamCaptureMode};
