@@ -10,7 +10,7 @@ use crate::{ElementType, Error, Layout, Overflow, PrefixCode, Result, Rounding};
 
 /// The keys that a reader must understand, though not all must be present. Any other key is
 /// refused, unless it starts with a dot, which marks it as safe to ignore.
-const REQUIRED_KEYS: [&str; 6] = ["layout", "order", "elements", "shape", "chunk", "fill"];
+const KNOWN_KEYS: [&str; 6] = ["layout", "order", "elements", "shape", "chunk", "fill"];
 
 impl Header {
     pub(super) fn to_text(&self) -> String {
@@ -102,7 +102,7 @@ impl<'a> Entries<'a> {
         let mut entries = BTreeMap::new();
         for line in text.ok_or_else(|| invalid("it is not lines of printable ASCII"))?.lines() {
             let (key, value) = line.split_once('=').ok_or_else(|| invalid("a line has no `=`"))?;
-            if !key.starts_with('.') && !REQUIRED_KEYS.contains(&key) {
+            if !key.starts_with('.') && !KNOWN_KEYS.contains(&key) {
                 return Err(newer("header key", key));
             }
             if entries.insert(key, value).is_some() {

@@ -46,7 +46,7 @@ pub struct Reader<R> {
     /// The file's index, once `read_totals` has loaded it.
     pub(super) index: Option<Index>,
     /// The offset of the end of the last damaged body that was put back for `recover` to search.
-    searched_end: u64,
+    pub(super) searched_end: u64,
     /// The body of the `runs` section before the chunk whose head was read last.
     runs: Option<Vec<u8>>,
 }

@@ -68,7 +68,7 @@ impl<R: Read + Seek> Reader<R> {
             }
             reader.input.seek(position.byte_offset)?;
             reader.progress = Progress::from_position(position, position.chunk * chunk_len);
-            reader.stage = Stage::Chunks;
+            (reader.stage, reader.searched_end) = (Stage::Chunks, 0);
             while reader.progress.position.chunk < chunk && reader.skip_chunk(totals.byte_len)? {}
             Ok(())
         })
@@ -120,7 +120,9 @@ impl<R: Read + Seek> Reader<R> {
     fn find_first_damage(&mut self, byte_len: u64) -> Error {
         let progress = mem::replace(&mut self.progress, Progress::new(&self.initial_heads));
         let (stage, totals) = (mem::replace(&mut self.stage, Stage::Chunks), self.totals);
+        let searched_end = self.searched_end;
         let fault = self.walk_heads(byte_len).err();
+        self.searched_end = searched_end;
         (self.progress, self.stage, self.totals) = (progress, stage, totals);
         fault.unwrap_or_else(|| damaged("trailer", "it changed while it was read"))
     }

@@ -169,3 +169,15 @@ fn salvage_does_not_take_a_file_inside_the_payload_for_its_own() {
         assert_eq!(reader.totals().unwrap().item_count, inner.len() as u64);
     }
 }
+
+#[test]
+fn salvage_finds_the_next_chunk_after_the_end_has_been_sought() {
+    let header = warpbits::file::Header::new("u8".parse().unwrap(), &[ElementType::U8]).unwrap();
+    let mut file = file_of(header.with_chunk_len(100).unwrap(), &[7u8; 400]);
+    let second = starts(&file)[1];
+    file.drain(second - 5..second);
+    let mut reader = Reader::new(Cursor::new(file)).unwrap();
+    assert!(reader.read_totals().is_err() && reader.read_packed().is_err());
+    reader.recover().unwrap();
+    assert_eq!(reader.read_packed().unwrap().unwrap().items, 100..200);
+}
