@@ -46,6 +46,7 @@ impl Status {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Error;
 
     #[test]
     fn the_fault_word_is_the_complement_of_a_rank_an_index_and_a_code() {

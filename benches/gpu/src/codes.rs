@@ -9,7 +9,7 @@ use warpbits::{Layout, Order, PrefixCode, Result};
 
 use crate::bench::{Bench, COUNT, Seconds, Word, billions};
 use crate::files;
-use crate::nvcomp::Nvcomp;
+use crate::nvcomp::{ANS, Nvcomp};
 
 pub fn run(bench: &mut Bench, paths: &[PathBuf], nvcomp: Option<&Nvcomp>) -> Result<()> {
     let Some(floats) = paths.first().map(|path| files::read::<f32>(path)).transpose()?.flatten()
@@ -35,7 +35,8 @@ pub fn run(bench: &mut Bench, paths: &[PathBuf], nvcomp: Option<&Nvcomp>) -> Res
     let code = PrefixCode::from_counts(&gpu.histogram(&symbols, &field)?, 16)?;
     both_orders(bench, &symbols, field.clone().with_prefix_code(code)?)?;
     if let Some(nvcomp) = nvcomp {
-        let (packed_bytes, times) = nvcomp.time_ans(bench, &symbols)?;
+        let (packed_bytes, times) =
+            nvcomp.time_batched(bench, &ANS, ["codes", "nvCOMP ANS"], &symbols)?;
         row(bench, "nvCOMP ANS from u8", COUNT, packed_bytes, times);
     }
     let counting = bench.time("codes/histogram", || gpu.histogram(&symbols, &field).map(drop));

@@ -3,6 +3,7 @@
 //! `cargo bench -p warpbits-gpu-bench -- fixed/lsb`.
 
 mod adaptive;
+mod batches;
 mod bench;
 mod codes;
 mod files;
@@ -19,6 +20,11 @@ mod varying;
 use warpbits::Result;
 use warpbits::gpu::Gpu;
 
+const GROUPS: [&str; 10] = [
+    "adaptive", "batches", "codes", "fixed", "floats", "records", "segments", "stuffing", "own",
+    "varying",
+];
+
 fn main() -> Result<()> {
     let gpu = match Gpu::new(0) {
         Ok(gpu) => gpu,
@@ -27,17 +33,28 @@ fn main() -> Result<()> {
             return Ok(());
         }
     };
-    let usual_way = std::thread::spawn(usual_way::build);
+    // Setting a group up compiles its kernels, so a filter that starts with one skips the others.
+    let filter =
+        std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
+    let only = GROUPS.into_iter().find(|&group| filter.split('/').next() == Some(group));
+    let is_wanted = |group| only.is_none_or(|only| only == group);
+
+    let mut usual_way = is_wanted("varying").then(|| std::thread::spawn(usual_way::build));
     let mut bench = bench::Bench::new(gpu)?;
     let (files, nvcomp) = (files::list()?, nvcomp::Nvcomp::load());
-    adaptive::run(&mut bench, &files, nvcomp.as_ref())?;
-    codes::run(&mut bench, &files, nvcomp.as_ref())?;
-    fixed::run(&mut bench)?;
-    floats::run(&mut bench)?;
-    records::run(&mut bench)?;
-    segments::run(&mut bench)?;
-    stuffing::run(&mut bench)?;
-    own_kernels::run(&mut bench)?;
-    varying::run(&mut bench, usual_way.join().ok().flatten())?;
+    for group in GROUPS.into_iter().filter(|&group| is_wanted(group)) {
+        match group {
+            "adaptive" => adaptive::run(&mut bench, &files, nvcomp.as_ref()),
+            "batches" => batches::run(&mut bench, &files, nvcomp.as_ref()),
+            "codes" => codes::run(&mut bench, &files, nvcomp.as_ref()),
+            "fixed" => fixed::run(&mut bench),
+            "floats" => floats::run(&mut bench),
+            "records" => records::run(&mut bench),
+            "segments" => segments::run(&mut bench),
+            "stuffing" => stuffing::run(&mut bench),
+            "own" => own_kernels::run(&mut bench),
+            _ => varying::run(&mut bench, usual_way.take().and_then(|build| build.join().ok()?)),
+        }?;
+    }
     bench.print_tables()
 }

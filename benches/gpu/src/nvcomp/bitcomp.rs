@@ -35,11 +35,11 @@ impl Nvcomp {
         let mut handle = std::ptr::null_mut();
         // SAFETY: these are the signatures in `nvcomp/native/bitcomp.h`.
         unsafe {
-            call!(self.0, "bitcompCreatePlan"(
+            call!(self.0, "bitcompCreatePlan", (
                 &mut handle => *mut Handle, byte_len => usize, data_type => c_int, mode => c_int, 0 => c_int
             ));
             let stream = gpu.cuda_stream().cu_stream().cast();
-            call!(self.0, "bitcompSetStream"(handle => Handle, stream => *mut c_void));
+            call!(self.0, "bitcompSetStream", (handle => Handle, stream => *mut c_void));
         }
         Plan { library: &self.0, handle, element_bytes, bound }
     }
@@ -56,14 +56,14 @@ impl Plan<'_> {
         unsafe {
             match self.bound.map(|bound| 2.0 * bound) {
                 None => {
-                    call!(library, "bitcompCompressLossless"(handle => Handle, values => u64, packed => u64))
+                    call!(library, "bitcompCompressLossless", (handle => Handle, values => u64, packed => u64))
                 }
                 Some(step) if self.element_bytes == 4 => {
-                    call!(library, "bitcompCompressLossy_fp32"(
+                    call!(library, "bitcompCompressLossy_fp32", (
                         handle => Handle, values => u64, packed => u64, step as f32 => f32
                     ))
                 }
-                Some(step) => call!(library, "bitcompCompressLossy_fp64"(
+                Some(step) => call!(library, "bitcompCompressLossy_fp64", (
                     handle => Handle, values => u64, packed => u64, step => f64
                 )),
             }
@@ -76,7 +76,7 @@ impl Plan<'_> {
     pub unsafe fn uncompress(&self, packed: u64, values: u64) {
         // SAFETY: as in `compress`.
         unsafe {
-            call!(self.library, "bitcompUncompress"(self.handle => Handle, packed => u64, values => u64))
+            call!(self.library, "bitcompUncompress", (self.handle => Handle, packed => u64, values => u64))
         }
     }
 
@@ -87,7 +87,7 @@ impl Plan<'_> {
         let mut size = 0;
         // SAFETY: as in `compress`.
         unsafe {
-            call!(self.library, "bitcompGetCompressedSize"(packed => u64, &mut size => *mut usize))
+            call!(self.library, "bitcompGetCompressedSize", (packed => u64, &mut size => *mut usize))
         };
         size as u64
     }
@@ -96,6 +96,6 @@ impl Plan<'_> {
 impl Drop for Plan<'_> {
     fn drop(&mut self) {
         // SAFETY: the handle is this plan's own.
-        unsafe { call!(self.library, "bitcompDestroyPlan"(self.handle => Handle)) }
+        unsafe { call!(self.library, "bitcompDestroyPlan", (self.handle => Handle)) }
     }
 }

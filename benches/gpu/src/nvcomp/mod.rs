@@ -3,15 +3,16 @@
 
 /// Calls a function of the library with the given types, and requires success.
 macro_rules! call {
-    ($library:expr, $name:literal($($argument:expr => $type:ty),*)) => {{
-        let function = $library.get::<unsafe extern "C" fn($($type),*) -> std::ffi::c_int>($name);
-        assert_eq!(function.expect($name)($($argument),*), 0, $name);
+    ($library:expr, $name:expr, ($($argument:expr => $type:ty),*)) => {{
+        let function = $library.get::<unsafe extern "C" fn($($type),*) -> std::ffi::c_int>(&*$name);
+        assert_eq!(function.unwrap()($($argument),*), 0, "{}", $name);
     }};
 }
 
-mod ans;
+mod batched;
 mod bitcomp;
 
+pub use batched::{ANS, BITCOMP};
 use libloading::Library;
 
 pub struct Nvcomp(Library);
