@@ -81,7 +81,7 @@ fn precompile(nvcc: &Path, kernels: &Path, fatbin: &Path) -> io::Result<()> {
     source.extend(catalog::batch::HELPERS.map(|helper| helper.source()));
     for kernel in catalog::Kernel::all().iter().filter(|kernel| kernel.is_everyday()) {
         source += &kernel.entry(kernel.shape()).source();
-        if !kernel.takes_widths() && !kernel.msb {
+        if kernel.has_everyday_batch() {
             source += &kernel.batch_entry(kernel.shape()).source();
         }
     }

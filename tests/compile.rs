@@ -77,6 +77,14 @@ fn units(compiler: Compiler, sm: i32) -> Vec<Unit> {
     // The same goes for batches.
     let text = batch::HELPERS.map(|helper| helper.source()).concat();
     units.push(Unit { name: "batch_helpers".into(), text, tuned: sm == 90 });
+    if sm == 90 && compiler == Compiler::Nvrtc {
+        // The adaptive encoder is left out, since in a batch it spills two registers.
+        let is_tuned = |kernel: &&Kernel| kernel.has_everyday_batch() && !kernel.is_chained();
+        for kernel in Kernel::all().iter().filter(is_tuned) {
+            let entry = kernel.batch_entry(kernel.shape());
+            units.push(Unit { text: entry.source(), name: entry.name, tuned: true });
+        }
+    }
     for (number, kernel) in Kernel::sample_batches().into_iter().enumerate().skip(turn).step_by(2) {
         let text = kernel.batch_entry(kernel.shape()).source();
         units.push(Unit { name: format!("batch_{number}"), text, tuned: false });

@@ -200,6 +200,10 @@ void start_copy(T& shared, const T* global) {
   shared = *global;
 }
 inline void finish_copies() {}
+template <class T>
+T* in_global_memory(T* pointer) {
+  return pointer;
+}
 inline void prefetch_to_cache(const void*, u32) {}
 
 }  // namespace warpbits::detail

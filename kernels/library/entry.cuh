@@ -12,7 +12,6 @@
 #include <library/adaptive/find_frames.cuh>
 #include <library/batch/assign_tiles.cuh>
 #include <library/batch/batched.cuh>
-#include <library/batch/count_tiles.cuh>
 #include <library/batch/find_batch_frames.cuh>
 #include <library/batch/write_outcomes.cuh>
 #include <library/codes/bytes.cuh>

@@ -5,7 +5,6 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::call::Regions;
 use crate::layout::extremes::RangeFilter;
 use crate::layout::fixed::record::MAX_FIELDS;
 
@@ -128,6 +127,30 @@ pub(super) struct AdaptiveParameters {
     pub extends_sign: u32,
     pub has_fill: u32,
     pub reserved: u32,
+}
+
+/// A piece of device memory for each array of a batch. The default is no memory.
+///
+/// Both tables are in device memory, and have a 64-bit number for each array. The kernels check that
+/// each piece is aligned and lies within the buffer. If one does not, its array fails alone.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Regions {
+    /// The address of the buffer that holds all the pieces.
+    pub base: u64,
+    /// The size of that buffer.
+    pub byte_len: u64,
+    /// The address of the table of each piece's offset in the buffer, in bytes.
+    pub byte_offsets: u64,
+    /// The address of the table of each piece's length, in bytes.
+    pub byte_lens: u64,
+}
+
+impl Regions {
+    /// Pieces that lie anywhere. The first table holds their addresses.
+    pub fn at_addresses(addresses: u64, byte_lens: u64) -> Self {
+        Self { base: 0, byte_len: u64::MAX, byte_offsets: addresses, byte_lens }
+    }
 }
 
 /// `Batch` in `kernels/library/batch/batch.cuh`, which explains each member.

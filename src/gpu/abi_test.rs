@@ -10,7 +10,6 @@ use std::{env, fs};
 
 use super::abi::{self, AdaptiveParameters, Beginning, Job, RangeJob, RecordJob, Slot, Stream};
 use super::abi::{Batch, OutcomeJob};
-use super::call::Regions;
 use super::catalog::batch;
 use super::fields::float_parameters::{
     NarrowingParameters, QuantizedParameters, SmallFloatParameters,
@@ -124,9 +123,8 @@ fn assertions() -> String {
         ("kNoIndex", Batch::NO_INDEX as usize),
         ("kCallersIndex", Batch::CALLERS_INDEX as usize),
         ("kOwnIndex", Batch::OWN_INDEX as usize),
-        ("CountTiles::kThreads", batch::COUNT_THREADS as usize),
-        ("AssignTiles::kThreads", batch::THREADS as usize),
-        ("WriteOutcomes::kThreads", batch::THREADS as usize),
+        ("AssignTiles::kThreads", batch::ASSIGN_THREADS as usize),
+        ("WriteOutcomes::kThreads", batch::OUTCOME_THREADS as usize),
     ];
     for (namespace, constants) in [("detail", &constants[..]), ("batch", &batch_constants)] {
         for (name, value) in constants {

@@ -1,9 +1,10 @@
 //! The description of one call by device addresses and lengths, from which the kernels' arguments
 //! are made.
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Zeroable;
 
 use super::abi;
+pub use super::abi::Regions;
 use crate::Padding;
 use crate::layout::index::INDEX_SHIFT;
 
@@ -85,30 +86,6 @@ impl Call {
             segment_offsets_len: self.segment_offsets.len as u64,
         };
         (beginning, stream)
-    }
-}
-
-/// A piece of device memory for each array of a batch. The default is no memory.
-///
-/// Both tables are in device memory, and have a 64-bit number for each array. The kernels check that
-/// each piece is aligned and lies within the buffer. If one does not, its array fails alone.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
-#[repr(C)]
-pub struct Regions {
-    /// The address of the buffer that holds all the pieces.
-    pub base: u64,
-    /// The size of that buffer.
-    pub byte_len: u64,
-    /// The address of the table of each piece's offset in the buffer, in bytes.
-    pub byte_offsets: u64,
-    /// The address of the table of each piece's length, in bytes.
-    pub byte_lens: u64,
-}
-
-impl Regions {
-    /// Pieces that lie anywhere. The first table holds their addresses.
-    pub fn at_addresses(addresses: u64, byte_lens: u64) -> Self {
-        Self { base: 0, byte_len: u64::MAX, byte_offsets: addresses, byte_lens }
     }
 }
 

@@ -86,6 +86,6 @@ pub fn batch_launches(
     let launches = plan
         .kernels()
         .into_iter()
-        .map(|(entry, _, grid)| (entry.class, grid.block_count(&job.batch)));
+        .map(|(entry, _, step)| (entry.class, step.block_count(&job.batch)));
     Ok((job, launches.collect()))
 }

@@ -44,7 +44,7 @@ pub use super::plan::Plan;
 pub use super::status::Status;
 
 use super::abi;
-use super::batch::plan::Grid;
+use super::batch::plan::Step;
 use super::catalog::{BEGIN, Entry};
 use super::compile::Target;
 use super::cuda::driver;
@@ -82,7 +82,7 @@ impl Loader {
 
     /// Loads the kernels of a batch plan, compiling them first unless they are cached.
     pub fn load_batch(&mut self, plan: BatchPlan) -> Result<BatchKernel> {
-        let load = |(entry, threads, grid)| Ok((self.function(&entry, true)?, threads, grid));
+        let load = |(entry, threads, step)| Ok((self.function(&entry, true)?, threads, step));
         Ok(BatchKernel {
             launches: plan.kernels().into_iter().map(load).collect::<Result<_>>()?,
             plan,
@@ -188,8 +188,8 @@ impl Kernel {
 #[derive(Clone, Debug)]
 pub struct BatchKernel {
     plan: BatchPlan,
-    /// Each kernel, with its block size and its grid.
-    launches: Vec<(Function, u32, Grid)>,
+    /// Each kernel, with its block size.
+    launches: Vec<(Function, u32, Step)>,
 }
 
 impl BatchKernel {
@@ -198,7 +198,7 @@ impl BatchKernel {
         &self.plan
     }
 
-    /// Enqueues one batch on `stream`, a `CUstream`. It takes four launches, or five to read adaptive
+    /// Enqueues one batch on `stream`, a `CUstream`. It takes three launches, or four to read adaptive
     /// streams, and neither allocates nor synchronises. `table` is the address of a copy of a prefix
     /// code's [table](BatchPlan::table), or zero.
     ///
@@ -209,8 +209,8 @@ impl BatchKernel {
     pub unsafe fn launch(&self, stream: *mut c_void, table: u64, call: &BatchCall) -> Result<()> {
         driver::check_not_forked()?;
         let job = self.plan.job(table, call)?;
-        for (function, threads, grid) in &self.launches {
-            let blocks = grid.block_count(&job.batch);
+        for (function, threads, step) in &self.launches {
+            let blocks = step.block_count(&job.batch);
             if blocks > 0 {
                 // SAFETY: the caller vouches for the addresses, and the plan chose this argument and shape.
                 unsafe { function.launch(stream.cast(), blocks, *threads, job) }?;

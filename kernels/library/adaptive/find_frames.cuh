@@ -39,7 +39,8 @@ class FrameFinder {
   WARPBITS_DEVICE FrameFinder(const Stream& input, u64 item_count, const Codec& codec)
       : input_(input), codec_(codec), extent_(input), item_count_(item_count) {}
 
-  // Builds the index with the calling thread alone.
+  // Builds the index with the calling thread alone. A start of kNowhere means that an earlier
+  // launch failed, so there is nothing to read.
   WARPBITS_DEVICE void find_alone() const {
     if (extent_.start_bit != kNowhere) finish(walk<true>({0, start()}, kNowhere, frame_count()));
   }
@@ -62,15 +63,18 @@ class FrameFinder {
     const u32 thread = thread_index();
     Piece& own = storage.pieces[thread];
     if (thread < count) {
-      const Place end =
-          walk<false>({0, own.start}, start() + (thread + 1) * piece_bytes, frame_count());
+      const u64 next_start = thread + 1 < count ? storage.pieces[thread + 1].start : kNowhere;
+      const u64 end_byte =
+          next_start != kNowhere ? next_start : start() + (thread + 1) * piece_bytes;
+      const Place end = walk<false>({0, own.start}, end_byte, frame_count());
       own.end = end.byte;
       own.frame_count = end.frame;
     }
     sync_block();
     if (thread == 0) finish(join(storage.pieces, count));
     sync_block();
-    // This walk finds its memory in the cache.
+    // Now that the frames have numbers, each accepted piece is walked again to write its entries of
+    // the index. Its bytes are still in the cache.
     if (thread < count)
       walk<true>({own.first_frame, own.start}, kNowhere, own.first_frame + own.frame_count);
     sync_block();
@@ -78,7 +82,7 @@ class FrameFinder {
 
  private:
   static constexpr u32 kMaxBodyBytes = kMaxFrameBytes<Pattern> - kLeadBytes;
-  static constexpr u32 kEntryFrames = (1 << kIndexShift) / kFrameValues;
+  static constexpr u32 kFramesPerIndexEntry = (1 << kIndexShift) / kFrameValues;
 
   WARPBITS_DEVICE u64 start() const { return extent_.start_bit / 8; }
   WARPBITS_DEVICE u64 limit() const { return extent_.bit_limit / 8; }
@@ -101,13 +105,15 @@ class FrameFinder {
   template <bool WritesIndex>
   WARPBITS_DEVICE Place walk(Place place, u64 end_byte, u64 end_frame) const {
     const u8* bytes = reinterpret_cast<const u8*>(input_.words);
+    // Stop where a whole lead no longer fits.
     end_byte = smaller(end_byte, larger<u64>(limit(), kLeadBytes - 1) - (kLeadBytes - 1));
 #pragma unroll 1
     while (place.frame < end_frame && place.byte < end_byte) {
-      const u32 body_bytes = (bytes[place.byte] | bytes[place.byte + 1] << 8) & (kShort - 1);
+      const u32 body_bytes =
+          (bytes[place.byte] | bytes[place.byte + 1] << 8) & ((1 << kLengthBits) - 1);
       if (body_bytes > kMaxBodyBytes) break;
-      if (WritesIndex && place.frame % kEntryFrames == 0)
-        input_.index[place.frame / kEntryFrames] = 8 * place.byte;
+      if (WritesIndex && place.frame % kFramesPerIndexEntry == 0)
+        input_.index[place.frame / kFramesPerIndexEntry] = 8 * place.byte;
       place = {place.frame + 1, place.byte + kLeadBytes + body_bytes};
     }
     return place;
@@ -141,8 +147,8 @@ class FrameFinder {
     if (!found_all && place.byte + kLeadBytes <= limit()) {
       report(input_, Fault::kDamagedFrame, place.frame * kFrameValues);
     } else {
-      // Report how long the stream would have to be. If it ends between frames, it needs at least
-      // the two bytes that hold the next frame's length.
+      // Report how long the stream would have to be. If it ends between frames, or before the
+      // first, it needs at least the two bytes that hold the next frame's length.
       const bool lacks_lead = !found_all && (place.byte <= limit() || place.frame == 0);
       input_.status->end_bit = saturating_add(8 * place.byte, lacks_lead ? 8 * kLeadBytes : 0);
       report(input_, Fault::kStreamTooShort);
@@ -151,23 +157,27 @@ class FrameFinder {
     input_.status->start_bit = kNowhere;
   }
 
-  // Returns the first offset from `from` up to `to` at which two frames in a row seem to start, or
-  // kNowhere. A whole warp calls it, and each lane tries 16 offsets at a time.
+  // Searches from `from` up to `to` for an offset at which three frames in a row seem to start.
+  // Returns the offset of the third, or kNowhere. The third is the best guess, because a false
+  // frame sometimes ends where a true one starts. A whole warp calls this, and each lane tries 16
+  // offsets at a time.
   WARPBITS_DEVICE u64 guess_start(u64 from, u64 to) const {
     constexpr int kLaneWords = 4;
 #pragma unroll 1
     for (u64 base = from / 4 * 4; base < to; base += 4 * kLaneWords * kWarpLanes) {
       const u64 first = base + 4 * kLaneWords * lane_index();
-      u32 words[kLaneWords + 2], seeming = 0;
+      u32 words[kLaneWords + 2];
       load_words(first, words);
+      // This has a bit for each offset that looks like a frame, with the first offset in bit 31.
+      u32 candidates = 0;
 #pragma unroll
       for (int byte = 0; byte < 4 * kLaneWords; ++byte) {
-        seeming |= u32{seems_like_frame(words + byte / 4, byte % 4)} << (31 - byte);
+        candidates |= u32{seems_like_frame(words + byte / 4, byte % 4)} << (31 - byte);
       }
       u32 found = ~0u;
-      for (; seeming && found == ~0u; seeming &= ~(1u << highest_bit(seeming))) {
-        const u64 byte = first + leading_zeros(seeming);
-        if (byte >= from && is_followed_by_frame(byte)) found = static_cast<u32>(byte - base);
+      for (; candidates && found == ~0u; candidates &= ~(1u << highest_bit(candidates))) {
+        const u64 third = next_seeming_frame(next_seeming_frame(first + leading_zeros(candidates)));
+        if (third != kNowhere) found = static_cast<u32>(third - base);
       }
       found = warp_min(found);
       if (found != ~0u) return base + found;
@@ -175,11 +185,14 @@ class FrameFinder {
     return kNowhere;
   }
 
-  WARPBITS_DEVICE bool is_followed_by_frame(u64 byte) const {
+  // Steps over the frame at `byte`. Returns where it ends if another seems to start there, and
+  // otherwise kNowhere.
+  WARPBITS_DEVICE u64 next_seeming_frame(u64 byte) const {
     const u64 next = walk<false>({0, byte}, kNowhere, 1).byte;
+    if (next == byte) return kNowhere;
     u32 words[3];
     load_words(next / 4 * 4, words);
-    return next != byte && seems_like_frame(words, next % 4);
+    return seems_like_frame(words, next % 4) ? next : kNowhere;
   }
 
   // Loads the words from `byte` on, which is a multiple of four. Those past the stream are zero.
@@ -199,6 +212,7 @@ class FrameFinder {
     const u32 lead = low & 0xffff;
     const Header header = Header::split(funnel_right(low, high, 16) & 0xffffff);
     const Meaning<Pattern> meaning{header.map, high >> 8 & 0xffff};
+    // The subtraction wraps unless kCoded is the lead's only flag. A bound of zero allows no steps.
     const bool seems_coded = (lead - kCoded < kMaxBodyBytes) &
                              header.is_valid(sizeof(Register<Pattern>)) &
                              (header.base_class <= kBitsOf<Register<Pattern>> + 1) &
@@ -212,7 +226,7 @@ class FrameFinder {
   u64 item_count_;
 };
 
-// The kernel that does so for a single stream. It runs as one block.
+// The kernel that builds the index of a single stream. It runs as one block.
 template <class Pattern>
 struct FindFrames {
   static constexpr int kThreads = FrameFinder<Pattern>::kThreads;

@@ -3,11 +3,10 @@
 // The arrays' addresses and lengths are in device memory, so a batch takes the same launches
 // whatever it holds:
 //
-// 1. `count_tiles.cuh` numbers the tiles of all the arrays.
-// 2. `assign_tiles.cuh` tells each tile its array, and readies each array's status and scratch.
-// 3. `find_batch_frames.cuh` makes an index for each stream, if adaptive streams are to be read.
-// 4. `batched.cuh` runs the same kernel as a single call does, with one block for each tile.
-// 5. `write_outcomes.cuh` gives the caller each array's length and fault.
+// 1. `assign_tiles.cuh` tells each tile its array, and readies each array's status and scratch.
+// 2. `find_batch_frames.cuh` makes an index for each stream, if adaptive streams are to be read.
+// 3. `batched.cuh` runs the same kernel as a single call does on each tile.
+// 4. `write_outcomes.cuh` gives the caller each array's length and fault.
 //
 // `src/gpu/abi.rs` mirrors the structs in this file.
 #pragma once
@@ -64,7 +63,7 @@ struct alignas(Vector) Assignment {
   u32* words;
   u64 capacity_bits;
   u64* index;
-  // The array's state, or null if the batch has no such tile.
+  // The start of the array's state.
   Status* status;
   // The array's number, and the tile's number within that array.
   u32 array;
@@ -105,7 +104,7 @@ struct Batch {
 
   // The parts of the scratch.
   u64* counters;
-  // The number of each array's first tile, and then the number of tiles.
+  // The number of each array's first tile.
   u64* first_tiles;
   // kRoomyTileCells for each array, for the look-back that places streams end to end.
   u64* array_cells;
@@ -115,7 +114,7 @@ struct Batch {
   // The most bytes of values that the arrays have in all.
   u64 max_value_bytes;
   u32 array_count;
-  // The number of blocks in the main launch. No batch within `max_value_bytes` needs more.
+  // The number of tiles that the scratch has room for. No batch within `max_value_bytes` has more.
   u32 max_tiles;
   u32 item_bytes;
   u32 item_alignment;
@@ -127,17 +126,24 @@ struct Batch {
   IndexSource index_source;
   u32 reserved;
 
-  // False if the arrays need more tiles than `max_tiles`. Then none is processed.
-  WARPBITS_DEVICE bool fits() const { return counters[kTileCountCell] <= max_tiles; }
-
-  // The bytes of an array's values that get tiles. A length that cannot be right gets none, so that
-  // its array fails alone.
-  WARPBITS_DEVICE u64 tiled_bytes(u64 byte_len) const {
-    return byte_len <= max_value_bytes ? byte_len : 0;
-  }
+  // Returns the number of tiles, once they have been assigned. It is zero if the arrays need more
+  // than `max_tiles`, and then none is processed.
+  WARPBITS_DEVICE u32 tile_count() const { return static_cast<u32>(counters[kTileCountCell]); }
 
   WARPBITS_DEVICE Status* status(u32 array, u64 first_tile) const {
     return reinterpret_cast<Status*>(states + u64{kStateCells} * array + tile_cells * first_tile);
+  }
+
+  // The scratch cells of a tile.
+  WARPBITS_DEVICE u64* cells_of(const Assignment& assignment) const {
+    return reinterpret_cast<u64*>(assignment.status) + kStateCells +
+           u64{assignment.tile} * tile_cells;
+  }
+
+  // Whether the streams' places follow from the arrays' lengths, and are found before they are
+  // written.
+  WARPBITS_DEVICE bool places_streams_early() const {
+    return stream_offsets && item_bits != kVariableBits;
   }
 
   // Whether the streams' places depend on their contents, so that the main kernel must find them.
@@ -166,15 +172,24 @@ struct Batch {
 // The bytes of the whole 32-bit words that hold `bit_count` bits.
 WARPBITS_DEVICE u64 word_bytes(u64 bit_count) { return (bit_count + 31) / 32 * 4; }
 
-// The stream of a tile's array. `shared` has the members that are the same for all the arrays.
-WARPBITS_DEVICE Stream stream_of(const Assignment& assignment, Stream shared) {
-  shared.status = assignment.status;
-  shared.scratch = reinterpret_cast<u64*>(assignment.status);
-  shared.words = assignment.words;
-  shared.capacity_bits = assignment.capacity_bits;
-  shared.index = assignment.index;
-  shared.index_len = assignment.index_len;
-  return shared;
+// Divides quickly if the divisor is a power of two, as it is for all layouts except records.
+WARPBITS_DEVICE u64 divide(u64 dividend, u32 divisor) {
+  return likely((divisor & (divisor - 1)) == 0) ? dividend >> highest_bit(divisor)
+                                                : dividend / divisor;
+}
+
+// Describes the stream of a tile's array. The members that
+// are left at their defaults are constants, so the kernel's checks of them compile to nothing.
+WARPBITS_DEVICE Stream stream_of(const Batch& batch, const Assignment& assignment) {
+  Stream stream;
+  stream.status = in_global_memory(assignment.status);
+  stream.scratch = reinterpret_cast<u64*>(stream.status);
+  stream.tile_cells = u64{batch.tile_cells} * batch.max_tiles;
+  stream.words = in_global_memory(assignment.words);
+  stream.capacity_bits = assignment.capacity_bits;
+  stream.index = in_global_memory(assignment.index);
+  stream.index_len = assignment.index_len;
+  return stream;
 }
 
 }  // namespace warpbits::library::batch

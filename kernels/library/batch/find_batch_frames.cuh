@@ -29,7 +29,7 @@ struct FindBatchFrames {
 
   static WARPBITS_DEVICE void run(const Arguments& arguments, Storage& storage) {
     const Batch& batch = arguments.batch;
-    if (!batch.fits()) return;
+    if (batch.tile_count() == 0) return;
     for (u64 first = block_index(); first < batch.array_count;
          first += u64{block_count()} * kThreads) {
       const auto array_of = [&](u32 thread) { return first + u64{block_count()} * thread; };
@@ -59,7 +59,7 @@ struct FindBatchFrames {
   template <class Use>
   static WARPBITS_DEVICE void with_finder(const Arguments& arguments, u64 array, Use use) {
     const Assignment assignment = arguments.batch.assignments[arguments.batch.first_tiles[array]];
-    const Stream input = stream_of(assignment, arguments.job.stream);
+    const Stream input = stream_of(arguments.batch, assignment);
     use(Finder(input, assignment.item_count, arguments.job.parameters), assignment.item_count);
   }
 };

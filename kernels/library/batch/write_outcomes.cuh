@@ -23,7 +23,7 @@ struct WriteOutcomes {
     if (thread >= batch.array_count) return;
     const u32 array = static_cast<u32>(thread);
     Outcome outcome{0, 0, 0, static_cast<u64>(Fault::kBatchTooLarge)};
-    if (batch.fits()) {
+    if (batch.tile_count() != 0) {
       outcome = outcome_of(*batch.status(array, batch.first_tiles[array]),
                            batch.limit_bits(batch.stream(array)));
     } else if (batch.stream_offsets) {

@@ -230,6 +230,14 @@ WARPBITS_DEVICE float narrow_toward_zero(double value) {
 // Memory. Each cell through which blocks communicate holds its whole message in one word, so
 // relaxed ordering at device scope is enough.
 
+// Returns `pointer`, and tells the compiler that it points to global memory. The compiler knows
+// that of a kernel's arguments, but not of a pointer that was loaded from memory.
+template <class T>
+WARPBITS_DEVICE T* in_global_memory(T* pointer) {
+  __builtin_assume(__isGlobal(pointer));
+  return pointer;
+}
+
 WARPBITS_DEVICE u64 load_relaxed(const u64* cell) {
   u64 value;
   asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];"

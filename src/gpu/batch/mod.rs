@@ -29,7 +29,7 @@
 //! ```
 
 mod coders;
-#[allow(missing_docs, reason = "only `internals` shows its grids")]
+#[allow(missing_docs, reason = "only `internals` shows its steps")]
 pub(crate) mod plan;
 mod regions;
 

@@ -2,15 +2,15 @@
 
 use bytemuck::Zeroable;
 
-use crate::gpu::abi::{self, Batch, BatchJob};
-use crate::gpu::call::{BatchCall, Regions};
+use crate::gpu::abi::{self, Batch, BatchJob, Regions};
+use crate::gpu::call::BatchCall;
 use crate::gpu::catalog::batch::{
-    ASSIGN_TILES, COUNT_THREADS, COUNT_TILES, MAX_FINDER_BLOCKS, THREADS, WRITE_OUTCOMES,
+    ASSIGN_THREADS, ASSIGN_TILES, MAX_ASSIGN_BLOCKS, MAX_FINDER_BLOCKS, MIN_ASSIGN_BLOCK_TILES,
+    OUTCOME_THREADS, WRITE_OUTCOMES,
 };
 use crate::gpu::catalog::{Direction, Entry, Family};
 use crate::gpu::plan::Plan;
 use crate::layout::fixed::record::row_alignment;
-use crate::layout::index::INDEX_SHIFT;
 use crate::{ElementType, Error, Format, Layout, Result};
 
 /// The choice of the kernels that pack or unpack batches of one element type in one layout.
@@ -22,25 +22,27 @@ pub struct BatchPlan {
     item_bits: Option<u32>,
 }
 
-/// How many blocks one of a batch's kernels is launched with.
+/// The kernels of a batch, in the order of their launches.
 #[derive(Clone, Copy, Debug)]
-pub enum Grid {
-    One,
-    ThreadForEachTile,
-    BlockForEachTile,
-    ThreadForEachArray,
-    /// A block for each array, up to the number that can run at once.
-    SharedOutArrays,
+pub enum Step {
+    AssignTiles,
+    FindFrames,
+    Main,
+    WriteOutcomes,
 }
 
-impl Grid {
+impl Step {
+    /// Returns the size of the kernel's grid. If that is zero, the kernel is not launched.
     pub fn block_count(self, batch: &Batch) -> u32 {
         match self {
-            Self::One => 1,
-            Self::ThreadForEachTile => batch.max_tiles.div_ceil(THREADS),
-            Self::BlockForEachTile => batch.max_tiles,
-            Self::ThreadForEachArray => batch.array_count.div_ceil(THREADS),
-            Self::SharedOutArrays => batch.array_count.min(MAX_FINDER_BLOCKS),
+            // Even an empty batch has a block, which writes the first stream offset.
+            Self::AssignTiles => (batch.max_tiles / MIN_ASSIGN_BLOCK_TILES)
+                .min(batch.array_count)
+                .clamp(1, MAX_ASSIGN_BLOCKS),
+            Self::FindFrames => batch.array_count.min(MAX_FINDER_BLOCKS),
+            // This is the fewest tiles that a full batch can have, and at least half of the most.
+            Self::Main => batch.array_count.max(batch.max_tiles - batch.array_count),
+            Self::WriteOutcomes => batch.array_count.div_ceil(OUTCOME_THREADS),
         }
     }
 }
@@ -60,17 +62,17 @@ impl BatchPlan {
         self.single.table()
     }
 
-    /// The 64-bit cells of scratch that a call needs, for `count` arrays with up to `max_value_bytes`
-    /// in all.
+    /// Returns the size of the scratch in 64-bit cells, for `count` arrays with up to
+    /// `max_value_bytes` in all.
     ///
-    /// That is at most 264 bytes, 264 more for each array, and 96 for each whole tile of values. A
+    /// In bytes that is at most 256, with 264 more for each array, and 96 for each whole tile of values. A
     /// tile is 8 to 64 KiB, depending on the layout, and less for records of a few bytes.
     pub fn scratch_len(&self, count: usize, max_value_bytes: u64) -> usize {
         self.scratch_parts(count, max_value_bytes).into_iter().fold(0, usize::saturating_add)
     }
 
-    /// The cells of the counters, the assignments, the array cells, the states and the first tiles.
-    /// The first two parts must start on 16 bytes.
+    /// Returns the size in cells of each part of the scratch, in the order in which `job` names them.
+    /// The first two must be aligned to 16 bytes.
     fn scratch_parts(&self, count: usize, max_value_bytes: u64) -> [usize; 5] {
         let tiles = self.max_tiles(count, max_value_bytes);
         [
@@ -80,11 +82,11 @@ impl BatchPlan {
             count
                 .saturating_mul(Batch::STATE_CELLS)
                 .saturating_add(tiles.saturating_mul(self.tile_cells())),
-            count.saturating_add(1),
+            count,
         ]
     }
 
-    /// Each array has at most one tile that is not full.
+    /// Returns an upper bound on the number of tiles: each array has at most one that is not full.
     fn max_tiles(&self, count: usize, max_value_bytes: u64) -> usize {
         let full_tiles = max_value_bytes / u64::from(self.tile_bytes());
         usize::try_from(full_tiles)
@@ -104,25 +106,22 @@ impl BatchPlan {
         }
     }
 
-    /// The kernels of a call in the order of their launches, each with its block size and its grid.
-    pub(crate) fn kernels(&self) -> Vec<(Entry, u32, Grid)> {
+    /// The kernels of a call in the order of their launches, each with its block size.
+    pub(crate) fn kernels(&self) -> Vec<(Entry, u32, Step)> {
         let helper =
             |entry: Entry<&str>| Entry { name: entry.name.into(), class: entry.class.into() };
         let (kernel, shape) = (self.single.kernel(), self.single.shape);
         let finder = kernel.frame_finder().map(|finder| {
-            (finder.batch_entry(finder.shape()), finder.shape().threads, Grid::SharedOutArrays)
+            (finder.batch_entry(finder.shape()), finder.shape().threads, Step::FindFrames)
         });
-        [
-            (helper(COUNT_TILES), COUNT_THREADS, Grid::One),
-            (helper(ASSIGN_TILES), THREADS, Grid::ThreadForEachTile),
-        ]
-        .into_iter()
-        .chain(finder)
-        .chain([
-            (kernel.batch_entry(shape), shape.threads, Grid::BlockForEachTile),
-            (helper(WRITE_OUTCOMES), THREADS, Grid::ThreadForEachArray),
-        ])
-        .collect()
+        [(helper(ASSIGN_TILES), ASSIGN_THREADS, Step::AssignTiles)]
+            .into_iter()
+            .chain(finder)
+            .chain([
+                (kernel.batch_entry(shape), shape.threads, Step::Main),
+                (helper(WRITE_OUTCOMES), OUTCOME_THREADS, Step::WriteOutcomes),
+            ])
+            .collect()
     }
 
     /// The argument of all those kernels. `table` is the address of a copy of [`Self::table`].
@@ -167,14 +166,8 @@ impl BatchPlan {
             index_source,
             reserved: 0,
         };
-        // The kernels fill in the members that differ from one array to the next.
-        let stream = abi::Stream {
-            version: abi::VERSION,
-            tile_cells: (self.tile_cells() * max_tiles) as u64,
-            index_shift: INDEX_SHIFT,
-            ..Zeroable::zeroed()
-        };
-        Ok(BatchJob { batch, job: self.single.job_without_values(stream, table) })
+        // The kernels describe each array's stream themselves.
+        Ok(BatchJob { batch, job: self.single.job_without_values(Zeroable::zeroed(), table) })
     }
 
     /// Says what is wrong with a call, as far as the host can see.

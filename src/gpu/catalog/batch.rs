@@ -3,20 +3,22 @@
 use super::codes::Scheme;
 use super::{Direction, Entry, Family, FieldClass, Kernel, Shape};
 
-pub const COUNT_TILES: Entry<&str> = Entry { name: "count_tiles", class: "batch::CountTiles" };
-pub const COUNT_THREADS: u32 = 1024;
-
 pub const ASSIGN_TILES: Entry<&str> = Entry { name: "assign_tiles", class: "batch::AssignTiles" };
+pub const ASSIGN_THREADS: u32 = 512;
+/// Each block of `ASSIGN_TILES` reads the lengths of all the arrays, so there are only as many as an
+/// H100 runs at once, and none with fewer tiles than this.
+pub const MAX_ASSIGN_BLOCKS: u32 = 128;
+pub const MIN_ASSIGN_BLOCK_TILES: u32 = 128;
+
 pub const WRITE_OUTCOMES: Entry<&str> =
     Entry { name: "write_outcomes", class: "batch::WriteOutcomes" };
-/// The block size of the two kernels above, which have a thread for each tile or array.
-pub const THREADS: u32 = 128;
+pub const OUTCOME_THREADS: u32 = 128;
 
 pub const WRITE_OUTCOME: Entry<&str> =
     Entry { name: "write_outcome", class: "batch::WriteOutcome" };
 
 /// The kernels that serve every layout.
-pub const HELPERS: [Entry<&str>; 4] = [COUNT_TILES, ASSIGN_TILES, WRITE_OUTCOMES, WRITE_OUTCOME];
+pub const HELPERS: [Entry<&str>; 3] = [ASSIGN_TILES, WRITE_OUTCOMES, WRITE_OUTCOME];
 
 /// The frame finder's blocks take the arrays in turn. This many can all run at once on an H100.
 pub const MAX_FINDER_BLOCKS: u32 = 528;
@@ -30,6 +32,11 @@ impl Kernel {
             _ => format!("batch::Batched<{class}, {}>", self.is_chained()),
         };
         Entry { name: format!("batch_{name}"), class }
+    }
+
+    /// Whether a build with nvcc also precompiles this kernel for batches.
+    pub fn has_everyday_batch(&self) -> bool {
+        self.is_everyday() && !self.takes_widths() && !self.msb
     }
 
     /// The kernels whose batches the tests run with no GPU. `tests/suite/src/batches/generate.rs`
@@ -46,7 +53,9 @@ impl Kernel {
                 kernel.direction == Direction::Unpack || coded.scheme == Scheme::Bytes
             }
             (Family::Adaptive | Family::FrameFinder, 1 | 4 | 8, _) => true,
-            _ => false,
+            // A new family must say here which of its kernels are tested.
+            (Family::Fixed(_) | Family::Records(_) | Family::Codes(_), _, _)
+            | (Family::Adaptive | Family::FrameFinder, _, _) => false,
         };
         [Self::all(), Self::sample_records(), Self::sample_codes()]
             .into_iter()

@@ -51,13 +51,13 @@ mod tests {
 
     #[test]
     fn a_jump_of_twice_the_bulk_is_not_a_gap() {
-        assert_eq!(outliers([-202, -2, -1, 0], [103, 102, 101, 100]), []);
+        assert_eq!(outliers([-202, -2, -1, 0], [103, 102, 101, 100]), [0; 0]);
         assert_eq!(outliers([-203, -2, -1, 0], [103, 102, 101, 100]), [-203]);
     }
 
     #[test]
     fn with_no_bulk_only_short_jumps_are_ordinary() {
-        assert_eq!(outliers([0, 15, 15, 15], [15, 0, 0, 0]), []);
+        assert_eq!(outliers([0, 15, 15, 15], [15, 0, 0, 0]), [0; 0]);
         assert_eq!(outliers([0, 16, 16, 16], [16, 0, 0, 0]), [0, 16]);
     }
 }

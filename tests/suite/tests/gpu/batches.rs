@@ -144,7 +144,7 @@ fn have_the_stated_scratch(gpu: &Gpu) -> Result<()> {
         scratch_bytes,
         8 * BatchPlan::new(Direction::Pack, &[F32], &layout)?.scratch_len(10_000, byte_len)
     );
-    assert!(scratch_bytes <= 264 * 10_000 + 96 * 20_000 + 264);
+    assert!(scratch_bytes <= 264 * 10_000 + 96 * 20_000 + 256);
     Ok(())
 }
 
