@@ -17,9 +17,13 @@ use crate::{Error, ErrorKind, Result};
 /// Packs arrays of one element type, each into a stream of its own. One layout is
 /// [fitted](super::fit) to all of them together.
 ///
-/// The work is shared among the cores, or takes a few launches on a GPU, however many arrays there
-/// are. It is done where the first array lies, unless the options name a device. An array that holds
-/// a bad value fails alone. On a GPU the streams share one allocation, which is freed with the last.
+/// The work is done on the first array's device, unless the options name another. On the CPU the
+/// arrays are shared among the cores. On a GPU the packing takes a few launches however many arrays
+/// there are, and the streams share one allocation, which is freed when the last of them is
+/// dropped.
+///
+/// The outer error concerns the whole call. An array that holds a bad value gets an error of its
+/// own, and the others are still packed.
 ///
 /// ```
 /// use warpbits::array::{self, View};
@@ -66,6 +70,8 @@ fn pack_views(arrays: &[View<'_>], options: &Options) -> Result<Vec<Result<Packe
     Ok(arrays.iter().zip(stored).map(packed).collect())
 }
 
+/// Checks each array against the options, and fits one layout to all of them. `arrays` must not be
+/// empty.
 fn fit_all(arrays: &[View<'_>], options: &Options) -> Result<Fit> {
     let mut fit = Fit::new(options.layout.clone(), arrays[0].elements(), options.fill)?;
     for array in arrays {
@@ -73,7 +79,8 @@ fn fit_all(arrays: &[View<'_>], options: &Options) -> Result<Fit> {
         describe(fit.header(), array, options)?;
     }
     while fit.pass().is_some() {
-        // An array with a bad value is left out here, and fails when it is packed.
+        // A bad value must fail only its own array, so that error is ignored here. Packing that
+        // array reports it.
         let mut errors = arrays.iter().filter_map(|array| fit.add(array.clone()).err());
         errors.find(|error| error.kind() != ErrorKind::InvalidValue).map_or(Ok(()), Err)?;
         fit.end_pass()?;
@@ -91,8 +98,10 @@ fn pack_on_host(header: &Header, values: &[Bytes<'_>]) -> Result<Vec<Result<Stor
     Ok(streams.into_iter().map(|stream| stream.map(Storage::Host)).collect())
 }
 
-/// Unpacks arrays that have the same layout, element types and device, such as any of those that one
-/// [`pack_batch`] gave. The results lie on that device. On a GPU they share one allocation.
+/// Unpacks many arrays in one call, and returns a result for each.
+///
+/// They must have the same layout, element types and device, as any subset of the results of one
+/// [`pack_batch`] does. The unpacked arrays are on that device. On a GPU they share one allocation.
 pub fn unpack_batch<'a>(
     packed: impl IntoIterator<Item = &'a Packed>,
 ) -> Result<Vec<Result<Array>>> {
@@ -138,7 +147,7 @@ fn unpack_all(packed: &[&Packed]) -> Result<Vec<Result<Array>>> {
     Ok(packed.iter().zip(forms).zip(memories.into_iter().zip(results)).map(finish).collect())
 }
 
-/// Puts back a fill that has travelled as NaN.
+/// Turns NaNs back into the fill value, if the header stores its fill as NaN.
 fn restore_fill(header: &Header, mut memory: Memory) -> Result<Memory> {
     if header.fill_as_nan().is_some() {
         let unpacked = Memory::copy_of(memory.bytes(), Device::Cpu)?;

@@ -6,7 +6,7 @@ use std::ops::{Deref, DerefMut};
 use crate::error::zeroed_vec;
 use crate::{Element, Result};
 
-/// Bytes that are aligned for any element type. It dereferences to them.
+/// A byte buffer that is aligned for any element type. It dereferences to `[u8]`.
 #[derive(Clone, Default)]
 pub struct Buffer {
     words: Vec<u64>,
@@ -14,24 +14,24 @@ pub struct Buffer {
 }
 
 impl Buffer {
-    /// Zeros, or an error if there is no memory for them.
+    /// Allocates `byte_len` zero bytes, or returns an error if there is not enough memory.
     pub(super) fn zeros(byte_len: u64) -> Result<Self> {
         Ok(Self { words: zeroed_vec(byte_len.div_ceil(8))?, byte_len: byte_len as usize })
     }
 
-    /// Changes its length. The bytes that it gains may hold anything, so that a buffer which is
-    /// used again and again is never cleared.
+    /// Sets the length. Any bytes that this adds have unspecified values, which saves clearing a
+    /// buffer each time it is reused.
     pub fn resize(&mut self, byte_len: usize) {
         self.words.resize(self.words.len().max(byte_len.div_ceil(8)), 0);
         self.byte_len = byte_len;
     }
 
-    /// Its bytes as elements. Any bytes after the last whole element are left out.
+    /// Returns the bytes as values of type `T`. Any bytes after the last whole value are left out.
     pub fn values<T: Element>(&self) -> &[T] {
         &bytemuck::cast_slice(&self.words)[..self.byte_len / size_of::<T>()]
     }
 
-    /// The same, to be changed.
+    /// Returns the same values as [`values`](Self::values), but mutably.
     pub fn values_mut<T: Element>(&mut self) -> &mut [T] {
         &mut bytemuck::cast_slice_mut(&mut self.words)[..self.byte_len / size_of::<T>()]
     }

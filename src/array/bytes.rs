@@ -1,4 +1,4 @@
-//! Untyped memory on either kind of device, and copies between them.
+//! Untyped memory on the host or on a GPU, and copies between the two.
 
 use std::ops::Range;
 
@@ -34,15 +34,15 @@ pub(super) enum Memory {
 /// A borrowed stream.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct StreamBytes<'a> {
-    /// On a GPU they are whole 32-bit words.
+    /// If these are on a GPU, their length must be a multiple of 4.
     pub bytes: Bytes<'a>,
     pub bit_len: u64,
-    /// The entries of its index. It is empty if there is none.
+    /// The stream's index, as the bytes of its 64-bit entries. It is empty if there is no index.
     pub index: Bytes<'a>,
 }
 
 impl StreamBytes<'_> {
-    /// A copy on the host.
+    /// Copies the stream, without its index, to the host.
     pub(super) fn to_stream(self) -> Result<Stream> {
         Stream::new(self.bytes.to_vec()?, self.bit_len)
     }
@@ -70,13 +70,14 @@ impl<'a> Bytes<'a> {
         }
     }
 
-    /// The bytes themselves, if they are on the host and start on a multiple of `alignment`.
+    /// Returns the bytes as a slice, if they are on the host and start on a multiple of
+    /// `alignment`.
     pub(super) fn on_host(self, alignment: usize) -> Option<&'a [u8]> {
         let Self::Host(bytes) = self else { return None };
         bytes.as_ptr().addr().is_multiple_of(alignment).then_some(bytes)
     }
 
-    /// The bytes on the host and aligned: where they lie if they can be, or else copied to `buffer`.
+    /// Returns the bytes as an aligned slice on the host, copying them to `buffer` only if needed.
     pub(super) fn to_host(self, alignment: usize, buffer: &'a mut Buffer) -> Result<&'a [u8]> {
         match self.on_host(alignment) {
             Some(bytes) => Ok(bytes),
@@ -84,7 +85,7 @@ impl<'a> Bytes<'a> {
         }
     }
 
-    /// A copy on the host.
+    /// Copies the bytes to a vector on the host. Their length must be a multiple of `T`'s size.
     pub(super) fn to_vec<T: Pod>(self) -> Result<Vec<T>> {
         let mut copy = zeroed_vec((self.len() / size_of::<T>()) as u64)?;
         self.copy_to(BytesMut::Host(bytemuck::cast_slice_mut(&mut copy))).map(|()| copy)
@@ -95,7 +96,7 @@ impl<'a> Bytes<'a> {
         self.copy_to(BytesMut::Host(buffer))
     }
 
-    /// `to` has the same length.
+    /// Copies the bytes to `to`, which must have the same length and may be on any device.
     pub(super) fn copy_to(self, to: BytesMut<'_>) -> Result<()> {
         match (self, to) {
             (Self::Host(from), BytesMut::Host(to)) => {
@@ -107,7 +108,7 @@ impl<'a> Bytes<'a> {
             (Self::Gpu(from), BytesMut::Gpu(to)) if from.ordinal() == to.ordinal() => {
                 to.copy_from(from)
             }
-            // Not every pair of GPUs can reach each other's memory.
+            // Copy between two GPUs through the host, because not every pair has peer access.
             (_, to) => Memory::copy_of(self, Device::Cpu)?.bytes().copy_to(to),
         }
     }
@@ -121,8 +122,8 @@ impl<'a> BytesMut<'a> {
         }
     }
 
-    /// Removes the first `len` bytes, which it has, and returns them.
-    pub(super) fn split_off(&mut self, len: usize) -> Self {
+    /// Removes the first `len` bytes and returns them. There must be at least that many.
+    pub(super) fn take_front(&mut self, len: usize) -> Self {
         match self {
             Self::Host(bytes) => Self::Host(bytes.split_off_mut(..len).unwrap_or_default()),
             Self::Gpu(span) => {
@@ -133,8 +134,9 @@ impl<'a> BytesMut<'a> {
         }
     }
 
-    /// Has `fill` write the bytes on the host and aligned: where they lie if they can be, or else
-    /// in `buffer`, which is then copied.
+    /// Lets host code write this memory, wherever it is, by calling `fill` with an aligned host
+    /// slice. That slice is the memory itself if possible. Otherwise it is `buffer`, which is then
+    /// copied here.
     pub(super) fn fill_on_host<R>(
         self,
         alignment: usize,

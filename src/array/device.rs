@@ -1,4 +1,4 @@
-//! Naming the processor that does the work.
+//! Names the CPU or the GPU that holds an array or does the work.
 
 use std::fmt;
 use std::str::FromStr;
@@ -28,7 +28,8 @@ pub enum Device {
 }
 
 impl Device {
-    /// Starts the device now, or says why it cannot be used. Otherwise the first call on it does so.
+    /// Initialises the device, or returns the reason why it cannot be used. Calling this is
+    /// optional, since the first use of a device also initialises it.
     pub fn start(self) -> Result<()> {
         match self {
             Self::Cpu => Ok(()),
@@ -36,7 +37,8 @@ impl Device {
         }
     }
 
-    /// Each GPU, with its product name, architecture and memory. With none, the error says why.
+    /// Lists the GPUs, each with a line of text that gives its product name, architecture and
+    /// memory. If there are none, the error says why.
     pub fn gpus() -> Result<Vec<(Self, String)>> {
         Ok(cuda::memory::describe_gpus()?
             .into_iter()
@@ -45,8 +47,9 @@ impl Device {
             .collect())
     }
 
-    /// How many [workers](super::streaming::Worker) are worth running at once. For the CPU it is
-    /// the size of rayon's thread pool, which `RAYON_NUM_THREADS` sets.
+    /// Returns how many [workers](super::streaming::Worker) are worth running at once. That is one
+    /// for a GPU. For the CPU it is the size of rayon's thread pool, which `RAYON_NUM_THREADS`
+    /// sets.
     pub fn worker_count(self) -> usize {
         match self {
             Self::Cpu => threads::thread_count(),

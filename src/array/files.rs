@@ -1,4 +1,4 @@
-//! Writing and reading `.wb` files, with a chunk for each thread in memory at a time.
+//! Writes and reads `.wb` files on several threads, each of which holds one chunk at a time.
 
 use std::fs::File;
 use std::io::{Read, Seek, Write};
@@ -20,8 +20,8 @@ use crate::file::{Chunk, Header, Reader, Writer, chunk_error, damaged, staged};
 use crate::layout::fixed::record::row_bytes;
 use crate::{Error, Result};
 
-/// [Fits](super::fit) a layout to an array, and saves it as a `.wb` file. A file that has the name
-/// already is replaced only once the new one is whole.
+/// [Fits](super::fit) a layout to an array, and saves it as a `.wb` file. An existing file is
+/// replaced only once the new one is complete.
 pub fn save<'a>(
     path: impl AsRef<Path>,
     array: impl Into<View<'a>>,
@@ -31,7 +31,7 @@ pub fn save<'a>(
     staged::replace(path.as_ref(), &mut |file| write_view(file, &array, &options))
 }
 
-/// The same to any output, such as a `Vec<u8>`, which it gives back.
+/// Writes what [`save`] would to any output, such as a `Vec<u8>`, and returns that output.
 ///
 /// ```
 /// use std::io::Cursor;
@@ -78,9 +78,9 @@ pub fn load(path: impl AsRef<Path>) -> Result<Array> {
     read(File::open(path).map_err(|error| Error::from(error).in_file(path))?)
 }
 
-/// The same from any input that can seek, such as bytes in a [`Cursor`](std::io::Cursor). A file
-/// that is too short for the shape in its header is refused before any memory is taken. For a
-/// pipe, use a [`Reader`].
+/// Reads a `.wb` file from any input that can seek, such as bytes in a [`Cursor`](std::io::Cursor).
+/// A file that is too short for the shape in its header is refused before the array is allocated.
+/// For a pipe, use a [`Reader`].
 pub fn read(input: impl Read + Seek + Send) -> Result<Array> {
     let mut reader = Reader::new(input)?;
     let count = reader.read_totals()?.item_count;
@@ -89,8 +89,8 @@ pub fn read(input: impl Read + Seek + Send) -> Result<Array> {
     read_into(&mut reader, 0, &mut array).map(|()| array)
 }
 
-/// Some items of a file, counted in C order, as a flat array. Only the chunks that hold them are
-/// read.
+/// Reads a range of a file's items, counted in C order, as a flat array. Only the chunks that hold
+/// them are read.
 pub fn read_range(input: impl Read + Seek + Send, items: Range<u64>) -> Result<Array> {
     let mut reader = Reader::new(input)?;
     reader.check_range(&items)?;
@@ -99,8 +99,8 @@ pub fn read_range(input: impl Read + Seek + Send, items: Range<u64>) -> Result<A
     read_into(&mut reader, items.start, &mut array).map(|()| array)
 }
 
-/// Fills `array` with a file's items, from item `first` on. The work is done where the array lies.
-/// After an error its contents are unspecified.
+/// Fills `array` with a file's items, starting at item `first`. The work is done on the array's
+/// device. After an error the array's contents are unspecified.
 ///
 /// ```
 /// use std::io::Cursor;
@@ -122,11 +122,13 @@ pub fn read_into<'a, R: Read + Seek + Send>(
     let is_to_end = reader.check_range(&items)? == items.end;
     reader.seek(first)?;
     unpack_chunks(&header, items, array, &mut || reader.read_packed())?;
-    // Reading on checks what follows the last chunk.
+    // If the range reaches the end of the file, one more read validates what follows the last
+    // chunk.
     if is_to_end { reader.read_packed().map(drop) } else { Ok(()) }
 }
 
-/// `next_chunk` starts with the chunk that holds the first of `items`.
+/// Unpacks the range `items` of a file into `array`, on several threads. `next_chunk` must return
+/// the file's chunks in order, starting with the one that holds `items.start`.
 fn unpack_chunks(
     header: &Header,
     mut items: Range<u64>,
@@ -148,7 +150,7 @@ fn unpack_chunks(
         Ok(Some((
             chunk,
             skipped as usize * row_bytes,
-            array.bytes.split_off(len as usize * row_bytes),
+            array.bytes.take_front(len as usize * row_bytes),
         )))
     };
     let unpack = |thread: &mut Thread,
@@ -158,6 +160,7 @@ fn unpack_chunks(
         if byte_len == chunk_bytes {
             return thread.unpack(header, &chunk, values);
         }
+        // Only part of this chunk is wanted, so unpack all of it to a temporary buffer.
         let mut whole = Buffer::zeros(chunk_bytes as u64)?;
         thread.unpack(header, &chunk, BytesMut::Host(&mut whole))?;
         Bytes::Host(&whole[byte_offset..][..byte_len]).copy_to(values)
@@ -165,15 +168,16 @@ fn unpack_chunks(
     in_order(threads, read, unpack, |_, ()| Ok(()))
 }
 
-/// What one thread works with.
+/// The state that one thread reuses from chunk to chunk.
 struct Thread {
     worker: Worker,
+    /// Holds a chunk's values while a fill is converted to or from NaN.
     with_nans: Buffer,
 }
 
-/// As many threads as are worth running for `chunk_count` chunks.
+/// Creates the state for each thread that is worth running on `chunk_count` chunks.
 fn threads(device: Device, chunk_count: usize) -> Result<Vec<Thread>> {
-    // A small file does not so much as start the thread pool.
+    // `worker_count` starts rayon's thread pool, which a single chunk does not need.
     let count = if chunk_count > 1 { device.worker_count().min(chunk_count) } else { 1 };
     (0..count)
         .map(|_| Ok(Thread { worker: Worker::new(device)?, with_nans: Buffer::default() }))

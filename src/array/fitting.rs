@@ -1,4 +1,4 @@
-//! Finding what a layout leaves to the data: ranges, and the table of a Huffman code.
+//! Fits a layout to data, by finding the ranges and the Huffman table that the layout leaves open.
 
 use std::ops::RangeInclusive;
 use std::sync::Mutex;
@@ -21,8 +21,8 @@ type DataRange = Option<RangeInclusive<f64>>;
 
 /// Fits a layout to an array, and returns the header that describes the array once it is packed.
 ///
-/// A bare `qN` and `rel:E` get the data's range, and a bare `/huffman` gets the code that makes the
-/// smallest file. Each of those takes a pass over the array, where it lies.
+/// `rel:E`, and a `qN` with no range, get the data's range. `/huffman` with no table gets the code
+/// that makes the smallest file. The range and the code each take one pass over the array.
 ///
 /// ```
 /// let header = warpbits::array::fit(&vec![0.0f32, 40.0], &"rel:0.25".parse()?)?;
@@ -35,7 +35,8 @@ pub fn fit<'a>(array: impl Into<View<'a>>, options: impl Into<Options>) -> Resul
 
 pub(super) fn fit_view(array: &View<'_>, options: &Options) -> Result<Header> {
     let mut fit = Fit::new(options.layout.clone(), array.elements(), options.fill)?;
-    // Mistakes in the arguments are found before any long pass.
+    // Check the shape and the chunk length first, so that a mistake does not cost a pass over the
+    // data.
     describe(fit.header(), array, options)?;
     while fit.pass().is_some() {
         fit.add(array.clone())?;
@@ -44,7 +45,7 @@ pub(super) fn fit_view(array: &View<'_>, options: &Options) -> Result<Header> {
     describe(fit.header(), array, options)
 }
 
-/// Gives a fitted header the array's shape, and the options' chunk length.
+/// Returns a copy of `header` with the array's shape and the options' chunk length.
 pub(super) fn describe(header: &Header, array: &View<'_>, options: &Options) -> Result<Header> {
     let header = header.clone().with_shape(array.form.item_shape(header.elements().len())?)?;
     options.chunk_len.into_iter().try_fold(header, Header::with_chunk_len)
@@ -60,7 +61,8 @@ pub enum Pass {
     Symbols,
 }
 
-/// [`fit`] for an array that arrives a piece at a time, and can be read more than once.
+/// Fits a layout as [`fit`] does, to an array that arrives one piece at a time. Fitting can take
+/// two passes, so the caller must be able to read the array again.
 ///
 /// ```
 /// use warpbits::ElementType;
@@ -77,25 +79,31 @@ pub enum Pass {
 /// ```
 #[derive(Debug)]
 pub struct Fit {
-    /// The layout, with all that the passes so far have found.
+    /// The layout, completed as far as the finished passes allow.
     layout: Layout,
     fill: Option<f64>,
     header: Header,
+    /// The range of each field's values so far.
     ranges: Mutex<Vec<DataRange>>,
+    /// How often each symbol has occurred so far.
     counts: Mutex<Vec<u64>>,
 }
 
 impl Fit {
-    /// `elements` has one type for all of the layout's fields, or one for each. `fill` is as for
-    /// [`Options::with_fill`]. It fails at once if these do not suit the layout.
+    /// Starts fitting `layout`. `elements` must have one type for all of the layout's fields, or
+    /// one for each. `fill` is as for [`Options::with_fill`]. If either does not suit the layout,
+    /// this fails before any data is read.
     pub fn new(layout: Layout, elements: &[ElementType], fill: Option<f64>) -> Result<Self> {
-        // Each field is judged as it was written, so that the message quotes it.
+        // Check the element types before `provisional_header` inserts a placeholder range, so that
+        // an error quotes the field as the caller wrote it.
         for (field, &element) in layout.fields().zip(elements.iter().cycle()) {
             if let Err(error @ Error::UnsuitableElement { .. }) = field.check_element(element) {
                 return Err(error);
             }
         }
-        // With no way to keep a fill, a layout can still leave it out of its range.
+        // A layout that needs a range, but is not adaptive and has no `+nan`, cannot store a fill.
+        // The fill is then only left out of the range, and is not given to the header, which would
+        // reject it.
         let fill = fill.or(layout.fill()).filter(|fill| !fill.is_nan());
         let is_kept = layout.is_adaptive() || layout.has_nan() || !layout.needs_range();
         let header = provisional_header(&layout, elements, fill.filter(|_| is_kept))?;
@@ -103,14 +111,15 @@ impl Fit {
         Ok(Self { layout, fill, header, ranges, counts: Mutex::default() })
     }
 
-    /// The pass that comes next, or `None` once the layout is complete.
+    /// Returns the pass that comes next, or `None` once the layout is complete.
     pub fn pass(&self) -> Option<Pass> {
         let range = self.layout.needs_range().then_some(Pass::Range);
         range.or(self.layout.needs_prefix_code().then_some(Pass::Symbols))
     }
 
-    /// Takes a piece of the array into the current pass. Pieces hold whole items, and may come in
-    /// any order and from several threads. An error counts its index from the start of the piece.
+    /// Adds a piece of the array to the current pass. Pieces must hold whole items, and may come in
+    /// any order and from several threads. The index in an error counts from the start of the
+    /// piece.
     pub fn add<'a>(&self, piece: impl Into<View<'a>>) -> Result<()> {
         let View { bytes, form } = piece.into();
         let count = self.header.count_items(&form.elements, bytes.len())?;
@@ -123,7 +132,8 @@ impl Fit {
         {
             return self.add_column(pass, 0, element, bytes);
         }
-        // The values must be gathered or changed first, so they are copied a chunk at a time.
+        // These values cannot be scanned in place: they are records, are misaligned, or have a fill
+        // to turn into NaN. Copy them to the host one chunk at a time.
         let (mut rows, row_bytes) = (Buffer::default(), row_bytes(elements));
         tiles(0..count, self.header.chunk_len()).try_for_each(|items| {
             bytes
@@ -133,6 +143,8 @@ impl Fit {
         })
     }
 
+    /// Adds whole items to the pass. It turns any fill into NaN in place, and gathers each field of
+    /// a record that needs a range into a column of its own.
     fn add_rows(&self, pass: Pass, rows: &mut Buffer) -> Result<()> {
         let elements = self.header.elements();
         self.header.fill_to_nan(RowsMut::new(rows, elements))?;
@@ -155,7 +167,8 @@ impl Fit {
         Ok(())
     }
 
-    /// `values` are those of the field at `position`, aligned and with no gaps.
+    /// Adds the values of the field at `position` to the pass. They must be contiguous and, if they
+    /// are on the host, aligned.
     fn add_column(
         &self,
         pass: Pass,
@@ -188,13 +201,13 @@ impl Fit {
         Ok(())
     }
 
-    /// The range that has been found for the field at `position`. It is `None` if the field needs
-    /// none, or if no value was finite.
+    /// Returns the range that has been found for the field at `position`. It is `None` if the field
+    /// needs no range, or if no value was finite.
     pub fn range(&self, position: usize) -> Option<RangeInclusive<f64>> {
         lock(&self.ranges).get(position)?.clone()
     }
 
-    /// Gives the layout what the pass has found.
+    /// Ends the current pass, and puts the ranges or the code that it found into the layout.
     pub fn end_pass(&mut self) -> Result<()> {
         self.layout = match self.pass() {
             None => return Ok(()),
@@ -214,13 +227,15 @@ impl Fit {
         Ok(())
     }
 
-    /// The header of a flat array in the fitted layout. Until the last pass has ended it is only a
-    /// stand-in: a missing range is `0..1` there, and a missing code is left out.
+    /// Returns the header of a flat array in the fitted layout. Until the last pass has ended it is
+    /// provisional: a missing range appears as `0..1`, and a missing code is left out.
     pub fn header(&self) -> &Header {
         &self.header
     }
 }
 
+/// Makes a valid header for a layout that may be incomplete, by using `0..1` for a missing range
+/// and leaving out a code that has no table yet.
 fn provisional_header(
     layout: &Layout,
     elements: &[ElementType],

@@ -54,7 +54,8 @@ pub use owned::Array;
 pub use packed::{Packed, max_byte_len, pack};
 pub use view::{View, ViewMut};
 
-/// The parts that the rest of the layer is built from, for arrays that arrive a piece at a time.
+/// Building blocks for arrays that are processed one piece at a time, such as those too large for
+/// memory. A piece is any number of consecutive whole items.
 ///
 /// A [`Fit`](streaming::Fit) finds a layout's parameters in passes over the pieces. A
 /// [`Worker`](streaming::Worker) packs or unpacks one piece on any device.

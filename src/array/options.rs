@@ -22,7 +22,8 @@ pub struct Options {
 }
 
 impl Options {
-    /// The layout may lack its range or its Huffman table, which are then found from the data.
+    /// Creates the default options for `layout`. If it lacks a range or a Huffman table, that is
+    /// found from the data.
     pub fn new(layout: Layout) -> Self {
         Self { fill: layout.fill(), layout, device: None, chunk_len: None }
     }
@@ -34,7 +35,8 @@ impl Options {
         Self { fill: Some(fill), ..self }
     }
 
-    /// Does the work on `device`. Otherwise it is done where the array lies. The bytes are the same.
+    /// Does the work on `device` instead of on the array's own device. The packed bytes are the
+    /// same.
     #[must_use]
     pub fn on(self, device: Device) -> Self {
         Self { device: Some(device), ..self }

@@ -7,7 +7,8 @@ use super::view::{Form, View, ViewMut};
 use crate::layout::fixed::record::check_types;
 use crate::{Element, ElementType, Error, Result};
 
-/// An array that owns its memory, on any device. It is described as a [`View`] is.
+/// An array that owns its memory, on any device. Its element types and shape mean what they do in a
+/// [`View`].
 ///
 /// ```
 /// use warpbits::ElementType;
@@ -25,7 +26,7 @@ pub struct Array {
 }
 
 impl Array {
-    /// An array of zeros.
+    /// Allocates an array of zeros on `device`.
     pub fn zeros(device: Device, elements: &[ElementType], shape: &[u64]) -> Result<Self> {
         Self::of_form(device, Form { shape: shape.to_vec(), ..Form::flat(elements, 0)? })
     }
@@ -34,40 +35,40 @@ impl Array {
         Ok(Self { memory: Memory::zeros(device, form.byte_len())?, form })
     }
 
-    /// A copy of `view` on `device`.
+    /// Copies `view` to a new array on `device`.
     pub fn copy_of<'a>(view: impl Into<View<'a>>, device: Device) -> Result<Self> {
         let View { bytes, form } = view.into();
         Ok(Self { memory: Memory::copy_of(bytes, device)?, form })
     }
 
-    /// The element type or, for records of several types, that of each field.
+    /// Returns the element type or, for records of several types, that of each field.
     pub fn elements(&self) -> &[ElementType] {
         &self.form.elements
     }
 
-    /// The length of each axis.
+    /// Returns the length of each axis.
     pub fn shape(&self) -> &[u64] {
         &self.form.shape
     }
 
-    /// Where the values lie.
+    /// Returns the device that holds the values.
     pub fn device(&self) -> Device {
         self.memory.bytes().device()
     }
 
-    /// The values, if they are on the host and of type `T`.
+    /// Returns the values. It fails unless they are on the host and of type `T`.
     pub fn values<T: Element>(&self) -> Result<&[T]> {
         check_types(&self.form.elements, &[T::TYPE], "the array")?;
         Ok(self.buffer()?.values())
     }
 
-    /// The values as bytes, if they are on the host.
+    /// Returns the values as bytes. It fails unless they are on the host.
     pub fn as_bytes(&self) -> Result<&[u8]> {
         Ok(self.buffer()?)
     }
 
-    /// The address of the values, if they are on a GPU. The GPU must have finished any work that
-    /// you give it there before the array is used again, or dropped.
+    /// Returns the address of the values, if they are on a GPU. Any GPU work that you enqueue on
+    /// that memory must finish before the array is used again or dropped.
     pub fn gpu_address(&self) -> Option<u64> {
         let Memory::Gpu(allocation) = &self.memory else { return None };
         Some(allocation.span().address())

@@ -18,8 +18,8 @@ use crate::file::{Header, Writer};
 use crate::stream::NewStream;
 use crate::{ElementType, Layout, LayoutKind, Result, RowsMut, Stream};
 
-/// The most bytes that the stream of `item_count` items can take, whatever their values. It is a
-/// whole number of 32-bit words, so a buffer of this size serves either kind of device.
+/// Returns the most bytes that the stream of `item_count` items can take, whatever their values. It
+/// is a whole number of 32-bit words, so a buffer of this size works on the CPU and on a GPU.
 ///
 /// ```
 /// # use warpbits::{ElementType, array};
@@ -61,8 +61,9 @@ fn pack_view(array: &View<'_>, options: &Options) -> Result<Packed> {
     Ok(Packed { header, storage })
 }
 
-/// `values` as the header's layout packs them. If its fill travels as NaN, that is a copy in
-/// `buffer`.
+/// Prepares `values` for packing. A field with `+nan` stores the fill value as its code for NaN. If
+/// the header has such a fill, this returns a host copy in `buffer` with each fill replaced by NaN.
+/// Otherwise it returns `values` unchanged.
 pub(super) fn fill_to_nan<'a>(
     header: &Header,
     values: Bytes<'a>,
@@ -76,7 +77,8 @@ pub(super) fn fill_to_nan<'a>(
     Ok(Bytes::Host(buffer))
 }
 
-/// Has `unpack` fill `values`, and puts back a fill that has travelled as NaN.
+/// Calls `unpack` to write `values`, and then reverses [`fill_to_nan`]. That step runs on the host,
+/// so values for a GPU pass through `buffer` if the header stores its fill as NaN.
 pub(super) fn nan_to_fill(
     header: &Header,
     values: BytesMut<'_>,
@@ -95,7 +97,7 @@ pub(super) fn nan_to_fill(
 /// An array as one stream, on any device, with the header that describes it. [`pack`] makes one.
 #[derive(Debug)]
 pub struct Packed {
-    /// It has a shape.
+    /// This header always has a shape, so it also gives the number of items.
     pub(super) header: Header,
     pub(super) storage: Storage,
 }
@@ -107,11 +109,12 @@ pub(super) enum Storage {
 }
 
 impl Storage {
-    /// A copy of `stream` on a GPU, where it must be whole 32-bit words.
+    /// Copies `stream` and its index to `device`, padding the stream with zeros to whole 32-bit
+    /// words.
     fn on_gpu(stream: StreamBytes<'_>, device: Device) -> Result<Self> {
         let byte_len = stream.bytes.len();
         let mut words = Memory::zeros(device, byte_len.next_multiple_of(4) as u64)?;
-        stream.bytes.copy_to(words.bytes_mut().split_off(byte_len))?;
+        stream.bytes.copy_to(words.bytes_mut().take_front(byte_len))?;
         Ok(Self::Gpu {
             words,
             bit_len: stream.bit_len,
@@ -134,22 +137,23 @@ impl Storage {
 }
 
 impl Packed {
-    /// The fitted layout, the element types, the shape of the items and the fill value.
+    /// Returns the header, which has the fitted layout, the element types, the shape and the fill
+    /// value.
     pub fn header(&self) -> &Header {
         &self.header
     }
 
-    /// The exact length of the stream.
+    /// Returns the exact length of the stream in bits.
     pub fn bit_len(&self) -> u64 {
         self.storage.bytes().bit_len
     }
 
-    /// Where the stream lies.
+    /// Returns the device that holds the stream.
     pub fn device(&self) -> Device {
         self.storage.bytes().bytes.device()
     }
 
-    /// The bare stream. If it lies on a GPU, this is a copy.
+    /// Returns the stream, with no header. If it is on a GPU, this copies it to the host.
     pub fn stream(&self) -> Result<Cow<'_, Stream>> {
         match &self.storage {
             Storage::Host(stream) => Ok(Cow::Borrowed(stream)),
@@ -157,12 +161,13 @@ impl Packed {
         }
     }
 
-    /// A copy on `device`, still packed.
+    /// Copies the array to `device` without unpacking it.
     pub fn to_device(&self, device: Device) -> Result<Self> {
         let (layout, stream) = (self.header.layout(), self.storage.bytes());
         let storage = match (&self.storage, device) {
             (_, Device::Cpu) => Storage::Host(stream.to_stream()?),
-            // The CPU has no use for an index, but a GPU needs one to find its tiles.
+            // A stream on the host has no index, so build one. A GPU needs it to read a
+            // variable-length code, and reads an adaptive stream faster with it.
             (Storage::Host(own), _) if layout.kind() != LayoutKind::Fixed => {
                 let index =
                     index_of(own.into(), layout, self.header.elements()[0], self.item_count())?;
@@ -176,14 +181,14 @@ impl Packed {
         Ok(Self { header: self.header.clone(), storage })
     }
 
-    /// The array, on the device where the stream lies.
+    /// Unpacks into a new array, on the device that holds the stream.
     pub fn unpack(&self) -> Result<Array> {
         let mut array = Array::of_form(self.device(), self.form())?;
         self.unpack_into(&mut array).map(|()| array)
     }
 
-    /// Fills `array`, which may lie on any device. It must have the same element types and as many
-    /// values, in any shape. After an error its contents are unspecified.
+    /// Unpacks into `array`, which may be on any device. It must have the same element types and
+    /// the same number of values, in any shape. After an error its contents are unspecified.
     pub fn unpack_into<'a>(&self, array: impl Into<ViewMut<'a>>) -> Result<()> {
         self.unpack_to_view(array.into())
     }
@@ -212,8 +217,8 @@ impl Packed {
         })
     }
 
-    /// Writes it as a `.wb` file, with no unpacking, and gives `output` back. The file is the one
-    /// that [`write()`](super::write()) makes of the same array.
+    /// Writes the array as a `.wb` file without unpacking it, and returns `output`. The file is the
+    /// one that [`write()`](super::write()) makes of the same array.
     pub fn write<W: Write>(&self, output: W) -> Result<W> {
         let index: Vec<u64> = self.storage.bytes().index.to_vec()?;
         let mut writer = Writer::new(output, self.header.clone())?;
@@ -225,7 +230,7 @@ impl Packed {
         writer.finish()
     }
 
-    /// The element types and the shape of the array once it is unpacked.
+    /// Returns the element types and the shape that the unpacked array has.
     pub(super) fn form(&self) -> Form {
         Form::of_items(&self.header, self.header.shape().unwrap_or_default())
     }

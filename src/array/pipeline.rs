@@ -1,4 +1,4 @@
-//! Working on several chunks at once, between a reader and a writer that each go in order.
+//! Processes several chunks in parallel, while reading and writing them in order.
 //!
 //! Each thread reads a chunk, works on it and writes it, so the chunk stays in one core's cache,
 //! and memory holds no more chunks than there are threads.
@@ -9,24 +9,27 @@ use std::thread;
 
 use crate::cpu::shared::tasks::threads::lock;
 
+/// The input side, which one thread uses at a time. Jobs are numbered as they are read.
 struct Reading<R> {
     read: R,
     next_job: u64,
     has_ended: bool,
 }
 
+/// The output side, which one thread uses at a time.
 struct Writing<W, E> {
     write: W,
+    /// The number of the job whose result must be written next.
     turn: u64,
     failure: Option<E>,
 }
 
 /// Runs jobs on several threads, and keeps their results in order.
 ///
-/// There is a thread for each of `states`, and the caller's is one of them. Each thread calls `read`
-/// for a job, `work` to do it and `write` with the result, until `read` gives `None`. Only `work`
-/// runs on several threads at once. The error that comes back is the one that a single thread would
-/// have met first.
+/// There is a thread for each of `states`, including the calling thread. Each one calls `read` to
+/// get a job, `work` to do it and `write` with the result, until `read` returns `None`. Calls to
+/// `work` run in parallel. Calls to `read` run one at a time, as do calls to `write`. If several
+/// jobs fail, the error of the earliest is returned.
 ///
 /// ```
 /// use warpbits::array::streaming::in_order;
@@ -50,7 +53,9 @@ pub fn in_order<S: Send, Job, Done, E: Send>(
     let (turn_changed, has_stopped) = (Condvar::new(), AtomicBool::new(false));
     let stop = || {
         has_stopped.store(true, Ordering::Relaxed);
-        // Taking the lock keeps this from falling between another thread's test and its wait.
+        // Avoid a lost wake-up. A thread holds this lock from checking `has_stopped` until it
+        // waits, so once the lock has been taken, each thread either will see the flag or is
+        // already waiting.
         drop(lock(&writing));
         turn_changed.notify_all();
     };
@@ -86,19 +91,21 @@ pub fn in_order<S: Send, Job, Done, E: Send>(
             turn_changed.notify_all();
         }
     };
-    // These are not the pool's threads. One of those that waits takes on other work, and could take
-    // a job whose turn comes after its own.
+    // Use dedicated threads, because rayon's could deadlock. A rayon thread that waits inside
+    // `work` steals other tasks. If it stole another of these loops, it would wait there for the
+    // turn of a later job, while its own earlier job could never finish.
     thread::scope(|scope| {
         let mut states = states.into_iter();
         let own = states.next();
-        // A thread that cannot be started only leaves more work for the others.
+        // If a thread cannot be spawned, the others do its share of the jobs.
         states.for_each(|state| drop(thread::Builder::new().spawn_scoped(scope, || worker(state))));
         own.into_iter().for_each(worker);
     });
     lock(&writing).failure.take().map_or(Ok(()), Err)
 }
 
-/// Keeps the other threads from waiting for ever on one that has panicked.
+/// Calls a function if the thread panics. It is used to wake the other threads, which would
+/// otherwise wait for ever for their turn.
 struct OnPanic<'a>(&'a dyn Fn());
 
 impl Drop for OnPanic<'_> {

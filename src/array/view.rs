@@ -23,7 +23,7 @@ pub struct View<'a> {
     pub(super) form: Form,
 }
 
-/// An array to fill. It is described as a [`View`] is.
+/// An array to write, on any device. Its element types and shape mean what they do in a [`View`].
 pub struct ViewMut<'a> {
     pub(super) bytes: BytesMut<'a>,
     pub(super) form: Form,
@@ -38,7 +38,7 @@ pub(super) struct Form {
 }
 
 impl Form {
-    /// The form of a flat array of `byte_len` bytes.
+    /// Returns the form of a flat array of `byte_len` bytes.
     pub(super) fn flat(elements: &[ElementType], byte_len: usize) -> Result<Self> {
         if elements.is_empty() {
             return Err(Error::misuse("an array has at least one element type"));
@@ -47,7 +47,8 @@ impl Form {
         Ok(Self { elements: elements.to_vec(), shape: vec![count as u64] })
     }
 
-    /// The form of the array that holds a header's items, when they have this shape.
+    /// Returns the form of an array of `header`'s items with the shape `item_shape`. If an item has
+    /// several fields that are all of one type, they become an extra last axis.
     pub(super) fn of_items(header: &Header, item_shape: &[u64]) -> Self {
         let (elements, mut shape) = (header.elements(), item_shape.to_vec());
         if elements.iter().any(|&element| element != elements[0]) {
@@ -57,7 +58,8 @@ impl Form {
         Self { elements: vec![elements[0]], shape }
     }
 
-    /// The shape of the items, when each has `field_count` fields.
+    /// Returns the shape counted in items of `field_count` fields, which reverses
+    /// [`Self::of_items`].
     pub(super) fn item_shape(&self, field_count: usize) -> Result<&[u64]> {
         if self.elements.len() == field_count {
             return Ok(&self.shape);
@@ -71,7 +73,7 @@ impl Form {
         })
     }
 
-    /// The array's size in bytes. It saturates.
+    /// Returns the array's size in bytes, or `u64::MAX` if that overflows.
     pub(super) fn byte_len(&self) -> u64 {
         self.shape
             .iter()
@@ -89,28 +91,31 @@ impl Form {
     }
 }
 
+/// Defines the methods and conversions that `View` and `ViewMut` have in common.
 macro_rules! view {
     ($View:ident, $Bytes:ident, $Slice:ident, $cast:ident, $lend:ident $(, $mutable:tt)?) => {
         impl<'a> $View<'a> {
-            /// A flat array on the host.
+            /// Borrows a slice as a flat array on the host.
             pub fn new<T: Element>(values: &'a $($mutable)? [T]) -> Self {
                 let form = Form { elements: vec![T::TYPE], shape: vec![values.len() as u64] };
                 Self { bytes: $Bytes::Host(bytemuck::$cast(values)), form }
             }
 
-            /// A flat array on the host, whose bytes are values in the host's byte order. They need
-            /// not be aligned, though that costs a copy.
+            /// Borrows bytes as a flat array on the host. The values must be in the host's byte
+            /// order. They need not be aligned, but misaligned values cost a copy.
             pub fn from_bytes(bytes: &'a $($mutable)? [u8], elements: &[ElementType]) -> Result<Self> {
                 Ok(Self { form: Form::flat(elements, bytes.len())?, bytes: $Bytes::Host(bytes) })
             }
 
-            /// A flat array of `byte_len` bytes at `address`, in the memory of GPU `ordinal`.
+            /// Borrows `byte_len` bytes at `address`, in the memory of GPU `ordinal`, as a flat
+            /// array.
             ///
             /// # Safety
             ///
             /// The memory must belong to that device's primary context, and stay allocated for as
-            /// long as the view lives. Meanwhile, it is borrowed as a Rust reference of the same
-            /// kind would borrow it. So any work that the GPU was given on it must have finished.
+            /// long as the view lives. During that time nothing else may write it and, for a
+            /// `ViewMut`, nothing else may read it. GPU work that was enqueued on it earlier must
+            /// have finished.
             pub unsafe fn from_gpu_address(
                 ordinal: usize,
                 address: u64,
@@ -122,8 +127,8 @@ macro_rules! view {
                 Ok(Self { bytes: $Bytes::Gpu(unsafe { Span::new(ordinal, address, byte_len) }?), form })
             }
 
-            /// A flat array in one of cudarc's slices. It waits for the work that was enqueued on
-            /// the slice.
+            /// Borrows one of cudarc's slices as a flat array, after waiting for any work that was
+            /// enqueued on the slice.
             #[cfg(feature = "cuda")]
             pub fn from_gpu_slice<T: Element>(
                 slice: &'a $($mutable)? impl cudarc::driver::$Slice<T>,
@@ -132,17 +137,18 @@ macro_rules! view {
                 Ok(Self { bytes: $Bytes::Gpu(Span::$lend(slice)?), form })
             }
 
-            /// The same values in another shape. No axes make one value.
+            /// Gives the view another shape, which must have the same number of values. An empty
+            /// shape describes a single value, as in a zero-dimensional NumPy array.
             pub fn with_shape(self, shape: &[u64]) -> Result<Self> {
                 Ok(Self { form: self.form.with_shape(shape)?, ..self })
             }
 
-            /// The element type or, for records of several types, that of each field.
+            /// Returns the element type or, for records of several types, that of each field.
             pub fn elements(&self) -> &[ElementType] {
                 &self.form.elements
             }
 
-            /// The length of each axis.
+            /// Returns the length of each axis.
             pub fn shape(&self) -> &[u64] {
                 &self.form.shape
             }
@@ -172,19 +178,19 @@ view!(View, Bytes, DevicePtr, cast_slice, of_slice);
 view!(ViewMut, BytesMut, DevicePtrMut, cast_slice_mut, of_slice_mut, mut);
 
 impl View<'_> {
-    /// Where the values lie.
+    /// Returns the device that holds the values.
     pub fn device(&self) -> Device {
         self.bytes.device()
     }
 }
 
 impl ViewMut<'_> {
-    /// Where the values lie.
+    /// Returns the device that holds the values.
     pub fn device(&self) -> Device {
         self.bytes.as_bytes().device()
     }
 
-    /// The number of a header's items that it holds, if it has their types.
+    /// Returns how many of `header`'s items the view holds. It fails if the element types differ.
     pub(super) fn count_items(&self, header: &Header) -> Result<usize> {
         header.count_items(&self.form.elements, self.bytes.as_bytes().len())
     }

@@ -15,7 +15,7 @@ use crate::{ElementType, Format, Input, Layout, Result, Rows, RowsMut, Segments,
 /// Packs and unpacks pieces of an array on one device, for element types chosen at run time.
 ///
 /// The pieces and the streams are in host memory. For a GPU the worker copies them there and back,
-/// and keeps its kernels and buffers from one call to the next. In each call, `rows` have one
+/// and keeps its kernels and buffers from one call to the next. In each call, `rows` must have one
 /// element type for all of the format's fields, or one for each.
 ///
 /// ```
@@ -29,13 +29,14 @@ use crate::{ElementType, Format, Input, Layout, Result, Rows, RowsMut, Segments,
 /// ```
 #[derive(Debug)]
 pub struct Worker {
+    /// This is `None` if the device is the CPU.
     session: Option<Session>,
-    /// Holds values that are not where the device can reach them.
+    /// Holds an aligned host copy of values that the CPU cannot use in place.
     staging: Buffer,
 }
 
 impl Worker {
-    /// Fails if the device cannot be used.
+    /// Creates a worker for `device`, or fails if the device cannot be used.
     pub fn new(device: Device) -> Result<Self> {
         let session = match device {
             Device::Cpu => None,
@@ -45,10 +46,11 @@ impl Worker {
     }
 
     /// Returns a copy of `before` with `rows` packed after its last bit. With segments, it also
-    /// returns the offset of each, and then the end of the last.
+    /// returns the bit offset of each segment, followed by the end of the last.
     ///
-    /// A variable-length code can take vastly more bits than its values. So that memory stays
-    /// bounded, a result in one that would be over 64 MiB is refused.
+    /// A variable-length code can be far longer than the values that it encodes. To bound the
+    /// memory used, the call fails if the format has such a code and the stream would exceed 64
+    /// MiB.
     pub fn append<'a>(
         &mut self,
         before: &Stream,
@@ -78,8 +80,10 @@ impl Worker {
         self.pack_chunk_bytes(Bytes::Host(rows.bytes), rows.elements, layout)
     }
 
-    /// Fills `rows` from the stream, and returns the bit at which they end. `index` is the stream's,
-    /// if it has one. Only a GPU uses it, and it makes one for itself if it must.
+    /// Fills `rows` from the stream, and returns the bit at which they end.
+    ///
+    /// `index` is the stream's index, if you have it. Only a GPU uses one. If a variable-length
+    /// code comes without it, the worker builds it on the CPU first.
     pub fn unpack<'a>(
         &mut self,
         input: Input<'_>,
@@ -90,6 +94,7 @@ impl Worker {
         self.unpack_bytes(input, format.into(), index, BytesMut::Host(rows.bytes), rows.elements)
     }
 
+    /// Packs a chunk as [`Self::pack_chunk`] does, from values on any device.
     pub(super) fn pack_chunk_bytes(
         &mut self,
         bytes: Bytes<'_>,
@@ -101,7 +106,8 @@ impl Worker {
         let (row, count) = format.match_rows(elements, bytes.len())?;
         let Some(session) = &mut self.session else {
             let (stream, _) = pack_on_host(bytes, row, format, target, &mut self.staging)?;
-            // The writer could make the index too, but there the threads would take turns at it.
+            // Build the index here, in parallel with other chunks. The file's writer could build it
+            // too, but it handles only one chunk at a time.
             let index =
                 layout.has_code().then(|| index_of((&stream).into(), layout, row[0], count));
             return index.transpose().map(|index| (stream, index));
@@ -110,6 +116,7 @@ impl Worker {
         Ok((packed.to_stream()?, layout.has_code().then(|| packed.index.to_vec()).transpose()?))
     }
 
+    /// Unpacks as [`Self::unpack`] does, into memory on any device.
     pub(super) fn unpack_bytes(
         &mut self,
         input: Input<'_>,
@@ -139,7 +146,7 @@ impl Worker {
     }
 }
 
-/// Packs on the CPU, wherever `bytes` lie.
+/// Packs on the CPU. Values that are on a GPU or misaligned are first copied to `staging`.
 pub(super) fn pack_on_host(
     bytes: Bytes<'_>,
     row: &[ElementType],
@@ -150,6 +157,7 @@ pub(super) fn pack_on_host(
     pack_rows(Rows::new(bytes.to_host(row_alignment(row), staging)?, row), format, target)
 }
 
+/// Returns the limit on a stream's length. Only variable-length codes have one.
 fn max_bits(format: Format<'_>) -> u64 {
     if format.layout().is_some_and(Layout::has_code) { MAX_CHUNK_BITS } else { u64::MAX }
 }

@@ -1,7 +1,7 @@
-//! Packing and unpacking a batch on one GPU, for data that may lie anywhere.
+//! Packs and unpacks a batch on one GPU. The data may be on the host or on any GPU.
 
 use super::memory::{Allocation, Span};
-use super::session::usable;
+use super::session::readable_in_place;
 use crate::array::bytes::{Bytes, BytesMut, StreamBytes};
 use crate::file::Header;
 use crate::gpu::raw::{Array, BatchCall, Direction, Outcome, Regions};
@@ -12,7 +12,8 @@ use crate::{Result, code_index_len};
 /// Arrays that start on a multiple of this many bytes get the widest loads and stores.
 const ARRAY_ALIGNMENT: u64 = 128;
 
-/// Returns the words of each stream, its length in bits and its index, which may be empty.
+/// Packs each array into its own stream. For each, it returns the stream's words, its length in
+/// bits and its index. The index is empty unless the layout has a variable-length code.
 pub(crate) fn pack(
     ordinal: usize,
     header: &Header,
@@ -38,8 +39,9 @@ pub(crate) fn pack(
         let results = launch(ordinal, &launcher, call)?;
         Ok((words, results, Bytes::Gpu(offsets.span()).to_vec::<u64>()?))
     };
-    // A code's worst case can be vast, so it gets twice the size of its values, and a second try if
-    // that is too little.
+    // The first attempt allocates the worst case, capped at about twice the size of the values,
+    // because the worst case of a variable-length code can be far larger. If that is too small the
+    // batch is packed again. If it is too large the streams move to a buffer of the exact size.
     let likely_bytes = |count| {
         (layout.max_bits(row[0], count).div_ceil(32) * 4)
             .min(2 * (count * row_bytes(row)) as u64 + 8)
@@ -61,7 +63,8 @@ pub(crate) fn pack(
         .collect())
 }
 
-/// `byte_lens` are those of the arrays, which it allocates and returns with each one's result.
+/// Allocates an array for each of `byte_lens`, and unpacks the matching stream into it. Returns the
+/// arrays and, for each, the bit at which its values ended or the reason why it failed.
 pub(crate) fn unpack(
     ordinal: usize,
     header: &Header,
@@ -81,7 +84,8 @@ pub(crate) fn unpack(
     Ok((arrays, launch(ordinal, &launcher, call)?))
 }
 
-/// Gives `call` its scratch and its outcomes, makes it, and waits for each array's result.
+/// Allocates the scratch and the outcomes for `call`, launches it, and waits for each array's
+/// result.
 fn launch(
     ordinal: usize,
     launcher: &BatchLauncher,
@@ -92,25 +96,28 @@ fn launch(
     let outcomes = Allocation::zeros(ordinal, (call.count * size_of::<Outcome>()) as u64)?;
     (call.scratch, call.outcomes) =
         (Array { address: scratch.span().address(), len }, outcomes.span().address());
-    // SAFETY: the stream is of the primary context, and all the memory is borrowed or owned until
-    // the download below has waited for the call. The pieces that are written do not overlap.
+    // SAFETY: the CUDA stream belongs to the primary context. All the memory stays borrowed or
+    // owned until the download below has waited for the kernels. No two regions that are written
+    // overlap.
     let launched =
         unsafe { launcher.launch(Gpu::shared(ordinal)?.cuda_stream().cu_stream().cast(), &call) };
     let outcomes = Bytes::Gpu(outcomes.span()).to_vec::<Outcome>();
     Ok(launched.and(outcomes)?.iter().map(Outcome::result).collect())
 }
 
-/// The addresses and the lengths of some memory for each array, on the GPU.
+/// A table in GPU memory with an address and a byte length for each array of a batch. It can
+/// describe their values, their streams or their indexes.
 struct Table {
     /// All the addresses, and then all the lengths.
     entries: Allocation,
     count: usize,
     total_bytes: u64,
-    /// Holds the pieces that had to be copied to the GPU.
+    /// Keeps alive any copies that the entries point to.
     _copies: Vec<Allocation>,
 }
 
 impl Table {
+    /// Uploads the addresses and the lengths of `spans`.
     fn new<'a>(ordinal: usize, spans: impl Iterator<Item = Span<'a>>) -> Result<Self> {
         let (addresses, byte_lens): (Vec<u64>, Vec<u64>) =
             spans.map(|span| (span.address(), span.len() as u64)).unzip();
@@ -120,10 +127,11 @@ impl Table {
         Ok(Self { entries, count, total_bytes, _copies: Vec::new() })
     }
 
-    /// The table of `pieces`, or of copies of those that a kernel cannot read where they lie.
+    /// Makes the table for `pieces`. Any that is misaligned or on another device is first copied to
+    /// this GPU, and its entry points to the copy.
     fn of_copies(ordinal: usize, pieces: &[Bytes<'_>], alignment: usize) -> Result<Self> {
         let copied_bytes = |piece: &Bytes<'_>| {
-            usable(*piece, alignment, ordinal).map_or(piece.len() as u64, |_| 0)
+            readable_in_place(*piece, alignment, ordinal).map_or(piece.len() as u64, |_| 0)
         };
         let copies = Allocation::parts(
             ordinal,
@@ -132,7 +140,7 @@ impl Table {
         )?;
         let mut spans = Vec::new();
         for (piece, copy) in pieces.iter().zip(&copies) {
-            spans.push(match usable(*piece, alignment, ordinal) {
+            spans.push(match readable_in_place(*piece, alignment, ordinal) {
                 Some(span) => span,
                 None => piece.copy_to(BytesMut::Gpu(copy.span())).map(|()| copy.span())?,
             });
@@ -146,7 +154,7 @@ impl Table {
         Regions::at_addresses(addresses, addresses + 8 * self.count as u64)
     }
 
-    /// The start of a call whose values these are.
+    /// Returns a call that has this table as its values. The caller must fill in the other members.
     fn as_values(&self) -> BatchCall {
         BatchCall {
             count: self.count,

@@ -1,7 +1,7 @@
-//! Memory on a GPU, by address.
+//! Borrowed and owned GPU memory, held as raw addresses.
 //!
-//! The array layer has one stream for each GPU, and waits for it before any call returns. So
-//! between calls no work is pending on any of its memory, and nothing needs to be tracked.
+//! The array layer has one CUDA stream for each GPU, and synchronises it before any call returns.
+//! No work is pending on its memory between calls, so it needs no events to track uses.
 
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -29,8 +29,8 @@ pub(crate) fn describe_gpus() -> Result<Vec<String>> {
     Ok(gpu::devices()?.into_iter().map(describe).collect())
 }
 
-/// Borrowed bytes on a GPU. Only one that lies in a `BytesMut`, or in the layer's own memory, may be
-/// written.
+/// Borrowed bytes on a GPU. The type does not track mutability: a span may be written only if it
+/// comes from a `BytesMut` or from an `Allocation` that the writer owns.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Span<'a> {
     gpu: &'static Gpu,
@@ -40,9 +40,11 @@ pub(crate) struct Span<'a> {
 }
 
 impl<'a> Span<'a> {
+    /// Wraps `len` bytes at `address` on GPU `ordinal`.
+    ///
     /// # Safety
     ///
-    /// As for `View::from_gpu_address`.
+    /// The memory must meet the conditions of `View::from_gpu_address`.
     pub(crate) unsafe fn new(ordinal: usize, address: u64, len: usize) -> Result<Self> {
         if address == 0 && len != 0 {
             return Err(Error::misuse("an array's address is null"));
@@ -60,8 +62,11 @@ impl<'a> Span<'a> {
         Self::when_ready(&stream, slice.num_bytes(), || slice.device_ptr_mut(&stream).0)
     }
 
-    /// Taking a slice's `address` makes its own stream wait for its other uses. This then waits for
-    /// that stream.
+    /// Makes a span for a cudarc slice, after waiting for all pending work on that slice.
+    ///
+    /// `stream` must be the slice's own stream, and `address` must ask cudarc for its pointer.
+    /// cudarc then makes `stream` wait for the slice's uses on other streams, so one
+    /// synchronisation is enough.
     fn when_ready(stream: &CudaStream, len: usize, address: impl FnOnce() -> u64) -> Result<Self> {
         let gpu = Gpu::shared(stream.context().ordinal())?;
         if stream.context() != gpu.cuda_stream().context() {
@@ -85,40 +90,44 @@ impl<'a> Span<'a> {
         self.len
     }
 
-    /// `range` lies within it.
+    /// Returns the bytes in `range`, which must lie within the span.
     pub(crate) fn slice(self, range: Range<usize>) -> Self {
         assert!(range.start <= range.end && range.end <= self.len);
         Self { address: self.address + range.start as u64, len: range.len(), ..self }
     }
 
+    /// Fills the span from host memory, which must have the same length.
     pub(crate) fn upload(self, from: &[u8]) -> Result<()> {
-        // SAFETY: the span has room for the bytes, and the copy ends before `from` is given back.
+        // SAFETY: `copy` checks that the lengths match, and waits while `from` is still borrowed.
         self.copy(from.len(), |stream| unsafe {
             result::memcpy_htod_async(self.address, from, stream)
         })
     }
 
+    /// Copies the span to host memory, which must have the same length.
     pub(crate) fn download(self, to: &mut [u8]) -> Result<()> {
-        // SAFETY: the span has as many bytes, and the copy ends before `to` is given back.
+        // SAFETY: `copy` checks that the lengths match, and waits while `to` is still borrowed.
         self.copy(to.len(), |stream| unsafe { result::memcpy_dtoh_async(to, self.address, stream) })
     }
 
-    /// `from` is on the same GPU.
+    /// Fills the span from `from`, which must have the same length and be on the same GPU.
     pub(crate) fn copy_from(self, from: Span<'_>) -> Result<()> {
-        // SAFETY: both spans are as long, and are borrowed until the copy ends.
+        // SAFETY: `copy` checks that the lengths match, and waits while both spans are still
+        // borrowed.
         self.copy(from.len, |stream| unsafe {
             result::memcpy_dtod_async(self.address, from.address, from.len, stream)
         })
     }
 
-    /// Enqueues a copy of all of the span, and waits for it.
+    /// Calls `enqueue` to start a copy of `len` bytes, and waits for it. `len` must be the span's
+    /// length.
     fn copy(
         self,
         len: usize,
         enqueue: impl FnOnce(sys::CUstream) -> Result<(), DriverError>,
     ) -> Result<()> {
         assert_eq!(len, self.len);
-        // The driver may refuse a copy of nothing.
+        // The driver may reject a copy of zero bytes.
         if len == 0 {
             return Ok(());
         }
@@ -127,13 +136,13 @@ impl<'a> Span<'a> {
         Ok(stream.synchronize()?)
     }
 
-    /// The span as a slice that the `gpu` module's calls take. It must be aligned for `T`.
+    /// Wraps the span as a slice of `T` that the `gpu` module accepts. It must be aligned for `T`.
     pub(super) fn typed<T>(self) -> Typed<'a, T> {
         Typed(self, PhantomData)
     }
 }
 
-/// A [`Span`] that has cudarc's traits for a slice of `T`.
+/// A [`Span`] that implements cudarc's traits for a slice of `T`.
 #[derive(Debug)]
 pub(super) struct Typed<'a, T>(Span<'a>, PhantomData<T>);
 
@@ -163,7 +172,7 @@ impl<T> DevicePtrMut<T> for Typed<'_, T> {
 #[derive(Debug)]
 pub(crate) struct Allocation {
     span: Span<'static>,
-    /// Several allocations may be parts of the same memory, but no two overlap.
+    /// Keeps the memory alive. Several allocations may share it, each using a different range.
     memory: Option<Arc<Owned<CudaSlice<u8>>>>,
 }
 
@@ -183,7 +192,8 @@ impl Allocation {
         self.span
     }
 
-    /// Allocations of these sizes, which are parts of one. Each starts on a multiple of `alignment`.
+    /// Makes one zeroed device allocation, and splits it into parts with the given lengths. Each
+    /// part starts a multiple of `alignment` bytes into it.
     pub(super) fn parts(ordinal: usize, byte_lens: &[u64], alignment: u64) -> Result<Vec<Self>> {
         let padded = byte_lens
             .iter()
@@ -198,8 +208,8 @@ impl Allocation {
         Ok(byte_lens.iter().zip(padded).map(part).collect())
     }
 
-    /// Some of its bytes. The caller sees to it that no two parts overlap, and that the whole is
-    /// not used again.
+    /// Returns `range` as an allocation that shares this one's memory. Parts must not overlap, and
+    /// `self` must not be read or written afterwards.
     pub(super) fn part(&self, range: Range<u64>) -> Self {
         Self {
             span: self.span.slice(range.start as usize..range.end as usize),
@@ -207,10 +217,11 @@ impl Allocation {
         }
     }
 
-    /// Its first `byte_len` bytes. If it has too few, it is replaced by a larger allocation.
+    /// Returns the first `byte_len` bytes. If the allocation is too small it is first replaced by a
+    /// larger one, and its contents are lost.
     pub(super) fn reserve(&mut self, byte_len: u64) -> Result<Span<'_>> {
         if byte_len > self.span.len as u64 {
-            // The old memory goes first, so that both are not needed at once.
+            // Free the old memory first, to keep the peak use low.
             *self = Self::empty(self.span.gpu);
             *self = Self::zeros(self.span.ordinal(), byte_len)?;
         }

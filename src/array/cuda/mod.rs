@@ -1,4 +1,4 @@
-//! The array layer's use of a GPU. A build without the `cuda` feature has `no_cuda/` in its place.
+//! The array layer's GPU code. A build without the `cuda` feature uses `no_cuda/` instead.
 
 pub(super) mod batch;
 pub(super) mod memory;

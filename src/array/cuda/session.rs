@@ -1,4 +1,4 @@
-//! Packing and unpacking on one GPU, for data that may lie anywhere.
+//! Packs and unpacks single arrays on one GPU. The data may be on the host or on any GPU.
 
 use std::ops::RangeInclusive;
 
@@ -17,13 +17,15 @@ use crate::{
     index_len,
 };
 
-/// The kernels and the buffers that serve call after call. Data that is not on this GPU already is
-/// copied to a buffer.
+/// Runs calls on one GPU, and keeps its kernels and buffers so that the next call can reuse them.
+///
+/// Input that a kernel cannot read where it is, because it is misaligned or on another device, is
+/// first copied to one of the buffers. That is called staging.
 #[derive(Debug)]
 pub(crate) struct Session {
     gpu: &'static Gpu,
-    packer: Option<Loaded>,
-    unpacker: Option<Loaded>,
+    packer: Option<CachedCoder>,
+    unpacker: Option<CachedCoder>,
     values: Allocation,
     widths: Allocation,
     words: Allocation,
@@ -31,11 +33,11 @@ pub(crate) struct Session {
     offsets: Allocation,
 }
 
-/// A coder, and the calls that it serves.
+/// A coder that is kept for reuse, with the settings that it was made for.
 #[derive(Debug)]
-struct Loaded {
+struct CachedCoder {
     coder: Coder,
-    /// Widths given value by value have none.
+    /// This is `None` if the caller gives a width for each value instead of a layout.
     layout: Option<Layout>,
     order: Order,
     row: Vec<ElementType>,
@@ -43,11 +45,13 @@ struct Loaded {
     has_segments: bool,
 }
 
-/// What one call is for.
+/// The arguments of one call that determine which coder and how much memory it needs.
 #[derive(Clone, Copy)]
-struct Task<'a> {
+struct Request<'a> {
     format: Format<'a>,
+    /// The element type of each field of an item.
     row: &'a [ElementType],
+    /// The number of items.
     count: usize,
     segments: Option<&'a Segments>,
 }
@@ -60,7 +64,7 @@ impl Session {
         Ok(Self { gpu, packer: None, unpacker: None, values, widths, words, index, offsets })
     }
 
-    /// `fill` is a bit pattern.
+    /// Returns the range of the finite values, leaving out those whose bit pattern is `fill`.
     pub(crate) fn range(
         &mut self,
         element: ElementType,
@@ -71,6 +75,7 @@ impl Session {
         self.gpu.range_of(element, &values.typed::<u8>(), fill)
     }
 
+    /// Counts how often each symbol of `layout`'s code occurs in `values`.
     pub(crate) fn histogram(
         &mut self,
         element: ElementType,
@@ -81,7 +86,8 @@ impl Session {
         self.gpu.count_symbols(element, &values.typed::<u8>(), layout)
     }
 
-    /// Returns the stream, and the offsets of any segments. Both lie in the session's buffers.
+    /// Packs `values` after a copy of the stream `before`. Returns the new stream and the offsets
+    /// of any segments, both of which borrow the session's buffers.
     pub(crate) fn pack(
         &mut self,
         values: Bytes<'_>,
@@ -89,18 +95,18 @@ impl Session {
         format: Format<'_>,
         NewStream { before, segments, max_bits }: NewStream<'_>,
     ) -> Result<(StreamBytes<'_>, Bytes<'_>)> {
-        let task = Task { format, row, count: values.len() / row_bytes(row), segments };
-        let (gpu, coder) = (self.gpu, task.coder(self.gpu, Direction::Pack, &mut self.packer)?);
+        let request = Request { format, row, count: values.len() / row_bytes(row), segments };
+        let (gpu, coder) = (self.gpu, request.coder(self.gpu, Direction::Pack, &mut self.packer)?);
         let values = stage(values, row_alignment(row), &mut self.values)?.typed::<u8>();
-        let widths = task
+        let widths = request
             .widths()
             .map(|widths| stage(widths, 1, &mut self.widths))
             .transpose()?
             .map(Span::typed::<u8>);
-        let on_gpu = segments.map(|segments| gpu.upload_segments(segments)).transpose()?;
-        let offset_count = segments.map_or(0, |segments| segments.count(task.count) + 1);
+        let gpu_segments = segments.map(|segments| gpu.upload_segments(segments)).transpose()?;
+        let offset_count = segments.map_or(0, |segments| segments.count(request.count) + 1);
         let offsets = self.offsets.reserve(8 * offset_count as u64)?;
-        let index = self.index.reserve(8 * task.index_len() as u64)?;
+        let index = self.index.reserve(8 * request.index_len() as u64)?;
 
         let mut write = |room_bits: u64| {
             let mut stream =
@@ -110,7 +116,7 @@ impl Session {
             }
             let (mut offsets, mut entries) = (offsets.typed::<u64>(), index.typed::<u64>());
             let mut cursor = stream.at(before.bit_len());
-            if let Some(segments) = &on_gpu {
+            if let Some(segments) = &gpu_segments {
                 cursor = cursor.segments(segments).segment_offsets(&mut offsets);
             } else if index.len() > 0 {
                 cursor = cursor.index(&mut entries);
@@ -120,10 +126,11 @@ impl Session {
                 widths.as_ref().map(|widths| widths as &dyn DevicePtr<u8>),
                 cursor,
             );
-            // This waits, so the GPU has finished with the caller's memory even after an error.
+            // `bit_len` synchronises, and is called even if the launch failed. So the GPU has
+            // always finished with the caller's memory when this returns.
             launched.and(stream.bit_len())
         };
-        let bit_len = match write(before.bit_len().saturating_add(task.likely_bits())) {
+        let bit_len = match write(before.bit_len().saturating_add(request.likely_bits())) {
             Err(Error::OutputTooSmall { needed_bits, .. }) if needed_bits <= max_bits => {
                 write(needed_bits)
             }
@@ -136,7 +143,7 @@ impl Session {
         Ok((StreamBytes { bytes, bit_len, index: Bytes::Gpu(index) }, Bytes::Gpu(offsets)))
     }
 
-    /// Reads from `bit_offset` on, and returns the bit at which the values ended.
+    /// Fills `values` from the stream, starting at `bit_offset`. Returns the bit at which they end.
     pub(crate) fn unpack(
         &mut self,
         stream: StreamBytes<'_>,
@@ -146,18 +153,20 @@ impl Session {
         row: &[ElementType],
     ) -> Result<u64> {
         let byte_len = values.as_bytes().len();
-        let task = Task { format, row, count: byte_len / row_bytes(row), segments };
-        let (gpu, coder) = (self.gpu, task.coder(self.gpu, Direction::Unpack, &mut self.unpacker)?);
-        let widths = task
+        let request = Request { format, row, count: byte_len / row_bytes(row), segments };
+        let (gpu, coder) =
+            (self.gpu, request.coder(self.gpu, Direction::Unpack, &mut self.unpacker)?);
+        let widths = request
             .widths()
             .map(|widths| stage(widths, 1, &mut self.widths))
             .transpose()?
             .map(Span::typed::<u8>);
-        let on_gpu = segments.map(|segments| gpu.upload_segments(segments)).transpose()?;
+        let gpu_segments = segments.map(|segments| gpu.upload_segments(segments)).transpose()?;
         let mut index = stage(stream.index, 8, &mut self.index)?.typed::<u64>();
         let words = stage_words(stream.bytes, &mut self.words)?;
         let in_place =
-            usable(values.as_bytes(), row_alignment(row), self.values.span().ordinal()).is_some();
+            readable_in_place(values.as_bytes(), row_alignment(row), self.values.span().ordinal())
+                .is_some();
         let target = match values {
             BytesMut::Gpu(span) if in_place => span,
             _ => self.values.reserve(byte_len as u64)?,
@@ -168,7 +177,7 @@ impl Session {
         if stream.index.len() > 0 {
             cursor = cursor.index(&mut index);
         }
-        if let Some(segments) = &on_gpu {
+        if let Some(segments) = &gpu_segments {
             cursor = cursor.segments(segments);
         }
         let launched = coder.unpack(
@@ -184,24 +193,25 @@ impl Session {
     }
 }
 
-impl<'a> Task<'a> {
-    /// The coder in `slot`, which is replaced first unless it serves this task.
+impl<'a> Request<'a> {
+    /// Returns a coder for this request. It reuses the one in `slot` if that has the same settings
+    /// and enough capacity, and otherwise stores a new one there.
     fn coder<'s>(
         self,
         gpu: &Gpu,
         direction: Direction,
-        slot: &'s mut Option<Loaded>,
+        slot: &'s mut Option<CachedCoder>,
     ) -> Result<&'s mut Coder> {
         let Self { format, row, count, segments } = self;
         let (layout, order) = (format.layout(), format.order());
-        let is_alike = |loaded: &Loaded| {
-            (loaded.layout.as_ref(), loaded.order, &loaded.row[..]) == (layout, order, row)
+        let is_alike = |cached: &CachedCoder| {
+            (cached.layout.as_ref(), cached.order, &cached.row[..]) == (layout, order, row)
         };
-        let loaded = match slot.take().filter(is_alike) {
-            Some(loaded)
-                if count <= loaded.max_len && (loaded.has_segments || segments.is_none()) =>
+        let cached = match slot.take().filter(is_alike) {
+            Some(cached)
+                if count <= cached.max_len && (cached.has_segments || segments.is_none()) =>
             {
-                loaded
+                cached
             }
             _ => {
                 let plan = match layout {
@@ -210,7 +220,7 @@ impl<'a> Task<'a> {
                 };
                 let (coder, has_segments) = (Coder::new(gpu, plan, count)?, segments.is_some());
                 let coder = if has_segments { coder.with_segments()? } else { coder };
-                Loaded {
+                CachedCoder {
                     coder,
                     layout: layout.cloned(),
                     order,
@@ -220,15 +230,17 @@ impl<'a> Task<'a> {
                 }
             }
         };
-        Ok(&mut slot.insert(loaded).coder)
+        Ok(&mut slot.insert(cached).coder)
     }
 
+    /// Returns the width of each value, if the caller gave widths instead of a layout.
     fn widths(self) -> Option<Bytes<'a>> {
         let Fields::Widths(widths) = self.format.fields else { return None };
         Some(Bytes::Host(widths))
     }
 
-    /// The entries of the index that a write fills. A read of fixed widths gains nothing by one.
+    /// Returns the number of index entries to write along with the stream. It is zero for fixed or
+    /// given widths, whose reads gain nothing from an index, and for a stream with segments.
     fn index_len(self) -> usize {
         match self.format.layout().filter(|_| self.segments.is_none()).map(Layout::kind) {
             None | Some(LayoutKind::Fixed) => 0,
@@ -237,8 +249,10 @@ impl<'a> Task<'a> {
         }
     }
 
-    /// The room to try first. A code's worst case can be vast, so it gets twice the size of its
-    /// values, and a second try if that is too little.
+    /// Returns the capacity to allocate for the first attempt at packing.
+    ///
+    /// This is the worst case, capped at about twice the size of the values, because the worst case
+    /// of a variable-length code can be far larger. If it is too small, `pack` tries again.
     fn likely_bits(self) -> u64 {
         let value_bits = 8 * (self.count * row_bytes(self.row)) as u64;
         let worst = self
@@ -250,24 +264,30 @@ impl<'a> Task<'a> {
     }
 }
 
-/// `bytes` themselves, if they are aligned and on GPU `ordinal`.
-pub(super) fn usable<'a>(bytes: Bytes<'a>, alignment: usize, ordinal: usize) -> Option<Span<'a>> {
+/// Returns `bytes` as a span if a kernel on GPU `ordinal` can use them without a copy, which means
+/// that they are on that GPU and aligned.
+pub(super) fn readable_in_place<'a>(
+    bytes: Bytes<'a>,
+    alignment: usize,
+    ordinal: usize,
+) -> Option<Span<'a>> {
     let Bytes::Gpu(span) = bytes else { return None };
     (span.ordinal() == ordinal && span.address().is_multiple_of(alignment as u64)).then_some(span)
 }
 
-/// `bytes` where a kernel can read them: where they lie if it can, or else copied to `buffer`.
+/// Makes `bytes` readable by a kernel on `buffer`'s GPU, copying them to `buffer` only if needed.
 fn stage<'a>(bytes: Bytes<'a>, alignment: usize, buffer: &'a mut Allocation) -> Result<Span<'a>> {
-    if let Some(span) = usable(bytes, alignment, buffer.span().ordinal()) {
+    if let Some(span) = readable_in_place(bytes, alignment, buffer.span().ordinal()) {
         return Ok(span);
     }
     let copy = buffer.reserve(bytes.len() as u64)?;
     bytes.copy_to(BytesMut::Gpu(copy)).map(|()| copy)
 }
 
-/// The same for a stream, which a kernel reads as whole 32-bit words.
+/// Stages a stream as `stage` does, but rounds a copy up to whole 32-bit words, which is how
+/// kernels read it.
 fn stage_words<'a>(bytes: Bytes<'a>, buffer: &'a mut Allocation) -> Result<Span<'a>> {
-    if let Some(span) = usable(bytes, 4, buffer.span().ordinal()) {
+    if let Some(span) = readable_in_place(bytes, 4, buffer.span().ordinal()) {
         return Ok(span);
     }
     let words = buffer.reserve(bytes.len().next_multiple_of(4) as u64)?;

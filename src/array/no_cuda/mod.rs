@@ -1,5 +1,5 @@
-//! Takes the place of `cuda/` in a build without the `cuda` feature. Nothing that stands for a GPU
-//! can be made here, so the methods can never be called.
+//! Replaces `cuda/` in a build without the `cuda` feature. Its types have no values, so their
+//! methods can never be called. Every constructor and free function returns `Error::NoGpu`.
 
 pub(super) mod batch;
 pub(super) mod memory;

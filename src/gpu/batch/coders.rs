@@ -1,4 +1,4 @@
-//! The kernels of a batch with their scratch, ready to launch.
+//! The safe packer and unpacker for batches, which own their kernels and their scratch.
 
 use std::marker::PhantomData;
 
@@ -11,13 +11,15 @@ use crate::gpu::handle::Gpu;
 use crate::gpu::raw::{BatchCall, BatchKernel, BatchPlan, Direction, Outcome};
 use crate::{Element, ElementType, Error, Layout, Result};
 
+/// The size of an `Outcome` in 64-bit words.
 const OUTCOME_CELLS: usize = size_of::<Outcome>() / size_of::<u64>();
 
-/// Packs batches of arrays of `T` in one layout. A record's fields lie side by side.
+/// Packs batches of arrays of `T` in one layout. For a record, each array must hold whole items,
+/// with their fields interleaved.
 ///
-/// A call only enqueues work: it neither allocates nor synchronises, and can be captured in a CUDA
-/// graph. It returns the errors that concern the whole call. Those of each array are in the
-/// [results](Self::results).
+/// [`pack`](Self::pack) only enqueues work: it neither allocates nor synchronises, and can be
+/// captured in a CUDA graph. It returns only the errors that concern the whole call. Each array's
+/// own error is in the [results](Self::results).
 #[derive(Debug)]
 pub struct BatchPacker<T>(BatchCoder, PhantomData<T>);
 
@@ -25,11 +27,12 @@ pub struct BatchPacker<T>(BatchCoder, PhantomData<T>);
 #[derive(Debug)]
 pub struct BatchUnpacker<T>(BatchCoder, PhantomData<T>);
 
-/// Each of these loads the kernels, and allocates scratch for up to `max_count` arrays that have up
-/// to `max_value_bytes` of values in all. Every call launches enough blocks for that many bytes, so
-/// keep it close.
 impl Gpu {
-    /// Sets up packing batches.
+    /// Loads the kernels that pack batches in `layout`, and allocates their scratch.
+    ///
+    /// A batch may have up to `max_count` arrays, with up to `max_value_bytes` of values in all.
+    /// The number of thread blocks that each call launches grows with `max_value_bytes`, so a limit
+    /// far above the real size wastes time.
     pub fn batch_packer<T: Element>(
         &self,
         layout: &Layout,
@@ -41,7 +44,8 @@ impl Gpu {
         Ok(BatchPacker(coder?, PhantomData))
     }
 
-    /// Sets up unpacking batches.
+    /// Loads the kernels that unpack batches from `layout`, and allocates their scratch. The limits
+    /// are as for [`batch_packer`](Self::batch_packer), so `max_value_bytes` counts unpacked bytes.
     pub fn batch_unpacker<T: Element>(
         &self,
         layout: &Layout,
@@ -56,7 +60,7 @@ impl Gpu {
 
 impl<T: Element> BatchPacker<T> {
     /// Enqueues packing each of `arrays` into its own stream. For a variable-length code, `indexes`
-    /// receive the index that a GPU needs to read each stream. Other layouts ignore them.
+    /// receive the index that a GPU needs to read each stream. Other layouts write no index.
     pub fn pack<'a>(
         &'a mut self,
         arrays: Regions<'a, T>,
@@ -69,18 +73,19 @@ impl<T: Element> BatchPacker<T> {
         })
     }
 
-    /// The bytes that each stream of the last batch takes, in device memory. It is zero where an
-    /// array has failed.
+    /// Returns the length in bytes of each stream of the last batch, in device memory. The length
+    /// is zero for an array that failed.
     pub fn byte_lens(&self) -> CudaView<'_, u64> {
         self.0.byte_lens.slice(..self.0.count)
     }
 
-    /// Waits for the last batch, and gives each array's length in bits or the reason why it failed.
+    /// Waits for the last batch, and returns each stream's length in bits or the reason why its
+    /// array failed.
     pub fn results(&self) -> Result<Vec<Result<u64>>> {
         self.0.results()
     }
 
-    /// The device memory that it holds as scratch.
+    /// Returns the size in bytes of its scratch in device memory.
     pub fn scratch_bytes(&self) -> usize {
         self.0.scratch.num_bytes()
     }
@@ -101,29 +106,31 @@ impl<T: Element> BatchUnpacker<T> {
         })
     }
 
-    /// Waits for the last batch, and gives the bit at which each array's values ended or the reason
-    /// why it failed. The values of an array that has failed are unspecified.
+    /// Waits for the last batch, and returns for each array the bit at which its values ended, or
+    /// the reason why it failed. The values of an array that failed are unspecified.
     pub fn results(&self) -> Result<Vec<Result<u64>>> {
         self.0.results()
     }
 
-    /// The device memory that it holds as scratch.
+    /// Returns the size in bytes of its scratch in device memory.
     pub fn scratch_bytes(&self) -> usize {
         self.0.scratch.num_bytes()
     }
 }
 
+/// The untyped implementation of both [`BatchPacker`] and [`BatchUnpacker`].
 #[derive(Debug)]
 struct BatchCoder {
     gpu: Gpu,
     kernel: BatchKernel,
+    /// The lookup table of a prefix code. Other layouts do not use it.
     table: Owned<CudaSlice<u8>>,
     scratch: Owned<CudaSlice<u64>>,
     byte_lens: Owned<CudaSlice<u64>>,
     outcomes: Owned<CudaSlice<u64>>,
     max_count: usize,
     max_value_bytes: u64,
-    /// The arrays in the last batch. It is zero if that batch was refused.
+    /// The number of arrays in the last batch, or zero if that call returned an error.
     count: usize,
 }
 
@@ -149,7 +156,8 @@ impl BatchCoder {
         })
     }
 
-    /// `lend` borrows the values, the streams and any indexes.
+    /// Checks and enqueues one batch. `lend` must borrow the caller's memory for the call, and
+    /// return the values, the streams and any indexes, in that order.
     fn launch<'a>(
         &'a mut self,
         lend: impl FnOnce(&mut Borrows<'a>) -> Result<(Lent, Lent, Option<Lent>)>,
@@ -189,9 +197,9 @@ impl BatchCoder {
         };
         let (stream, table) =
             (self.gpu.cuda_stream().cu_stream().cast(), borrows.read(&*self.table)?.address);
-        // SAFETY: every address is that of a slice of this context, borrowed mutably if it is written,
-        // and each table has an entry for each array. A table of addresses matches its slices, and
-        // the kernels keep every other piece within its buffer.
+        // SAFETY: every address comes from a slice of this context, which is borrowed mutably if it
+        // is written. Each table has an entry for each array. An `AddressTable` has been checked
+        // against its slices, and the kernels check that every other region lies within its buffer.
         unsafe { self.kernel.launch(stream, table, &call) }?;
         self.count = count;
         Ok(())

@@ -1,4 +1,7 @@
-//! Describing the memory of each array of a batch, in cudarc's slices.
+//! Describes the memory of a batch in terms of cudarc's slices.
+//!
+//! A region is the memory that holds one array's values, stream or index. The regions of a batch
+//! are either ranges of one buffer or separate slices.
 
 use cudarc::driver::{CudaSlice, DevicePtr, DevicePtrMut};
 
@@ -8,18 +11,20 @@ use crate::gpu::cuda::owned::Owned;
 use crate::gpu::handle::Gpu;
 use crate::{Error, Result};
 
-/// The addresses and lengths of some separate slices, in device memory. A batch call needs one for
-/// each list of slices that it is given.
+/// The addresses and lengths of a list of slices, stored in device memory where kernels can read
+/// them. A batch call needs one table for each list of separate slices that it is given.
 #[derive(Debug)]
 pub struct AddressTable {
-    /// The address and the byte length of each slice.
+    /// A host copy of each slice's address and byte length, to check the slices that a call is
+    /// given.
     slices: Vec<(u64, u64)>,
     /// All the addresses, and then all the lengths.
     on_device: Owned<CudaSlice<u64>>,
 }
 
 impl Gpu {
-    /// Makes the table for `slices`. It allocates and synchronises, so it is part of setting up.
+    /// Makes the table for `slices`. This allocates and synchronises, so call it once, during
+    /// set-up.
     pub fn address_table<T>(&self, slices: &[impl DevicePtr<T>]) -> Result<AddressTable> {
         let mut borrows = self.streams.borrow()?;
         let slices: Vec<_> = slices
@@ -31,13 +36,15 @@ impl Gpu {
     }
 }
 
+/// Returns the address and the length in bytes of an array of `T`.
 fn in_bytes<T>(array: Array) -> (u64, u64) {
     (array.address, (array.len * size_of::<T>()) as u64)
 }
 
 impl AddressTable {
-    /// Borrows the table and, by `borrow_next`, each of its slices. It fails if they are not the
-    /// slices that the table was made for.
+    /// Borrows the table and its slices for one call. `borrow_next` must borrow the next slice each
+    /// time it is called, and return `None` after the last. This fails if those are not the slices
+    /// that the table was made for.
     fn lend<'a, T>(
         &'a self,
         borrows: &mut Borrows<'a>,
@@ -60,12 +67,13 @@ impl AddressTable {
     }
 }
 
-/// Memory that has been borrowed for one call.
+/// The raw description of regions that have been borrowed for one call.
 pub(super) struct Lent {
     pub regions: call::Regions,
-    /// The number of arrays that its tables have room for.
+    /// The number of arrays that it describes.
     pub count: usize,
-    /// For streams that are written end to end, the address of their offsets.
+    /// The address that receives the streams' offsets if they are written end to end, and otherwise
+    /// zero.
     pub stream_offsets: u64,
 }
 
@@ -85,14 +93,16 @@ impl Lent {
     }
 }
 
-/// The memory that a batch call reads for each array: its values, its stream or its index.
+/// The regions of memory that a batch call reads, one for each array. They hold the arrays' values,
+/// their streams or their indexes.
 ///
-/// Offsets and lengths count bytes, and lie in device memory, so an earlier kernel can make them.
-/// The GPU checks them. A piece that is misaligned or lies outside its buffer fails its array alone.
+/// Offsets and lengths count bytes, and are in device memory, so an earlier kernel can compute
+/// them. The GPU checks them: if a region is misaligned or lies outside its buffer, only that array
+/// fails.
 pub struct Regions<'a, T>(Kind<'a, &'a dyn DevicePtr<T>, &'a [CudaSlice<T>]>);
 
-/// The memory that a batch call writes for each array. It is described as [`Regions`] is. If two
-/// pieces overlap, what they hold afterwards is unspecified.
+/// The regions of memory that a batch call writes: the mutable form of [`Regions`]. If two regions
+/// overlap, what they hold afterwards is unspecified.
 pub struct RegionsMut<'a, T>(Kind<'a, &'a mut dyn DevicePtrMut<T>, &'a mut [CudaSlice<T>]>);
 
 enum Kind<'a, Buffer, Slices> {
@@ -101,7 +111,8 @@ enum Kind<'a, Buffer, Slices> {
 }
 
 impl<'a, T> Regions<'a, T> {
-    /// Pieces of one buffer. There are as many as there are `byte_lens`.
+    /// Describes ranges of one buffer, one for each entry of `byte_lens`. `byte_offsets` must have
+    /// at least as many entries.
     pub fn within(
         buffer: &'a impl DevicePtr<T>,
         byte_offsets: &'a impl DevicePtr<u64>,
@@ -110,7 +121,8 @@ impl<'a, T> Regions<'a, T> {
         Self(Kind::Within(buffer, [byte_offsets, byte_lens]))
     }
 
-    /// Separate slices, with the [table](Gpu::address_table) that was made for them.
+    /// Describes separate slices. `table` must have been [made](Gpu::address_table) for these
+    /// slices.
     pub fn separate(slices: &'a [CudaSlice<T>], table: &'a AddressTable) -> Self {
         Self(Kind::Separate(slices, table))
     }
@@ -131,7 +143,8 @@ impl<'a, T> Regions<'a, T> {
 }
 
 impl<'a, T> RegionsMut<'a, T> {
-    /// Pieces of one buffer. There are as many as there are `byte_lens`.
+    /// Describes ranges of one buffer, one for each entry of `byte_lens`. `byte_offsets` must have
+    /// at least as many entries.
     pub fn within(
         buffer: &'a mut impl DevicePtrMut<T>,
         byte_offsets: &'a impl DevicePtr<u64>,
@@ -140,7 +153,8 @@ impl<'a, T> RegionsMut<'a, T> {
         Self(Kind::Within(buffer, [byte_offsets, byte_lens]))
     }
 
-    /// Separate slices, with the [table](Gpu::address_table) that was made for them.
+    /// Describes separate slices. `table` must have been [made](Gpu::address_table) for these
+    /// slices.
     pub fn separate(slices: &'a mut [CudaSlice<T>], table: &'a AddressTable) -> Self {
         Self(Kind::Separate(slices, table))
     }
@@ -169,11 +183,12 @@ enum Placement<'a> {
 }
 
 impl<'a> Outputs<'a> {
-    /// One after another in `words`, each starting on a whole word. `byte_offsets` needs one more
-    /// entry than there are arrays. It receives the offset of each stream, and then the end.
+    /// Places the streams one after another in `words`, each starting on a 32-bit word.
+    /// `byte_offsets` must have one more entry than there are arrays. It receives the offset of
+    /// each stream, followed by the end of the last.
     ///
-    /// The end is the size that the buffer needs, even if it was too small. An array that fails for
-    /// another reason may still take up room.
+    /// That last entry is the size that the buffer needs, even if `words` was too small. An array
+    /// that fails for another reason may still take up room.
     pub fn end_to_end(
         words: &'a mut impl DevicePtrMut<u32>,
         byte_offsets: &'a mut impl DevicePtrMut<u64>,
