@@ -136,7 +136,7 @@ pub(super) struct Progress {
 /// What can be known only by seeing every section from the start of the file.
 #[derive(Clone, Debug)]
 pub(super) struct WholeFile {
-    pub index: Index,
+    pub chunk_index: Index,
     byte_len: u64,
     index_offset: u64,
     digest: u32,
@@ -145,9 +145,9 @@ pub(super) struct WholeFile {
 impl Progress {
     /// Starts after the sections with these heads: the header, and any code table.
     pub(super) fn new(initial_heads: &[Head]) -> Self {
-        let index = Index { bytes: Vec::new(), stride: 1 };
+        let chunk_index = Index { bytes: Vec::new(), stride: 1 };
         let whole =
-            WholeFile { index, byte_len: PREAMBLE_BYTES as u64, index_offset: 0, digest: 0 };
+            WholeFile { chunk_index, byte_len: PREAMBLE_BYTES as u64, index_offset: 0, digest: 0 };
         let mut progress =
             Self { position: Position::default(), item_count: 0, whole: Some(whole) };
         initial_heads.iter().for_each(|&head| progress.record(head));
@@ -163,7 +163,7 @@ impl Progress {
     pub(super) fn record(&mut self, head: Head) {
         if let Some(whole) = &mut self.whole {
             match head.tag {
-                Tag::CHUNK => whole.index.push(self.position),
+                Tag::CHUNK => whole.chunk_index.push(self.position),
                 Tag::INDEX => whole.index_offset = whole.byte_len,
                 _ => {}
             }

@@ -1,4 +1,8 @@
-//! Reading a file's sections in order, and checking each.
+//! Reads a file's sections in order, and checks each.
+//!
+//! A section is a *head* followed by a body. The head is 32 bytes that give the section's tag, its
+//! length and its checksums. It is not the file's *header*, which is the first section and
+//! describes the array.
 
 use std::io::Read;
 use std::ops::Range;
@@ -34,20 +38,23 @@ pub struct Reader<R> {
     pub(super) input: Lookahead<R>,
     version: u32,
     pub(super) header: Header,
-    /// The heads of the header and of any code table, from which `progress` can be started again.
+    /// The heads of the header section and of any code table. They are kept so that `progress` can
+    /// be reset to the start of the file.
     pub(super) initial_heads: Vec<Head>,
-    /// The CRC from which that of every head after the header's continues.
+    /// The CRC of the header section's head. Every later head uses it as the initial value of its
+    /// own CRC, so a section from a file with a different header fails its check.
     pub(super) crc_seed: u32,
     pub(super) progress: Progress,
     pub(super) stage: Stage,
     /// The error that every call returns until the reader recovers or seeks.
     pub(super) failure: Option<Error>,
     pub(super) totals: Option<Totals>,
-    /// The file's index, once `read_totals` has loaded it.
-    pub(super) index: Option<Index>,
+    /// The index that locates the file's chunks, once `read_totals` has loaded it.
+    pub(super) chunk_index: Option<Index>,
     /// The offset of the end of the last damaged body that was put back for `recover` to search.
     pub(super) searched_end: u64,
-    /// The body of the `runs` section before the chunk whose head was read last.
+    /// The body of the `runs` section that precedes the current chunk, if there is one. It holds
+    /// the run lengths from which [`Chunk::index`] is built.
     runs: Option<Vec<u8>>,
 }
 
@@ -87,8 +94,8 @@ pub struct Chunk {
 }
 
 impl<R: Read> Reader<R> {
-    /// Reads the header from `input`. Each later read is of a section's head or of a whole chunk,
-    /// so `input` needs no buffering.
+    /// Reads the header from `input`. Each later read is of the 32 bytes that start a section, or
+    /// of a section's whole body, so `input` needs no buffering.
     pub fn new(input: R) -> Result<Self> {
         let mut input = Lookahead::new(input);
         let FileStart { version, header, heads, crc_seed } = read_file_start(&mut input)?;
@@ -102,13 +109,13 @@ impl<R: Read> Reader<R> {
             stage: Stage::Chunks,
             failure: None,
             totals: None,
-            index: None,
+            chunk_index: None,
             searched_end: 0,
             runs: None,
         })
     }
 
-    /// The version of the format that the file is in: at most [`VERSION`](super::VERSION).
+    /// Returns the version of the file's format, which is at most [`VERSION`](super::VERSION).
     pub fn version(&self) -> u32 {
         self.version
     }
@@ -197,9 +204,8 @@ impl<R: Read> Reader<R> {
                 }
                 Tag::INDEX => self.read_index(head)?,
                 Tag::HEADER | Tag::CODE | Tag::TRAILER => {
-                    return Err(
-                        self.damage_error(head.tag, &format!("`{}` is in its place", head.tag))
-                    );
+                    let reason = format!("a `{}` section was found instead", head.tag);
+                    return Err(self.damage_error(head.tag, &reason));
                 }
                 tag if tag.is_optional() || tag == Tag::SEVERAL_FILLS => {
                     let body = self.read_body(head)?;
@@ -263,7 +269,7 @@ impl<R: Read> Reader<R> {
             return Err(self.damage_error(head.tag, "it is missing"));
         }
         let body = self.read_body(head)?;
-        if self.progress.whole.as_ref().is_some_and(|whole| whole.index.as_bytes() != body) {
+        if self.progress.whole.as_ref().is_some_and(|whole| whole.chunk_index.as_bytes() != body) {
             return Err(damaged("index", "it does not match the chunks"));
         }
         self.progress.record(head);

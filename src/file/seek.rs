@@ -27,14 +27,14 @@ impl<R: Read + Seek> Reader<R> {
     /// # Ok::<(), warpbits::Error>(())
     /// ```
     pub fn read_totals(&mut self) -> Result<Totals> {
-        if let (Some(totals), Some(_)) = (self.totals, &self.index) {
+        if let (Some(totals), Some(_)) = (self.totals, &self.chunk_index) {
             return Ok(totals);
         }
         let byte_offset = self.input.byte_offset();
         let outcome = self.read_trailer_and_index();
         self.input.seek(byte_offset)?;
         let (totals, index) = outcome?;
-        (self.totals, self.index) = (Some(totals), Some(index));
+        (self.totals, self.chunk_index) = (Some(totals), Some(index));
         Ok(totals)
     }
 
@@ -57,7 +57,7 @@ impl<R: Read + Seek> Reader<R> {
         let totals = self.read_totals()?;
         let chunk_len = self.header.chunk_len() as u64;
         self.failure = None;
-        let Some(index) = self.index.as_ref().filter(|_| item < totals.item_count) else {
+        let Some(index) = self.chunk_index.as_ref().filter(|_| item < totals.item_count) else {
             self.stage = Stage::End;
             return Ok(());
         };

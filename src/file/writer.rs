@@ -135,7 +135,7 @@ impl<W: Write> Writer<W> {
             return Err(Error::LengthMismatch { what: "items", expected, found });
         }
         const WHOLE: &str = "a writer records every section";
-        let index = self.progress.whole.as_ref().expect(WHOLE).index.as_bytes().to_vec();
+        let index = self.progress.whole.as_ref().expect(WHOLE).chunk_index.as_bytes().to_vec();
         self.append_section(Tag::INDEX, &index)?;
         let trailer = self.progress.trailer().expect(WHOLE).to_bytes();
         self.append_section(Tag::TRAILER, &trailer)?;

@@ -1,7 +1,13 @@
 //! The slow, plain definition of the stream, one field at a time on [`mod@bitvec`].
 //!
-//! Every other back end is tested against these functions. They take the arguments of their
-//! namesakes at the crate's root, give the same results, and share no packing code with them.
+//! Every other back end is tested against these functions. They take the same arguments as the
+//! functions of the same names at the crate's root, and give the same results.
+//!
+//! The reference writes and reads bits with its own code. It shares the definitions of layouts with
+//! the CPU path, and also two heuristics of the adaptive encoder: `Plan`, which chooses a frame's
+//! map, step and first fill, and `Ends`, which decides which codes are outliers. Comparing those
+//! two back ends therefore cannot reveal a mistake in the shared parts. The CUDA kernels have their
+//! own versions of both heuristics.
 //!
 //! ```
 //! let (values, layout) = ([0.25f32, 1.0], "q9:0..1".parse()?);

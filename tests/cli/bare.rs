@@ -117,7 +117,7 @@ fn floats_are_rounded_and_overflow_as_asked() {
     sandbox.expect(&format!("{encode} q9:1..0"), 2, "reversed");
 }
 
-/// The utility works a batch at a time, and must give what the library gives in one call.
+/// The utility works a piece at a time, and must give what the library gives in one call.
 #[test]
 fn batches_leave_no_seam() {
     const COUNT: usize = 2 * CHUNK_LEN + 1001;

@@ -39,7 +39,7 @@ fn a_code_changes_the_size_and_not_the_values() {
 
 #[test]
 fn bare_codes_are_the_librarys() {
-    // Some batches take several times as much as their elements.
+    // Some pieces take several times as much as their elements.
     let values: Vec<_> = (0..COUNT as u32).map(|index| index % 200).collect();
     let sandbox = Sandbox::with(&[("a", bytes_of(&values))]);
     let rows = Segments::equal(1000, Padding::BYTE).unwrap();

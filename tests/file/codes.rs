@@ -92,7 +92,7 @@ fn false_tables_and_runs_are_refused() {
     for (file, reason) in [
         (forge("huffman").finish(), "code table is damaged: it is missing"),
         (forge("huffman").section(*b"CODE", &[0xff; 40]).finish(), "not a prefix code"),
-        (forge("eg0").section(*b"CODE", &[]).finish(), "in its place"),
+        (forge("eg0").section(*b"CODE", &[]).finish(), "section was found instead"),
         (forge("eg0").section(*b"runs", &[0, 0]).chunk(2, 2, &[3]).finish(), "runs do not match"),
         (forge("eg0").chunk(5, 2, &[3]).finish(), "do not take 2 bits"),
     ] {

@@ -1,4 +1,8 @@
 // The kernel that writes adaptive frames.
+//
+// Most values become codes, which are the integers that the predictor works on. The others are
+// stored exactly, as fills or literals (see `exact.cuh`). A hole is a position in the frame that
+// has no code: a fill, a literal, or a position past the end of a short frame.
 #pragma once
 
 #include <library/adaptive/codes.cuh>
@@ -69,6 +73,8 @@ class Encoder {
   // Returns a mask of this lane's values that are stored as codes, and not as fills or literals.
   WARPBITS_DEVICE u32 coded() const { return present() & ~(exact_.filled | exact_.literals); }
 
+  // Converts the values to codes, and marks those that must be stored exactly. Each hole is given a
+  // neighbour's code, so that it adds no jump for the predictor to encode.
   WARPBITS_DEVICE void find_codes(const Codec& codec) {
     const Plan<Pattern> plan(codec, codes_[0], codes_[kBlockValues - 1]);
     meaning_ = {plan.map, plan.scale};
@@ -81,7 +87,7 @@ class Encoder {
     // loop runs again.
     Search next_search = codec.has_fill ? kDeclaredFill : kOutliers;
 #pragma unroll 1
-    do {
+    while (true) {
       if (has_holes) {
         exact_.filled &= present();
         exact_.literals &= present();
@@ -89,14 +95,17 @@ class Encoder {
       }
       meaning_.drop_zero_bits(codes_);
       are_small_ = codes_are_small();
-      has_holes = keep_more_exactly(codec, next_search);
-    } while (!likely(!has_holes));
+      has_holes = find_more_literals(codec, next_search);
+      if (likely(!has_holes)) break;
+    }
   }
 
-  // Searches for values that have a code but must be kept exactly, starting with the search `next`.
-  // It stops at the first search that makes some values literals, and returns whether one did.
-  WARPBITS_DEVICE bool keep_more_exactly([[maybe_unused]] const Codec& codec,
-                                         [[maybe_unused]] Search& next) {
+  // Searches for values that have a code but must be stored exactly: those that would decode too
+  // near the declared fill, and then outliers. It starts with the search `next`, and advances
+  // `next` past each one that it runs. It stops at the first that finds any values, and returns
+  // whether one did.
+  WARPBITS_DEVICE bool find_more_literals([[maybe_unused]] const Codec& codec,
+                                          [[maybe_unused]] Search& next) {
     if constexpr (Meaning<Pattern>::kMayHaveSteps) {
       if (meaning_.map != kSteps || next == kNoSearch) return false;
       const auto survey = are_small_ ? Survey<Code>::template of<i32>(codes_)
@@ -113,13 +122,16 @@ class Encoder {
     }
   }
 
+  // Makes the marked values literals, unless they are fills. Returns whether any lane marked a
+  // value.
   WARPBITS_DEVICE bool make_literals(u32 marks) {
     exact_.literals |= marks & ~exact_.filled;
     return ballot(marks);
   }
 
-  // Whether the frame's codes are so small that prediction cannot overflow 32 bits. That is true of
-  // most 64-bit codes, and 32-bit arithmetic is half the work.
+  // Returns whether the codes can be predicted in 32-bit arithmetic, which is half the work of
+  // 64-bit. Codes of 32 bits always can. Those of 64 bits can if they are too small to overflow, as
+  // most are.
   WARPBITS_DEVICE bool codes_are_small() const {
     if constexpr (sizeof(Code) == 8) {
       constexpr Code kSmall = 1 << 28;
@@ -160,7 +172,7 @@ class Encoder {
   // constant body is kept in `exact_.fill`.
   WARPBITS_DEVICE void choose_body() {
     const bool has_masks = ballot(exact_.filled | exact_.literals);
-    if (has_masks) exact_.sort(source_, header_);
+    if (has_masks) exact_.classify(source_, header_);
     const bool all_fill = has_masks && exact_.count(exact_.filled) == count_;
     body_bytes_ = header_.byte_len() + blocks_.byte_len(header_) + exact_.byte_len;
     if (all_fill || (blocks_.all_zero() && prediction_.predictor == kDelta && !has_masks)) {
@@ -186,6 +198,8 @@ class Encoder {
                                : (lane & 1 ? meaning_.scale : header_.joined());
     const u32 part_offset = lane & 2 ? seeds_offset + lane % 2 * seed_bits : lane * Header::kBits;
     if (lane < 4) frame.put_low(bit_offset + part_offset, part, lane & 2 ? seed_bits : 32);
+    // `classify` gives a fill to every frame that has exact values, so this test also covers
+    // literals.
     if (header_.has_fill) exact_.put(frame, 8 * (byte_len() - exact_.byte_len), source_, header_);
   }
 

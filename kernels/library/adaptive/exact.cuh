@@ -62,7 +62,7 @@ struct ExactValues {
 
   // Turns literals that occur often into fills, computes `byte_len`, and records in the header
   // which masks the frame has.
-  WARPBITS_DEVICE void sort(SourceFrame<Pattern> source, Header& header) {
+  WARPBITS_DEVICE void classify(SourceFrame<Pattern> source, Header& header) {
     if (ballot(filled)) add_fill(fill, filled, header);
     u32 untried = literals;
 #pragma unroll 1

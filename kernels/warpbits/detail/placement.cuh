@@ -3,6 +3,9 @@
 // Tiles work with relative offsets, which count from the start of the word that holds the launch's
 // first bit. A relative offset has the same phase (its position within a 32-bit word) as the
 // absolute one, and cannot overflow however large the start is.
+//
+// Tiles communicate through cells, which are the 64-bit words of the launch's scratch memory.
+// `launch.cuh` describes how they are laid out.
 #pragma once
 
 #include <warpbits/detail/launch_checks.cuh>
@@ -13,8 +16,8 @@ namespace warpbits::detail {
 
 // What a reader's or a writer's call requires of the launch.
 struct Needs {
-  // The fewest scratch cells for each tile. A call that needs more than the one for the seam does a
-  // look-back, and so needs a ticket.
+  // The number of scratch cells that each tile must have. One is for its seam, the output word that
+  // it shares with the next tile. A call that needs more does a look-back, and so needs a ticket.
   u32 cells;
   // Whether the call can handle a stream with segments.
   bool segments;
@@ -44,14 +47,21 @@ WARPBITS_DEVICE bool admit(const Stream& stream, const Tile& tile, Needs needs) 
   return false;
 }
 
-// The scratch cells of tiles with tickets. `which` is 0 for the seams, and 1 for the look-back.
+// Locates one scratch cell of every tile, in a launch whose tiles have tickets. `cell_offset` must
+// be 0 for the seam's cell, or 1 for the look-back's.
+//
+// If the scratch is large enough, the tiles use the roomy spacing, which gives each its own 32-byte
+// sector and so makes polling faster. Otherwise their pairs of cells are adjacent.
 template <class Tile>
-WARPBITS_DEVICE TileCells chained_cells(const Stream& stream, const Tile& tile, int which) {
+WARPBITS_DEVICE TileCells chained_cells(const Stream& stream, const Tile& tile, int cell_offset) {
   const bool roomy = tile.item_count() <= stream.tile_cells / kRoomyTileCells * Tile::kItems;
-  return {stream.scratch + kTicketCells + which, u32(roomy ? kRoomyTileCells : kDenseTileCells)};
+  return {stream.scratch + kTicketCells + cell_offset,
+          u32(roomy ? kRoomyTileCells : kDenseTileCells)};
 }
 
-// The range of the stream that a launch may use, as read from its status.
+// The range of the stream that a launch may use, as read from its status. The limit is normally the
+// capacity. When a launch reads what an earlier one wrote, `unwritten_bits` is the part of the
+// capacity that the writer left unused, so the limit is the end of the written data.
 struct Extent {
   u64 start_bit;
   u64 bit_limit;
@@ -106,8 +116,12 @@ WARPBITS_DEVICE u64 locate_fixed(const Stream& stream, const Tile& tile, u32 ite
   return extent.place(begin, end);
 }
 
-// Whether a type of tile learns where its stream lies only during the look-back. Such a tile has a
-// function `place_stream`, which may change the stream's words and capacity.
+// Whether a type of tile must find the address of its own stream during the look-back.
+//
+// This serves a batch that writes streams of variable length end to end. There a stream's address
+// depends on the lengths of the streams before it, which are known only while the kernel runs. Such
+// a tile declares the type `PlacesStream`, and has a function `place_stream` that finds the address
+// and updates the stream's words and capacity.
 template <class Tile, class = void>
 constexpr bool kPlacesStream = false;
 template <class Tile>
@@ -135,7 +149,8 @@ class ChainedScan {
       const u64 before = look_back_.template prefix<kLookBackRows>(extent.phase(), offsets_);
       const u64 through = offsets_(before, total_);
       if constexpr (kPlacesStream<Tile>) {
-        // Later tiles of this stream must not wait for its place to be found.
+        // Publish first. `place_stream` may wait for earlier streams, and that must not hold up the
+        // look-back of this stream's later tiles.
         if (lane_index() == 0) look_back_.publish(LookBack::kComplete, through);
         tile.place_stream(extent, through);
       }

@@ -1,8 +1,12 @@
 //! Encoding one adaptive frame.
 //!
-//! The encoder plans the frame from a sample, converts the values to codes, and sets aside those
-//! that must be kept exactly. It then predicts the codes, measures the result, and writes a
-//! constant, plain or coded body.
+//! The encoder plans the frame from a sample, converts the values to integer *codes*, and sets
+//! aside those that must be kept exactly. It then predicts the codes, measures the result, and
+//! writes a constant, plain or coded body.
+//!
+//! A *miss* is a value whose code would not decode to within the error bound, such as a NaN.
+//! Misses, fills and outliers are kept exactly, and each leaves a *hole*: a position that has no
+//! code.
 
 use super::blocks;
 use super::code::{Code, Frame, swap_if_big_endian};
@@ -42,8 +46,8 @@ pub(super) struct Encoder<C: Code> {
     /// Each frame is built here, because a sink overwrites bytes ahead of its position, and the
     /// output's bytes after the stream must not change.
     bytes: [u8; BUFFER_BYTES],
-    /// Whether the previous frame had a miss. If so, the next probably has one too, and the fast
-    /// path for frames without misses is not tried.
+    /// Whether the previous frame had a miss. If so, the next probably has one too, so the encoder
+    /// skips the fast path, which works only on frames without misses.
     had_misses: bool,
 }
 
@@ -89,6 +93,9 @@ struct FrameBuilder<'a, C> {
     /// The values' patterns, zero-extended. A short frame is padded with zeros.
     patterns: &'a Frame<C>,
     sink: Sink<'a>,
+    /// Prefetches the next frame's values. `fetch_quarter` is called between the passes over this
+    /// frame, four times in all, because requesting the whole frame at once would stall the
+    /// processor.
     prefetcher: Prefetcher,
 }
 
@@ -161,8 +168,9 @@ impl<C: Code> FrameBuilder<'_, C> {
         };
         *had_misses = survey.is_none() && !misses.is_empty();
         self.prefetcher.fetch_quarter();
-        let planned = |fill| Mask::equal(isa, patterns, C::of(fill)) & present;
-        let filled = plan.fill.map_or(Mask::NONE, planned);
+        // Mark the values that equal the fill which the plan chose, if it chose one.
+        let mask_of_fill = |fill| Mask::equal(isa, patterns, C::of(fill)) & present;
+        let filled = plan.fill.map_or(Mask::NONE, mask_of_fill);
         if (present & !filled).is_empty() {
             return self.write_constant(patterns[0]);
         }
@@ -251,9 +259,12 @@ impl<C: Code> FrameBuilder<'_, C> {
             return self.write_constant(constant[0]);
         }
 
+        // Each mask is followed by `element_count` elements: one for a fill, or one for each
+        // literal.
         let masks = || metadata.exact.into_iter().flat_map(ExactValues::masks);
-        let mask_bytes =
-            |(mask, stored): (&Mask, usize)| mask.byte_len(isa) + stored * codec.element_bytes();
+        let mask_bytes = |(mask, element_count): (&Mask, usize)| {
+            mask.byte_len(isa) + element_count * codec.element_bytes()
+        };
         let byte_len = Header::BYTES
             + header.seed_count() * header.seed_bytes as usize
             + table.byte_len(isa)
@@ -270,9 +281,9 @@ impl<C: Code> FrameBuilder<'_, C> {
         }
         table.write(isa, &mut self.sink);
         blocks::write(isa, &table, residuals, &mut self.sink);
-        for (mask, stored) in masks() {
+        for (mask, element_count) in masks() {
             mask.write(isa, &mut self.sink);
-            for index in mask.marked().take(stored) {
+            for index in mask.marked().take(element_count) {
                 self.put_low(patterns[index].pattern(), codec.element.bits());
             }
         }

@@ -1,4 +1,5 @@
-//! Reading a bare stream as packed pieces.
+//! Reads a bare stream, which has no `.wb` header, as packed pieces. A piece is the consecutive
+//! items that the utility unpacks in one call.
 //!
 //! A bare stream does not say how many items it has, or where a piece ends. For fixed and given
 //! widths the end follows by arithmetic. Variable-length codes must be decoded to find it, and
@@ -51,15 +52,15 @@ impl BareReader {
         let max_count = options.max_count.filter(|_| item_count.is_none());
         if item_count.or(max_count).is_none() && coding.coded().is_some() {
             return Err(Failure::usage(
-                "--count is required: padding can be taken for a variable-length code",
+                "--count is required: the last byte's padding could be read as more codes",
             ));
         }
         if item_count.is_none() && fixed.is_some() {
             input.spool()?;
         }
 
-        // A pipe's length is unknown. Take one that no pipe reaches, and at which no offset
-        // overflows.
+        // A pipe's length is unknown, so assume 2^60 bytes. That is more than any pipe delivers,
+        // and small enough that no bit offset overflows.
         let bit_len = u128::from(input.byte_len().unwrap_or(1 << 60)) * 8;
         let within = |failure: Failure| failure.within(&input.name);
         if u128::from(bit_offset) > bit_len {
@@ -138,8 +139,8 @@ impl BareReader {
         Ok(Some((piece, end_bit)))
     }
 
-    /// Finds where a piece of variable-length codes ends, which takes decoding it. If the bytes run
-    /// out before the stream does, it tries again with twice as many.
+    /// Finds where a piece of variable-length codes ends, by decoding it. It starts with a guess at
+    /// the number of bytes, and doubles that whenever the piece needs more and the input has more.
     fn follow_codes(
         &mut self,
         coding: &Coding,
@@ -151,9 +152,13 @@ impl BareReader {
         let mut byte_len = (piece.len() * coding.row.byte_len()) as u64 + 64;
         loop {
             let bytes = self.window.get(origin_bit / 8..origin_bit / 8 + byte_len)?.to_vec();
-            let (present, first) = (bytes.len() as u64, piece.items.start);
-            let packed =
-                PackedPiece::bare(piece, Stream::new(bytes, 8 * present)?, start_bit, origin_bit);
+            let (available_bytes, first) = (bytes.len() as u64, piece.items.start);
+            let packed = PackedPiece::bare(
+                piece,
+                Stream::new(bytes, 8 * available_bytes)?,
+                start_bit,
+                origin_bit,
+            );
             let error = match worker.unpack(
                 packed.input(),
                 coding.format(&[]),
@@ -163,20 +168,24 @@ impl BareReader {
                 Ok(end_bit) => return Ok((packed.piece, end_bit)),
                 Err(error) => error,
             };
-            let present_len = match error {
+            // If the bytes ran out, this is an upper bound on the number of whole codes in them.
+            let max_items_held = match error {
                 Error::EndsInsideCode { index, .. } => Some(index),
                 // Every code takes at least one bit, so there are no more codes than bits.
-                Error::StreamTooShort { .. } => (8 * present).checked_sub(start_bit),
+                Error::StreamTooShort { .. } => (8 * available_bytes).checked_sub(start_bit),
                 _ => None,
             };
-            let is_early = |&len: &u64| present < byte_len && len < packed.piece.len() as u64;
-            if let Some(len) = present_len.filter(|len| self.may_end_early && is_early(len)) {
+            // Fewer bytes than were asked for means that the input has ended. If the count is only
+            // a limit, shorten the piece to what the input can hold, and decode it again.
+            let is_early =
+                |&len: &u64| available_bytes < byte_len && len < packed.piece.len() as u64;
+            if let Some(len) = max_items_held.filter(|len| self.may_end_early && is_early(len)) {
                 (piece, self.item_count) = (Piece::of(first..first + len), Some(first + len));
                 continue;
             }
             match error {
                 Error::EndsInsideCode { .. } | Error::StreamTooShort { .. }
-                    if present == byte_len => {}
+                    if available_bytes == byte_len => {}
                 Error::StreamTooShort { needed_bits, .. } => {
                     return Err(self.cut_short(origin_bit + needed_bits, packed.piece.items.end));
                 }
@@ -184,7 +193,7 @@ impl BareReader {
             }
             if 8 * byte_len > MAX_PIECE_BITS {
                 return Err(Failure::data(format!(
-                    "the codes from index {first} on are too long: a batch of them is over 64 MiB"
+                    "the codes from index {first} on are too long: one piece of the stream is over 64 MiB"
                 )));
             }
             (piece, byte_len) = (packed.piece, (2 * byte_len).min(MAX_PIECE_BITS / 8 + 64));
@@ -205,12 +214,12 @@ impl BareReader {
         let byte_len = (start_bit + coding.max_bits(max_len)).div_ceil(8) + 1;
         let bytes = self.window.get(origin_bit / 8..origin_bit / 8 + byte_len)?;
         let wanted = left.min(max_len as u64) as usize;
-        let present_bits = bytes.len() as u64 * 8;
+        let available_bits = bytes.len() as u64 * 8;
         let extent =
             adaptive_extent(warpbits::Input::new(bytes).at(start_bit), coding.element(), wanted);
         let (len, end_bit) = extent.map_err(|error| match error {
             Error::DamagedFrame { index, .. } => Failure::data(frame_fault(first + index)),
-            _ if present_bits / 8 == byte_len => {
+            _ if available_bits / 8 == byte_len => {
                 Failure::data(format!("a frame after index {first} is too long"))
             }
             _ => Failure::data("the stream ends within a frame"),
@@ -223,7 +232,7 @@ impl BareReader {
                     "the stream has {count} items, but --count is {asked}"
                 )));
             }
-            None if end_bit < present_bits => {
+            None if end_bit < available_bits => {
                 return Err(Failure::data(format!(
                     "more bytes follow the last frame; --count {count} reads up to there"
                 )));

@@ -1,5 +1,8 @@
 //! Writing fields of one width of up to 32 bits, with AVX2.
 //!
+//! In this file a *code* is the bits that one 32-bit lane of a vector writes: either one field, or
+//! several consecutive fields joined together.
+//!
 //! Eight codes of `W` bits fill exactly `W` bytes, so every group of eight starts at the same bit
 //! within a byte. One set of shifts and one byte shuffle therefore serve all the groups of a call,
 //! for any width and any start.
@@ -182,14 +185,17 @@ impl<'a, const MSB: bool> FieldJoiner<'a, MSB> {
     #[target_feature(enable = "avx2")]
     fn codes<const LEN: usize>(&mut self, group: &[u32; LEN]) -> __m256i {
         let Masks { width, shift, .. } = *self.masks;
-        // Joins stay within a half of the vector, so each half takes half of the group.
-        let quarter = |at: usize| load_halves(&group[4 * at..], &group[LEN / 2 + 4 * at..]);
+        // AVX2's pack instruction works within each 128-bit half of a vector. To keep the fields in
+        // order, each load takes four patterns from the first half of the group for its low half,
+        // and the matching four from the second half for its high half.
+        let load_eight = |at: usize| load_halves(&group[4 * at..], &group[LEN / 2 + 4 * at..]);
         if LEN == 8 && MSB {
-            let top = _mm256_sllv_epi32(self.check(quarter(0)), splat(32 - width - shift));
+            let top =
+                _mm256_sllv_epi32(self.track_misfits(load_eight(0)), splat(32 - width - shift));
             return _mm256_and_si256(top, splat(!low_mask(32 - width) as u32));
         }
         let mut fields = |at| {
-            let low = _mm256_srlv_epi32(self.check(quarter(at)), splat(shift));
+            let low = _mm256_srlv_epi32(self.track_misfits(load_eight(at)), splat(shift));
             _mm256_and_si256(low, splat(low_mask(width) as u32))
         };
         if LEN == 8 {
@@ -207,9 +213,11 @@ impl<'a, const MSB: bool> FieldJoiner<'a, MSB> {
         if MSB { _mm256_sllv_epi32(codes, splat(32 - width * (LEN / 8) as u32)) } else { codes }
     }
 
+    /// Adds `patterns` to `seen`, so that a value that does not fit its field is detected at the
+    /// end. Returns them unchanged.
     #[inline]
     #[target_feature(enable = "avx2")]
-    fn check(&mut self, patterns: __m256i) -> __m256i {
+    fn track_misfits(&mut self, patterns: __m256i) -> __m256i {
         let biased = _mm256_add_epi32(patterns, splat(self.masks.bias as u32));
         self.seen = _mm256_or_si256(self.seen, biased);
         patterns
