@@ -85,3 +85,7 @@ struct RecipesPage;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/arrays.md")]
 struct ArraysPage;
+
+#[cfg(all(doctest, feature = "cuda"))]
+#[doc = include_str!("../docs/batches.md")]
+struct BatchesPage;
