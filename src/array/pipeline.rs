@@ -85,7 +85,7 @@ pub fn in_order<S: Send, Job, Done, E: Send>(
                 return;
             }
             writer.failure = done.and_then(|done| (writer.write)(&mut state, done)).err();
-            has_stopped.store(writer.failure.is_some(), Ordering::Relaxed);
+            has_stopped.fetch_or(writer.failure.is_some(), Ordering::Relaxed);
             writer.turn += 1;
             drop(writer);
             turn_changed.notify_all();

@@ -9,7 +9,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use super::abi::{self, AdaptiveParameters, Beginning, Job, RangeJob, RecordJob, Slot, Stream};
-use super::abi::{Batch, OutcomeJob};
+use super::abi::{Batch, OutcomeJob, Regions};
 use super::catalog::batch;
 use super::fields::float_parameters::{
     NarrowingParameters, QuantizedParameters, SmallFloatParameters,
