@@ -1,4 +1,4 @@
-"""Checks the imports of the library and of the utility against docs/architecture.md.
+"""Checks the imports of the library, the utility and the bindings against docs/architecture.md.
 
 A layer may import only from the layers below it, and no files may import each other in a circle,
 apart from a module and its own children. A re-export counts as an import of the item's own file.
@@ -92,5 +92,8 @@ def faults(root: Path, layers_below: dict[str, set[str]]) -> list[str]:
 
 
 if __name__ == "__main__":
-    source = Path(__file__).parent.parent / "src"
-    sys.exit("\n".join(faults(source, LAYERS_BELOW) + faults(source / "bin/warpbits", {})) or None)
+    root = Path(__file__).parent.parent
+    found = faults(root / "src", LAYERS_BELOW)
+    for crate in [root / "src/bin/warpbits", *root.glob("bindings/*/src")]:
+        found += faults(crate, {})
+    sys.exit("\n".join(found) or None)

@@ -10,7 +10,7 @@ fn snippets_come_from_the_examples() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let read = |path: &str| fs::read_to_string(root.join(path)).unwrap();
     let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
-    for page in ["README.md", "docs/device-api.md", "docs/real-formats.md"] {
+    for page in ["README.md", "docs/c.md", "docs/device-api.md", "docs/real-formats.md"] {
         let text = read(page);
         let snippets: Vec<_> = text.split("<!-- ").skip(1).collect();
         assert!(!snippets.is_empty());

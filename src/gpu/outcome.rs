@@ -24,6 +24,12 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// The outcome of an array whose memory cannot be used. It is for a binding that checks an
+    /// array's pointers on the host, as the kernels do on a GPU.
+    #[doc(hidden)]
+    pub const UNUSABLE_MEMORY: Self =
+        Self { end_bit: 0, limit_bits: 0, index: u64::MAX, fault: INVALID_REGION };
+
     /// The bit at which the array's stream ended, or the reason why the array failed.
     pub fn result(&self) -> Result<u64> {
         if self.fault == 0 { Ok(self.end_bit) } else { Err(self.error()) }
@@ -59,7 +65,9 @@ impl Outcome {
                 "an earlier launch has used this argument: make a new one for each launch".into()
             }
             INVALID_REGION => {
-                let what = ["values", "stream", "index"].get(index as usize).unwrap_or(&"memory");
+                let what = ["values", "stream", "index"]
+                    .get(index as usize)
+                    .unwrap_or(&"values or stream");
                 format!(
                     "the memory for the array's {what} is null, misaligned or outside its buffer, or is not a whole number of items"
                 )

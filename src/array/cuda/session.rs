@@ -6,16 +6,14 @@ use cudarc::driver::DevicePtr;
 
 use super::memory::{Allocation, Span};
 use crate::array::bytes::{Bytes, BytesMut, StreamBytes};
+use crate::array::index::index_len;
 use crate::gpu::Gpu;
 use crate::gpu::coder::Coder;
 use crate::gpu::raw::{Direction, Plan};
 use crate::layout::fixed::record::{row_alignment, row_bytes};
 use crate::layout::format::Fields;
 use crate::stream::NewStream;
-use crate::{
-    ElementType, Error, Format, Layout, LayoutKind, Order, Result, Segments, code_index_len,
-    index_len,
-};
+use crate::{ElementType, Error, Format, Layout, LayoutKind, Order, Result, Segments};
 
 /// Runs calls on one GPU, and keeps its kernels and buffers so that the next call can reuse them.
 ///
@@ -242,11 +240,9 @@ impl<'a> Request<'a> {
     /// Returns the number of index entries to write along with the stream. It is zero for fixed or
     /// given widths, whose reads gain nothing from an index, and for a stream with segments.
     fn index_len(self) -> usize {
-        match self.format.layout().filter(|_| self.segments.is_none()).map(Layout::kind) {
-            None | Some(LayoutKind::Fixed) => 0,
-            Some(LayoutKind::Codes) => code_index_len(self.count),
-            Some(LayoutKind::Adaptive) => index_len(self.count),
-        }
+        let layout = self.format.layout().filter(|_| self.segments.is_none());
+        let layout = layout.filter(|layout| layout.kind() != LayoutKind::Fixed);
+        layout.map_or(0, |layout| index_len(layout, self.count))
     }
 
     /// Returns the capacity to allocate for the first attempt at packing.
