@@ -64,7 +64,9 @@ class BlockReader {
     TileReader<true, Tile> reader(storage_.tile, input_, tile);
     if (!reader.begin(/*scans*/ false, /*segments*/ false)) return false;
     const detail::ItemLoop<Order, ThreadReader, Tile, Consume> items{tile, consume};
-    const u64 start = detail::locate_fixed(input_, tile, item_bits, Fault::kStreamTooShort);
+    const detail::FixedPlace place(input_, tile, item_bits);
+    const u64 start = place.start();
+    place.record(Fault::kStreamTooShort);
     const detail::Span span = detail::fixed_thread_span(tile, item_bits);
     detail::prefetch_in_bursts(input_, tile.index(), start, span.total);
     return reader.read_placed(start, span, [&](auto& source, auto& verdict) {

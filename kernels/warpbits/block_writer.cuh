@@ -63,12 +63,14 @@ class BlockWriter {
     TileWriter<true, Tile> writer(storage_.tile, output_, tile);
     const detail::Span span = detail::fixed_thread_span(tile, item_bits);
     if (!writer.begin({detail::kFixedTileCells, /*segments*/ false}, span.total)) return;
-    const u64 start = detail::locate_fixed(output_, tile, item_bits, Fault::kOutputTooSmall);
+    const detail::FixedPlace place(output_, tile, item_bits);
+    const u64 start = place.start();
     detail::sync_block();
     const detail::ItemLoop<Order, ThreadWriter, Tile, Emit> items{tile, emit};
     writer.write_placed(
         start, span, [&](auto& sink, auto& verdict) { items.run_fixed(sink, verdict, item_bits); },
         /*all_empty*/ item_bits == 0);
+    place.record(Fault::kOutputTooSmall);
   }
 
  private:

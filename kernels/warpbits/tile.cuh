@@ -20,7 +20,7 @@ WARPBITS_DEVICE bool has_ticket(const Tile<Threads, Items>& tile) {
 }
 template <int Threads, int Items>
 WARPBITS_DEVICE bool has_ticket_from(const Tile<Threads, Items>& tile, const Stream& stream) {
-  return tile.ticket_counter_ == stream.scratch;
+  return tile.ticket_source_ == &stream;
 }
 }  // namespace detail
 
@@ -173,7 +173,7 @@ class Tile {
   // Records that the tile's number is a ticket, which was taken for `stream`.
   WARPBITS_DEVICE void set_ticket(const detail::Stream& stream) {
     has_ticket_ = true;
-    ticket_counter_ = stream.scratch;
+    ticket_source_ = &stream;
   }
 
  private:
@@ -203,7 +203,7 @@ class Tile {
   u64 item_count_;
   u32 index_;
   bool has_ticket_ = false;
-  const u64* ticket_counter_ = nullptr;
+  const detail::Stream* ticket_source_ = nullptr;
 };
 
 // Returns the tile whose number is this block's index. It has no ticket, so it serves only calls

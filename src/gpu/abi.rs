@@ -191,7 +191,7 @@ impl Batch {
     pub const OWN_INDEX: u32 = 2;
 }
 
-/// The argument of every kernel of a batch. `job` starts with a [`Job`] or is a [`RecordJob`], and
+/// The argument of every kernel of a batch. `job` starts with a `Job` or is a `RecordJob`, and
 /// each kernel takes only as much of it as it needs.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]

@@ -58,7 +58,6 @@ class Encoder {
 
  private:
   enum Body { kCodedBody, kConstantBody, kPlainBody };
-  enum Search { kDeclaredFill, kOutliers, kNoSearch };
 
   WARPBITS_DEVICE u32 prefix_bytes() const {
     return kLeadBytes + (count_ < kFrameValues ? kCountBytes : 0);
@@ -73,60 +72,57 @@ class Encoder {
   // Returns a mask of this lane's values that are stored as codes, and not as fills or literals.
   WARPBITS_DEVICE u32 coded() const { return present() & ~(exact_.filled | exact_.literals); }
 
-  // Converts the values to codes, and marks those that must be stored exactly. Each hole is given a
-  // neighbour's code, so that it adds no jump for the predictor to encode.
+  // Converts the values to codes, and marks those that must be stored exactly.
   WARPBITS_DEVICE void find_codes(const Codec& codec) {
-    const Plan<Pattern> plan(codec, codes_[0], codes_[kBlockValues - 1]);
+    const Code first_pattern = codes_[0];
+    const Plan<Pattern> plan(codec, first_pattern, codes_[kBlockValues - 1]);
     meaning_ = {plan.map, plan.scale};
     exact_.fill = plan.fill;
     if (plan.has_fill) exact_.filled = marks_of(codes_, plan.fill);
     exact_.literals = meaning_.to_codes(codec, codes_) & ~exact_.filled;
-    bool has_holes = ballot(exact_.filled | exact_.literals) || count_ < kFrameValues;
+    smooth_codes(ballot(exact_.filled | exact_.literals) || count_ < kFrameValues);
 
-    // A search can turn more values into literals. That leaves new holes among the codes, so the
-    // loop runs again.
-    Search next_search = codec.has_fill ? kDeclaredFill : kOutliers;
-#pragma unroll 1
-    while (true) {
-      if (has_holes) {
-        exact_.filled &= present();
-        exact_.literals &= present();
-        bridge_holes(codes_, ~coded());
-      }
-      meaning_.drop_zero_bits(codes_);
-      are_small_ = codes_are_small();
-      has_holes = find_more_literals(codec, next_search);
-      if (likely(!has_holes)) break;
-    }
-  }
-
-  // Searches for values that have a code but must be stored exactly: those that would decode too
-  // near the declared fill, and then outliers. It starts with the search `next`, and advances
-  // `next` past each one that it runs. It stops at the first that finds any values, and returns
-  // whether one did.
-  WARPBITS_DEVICE bool find_more_literals([[maybe_unused]] const Codec& codec,
-                                          [[maybe_unused]] Search& next) {
     if constexpr (Meaning<Pattern>::kMayHaveSteps) {
-      if (meaning_.map != kSteps || next == kNoSearch) return false;
-      const auto survey = are_small_ ? Survey<Code>::template of<i32>(codes_)
-                                     : Survey<Code>::template of<Signed<Code>>(codes_);
-      if (next == kDeclaredFill) {
-        next = kOutliers;
-        if (make_literals(survey.near_declared_fill(codec, meaning_.scale, codes_))) return true;
-      }
-      next = kNoSearch;
-      if (likely(!survey.may_have_outliers())) return false;
-      return make_literals(survey.outliers(meaning_.scale, source_, codes_, coded()));
-    } else {
-      return false;
+      if (meaning_.map != kSteps) return;
+      // Nearly all frames pass this test, which keeps the searches and their loop out of their way.
+      if (likely(are_small_ && is_ordinary(codec, first_pattern))) return;
+      find_more_literals(codec, first_pattern);
     }
   }
 
-  // Makes the marked values literals, unless they are fills. Returns whether any lane marked a
-  // value.
-  WARPBITS_DEVICE bool make_literals(u32 marks) {
-    exact_.literals |= marks & ~exact_.filled;
-    return ballot(marks);
+  // Gives each hole a neighbour's code, so that it adds no jump for the predictor to encode, and
+  // shifts out the low zero bits that the codes then share.
+  WARPBITS_DEVICE void smooth_codes(bool has_holes) {
+    if (has_holes) {
+      exact_.filled &= present();
+      exact_.literals &= present();
+      bridge_holes(codes_, ~coded());
+    }
+    meaning_.drop_zero_bits(codes_);
+    are_small_ = codes_are_small();
+  }
+
+  // Returns true only if `find_more_literals` would find none. The codes must be small.
+  WARPBITS_DEVICE bool is_ordinary(const Codec& codec, Code first_pattern) const {
+    const Survey<Code, i32> survey(codes_, meaning_.scale);
+    return !(codec.has_fill && survey.spans_declared_fill(codec)) &&
+           survey.is_evenly_spread(codes_, first_pattern, coded());
+  }
+
+  // Makes literals of values that have a code but must be stored exactly: first those that would
+  // decode too near the declared fill, and then outliers.
+  WARPBITS_DEVICE void find_more_literals(const Codec& codec, Code first_pattern) {
+#pragma unroll 1
+    for (int search = codec.has_fill ? 0 : 1; search < 2; ++search) {
+      const auto find = [&](const auto& survey) {
+        return search == 0 ? survey.near_declared_fill(codec, codes_)
+                           : survey.outliers(source_, codes_, first_pattern, coded());
+      };
+      const u32 marks = are_small_ ? find(Survey<Code, i32>(codes_, meaning_.scale))
+                                   : find(Survey<Code, Signed<Code>>(codes_, meaning_.scale));
+      exact_.literals |= marks & ~exact_.filled;
+      if (ballot(marks)) smooth_codes(true);
+    }
   }
 
   // Returns whether the codes can be predicted in 32-bit arithmetic, which is half the work of

@@ -40,6 +40,8 @@ class BatchTile : public Tile<Threads, Items> {
     }
     const Region room = batch_.rest_of_buffer(byte_offset);
     extent.bit_limit = batch_.limit_bits(room);
+    // The other lanes have read the stream's capacity, and must be done with it.
+    sync_warp();
     if (lane_index() != 0) return;
     stream_.words = reinterpret_cast<u32*>(room.address);
     stream_.capacity_bits = extent.bit_limit;

@@ -30,8 +30,7 @@ WARPBITS_HOST_DEVICE bool is_under(Float value, Float limit) {
 template <class Float>
 WARPBITS_HOST_DEVICE Float limit_magnitude(Float value, Float limit) {
   if (try_limit_magnitude(value, limit)) return value;
-  constexpr auto kSign = Unsigned<sizeof(Float)>{1} << (8 * sizeof(Float) - 1);
-  return exceeds(value, limit) ? bit_cast<Float>((to_bits(value) & kSign) | to_bits(limit)) : value;
+  return exceeds(value, limit) ? ::copysign(limit, value) : value;
 }
 
 WARPBITS_HOST_DEVICE double widen(double value) { return value; }

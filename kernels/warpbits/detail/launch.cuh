@@ -41,7 +41,7 @@ WARPBITS_HOST_DEVICE constexpr u64 fault_key(Fault fault, u64 index) {
 }
 
 // Every complemented key is at least this. A smaller number in `Status::fault`, unless it is zero,
-// stands for kUnfinished: see `change_unfinished_count`.
+// stands for kUnfinished: see `mark_unfinished`.
 constexpr u64 kLeastStoredFault = 1ull << 63;
 
 // Returns the fault of a launch that has ended, as a complemented key, or zero if there is none.

@@ -18,17 +18,18 @@ WARPBITS_DEVICE bool claim_scratch(const Stream& stream) {
   return false;
 }
 
-// Adds `change` to a counter that is kept in `Status::fault`, for hosts that look only there. The
-// first tile adds one and the last subtracts one. While the counter is not zero, the cell reads as
-// kUnfinished. Any reported fault is a larger number, and replaces the counter permanently.
-WARPBITS_DEVICE void change_unfinished_count(Status& status, i32 change) {
+// Shows in `Status::fault`, for hosts that look only there, that just one of the first and the last
+// tile has run. Whichever comes first leaves its mark, and the other removes it. Either mark reads
+// as kUnfinished. A reported fault is a larger number, which replaces a mark and is never changed
+// here.
+//
+// This has no loop on purpose. With one, the compiler could no longer prove that a warp stays
+// converged, and would generate slower code for the whole kernel.
+WARPBITS_DEVICE void mark_unfinished(Status& status, bool is_first) {
   constexpr u64 kStoredCode = ~static_cast<u64>(Fault::kUnfinished) & 0xff;
-  for (u64 seen = 0; seen < kLeastStoredFault;) {
-    const u32 count = static_cast<u32>(seen >> 8) + change;
-    const u64 found =
-        atomic_replace(&status.fault, seen, count ? u64{count} << 8 | kStoredCode : 0);
-    if (found == seen) return;
-    seen = found;
+  const u64 own_mark = u64{is_first} << 8 | kStoredCode, other_mark = own_mark ^ 1 << 8;
+  if (atomic_replace(&status.fault, 0, own_mark) == other_mark) {
+    atomic_replace(&status.fault, other_mark, 0);
   }
 }
 
@@ -38,9 +39,7 @@ WARPBITS_DEVICE void count_first_or_last_tile(const Stream& stream, bool is_firs
   Status& status = *stream.status;
   if (is_first) atomic_add(&status.first_tile_runs, 1ull);
   if (is_last) atomic_add(&status.last_tile_runs, 1ull);
-  if (stream.host_reads_fault_only && is_first != is_last) {
-    change_unfinished_count(status, is_first ? 1 : -1);
-  }
+  if (stream.host_reads_fault_only && is_first != is_last) mark_unfinished(status, is_first);
 }
 
 }  // namespace warpbits::detail

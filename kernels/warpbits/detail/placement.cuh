@@ -38,9 +38,11 @@ WARPBITS_DEVICE bool admit(const Stream& stream, const Tile& tile, Needs needs) 
   if (!block_has_threads(Tile::kThreads)) fault = Fault::kWrongBlockSize;
   if (stream.version != kVersion) fault = Fault::kWrongVersion;
   // If the ticket came from this stream, `next_tile` has already claimed its scratch.
-  if (fault == Fault::kNone) {
-    return !needs.ticket() || has_ticket_from(tile, stream) || claim_scratch(stream);
+  if (needs.ticket() && fault == Fault::kNone && !has_ticket_from(tile, stream) &&
+      !ballot(claim_scratch(stream))) {
+    fault = Fault::kStateReused;
   }
+  if (fault == Fault::kNone) return true;
   if (thread_index() == 0) {
     report(stream, fault, fault == Fault::kScratchTooSmall ? Tile::count(tile.item_count()) : 0);
   }
@@ -96,25 +98,46 @@ struct Extent {
   }
 };
 
-// Returns the start of a tile of fixed-width items, or kNowhere if it does not fit. Every thread of
-// the block calls it.
+// The place of a tile of fixed-width items, which needs no look-back.
 template <class Tile>
-WARPBITS_DEVICE u64 locate_fixed(const Stream& stream, const Tile& tile, u32 item_bits,
-                                 Fault if_past_limit) {
-  const Extent extent(stream);
-  // A tile has at most 2^20 items, so only the multiplication by its index can overflow.
-  const u64 tile_bits = u64{Tile::kItems} * item_bits;
-  const bool overflows = tile_bits >> 32 && tile.index() > kMaxBits / tile_bits;
-  const u64 begin = extent.phase() + (overflows ? kMaxBits : tile_bits * tile.index());
-  const u64 end = begin + u64{tile.tile_size()} * item_bits;
-  if (thread_index() == 0) {
-    extent.record(stream, tile, end, if_past_limit);
+class FixedPlace {
+ public:
+  WARPBITS_DEVICE FixedPlace(const Stream& stream, const Tile& tile, u32 item_bits)
+      : stream_(stream), tile_(tile), item_bits_(item_bits) {}
+
+  // Returns the tile's start, or kNowhere if it does not fit.
+  WARPBITS_DEVICE u64 start() const {
+    const Extent extent(stream_);
+    return extent.place(begin(extent), end(extent));
+  }
+
+  // Updates the status. Every thread of the block calls it once, at a point where it has few values
+  // in registers, since this rare work would otherwise make them spill.
+  WARPBITS_DEVICE void record(Fault if_past_limit) const {
+    if (likely(tile_.index() != 0 && !tile_.is_last()) || thread_index() != 0) return;
+    const Extent extent(stream_);
+    extent.record(stream_, tile_, end(extent), if_past_limit);
     // Mark the scratch without checking it. Fixed-width tiles can tolerate used scratch, since
     // their seams detect stale cells, but a later launch with tickets must see that it was used.
-    if (tile.index() == 0) atomic_replace(stream.scratch + kLaunchMarkCell, 0, launch_id() + 1);
+    if (tile_.index() == 0) atomic_replace(stream_.scratch + kLaunchMarkCell, 0, launch_id() + 1);
   }
-  return extent.place(begin, end);
-}
+
+ private:
+  WARPBITS_DEVICE u64 begin(const Extent& extent) const {
+    // A tile has at most 2^20 items, so only the multiplication by its index can overflow.
+    const u64 tile_bits = u64{Tile::kItems} * item_bits_;
+    const bool overflows = tile_bits >> 32 && tile_.index() > kMaxBits / tile_bits;
+    return extent.phase() + (overflows ? kMaxBits : tile_bits * tile_.index());
+  }
+
+  WARPBITS_DEVICE u64 end(const Extent& extent) const {
+    return begin(extent) + u64{tile_.tile_size()} * item_bits_;
+  }
+
+  const Stream& stream_;
+  const Tile& tile_;
+  u32 item_bits_;
+};
 
 // Whether a type of tile must find the address of its own stream during the look-back.
 //
