@@ -78,6 +78,7 @@ fn find_nvcc() -> Option<PathBuf> {
 /// Compiles the everyday kernels into one fatbin.
 fn precompile(nvcc: &Path, kernels: &Path, fatbin: &Path) -> io::Result<()> {
     let mut source = catalog::BEGIN.source();
+    source.extend([16, 32, 64].map(|bits| catalog::find_range(bits).source()));
     source.extend(catalog::batch::HELPERS.map(|helper| helper.source()));
     for kernel in catalog::Kernel::all().iter().filter(|kernel| kernel.is_everyday()) {
         source += &kernel.entry(kernel.shape()).source();

@@ -33,7 +33,8 @@ const UNOPTIMISED: &str = "--Ofast-compile=max";
 /// for fixed widths of 32-bit elements.
 fn is_tuned(kernel: &Kernel, compiler: Compiler, sm: i32) -> bool {
     let plain = Kernel { segmented: false, ..kernel.clone() };
-    let measured = !kernel.segmented || (plain.is_everyday() && !plain.is_chained());
+    let measured = !kernel.segmented
+        || (plain.is_everyday() && plain.element_bytes == 4 && !plain.is_chained());
     match compiler {
         Compiler::Nvcc => kernel.is_everyday(),
         Compiler::Nvrtc => sm == 90 && measured,

@@ -7,9 +7,11 @@ use super::cuda::batch as gpu;
 use super::fitting::{Fit, describe};
 use super::options::Options;
 use super::owned::Array;
-use super::packed::{Packed, Storage, fill_to_nan, nan_to_fill};
-use super::view::{Form, View};
+use super::packed::{Packed, fill_to_nan, nan_to_fill};
+use super::storage::Storage;
+use super::view::{Form, View, ViewMut};
 use crate::batch::Batch;
+use crate::error::expect_len;
 use crate::file::Header;
 use crate::layout::fixed::record::row_alignment;
 use crate::{Error, ErrorKind, Result};
@@ -108,51 +110,76 @@ pub fn unpack_batch<'a>(
     unpack_all(&Vec::from_iter(packed))
 }
 
+/// Like [`unpack_batch`], but fills `arrays`, which must be on the device of the streams. Each must
+/// suit its stream as in [`Packed::unpack_into`].
+pub fn unpack_batch_into<'a>(
+    packed: impl IntoIterator<Item = &'a Packed>,
+    arrays: Vec<ViewMut<'_>>,
+) -> Result<Vec<Result<()>>> {
+    unpack_all_into(&Vec::from_iter(packed), arrays)
+}
+
 fn unpack_all(packed: &[&Packed]) -> Result<Vec<Result<Array>>> {
-    let Some(&first @ Packed { header, .. }) = packed.first() else { return Ok(Vec::new()) };
-    let kind = |packed: &'_ Packed| (packed.header.elements().to_vec(), packed.device());
-    if let Some(position) = packed
-        .iter()
-        .position(|other| other.header.layout() != header.layout() || kind(other) != kind(first))
-    {
-        return Err(Error::misuse(format!(
-            "array {position} of the batch has another layout, element type or device than the first"
-        )));
-    }
     let forms: Vec<Form> = packed.iter().map(|packed| packed.form()).collect();
-    let streams: Vec<_> = packed.iter().map(|packed| packed.storage.bytes()).collect();
-    let (memories, results) = match first.device() {
+    let byte_lens: Vec<u64> = forms.iter().map(Form::byte_len).collect();
+    let memories: Vec<Memory> = match packed.first().map(|first| first.device()).unwrap_or_default()
+    {
         Device::Cpu => {
-            let mut buffers = forms
-                .iter()
-                .map(|form| Buffer::zeros(form.byte_len()))
-                .collect::<Result<Vec<_>>>()?;
-            let streams: Vec<_> =
-                streams.iter().filter_map(|stream| stream.bytes.on_host(1)).collect();
-            let arrays = buffers.iter_mut().map(|buffer| &mut buffer[..]).collect();
-            let results =
-                Batch::new(header.layout(), header.elements())?.unpack_into(&streams, arrays)?;
-            (Vec::from_iter(buffers.into_iter().map(Memory::Host)), results)
+            byte_lens.iter().map(|&len| Memory::zeros(Device::Cpu, len)).collect::<Result<_>>()?
         }
         Device::Cuda(ordinal) => {
-            let (arrays, results) =
-                gpu::unpack(ordinal, header, &streams, forms.iter().map(Form::byte_len).collect())?;
-            (arrays.into_iter().map(Memory::Gpu).collect(), results)
+            gpu::allocate(ordinal, &byte_lens)?.into_iter().map(Memory::Gpu).collect()
         }
     };
-    let finish = |((packed, form), (memory, result)): ((&&Packed, Form), (Memory, Result<u64>))| {
-        result?;
-        restore_fill(&packed.header, memory).map(|memory| Array { memory, form })
+    let mut arrays = Vec::from_iter(
+        memories.into_iter().zip(forms).map(|(memory, form)| Array { memory, form }),
+    );
+    let results = unpack_all_into(packed, arrays.iter_mut().map(ViewMut::from).collect())?;
+    Ok(results.into_iter().zip(arrays).map(|(result, array)| result.map(|()| array)).collect())
+}
+
+fn unpack_all_into(packed: &[&Packed], arrays: Vec<ViewMut<'_>>) -> Result<Vec<Result<()>>> {
+    expect_len("arrays", packed.len(), arrays.len())?;
+    let Some(&first @ Packed { header, .. }) = packed.first() else { return Ok(Vec::new()) };
+    let device = first.device();
+    for (position, (other, array)) in packed.iter().zip(&arrays).enumerate() {
+        if (other.header.layout(), other.header.elements()) != (header.layout(), header.elements())
+            || [other.device(), array.device()] != [device; 2]
+        {
+            return Err(Error::misuse(format!(
+                "array {position} of the batch has another layout, element type or device than the first"
+            )));
+        }
+        expect_len("items", other.item_count(), array.count_items(header)?)?;
+    }
+    let streams: Vec<_> = packed.iter().map(|packed| packed.storage.bytes()).collect();
+    let mut arrays: Vec<_> = arrays.into_iter().map(|array| array.bytes).collect();
+    let (mut on_host, mut on_gpu) = (Vec::new(), Vec::new());
+    for array in &mut arrays {
+        match array.reborrow() {
+            BytesMut::Host(bytes) => on_host.push(bytes),
+            BytesMut::Gpu(span) => on_gpu.push(span),
+        }
+    }
+    let results = match device {
+        Device::Cpu => {
+            let streams: Vec<_> =
+                streams.iter().filter_map(|stream| stream.bytes.on_host(1)).collect();
+            Batch::new(header.layout(), header.elements())?.unpack_into(&streams, on_host)
+        }
+        Device::Cuda(ordinal) => gpu::unpack(ordinal, header, &streams, &on_gpu),
+    }?;
+    let finish = |((packed, array), result): ((&&Packed, _), Result<u64>)| {
+        result.and_then(|_| restore_fill(&packed.header, array))
     };
-    Ok(packed.iter().zip(forms).zip(memories.into_iter().zip(results)).map(finish).collect())
+    Ok(packed.iter().zip(arrays).zip(results).map(finish).collect())
 }
 
 /// Turns NaNs back into the fill value, if the header stores its fill as NaN.
-fn restore_fill(header: &Header, mut memory: Memory) -> Result<Memory> {
-    if header.fill_as_nan().is_some() {
-        let unpacked = Memory::copy_of(memory.bytes(), Device::Cpu)?;
-        let copy_back = |to: BytesMut<'_>| unpacked.bytes().copy_to(to);
-        nan_to_fill(header, memory.bytes_mut(), &mut Buffer::default(), copy_back)?;
+fn restore_fill(header: &Header, values: BytesMut<'_>) -> Result<()> {
+    if header.fill_as_nan().is_none() {
+        return Ok(());
     }
-    Ok(memory)
+    let unpacked = Memory::copy_of(values.as_bytes(), Device::Cpu)?;
+    nan_to_fill(header, values, &mut Buffer::default(), |to| unpacked.bytes().copy_to(to))
 }

@@ -8,7 +8,8 @@ use super::Device;
 use super::buffer::Buffer;
 use super::cuda::memory::{Allocation, Span};
 use crate::error::zeroed_vec;
-use crate::{Result, Stream};
+use crate::layout::format::Fields;
+use crate::{Format, Result, Stream};
 
 /// Borrowed memory.
 #[derive(Clone, Copy, Debug)]
@@ -34,11 +35,38 @@ pub(super) enum Memory {
 /// A borrowed stream.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct StreamBytes<'a> {
-    /// If these are on a GPU, their length must be a multiple of 4.
     pub bytes: Bytes<'a>,
     pub bit_len: u64,
     /// The stream's index, as the bytes of its 64-bit entries. It is empty if there is no index.
     pub index: Bytes<'a>,
+}
+
+/// A format whose widths, if it gives one for each value, may lie on any device.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct AnyFormat<'a> {
+    /// Its own widths are not used.
+    pub format: Format<'a>,
+    /// These are empty if the format is a layout.
+    pub widths: Bytes<'a>,
+}
+
+impl<'a> From<Format<'a>> for AnyFormat<'a> {
+    fn from(format: Format<'a>) -> Self {
+        let widths = if let Fields::Widths(widths) = format.fields { widths } else { &[] };
+        Self { format, widths: Bytes::Host(widths) }
+    }
+}
+
+impl<'a> AnyFormat<'a> {
+    /// Returns the format for the CPU, copying its widths to `buffer` only if needed.
+    pub(super) fn to_host(self, buffer: &'a mut Buffer) -> Result<Format<'a>> {
+        Ok(match self.format.fields {
+            Fields::Layout(_) => self.format,
+            Fields::Widths(_) => {
+                Format::widths(self.widths.to_host(1, buffer)?, self.format.order())
+            }
+        })
+    }
 }
 
 impl StreamBytes<'_> {
@@ -122,6 +150,13 @@ impl<'a> BytesMut<'a> {
         }
     }
 
+    pub(super) fn reborrow(&mut self) -> BytesMut<'_> {
+        match self {
+            Self::Host(bytes) => BytesMut::Host(bytes),
+            Self::Gpu(span) => BytesMut::Gpu(*span),
+        }
+    }
+
     /// Removes the first `len` bytes and returns them. There must be at least that many.
     pub(super) fn take_front(&mut self, len: usize) -> Self {
         match self {
@@ -162,8 +197,16 @@ impl Memory {
         }
     }
 
+    /// Allocates memory that the caller must fill, since on a GPU its contents are unspecified.
+    pub(super) fn to_fill(device: Device, byte_len: u64) -> Result<Self> {
+        match device {
+            Device::Cpu => Self::zeros(device, byte_len),
+            Device::Cuda(ordinal) => Allocation::new(ordinal, byte_len).map(Self::Gpu),
+        }
+    }
+
     pub(super) fn copy_of(bytes: Bytes<'_>, device: Device) -> Result<Self> {
-        let mut copy = Self::zeros(device, bytes.len() as u64)?;
+        let mut copy = Self::to_fill(device, bytes.len() as u64)?;
         bytes.copy_to(copy.bytes_mut()).map(|()| copy)
     }
 

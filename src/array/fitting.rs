@@ -45,9 +45,10 @@ pub(super) fn fit_view(array: &View<'_>, options: &Options) -> Result<Header> {
     describe(fit.header(), array, options)
 }
 
-/// Returns a copy of `header` with the array's shape and the options' chunk length.
+/// Returns a copy of `header` with the array's shape, and with what the options say of its file.
 pub(super) fn describe(header: &Header, array: &View<'_>, options: &Options) -> Result<Header> {
     let header = header.clone().with_shape(array.form.item_shape(header.elements().len())?)?;
+    let header = if options.is_boolean { header.with_booleans()? } else { header };
     options.chunk_len.into_iter().try_fold(header, Header::with_chunk_len)
 }
 

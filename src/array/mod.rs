@@ -23,6 +23,7 @@
 //! | find a layout's range, fill and Huffman table | [`fit`] |
 //! | keep an array packed in memory | [`pack`], [`Packed::unpack`] |
 //! | do that for many arrays at once | [`pack_batch`], [`unpack_batch`] |
+//! | write or read a stream that has no header | [`Bare`] |
 //! | write a `.wb` file, or its bytes | [`save`], [`write()`] |
 //! | read one, or a range of its items | [`load`], [`read`], [`read_range`], [`read_into`] |
 //! | work on an array that is too large for memory | [`streaming`] |
@@ -30,6 +31,7 @@
 //! Every call returns when its work is done, on a GPU too. For calls that only enqueue work, see
 //! the `gpu` module.
 
+mod bare;
 mod batch;
 mod buffer;
 mod bytes;
@@ -42,11 +44,18 @@ mod index;
 mod options;
 mod owned;
 mod packed;
+mod packed_file;
+mod packed_range;
 mod pipeline;
+mod storage;
 mod view;
 mod worker;
 
-pub use batch::{pack_batch, unpack_batch};
+pub use bare::{Bare, BareStream};
+pub use batch::{pack_batch, unpack_batch, unpack_batch_into};
+#[cfg(feature = "cuda")]
+#[doc(hidden)]
+pub use cuda::lender::{Lender, Loan};
 pub use device::Device;
 pub use files::{load, read, read_into, read_range, save, write};
 pub use fitting::fit;

@@ -19,13 +19,14 @@ pub struct Options {
     pub(super) fill: Option<f64>,
     pub(super) device: Option<Device>,
     pub(super) chunk_len: Option<usize>,
+    pub(super) is_boolean: bool,
 }
 
 impl Options {
     /// Creates the default options for `layout`. If it lacks a range or a Huffman table, that is
     /// found from the data.
     pub fn new(layout: Layout) -> Self {
-        Self { fill: layout.fill(), layout, device: None, chunk_len: None }
+        Self { fill: layout.fill(), layout, device: None, chunk_len: None, is_boolean: false }
     }
 
     /// Declares the value that marks missing data. It is left out of the data's range, and comes
@@ -40,6 +41,12 @@ impl Options {
     #[must_use]
     pub fn on(self, device: Device) -> Self {
         Self { device: Some(device), ..self }
+    }
+
+    /// Notes that the elements [stand for false and true](crate::file::Header::with_booleans).
+    #[must_use]
+    pub fn with_booleans(self) -> Self {
+        Self { is_boolean: true, ..self }
     }
 
     /// Sets the [items in each chunk](crate::file::Header::with_chunk_len) of a `.wb` file.

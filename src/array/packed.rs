@@ -6,17 +6,16 @@ use std::io::Write;
 use super::Device;
 use super::buffer::Buffer;
 use super::bytes::{Bytes, BytesMut, Memory, StreamBytes};
-use super::cuda::session::Session;
 use super::fitting::fit_view;
 use super::options::Options;
 use super::owned::Array;
+use super::storage::Storage;
 use super::view::{Form, View, ViewMut};
-use super::worker::{Worker, pack_on_host};
+use super::worker::Worker;
 use crate::cpu::index::index_of;
 use crate::error::expect_len;
 use crate::file::{Header, Writer};
-use crate::stream::NewStream;
-use crate::{ElementType, Layout, LayoutKind, Result, RowsMut, Stream};
+use crate::{ElementType, Format, Layout, LayoutKind, Result, RowsMut, Stream};
 
 /// Returns the most bytes that the stream of `item_count` items can take, whatever their values. It
 /// is a whole number of 32-bit words, so a buffer of this size works on the CPU and on a GPU.
@@ -47,17 +46,10 @@ pub fn pack<'a>(array: impl Into<View<'a>>, options: impl Into<Options>) -> Resu
 
 fn pack_view(array: &View<'_>, options: &Options) -> Result<Packed> {
     let (header, mut with_nans) = (fit_view(array, options)?, Buffer::default());
-    let (row, format) = (header.elements(), header.layout().into());
+    let (row, format) = (header.elements(), Format::from(header.layout()).into());
     let values = fill_to_nan(&header, array.bytes, &mut with_nans)?;
-    let target = NewStream::new(None);
-    let storage = match options.device.unwrap_or(array.device()) {
-        Device::Cpu => {
-            Storage::Host(pack_on_host(values, row, format, target, &mut Buffer::default())?.0)
-        }
-        device @ Device::Cuda(ordinal) => {
-            Storage::on_gpu(Session::new(ordinal)?.pack(values, row, format, target)?.0, device)?
-        }
-    };
+    let device = options.device.unwrap_or(array.device());
+    let (storage, _) = Storage::pack(device, values, row, format, None)?;
     Ok(Packed { header, storage })
 }
 
@@ -102,40 +94,6 @@ pub struct Packed {
     pub(super) storage: Storage,
 }
 
-#[derive(Debug)]
-pub(super) enum Storage {
-    Host(Stream),
-    Gpu { words: Memory, bit_len: u64, index: Memory },
-}
-
-impl Storage {
-    /// Copies `stream` and its index to `device`, padding the stream with zeros to whole 32-bit
-    /// words.
-    fn on_gpu(stream: StreamBytes<'_>, device: Device) -> Result<Self> {
-        let byte_len = stream.bytes.len();
-        let mut words = Memory::zeros(device, byte_len.next_multiple_of(4) as u64)?;
-        stream.bytes.copy_to(words.bytes_mut().take_front(byte_len))?;
-        Ok(Self::Gpu {
-            words,
-            bit_len: stream.bit_len,
-            index: Memory::copy_of(stream.index, device)?,
-        })
-    }
-
-    pub(super) fn bytes(&self) -> StreamBytes<'_> {
-        match self {
-            Self::Host(stream) => StreamBytes {
-                bytes: Bytes::Host(stream.as_bytes()),
-                bit_len: stream.bit_len(),
-                index: Bytes::Host(&[]),
-            },
-            Self::Gpu { words, bit_len, index } => {
-                StreamBytes { bytes: words.bytes(), bit_len: *bit_len, index: index.bytes() }
-            }
-        }
-    }
-}
-
 impl Packed {
     /// Returns the header, which has the fitted layout, the element types, the shape and the fill
     /// value.
@@ -161,6 +119,11 @@ impl Packed {
         }
     }
 
+    /// Returns the stream's bytes where they lie, as a flat array of `u8`.
+    pub fn stream_view(&self) -> View<'_> {
+        self.storage.view()
+    }
+
     /// Copies the array to `device` without unpacking it.
     pub fn to_device(&self, device: Device) -> Result<Self> {
         let (layout, stream) = (self.header.layout(), self.storage.bytes());
@@ -183,7 +146,8 @@ impl Packed {
 
     /// Unpacks into a new array, on the device that holds the stream.
     pub fn unpack(&self) -> Result<Array> {
-        let mut array = Array::of_form(self.device(), self.form())?;
+        let form = self.form();
+        let mut array = Array { memory: Memory::to_fill(self.device(), form.byte_len())?, form };
         self.unpack_into(&mut array).map(|()| array)
     }
 
@@ -195,25 +159,20 @@ impl Packed {
 
     fn unpack_to_view(&self, array: ViewMut<'_>) -> Result<()> {
         expect_len("items", self.item_count(), array.count_items(&self.header)?)?;
-        let (row, format) = (self.header.elements(), self.header.layout().into());
-        nan_to_fill(&self.header, array.bytes, &mut Buffer::default(), |values| {
-            match self.device() {
-                Device::Cpu => Worker::new(Device::Cpu)?.unpack_bytes(
-                    (&*self.stream()?).into(),
-                    format,
-                    None,
-                    values,
-                    row,
-                ),
-                Device::Cuda(ordinal) => Session::new(ordinal)?.unpack(
-                    self.storage.bytes(),
-                    (0, None),
-                    format,
-                    values,
-                    row,
-                ),
-            }
-            .map(drop)
+        self.unpack_from(self.storage.bytes(), 0, array.bytes)
+    }
+
+    /// Fills `values` from `bit_offset` on. `stream` is this array's, with an index for that read.
+    pub(super) fn unpack_from(
+        &self,
+        stream: StreamBytes<'_>,
+        bit_offset: u64,
+        values: BytesMut<'_>,
+    ) -> Result<()> {
+        let (row, format) = (self.header.elements(), Format::from(self.header.layout()).into());
+        nan_to_fill(&self.header, values, &mut Buffer::default(), |values| {
+            let mut worker = Worker::new(self.device())?;
+            worker.unpack_stream(stream, (bit_offset, None), format, values, row).map(drop)
         })
     }
 
@@ -235,7 +194,7 @@ impl Packed {
         Form::of_items(&self.header, self.header.shape().unwrap_or_default())
     }
 
-    fn item_count(&self) -> usize {
+    pub(super) fn item_count(&self) -> usize {
         self.header.item_count().unwrap_or_default() as usize
     }
 }

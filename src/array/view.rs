@@ -190,6 +190,17 @@ impl ViewMut<'_> {
         self.bytes.as_bytes().device()
     }
 
+    /// Copies in the values of `source`, which may be on any device. It must have the same element
+    /// types and the same number of values.
+    pub fn copy_from<'s>(self, source: impl Into<View<'s>>) -> Result<()> {
+        let View { bytes, form } = source.into();
+        if form.elements != self.form.elements {
+            return Err(Error::misuse("a copy needs the same element types on both sides"));
+        }
+        expect_len("bytes", self.bytes.as_bytes().len(), bytes.len())?;
+        bytes.copy_to(self.bytes)
+    }
+
     /// Returns how many of `header`'s items the view holds. It fails if the element types differ.
     pub(super) fn count_items(&self, header: &Header) -> Result<usize> {
         header.count_items(&self.form.elements, self.bytes.as_bytes().len())

@@ -2,7 +2,7 @@
 
 use super::Device;
 use super::buffer::Buffer;
-use super::bytes::{Bytes, BytesMut, StreamBytes};
+use super::bytes::{AnyFormat, Bytes, BytesMut, StreamBytes};
 use super::cuda::session::Session;
 use crate::cpu::index::index_of;
 use crate::cpu::pack::pack_rows;
@@ -65,7 +65,7 @@ impl Worker {
         let Some(session) = &mut self.session else {
             return pack_on_host(bytes, row, format, target, &mut self.staging);
         };
-        let (packed, offsets) = session.pack(bytes, row, format, target)?;
+        let (packed, offsets) = session.pack(bytes, row, format.into(), target)?;
         Ok((packed.to_stream()?, offsets.to_vec()?))
     }
 
@@ -112,7 +112,7 @@ impl Worker {
                 layout.has_code().then(|| index_of((&stream).into(), layout, row[0], count));
             return index.transpose().map(|index| (stream, index));
         };
-        let (packed, _) = session.pack(bytes, row, format, target)?;
+        let (packed, _) = session.pack(bytes, row, format.into(), target)?;
         Ok((packed.to_stream()?, layout.has_code().then(|| packed.index.to_vec()).transpose()?))
     }
 
@@ -125,24 +125,49 @@ impl Worker {
         bytes: BytesMut<'_>,
         elements: &[ElementType],
     ) -> Result<u64> {
-        let (row, count) = format.match_rows(elements, bytes.as_bytes().len())?;
-        let Some(session) = &mut self.session else {
-            let unpack = |bytes: &mut [u8]| unpack_rows(input, format, RowsMut::new(bytes, row));
-            return bytes.fill_on_host(row_alignment(row), &mut self.staging, unpack);
-        };
-        let lacks_index =
-            |layout: &&Layout| layout.has_code() && index.is_none() && input.segments.is_none();
-        let made = format
-            .layout()
-            .filter(lacks_index)
-            .map(|layout| index_of(input, layout, row[0], count))
-            .transpose()?;
         let stream = StreamBytes {
             bytes: Bytes::Host(&input.bytes[..input.bit_len.div_ceil(8) as usize]),
             bit_len: input.bit_len,
-            index: Bytes::Host(bytemuck::cast_slice(index.or(made.as_deref()).unwrap_or_default())),
+            index: Bytes::Host(bytemuck::cast_slice(index.unwrap_or_default())),
         };
-        session.unpack(stream, (input.bit_offset, input.segments), format, bytes, row)
+        self.unpack_stream(
+            stream,
+            (input.bit_offset, input.segments),
+            format.into(),
+            bytes,
+            elements,
+        )
+    }
+
+    /// Unpacks a stream that lies on any device, from `bit_offset` on.
+    pub(super) fn unpack_stream(
+        &mut self,
+        stream: StreamBytes<'_>,
+        (bit_offset, segments): (u64, Option<&Segments>),
+        format: AnyFormat<'_>,
+        bytes: BytesMut<'_>,
+        elements: &[ElementType],
+    ) -> Result<u64> {
+        let (row, count) = format.format.match_rows(elements, bytes.as_bytes().len())?;
+        let (mut stream_copy, mut widths_copy) = Default::default();
+        let on_host = |copy| -> Result<_> {
+            let input = Input::new(stream.bytes.to_host(1, copy)?).truncated(stream.bit_len);
+            Ok(Input { bit_offset, segments, ..input })
+        };
+        let Some(session) = &mut self.session else {
+            let (input, format) = (on_host(&mut stream_copy)?, format.to_host(&mut widths_copy)?);
+            let unpack = |bytes: &mut [u8]| unpack_rows(input, format, RowsMut::new(bytes, row));
+            return bytes.fill_on_host(row_alignment(row), &mut self.staging, unpack);
+        };
+        let made = match format.format.layout() {
+            Some(layout) if layout.has_code() && stream.index.len() == 0 && segments.is_none() => {
+                Some(index_of(on_host(&mut stream_copy)?, layout, row[0], count)?)
+            }
+            _ => None,
+        };
+        let index =
+            made.as_deref().map_or(stream.index, |made| Bytes::Host(bytemuck::cast_slice(made)));
+        session.unpack(StreamBytes { index, ..stream }, (bit_offset, segments), format, bytes, row)
     }
 }
 

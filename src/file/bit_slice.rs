@@ -1,9 +1,9 @@
-//! Cutting a range of bits out of a stream, to make a stream that starts at bit 0.
+//! Cutting a stream into chunks that each start at bit 0, and joining such chunks.
 
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::Order;
+use crate::{Order, Stream};
 
 /// Returns the bits of `bytes` in the range `bits`, moved to bit 0 and padded with zeros to a whole
 /// byte. The range must lie within `bytes`. Nothing is copied if the bits are already in that form.
@@ -29,6 +29,16 @@ pub(super) fn slice_bits(bytes: &[u8], bits: Range<u64>, order: Order) -> Cow<'_
         slice.to_mut()[byte_len - 1] &= kept;
     }
     slice
+}
+
+/// Appends `stream` to the `bit_len` bits that `bytes` holds, whose last byte is padded with zeros.
+pub(crate) fn append_bits(bytes: &mut Vec<u8>, bit_len: u64, stream: &Stream, order: Order) {
+    let (used, added) = (bit_len % 8, stream.as_bytes());
+    if let (1.., Some(last), Some(first)) = (used, bytes.last_mut(), added.first()) {
+        *last |= if order == Order::Lsb { first << used } else { first >> used };
+    }
+    let taken = (bit_len.wrapping_neg() % 8).min(stream.bit_len());
+    bytes.extend_from_slice(&slice_bits(added, taken..stream.bit_len(), order));
 }
 
 /// Builds `len` bytes, each from the input byte at the same position and the one after it. A byte

@@ -68,6 +68,7 @@ pub use progress::Totals;
 pub use reader::{Chunk, Reader};
 pub use writer::Writer;
 
+pub(crate) use bit_slice::append_bits;
 pub(crate) use chunk_packing::chunk_error;
 pub(crate) use section::{MAX_CHUNK_BITS, damaged};
 

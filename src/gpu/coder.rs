@@ -15,7 +15,7 @@ use crate::{Error, Result};
 /// A loaded kernel, with enough scratch for calls of up to `max_len` items. A second kernel can be
 /// loaded for calls that have segments.
 #[derive(Debug)]
-pub(crate) struct Coder {
+pub(super) struct Coder {
     plain: Loaded,
     segmented: Option<Loaded>,
     scratch: Owned<CudaSlice<u64>>,
@@ -42,14 +42,14 @@ impl Loaded {
 }
 
 impl Coder {
-    pub(crate) fn new(gpu: &Gpu, plan: Plan, max_len: usize) -> Result<Self> {
+    pub(super) fn new(gpu: &Gpu, plan: Plan, max_len: usize) -> Result<Self> {
         let scratch = gpu.alloc_zeros(plan.scratch_len(max_len) as u64)?;
         let plain = Loaded::new(gpu, plan)?;
         Ok(Self { plain, segmented: None, scratch, max_len, gpu: gpu.clone() })
     }
 
     /// Also loads the kernel for calls that have segments, and enlarges the scratch if necessary.
-    pub(crate) fn with_segments(mut self) -> Result<Self> {
+    pub(super) fn with_segments(mut self) -> Result<Self> {
         let plan = self.plain.plan().clone().with_segments();
         let scratch_len = plan.scratch_len(self.max_len);
         if scratch_len > self.scratch.len() {
@@ -64,7 +64,7 @@ impl Coder {
     }
 
     /// Enqueues packing `values`. `widths` is for a plan whose widths are given value by value.
-    pub(crate) fn pack<'a, T, W: DevicePtrMut<u32>>(
+    pub(super) fn pack<'a, T, W: DevicePtrMut<u32>>(
         &'a mut self,
         values: &'a impl DevicePtr<T>,
         widths: Option<&'a dyn DevicePtr<u8>>,
@@ -86,7 +86,7 @@ impl Coder {
     }
 
     /// Enqueues unpacking into `values`. `widths` is as for [`pack`](Self::pack).
-    pub(crate) fn unpack<'a, T, W: DevicePtr<u32>>(
+    pub(super) fn unpack<'a, T, W: DevicePtr<u32>>(
         &'a mut self,
         input: Cursor<'a, W>,
         widths: Option<&'a dyn DevicePtr<u8>>,
@@ -108,7 +108,7 @@ impl Coder {
     }
 
     /// Returns the number of elements in `byte_len` bytes. A slice's own length cannot be used,
-    /// because the `array` module passes every array as a slice of bytes.
+    /// because a histogram may be asked of any array as a slice of bytes.
     fn count(&self, byte_len: usize) -> usize {
         byte_len / self.plain.plan().kernel().element_bytes as usize
     }

@@ -85,6 +85,14 @@ impl Gpu {
         Ok(Owned::memory(self.cuda_stream().alloc_zeros(len.max(1) as usize)?))
     }
 
+    /// Allocates `byte_len` bytes with unspecified contents. `byte_len` must not be zero.
+    pub(crate) fn alloc_bytes(&self, byte_len: u64) -> Result<Owned<CudaSlice<u8>>> {
+        let len = isize::try_from(byte_len).map_err(|_| Error::OutOfMemory { byte_len })?;
+        let _saved = self.streams.enter()?;
+        // SAFETY: any bytes are valid values of `u8`.
+        Ok(Owned::memory(unsafe { self.cuda_stream().alloc(len.cast_unsigned()) }?))
+    }
+
     /// Copies `host` to a new allocation of at least one element, and waits for the copy to finish.
     pub(crate) fn copy_of<T: DeviceRepr + ValidAsZeroBits + 'static>(
         &self,

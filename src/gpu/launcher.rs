@@ -63,14 +63,15 @@ pub struct BatchLauncher {
 struct Context {
     gpu: &'static Gpu,
     table: Array,
-    _table_memory: Owned<CudaSlice<u8>>,
+    _table_memory: Option<Owned<CudaSlice<u8>>>,
 }
 
 impl Context {
     fn new(ordinal: usize, table: &[u8]) -> Result<Self> {
         let gpu = Gpu::shared(ordinal)?;
-        let (_saved, memory) = (gpu.streams.enter()?, gpu.copy_of(table)?);
-        let address = memory.device_ptr(gpu.cuda_stream()).0;
+        let _saved = gpu.streams.enter()?;
+        let memory = (!table.is_empty()).then(|| gpu.copy_of(table)).transpose()?;
+        let address = memory.as_ref().map_or(0, |memory| memory.device_ptr(gpu.cuda_stream()).0);
         Ok(Self { gpu, table: Array { address, len: table.len() }, _table_memory: memory })
     }
 }

@@ -32,7 +32,7 @@ mod call;
 #[allow(missing_docs, reason = "only `internals` shows it")]
 mod catalog;
 mod choice;
-pub(crate) mod coder;
+mod coder;
 mod codes;
 mod compile;
 pub(crate) mod cuda;
@@ -40,6 +40,8 @@ mod cursor;
 mod device_stream;
 mod fields;
 mod fixed;
+#[doc(hidden)]
+pub mod for_bindings;
 mod handle;
 #[doc(hidden)]
 pub mod internals;

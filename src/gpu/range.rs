@@ -43,7 +43,7 @@ impl Gpu {
     ) -> Result<Option<RangeInclusive<f64>>> {
         let (search, len) = (Search::new(element, fill)?, values.num_bytes() / element.byte_len());
         let _saved = self.streams.enter()?;
-        let kernel = self.loader.function(&catalog::find_range(element.bits()), false)?;
+        let kernel = self.loader.function(&catalog::find_range(element.bits()), true)?;
         let tile_items = (RANGE_THREADS * RANGE_THREAD_BYTES) as usize / element.byte_len();
         let blocks = len.div_ceil(tile_items).clamp(1, MAX_BLOCKS) as u32;
         let mut extremes = self.alloc_zeros::<u64>(2)?;

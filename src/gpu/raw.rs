@@ -45,7 +45,7 @@ pub use super::status::Status;
 
 use super::abi;
 use super::batch::plan::Step;
-use super::catalog::{BEGIN, Entry};
+use super::catalog::{BEGIN, Entry, batch};
 use super::compile::Target;
 use super::cuda::driver;
 use super::cuda::library::Function;
@@ -82,7 +82,11 @@ impl Loader {
 
     /// Loads the kernels of a batch plan, compiling them first unless they are cached.
     pub fn load_batch(&mut self, plan: BatchPlan) -> Result<BatchKernel> {
-        let load = |(entry, threads, step)| Ok((self.function(&entry, true)?, threads, step));
+        let is_everyday = plan.single.kernel().has_everyday_batch();
+        let load = |(entry, threads, step): (Entry, _, _)| {
+            let is_helper = batch::HELPERS.iter().any(|helper| helper.name == entry.name);
+            Ok((self.function(&entry, is_everyday || is_helper)?, threads, step))
+        };
         Ok(BatchKernel {
             launches: plan.kernels().into_iter().map(load).collect::<Result<_>>()?,
             plan,

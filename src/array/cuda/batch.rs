@@ -1,5 +1,6 @@
 //! Packs and unpacks a batch on one GPU. The data may be on the host or on any GPU.
 
+use super::lender;
 use super::memory::{Allocation, Span};
 use super::session::readable_in_place;
 use crate::array::bytes::{Bytes, BytesMut, StreamBytes};
@@ -50,11 +51,8 @@ pub(crate) fn pack(
     let end = ends[arrays.len()];
     if end > words.span().len() as u64 {
         (words, results, ends) = write(end)?;
-    } else if end < words.span().len() as u64 {
-        let exact = Allocation::zeros(ordinal, end)?;
-        exact.span().copy_from(words.span().slice(0..end as usize))?;
-        words = exact;
     }
+    let words = words.shrunk_to(end)?;
     let parts = results.into_iter().zip(ends.windows(2)).zip(indexes);
     Ok(parts
         .map(|((bit_len, ends), index)| {
@@ -63,25 +61,29 @@ pub(crate) fn pack(
         .collect())
 }
 
-/// Allocates an array for each of `byte_lens`, and unpacks the matching stream into it. Returns the
-/// arrays and, for each, the bit at which its values ended or the reason why it failed.
+/// Allocates an array for each of `byte_lens`, all in one piece of memory.
+pub(crate) fn allocate(ordinal: usize, byte_lens: &[u64]) -> Result<Vec<Allocation>> {
+    Allocation::parts(ordinal, byte_lens, ARRAY_ALIGNMENT)
+}
+
+/// Unpacks each stream into its array, which must be on this GPU and may be written. Returns, for
+/// each, the bit at which its values ended or the reason why it failed.
 pub(crate) fn unpack(
     ordinal: usize,
     header: &Header,
     streams: &[StreamBytes<'_>],
-    byte_lens: Vec<u64>,
-) -> Result<(Vec<Allocation>, Vec<Result<u64>>)> {
+    arrays: &[Span<'_>],
+) -> Result<Vec<Result<u64>>> {
     let launcher =
         BatchLauncher::new(ordinal, Direction::Unpack, header.elements(), header.layout())?;
-    let arrays = Allocation::parts(ordinal, &byte_lens, ARRAY_ALIGNMENT)?;
-    let values = Table::new(ordinal, arrays.iter().map(Allocation::span))?;
+    let values = Table::new(ordinal, arrays.iter().copied())?;
     let words =
         Table::of_copies(ordinal, &Vec::from_iter(streams.iter().map(|stream| stream.bytes)), 4)?;
     let indexes =
         Table::of_copies(ordinal, &Vec::from_iter(streams.iter().map(|stream| stream.index)), 8)?;
     let call =
         BatchCall { streams: words.regions(), indexes: indexes.regions(), ..values.as_values() };
-    Ok((arrays, launch(ordinal, &launcher, call)?))
+    launch(ordinal, &launcher, call)
 }
 
 /// Allocates the scratch and the outcomes for `call`, launches it, and waits for each array's
@@ -92,15 +94,16 @@ fn launch(
     mut call: BatchCall,
 ) -> Result<Vec<Result<u64>>> {
     let len = launcher.scratch_len(call.count, call.max_value_bytes);
-    let scratch = Allocation::zeros(ordinal, 8 * len as u64)?;
+    let scratch = Allocation::new(ordinal, 8 * len as u64)?;
     let outcomes = Allocation::zeros(ordinal, (call.count * size_of::<Outcome>()) as u64)?;
     (call.scratch, call.outcomes) =
         (Array { address: scratch.span().address(), len }, outcomes.span().address());
     // SAFETY: the CUDA stream belongs to the primary context. All the memory stays borrowed or
     // owned until the download below has waited for the kernels. No two regions that are written
     // overlap.
-    let launched =
-        unsafe { launcher.launch(Gpu::shared(ordinal)?.cuda_stream().cu_stream().cast(), &call) };
+    let launched = lender::enqueue(Gpu::shared(ordinal)?, |stream| unsafe {
+        launcher.launch(stream.cast(), &call)
+    });
     let outcomes = Bytes::Gpu(outcomes.span()).to_vec::<Outcome>();
     Ok(launched.and(outcomes)?.iter().map(Outcome::result).collect())
 }
@@ -122,7 +125,7 @@ impl Table {
         let (addresses, byte_lens): (Vec<u64>, Vec<u64>) =
             spans.map(|span| (span.address(), span.len() as u64)).unzip();
         let (count, total_bytes) = (byte_lens.len(), byte_lens.iter().sum());
-        let entries = Allocation::zeros(ordinal, 16 * count as u64)?;
+        let entries = Allocation::new(ordinal, 16 * count as u64)?;
         entries.span().upload(bytemuck::cast_slice(&[addresses, byte_lens].concat()))?;
         Ok(Self { entries, count, total_bytes, _copies: Vec::new() })
     }

@@ -1,19 +1,19 @@
 //! Borrowed and owned GPU memory, held as raw addresses.
 //!
-//! The array layer has one CUDA stream for each GPU, and synchronises it before any call returns.
+//! A call of the array layer uses one CUDA stream for each GPU, and waits for it before it returns.
 //! No work is pending on its memory between calls, so it needs no events to track uses.
 
+use std::any::Any;
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::Arc;
 
 use cudarc::driver::{
-    CudaSlice, CudaStream, DevicePtr, DevicePtrMut, DeviceSlice, DriverError, SyncOnDrop, result,
-    sys,
+    CudaStream, DevicePtr, DevicePtrMut, DeviceSlice, DriverError, SyncOnDrop, result, sys,
 };
 
-use crate::gpu::cuda::owned::Owned;
-use crate::gpu::{self, Gpu};
+use super::lender;
+use crate::gpu::{self, Gpu, raw};
 use crate::{Error, Result};
 
 pub(crate) fn start(ordinal: usize) -> Result<()> {
@@ -131,24 +131,41 @@ impl<'a> Span<'a> {
         if len == 0 {
             return Ok(());
         }
-        let (_saved, stream) = (self.gpu.streams.enter()?, self.gpu.cuda_stream());
-        enqueue(stream.cu_stream())?;
-        Ok(stream.synchronize()?)
+        lender::enqueue(self.gpu, |stream| Ok(enqueue(stream)?))?;
+        lender::wait(self.gpu)
     }
 
-    /// Wraps the span as a slice of `T` that the `gpu` module accepts. It must be aligned for `T`.
-    pub(super) fn typed<T>(self) -> Typed<'a, T> {
-        Typed(self, PhantomData)
+    /// Enqueues filling the span with zeros. The caller must wait before it returns.
+    pub(super) fn start_clearing(self) -> Result<()> {
+        if self.len == 0 {
+            return Ok(());
+        }
+        // SAFETY: the span's memory is allocated until the caller has waited.
+        lender::enqueue(self.gpu, |stream| unsafe {
+            Ok(result::memset_d8_async(self.address, 0, self.len, stream)?)
+        })
+    }
+
+    /// Describes the span to a kernel, as elements of `element_bytes` each. An empty one is no array.
+    pub(super) fn array(self, element_bytes: usize) -> raw::Array {
+        let address = if self.len == 0 { 0 } else { self.address };
+        raw::Array { address, len: self.len / element_bytes }
+    }
+
+    /// Waits for any pending work on the span, and returns it as a slice that the `gpu` module can
+    /// read on the array layer's own stream.
+    pub(super) fn into_slice(self) -> Result<Slice<'a>> {
+        lender::wait(self.gpu).map(|()| Slice(self))
     }
 }
 
-/// A [`Span`] that implements cudarc's traits for a slice of `T`.
+/// A [`Span`] that implements cudarc's traits for a slice of bytes.
 #[derive(Debug)]
-pub(super) struct Typed<'a, T>(Span<'a>, PhantomData<T>);
+pub(super) struct Slice<'a>(Span<'a>);
 
-impl<T> DeviceSlice<T> for Typed<'_, T> {
+impl DeviceSlice<u8> for Slice<'_> {
     fn len(&self) -> usize {
-        self.0.len / size_of::<T>()
+        self.0.len
     }
 
     fn stream(&self) -> &Arc<CudaStream> {
@@ -156,14 +173,8 @@ impl<T> DeviceSlice<T> for Typed<'_, T> {
     }
 }
 
-impl<T> DevicePtr<T> for Typed<'_, T> {
+impl DevicePtr<u8> for Slice<'_> {
     fn device_ptr<'a>(&'a self, _: &'a CudaStream) -> (u64, SyncOnDrop<'a>) {
-        (self.0.address, SyncOnDrop::Record(None))
-    }
-}
-
-impl<T> DevicePtrMut<T> for Typed<'_, T> {
-    fn device_ptr_mut<'a>(&'a mut self, _: &'a CudaStream) -> (u64, SyncOnDrop<'a>) {
         (self.0.address, SyncOnDrop::Record(None))
     }
 }
@@ -173,7 +184,7 @@ impl<T> DevicePtrMut<T> for Typed<'_, T> {
 pub(crate) struct Allocation {
     span: Span<'static>,
     /// Keeps the memory alive. Several allocations may share it, each using a different range.
-    memory: Option<Arc<Owned<CudaSlice<u8>>>>,
+    memory: Option<Arc<dyn Any + Send + Sync>>,
 }
 
 impl Allocation {
@@ -181,11 +192,25 @@ impl Allocation {
         Self { span: Span { gpu, address: 0, len: 0, memory: PhantomData }, memory: None }
     }
 
-    pub(crate) fn zeros(ordinal: usize, byte_len: u64) -> Result<Self> {
+    /// Allocates memory with unspecified contents, from this thread's lender if it has one.
+    pub(crate) fn new(ordinal: usize, byte_len: u64) -> Result<Self> {
         let gpu = Gpu::shared(ordinal)?;
-        let (memory, stream) = (gpu.alloc_zeros::<u8>(byte_len)?, gpu.cuda_stream());
-        let span = Span::when_ready(stream, byte_len as usize, || memory.device_ptr(stream).0)?;
-        Ok(Self { span, memory: Some(Arc::new(memory)) })
+        if byte_len == 0 {
+            return Ok(Self::empty(gpu));
+        }
+        let (address, memory) = lender::borrow_memory(gpu, byte_len).unwrap_or_else(|| {
+            let (memory, stream) = (gpu.alloc_bytes(byte_len)?, gpu.cuda_stream());
+            let span = Span::when_ready(stream, 0, || memory.device_ptr(stream).0)?;
+            Ok((span.address, Box::new(memory)))
+        })?;
+        let span = Span { gpu, address, len: byte_len as usize, memory: PhantomData };
+        Ok(Self { span, memory: Some(memory.into()) })
+    }
+
+    pub(crate) fn zeros(ordinal: usize, byte_len: u64) -> Result<Self> {
+        let zeros = Self::new(ordinal, byte_len)?;
+        zeros.span.start_clearing()?;
+        lender::wait(zeros.span.gpu).map(|()| zeros)
     }
 
     pub(crate) fn span(&self) -> Span<'_> {
@@ -217,13 +242,24 @@ impl Allocation {
         }
     }
 
+    /// Returns an allocation with the first `byte_len` bytes. They are moved to new memory unless
+    /// that would save next to nothing.
+    pub(super) fn shrunk_to(self, byte_len: u64) -> Result<Self> {
+        const MAX_SLACK_BYTES: u64 = 256;
+        if self.span.len as u64 <= byte_len + MAX_SLACK_BYTES {
+            return Ok(self.part(0..byte_len));
+        }
+        let exact = Self::new(self.span.ordinal(), byte_len)?;
+        exact.span.copy_from(self.span.slice(0..byte_len as usize)).map(|()| exact)
+    }
+
     /// Returns the first `byte_len` bytes. If the allocation is too small it is first replaced by a
-    /// larger one, and its contents are lost.
+    /// larger one, whose contents are unspecified.
     pub(super) fn reserve(&mut self, byte_len: u64) -> Result<Span<'_>> {
         if byte_len > self.span.len as u64 {
             // Free the old memory first, to keep the peak use low.
             *self = Self::empty(self.span.gpu);
-            *self = Self::zeros(self.span.ordinal(), byte_len)?;
+            *self = Self::new(self.span.ordinal(), byte_len)?;
         }
         Ok(self.span.slice(0..byte_len as usize))
     }

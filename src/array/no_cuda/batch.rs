@@ -1,6 +1,6 @@
 //! The stand-in for `cuda/batch.rs`.
 
-use super::memory::{Allocation, no_gpu};
+use super::memory::{Allocation, Span, no_gpu};
 use crate::Result;
 use crate::array::bytes::{Bytes, StreamBytes};
 use crate::file::Header;
@@ -13,11 +13,15 @@ pub(crate) fn pack(
     no_gpu()
 }
 
+pub(crate) fn allocate(_: usize, _: &[u64]) -> Result<Vec<Allocation>> {
+    no_gpu()
+}
+
 pub(crate) fn unpack(
     _: usize,
     _: &Header,
     _: &[StreamBytes<'_>],
-    _: Vec<u64>,
-) -> Result<(Vec<Allocation>, Vec<Result<u64>>)> {
+    _: &[Span<'_>],
+) -> Result<Vec<Result<u64>>> {
     no_gpu()
 }

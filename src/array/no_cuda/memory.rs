@@ -58,6 +58,10 @@ impl Span<'_> {
 pub(crate) struct Allocation(Infallible);
 
 impl Allocation {
+    pub(crate) fn new(_ordinal: usize, _byte_len: u64) -> Result<Self> {
+        no_gpu()
+    }
+
     pub(crate) fn zeros(_ordinal: usize, _byte_len: u64) -> Result<Self> {
         no_gpu()
     }

@@ -2,10 +2,10 @@
 
 use std::ops::RangeInclusive;
 
-use super::memory::no_gpu;
-use crate::array::bytes::{Bytes, BytesMut, StreamBytes};
+use super::memory::{Allocation, no_gpu};
+use crate::array::bytes::{AnyFormat, Bytes, BytesMut, StreamBytes};
 use crate::stream::NewStream;
-use crate::{ElementType, Format, Layout, Result, Segments};
+use crate::{ElementType, Layout, Result, Segments};
 
 #[derive(Debug)]
 pub(crate) enum Session {}
@@ -37,9 +37,13 @@ impl Session {
         &mut self,
         _: Bytes<'_>,
         _: &[ElementType],
-        _: Format<'_>,
+        _: AnyFormat<'_>,
         _: NewStream<'_>,
     ) -> Result<(StreamBytes<'_>, Bytes<'_>)> {
+        no_gpu()
+    }
+
+    pub(crate) fn into_stream(self, _: u64) -> Result<(Allocation, Allocation)> {
         no_gpu()
     }
 
@@ -47,7 +51,7 @@ impl Session {
         &mut self,
         _: StreamBytes<'_>,
         _: (u64, Option<&Segments>),
-        _: Format<'_>,
+        _: AnyFormat<'_>,
         _: BytesMut<'_>,
         _: &[ElementType],
     ) -> Result<u64> {

@@ -36,7 +36,7 @@ impl Kernel {
 
     /// Whether a build with nvcc also precompiles this kernel for batches.
     pub fn has_everyday_batch(&self) -> bool {
-        self.is_everyday() && !self.takes_widths() && !self.msb
+        self.is_everyday() && self.element_bytes == 4 && !self.takes_widths() && !self.msb
     }
 
     /// The kernels whose batches the tests run with no GPU. `tests/suite/src/batches/generate.rs`

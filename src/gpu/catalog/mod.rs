@@ -94,13 +94,17 @@ impl Kernel {
     }
 
     /// Whether this is an "everyday" kernel: a commonly used one, which the build script
-    /// precompiles if it finds nvcc.
+    /// precompiles if it finds nvcc. Those take 32-bit elements or, with the default options, bf16.
     pub fn is_everyday(&self) -> bool {
-        let is_common = match self.family {
-            Family::Fixed(_) | Family::Adaptive | Family::FrameFinder => true,
-            Family::Records(_) | Family::Codes(_) => false,
+        use FieldClass::{Integer, Quantized, SmallFloat};
+        let (is_common, takes_bf16) = match self.family {
+            Family::Fixed(Integer) | Family::Adaptive | Family::FrameFinder => (true, true),
+            Family::Fixed(Quantized { is_bf16 } | SmallFloat { is_bf16 }) => (true, is_bf16),
+            Family::Fixed(_) => (true, false),
+            Family::Records(_) | Family::Codes(_) => (false, false),
         };
-        is_common && self.element_bytes == 4 && !self.segmented
+        let is_bf16 = takes_bf16 && self.element_bytes == 2 && !self.msb;
+        is_common && (self.element_bytes == 4 || is_bf16) && !self.segmented
     }
 
     /// Whether its tiles depend on earlier ones: they take tickets, and look back to find their

@@ -6,7 +6,7 @@ mod nvrtc;
 
 use std::sync::OnceLock;
 
-pub use nvrtc::Compiled;
+pub use nvrtc::{Compiled, add_nvrtc_folder};
 
 use crate::Result;
 use nvrtc::Nvrtc;

@@ -3,6 +3,7 @@
 
 use std::ffi::{CStr, CString, OsString, c_char, c_int, c_void};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 use std::{env, fs, ptr};
 
 use libloading::Library;
@@ -223,9 +224,16 @@ impl Strings {
     }
 }
 
+static ADDED_FOLDERS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+/// Adds a folder to the search for NVRTC, such as that of a Python package.
+pub fn add_nvrtc_folder(folder: PathBuf) {
+    ADDED_FOLDERS.lock().unwrap_or_else(PoisonError::into_inner).push(folder);
+}
+
 /// Lists the paths at which to look for NVRTC, in order. If `WARPBITS_NVRTC` is set, only that file
-/// or folder is tried. Otherwise the toolkits that the environment names come first, then the
-/// loader's path, and then `/usr/local/cuda`.
+/// or folder is tried. Otherwise the toolkits that the environment names come first, then any added
+/// folders, then the loader's path, and then `/usr/local/cuda`.
 fn candidates() -> Vec<PathBuf> {
     let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
     let in_folder = |folder: PathBuf| LIBRARY_NAMES.map(|name| folder.join(name));
@@ -234,7 +242,8 @@ fn candidates() -> Vec<PathBuf> {
     }
     let in_toolkit = |root: OsString| library_folders(Path::new(&root), cfg!(windows));
     let named = [variable("CUDA_HOME"), variable("CUDA_PATH")].into_iter().flatten();
-    let folders = named.flat_map(in_toolkit).chain([PathBuf::new()]);
+    let added = ADDED_FOLDERS.lock().unwrap_or_else(PoisonError::into_inner).clone();
+    let folders = named.flat_map(in_toolkit).chain(added).chain([PathBuf::new()]);
     folders.chain(in_toolkit("/usr/local/cuda".into())).flat_map(in_folder).collect()
 }
 

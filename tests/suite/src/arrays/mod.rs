@@ -3,6 +3,7 @@
 
 mod files;
 mod packing;
+mod parts;
 mod streaming;
 
 use libtest_mimic::Trial;
@@ -15,7 +16,11 @@ pub fn trials(device: Device) -> Vec<Trial> {
     let trial = |&(name, test): &(&str, Test)| {
         Trial::test(format!("arrays::{name}"), move || Ok(test(device)?))
     };
-    [packing::TESTS, files::TESTS, streaming::TESTS].into_iter().flatten().map(trial).collect()
+    [packing::TESTS, parts::TESTS, files::TESTS, streaming::TESTS]
+        .into_iter()
+        .flatten()
+        .map(trial)
+        .collect()
 }
 
 /// One layout of each format and of each kind of fitting, for values from 0 to 100.

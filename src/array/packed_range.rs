@@ -1,0 +1,103 @@
+//! Unpacking some of a [`Packed`] array's items.
+
+use std::ops::Range;
+
+use super::bytes::{Bytes, Memory, StreamBytes};
+use super::packed::Packed;
+use super::storage::Storage;
+use super::view::ViewMut;
+use crate::cpu::index::index_of;
+use crate::layout::fixed::record::row_bytes;
+use crate::layout::index::INDEX_SHIFT;
+use crate::{Error, Result, code_index_len, index_len};
+
+/// The items from one offset of an index to the next.
+const STRIDE: usize = 1 << INDEX_SHIFT;
+
+/// The least run of items that can be read by itself and holds those that are wanted.
+struct Window {
+    items: Range<usize>,
+    bit_offset: u64,
+    /// The index that a GPU reads these items by. It may be empty.
+    index: Vec<u64>,
+}
+
+impl Packed {
+    /// Fills `array` with the items from `first` on, counted in C order. With fixed widths it reads
+    /// only those. Otherwise it starts at a multiple of 4,096 items, which the CPU finds by passing
+    /// over the stream before it.
+    ///
+    /// ```
+    /// let packed = warpbits::array::pack(&vec![5u8, 6, 7, 8], &"u4/rice2".parse()?)?;
+    /// let mut values = vec![0u8; 2];
+    /// packed.unpack_range_into(1, &mut values)?;
+    /// assert_eq!(values, [6, 7]);
+    /// # Ok::<(), warpbits::Error>(())
+    /// ```
+    pub fn unpack_range_into<'a>(&self, first: u64, array: impl Into<ViewMut<'a>>) -> Result<()> {
+        self.unpack_range(first, array.into())
+    }
+
+    fn unpack_range(&self, first: u64, array: ViewMut<'_>) -> Result<()> {
+        let (wanted, count) = (
+            first..first.saturating_add(array.count_items(&self.header)? as u64),
+            self.item_count(),
+        );
+        if wanted.end > count as u64 {
+            return Err(Error::misuse(format!("{wanted:?} is not a range of {count} items")));
+        } else if wanted.is_empty() {
+            return Ok(());
+        }
+        let wanted = wanted.start as usize..wanted.end as usize;
+        let Window { items, bit_offset, index } = self.window(wanted.clone())?;
+        let index = Bytes::Host(bytemuck::cast_slice(&index));
+        let unpack = |values| {
+            self.unpack_from(StreamBytes { index, ..self.storage.bytes() }, bit_offset, values)
+                .map_err(|error| error.counted_from(items.start as u64))
+        };
+        if items == wanted {
+            return unpack(array.bytes);
+        }
+        let row_bytes = row_bytes(self.header.elements());
+        let mut whole = Memory::to_fill(self.device(), (items.len() * row_bytes) as u64)?;
+        unpack(whole.bytes_mut())?;
+        let skipped = (wanted.start - items.start) * row_bytes;
+        whole.bytes().slice(skipped..skipped + wanted.len() * row_bytes).copy_to(array.bytes)
+    }
+
+    fn window(&self, wanted: Range<usize>) -> Result<Window> {
+        let (layout, count) = (self.header.layout(), self.item_count());
+        if let Some(item_bits) = layout.bits_per_item() {
+            let bit_offset = wanted.start as u64 * u64::from(item_bits);
+            return Ok(Window { items: wanted, bit_offset, index: Vec::new() });
+        }
+        let items = wanted.start / STRIDE * STRIDE..wanted.end.next_multiple_of(STRIDE).min(count);
+        let own_index = match &self.storage {
+            Storage::Host(stream) => {
+                let before =
+                    index_of(stream.into(), layout, self.header.elements()[0], items.start)?;
+                return Ok(Window {
+                    bit_offset: before[items.start / STRIDE],
+                    items,
+                    index: Vec::new(),
+                });
+            }
+            Storage::Gpu { index, .. } => index.bytes(),
+        };
+        // An adaptive stream from a batch has no index.
+        if own_index.len() == 0 {
+            return Ok(Window { items: 0..items.end, bit_offset: 0, index: Vec::new() });
+        }
+        let entries =
+            |first: usize, len: usize| own_index.slice(8 * first..8 * (first + len)).to_vec();
+        let mut index: Vec<u64> = entries(items.start / STRIDE, index_len(items.len()))?;
+        if layout.has_code() {
+            let run_entries = |count| code_index_len(count) - index_len(count);
+            index.extend(entries(
+                index_len(count) + run_entries(items.start),
+                run_entries(items.len()),
+            )?);
+        }
+        Ok(Window { bit_offset: index[0], items, index })
+    }
+}
