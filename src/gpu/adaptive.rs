@@ -19,6 +19,7 @@ pub(super) fn choose(direction: Direction, codec: Codec, order: Order) -> Choice
         reserved: 0,
     };
     // Frames are the same in both bit orders, so both use the `Lsb` kernel.
-    let choice = Choice::new(direction, Family::Adaptive, codec.element, Order::Lsb);
+    let family = Family::Adaptive { is_bounded: direction == Direction::Pack && own.limit != 0 };
+    let choice = Choice::new(direction, family, codec.element, Order::Lsb);
     Choice { parameters: vec![parameters(&[bytemuck::bytes_of(&own)])], order, ..choice }
 }

@@ -107,7 +107,7 @@ impl Plan {
             (Family::Codes(_), Direction::Unpack) => {
                 Err(Error::misuse("a GPU cannot read a code in segments: read it on the CPU"))
             }
-            (Family::Adaptive | Family::FrameFinder, _) => refuse_segments(true),
+            (Family::Adaptive { .. } | Family::FrameFinder, _) => refuse_segments(true),
         }
     }
 

@@ -28,9 +28,18 @@ struct Meaning {
 
   // Replaces this lane's patterns by their codes. Returns a mask of the values that would not be
   // decoded within the error bound.
+  template <bool Bounded>
   WARPBITS_DEVICE u32 to_codes(const Codec& codec, Group<Code>& values) const {
-    if (kMayHaveSteps && map == kSteps) return count_steps(static_cast<Code>(codec.limit), values);
-    if (map == kSignLow) {
+    if constexpr (Bounded) {
+      if (likely(map == kSteps)) return count_steps(static_cast<Code>(codec.limit), values);
+    }
+    if constexpr (Bounded && sizeof(Code) == 4) {
+      // Rotating by a variable amount writes every code anew. If kPattern left its codes in place,
+      // the far more common kSteps would have to move each of its own to the same register.
+      const u32 signs = map == kSignLow;
+#pragma unroll
+      for (Code& bits : values) bits = bits << signs | (bits >> kSignBit & signs);
+    } else if (map == kSignLow) {
 #pragma unroll
       for (Code& bits : values) bits = (bits & ~kSign) << 1 | bits >> kSignBit;
     } else if (!kMayHaveSteps && codec.extends_sign) {
@@ -80,6 +89,18 @@ struct Meaning {
     const Real step = Steps::step_of(scale);
     const Real reciprocal = Steps::reciprocal(step);
     u32 misses = 0;
+    if (Steps::is_modest_power_of_two(scale)) {
+      // Such a step is at most twice the bound, and nothing is rounded but the quotient. So a value
+      // misses only if it is NaN or its code would be out of range, and need not be rebuilt.
+      constexpr Real kLargestCode = static_cast<Real>(Code{1} << (kBitsOf<Code> - 1));
+#pragma unroll
+      for (int i = 0; i < kGroupValues; ++i) {
+        const Real quotient = multiply(bit_cast<Real>(values[i]), reciprocal);
+        set_bits_if(!(::fabs(quotient) <= kLargestCode), misses, 1u << i);
+        values[i] = nearest_integer(quotient);
+      }
+      return misses;
+    }
 #pragma unroll
     for (int i = 0; i < kGroupValues; ++i) {
       const Real value = bit_cast<Real>(values[i]);

@@ -15,7 +15,10 @@ namespace warpbits::library::adaptive {
 
 // Encodes one frame. The constructor makes every choice and computes the residuals, so that the
 // frame's length is known before `put` writes it. All 32 lanes of a warp use it together.
-template <class Pattern>
+//
+// `Bounded` says whether the codec has an error bound. Each kind has a kernel of its own, which is
+// smaller and quicker than one for both.
+template <class Pattern, bool Bounded>
 class Encoder {
   using Code = Register<Pattern>;
   static constexpr u32 kElementBits = kBitsOf<Pattern>;
@@ -75,14 +78,15 @@ class Encoder {
   // Converts the values to codes, and marks those that must be stored exactly.
   WARPBITS_DEVICE void find_codes(const Codec& codec) {
     const Code first_pattern = codes_[0];
+    assume((codec.limit != 0) == Bounded);
     const Plan<Pattern> plan(codec, first_pattern, codes_[kBlockValues - 1]);
     meaning_ = {plan.map, plan.scale};
     exact_.fill = plan.fill;
     if (plan.has_fill) exact_.filled = marks_of(codes_, plan.fill);
-    exact_.literals = meaning_.to_codes(codec, codes_) & ~exact_.filled;
+    exact_.literals = meaning_.template to_codes<Bounded>(codec, codes_) & ~exact_.filled;
     smooth_codes(ballot(exact_.filled | exact_.literals) || count_ < kFrameValues);
 
-    if constexpr (Meaning<Pattern>::kMayHaveSteps) {
+    if constexpr (Bounded) {
       if (meaning_.map != kSteps) return;
       // Nearly all frames pass this test, which keeps the searches and their loop out of their way.
       if (likely(are_small_ && is_ordinary(codec, first_pattern))) return;
@@ -214,7 +218,7 @@ class Encoder {
   u32 body_bytes_;
 };
 
-template <class Pattern, int Threads, int MinBlocks>
+template <class Pattern, bool Bounded, int Threads, int MinBlocks>
 struct Pack {
   static constexpr int kThreads = Threads;
   static constexpr int kMinBlocks = MinBlocks;
@@ -231,8 +235,8 @@ struct Pack {
     const Pattern* array = static_cast<const Pattern*>(job.values);
     Group<Pattern> values;
     tile.load(array, values, storage.array);
-    const Encoder<Pattern> encoder(job.parameters, values, array + frame_first(tile),
-                                   frame_count(tile));
+    const Encoder<Pattern, Bounded> encoder(job.parameters, values, array + frame_first(tile),
+                                            frame_count(tile));
     Writer(storage.writer, job.stream).write(tile, encoder.byte_len(), [&](auto& frame) {
       encoder.put(frame);
     });

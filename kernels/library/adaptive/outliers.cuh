@@ -58,7 +58,7 @@ class Survey {
   // It cuts the range into 17 to 32 buckets of equal width, and sees which of them hold one of
   // three samples from each lane. If `filled` do, the bulk is wider than `filled - 8` buckets, and
   // any jump is shorter than the empty ones plus two. So with few empty buckets no jump can be a
-  // gap.
+  // gap. Otherwise it looks for a gap among the samples themselves.
   WARPBITS_DEVICE bool is_evenly_spread(const Group<Code>& codes, Code first_pattern,
                                         u32 coded) const {
     if (range() <= kMaxOrdinaryJump) return range() != 0 || !may_be_a_fill(first_pattern, coded);
@@ -67,7 +67,9 @@ class Survey {
     const u32 filled = count_ones(
         warp_or(bucket(own_ends_[0]) | bucket(own_ends_[1]) | bucket(codes[kGroupValues / 2])));
     const u32 empty = (range() >> shift) + 1 - filled;
-    return empty + 2 + 2 * 8 <= 2 * filled;
+    if (likely(empty + 2 + 2 * 8 <= 2 * filled)) return true;
+    const Word samples[] = {own_ends_[0], own_ends_[1], static_cast<Word>(codes[kGroupValues / 2])};
+    return !Ends(*this, samples).has_gap();
   }
 
   // Returns a mask of this lane's outliers, leaving out any whose code is shared by a different
@@ -82,7 +84,6 @@ class Survey {
       const Code first = source.first_marked(coded);
       return first != to_bits(rebuild(lowest_)) && source.are_all(first, coded) ? coded : 0;
     }
-    if (!Ends(*this, own_ends_).has_gap()) return 0;
     const Ends ends(*this, codes);
     const Word longest_jump = ends.longest_jump();
     // Lanes 0 to 2 each take one of the three lowest codes, and lanes 3 to 5 one of the three

@@ -25,6 +25,11 @@ struct Steps {
     return scale >= kOctave && scale < 0x10000 - kOctave;
   }
 
+  // Whether the step is a power of two that no code can multiply to infinity.
+  static WARPBITS_DEVICE bool is_modest_power_of_two(u32 scale) {
+    return scale % kOctave == 0 && scale < 0x10000 - (kBitsOf<Code> + 1) * kOctave;
+  }
+
   static WARPBITS_DEVICE Real reciprocal(Real step) { return divide(Real(1), step); }
 
   static WARPBITS_DEVICE Real rebuild(Code code, Real step) {

@@ -7,16 +7,26 @@ pub(super) fn all() -> Vec<Kernel> {
     let mut kernels = Vec::new();
     for element_bytes in [1, 2, 4, 8] {
         let (direction, msb, segmented) = (Direction::Unpack, false, false);
-        let unpack = Kernel { direction, msb, family: Family::Adaptive, element_bytes, segmented };
-        kernels.extend([Kernel { direction: Direction::Pack, ..unpack.clone() }, unpack.clone()]);
+        let family = Family::Adaptive { is_bounded: false };
+        let unpack = Kernel { direction, msb, family, element_bytes, segmented };
+        let pack = Kernel { direction: Direction::Pack, ..unpack.clone() };
+        let bounded = Kernel { family: Family::Adaptive { is_bounded: true }, ..pack.clone() };
+        kernels.extend([pack, unpack.clone()]);
+        kernels.extend((element_bytes >= 4).then_some(bounded));
         kernels.extend(unpack.frame_finder());
     }
     kernels
 }
 
 /// Returns the C++ class that implements `kernel`.
-pub(super) fn class(kernel: &Kernel, Shape { threads, min_blocks, .. }: Shape) -> String {
-    format!("adaptive::{:?}<u{}, {threads}, {min_blocks}>", kernel.direction, kernel.bits())
+pub(super) fn class(kernel: &Kernel, is_bounded: bool, shape: Shape) -> String {
+    let (bits, Shape { threads, min_blocks, .. }) = (kernel.bits(), shape);
+    match kernel.direction {
+        Direction::Pack => {
+            format!("adaptive::Pack<u{bits}, {is_bounded}, {threads}, {min_blocks}>")
+        }
+        Direction::Unpack => format!("adaptive::Unpack<u{bits}, {threads}, {min_blocks}>"),
+    }
 }
 
 /// Returns the tuned shape of `kernel`. The format fixes the values of each thread at 32. A reader

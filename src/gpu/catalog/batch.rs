@@ -52,10 +52,10 @@ impl Kernel {
             (Family::Codes(coded), 1, false) => {
                 kernel.direction == Direction::Unpack || coded.scheme == Scheme::Bytes
             }
-            (Family::Adaptive | Family::FrameFinder, 1 | 4 | 8, _) => true,
+            (Family::Adaptive { .. } | Family::FrameFinder, 1 | 4 | 8, _) => true,
             // A new family must say here which of its kernels are tested.
             (Family::Fixed(_) | Family::Records(_) | Family::Codes(_), _, _)
-            | (Family::Adaptive | Family::FrameFinder, _, _) => false,
+            | (Family::Adaptive { .. } | Family::FrameFinder, _, _) => false,
         };
         [Self::all(), Self::sample_records(), Self::sample_codes()]
             .into_iter()

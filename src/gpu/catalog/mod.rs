@@ -75,7 +75,10 @@ pub enum Family {
     /// class and the element's size in bytes of each field in its rows.
     Records(Vec<Vec<(FieldClass, u32)>>),
     Codes(codes::Coded),
-    Adaptive,
+    /// `is_bounded` picks the writer for an error bound. One reader serves every stream.
+    Adaptive {
+        is_bounded: bool,
+    },
     /// Finds the frames of an adaptive stream that has no index.
     FrameFinder,
 }
@@ -89,7 +92,8 @@ impl Kernel {
     /// Returns the kernel that must build an index before this one can read a stream that has none.
     /// Only the adaptive format's readers have one.
     pub fn frame_finder(&self) -> Option<Self> {
-        let needs_index = self.family == Family::Adaptive && self.direction == Direction::Unpack;
+        let needs_index =
+            matches!(self.family, Family::Adaptive { .. }) && self.direction == Direction::Unpack;
         needs_index.then_some(Self { family: Family::FrameFinder, ..*self })
     }
 
@@ -98,7 +102,7 @@ impl Kernel {
     pub fn is_everyday(&self) -> bool {
         use FieldClass::{Integer, Quantized, SmallFloat};
         let (is_common, takes_bf16) = match self.family {
-            Family::Fixed(Integer) | Family::Adaptive | Family::FrameFinder => (true, true),
+            Family::Fixed(Integer) | Family::Adaptive { .. } | Family::FrameFinder => (true, true),
             Family::Fixed(Quantized { is_bf16 } | SmallFloat { is_bf16 }) => (true, is_bf16),
             Family::Fixed(_) => (true, false),
             Family::Records(_) | Family::Codes(_) => (false, false),
@@ -114,7 +118,7 @@ impl Kernel {
             || match self.family {
                 Family::Fixed(class) => class.takes_widths(),
                 Family::Records(_) | Family::FrameFinder => false,
-                Family::Codes(_) | Family::Adaptive => self.direction == Direction::Pack,
+                Family::Codes(_) | Family::Adaptive { .. } => self.direction == Direction::Pack,
             }
     }
 
@@ -127,7 +131,7 @@ impl Kernel {
     pub fn starts_on_byte(&self) -> bool {
         match self.family {
             Family::Fixed(_) | Family::Records(_) | Family::Codes(_) => false,
-            Family::Adaptive | Family::FrameFinder => true,
+            Family::Adaptive { .. } | Family::FrameFinder => true,
         }
     }
 
@@ -137,7 +141,7 @@ impl Kernel {
             Family::Fixed(class) => fixed::shape(self, class),
             Family::Records(_) => fixed::record_shape(self),
             Family::Codes(ref coded) => coded.shape(self),
-            Family::Adaptive => adaptive::shape(self),
+            Family::Adaptive { .. } => adaptive::shape(self),
             Family::FrameFinder => adaptive::finder_shape(self),
         }
     }
@@ -149,7 +153,10 @@ impl Kernel {
             Family::Fixed(class) => (class.name(), fixed::class(self, class, shape)),
             Family::Records(ref arrays) => ("records", fixed::record_class(self, arrays, shape)),
             Family::Codes(ref coded) => ("codes", coded.class(self, shape)),
-            Family::Adaptive => ("adaptive", adaptive::class(self, shape)),
+            Family::Adaptive { is_bounded } => (
+                if is_bounded { "bounded" } else { "adaptive" },
+                adaptive::class(self, is_bounded, shape),
+            ),
             Family::FrameFinder => ("frame_finder", format!("adaptive::FindFrames<u{bits}>")),
         };
         let (order, suffix) = (self.order(), if *segmented { "_segments" } else { "" });

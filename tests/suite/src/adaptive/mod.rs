@@ -19,6 +19,7 @@ pub const TESTS: &[(&str, Test)] = &[
     ("adaptive_sizes_on_frame_edges", sizes_on_frame_edges),
     ("adaptive_deltas_wider_than_the_type", deltas_wider_than_the_type),
     ("adaptive_bounds_at_every_magnitude", bounds_at_every_magnitude),
+    ("adaptive_codes_at_the_ends_of_their_range", codes_at_the_ends_of_their_range),
     ("adaptive_masks_cost_little", masks_cost_little),
     ("adaptive_noise_barely_grows", noise_barely_grows),
     ("adaptive_counts_other_than_written", counts_other_than_written),
@@ -126,6 +127,28 @@ fn bounds_at_every_magnitude(backend: &dyn Backend, _: Scale) {
             assert!(check(backend, &case).is_some());
         }
     }
+}
+
+/// With a step that is a power of two, a GPU judges a value by its code's size alone. The last bound of
+/// each type is so large that the largest values round up to infinity.
+fn codes_at_the_ends_of_their_range(backend: &dyn Backend, _: Scale) {
+    macro_rules! check_type {
+        ($float:ty, $exponents:expr) => {
+            for bound in $exponents.map(|exponent| (2.0 as $float).powi(exponent)) {
+                let end = bound * (2.0 as $float).powi(8 * size_of::<$float>() as i32);
+                let edges = [end.next_down(), end, end.next_up(), <$float>::MAX, 1e-44];
+                let mut values = Vec::from_iter((0..1024).map(|index| index as $float * bound));
+                // These places are not among the samples from which the step is chosen.
+                for (place, edge) in (1..).step_by(32).zip(edges) {
+                    (values[place], values[place + 1]) = (edge, -edge);
+                }
+                let text = format!("abs:{:e}", f64::from(bound));
+                assert!(check(backend, &case_of(&values, &text)).is_some());
+            }
+        };
+    }
+    check_type!(f32, [-120, -1, 93, 94, 95, 110]);
+    check_type!(f64, [-1000, -1, 957, 958, 959, 1000]);
 }
 
 /// Masking half of an array saves over a third of its size, whatever the fill.
