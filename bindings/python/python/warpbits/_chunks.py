@@ -1,0 +1,86 @@
+"""Packs the chunks of a Zarr array as `.wb` files, for the codecs of both Zarr formats.
+
+Writing a part of a chunk decodes it and packs it again. So the layout that a chunk gets must be one
+whose error does not grow when that is repeated.
+"""
+
+import functools
+import math
+
+import numpy as np
+
+from . import _core
+from ._arguments import borrow_bytes, options_of
+from ._errors import InvalidArgumentError, InvalidValueError
+from ._forms import Form, NumpyType
+from ._libraries import Array, borrow
+from ._packed import pack, unpack
+
+
+def check_layout(layout: str) -> None:
+    options = options_of(layout)
+    if options.needs_range and not options.is_adaptive:
+        raise InvalidArgumentError(
+            f"`{layout}` would take a new range, and add to its error, each time that a chunk is "
+            "rewritten: give the range, as in `q12:0..100`, or use `abs:E`"
+        )
+
+
+def _keeps(layout: str, fill: Array, declared: float | None) -> bool:
+    try:
+        back = unpack(pack(fill, layout, fill=declared))
+    except (InvalidValueError, InvalidArgumentError):
+        return False
+    return back.tobytes() == fill.tobytes() or bool(np.isnan(fill).all() and np.isnan(back).all())
+
+
+@functools.lru_cache(maxsize=256)
+def _fill_to_declare(layout: str, dtype: NumpyType, fill_bytes: bytes) -> float | None:
+    options = options_of(layout)
+    fill = np.frombuffer(fill_bytes * options.field_count, dtype)
+    # Reshaping makes a record's fields the last axis.
+    fill = fill.reshape(1, -1) if options.field_count > 1 else fill
+    number = float(fill.flat[0])
+    if options.is_adaptive:
+        # This raises the error if the layout does not suit the type.
+        is_lossy = pack(fill[:0], layout).layout != "lossless" or options.needs_range
+        # NaN and zero always come back exactly. Declaring zero would make every tiny value exact.
+        return number if is_lossy and math.isfinite(number) and any(fill_bytes) else None
+    for declared in (None, number):
+        if _keeps(layout, fill, declared):
+            return declared
+    raise InvalidArgumentError(
+        f"`{layout}` cannot hold the fill value {fill.flat[0]} exactly: add `+nan` to a float "
+        "field, or choose another fill value"
+    )
+
+
+def fill_to_declare(layout: str, dtype: NumpyType, fill: object) -> float | None:
+    """Returns the `fill=` with which an array's fill value comes back exactly."""
+    if fill is None:
+        return None
+    return _fill_to_declare(layout, dtype, np.asarray(fill, dtype).tobytes())
+
+
+def _stable_layout(chunk: Array, layout: str, fill: float | None) -> str:
+    """Lowers an error bound to a power of two, with which a value moves only once."""
+    options = options_of(layout, fill=fill)
+    if not options.is_adaptive:
+        return layout
+    memory, _, lender = borrow(chunk)
+    bound = _core.fit(memory, options, lender).error_bounds[0]
+    if not bound:
+        return "lossless"
+    # A relative bound can grow with the chunk's range. Powers of two add up to less than twice the
+    # largest, so halving leaves room for that.
+    power = math.ldexp(0.25 if options.needs_range else 0.5, math.frexp(bound)[1])
+    return f"abs:{power!r}" if power else "lossless"
+
+
+def encode(chunk: Array, layout: str, fill: float | None) -> bytes:
+    return pack(chunk, _stable_layout(chunk, layout, fill), fill=fill).tobytes()
+
+
+def open_chunk(data: object) -> tuple[_core.File, Form]:
+    file = _core.File.of_bytes(borrow_bytes(data))
+    return file, Form.of_header(file.header)

@@ -1,0 +1,69 @@
+"""The shape and the element types of an array, apart from any library."""
+
+import functools
+import math
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from . import _core
+from ._errors import InvalidArgumentError, UnsuitableElementError
+
+NumpyType: TypeAlias = np.dtype[Any]
+
+
+class Form(NamedTuple):
+    shape: tuple[int, ...]
+    types: list[str]
+    """The name of the element type or, for a structured array, that of each field."""
+    numpy_type: NumpyType | None = None
+    """A dtype that the names do not describe, because it is structured or has the other byte order."""
+
+    @classmethod
+    def of_header(cls, header: _core.Header) -> "Form":
+        """Fields that all have one type become the last axis, as in the utility's `.npy` files."""
+        shape, types = tuple(header.shape), header.types
+        if len(types) > 1 and len(set(types)) == 1:
+            return cls((*shape, len(types)), types[:1])
+        return cls(shape, types)
+
+    def part(self, header: _core.Header, start: Any, stop: Any) -> tuple[int, "Form"]:
+        """Returns the first item and the form of a slice of the items, taken as a flat array."""
+        item_shape = header.shape
+        try:
+            items = range(math.prod(item_shape))[start:stop]
+        except TypeError:
+            raise UnsuitableElementError("`start` and `stop` must be integers or None") from None
+        return items.start, self._replace(shape=(len(items), *self.shape[len(item_shape) :]))
+
+    def check_output(self, out: _core.Memory) -> None:
+        if out.types != self.types:
+            found, wanted = ",".join(out.types), ",".join(self.types)
+            raise UnsuitableElementError(f"`out` holds {found}, but the values are {wanted}")
+        if (shape := tuple(out.shape)) != self.shape:
+            raise InvalidArgumentError(f"`out` has the shape {shape}, but the values {self.shape}")
+
+
+@functools.lru_cache(maxsize=256)
+def plain_type(dtype: NumpyType) -> tuple[NumpyType, list[str]]:
+    """Returns `dtype` in the host's byte order and with no padding, and the names of its types."""
+    if not dtype.names:
+        return dtype if dtype.isnative else dtype.newbyteorder("="), [dtype.name]
+    fields = [(name, dtype[name].newbyteorder("=")) for name in dtype.names]
+    for name, field in fields:
+        if field.names or field.shape:
+            raise UnsuitableElementError(f"the field {name!r} holds more than one number")
+    return np.dtype(fields), [field.name for _, field in fields]
+
+
+def numpy_type(types: list[str]) -> NumpyType:
+    if len(types) > 1:
+        return np.dtype([("", numpy_type([name])) for name in types])
+    if types != ["bfloat16"]:
+        return np.dtype(types[0])
+    try:
+        import ml_dtypes
+    except ImportError:
+        raise UnsuitableElementError("NumPy needs the package ml_dtypes for bfloat16") from None
+    bfloat16: NumpyType = np.dtype(ml_dtypes.bfloat16)
+    return bfloat16

@@ -1,0 +1,44 @@
+"""The codec for Zarr format 2. An entry point registers it, so a reader needs no import."""
+
+import functools
+import math
+from typing import Any
+
+from numcodecs.abc import Codec
+from numcodecs.compat import ensure_contiguous_ndarray, ensure_ndarray, ndarray_copy
+
+from . import _chunks
+from ._errors import UnsuitableElementError
+from ._libraries import NUMPY
+from ._results import fill_new
+
+__all__ = ["Warpbits"]
+
+
+class Warpbits(Codec):  # type: ignore[misc, unused-ignore]
+    """A compressor that stores each chunk as a `.wb` file.
+
+    Zarr does not tell such a codec the array's fill value, so give it as `fill` for it to come back
+    exactly. An error bound holds however often a chunk is rewritten.
+    """
+
+    codec_id = "warpbits"
+
+    def __init__(self, layout: str = "lossless", fill: float | None = None) -> None:
+        _chunks.check_layout(layout)
+        # The configuration is stored as JSON, which has no NaN. That needs no declaring anyway.
+        self.layout, self.fill = layout, None if fill is None or math.isnan(fill) else float(fill)
+
+    def encode(self, buf: Any) -> bytes:
+        chunk = ensure_ndarray(buf)
+        # Decoding must give back the same bytes of memory, in their order.
+        if not chunk.dtype.isnative:
+            raise UnsuitableElementError("the codec needs the host's byte order, or Zarr format 3")
+        chunk = chunk.T if chunk.flags.f_contiguous and not chunk.flags.c_contiguous else chunk
+        fill = _chunks.fill_to_declare(self.layout, chunk.dtype, self.fill)
+        return _chunks.encode(chunk, self.layout, fill)
+
+    def decode(self, buf: Any, out: Any = None) -> Any:
+        file, form = _chunks.open_chunk(ensure_contiguous_ndarray(buf))
+        values = fill_new(NUMPY, form, None, functools.partial(file.unpack, None))
+        return ndarray_copy(values.reshape(-1), out)

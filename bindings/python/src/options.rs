@@ -1,0 +1,123 @@
+//! A layout with its options, and the header that describes a packed array.
+
+use pyo3::prelude::*;
+use warpbits::{ErrorBound, Layout, PrefixCode, array, file};
+
+use crate::errors::Result;
+use crate::memory::Memory;
+use crate::types::Type;
+
+#[pyclass(frozen)]
+pub struct Options {
+    pub layout: Layout,
+    fill: Option<f64>,
+}
+
+#[pymethods]
+impl Options {
+    #[new]
+    fn new(
+        layout: &str,
+        order: &str,
+        rounding: &str,
+        overflow: &str,
+        fill: Option<f64>,
+        code_lengths: Option<Vec<u8>>,
+    ) -> Result<Self> {
+        let mut layout = (layout.parse::<Layout>()?)
+            .with_order(order.parse()?)
+            .with_rounding(rounding.parse()?)
+            .with_overflow(overflow.parse()?);
+        if let Some(lengths) = code_lengths {
+            layout = layout.with_prefix_code(PrefixCode::from_lengths(&lengths)?)?;
+        }
+        Ok(Self { layout, fill })
+    }
+
+    #[getter]
+    fn bits_per_item(&self) -> Option<u32> {
+        self.layout.bits_per_item()
+    }
+
+    #[getter]
+    fn field_count(&self) -> usize {
+        self.layout.fields().len()
+    }
+
+    #[getter]
+    fn is_adaptive(&self) -> bool {
+        self.layout.is_adaptive()
+    }
+
+    #[getter]
+    fn needs_range(&self) -> bool {
+        self.layout.needs_range()
+    }
+}
+
+impl Options {
+    pub fn for_array(&self, array: &Memory) -> array::Options {
+        let options = self.fill.into_iter().fold((&self.layout).into(), array::Options::with_fill);
+        if array.is_boolean() { options.with_booleans() } else { options }
+    }
+}
+
+#[pyclass(frozen)]
+pub struct Header(pub file::Header);
+
+#[pymethods]
+impl Header {
+    #[getter]
+    fn layout(&self) -> String {
+        self.0.layout().to_string()
+    }
+
+    #[getter]
+    fn order(&self) -> String {
+        self.0.layout().order().to_string()
+    }
+
+    /// The shape of the items.
+    #[getter]
+    fn shape(&self) -> &[u64] {
+        self.0.shape().unwrap_or_default()
+    }
+
+    /// The type of each field.
+    #[getter]
+    fn types(&self) -> Result<Vec<&'static str>> {
+        let name = |&element| {
+            let kind = (element, self.0.is_boolean());
+            Ok(Type::find("the file's type", |type_| (type_.element, type_.is_boolean()) == kind)?
+                .name)
+        };
+        self.0.elements().iter().map(name).collect()
+    }
+
+    #[getter]
+    fn unpacked_nbytes(&self) -> u64 {
+        let item_bytes: usize = self.0.elements().iter().map(|element| element.byte_len()).sum();
+        self.0.item_count().unwrap_or_default() * item_bytes as u64
+    }
+
+    #[getter]
+    fn fill(&self) -> Option<f64> {
+        self.0.fill()
+    }
+
+    #[getter]
+    fn code_lengths(&self) -> Option<Vec<u32>> {
+        let codewords = self.0.layout().prefix_code()?.codewords();
+        Some(codewords.iter().map(|codeword| codeword.length).collect())
+    }
+
+    /// The absolute and the relative error bound. A layout has at most one of them.
+    #[getter]
+    fn error_bounds(&self) -> (Option<f64>, Option<f64>) {
+        match self.0.layout().error_bound(self.0.elements()[0]) {
+            ErrorBound::Absolute(bound) => (Some(bound), None),
+            ErrorBound::Relative(share) => (None, Some(share)),
+            _ => (None, None),
+        }
+    }
+}

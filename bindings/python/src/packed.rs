@@ -1,0 +1,143 @@
+//! Arrays that are kept packed in memory, one at a time and in batches.
+
+use std::io::Cursor;
+
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+use warpbits::array;
+
+use crate::errors::{Failure, Result};
+use crate::lender::{Lender, run};
+use crate::memory::Memory;
+use crate::options::{Header, Options};
+use crate::types::{device_of, gpu_of};
+
+#[pyclass(frozen)]
+pub struct Packed(array::Packed);
+
+#[pyfunction]
+pub fn fit(
+    py: Python<'_>,
+    array: &Memory,
+    options: &Options,
+    lender: Option<Lender>,
+) -> Result<Header> {
+    run(py, lender, || Ok(Header(array::fit(array.view()?, options.for_array(array))?)))
+}
+
+#[pyfunction]
+pub fn pack(
+    py: Python<'_>,
+    array: &Memory,
+    options: &Options,
+    lender: Option<Lender>,
+) -> Result<Packed> {
+    run(py, lender, || Ok(Packed(array::pack(array.view()?, options.for_array(array))?)))
+}
+
+#[pymethods]
+impl Packed {
+    #[staticmethod]
+    fn from_file(py: Python<'_>, bytes: &Memory) -> Result<Self> {
+        run(py, None, || Ok(Self(array::Packed::read(Cursor::new(bytes.host_bytes()))?)))
+    }
+
+    fn to_file<'py>(&self, py: Python<'py>, lender: Option<Lender>) -> Result<Bound<'py, PyBytes>> {
+        Ok(PyBytes::new(py, &run(py, lender, || Ok(self.0.write(Vec::new())?))?))
+    }
+
+    #[getter]
+    fn header(&self) -> Header {
+        Header(self.0.header().clone())
+    }
+
+    #[getter]
+    fn bit_len(&self) -> u64 {
+        self.0.bit_len()
+    }
+
+    #[getter]
+    fn gpu(&self) -> Option<usize> {
+        gpu_of(self.0.device())
+    }
+
+    fn to_device(
+        &self,
+        py: Python<'_>,
+        gpu: Option<usize>,
+        lender: Option<Lender>,
+    ) -> Result<Self> {
+        run(py, lender, || Ok(Self(self.0.to_device(device_of(gpu))?)))
+    }
+
+    /// Unpacks the whole array or, given `first`, as many items from there on as `out` holds.
+    fn unpack(
+        &self,
+        py: Python<'_>,
+        first: Option<u64>,
+        out: &Memory,
+        lender: Option<Lender>,
+    ) -> Result {
+        run(py, lender, || {
+            // SAFETY: the stream is private, so the output is the only Python memory in the call.
+            let out = unsafe { out.view_mut() }?;
+            Ok(match first {
+                None => self.0.unpack_into(out),
+                Some(first) => self.0.unpack_range_into(first, out),
+            }?)
+        })
+    }
+
+    fn copy_stream(&self, py: Python<'_>, out: &Memory, lender: Option<Lender>) -> Result {
+        // SAFETY: as in `unpack`.
+        run(py, lender, || Ok(unsafe { out.view_mut() }?.copy_from(self.0.stream_view())?))
+    }
+}
+
+/// Turns each array's result into its value, or into an exception that names the array.
+fn each<'py, T: IntoPyObject<'py>>(
+    py: Python<'py>,
+    results: impl IntoIterator<Item = warpbits::Result<T>>,
+) -> Result<Vec<Py<PyAny>>> {
+    use pyo3::IntoPyObjectExt;
+    let convert = |(position, result): (usize, warpbits::Result<T>)| match result {
+        Ok(value) => value.into_py_any(py),
+        Err(error) => {
+            PyErr::from(Failure::from(error).at(format!("array {position}"))).into_py_any(py)
+        }
+    };
+    Ok(results.into_iter().enumerate().map(convert).collect::<PyResult<_>>()?)
+}
+
+#[pyfunction]
+pub fn pack_batch(
+    py: Python<'_>,
+    arrays: Vec<Py<Memory>>,
+    options: &Options,
+    lender: Option<Lender>,
+) -> Result<Vec<Py<PyAny>>> {
+    let Some(first) = arrays.first() else { return Ok(Vec::new()) };
+    let results = run(py, lender, || {
+        let views =
+            arrays.iter().map(|array| array.get().view()).collect::<warpbits::Result<Vec<_>>>()?;
+        Ok(array::pack_batch(&views, options.for_array(first.get()))?)
+    })?;
+    each(py, results.into_iter().map(|result| result.map(Packed)))
+}
+
+/// The outputs must be new arrays.
+#[pyfunction]
+pub fn unpack_batch(
+    py: Python<'_>,
+    packed: Vec<Py<Packed>>,
+    outs: Vec<Py<Memory>>,
+    lender: Option<Lender>,
+) -> Result<Vec<Py<PyAny>>> {
+    let results = run(py, lender, || {
+        // SAFETY: new arrays do not overlap.
+        let views =
+            outs.iter().map(|out| unsafe { out.get().view_mut() }).collect::<Result<_>>()?;
+        Ok(array::unpack_batch_into(packed.iter().map(|packed| &packed.get().0), views)?)
+    })?;
+    each(py, results.into_iter().map(|result| result.map(|()| py.None())))
+}
