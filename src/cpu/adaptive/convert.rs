@@ -46,21 +46,21 @@ pub(super) fn to_codes<C: Code>(
 }
 
 /// A fast path of [`to_codes`] for the usual frame, which has `f32` steps, no fill and no misses.
-/// It needs AVX2, and surveys the codes at no extra cost. For any other frame it returns `None`,
-/// and `codes` are unspecified.
+/// It needs AVX2, surveys the codes at no extra cost, and returns [`Survey::is_ordinary`]. For any
+/// other frame it returns `None`, and `codes` are unspecified.
 pub(super) fn to_codes_without_misses<C: Code>(
     isa: Isa,
     codec: Codec,
     plan: Plan,
     patterns: &Frame<C>,
     codes: &mut Frame<C>,
-) -> Option<Survey<C>> {
+) -> Option<bool> {
     let avx2 = isa.avx2().filter(|_| plan.map == Map::Steps && plan.fill.is_none())?;
-    let (floats, codes) =
-        (bytemuck::try_cast_ref(patterns).ok()?, bytemuck::try_cast_mut(codes).ok()?);
+    let floats = bytemuck::try_cast_ref(patterns).ok()?;
+    let codes: &mut Frame<i32> = bytemuck::try_cast_mut(codes).ok()?;
     let (step, limit) = (f32::from_scale(plan.scale), codec.limit as f32);
     let sample = avx2.count_steps_without_misses(floats, codes, step, limit)?;
-    Some(Survey::of_sample(isa, bytemuck::cast(sample)))
+    Some(Survey::of_sample(isa, sample).is_ordinary(isa, codec, plan.scale, 0, codes))
 }
 
 /// Quantizes each value to a count of steps, and returns the mask of misses.

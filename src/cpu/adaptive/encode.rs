@@ -114,8 +114,6 @@ struct Codes<'a, 'b, C> {
     offsets: Option<&'b mut Frame<i32>>,
     /// Whether `offsets` holds those differences, which it does only if all of them are small.
     are_narrow: bool,
-    /// The survey of the codes, if the fast path made one along with them.
-    survey: Option<Survey<C>>,
     scale: u16,
 }
 
@@ -128,7 +126,6 @@ impl<C: Code> Codes<'_, '_, C> {
         if shift != 0 {
             let is_step = map == Map::Steps;
             self.scale = if is_step { C::Real::widened(self.scale, shift) } else { shift as u16 };
-            self.survey.iter_mut().for_each(|survey| survey.drop_bits(shift));
         }
         self.are_narrow =
             self.offsets.as_mut().is_some_and(|offsets| narrow_offsets(isa, self.wide, offsets));
@@ -140,9 +137,7 @@ impl<C: Code> Codes<'_, '_, C> {
         // Offsets wrap, so codes near `i64::MIN` and `i64::MAX` would look like neighbours.
         let do_not_wrap = self.are_narrow && self.wide[0].into().unsigned_abs() < 1 << 62;
         self.offsets.as_deref().filter(|_| do_not_wrap).is_some_and(|offsets| {
-            let survey = Survey::of(isa, offsets);
-            !survey.reaches_fill(codec, self.scale, self.wide[0])
-                && !survey.may_have_outliers(isa, offsets)
+            Survey::of(isa, offsets).is_ordinary(isa, codec, self.scale, self.wide[0], offsets)
         })
     }
 }
@@ -159,14 +154,14 @@ impl<C: Code> FrameBuilder<'_, C> {
         self.prefetcher.fetch_quarter();
         let present = Mask::first(count);
         let expects_no_misses = !*had_misses && count == FRAME_VALUES;
-        let survey = expects_no_misses
+        let is_ordinary = expects_no_misses
             .then(|| to_codes_without_misses(isa, codec, plan, patterns, codes))
             .flatten();
-        let misses = match survey {
+        let misses = match is_ordinary {
             Some(_) => Mask::NONE,
             None => to_codes(isa, codec, plan, patterns, codes) & present,
         };
-        *had_misses = survey.is_none() && !misses.is_empty();
+        *had_misses = is_ordinary.is_none() && !misses.is_empty();
         self.prefetcher.fetch_quarter();
         // Mark the values that equal the fill which the plan chose, if it chose one.
         let mask_of_fill = |fill| Mask::equal(isa, patterns, C::of(fill)) & present;
@@ -180,9 +175,11 @@ impl<C: Code> FrameBuilder<'_, C> {
             [offsets, residuals] => (Some(offsets), Some(residuals)),
             _ => (None, None),
         };
-        let mut codes =
-            Codes { wide: codes, offsets, are_narrow: false, survey, scale: plan.scale };
-        self.prepare_codes(plan.map, &mut codes, &mut coded);
+        let mut codes = Codes { wide: codes, offsets, are_narrow: false, scale: plan.scale };
+        codes.normalize(isa, plan.map, &coded);
+        if plan.map == Map::Steps && is_ordinary != Some(true) {
+            self.set_aside_outliers(&mut codes, &mut coded);
+        }
         let Codes { wide: codes, offsets, are_narrow, scale, .. } = codes;
 
         let (holes, exact_values) = (present & !coded, &mut None);
@@ -200,25 +197,24 @@ impl<C: Code> FrameBuilder<'_, C> {
         self.write_codes(&metadata, 0, codes, spare);
     }
 
-    /// Gets the codes ready for prediction. In a frame of steps, it also removes outliers and
-    /// values near the declared fill from `coded`, so that they are kept exactly.
-    fn prepare_codes(&self, map: Map, codes: &mut Codes<'_, '_, C>, coded: &mut Mask) {
+    /// Removes outliers and values near the declared fill from `coded`, so that they are kept
+    /// exactly. The codes are counts of steps, and are normalized before and after.
+    fn set_aside_outliers(&self, codes: &mut Codes<'_, '_, C>, coded: &mut Mask) {
         let Self { isa, codec, patterns, .. } = *self;
-        codes.normalize(isa, map, coded);
-        if map != Map::Steps || codes.are_offsets_ordinary(isa, codec) {
+        if codes.are_offsets_ordinary(isa, codec) {
             return;
         }
-        let mut survey = codes.survey.take().unwrap_or_else(|| Survey::of(isa, codes.wide));
+        let mut survey = Survey::of(isa, codes.wide);
         if survey.reaches_fill(codec, codes.scale, C::default()) {
             *coded = *coded & !near_declared_fill(codec, codes.scale, codes.wide);
-            codes.normalize(isa, map, coded);
+            codes.normalize(isa, Map::Steps, coded);
             survey = Survey::of(isa, codes.wide);
         }
         if survey.may_have_outliers(isa, codes.wide)
             && let Some(outliers) = survey.outliers(isa, codes.scale, patterns, codes.wide, coded)
         {
             *coded = *coded & !outliers;
-            codes.normalize(isa, map, coded);
+            codes.normalize(isa, Map::Steps, coded);
         }
     }
 

@@ -41,6 +41,7 @@ impl Mask {
     pub(super) const NONE: Self = Self([0; _]);
 
     /// Marks the first `count` values.
+    #[inline]
     pub(super) fn first(count: usize) -> Self {
         if count == FRAME_VALUES {
             return !Self::NONE;
@@ -86,6 +87,7 @@ impl Mask {
         self.0.iter().map(|word| word.count_ones() as usize).sum()
     }
 
+    #[inline]
     pub(super) fn is_empty(&self) -> bool {
         self.0.iter().fold(0, |union, word| union | word) == 0
     }
@@ -141,6 +143,7 @@ fn set_bits(word: u32) -> impl Iterator<Item = usize> {
 impl BitAnd for Mask {
     type Output = Self;
 
+    #[inline(always)]
     fn bitand(self, other: Self) -> Self {
         Self(from_fn(|group| self.0[group] & other.0[group]))
     }
@@ -149,6 +152,7 @@ impl BitAnd for Mask {
 impl BitOr for Mask {
     type Output = Self;
 
+    #[inline(always)]
     fn bitor(self, other: Self) -> Self {
         Self(from_fn(|group| self.0[group] | other.0[group]))
     }
@@ -157,8 +161,9 @@ impl BitOr for Mask {
 impl Not for Mask {
     type Output = Self;
 
+    #[inline(always)]
     fn not(self) -> Self {
-        Self(self.0.map(|word| !word))
+        Self(from_fn(|group| !self.0[group]))
     }
 }
 

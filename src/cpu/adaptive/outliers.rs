@@ -56,6 +56,7 @@ impl<C: Code> Survey<C> {
 
     /// Makes a survey from a sample. The sample's first half must contain the frame's lowest code,
     /// and its second half the highest.
+    #[inline(always)]
     pub(super) fn of_sample(isa: Isa, sample: Sample<C>) -> Self {
         let (lows, highs) = sample.split_at(sample.len() / 2);
         let (lowest, highest) = isa.run(
@@ -68,10 +69,18 @@ impl<C: Code> Survey<C> {
         Self { sample, lowest, highest }
     }
 
-    /// Updates the survey after the codes have been shifted right by `shift`.
-    pub(super) fn drop_bits(&mut self, shift: u32) {
-        self.sample.iter_mut().for_each(|code| *code = *code >> shift);
-        (self.lowest, self.highest) = (self.lowest >> shift, self.highest >> shift);
+    /// A quick test that is true only if no code is an outlier or lies near the declared fill. The
+    /// codes are `origin` plus the `numbers` that were surveyed. The answer still holds after their
+    /// shared low zero bits are dropped.
+    pub(super) fn is_ordinary<W: Code>(
+        &self,
+        isa: Isa,
+        codec: Codec,
+        scale: u16,
+        origin: W,
+        numbers: &Frame<C>,
+    ) -> bool {
+        !self.reaches_fill(codec, scale, origin) && !self.may_have_outliers(isa, numbers)
     }
 
     /// Whether some code may decode to a value within the error bound of the declared fill. The
@@ -91,11 +100,32 @@ impl<C: Code> Survey<C> {
         if span <= MAX_ORDINARY_JUMP {
             return span == 0;
         }
+        if self.is_evenly_spread(isa, span) {
+            return false;
+        }
         let shows_outliers = |sample: &[C]| self.ends(isa, sample).outliers().next().is_some();
         shows_outliers(&self.sample) && {
             let spaced = from_fn(|place| codes[place * (FRAME_VALUES / SAMPLE_LEN)]);
             shows_outliers([self.sample, spaced].as_flattened())
         }
+    }
+
+    /// Whether the sample covers its `span` too evenly for any jump to be a gap.
+    ///
+    /// The span is cut into 17 to 32 buckets of equal width. If `filled` of them hold a sample, the
+    /// bulk is wider than `filled - 8` buckets, and any jump is shorter than the empty ones plus two.
+    #[inline(always)]
+    fn is_evenly_spread(&self, isa: Isa, span: u64) -> bool {
+        let shift = span.ilog2() - 4;
+        let filled = isa.run(
+            #[inline(always)]
+            || {
+                let bucket = |&code: &C| (code.minus(self.lowest) >> shift).pattern() as u32 % 32;
+                self.sample.iter().fold(0u32, |all, code| all | 1 << bucket(code)).count_ones()
+            },
+        );
+        let empty = (span >> shift) as u32 + 1 - filled;
+        empty + 2 + 2 * 8 <= 2 * filled
     }
 
     /// Marks the outliers, except where different values share an outlier's code. Returns `None` if

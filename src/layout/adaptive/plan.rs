@@ -96,7 +96,11 @@ impl Samples {
         let is_ordinary = |pattern: u64| quotient(pattern).abs() < real(2 << R::MANTISSA_BITS);
 
         let mut huge = self.first.iter().copied().filter(|&pattern| !is_ordinary(pattern));
-        let fill = self.declared.or_else(|| huge.next()).or_else(|| self.outlying_repeat(code));
+        // `or_else` would not be inlined, and so would lose the caller's vector instructions.
+        let fill = match self.declared.or_else(|| huge.next()) {
+            None => self.outlying_repeat(code),
+            found => found,
+        };
         let is_fill = |pattern: u64| fill.is_some() & (pattern == fill.unwrap_or(0));
         let counts = |pattern: u64| is_ordinary(pattern) & !is_fill(pattern);
         // This loop has no branch, so that the compiler vectorises it.
