@@ -149,10 +149,12 @@ impl Report {
         if !batch.stream_bytes.is_null() {
             check(batch.stream_bytes, batch.count, "stream_bytes")?;
         }
-        Ok(Self { is_unusable: vec![false; batch.count] })
+        Ok(Self { is_unusable: Vec::new() })
     }
 
-    fn gather<T: Default>(&mut self, pieces: impl Iterator<Item = Option<T>>) -> Vec<T> {
+    fn gather<T: Default>(&mut self, pieces: impl ExactSizeIterator<Item = Option<T>>) -> Vec<T> {
+        // Memory is taken only now, when the tables have been checked.
+        self.is_unusable.resize(pieces.len(), false);
         let pieces = pieces.zip(&mut self.is_unusable);
         pieces
             .map(|(piece, is_unusable)| {

@@ -69,6 +69,9 @@ static void a_missing_table_refuses_the_whole_batch(void) {
   EXPECT_REFUSAL(warpbits_pack_batch(layout, NULL), "`batch` is null");
   EXPECT_REFUSAL(warpbits_pack_batch(NULL, &batch), "`layout` is null");
   EXPECT_REFUSAL(warpbits_pack_batch(layout, &batch), "`outputs` is null");
+  warpbits_batch vast = batch_of(NULL, array_bytes);
+  vast.count = (size_t)1 << 50;
+  EXPECT_REFUSAL(warpbits_pack_batch(layout, &vast), "`inputs` is null");
   batch.input_bytes = NULL;
   EXPECT_REFUSAL(warpbits_unpack_batch(layout, &batch), "`input_bytes` is null");
   batch.count = SIZE_MAX;

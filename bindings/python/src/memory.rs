@@ -36,6 +36,17 @@ fn not_in_c_order() -> Failure {
     Failure::invalid("the array's values must lie in C order, with no gaps")
 }
 
+/// The stride of an axis of length 1 is never used, and libraries leave any number there.
+fn is_in_c_order(shape: &[i64], strides: &[i64]) -> bool {
+    let mut axes = shape.iter().zip(strides).rev().filter(|&(&extent, _)| extent != 1);
+    let mut wanted = 1i64;
+    axes.all(|(&extent, &stride)| {
+        let is_right = stride == wanted;
+        wanted = wanted.saturating_mul(extent);
+        is_right
+    })
+}
+
 #[pymethods]
 impl Memory {
     #[staticmethod]
@@ -73,8 +84,13 @@ impl Memory {
                 ));
             }
         };
-        if !tensor.is_compact().map_err(invalid)? {
-            return Err(not_in_c_order());
+        if tensor.num_bytes() != 0 {
+            if tensor.data_ptr().is_null() {
+                return Err(Failure::invalid("the array has no memory of its own"));
+            }
+            if !tensor.strides().is_none_or(|strides| is_in_c_order(tensor.shape(), strides)) {
+                return Err(not_in_c_order());
+            }
         }
         let start = tensor.data_ptr() as usize + tensor.byte_offset() as usize;
         Ok(Self {

@@ -145,9 +145,10 @@ def test_any_dlpack_producer_is_taken():
         def __init__(self, array):
             self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
 
-    assert_same(wb.unpack(wb.pack(Foreign(wave(5, 6)), "lossless")), wave(5, 6))
-    with pytest.raises(wb.InvalidArgumentError, match="C order"):
-        wb.pack(Foreign(wave(5, 6).T), "lossless")
+    frozen = wave(5, 6)
+    frozen.flags.writeable = False
+    for values in [wave(5, 6), wave(5, 6).T, frozen, frozen[::2]]:
+        assert_same(wb.unpack(wb.pack(Foreign(values), "lossless")), values)
 
 
 @settings(max_examples=200)
@@ -169,3 +170,11 @@ def test_the_bound_holds_for_any_floats(place, values, bound):
     finite = np.isfinite(values)
     assert (np.abs(back[finite].astype(np.longdouble) - values[finite]) <= bound).all()
     assert_same(back[~finite], values[~finite])
+
+
+def test_an_axis_of_length_one_may_have_any_stride(place):
+    values = np.arange(640, dtype="f4").reshape(1, 10, 64)
+    for view in [lambda x: x[:, -1], lambda x: x[:, :5], lambda x: x[0, :1].T]:
+        assert_same(
+            place.get(wb.unpack(wb.pack(view(place.put(values)), "lossless"))), view(values)
+        )

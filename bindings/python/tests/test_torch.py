@@ -89,3 +89,17 @@ def test_tensors_that_cannot_be_packed():
     for tensor in [ones.to_sparse(), ones.to("meta"), ones.cfloat(), ones.to(torch.float8_e4m3fn)]:
         with pytest.raises(wb.UnsuitableElementError):
             wb.pack(tensor, "lossless")
+
+
+def test_a_tensor_with_no_memory_is_refused():
+    freed = torch.ones(100)
+    view = freed[10:]
+    freed.untyped_storage().resize_(0)
+    for tensor in [freed, view]:
+        with pytest.raises(wb.Error, match="no memory"):
+            wb.pack(tensor, "lossless")
+
+
+def test_an_out_that_pytorch_cannot_write_is_refused():
+    with pytest.raises(wb.InvalidArgumentError, match="cannot be written"):
+        wb.unpack(wb.pack(torch.ones(4), "lossless"), out=torch.ones(1).expand(4))

@@ -138,3 +138,20 @@ def test_gpu_buffers_stay_on_the_gpu(kind, tmp_path, monkeypatch):
     assert devices == {0} and isinstance(back, cp.ndarray)
     assert_same(back.get(), zarr.open_array(tmp_path)[:])
     assert largest_error(back.get(), values) <= 0.01
+
+
+def test_padding_of_zeros_does_not_loosen_a_relative_bound(kind):
+    values = np.linspace(1000, 1001, np.prod(SHAPE), dtype="f4").reshape(SHAPE)
+    array = create({}, "rel:1e-3", kind, fill=0.0)
+    array[:] = values
+    assert largest_error(array[:], values) <= 1e-3
+
+
+def test_format_2_refuses_records_in_fortran_order():
+    with pytest.raises(wb.InvalidArgumentError, match="a record needs"):
+        wb.numcodecs.Warpbits("q16:0..10,q2:0..10").encode(np.ones((2, 2, 2), "f4", order="F"))
+
+
+def test_a_type_that_cannot_be_packed_is_named():
+    with pytest.raises(wb.UnsuitableElementError):
+        create({}, "lossless", dtype="datetime64[s]", fill=None)

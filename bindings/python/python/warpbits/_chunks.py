@@ -12,7 +12,7 @@ import numpy as np
 from . import _core
 from ._arguments import borrow_bytes, options_of
 from ._errors import InvalidArgumentError, InvalidValueError
-from ._forms import Form, NumpyType
+from ._forms import Form, NumpyType, plain_type
 from ._libraries import Array, borrow
 from ._packed import pack, unpack
 
@@ -57,6 +57,7 @@ def _fill_to_declare(layout: str, dtype: NumpyType, fill_bytes: bytes) -> float 
 
 def fill_to_declare(layout: str, dtype: NumpyType, fill: object) -> float | None:
     """Returns the `fill=` with which an array's fill value comes back exactly."""
+    plain_type(dtype)  # This raises the error for a type that cannot be packed.
     if fill is None:
         return None
     return _fill_to_declare(layout, dtype, np.asarray(fill, dtype).tobytes())
@@ -64,11 +65,13 @@ def fill_to_declare(layout: str, dtype: NumpyType, fill: object) -> float | None
 
 def _stable_layout(chunk: Array, layout: str, fill: float | None) -> str:
     """Lowers an error bound to a power of two, with which a value moves only once."""
-    options = options_of(layout, fill=fill)
+    options = options_of(layout)
     if not options.is_adaptive:
         return layout
     memory, _, lender = borrow(chunk)
-    bound = _core.fit(memory, options, lender).error_bounds[0]
+    # Zero is never declared, but must not widen the range where it only pads a chunk.
+    left_out = 0.0 if fill is None and options.needs_range else fill
+    bound = _core.fit(memory, options_of(layout, fill=left_out), lender).error_bounds[0]
     if not bound:
         return "lossless"
     # A relative bound can grow with the chunk's range. Powers of two add up to less than twice the

@@ -120,6 +120,9 @@ class Torch(Library):
         return self._export(array)
 
     def _export(self, array: Array) -> _core.Memory:
+        # A view of storage that has been freed, as sharded training does, has a small false address.
+        if array.storage_offset() and array.numel() and not array.untyped_storage().nbytes():
+            raise InvalidArgumentError("the array has no memory of its own")
         # This does not synchronise, and need not: the work goes on PyTorch's current stream.
         try:
             return _core.Memory.of_dlpack(self.module.to_dlpack(array))
@@ -220,9 +223,19 @@ def borrow_dlpack(array: Array) -> _core.Memory:
     """Has the producer order its work before that of the default stream, which is then used."""
     with converting("the array"):
         is_on_gpu = array.__dlpack_device__()[0] in _CUDA_DEVICE_TYPES
-        return _core.Memory.of_dlpack(
-            array.__dlpack__(stream=_DEFAULT_STREAM if is_on_gpu else None)
-        )
+        stream = _DEFAULT_STREAM if is_on_gpu else None
+        try:
+            capsule = array.__dlpack__(stream=stream, max_version=(1, 0))
+        except TypeError:
+            # DLPack asks consumers to allow for producers that predate `max_version`.
+            capsule = array.__dlpack__(stream=stream)
+        try:
+            return _core.Memory.of_dlpack(capsule)
+        except InvalidArgumentError:
+            if is_on_gpu:
+                raise
+            # NumPy can put the values in C order.
+            return NUMPY.borrow(np.from_dlpack(array))
 
 
 NUMPY = NumPy()

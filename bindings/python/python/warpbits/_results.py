@@ -31,7 +31,11 @@ def fill_given(out: Array, form: Form, gpu: int | None, fill: Fill) -> Array:
     if direct:
         fill(direct, library.lender(gpu))
     else:
-        library.assign(out, fill_new(library, form, gpu, fill))
+        values = fill_new(library, form, gpu, fill)
+        try:
+            library.assign(out, values)
+        except RuntimeError as error:
+            raise InvalidArgumentError(f"`out` cannot be written: {error}") from None
     return out
 
 

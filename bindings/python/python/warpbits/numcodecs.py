@@ -8,7 +8,8 @@ from numcodecs.abc import Codec
 from numcodecs.compat import ensure_contiguous_ndarray, ensure_ndarray, ndarray_copy
 
 from . import _chunks
-from ._errors import UnsuitableElementError
+from ._arguments import options_of
+from ._errors import InvalidArgumentError, UnsuitableElementError
 from ._libraries import NUMPY
 from ._results import fill_new
 
@@ -34,7 +35,10 @@ class Warpbits(Codec):  # type: ignore[misc, unused-ignore]
         # Decoding must give back the same bytes of memory, in their order.
         if not chunk.dtype.isnative:
             raise UnsuitableElementError("the codec needs the host's byte order, or Zarr format 3")
-        chunk = chunk.T if chunk.flags.f_contiguous and not chunk.flags.c_contiguous else chunk
+        if chunk.flags.f_contiguous and not chunk.flags.c_contiguous:
+            if options_of(self.layout).field_count > 1:
+                raise InvalidArgumentError('a record needs `order="C"`, or Zarr format 3')
+            chunk = chunk.T
         fill = _chunks.fill_to_declare(self.layout, chunk.dtype, self.fill)
         return _chunks.encode(chunk, self.layout, fill)
 
