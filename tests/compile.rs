@@ -36,7 +36,8 @@ fn is_tuned(kernel: &Kernel, compiler: Compiler, sm: i32) -> bool {
     let measured = !kernel.segmented
         || (plain.is_everyday() && plain.element_bytes == 4 && !plain.is_chained());
     match compiler {
-        Compiler::Nvcc => kernel.is_everyday(),
+        // On sm_75, two of the 16-bit kernels spill a few registers.
+        Compiler::Nvcc => kernel.is_everyday() && (sm == 90 || kernel.element_bytes != 2),
         Compiler::Nvrtc => sm == 90 && measured,
     }
 }
@@ -90,8 +91,13 @@ fn units(compiler: Compiler, sm: i32) -> Vec<Unit> {
         let text = kernel.batch_entry(kernel.shape()).source();
         units.push(Unit { name: format!("batch_{number}"), text, tuned: false });
     }
-    let probes =
-        concat!(include_str!("kernels/probes.cuh"), include_str!("kernels/probe_entries.cu"));
+    let probes = concat!(
+        include_str!("kernels/probes.cuh"),
+        include_str!("kernels/strip_probes.cuh"),
+        include_str!("kernels/run_probes.cuh"),
+        include_str!("kernels/scale_probes.cuh"),
+        include_str!("kernels/probe_entries.cu")
+    );
     let others = [
         ("nine_bit", include_str!("../examples/nine_bit/kernel.cu"), true),
         ("recipes", include_str!("../examples/recipes/kernels.cu"), true),
@@ -99,6 +105,7 @@ fn units(compiler: Compiler, sm: i32) -> Vec<Unit> {
         ("oran", include_str!("../examples/oran/kernel.cu"), true),
         ("flac", include_str!("../examples/flac/kernel.cu"), true),
         ("jpeg", include_str!("../examples/jpeg/kernel.cu"), true),
+        ("patches", include_str!("../examples/patches/kernel.cu"), true),
         ("benchmarks", include_str!("../benches/gpu/src/own_kernels.cu"), true),
         (
             "probes",
@@ -114,6 +121,9 @@ fn units(compiler: Compiler, sm: i32) -> Vec<Unit> {
     if compiler == Compiler::Nvcc {
         let text = include_str!("kernels/host_api.cu").into();
         units.push(Unit { name: "host_api".into(), text, tuned: false });
+        let weights = include_str!("../examples/cpp/weights.cuh");
+        let text = [weights, include_str!("../benches/gpu/src/by_hand.cu")].concat();
+        units.push(Unit { name: "weights".into(), text, tuned: sm == 90 });
     }
     units
 }

@@ -69,9 +69,7 @@ int main() {
   output.set_segment_offsets(offsets, rows + 1);
   rice<<<128, 256>>>(samples, count, output);
   const warpbits::Result result = scratch.result();
-  if (!result.ok()) {
-    return std::fprintf(stderr, "fault %#x at %llu\n", int(result.fault), result.fault_index), 1;
-  }
+  if (!result.ok()) return std::fprintf(stderr, "%s\n", result.message().c_str()), 1;
 
   std::vector<unsigned char> bytes(result.end_bit / 8);
   std::vector<u64> starts(rows + 1);

@@ -57,6 +57,13 @@ T shuffle_up(T value, int distance) {
       harness_meet_warp(__LINE__, value)[lane < distance ? lane : lane - distance]);
 }
 
+template <class T>
+T shuffle_xor(T value, int flipped) {
+  const u64* values = harness_meet_warp(__LINE__, to_bits(value));
+  return bit_cast<T>(
+      static_cast<Unsigned<sizeof(T)>>(values[thread_index() % kWarpLanes ^ flipped]));
+}
+
 inline u32 add_lane_below(u32 value, int distance) {
   const u32 below = shuffle_up(value, distance);
   return thread_index() % kWarpLanes < distance ? value : value + below;
@@ -108,6 +115,8 @@ inline void lower_if(bool wanted, u32& value, u32 bound) {
 inline void set_bits_if(bool wanted, u32& value, u32 bits) {
   if (wanted) value |= bits;
 }
+inline u32 mask_and_flip(u32 word, u32 mask, u32 flipped) { return (word & mask) ^ flipped; }
+inline u32 low_halves(u32 first, u32 second) { return (first & 0xffff) | second << 16; }
 inline u32 highest_bit(u32 word) { return word ? 31 - __builtin_clz(word) : ~0u; }
 inline u32 extract_byte(u32 word, u32 byte) { return word >> 8 * byte & 0xff; }
 inline bool likely(bool condition) { return condition; }
@@ -147,6 +156,14 @@ inline bool try_narrow_to_bf16(double value, u16& pattern) {
   if (harness_launch_id % 4 < 2) return false;
   pattern = narrow_to_16_bits(value, 7);
   return true;
+}
+template <int MantissaBits>
+u32 subtract_pairs(u32 left, u32 right) {
+  const auto number = [](u16 pattern) -> double {
+    return MantissaBits == 10 ? widen_f16(pattern) : bit_cast<float>(u32{pattern} << 16);
+  };
+  return low_halves(narrow_to_16_bits(number(left) - number(right), MantissaBits),
+                    narrow_to_16_bits(number(left >> 16) - number(right >> 16), MantissaBits));
 }
 inline float narrow_toward_zero(double value) {
   const float nearest = narrow(value);

@@ -4,6 +4,9 @@
 // clang-format off: the stand-in must come before the headers that it serves.
 #include "register.h"
 #include "probes.cuh"
+#include "strip_probes.cuh"
+#include "run_probes.cuh"
+#include "scale_probes.cuh"
 // clang-format on
 
 void register_unit_0(Table&);
@@ -25,6 +28,9 @@ const HostKernel* harness_find_kernel(const char* name) {
     register_unit_3(table);
 #define ADD_PROBE(name, ...) add<__VA_ARGS__>(table, #name);
     PROBES(ADD_PROBE)
+    STRIP_PROBES(ADD_PROBE)
+    RUN_PROBES(ADD_PROBE)
+    SCALE_PROBES(ADD_PROBE)
     return table;
   }();
   for (u32 index = 0; index < table.len; ++index) {

@@ -1,4 +1,4 @@
-// The reasons for which a launch can fail.
+// The reasons for which a launch can fail. `fault_text.cuh` gives each a name and a remedy as text.
 #pragma once
 
 #include <warpbits/detail/types.cuh>
@@ -30,7 +30,7 @@ enum class Fault : u8 {
   kIndexUnaligned = 0x07,
   // The array of segment offsets is too short. The index is the first entry that did not fit.
   kOffsetsTooSmall = 0x08,
-  // Frames are whole bytes, but the launch does not start on a byte boundary.
+  // Frames and written strips are whole bytes, but the launch does not start on a byte boundary.
   kStartInsideByte = 0x09,
   // An earlier launch has used this Output or Input, or has left its state in the same memory.
   kStateReused = 0x0a,

@@ -5,6 +5,9 @@
 #include <warpbits/detail/index.cuh>
 #include <warpbits/detail/prefetch.cuh>
 #include <warpbits/detail/stage.cuh>
+#include <warpbits/detail/thread_source.cuh>
+#include <warpbits/frame_runs.cuh>
+#include <warpbits/thread_reader.cuh>
 #include <warpbits/tile.cuh>
 
 namespace warpbits {
@@ -32,8 +35,8 @@ class FrameReader {
   };
 
   // A view of one frame, which `read` passes to its callbacks. Any lane can call its functions on
-  // its own. Every offset is safe to read, but bits past the frame's end are unspecified, so check
-  // that the last field ends inside the frame.
+  // its own, except for the two that concern runs. Every offset is safe to read, but bits past the
+  // frame's end are unspecified, so check that the last field ends inside the frame.
   class Frame {
    public:
     // Returns the unsigned field of `width` bits at `bit_offset` in the frame. The width is clamped
@@ -51,6 +54,35 @@ class FrameReader {
         const u64 high = field(bit_offset + (kLowFirst ? 32 : 0), high_width);
         return high << 32 | field(bit_offset + (kLowFirst ? 0 : high_width), low_width);
       }
+    }
+
+    // Reads the runs that `put_runs` wrote at `bit_offset`. The whole warp must call it.
+    //
+    // `consume(bits)` runs once in every lane, so it may keep state and use shuffles. It must read
+    // exactly the lane's run from `bits`, a ThreadReader, or the launch fails with kDamagedFrame.
+    // If the runs do not lie within the frame, the launch fails likewise, `consume` does not run,
+    // and this returns false.
+    template <class Consume>
+    WARPBITS_DEVICE bool get_runs(u32 bit_offset, Consume consume) const {
+      const FrameRuns runs = FrameRuns::read_table(*this, bit_offset);
+      const bool is_inside = u64{bit_offset} + runs.bit_len() <= 8 * byte_len_;
+      require(is_inside);
+      if (!is_inside) return false;
+      const u32 begin = position_ + bit_offset + runs.own_offset();
+      using Source = detail::Source<Order, detail::QueueWords<Order, Queue>>;
+      Source source({queue_}, begin);
+      detail::Verdict verdict;
+      ThreadReader<Order, Source> bits(source, verdict);
+      consume(bits);
+      verdict.note_if(source.position() != begin + runs.own_bits(), Fault::kDamagedFrame);
+      verdict.submit(input_, first_item_);
+      return true;
+    }
+
+    // The length of the runs at `bit_offset`, with their table. With it, `frame_bytes` can measure
+    // a frame that does not store its own length. The whole warp must call it.
+    WARPBITS_DEVICE u32 runs_bit_len(u32 bit_offset) const {
+      return FrameRuns::read_table(*this, bit_offset).bit_len();
     }
 
     // The length of the frame, as `frame_bytes` returned it.

@@ -5,6 +5,7 @@
 
 #include <warpbits/detail/frame_index.cuh>
 #include <warpbits/detail/frame_queue.cuh>
+#include <warpbits/frame_runs.cuh>
 #include <warpbits/thread_writer.cuh>
 #include <warpbits/tile.cuh>
 
@@ -51,6 +52,25 @@ class FrameWriter {
       verdict.submit(output_, first_item_);
     }
 
+    // Writes a run of variable-length codes from each lane, after a table of their lengths that
+    // starts at `bit_offset`. `runs` must come from `measure_runs` with the same `emit`, and the
+    // frame must have room for `runs.bit_len()` bits there. This takes the place of `put_run`, and
+    // has the same rules.
+    template <class Emit>
+    WARPBITS_DEVICE void put_runs(u32 bit_offset, const FrameRuns& runs, Emit emit) const {
+      const bool has_room = u64{bit_offset} + runs.bit_len() <= 8 * byte_len_;
+      const u32 begin = bit_offset + runs.own_offset();
+      detail::Verdict verdict;
+      queue_.gather(begin, [&](auto& sink) {
+        ThreadWriter<Order, typename Queue::Sink> bits(sink, verdict);
+        emit(bits);
+        verdict.note_if(!has_room || sink.position() != begin + runs.own_bits(),
+                        Fault::kBitCountChanged);
+      });
+      verdict.submit(output_, first_item_);
+      runs.write_table(*this, bit_offset);
+    }
+
     // ORs the low `width` bits of an integer into the frame at `bit_offset`. Any lane can call it
     // on its own. Bits past the frame's end are dropped. The width is clamped to 64 for a 64-bit
     // value, and otherwise to 32.
@@ -70,18 +90,31 @@ class FrameWriter {
 
    private:
     friend FrameWriter;
-    WARPBITS_DEVICE Frame(Queue queue, const detail::Stream& output, u64 first_item)
-        : queue_(queue), output_(output), first_item_(first_item) {}
+    WARPBITS_DEVICE Frame(Queue queue, const detail::Stream& output, u64 first_item, u32 byte_len)
+        : queue_(queue), output_(output), first_item_(first_item), byte_len_(byte_len) {}
 
     Queue queue_;
     const detail::Stream& output_;
     u64 first_item_;
+    u32 byte_len_;
   };
 
   WARPBITS_DEVICE FrameWriter(Storage& storage, const Output& output)
       : storage_(storage), output_(output) {}
   // The writer keeps a reference to the Output, which therefore cannot be a temporary.
   FrameWriter(Storage&, const Output&&) = delete;
+
+  // Counts the bits that `emit(bits)` writes to a ThreadWriter in each lane, for `Frame::put_runs`.
+  // The whole warp must call it. `emit` runs again when the runs are written, and must write the
+  // same fields then.
+  template <class Emit>
+  static WARPBITS_DEVICE FrameRuns measure_runs(Emit emit) {
+    detail::CountingSink sink;
+    detail::Verdict unused;
+    ThreadWriter<Order, detail::CountingSink> bits(sink, unused);
+    emit(bits);
+    return FrameRuns::of_lengths(sink.bit_count());
+  }
 
   // Writes one frame for each warp. The frame's length is the `byte_len` that lane 0 passes. If the
   // warp has items and that length is not zero, `emit(frame)` runs once in all its lanes, so it may
@@ -109,7 +142,7 @@ class FrameWriter {
     // Building the frames before the look-back gives earlier tiles time to publish their lengths.
     const Queue queue(storage_.queues[warp]);
     queue.clear(byte_len);
-    const Frame frame(queue, output_, tile.first());
+    const Frame frame(queue, output_, tile.first(), byte_len);
     if (byte_len) emit(frame);
     const u64 start = chain.locate(output_, tile, Fault::kOutputTooSmall, storage_.tile_start);
     if (start % 8 == 0) {

@@ -4,6 +4,7 @@
 
 #include <cuda_runtime.h>
 
+#include <string>
 #include <warpbits/detail/begin.cuh>
 #include <warpbits/warpbits.cuh>
 
@@ -25,6 +26,20 @@ struct Result {
   u64 end_bit = 0;
 
   bool ok() const { return cuda_error == cudaSuccess && fault == Fault::kNone; }
+
+  // Says what went wrong and how to mend it, as in
+  // "kValueDoesNotFit (item: 7): A value does not fit its field. Widen the field, or saturate."
+  std::string message() const {
+    if (cuda_error != cudaSuccess) {
+      return std::string(cudaGetErrorName(cuda_error)) + ": " + cudaGetErrorString(cuda_error);
+    }
+    const FaultText text = describe(fault);
+    std::string heading = text.name;
+    if (text.index_meaning) {
+      heading += std::string(" (") + text.index_meaning + ": " + std::to_string(fault_index) + ")";
+    }
+    return heading + ": " + text.remedy;
+  }
 };
 
 namespace detail {

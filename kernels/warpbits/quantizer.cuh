@@ -3,6 +3,7 @@
 #pragma once
 
 #include <warpbits/detail/grid.cuh>
+#include <warpbits/detail/half_floats.cuh>
 
 namespace warpbits {
 
@@ -10,7 +11,8 @@ namespace warpbits {
 //
 // Make one on the host or in Rust and pass it to a kernel by value, or make it `constexpr` in the
 // kernel. Its arguments are not checked, and must be those of a valid layout. Any thread can call
-// its functions on its own, and all but `put` and `get` also work on the host.
+// its functions on its own, and all but `put` and `get` also work on the host. `Float` may be
+// float, double, __half or __nv_bfloat16.
 class Quantizer {
  public:
   // The layout `qN:MIN..MAX`: 2^width levels from `min` to `max`, both included.
@@ -56,11 +58,12 @@ class Quantizer {
   // The width of the field in bits.
   WARPBITS_HOST_DEVICE constexpr u32 width() const { return grid_.width; }
 
-  // Converts a float or a double to its field. The bits above the field are zeros.
+  // Converts a value to its field. The bits above the field are zeros.
   template <class Float>
   WARPBITS_HOST_DEVICE Converted<u64> encode(Float value) const {
-    const double wide = detail::widen(value);
-    if (grid_.can_use_reciprocal() && !(grid_.underflow_matters() && grid_.may_underflow(value))) {
+    const auto number = detail::to_number(value);
+    const double wide = detail::widen(number);
+    if (grid_.can_use_reciprocal() && !(grid_.underflow_matters() && grid_.may_underflow(number))) {
       const double whole = grid_.round(grid_.quotient(wide));
       if (detail::is_between(whole, grid_.lowest, grid_.highest)) {
         return {grid_.nearest_code<u64>(whole) & grid_.mask(), true};
@@ -77,19 +80,16 @@ class Quantizer {
     return {static_cast<i64>((code.value ^ grid_.sign) - grid_.sign), code.fits};
   }
 
-  // Converts a field or a level back to a float or a double. Only the low `width()` bits of `code`
+  // Converts a field or a level back to a value. Only the low `width()` bits of `code`
   // are used. The result does not fit if it would be infinite.
   template <class Float>
   WARPBITS_HOST_DEVICE Converted<Float> decode(u64 code) const {
     code &= grid_.mask();
-    if (grid_.is_nan_code(code)) return {detail::quiet_nan<Float>(), true};
-    const double wide = width() <= 32 ? grid_.decode(static_cast<u32>(code)) : grid_.decode(code);
-    if constexpr (sizeof(Float) == 4) {
-      const float value = detail::narrow(wide);
-      return {value, detail::is_finite(value)};
-    } else {
-      return {wide, detail::is_finite(wide)};
+    if (grid_.is_nan_code(code)) {
+      return {detail::from_computed<Float>(detail::quiet_nan<detail::Computed<Float>>()), true};
     }
+    const double wide = width() <= 32 ? grid_.decode(static_cast<u32>(code)) : grid_.decode(code);
+    return detail::to_nearest<Float>(wide);
   }
 
   // Encodes a value and writes it to a ThreadWriter. A value that does not fit fails the launch at

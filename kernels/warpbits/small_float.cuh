@@ -2,12 +2,12 @@
 // same codes and values as the `eXmY` layouts.
 #pragma once
 
-#include <warpbits/detail/narrowing.cuh>
+#include <warpbits/detail/half_floats.cuh>
 
 namespace warpbits {
 
-// Rounds a `Float`, which is float or double, to a format with fewer bits, and widens it again.
-// Ties round to even.
+// Rounds a `Float`, which is float, double, __half or __nv_bfloat16, to a format with fewer bits,
+// and widens it again. Ties round to even.
 //
 // The format must have at least 2 exponent bits, and neither its exponent nor its mantissa may be
 // wider than Float's. This is not checked. Any thread can call these functions on its own, and all
@@ -15,8 +15,8 @@ namespace warpbits {
 template <class Float>
 class SmallFloat {
  public:
-  // The integer type that holds a field: u32 for float, and u64 for double.
-  using Word = detail::Unsigned<sizeof(Float)>;
+  // The integer type that holds a field: u64 for double, and otherwise u32.
+  using Word = detail::Register<Float>;
 
   // The layout `eXmY`, which has infinities and NaNs by IEEE rules.
   WARPBITS_HOST_DEVICE constexpr SmallFloat(u32 exponent_bits, u32 mantissa_bits)
@@ -40,10 +40,14 @@ class SmallFloat {
   WARPBITS_HOST_DEVICE constexpr u32 width() const { return format_.width(); }
 
   // Converts a value to its field. The bits above the field are zeros.
-  WARPBITS_HOST_DEVICE Converted<Word> encode(Float value) const { return format_.encode(value); }
+  WARPBITS_HOST_DEVICE Converted<Word> encode(Float value) const {
+    return format_.encode(detail::to_computed(value));
+  }
 
   // Returns the exact value of the field in the low bits of `code`.
-  WARPBITS_HOST_DEVICE Float decode(Word code) const { return format_.decode(code); }
+  WARPBITS_HOST_DEVICE Float decode(Word code) const {
+    return detail::from_computed<Float>(format_.decode(code));
+  }
 
   // Encodes a value and writes it to a ThreadWriter. A value that does not fit fails the launch at
   // the current item.
@@ -67,7 +71,7 @@ class SmallFloat {
         mantissa_bits_(mantissa_bits),
         specials_(specials) {}
 
-  detail::Narrowing<Float> format_;
+  detail::Narrowing<detail::Computed<Float>> format_;
   u32 mantissa_bits_;
   detail::Specials specials_;
 };

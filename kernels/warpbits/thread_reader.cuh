@@ -5,6 +5,7 @@
 #include <warpbits/codeword.cuh>
 #include <warpbits/detail/bits.cuh>
 #include <warpbits/detail/report.cuh>
+#include <warpbits/detail/rice_pairs.cuh>
 #include <warpbits/order.cuh>
 
 namespace warpbits {
@@ -101,6 +102,34 @@ class ThreadReader {
           require(overflowed ? number == 0 : number != ~Word{0});
           return unfold(number - overflowed);
         }));
+  }
+
+  // Reads the same numbers as `get_rice` for each element in turn, in about half the instructions.
+  // `Count` must be a multiple of 4.
+  template <int Count>
+  WARPBITS_DEVICE void get_rice_array(u32 (&numbers)[Count], u32 order) {
+    static_assert(Count % detail::kRiceStep == 0, "give the array a multiple of 4 numbers");
+    const detail::RicePairs<Order> pairs{checked_order<u32>(order)};
+#pragma unroll
+    for (int i = 0; i < Count; i += detail::kRiceStep) {
+      // Read two pairs as if both were short, and go back if one was not.
+      const Source start = source_;
+      u32 step[detail::kRiceStep];
+      const u32 first_length = pairs.split(source_.peek(), step[0], step[1]);
+      source_.advance(first_length);
+      const u32 second_length = pairs.split(source_.peek(), step[2], step[3]);
+      if (detail::likely(detail::larger(first_length, second_length) <= 32)) {
+        source_.advance(second_length);
+      } else {
+        source_ = start;
+#pragma unroll 1
+        for (int turn = 0; turn < detail::kRiceStep; ++turn) {
+          detail::shift_down(step, get_rice(pairs.order));
+        }
+      }
+#pragma unroll
+      for (int turn = 0; turn < detail::kRiceStep; ++turn) numbers[i + turn] = step[turn];
+    }
   }
 
   // Skips any number of bits.

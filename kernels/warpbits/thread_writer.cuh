@@ -5,6 +5,7 @@
 #include <warpbits/codeword.cuh>
 #include <warpbits/detail/bits.cuh>
 #include <warpbits/detail/report.cuh>
+#include <warpbits/detail/rice_pairs.cuh>
 #include <warpbits/detail/thread_sinks.cuh>
 #include <warpbits/order.cuh>
 
@@ -87,7 +88,7 @@ class ThreadWriter {
   WARPBITS_DEVICE void put_zeros(u64 bit_count) { sink_.skip(bit_count); }
 
   // Writes a non-negative integer in a Rice code, like the layout `/riceK`. Here and in the next
-  // two functions, `order` is K. It must be under 64 for a 64-bit value, and otherwise under 32.
+  // three functions, `order` is K. It must be under 64 for a 64-bit value, and otherwise under 32.
   template <class T>
   WARPBITS_DEVICE void put_rice(T value, u32 order) {
     const auto number = unsigned_number(value);
@@ -95,6 +96,42 @@ class ThreadWriter {
     const bool fits = number >> order <= kMaxRiceRun;
     require(fits, Fault::kCodeTooLong);
     put_unary(fits ? static_cast<u32>(number >> order) : 0, number, order);
+  }
+
+  // Writes the same bits as `put_rice` for each number in turn, in about half the instructions.
+  // `Count` must be a multiple of 4, up to 128.
+  template <int Count>
+  WARPBITS_DEVICE void put_rice_array(const u32 (&numbers)[Count], u32 order) {
+    static_assert(Count % detail::kRiceStep == 0 && Count <= 128,
+                  "give the array a multiple of 4 numbers, up to 128");
+    order = checked_order(numbers[0], order);
+    u32 all = 0, zeros = 0;
+#pragma unroll
+    for (const u32 number : numbers) {
+      all |= number;
+      // With `>>`, the compiler would keep every quotient in a register for the writing pass.
+      zeros += detail::shift_right(number, order);
+    }
+    const bool all_fit = all >> order <= kMaxRiceRun;
+    if (detail::kOnlyCounts<Sink> && detail::likely(all_fit)) {
+      return sink_.skip(zeros + Count * (1 + order));
+    }
+#pragma unroll
+    for (int i = 0; i < Count; i += detail::kRiceStep) {
+      u32 step[] = {numbers[i], numbers[i + 1], numbers[i + 2], numbers[i + 3]};
+      const detail::RicePairs<Order> pairs{order};
+      const auto first = pairs.join(step[0], step[1]), second = pairs.join(step[2], step[3]);
+      if (detail::likely(all_fit & (detail::larger(first.length, second.length) <= 32))) {
+        sink_.append(first.bits, first.length);
+        sink_.append(second.bits, second.length);
+        continue;
+      }
+#pragma unroll 1
+      for (int turn = 0; turn < detail::kRiceStep; ++turn) {
+        put_rice(step[0], order);
+        detail::shift_down(step, 0);
+      }
+    }
   }
 
   // Writes a non-negative integer in an Exp-Golomb code, like the layout `/egK`.

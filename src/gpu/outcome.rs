@@ -60,7 +60,9 @@ impl Outcome {
             0x07 => "with an index, the items of each thread, or of each frame, must divide 4,096"
                 .into(),
             0x08 => format!("the segment offsets are too few: there is no entry {index}"),
-            0x09 => "frames are whole bytes: start on a multiple of 8 bits".into(),
+            0x09 => {
+                "frames and written strips are whole bytes: start on a multiple of 8 bits".into()
+            }
             0x0a => {
                 "an earlier launch has used this argument: make a new one for each launch".into()
             }

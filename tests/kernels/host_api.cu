@@ -1,6 +1,9 @@
 // The calls that only C++ hosts make: Scratch, resuming, and the arguments' setters. It needs nvcc
 // and a GPU, and `./run cpp` in a bundle runs it.
 
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
 #include <cstdio>
 #include <cstdlib>
 #include <vector>
@@ -62,6 +65,7 @@ void resuming(Scratch& scratch) {
   read_items<<<1, 32>>>(4, scratch.input(words, 17, 2), Fault::kInvalidCode);
   read_items<<<1, 32>>>(1, scratch.input(words, 17, kResume), Fault::kInvalidCode);
   EXPECT(scratch.result().fault == Fault::kInvalidCode && scratch.result().fault_index == 3);
+  EXPECT(scratch.result().message().find("kInvalidCode (item: 3): The bits") == 0);
   read_items<<<1, 32>>>(4, scratch.input(words, 17, 2), Fault::kNone);
   EXPECT(scratch.result().fault == Fault::kValueDoesNotFit);
 }
@@ -94,11 +98,33 @@ void segments(Scratch& scratch, Padding padding, const std::vector<u32>& stream,
   EXPECT(scratch.result().ok() && scratch.result().end_bit == starts.back());
 }
 
+// Three rounds of a byte for each thread, from a block that has two dimensions and part of a warp.
+// The values are CUDA's own 16-bit floats.
+__global__ void write_strips(Output output) {
+  const StripWriter<Lsb, 4, 2> writer(output, 2 * 3 * blockDim.x * blockDim.y);
+  const auto quantizer = FastQuantizer<4>::unsigned_fixed(0.5f, 0);
+  for (u32 round = 0; round < 3; ++round) {
+    writer.write((round * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x,
+                 [&](auto& bits, int i) {
+                   i ? quantizer.put(bits, __float2half(0.5f * round))
+                     : quantizer.put(bits, __float2bfloat16(0.5f * threadIdx.y));
+                 });
+  }
+}
+
+void strips_in_an_odd_block(Scratch& scratch) {
+  u32* words = upload<u32>({~0u, ~0u, ~0u, ~0u, ~0u});
+  write_strips<<<1, dim3(3, 2)>>>(scratch.output(words, 5));
+  EXPECT(scratch.result().ok() && scratch.result().end_bit == 144);
+  EXPECT(holds(words, {0x01000000, 0x10100101, 0x11111110, 0x21202020, 0x00002121}));
+}
+
 int main() {
   Scratch scratch(1);
   EXPECT(scratch);
   resuming(scratch);
   launching_twice(scratch);
+  strips_in_an_odd_block(scratch);
   segments(scratch, Padding::none(), {0b010'001'000}, {0, 6, 6, 9});
   segments(scratch, Padding::byte().with_ones(), {0b11111'010'11'001'000}, {0, 8, 8, 16});
   segments(scratch, Padding::word(), {0b001'000, 0b010}, {0, 32, 32, 64});

@@ -1,4 +1,5 @@
-// The probes as CUDA kernels, with their storage in dynamic shared memory. It follows probes.cuh.
+// The probes as CUDA kernels, with their storage in dynamic shared memory. It follows the files
+// that define them.
 
 #define PROBE_ENTRY(name, ...)                                                     \
   extern "C" __global__ void __launch_bounds__(__VA_ARGS__::kThreads)              \
@@ -11,3 +12,6 @@
   }
 
 PROBES(PROBE_ENTRY)
+STRIP_PROBES(PROBE_ENTRY)
+RUN_PROBES(PROBE_ENTRY)
+SCALE_PROBES(PROBE_ENTRY)

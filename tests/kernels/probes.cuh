@@ -4,6 +4,20 @@
 
 #include <warpbits/warpbits.cuh>
 
+// Stand-ins for CUDA's 16-bit floats, of which the headers use only the names and the sizes.
+struct __half {
+  unsigned short pattern;
+};
+struct __nv_bfloat16 {
+  unsigned short pattern;
+};
+struct __half2 {
+  unsigned patterns;
+};
+struct __nv_bfloat162 {
+  unsigned patterns;
+};
+
 namespace probes {
 
 using namespace warpbits;

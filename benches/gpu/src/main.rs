@@ -11,18 +11,20 @@ mod fixed;
 mod floats;
 mod nvcomp;
 mod own_kernels;
+mod patches;
 mod records;
 mod segments;
 mod stuffing;
 mod usual_way;
 mod varying;
+mod weights;
 
 use warpbits::Result;
 use warpbits::gpu::Gpu;
 
-const GROUPS: [&str; 10] = [
+const GROUPS: [&str; 12] = [
     "adaptive", "batches", "codes", "fixed", "floats", "records", "segments", "stuffing", "own",
-    "varying",
+    "weights", "patches", "varying",
 ];
 
 fn main() -> Result<()> {
@@ -53,6 +55,8 @@ fn main() -> Result<()> {
             "segments" => segments::run(&mut bench),
             "stuffing" => stuffing::run(&mut bench),
             "own" => own_kernels::run(&mut bench),
+            "weights" => weights::run(&mut bench),
+            "patches" => patches::run(&mut bench, &files),
             _ => varying::run(&mut bench, usual_way.take().and_then(|build| build.join().ok()?)),
         }?;
     }

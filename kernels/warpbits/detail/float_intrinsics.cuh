@@ -27,6 +27,38 @@ WARPBITS_HOST_DEVICE double fused(double left, double right, double addend) {
   return __fma_rn(left, right, addend);
 }
 
+// These two use PTX, because the built-ins flush subnormals to zero under `--use_fast_math`.
+WARPBITS_HOST_DEVICE float fused(float left, float right, float addend) {
+  asm("fma.rn.f32 %0, %0, %1, %2;" : "+f"(left) : "f"(right), "f"(addend));
+  return left;
+}
+
+WARPBITS_HOST_DEVICE float reciprocal(float value) {
+  asm("rcp.rn.f32 %0, %0;" : "+f"(value));
+  return value;
+}
+
+// If the target has an instruction for the cast, these two set their second argument and return
+// true. The 16-bit float is an f16 if `MantissaBits` is 10, and a bf16 if it is 7. A NaN becomes
+// some NaN.
+WARPBITS_HOST_DEVICE bool try_widen_f16(u16 pattern, float& value) {
+  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(pattern));
+  return true;
+}
+
+template <int MantissaBits, class Float>
+WARPBITS_HOST_DEVICE bool try_round_to_half([[maybe_unused]] Float value,
+                                            [[maybe_unused]] u16& pattern) {
+  constexpr bool kHasInstruction =
+      sizeof(Float) == 4 && (MantissaBits == 10 || __CUDA_ARCH__ >= 800);
+  if constexpr (kHasInstruction && MantissaBits == 10) {
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(pattern) : "f"(value));
+  } else if constexpr (kHasInstruction) {
+    asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(pattern) : "f"(value));
+  }
+  return kHasInstruction;
+}
+
 // Rounds to the nearest integer that the result type holds, with ties to even. The result for NaN
 // is unspecified.
 WARPBITS_HOST_DEVICE i32 nearest_integer(float value) { return __float2int_rn(value); }
@@ -130,6 +162,19 @@ WARPBITS_HOST_DEVICE T divide(T left, T right) {
 
 WARPBITS_HOST_DEVICE double fused(double left, double right, double addend) {
   return opaque(::fma(opaque(left), opaque(right), opaque(addend)));
+}
+
+WARPBITS_HOST_DEVICE float fused(float left, float right, float addend) {
+  return opaque(::fmaf(opaque(left), opaque(right), opaque(addend)));
+}
+
+WARPBITS_HOST_DEVICE float reciprocal(float value) { return divide(opaque(1.0f), value); }
+
+WARPBITS_HOST_DEVICE bool try_widen_f16(u16, float&) { return false; }
+
+template <int MantissaBits, class Float>
+WARPBITS_HOST_DEVICE bool try_round_to_half(Float, u16&) {
+  return false;
 }
 
 WARPBITS_HOST_DEVICE double widen(float value) { return opaque(value); }

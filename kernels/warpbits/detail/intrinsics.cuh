@@ -64,6 +64,12 @@ WARPBITS_DEVICE T shuffle_up(T value, int distance) {
   return __shfl_up_sync(kAllLanes, value, distance);
 }
 
+// Returns the value of the lane whose number differs from this one's in the bits of `flipped`.
+template <class T>
+WARPBITS_DEVICE T shuffle_xor(T value, int flipped) {
+  return __shfl_xor_sync(kAllLanes, value, flipped);
+}
+
 // Returns `value` plus the value of the lane `distance` below this one, if there is such a lane.
 WARPBITS_DEVICE u32 add_lane_below(u32 value, int distance) {
   asm volatile(
@@ -166,6 +172,16 @@ WARPBITS_DEVICE void set_bits_if(bool wanted, u32& value, u32 bits) {
       : "r"(static_cast<u32>(wanted)), "r"(bits));
 }
 
+// Returns `(word & mask) ^ flipped` in one instruction. Given two constants, the compiler would use
+// two instructions.
+WARPBITS_DEVICE u32 mask_and_flip(u32 word, u32 mask, u32 flipped) {
+  asm("lop3.b32 %0, %0, %1, %2, 0x6a;" : "+r"(word) : "r"(mask), "r"(flipped));
+  return word;
+}
+
+// Returns the low half of `first`, with the low half of `second` above it.
+WARPBITS_DEVICE u32 low_halves(u32 first, u32 second) { return __byte_perm(first, second, 0x5410); }
+
 // Returns the position of the highest set bit, or all ones if no bit is set.
 WARPBITS_DEVICE u32 highest_bit(u32 word) {
   u32 place;
@@ -219,6 +235,25 @@ WARPBITS_DEVICE bool try_narrow_to_bf16([[maybe_unused]] double value,
 #else
   return false;
 #endif
+}
+
+// Subtracts two pairs of f16, if `MantissaBits` is 10, or of bf16. The differences must be exact.
+template <int MantissaBits>
+WARPBITS_DEVICE u32 subtract_pairs(u32 left, u32 right) {
+  if constexpr (MantissaBits == 10) {
+    asm("sub.rn.f16x2 %0, %0, %1;" : "+r"(left) : "r"(right));
+    return left;
+  } else {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    constexpr u32 kOnes = 0x3f803f80, kSigns = 0x80008000;
+    asm("fma.rn.bf16x2 %0, %0, %1, %2;" : "+r"(left) : "r"(kOnes), "r"(right ^ kSigns));
+    return left;
+#else
+    const float low = __uint_as_float(left << 16) - __uint_as_float(right << 16);
+    const float high = __uint_as_float(left & 0xffff0000) - __uint_as_float(right & 0xffff0000);
+    return __byte_perm(__float_as_uint(low), __float_as_uint(high), 0x7632);
+#endif
+  }
 }
 
 WARPBITS_DEVICE float narrow_toward_zero(double value) {

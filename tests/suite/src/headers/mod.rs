@@ -1,9 +1,12 @@
-//! Tests of the public CUDA headers, through the kernels in `tests/kernels/probes.cuh`.
+//! Tests of the public CUDA headers, through the probe kernels in `tests/kernels/`.
 
 pub mod conversions;
 mod frames;
+mod runs;
+mod scales;
 mod segments;
 mod state;
+mod strips;
 
 use fastrand::Rng;
 use libtest_mimic::Trial;
@@ -48,7 +51,7 @@ pub type Runner<'a> = &'a dyn Fn(&Launch) -> Outcome;
 
 pub fn trials(name: &str, run: fn(&Launch) -> Outcome) -> Vec<Trial> {
     type Test = fn(Runner<'_>);
-    let tests: [(&str, Test); 12] = [
+    let tests: [(&str, Test); _] = [
         ("any_fields_in_any_shape", any_fields_in_any_shape),
         ("a_bad_field_names_its_item", a_bad_field_names_its_item),
         ("bad_reads_are_reported", bad_reads_are_reported),
@@ -58,6 +61,14 @@ pub fn trials(name: &str, run: fn(&Launch) -> Outcome) -> Vec<Trial> {
         ("long_items_in_segments", long_items_in_segments),
         ("frames_round_trip", frames_round_trip),
         ("bad_frames_are_reported", bad_frames_are_reported),
+        ("runs_round_trip", runs::round_trip),
+        ("bad_runs_are_reported", runs::faults_are_reported),
+        ("strips_are_read_as_any_type", strips::are_read_as_any_type),
+        ("strips_are_written_from_any_byte", strips::are_written_from_any_byte),
+        ("bad_strips_are_reported", strips::faults_are_reported),
+        ("a_fast_quantizer_rounds_as_stated", scales::a_fast_quantizer_rounds_as_stated),
+        ("half_floats_convert_like_layouts", scales::half_floats_convert_like_layouts),
+        ("groups_of_lanes_reduce", scales::groups_of_lanes_reduce),
         ("a_decoder_runs_once_for_each_item", a_decoder_runs_once_for_each_item),
         ("too_few_blocks_show_in_the_fault_cell", too_few_blocks_show_in_the_fault_cell),
         (

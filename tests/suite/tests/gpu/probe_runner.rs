@@ -12,6 +12,9 @@ use warpbits_suite::headers::{Launch, Outcome};
 
 const SOURCE: &str = concat!(
     include_str!("../../../kernels/probes.cuh"),
+    include_str!("../../../kernels/strip_probes.cuh"),
+    include_str!("../../../kernels/run_probes.cuh"),
+    include_str!("../../../kernels/scale_probes.cuh"),
     include_str!("../../../kernels/probe_entries.cu")
 );
 const GUARD: u32 = 0xa5a5_a5a5;
