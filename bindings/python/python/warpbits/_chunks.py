@@ -12,7 +12,7 @@ import numpy as np
 from . import _core
 from ._arguments import borrow_bytes, options_of
 from ._errors import InvalidArgumentError, InvalidValueError
-from ._forms import Form, NumpyType, plain_type
+from ._forms import Form, NumpyType
 from ._libraries import Array, borrow
 from ._packed import pack, unpack
 
@@ -57,7 +57,7 @@ def _fill_to_declare(layout: str, dtype: NumpyType, fill_bytes: bytes) -> float 
 
 def fill_to_declare(layout: str, dtype: NumpyType, fill: object) -> float | None:
     """Returns the `fill=` with which an array's fill value comes back exactly."""
-    plain_type(dtype)  # This raises the error for a type that cannot be packed.
+    borrow(np.empty(0, dtype))  # This raises the error for a type that cannot be packed.
     if fill is None:
         return None
     return _fill_to_declare(layout, dtype, np.asarray(fill, dtype).tobytes())
