@@ -47,7 +47,8 @@ class FastQuantizer {
     static_assert(sizeof(Float) <= 4 && !detail::kIsInteger<Float>,
                   "this takes a float, __half or __nv_bfloat16: use a Quantizer for a double");
     const float number = detail::to_number(value);
-    const float distance = has_origin_ ? detail::fused(number, 1.0f, -origin_) : number;
+    // Under fast math, `-origin_` would flush a subnormal to zero.
+    const float distance = has_origin_ ? detail::fused(origin_, -1.0f, number) : number;
     float sum = detail::fused(distance, reciprocal_, kPivot);
     const bool is_number = !detail::is_nan(sum);
     if (saturates_) sum = ::fminf(::fmaxf(sum, kPivot - sign_), kPivot - sign_ + kMask);
