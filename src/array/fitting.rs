@@ -49,6 +49,7 @@ pub(super) fn fit_view(array: &View<'_>, options: &Options) -> Result<Header> {
 pub(super) fn describe(header: &Header, array: &View<'_>, options: &Options) -> Result<Header> {
     let header = header.clone().with_shape(array.form.item_shape(header.elements().len())?)?;
     let header = if options.is_boolean { header.with_booleans()? } else { header };
+    let header = if options.is_complex { header.with_complex()? } else { header };
     options.chunk_len.into_iter().try_fold(header, Header::with_chunk_len)
 }
 

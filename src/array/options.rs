@@ -20,13 +20,15 @@ pub struct Options {
     pub(super) device: Option<Device>,
     pub(super) chunk_len: Option<usize>,
     pub(super) is_boolean: bool,
+    pub(super) is_complex: bool,
 }
 
 impl Options {
     /// Creates the default options for `layout`. If it lacks a range or a Huffman table, that is
     /// found from the data.
     pub fn new(layout: Layout) -> Self {
-        Self { fill: layout.fill(), layout, device: None, chunk_len: None, is_boolean: false }
+        let (is_boolean, is_complex) = (false, false);
+        Self { fill: layout.fill(), layout, device: None, chunk_len: None, is_boolean, is_complex }
     }
 
     /// Declares the value that marks missing data. It is left out of the data's range, and comes
@@ -47,6 +49,13 @@ impl Options {
     #[must_use]
     pub fn with_booleans(self) -> Self {
         Self { is_boolean: true, ..self }
+    }
+
+    /// Notes that the array's last axis holds the two
+    /// [parts of complex numbers](crate::file::Header::with_complex).
+    #[must_use]
+    pub fn with_complex(self) -> Self {
+        Self { is_complex: true, ..self }
     }
 
     /// Sets the [items in each chunk](crate::file::Header::with_chunk_len) of a `.wb` file.

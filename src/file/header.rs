@@ -41,6 +41,7 @@ pub struct Header {
     /// own.
     pub(super) fill: Option<f64>,
     is_boolean: bool,
+    is_complex: bool,
 }
 
 impl Header {
@@ -61,7 +62,8 @@ impl Header {
         }
         layout.prefix_code().map_or(Ok(()), code_table::check)?;
         let chunk_len = default_chunk_len(row_bytes(&elements));
-        Ok(Self { layout, elements, shape: None, chunk_len, fill: None, is_boolean: false })
+        let (is_boolean, is_complex) = (false, false);
+        Ok(Self { layout, elements, shape: None, chunk_len, fill: None, is_boolean, is_complex })
     }
 
     /// Sets the shape of the array, in C order. It may have up to 64 axes and 2^50 items. The
@@ -75,7 +77,8 @@ impl Header {
             let reason = format!("the shape {shape:?} is over the limit of 2^50 items");
             return Err(Error::misuse(reason));
         }
-        Ok(Self { shape: Some(shape.to_vec()), ..self })
+        let header = Self { shape: Some(shape.to_vec()), ..self };
+        if header.is_complex { header.with_complex() } else { Ok(header) }
     }
 
     /// Sets the number of items in each chunk but the last. Unpacked, they may take up to 16 MiB;
@@ -95,6 +98,21 @@ impl Header {
             return Err(Error::misuse("booleans are `u8` elements"));
         }
         Ok(Self { is_boolean: true, ..self })
+    }
+
+    /// Notes that the values are the real and imaginary parts of complex numbers. They must be all
+    /// `f32` or all `f64`. Each pair is a record of two fields or, if the layout has one field, the
+    /// last axis of the [shape](Self::with_shape), which must then be set first.
+    pub fn with_complex(self) -> Result<Self> {
+        use ElementType::{F32, F64};
+        match (&self.elements[..], self.shape()) {
+            ([F32, F32] | [F64, F64], _) | ([F32 | F64], Some([.., 2])) => {
+                Ok(Self { is_complex: true, ..self })
+            }
+            _ => Err(Error::misuse(
+                "a complex number is two `f32` or two `f64`, as a record or along the last axis",
+            )),
+        }
     }
 
     /// The layout of every item.
@@ -125,6 +143,11 @@ impl Header {
     /// Whether the elements [stand for false and true](Self::with_booleans).
     pub fn is_boolean(&self) -> bool {
         self.is_boolean
+    }
+
+    /// Whether the values are [the parts of complex numbers](Self::with_complex).
+    pub fn is_complex(&self) -> bool {
+        self.is_complex
     }
 
     /// Returns the number of values in an item, or an error unless they are all of type `T`.

@@ -42,6 +42,9 @@ impl Header {
             if self.is_boolean() {
                 line(".meaning", &"bool");
             }
+            if self.is_complex() {
+                line(".meaning", &"complex");
+            }
             text
         })
     }
@@ -83,10 +86,11 @@ impl Header {
                 let fill = fill.parse().map_err(|_| invalid("`fill` is not a number"))?;
                 header = header.with_fill(fill).map_err(invalid)?;
             }
-            if entries.0.get(".meaning") == Some(&"bool") {
-                header = header.clone().with_booleans().unwrap_or(header);
-            }
-            Ok(header)
+            Ok(match entries.0.get(".meaning").copied() {
+                Some("bool") => header.clone().with_booleans().unwrap_or(header),
+                Some("complex") => header.clone().with_complex().unwrap_or(header),
+                _ => header,
+            })
         })
     }
 }

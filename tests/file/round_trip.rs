@@ -98,6 +98,10 @@ fn the_header_keeps_all_that_it_was_given() {
 
     let booleans = Header::new("u1".parse().unwrap(), &[U8]).unwrap().with_booleans().unwrap();
     assert!(Reader::new(&file_of(booleans, &[1u8])[..]).unwrap().header().is_boolean());
+
+    let parts = Header::new("bits9".parse().unwrap(), &[F32]).unwrap().with_shape(&[1, 2]).unwrap();
+    let file = file_of(parts.with_complex().unwrap(), &[1f32, 2.0]);
+    assert!(Reader::new(&file[..]).unwrap().header().is_complex());
 }
 
 #[test]
@@ -151,7 +155,10 @@ fn headers_outside_the_limits_are_refused() {
         header.clone().with_chunk_len(0),
         header.clone().with_chunk_len((8 << 20) + 1),
         header.clone().with_fill(1.0),
+        header.clone().with_shape(&[2]).and_then(Header::with_complex),
         header.with_booleans(),
+        floats.clone().with_complex(),
+        floats.clone().with_shape(&[2]).unwrap().with_complex().unwrap().with_shape(&[3]),
         floats.clone().with_fill(1e300),
         floats.with_fill(f64::NAN),
     ] {
