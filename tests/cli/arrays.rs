@@ -42,7 +42,8 @@ fn damaged_npy_files_are_refused() {
         npy("<u2", "(4294967296, 4294967296)", &[0; 4]),
         npy("<u2", "(-1,)", &[0; 4]),
         npy("|u1", &format!("({})", "1,".repeat(65)), &[0]),
-        npy("<c8", "(1,)", &[0; 8]),
+        npy("<c8", "(2,)", &[0; 8]),
+        npy("<c32", "(1,)", &[0; 32]),
         npy("|O", "(1,)", &[0; 8]),
         npy("", "(1,)", &[0; 8]),
         npy_of_version(4, "|u1", "False", "(1,)", &[0]),
@@ -70,7 +71,55 @@ fn half_precision_elements() {
         sandbox.run("decode bits -o - --raw --layout i8 --dtype bf16"),
         [0x80, 0x3f, 0, 0xc0]
     );
-    sandbox.expect("decode bits -o out.npy --raw --layout i8 --dtype bf16", 2, "no bf16");
+}
+
+#[test]
+fn bf16_is_saved_as_two_bytes_of_no_type() {
+    let values = [0x80, 0x3f, 0, 0xc0];
+    let sandbox = Sandbox::with(&[]);
+    for descr in ["<u2", "<i2", "|V2", "<V2"] {
+        sandbox.write("a.npy", &npy(descr, "(1, 2)", &values));
+        sandbox.run("encode a.npy -o s --force --layout i8 --dtype bf16");
+        assert_eq!(sandbox.text("decode s -o - --format csv", 0), "1.0,-2.0\n");
+        sandbox.run("verify s --against a.npy");
+    }
+    sandbox.expect("encode a.npy -o - --layout i8", 2, "if it is bfloat16, add --dtype bf16");
+    let back = sandbox.run("decode s -o - --format npy");
+    assert!(back[10..].starts_with(b"{'descr': '<V2', 'fortran_order': False, 'shape': (1, 2)"));
+    assert_eq!(back[128..], values);
+}
+
+#[test]
+fn complex_numbers_keep_their_type_and_shape() {
+    let parts = || (1..=8u8).map(f32::from);
+    let little = Vec::from_iter(parts().flat_map(f32::to_le_bytes));
+    let wide = Vec::from_iter(parts().flat_map(|part| f64::from(part).to_le_bytes()));
+    let big = Vec::from_iter(parts().flat_map(|part| f64::from(part).to_be_bytes()));
+    let transposed = [&little[..8], &little[16..24], &little[8..16], &little[24..]].concat();
+    let sandbox = Sandbox::with(&[]);
+    for (file, descr, data) in [
+        (npy(">c16", "(2, 2)", &big), "<c16", &wide),
+        (npy_of_version(1, "<c8", "True", "(2, 2)", &transposed), "<c8", &little),
+        (npy("<c8", "(2, 2)", &little), "<c8", &little),
+    ] {
+        sandbox.write("a.npy", &file);
+        for layout in ["lossless", "u4,i5"] {
+            sandbox.run(&format!("encode a.npy -o {layout} --force --layout {layout}"));
+            sandbox.run(&format!("verify {layout} --against a.npy"));
+            let back = sandbox.run(&format!("decode {layout} -o - --format npy"));
+            let header = format!("{{'descr': '{descr}', 'fortran_order': False, 'shape': (2, 2),");
+            assert!(back[10..].starts_with(header.as_bytes()) && back[128..] == **data);
+        }
+    }
+    assert!(sandbox.text("inspect lossless --json", 0).contains("\"complex\": true"));
+    // A range of records is whole numbers, but a range of single parts need not be.
+    for (name, header) in [
+        ("u4,i5", "'<c8', 'fortran_order': False, 'shape': (2,)"),
+        ("lossless", "'<f4', 'fortran_order': False, 'shape': (2,)"),
+    ] {
+        let part = sandbox.run(&format!("decode {name} -o - --format npy --range 1..3"));
+        assert!(String::from_utf8_lossy(&part).contains(header), "{header}");
+    }
 }
 
 #[test]
@@ -95,7 +144,6 @@ fn records_are_the_last_axis_or_raw_rows() {
     sandbox.expect("encode mixed -o - --raw --layout u3,i4 --dtype u8,u16", 1, "whole rows");
     sandbox.expect("encode mixed -o - --raw --layout u3 --dtype u8,u16", 2, "2 types");
     sandbox.expect("encode pairs.npy -o - --raw --layout u3,i4 --dtype u8,f32", 2, "holds f32");
-    sandbox.expect("decode bits -o out.npy --raw --layout u3,i5 --dtype u8,bf16", 2, "no bf16");
 
     sandbox.write("bits", &[0x11, 0xd2]);
     let message = "index 1 in field 1, -3, does not fit u8; another --dtype";
@@ -127,10 +175,13 @@ fn records_of_several_types_are_structured_arrays() {
         "index 3 in field 1, 40, does not fit `i6`",
     );
     sandbox.expect("encode a.npy -o - --layout u3", 1, "has 2 fields, and the layout 1");
+    let titled = structured("[(('Title', 'a'), '|u1'), ('b', '|u1')]", "False", "(1,)", &[1, 2]);
+    sandbox.write("a.npy", &titled);
+    assert_eq!(sandbox.run("encode a.npy -o - --raw --layout u4,u4"), [0x21]);
     for (fields, reason) in [
         ("[]", "malformed"),
         ("[('a', '|u1', (2,))]", "must be one number"),
-        ("[('a', '|u1'), ('', '|V3')]", "`|V3` elements are not supported"),
+        ("[('a', '|u1'), ('', '|V3')]", "has padding between its fields"),
         ("[('a', '<u2'), ('b', '>u2')]", "one byte order"),
     ] {
         sandbox.write("a.npy", &structured(fields, "False", "(1,)", &[0; 4]));
@@ -179,10 +230,47 @@ fn a_file_restores_the_shape_and_the_type() {
 
 #[test]
 fn an_unnamed_format_is_recognised_or_asked_for() {
-    let sandbox = Sandbox::with(&[("table", b"x\n1.5\n2.5\n"), ("a.npz", b"PK\x03\x04")]);
+    let sandbox = Sandbox::with(&[("table", b"x\n1.5\n2.5\n"), ("a.bin", b"PK\x03\x04")]);
     sandbox.expect("table | encode - -o - --layout q4", 0, "2 f64 values");
     sandbox.expect("encode table -o - --layout u8 --dtype u8", 2, "looks like text");
     sandbox.expect("encode table -o s --layout u8 --dtype u8 --format raw", 0, "10 u8 values");
-    sandbox.expect("encode a.npz -o - --layout u8", 2, "zip archive");
+    sandbox.expect("encode a.bin -o - --layout u8", 2, "zip archive");
     sandbox.expect("encode s -o - --layout u8", 2, "decode it first");
+}
+
+#[test]
+fn other_containers_are_refused_by_name() {
+    let sandbox = Sandbox::with(&[]);
+    for (start, what) in [
+        (&b"RIFF\x24\0\0\0WAVEfmt "[..], "a WAV file"),
+        (b"\x89HDF\r\n\x1a\n", "an HDF5 or netCDF-4 file"),
+        (b"CDF\x01", "a netCDF file"),
+        (b"\x1f\x8b\x08\x08", "compressed with gzip: pipe it through gunzip"),
+        (b"II*\0", "a TIFF file"),
+        (b"PAR1\x15", "a Parquet file"),
+    ] {
+        let mut file = start.to_vec();
+        file.resize(64, 0);
+        sandbox.write("a", &file);
+        sandbox.write("a.csv", &file);
+        for line in ["encode a", "encode a --dtype f32", "a | encode - --dtype f32", "encode a.csv"]
+        {
+            sandbox.expect(&format!("{line} -o s --layout lossless"), 2, what);
+        }
+        assert_eq!(sandbox.run("encode a -o - --raw --layout u8 --dtype u8 --format raw"), file);
+    }
+    sandbox.write("a.csv", b"time,hs,WAVE\n1,2,3\n");
+    assert_eq!(sandbox.run("a.csv | encode - -o - --raw --layout u8"), [1, 2, 3]);
+}
+
+#[test]
+fn raw_binary_under_the_name_of_a_container_gets_a_warning() {
+    let sandbox = Sandbox::with(&[("s", &[1, 2])]);
+    for name in ["x.wav", "x.csv.gz"] {
+        let line = format!("decode s -o {name} --raw --layout u8 --dtype u8 --force");
+        sandbox.expect(&line, 0, &format!("warning: {name} is named as if"));
+        assert_eq!(sandbox.read(name), [1, 2]);
+        let told = sandbox.output(&format!("{line} --format raw"));
+        assert!(!String::from_utf8_lossy(&told.stderr).contains("warning"));
+    }
 }

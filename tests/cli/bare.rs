@@ -190,3 +190,35 @@ fn an_adaptive_stream_shows_its_own_count() {
         sandbox.expect(&decode, 1, "frame");
     }
 }
+
+#[test]
+fn the_last_padding_may_be_missing() {
+    let sandbox = Sandbox::with(&[
+        ("a.txt", b"1\n2\n3\n4\n"),
+        ("lens", &u64s(&[3, 1, 0])),
+        ("widths", &[10; 4]),
+    ]);
+    sandbox.write("rows", &[0x01, 0x08, 0x30, 0x00, 0x04, 0x00]);
+    let line = "decode rows -o - --format txt --raw --dtype u16 --layout u10 --count 4 --segment 3 --pad 32";
+    assert_eq!(sandbox.text(line, 0), "1\n2\n3\n4\n");
+
+    // The last item ends in the sixth byte of each of these streams.
+    for form in [
+        "--layout u10 --segment 3",
+        "--widths widths --segments lens",
+        "--layout u10/rice9 --segment 3",
+    ] {
+        let options = format!("--raw --dtype u16 --pad 32:ones {form}");
+        let stream = sandbox.run(&format!("encode a.txt -o - {options}"));
+        for len in 0..=stream.len() {
+            sandbox.write("s", &stream[..len]);
+            for input in ["decode s", "s | decode -"] {
+                let line = format!("{input} -o - --format txt --count 4 {options}");
+                match len {
+                    ..6 => _ = sandbox.expect(&line, 1, "the stream "),
+                    _ => assert_eq!(sandbox.text(&line, 0), "1\n2\n3\n4\n"),
+                }
+            }
+        }
+    }
+}

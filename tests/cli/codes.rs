@@ -30,7 +30,7 @@ fn a_code_changes_the_size_and_not_the_values() {
         assert!(sandbox.text("inspect s", 0).contains("width values share"));
 
         sandbox.run(&format!("encode empty -o s {options} {field}/{code}"));
-        assert_eq!(sandbox.run("decode s -o -"), []);
+        assert_eq!(sandbox.run("decode s -o -"), b"");
     }
     let options = "--dtype f32 --force --layout";
     sandbox.expect(&format!("encode a -o s {options} u4/huffman"), 1, "does not fit `u4`");

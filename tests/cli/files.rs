@@ -172,7 +172,7 @@ fn a_header_that_claims_too_much_costs_nothing() {
         sandbox.expect(line, 1, "cut short");
     }
     assert!(sandbox.text("inspect s", 1).contains("shape (33554432, 33554432)"));
-    assert_eq!(sandbox.expect("decode s -o - --salvage", 1, "far more than the file holds"), []);
+    assert_eq!(sandbox.expect("decode s -o - --salvage", 1, "far more than the file holds"), b"");
 
     file[8] = 2;
     sandbox.write("s", &file);

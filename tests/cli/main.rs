@@ -1,10 +1,12 @@
 //! Tests that run the `warpbits` utility on files that they make. Those that need a GPU are in
 //! `tests/gpu_cli.rs`.
 
+mod archives;
 mod arrays;
 mod assets;
 mod bare;
 mod codes;
+mod compare;
 mod files;
 mod fills;
 #[path = "../file/forge.rs"]
@@ -12,5 +14,6 @@ mod forge;
 mod options;
 mod outputs;
 mod sandbox;
+mod tables;
 mod text;
 mod tools;

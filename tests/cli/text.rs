@@ -86,7 +86,7 @@ fn doubt_is_an_error_that_names_the_line() {
         ("a.txt", "Dear Sir,\nwe write\n", "is not a number"),
         ("a.csv", "1,2,3\n4,,6\n", "line 2, column 2: it is empty"),
         ("a.csv", "1,2\n3,\n", "line 2, column 2: it is empty"),
-        ("a.csv", ",2\n3,4\n", "line 2 has 2 values, but line 1 has 1"),
+        ("a.csv", ",2\n3,4\n", "line 1, column 1: it is empty"),
         ("a.csv", "x\n1.5\n\"\"\n", "line 3, column 1: it is empty"),
         ("a.tsv", "1\t\t3\n", "line 1, column 2: it is empty"),
         ("a.txt", "1 2\n\n3 4 5\n", "line 3 has 3 values, but line 1 has 2"),

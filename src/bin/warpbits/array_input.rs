@@ -5,7 +5,9 @@ use warpbits::ElementType;
 
 use crate::array::{ArrayReader, Buffer, Description, FileFormat, Request, Row};
 use crate::failure::{Failure, Result};
+use crate::ineffective_options;
 use crate::input::{Input, Source};
+use crate::options::ArrayOptions;
 use crate::terminal;
 
 /// How many bytes are looked at to recognise a format. It is enough to get past a text file's
@@ -22,7 +24,7 @@ pub struct ArrayInput {
 
 #[derive(Clone, Copy)]
 pub struct OpenOptions<'a> {
-    pub format: Option<FileFormat>,
+    pub array: &'a ArrayOptions,
     pub dtype: Option<&'a Row>,
     pub field_count: usize,
     /// Whether the array must be able to rewind and know its count. A pipe is then copied to a
@@ -35,32 +37,36 @@ pub struct OpenOptions<'a> {
 impl ArrayInput {
     pub fn open(source: &Source, options: OpenOptions<'_>) -> Result<Self> {
         let mut input = source.open()?;
-        let format = match options.format.or(source.path().and_then(FileFormat::of)) {
+        let within = |failure: Failure| failure.within(source);
+        let implied = options.array.text_flags().first().map(|_| FileFormat::Txt);
+        let named = source.path().and_then(FileFormat::of).or(implied);
+        let format = match options.array.format.format {
             Some(format) => format,
-            None => FileFormat::recognise(&input.peek(PEEK_BYTES)?, options.dtype.is_some())
-                .map_err(|failure| failure.within(source))?,
+            None => FileFormat::recognise(&input.peek(PEEK_BYTES)?, named, options.dtype.is_some())
+                .map_err(within)?,
         };
+        ineffective_options::check_array(options.array, format).map_err(within)?;
         Self::of_format(input, format, options)
     }
 
     fn of_format(mut input: Input, format: FileFormat, options: OpenOptions<'_>) -> Result<Self> {
-        let OpenOptions { dtype, field_count, .. } = options;
-        let is_text = format.separator().is_some();
-        if is_text || options.is_read_twice {
+        let OpenOptions { array, dtype, field_count, .. } = options;
+        if format.needs_seeking() || options.is_read_twice {
             input.spool()?;
         }
         if options.is_main {
             input.show_progress("reading");
         }
         let (name, byte_len) = (input.name.clone(), input.byte_len());
+        let (is_format_given, key) = (array.format.format.is_some(), array.key.as_deref());
         let request =
-            Request { format, is_format_given: options.format.is_some(), dtype, field_count };
+            Request { format, is_format_given, dtype, field_count, key, text: &array.text() };
         let reader =
             ArrayReader::open(input, byte_len, request).map_err(|fault| fault.within(&name))?;
-        if let Some(remark) = &reader.description.remark {
+        for remark in &reader.description.remarks {
             terminal::note(format_args!("{name}: {remark}"));
         }
-        Ok(Self { name, is_text, byte_len, reader })
+        Ok(Self { name, is_text: format.is_text(), byte_len, reader })
     }
 
     pub fn description(&self) -> &Description {
@@ -90,6 +96,11 @@ impl ArrayInput {
     pub fn rewind(&mut self) -> Result<()> {
         self.reader.rewind().map_err(|failure| failure.within(&self.name))
     }
+
+    /// Passes over `count` items, which the array must have. It must be able to rewind.
+    pub fn skip(&mut self, count: u64) -> Result<()> {
+        self.reader.skip(count).map_err(|failure| failure.within(&self.name))
+    }
 }
 
 /// An array of widths or lengths, in whichever integer type it was saved.
@@ -111,7 +122,7 @@ impl Integers {
         let raw_row = Row::of(&[raw_element]);
         let dtype = Some(&raw_row).filter(|_| format == FileFormat::Raw);
         let options = OpenOptions {
-            format: None,
+            array: &ArrayOptions::default(),
             dtype,
             field_count: 1,
             is_read_twice: true,

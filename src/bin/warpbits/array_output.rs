@@ -1,46 +1,50 @@
-//! Writing an array one piece at a time, as `.npy`, text or raw binary.
+//! Writing an array one piece at a time, as `.npy`, `.npz`, `.safetensors`, text or raw binary.
 
 use std::env;
-use std::fs::File;
 use std::io::{self, Seek, Write};
 use std::path::Path;
 
-use crate::array::{Buffer, FileFormat, Row, npy_header, product};
+use crate::array::{
+    Buffer, FileFormat, Meaning, Row, containers, npy_header, npz, product, safetensors,
+};
 use crate::failure::{Failure, Result};
 use crate::output::{Destination, Output};
+use crate::terminal::note;
+
+/// The name of the array in an archive, if none is given. It is the one that `numpy.savez` gives.
+const DEFAULT_KEY: &str = "arr_0";
+
+/// Takes the bytes that [`ArrayFormatter::render`] makes, in order.
+pub type Sink<'a> = dyn FnMut(&[u8]) -> Result<()> + Send + 'a;
 
 /// Returns the format that was given, or else the one that the name's extension shows. The default
-/// is raw binary.
+/// is raw binary, with a warning if the name is that of some other kind of file.
 pub fn output_format(name: &Path, given: Option<FileFormat>) -> FileFormat {
-    given.or(FileFormat::of(name)).unwrap_or(FileFormat::Raw)
+    given.or(FileFormat::of(name)).unwrap_or_else(|| {
+        if let Some(what) = containers::named(name) {
+            note(format_args!(
+                "warning: {} is named as if it were {what}, but it will be raw binary; `warpbits \
+                 decode --help` lists the formats",
+                name.display()
+            ));
+        }
+        FileFormat::Raw
+    })
 }
 
-/// Turns rows into the bytes of an array file. It is separate from [`ArrayOutput`] so that several
-/// threads can use it at once.
-pub struct ArrayFormatter {
-    format: FileFormat,
-    row: Row,
-    /// NumPy's text for the element types, if the format is `.npy`.
-    descr: Option<String>,
+/// Describes an array file, and turns rows into its bytes. Several threads can use it at once.
+pub struct ArrayFormatter<'a> {
+    pub format: FileFormat,
+    pub row: &'a Row,
+    pub meaning: Meaning,
     /// The shape that the items are expected to have. If their count turns out to be different,
     /// they are written as a flat array.
-    shape: Option<Vec<u64>>,
+    pub shape: Option<Vec<u64>>,
+    /// The array's name in an archive.
+    pub key: Option<&'a str>,
 }
 
-impl ArrayFormatter {
-    pub fn new(
-        format: FileFormat,
-        row: &Row,
-        is_boolean: bool,
-        shape: Option<Vec<u64>>,
-    ) -> Result<Self> {
-        let descr = npy_header::descr(row, is_boolean).filter(|_| format == FileFormat::Npy);
-        if format == FileFormat::Npy && descr.is_none() {
-            return Err(Failure::usage("a .npy file has no bf16: write text or raw binary"));
-        }
-        Ok(Self { format, row: row.clone(), descr, shape })
-    }
-
+impl ArrayFormatter<'_> {
     /// Converts `rows` in place to the bytes that the file should hold. `before` is the number of
     /// items that precede them. In text, each line has the values along the last axis.
     pub fn render(&self, before: u64, rows: &mut Buffer) {
@@ -66,75 +70,91 @@ impl ArrayFormatter {
         self.shape.clone().filter(|shape| product(shape) == item_count).unwrap_or(vec![item_count])
     }
 
-    fn npy_header(&self, item_count: u64, min_len: usize) -> Option<Vec<u8>> {
-        let shape = self.item_shape(item_count);
-        // Fields of several types make a structured array, in which they are not an axis.
-        let shape = if self.row.uniform().is_some() { self.row.full_shape(&shape) } else { shape };
-        Some(npy_header::to_bytes(self.descr.as_ref()?, &shape, min_len))
-    }
-}
-
-/// An array file that is being written.
-pub struct ArrayOutput<'a> {
-    output: Output,
-    formatter: &'a ArrayFormatter,
-    /// The `.npy` header that was written first. `finish` overwrites it if the shape has changed.
-    header: Vec<u8>,
-    /// A temporary file for the data of a `.npy` file that goes to a pipe. The header must come
-    /// first, and cannot be written until the count is known.
-    spool: Option<File>,
-}
-
-impl<'a> ArrayOutput<'a> {
-    /// Opens the output. Set `is_shape_certain` if the items are sure to have the formatter's
-    /// shape, so that a `.npy` header can go to a pipe at once.
-    pub fn create(
+    /// Writes the file, and returns the output for the caller to commit. `write_items` gives the
+    /// rendered rows to its sink, and returns the number of items. Set `is_shape_certain` if they
+    /// are sure to have the formatter's shape, so that a header can go to a pipe at once.
+    pub fn write(
+        &self,
         destination: Destination,
-        formatter: &'a ArrayFormatter,
         is_shape_certain: bool,
-    ) -> Result<Self> {
-        if formatter.format.separator().is_none() {
+        write_items: impl FnOnce(&mut Sink<'_>) -> Result<u64>,
+    ) -> Result<Output> {
+        if !self.format.is_text() {
             destination.check_binary("add --format csv, or name a file with -o")?;
         }
-        let mut array =
-            Self { output: destination.create()?, formatter, header: Vec::new(), spool: None };
-        let expected = formatter.shape.as_deref().map_or(0, product);
-        let Some(header) = formatter.npy_header(expected, 0) else { return Ok(array) };
-        if (is_shape_certain && formatter.shape.is_some()) || array.output.staged_file().is_some() {
-            array.output.put(&header)?;
-            array.header = header;
-        } else {
-            array.spool = Some(tempfile::tempfile().map_err(spool_failure)?);
+        let header = self.header(self.shape.as_deref().map_or(0, product), 0)?;
+        let mut output = destination.create()?;
+        let name = output.name.clone();
+        let failure = |error| Failure::writing(&name, error);
+        // A zip archive's checksum covers the header, which therefore cannot be corrected.
+        let can_correct = output.staged_file().is_some() && self.format != FileFormat::Npz;
+
+        if header.is_empty() || can_correct || (is_shape_certain && self.shape.is_some()) {
+            let item_count = self.enclose(&mut output, |file| {
+                file.write_all(&header).map_err(failure)?;
+                write_items(&mut |bytes| file.write_all(bytes).map_err(failure))
+            })?;
+            let correct = self.header(item_count, header.len())?;
+            if let Some(mut file) =
+                output.staged_file().filter(|_| can_correct && correct != header)
+            {
+                file.rewind().and_then(|()| file.write_all(&correct)).map_err(failure)?;
+            }
+            return Ok(output);
         }
-        Ok(array)
+
+        // The header must come first but needs the count, so the items wait in a temporary file.
+        let mut spool = tempfile::tempfile().map_err(spool_failure)?;
+        let item_count = write_items(&mut |bytes| spool.write_all(bytes).map_err(spool_failure))?;
+        spool.rewind().map_err(spool_failure)?;
+        let header = self.header(item_count, 0)?;
+        self.enclose(&mut output, |file| {
+            file.write_all(&header).and_then(|()| io::copy(&mut spool, file)).map_err(failure)
+        })?;
+        Ok(output)
     }
 
-    /// Appends bytes that [`ArrayFormatter::render`] made.
-    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        match &mut self.spool {
-            Some(spool) => spool.write_all(bytes).map_err(spool_failure),
-            None => self.output.put(bytes),
+    /// Calls `write` with the place for the header and the items. That is `output` itself, except
+    /// in an `.npz` file, where it is a member of the archive.
+    fn enclose<T>(
+        &self,
+        output: &mut Output,
+        write: impl FnOnce(&mut (dyn Write + Send)) -> Result<T>,
+    ) -> Result<T> {
+        if self.format != FileFormat::Npz {
+            return write(output);
         }
+        let name = output.name.clone();
+        npz::write(
+            output,
+            self.key.unwrap_or(DEFAULT_KEY),
+            |error| Failure::writing(&name, error),
+            write,
+        )
     }
 
-    /// Completes the array, and returns the output for the caller to commit.
-    pub fn finish(mut self, item_count: u64) -> Result<Output> {
-        let Some(header) = self.formatter.npy_header(item_count, self.header.len()) else {
-            return Ok(self.output);
+    /// Returns the bytes that go before `item_count` items, padded to at least `min_len`.
+    fn header(&self, item_count: u64, min_len: usize) -> Result<Vec<u8>> {
+        let (row, items) = (self.row, self.item_shape(item_count));
+        // Fields of several types make a structured array, in which they are not an axis.
+        let mut shape =
+            if row.uniform().is_some() { row.full_shape(&items) } else { items.clone() };
+        // A flat stretch of single parts may begin or end in the middle of a complex number.
+        let has_pairs = row.elements().len() == 2 || self.shape == Some(items);
+        let meaning = match self.meaning {
+            Meaning::Complex if !has_pairs => Meaning::Numbers,
+            meaning => meaning,
         };
-        let finish = || match (self.spool, self.output.staged_file()) {
-            (Some(mut spool), _) => {
-                self.output.write_all(&header)?;
-                spool.rewind()?;
-                io::copy(&mut spool, &mut self.output).map(drop)
+        shape.truncate(shape.len() - usize::from(meaning == Meaning::Complex));
+        Ok(match self.format {
+            FileFormat::Npy | FileFormat::Npz => {
+                npy_header::to_bytes(&npy_header::descr(row, meaning), &shape, min_len)
             }
-            (None, Some(mut file)) if header != self.header => {
-                file.rewind().and_then(|()| file.write_all(&header))
+            FileFormat::Safetensors => {
+                safetensors::header(self.key.unwrap_or(DEFAULT_KEY), row, meaning, &shape, min_len)?
             }
-            _ => Ok(()),
-        };
-        finish().map_err(|error| Failure::writing(&self.output.name, error))?;
-        Ok(self.output)
+            FileFormat::Csv | FileFormat::Tsv | FileFormat::Txt | FileFormat::Raw => Vec::new(),
+        })
     }
 }
 

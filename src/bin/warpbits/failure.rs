@@ -77,3 +77,13 @@ pub fn quoted(text: &str) -> String {
     }
     shown + if text.chars().nth(MAX_CHARS).is_some() { "...`" } else { "`" }
 }
+
+/// Quotes the first few of `texts` for a message, and counts the rest.
+pub fn quoted_list<'a>(mut texts: impl Iterator<Item = &'a str>) -> String {
+    const MAX_LISTED: usize = 50;
+    let listed = texts.by_ref().take(MAX_LISTED).map(quoted).collect::<Vec<_>>().join(", ");
+    match texts.count() {
+        0 => listed,
+        count => format!("{listed} and {count} more"),
+    }
+}

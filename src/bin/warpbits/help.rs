@@ -21,6 +21,7 @@ Layouts:
 pub const MAIN: &str = concat!(
     "\
 Examples:
+  warpbits compare field.npy
   warpbits encode field.npy -o field.wb --layout abs:0.01
   warpbits verify field.wb --against field.npy
   warpbits decode field.wb -o part.csv --range 1000..2000
@@ -38,6 +39,8 @@ Examples:
   warpbits encode field.npy -o field.wb --layout q12
   warpbits encode sea.npy -o sea.wb --layout q12+nan --fill 1e20
   warpbits encode points.csv -o points.wb --layout q16,q16,u10
+  warpbits encode log.csv -o log.wb --layout abs:0.01 --columns t,rh --empty nan
+  warpbits encode model.safetensors -o head.wb --layout lossless --key lm_head.weight
   solver | warpbits encode - -o run.wb --dtype f32 --layout bits16
   warpbits encode rows.npy -o rows.bits --raw --layout u12 --order msb --segment 640 --pad 8
 
@@ -54,6 +57,15 @@ Examples:
       --bit-offset 8 --count 12
 
 `warpbits encode --help` lists the layouts.";
+
+pub const COMPARE: &str = "\
+Examples:
+  warpbits compare field.npy
+  warpbits compare field.npy --bound 0.01 --json
+  warpbits compare field.npy --layout bits12 --layout e5m6 --layout q12/huffman
+
+An array of over 4 Mi values is sampled. The speeds are the CPU's, with no reading or writing of
+files. `warpbits encode --help` lists the layouts.";
 
 pub const INSPECT: &str = "\
 Examples:

@@ -1,11 +1,13 @@
 //! Refusing options that would have no effect, so that no one comes to rely on their being ignored.
 //!
-//! The checks look only at the layout, and not at the element type. The type of a text array
+//! The checks of a layout's options do not look at the element type. The type of a text array
 //! depends on its values, and whether a command line is valid should not.
 
 use warpbits::{FieldKind, Layout, Overflow, Rounding};
 
+use crate::array::FileFormat;
 use crate::failure::{Failure, Result};
+use crate::options::ArrayOptions;
 
 pub fn check_rounding(layout: &Layout, rounding: Rounding) -> Result<()> {
     if rounding == Rounding::default() || layout.fields().any(|field| is_number(&field)) {
@@ -37,6 +39,24 @@ pub fn check_fill(layout: &Layout, fill: Option<f64>) -> Result<()> {
         return Ok(());
     }
     Err(refusal("--fill", layout, "only a field with +nan has a code for it, as in q9:0..1+nan"))
+}
+
+pub fn check_array(options: &ArrayOptions, format: FileFormat) -> Result<()> {
+    check_key(options.key.as_deref(), format)?;
+    match options.text_flags().first().filter(|_| !format.is_text()) {
+        None => Ok(()),
+        Some((flag, _)) => {
+            Err(Failure::usage(format!("{flag} is for text, but the format is {}", format.name())))
+        }
+    }
+}
+
+pub fn check_key(key: Option<&str>, format: FileFormat) -> Result<()> {
+    if key.is_none() || format.is_archive() {
+        return Ok(());
+    }
+    let name = format.name();
+    Err(Failure::usage(format!("--key is for .npz and .safetensors, but the format is {name}")))
 }
 
 fn refusal(option: &str, layout: &Layout, reason: &str) -> Failure {

@@ -9,6 +9,7 @@ mod array_input;
 mod array_output;
 mod coding;
 mod commands;
+mod error_stats;
 mod failure;
 mod help;
 mod ineffective_options;
@@ -26,7 +27,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 use clap_complete::Shell;
 
-use commands::{decode, devices, diff, dump, encode, inspect, verify};
+use commands::{compare, decode, devices, diff, dump, encode, inspect, verify};
 use failure::{Failure, Result};
 
 /// Packs arrays into dense bit streams, and unpacks them, on a CPU or a GPU
@@ -39,6 +40,9 @@ enum Command {
     /// Unpack a .wb file, or a bare stream, into an array
     #[command(after_help = help::DECODE)]
     Decode(decode::Arguments),
+    /// Try layouts on an array, and print the size, error and speed of each
+    #[command(after_help = help::COMPARE)]
+    Compare(compare::Arguments),
     /// Show a file's header and sizes
     #[command(after_help = help::INSPECT)]
     Inspect(inspect::Arguments),
@@ -62,6 +66,7 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Encode(arguments) => encode::run(&arguments),
         Command::Decode(arguments) => decode::run(&arguments),
+        Command::Compare(arguments) => compare::run(&arguments),
         Command::Inspect(arguments) => inspect::run(&arguments),
         Command::Dump(arguments) => dump::run(&arguments),
         Command::Verify(arguments) => verify::run(&arguments),

@@ -4,15 +4,16 @@ use std::num::NonZeroU64;
 use std::str::FromStr;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{ArgGroup, Args, ValueHint};
+use clap::{ArgGroup, Args, ValueEnum, ValueHint};
 use warpbits::array::Device;
 use warpbits::{Layout, Order, Padding};
 
-use crate::array::{FileFormat, Row};
+use crate::array::{Column, FileFormat, Row, TextOptions};
 use crate::failure::{Failure, Result};
 use crate::input::Source;
 
 const BARE: &str = "Bare streams";
+const TEXT: &str = "Text";
 
 #[derive(Args)]
 pub struct DeviceOption {
@@ -38,7 +39,7 @@ fn parse_device(text: &str) -> Result<Device, &'static str> {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Default, PartialEq)]
 pub struct FormatOption {
     /// The array's format, where its name does not say
     #[arg(long, value_name = "F", ignore_case = true, value_parser = format_parser())]
@@ -48,6 +49,63 @@ pub struct FormatOption {
 fn format_parser() -> impl TypedValueParser<Value = FileFormat> {
     let names = PossibleValuesParser::new(FileFormat::NAMED.map(|(name, _)| name));
     names.try_map(|name| FileFormat::named(&name).ok_or("no such format"))
+}
+
+/// How to find the array in a file.
+#[derive(Args, Default, PartialEq)]
+pub struct ArrayOptions {
+    #[command(flatten)]
+    pub format: FormatOption,
+
+    /// The array to read from an .npz or .safetensors file that has several
+    #[arg(long, value_name = "NAME")]
+    pub key: Option<String>,
+
+    /// The columns to read, by name or counted from 1, as in a,b or 2-4 or 3-
+    #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = TEXT)]
+    columns: Vec<Column>,
+
+    /// Leave out the first N lines
+    #[arg(long, value_name = "N", help_heading = TEXT)]
+    skip_rows: Option<u64>,
+
+    /// What an empty cell is read as
+    #[arg(long, value_name = "E", ignore_case = true, help_heading = TEXT)]
+    empty: Option<EmptyCell>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum EmptyCell {
+    Error,
+    Nan,
+}
+
+impl ArrayOptions {
+    pub fn text(&self) -> TextOptions {
+        TextOptions {
+            is_empty_nan: self.empty == Some(EmptyCell::Nan),
+            skipped_lines: self.skip_rows.unwrap_or(0),
+            columns: self.columns.clone(),
+        }
+    }
+
+    /// Lists the options for text that are in effect, each with its value.
+    pub fn text_flags(&self) -> Vec<(&'static str, String)> {
+        let columns = Vec::from_iter(self.columns.iter().map(Column::to_string));
+        let flags = [
+            (!columns.is_empty()).then(|| ("--columns", columns.join(","))),
+            self.skip_rows.map(|count| ("--skip-rows", count.to_string())),
+            (self.empty == Some(EmptyCell::Nan)).then(|| ("--empty", "nan".into())),
+        ];
+        flags.into_iter().flatten().collect()
+    }
+
+    /// Lists all the options that are in effect, each with its value.
+    pub fn flags(&self) -> Vec<(&'static str, String)> {
+        let format = self.format.format.map(|format| ("--format", format.name().into()));
+        let key = self.key.clone().map(|key| ("--key", key));
+        format.into_iter().chain(key).chain(self.text_flags()).collect()
+    }
 }
 
 /// What the bits of a stream mean.

@@ -1,9 +1,9 @@
-//! Reading arrays whose elements are stored as binary: `.npy` and raw binary.
+//! Reading arrays whose elements are stored as binary, with or without a header.
 
 use std::io::{self, Read, Seek, SeekFrom};
 
 use super::fortran::Fortran;
-use super::npy_header::Header;
+use super::stored::{Meaning, Stored};
 use super::{Description, Failure, Request, Result, Row, product, shape_text};
 
 pub struct Binary<R> {
@@ -28,21 +28,25 @@ impl<R: Read + Seek> Binary<R> {
         })?;
         let count = file_len.map(|len| whole_rows(len, &row)).transpose()?;
         let shape = count.map(|count| vec![count]);
-        Ok((
-            Self::new(input, file_len),
-            Description { row, shape, is_boolean: false, remark: None },
-        ))
+        Ok((Self::new(input, file_len), Description::new(row, shape)))
     }
 
-    pub fn npy(
+    /// Opens an array that a header has described. `input` must be at the array's first byte, and
+    /// `file_len` is where the array should end, if that is known.
+    pub fn stored(
         mut input: R,
         file_len: Option<u64>,
+        array: Stored,
         request: Request<'_>,
     ) -> Result<(Self, Description)> {
-        let (header, data_start) = Header::read(&mut input)?;
-        let Header { row: stored, is_structured, is_big_endian, is_boolean, is_fortran, mut shape } =
-            header;
-        let data_len = product(&shape).saturating_mul(stored.byte_len() as u64);
+        let stored = array.row(request.dtype)?;
+        let Stored {
+            is_structured, is_big_endian, meaning, is_fortran, mut shape, data_start, ..
+        } = array;
+        // A complex number moves as one in Fortran order, and is then read as its two parts.
+        let part_count = 1 + usize::from(meaning == Meaning::Complex);
+        let entry_bytes = stored.byte_len() * part_count;
+        let data_len = product(&shape).saturating_mul(entry_bytes as u64);
         let present = file_len.map(|len| len.saturating_sub(data_start));
         if present.is_some_and(|present| present < data_len) {
             return Err(Failure::data(format!(
@@ -59,6 +63,8 @@ impl<R: Read + Seek> Binary<R> {
             )));
         }
         let row = stored.for_fields(request.field_count)?;
+        let entry_shape = shape.clone();
+        shape.extend((part_count == 2).then_some(2));
         let has_field_axis = request.field_count > 1 && !is_structured;
         if has_field_axis && shape.last() != Some(&(request.field_count as u64)) {
             return Err(Failure::data(format!(
@@ -69,23 +75,28 @@ impl<R: Read + Seek> Binary<R> {
         }
 
         let mut held = None;
-        if is_fortran && data_len > 0 && shape.iter().filter(|&&extent| extent > 1).count() > 1 {
+        if is_fortran
+            && data_len > 0
+            && entry_shape.iter().filter(|&&extent| extent > 1).count() > 1
+        {
             let mut bytes = Vec::new();
             input.by_ref().take(data_len).read_to_end(&mut bytes)?;
             check_len(data_len, bytes.len() as u64)?;
-            held = Some(Fortran::new(bytes, &shape, stored.byte_len()));
+            held = Some(Fortran::new(bytes, &entry_shape, entry_bytes));
         }
         shape.truncate(shape.len() - usize::from(has_field_axis));
         let extra = present.map(|present| present - data_len).filter(|&extra| extra > 0);
-        let remark = extra.map(|extra| format!("left out {extra} bytes that follow the array"));
+        let remarks = Vec::from_iter(
+            extra.map(|extra| format!("left out {extra} bytes that follow the array")),
+        );
         let binary = Self {
             held,
             data_start,
             is_big_endian,
-            is_boolean,
+            is_boolean: meaning == Meaning::Booleans,
             ..Self::new(input, Some(data_len))
         };
-        Ok((binary, Description { row, shape: Some(shape), is_boolean, remark }))
+        Ok((binary, Description { row, shape: Some(shape), meaning, remarks }))
     }
 
     fn new(input: R, data_len: Option<u64>) -> Self {
@@ -97,8 +108,8 @@ impl<R: Read + Seek> Binary<R> {
     pub fn read(&mut self, row: &Row, rows: &mut [u8]) -> Result<usize> {
         let left = self.data_len.map_or(u64::MAX, |len| len - self.read_len);
         let wanted = left.min(rows.len() as u64) as usize;
-        let len = match &mut self.held {
-            Some(held) => held.read(&mut rows[..wanted]),
+        let len = match &self.held {
+            Some(held) => held.read(self.read_len, &mut rows[..wanted]),
             None => read_fully(&mut self.input, &mut rows[..wanted])?,
         };
         self.read_len += len as u64;
@@ -115,9 +126,13 @@ impl<R: Read + Seek> Binary<R> {
 
     pub fn rewind(&mut self) -> Result<()> {
         self.read_len = 0;
-        match &mut self.held {
-            Some(held) => held.rewind(),
-            None => drop(self.input.seek(SeekFrom::Start(self.data_start))?),
+        self.skip(0)
+    }
+
+    pub fn skip(&mut self, byte_len: u64) -> Result<()> {
+        self.read_len += byte_len;
+        if self.held.is_none() {
+            self.input.seek(SeekFrom::Start(self.data_start + self.read_len))?;
         }
         Ok(())
     }
@@ -144,7 +159,7 @@ fn check_len(needed: u64, present: u64) -> Result<()> {
 }
 
 /// Reads until `bytes` is full or the input ends, and returns the number of bytes read.
-pub fn read_fully(input: &mut impl Read, bytes: &mut [u8]) -> io::Result<usize> {
+fn read_fully(input: &mut impl Read, bytes: &mut [u8]) -> io::Result<usize> {
     let mut len = 0;
     while len < bytes.len() {
         match input.read(&mut bytes[len..]) {

@@ -1,12 +1,17 @@
 //! The formats of array files, and how one is recognised by its name or its first bytes.
 
+use std::io::Read;
 use std::path::Path;
 
-use super::{Failure, Result, npy_header};
+use encoding_rs_io::DecodeReaderBytes;
+
+use super::{Failure, Result, containers, npy_header, npz, safetensors};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileFormat {
     Npy,
+    Npz,
+    Safetensors,
     Csv,
     Tsv,
     Txt,
@@ -15,8 +20,10 @@ pub enum FileFormat {
 
 impl FileFormat {
     /// Each format with its extension, which is also its name for `--format`.
-    pub const NAMED: [(&str, Self); 5] = [
+    pub const NAMED: [(&str, Self); 7] = [
         ("npy", Self::Npy),
+        ("npz", Self::Npz),
+        ("safetensors", Self::Safetensors),
         ("csv", Self::Csv),
         ("tsv", Self::Tsv),
         ("txt", Self::Txt),
@@ -32,26 +39,42 @@ impl FileFormat {
         Self::named(path.extension()?.to_str()?)
     }
 
-    /// Guesses the format from the first bytes, for an input whose name does not show it.
-    pub fn recognise(start: &[u8], has_dtype: bool) -> Result<Self> {
-        let refuse = |what: &str| Err(Failure::usage(format!("this is {what}")));
-        match (looks_like_numbers(start, has_dtype), has_dtype) {
-            _ if start.starts_with(npy_header::MAGIC) => Ok(Self::Npy),
-            (true, false) => Ok(Self::Txt),
+    /// Works out the format of a file from its first bytes, and from the format that its extension
+    /// names, if any. It refuses a well-known container that cannot be read.
+    pub fn recognise(start: &[u8], named: Option<Self>, has_dtype: bool) -> Result<Self> {
+        if let Some(format) = named.filter(|format| !format.is_text()) {
+            return Ok(format);
+        }
+        if start.starts_with(npy_header::MAGIC) {
+            return Ok(Self::Npy);
+        } else if npz::is_start(start) {
+            return Ok(Self::Npz);
+        } else if safetensors::is_start(start) {
+            return Ok(Self::Safetensors);
+        }
+        let text = as_text(start);
+        let has_numbers = text.as_ref().is_some_and(|text| has_numbers(text, has_dtype));
+        // A table's header can have a container's signature among its words.
+        if text.is_none() || (named.is_none() && !has_numbers) {
+            containers::refuse(start)?;
+        }
+        match (named, has_numbers, has_dtype) {
+            (Some(format), ..) => Ok(format),
+            (_, true, false) => Ok(Self::Txt),
             // Reading text as binary would succeed, but give nonsense.
-            (true, true) => Err(Failure::usage(
+            (_, true, true) => Err(Failure::usage(
                 "this looks like text: add --format txt to read it so, or --format raw if it is binary",
             )),
-            (false, true) => Ok(Self::Raw),
-            _ if start.starts_with(&warpbits::file::MAGIC) => {
-                refuse("a .wb file, not an array: decode it first")
-            }
-            _ if start.starts_with(b"PK\x03\x04") => refuse(
-                "a zip archive, such as .npz or .xlsx: take out a .npy file, or save as .csv",
-            ),
-            _ if start.starts_with(b"\x1f\x8b") => refuse("compressed: pipe it through gunzip"),
-            _ => Ok(Self::Raw),
+            (_, false, _) => Ok(Self::Raw),
         }
+    }
+
+    pub fn name(self) -> &'static str {
+        Self::NAMED.iter().find(|&&(_, known)| known == self).map_or("", |(name, _)| name)
+    }
+
+    pub fn is_text(self) -> bool {
+        self.separator().is_some()
     }
 
     /// Returns the byte to write between the values of a line, or `None` if this is not text.
@@ -60,19 +83,34 @@ impl FileFormat {
             Self::Csv => Some(b','),
             Self::Tsv => Some(b'\t'),
             Self::Txt => Some(b' '),
-            Self::Npy | Self::Raw => None,
+            Self::Npy | Self::Npz | Self::Safetensors | Self::Raw => None,
         }
+    }
+
+    /// Whether a file holds arrays by name, and may hold several.
+    pub fn is_archive(self) -> bool {
+        matches!(self, Self::Npz | Self::Safetensors)
+    }
+
+    /// Whether reading needs an input that can seek. Text does because it is read twice.
+    pub fn needs_seeking(self) -> bool {
+        self.is_archive() || self.is_text()
     }
 }
 
-/// Whether `start` is all printable, and has a line that holds only numbers. A few bytes of binary
-/// can be digits by chance, so if `could_be_binary` is set, the line must also have a line end.
-fn looks_like_numbers(start: &[u8], could_be_binary: bool) -> bool {
-    let is_numbers = |line: &[u8]| {
+/// Returns `start` as UTF-8, if it is all printable.
+fn as_text(start: &[u8]) -> Option<Vec<u8>> {
+    let mut text = Vec::new();
+    DecodeReaderBytes::new(start).read_to_end(&mut text).ok()?;
+    text.iter().all(|byte| !byte.is_ascii_control() || byte.is_ascii_whitespace()).then_some(text)
+}
+
+/// Whether `text` has a line that holds only numbers. A few bytes of binary can be digits by
+/// chance, so if `could_be_binary` is set, the line must also have a line end.
+fn has_numbers(text: &[u8], could_be_binary: bool) -> bool {
+    text.split_inclusive(|&byte| byte == b'\n').any(|line| {
         (line.ends_with(b"\n") || !could_be_binary)
             && line.iter().any(u8::is_ascii_digit)
-            && line.iter().all(|byte| b"0123456789+-.,;eEnNaAiIfF\" \t\r\n".contains(byte))
-    };
-    let is_printable = |byte: &u8| !byte.is_ascii_control() || byte.is_ascii_whitespace();
-    start.iter().all(is_printable) && start.split_inclusive(|&byte| byte == b'\n').any(is_numbers)
+            && line.iter().all(|byte| b"0123456789+-.,;|eEnNaAiIfF\" \t\r\n".contains(byte))
+    })
 }

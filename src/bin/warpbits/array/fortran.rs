@@ -3,48 +3,53 @@
 
 pub struct Fortran {
     bytes: Vec<u8>,
-    element_bytes: usize,
-    axes: Vec<Axis>,
-    byte_offset: usize,
-}
-
-struct Axis {
-    extent: usize,
-    byte_stride: usize,
-    index: usize,
+    entry_bytes: usize,
+    /// The extent and the stride in bytes of each axis that is longer than 1, from the last to the
+    /// first.
+    axes: Vec<(usize, usize)>,
 }
 
 impl Fortran {
-    /// Starts at the first element. `bytes` must be the whole array, which must not be empty.
-    pub fn new(bytes: Vec<u8>, shape: &[u64], element_bytes: usize) -> Self {
+    /// `bytes` must be the whole array, which must not be empty. Each of its entries takes
+    /// `entry_bytes`.
+    pub fn new(bytes: Vec<u8>, shape: &[u64], entry_bytes: usize) -> Self {
         let mut axes = Vec::new();
-        let mut byte_stride = element_bytes;
+        let mut byte_stride = entry_bytes;
         for extent in shape.iter().map(|&extent| extent as usize).filter(|&extent| extent > 1) {
-            axes.push(Axis { extent, byte_stride, index: 0 });
+            axes.insert(0, (extent, byte_stride));
             byte_stride *= extent;
         }
-        Self { bytes, element_bytes, axes, byte_offset: 0 }
+        Self { bytes, entry_bytes, axes }
     }
 
-    /// Fills `rows` with the next elements, and returns its length. Enough elements must be left.
-    pub fn read(&mut self, rows: &mut [u8]) -> usize {
-        for cell in rows.chunks_exact_mut(self.element_bytes) {
-            cell.copy_from_slice(&self.bytes[self.byte_offset..][..self.element_bytes]);
-            for axis in self.axes.iter_mut().rev() {
-                axis.index += 1;
-                self.byte_offset += axis.byte_stride;
-                if axis.index < axis.extent {
+    /// Fills `rows` with the bytes that would lie from `byte_offset` on in C order, and returns its
+    /// length. The array must have that many.
+    pub fn read(&self, byte_offset: u64, mut rows: &mut [u8]) -> usize {
+        let (len, byte_offset) = (rows.len(), byte_offset as usize);
+        // A read can start or end between the two parts of a complex number.
+        let (mut entry, mut skipped) =
+            (byte_offset / self.entry_bytes, byte_offset % self.entry_bytes);
+        let (mut indices, mut source) = (Vec::new(), 0);
+        for &(extent, byte_stride) in &self.axes {
+            indices.push(entry % extent);
+            source += entry % extent * byte_stride;
+            entry /= extent;
+        }
+        while !rows.is_empty() {
+            let cell;
+            (cell, rows) = rows.split_at_mut(rows.len().min(self.entry_bytes - skipped));
+            cell.copy_from_slice(&self.bytes[source + skipped..][..cell.len()]);
+            skipped = 0;
+            for (index, &(extent, byte_stride)) in indices.iter_mut().zip(&self.axes) {
+                *index += 1;
+                source += byte_stride;
+                if *index < extent {
                     break;
                 }
-                axis.index = 0;
-                self.byte_offset -= axis.extent * axis.byte_stride;
+                *index = 0;
+                source -= extent * byte_stride;
             }
         }
-        rows.len()
-    }
-
-    pub fn rewind(&mut self) {
-        self.axes.iter_mut().for_each(|axis| axis.index = 0);
-        self.byte_offset = 0;
+        len
     }
 }

@@ -7,6 +7,7 @@ use std::io::Read;
 
 use warpbits::ElementType;
 
+use super::stored::{Meaning, Stored};
 use super::value::{Kind, kind};
 use super::{Failure, Result, Row, quoted, shape_text};
 
@@ -14,76 +15,85 @@ pub const MAGIC: &[u8] = b"\x93NUMPY";
 const MAX_HEADER_BYTES: usize = 1 << 20;
 const MAX_RANK: usize = 64;
 
-pub struct Header {
-    /// The element type, or the type of each field of a structured array. Booleans are `u8`.
-    pub row: Row,
-    pub is_structured: bool,
-    pub is_big_endian: bool,
-    pub is_boolean: bool,
-    pub is_fortran: bool,
-    pub shape: Vec<u64>,
+/// Reads the header, and leaves `input` at the array's first byte.
+pub fn read(input: &mut impl Read) -> Result<Stored> {
+    let mut take = |len: usize| {
+        let mut bytes = Vec::new();
+        input.by_ref().take(len as u64).read_to_end(&mut bytes)?;
+        let cut = || Failure::data("the file ends within its .npy header");
+        if bytes.len() == len { Ok(bytes) } else { Err(cut()) }
+    };
+    let len_bytes = match take(MAGIC.len() + 2)?.strip_prefix(MAGIC) {
+        Some([1, 0]) => 2,
+        Some([2 | 3, 0]) => 4,
+        Some([major, minor]) => {
+            let message = format!(".npy version {major}.{minor} is not supported; 1 to 3 are");
+            return Err(Failure::data(message));
+        }
+        _ => return Err(Failure::data("not a .npy file")),
+    };
+    let len = take(len_bytes)?.iter().rfold(0, |len, &byte| len << 8 | usize::from(byte));
+    if len > MAX_HEADER_BYTES {
+        let message = format!("a .npy header of {len} bytes is over the limit of 1 MiB");
+        return Err(Failure::data(message));
+    }
+    parse(&String::from_utf8_lossy(&take(len)?), (MAGIC.len() + 2 + len_bytes + len) as u64)
 }
 
-impl Header {
-    /// Reads the header. Also returns its length in bytes, which is where the data starts.
-    pub fn read(input: &mut impl Read) -> Result<(Self, u64)> {
-        let mut take = |len: usize| {
-            let mut bytes = Vec::new();
-            input.by_ref().take(len as u64).read_to_end(&mut bytes)?;
-            let cut = || Failure::data("the file ends within its .npy header");
-            if bytes.len() == len { Ok(bytes) } else { Err(cut()) }
-        };
-        let len_bytes = match take(MAGIC.len() + 2)?.strip_prefix(MAGIC) {
-            Some([1, 0]) => 2,
-            Some([2 | 3, 0]) => 4,
-            Some([major, minor]) => {
-                let message = format!(".npy version {major}.{minor} is not supported; 1 to 3 are");
-                return Err(Failure::data(message));
-            }
-            _ => return Err(Failure::data("not a .npy file")),
-        };
-        let len = take(len_bytes)?.iter().rfold(0, |len, &byte| len << 8 | usize::from(byte));
-        if len > MAX_HEADER_BYTES {
-            let message = format!("a .npy header of {len} bytes is over the limit of 1 MiB");
-            return Err(Failure::data(message));
-        }
-        let header = Self::parse(&String::from_utf8_lossy(&take(len)?))?;
-        Ok((header, (MAGIC.len() + 2 + len_bytes + len) as u64))
+fn parse(text: &str, data_start: u64) -> Result<Stored> {
+    let (Descr { types, is_structured, has_padding }, is_fortran, shape) =
+        Parser(text).dictionary().ok_or_else(|| {
+            Failure::data(if text.contains("[(") {
+                "each field of a structured array must be one number"
+            } else {
+                "the .npy header is malformed"
+            })
+        })?;
+    if has_padding {
+        return Err(Failure::data(
+            "the structured array has padding between its fields; save it after \
+                 numpy.lib.recfunctions.repack_fields",
+        ));
     }
-
-    fn parse(text: &str) -> Result<Self> {
-        let (Descr { types, is_structured }, is_fortran, shape) =
-            Parser(text).dictionary().ok_or_else(|| {
-                Failure::data(if text.contains("[(") {
-                    "each field of a structured array must be one number"
-                } else {
-                    "the .npy header is malformed"
-                })
-            })?;
-        if shape.len() > MAX_RANK {
-            let message = format!("{} axes are over the limit of {MAX_RANK}", shape.len());
-            return Err(Failure::data(message));
-        }
-        let elements = types.iter().map(|name| element(name)).collect::<Result<Vec<_>>>()?;
-        let is_boolean = types.iter().all(|name| is_boolean(name));
-        let wide = types.iter().zip(&elements).filter(|&(_, &element)| element.byte_len() > 1);
-        let mut orders = wide.map(|(name, _)| is_big_endian(name));
-        let is_big_endian = orders.next().unwrap_or_default();
-        if orders.any(|other| other != is_big_endian) {
-            return Err(Failure::data("the fields of a structured array must have one byte order"));
-        }
-        let row = Row::of(&elements);
-        Ok(Self { row, is_structured, is_big_endian, is_boolean, is_fortran, shape })
+    if shape.len() > MAX_RANK {
+        let message = format!("{} axes are over the limit of {MAX_RANK}", shape.len());
+        return Err(Failure::data(message));
     }
+    let (meaning, elements) = match (is_structured, without_byte_order(types[0])) {
+        (false, "c8") => (Meaning::Complex, vec![ElementType::F32]),
+        (false, "c16") => (Meaning::Complex, vec![ElementType::F64]),
+        _ => {
+            let is_boolean = types.iter().all(|name| is_boolean(name));
+            let elements = types.iter().map(|name| element(name)).collect::<Result<_>>()?;
+            (if is_boolean { Meaning::Booleans } else { Meaning::Numbers }, elements)
+        }
+    };
+    let wide = types.iter().zip(&elements).filter(|&(_, &element)| element.byte_len() > 1);
+    let mut orders = wide.map(|(name, _)| is_big_endian(name));
+    let is_big_endian = orders.next().unwrap_or_default();
+    if orders.any(|other| other != is_big_endian) {
+        return Err(Failure::data("the fields of a structured array must have one byte order"));
+    }
+    // NumPy records only the size of bf16, which could as well be that of another type.
+    let needs_dtype = elements.contains(&ElementType::Bf16);
+    Ok(Stored {
+        elements,
+        needs_dtype,
+        meaning,
+        is_structured,
+        is_big_endian,
+        is_fortran,
+        shape,
+        data_start,
+    })
 }
 
 /// Returns the element type for one of NumPy's names, such as `<f4`.
 fn element(name: &str) -> Result<ElementType> {
     let mut elements = ElementType::ALL.iter().copied();
-    let element =
-        elements.find(|&element| type_code(element).as_deref() == Some(without_byte_order(name)));
+    let element = elements.find(|&element| type_code(element) == without_byte_order(name));
     element.or(is_boolean(name).then_some(ElementType::U8)).ok_or_else(|| {
-        let message = "elements are not supported; integers, floats and bool are";
+        let message = "elements are not supported; integers, floats and bool are, and arrays of complex64 or complex128";
         Failure::data(format!("{} {message}", quoted(name)))
     })
 }
@@ -101,19 +111,19 @@ fn is_big_endian(name: &str) -> bool {
 }
 
 /// Returns NumPy's `descr` for little-endian rows. That is one type, such as `'<f4'`, or for
-/// several types a structured array with the fields `f0`, `f1` and so on. It is `None` if there is
-/// a `bf16`, which NumPy lacks.
-pub fn descr(row: &Row, is_boolean: bool) -> Option<String> {
-    let name = |element: ElementType| {
-        let order = if element.byte_len() == 1 { '|' } else { '<' };
-        Some(format!("'{order}{}'", if is_boolean { "b1".into() } else { type_code(element)? }))
+/// several types a structured array with the fields `f0`, `f1` and so on.
+pub fn descr(row: &Row, meaning: Meaning) -> String {
+    let name = |element: ElementType| match meaning {
+        Meaning::Booleans => "'|b1'".into(),
+        Meaning::Complex => format!("'<c{}'", 2 * element.byte_len()),
+        Meaning::Numbers if element.byte_len() == 1 => format!("'|{}'", type_code(element)),
+        Meaning::Numbers => format!("'<{}'", type_code(element)),
     };
     if let Some(element) = row.uniform() {
         return name(element);
     }
-    let field = |(column, &element)| Some(format!("('f{column}', {})", name(element)?));
-    let fields = row.elements().iter().enumerate().map(field).collect::<Option<Vec<_>>>()?;
-    Some(format!("[{}]", fields.join(", ")))
+    let field = |(column, &element)| format!("('f{column}', {})", name(element));
+    format!("[{}]", row.elements().iter().enumerate().map(field).collect::<Vec<_>>().join(", "))
 }
 
 /// Builds the header of an array in C order, as NumPy writes it. It is padded to at least
@@ -130,20 +140,23 @@ pub fn to_bytes(descr: &str, shape: &[u64], min_len: usize) -> Vec<u8> {
     [MAGIC, &[1, 0], &(len as u16).to_le_bytes(), text.as_bytes()].concat()
 }
 
-fn type_code(element: ElementType) -> Option<String> {
+fn type_code(element: ElementType) -> String {
     let letter = match kind(element) {
-        _ if element == ElementType::Bf16 => return None,
+        // This is how NumPy saves the bfloat16 of the package ml_dtypes.
+        _ if element == ElementType::Bf16 => 'V',
         Kind::Unsigned => 'u',
         Kind::Signed => 'i',
         Kind::Float { .. } => 'f',
     };
-    Some(format!("{letter}{}", element.byte_len()))
+    format!("{letter}{}", element.byte_len())
 }
 
 /// The parsed `descr`: NumPy's name for the type of each field. There is always at least one.
 struct Descr<'a> {
     types: Vec<&'a str>,
     is_structured: bool,
+    /// Whether there are unused bytes between the fields, or after them.
+    has_padding: bool,
 }
 
 /// A parser for the dictionary. It holds the text that is left to parse.
@@ -169,13 +182,24 @@ impl<'a> Parser<'a> {
     /// Parses one type, or a list of pairs of a field's name and its type.
     fn descr(&mut self) -> Option<Descr<'a>> {
         if !self.0.trim_start().starts_with('[') {
-            return Some(Descr { types: vec![self.string()?], is_structured: false });
+            return Some(Descr {
+                types: vec![self.string()?],
+                is_structured: false,
+                has_padding: false,
+            });
         }
-        let types = self.list("[", "]", |text| match text.list("(", ")", Self::string)?[..] {
-            [_, name] => Some(name),
-            _ => None,
+        let mut has_padding = false;
+        let types = self.list("[", "]", |text| {
+            let [field, name] = text.list("(", ")", Self::titled_string)?[..] else { return None };
+            has_padding |= field.is_empty();
+            Some(name)
         })?;
-        (!types.is_empty()).then_some(Descr { types, is_structured: true })
+        (!types.is_empty()).then_some(Descr { types, is_structured: true, has_padding })
+    }
+
+    /// Parses a string, or the pair of a field's title and its name, of which it returns the name.
+    fn titled_string(&mut self) -> Option<&'a str> {
+        self.string().or_else(|| self.list("(", ")", Self::string)?.pop())
     }
 
     /// Parses a list of items between `open` and `close`. They are separated by commas, and a

@@ -1,6 +1,7 @@
 //! [`Value`], a single number whose element type is chosen at run time.
 
 use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use warpbits::ElementType::{self, Bf16, F16, F32, F64, I8, I16, I32, I64};
 use warpbits::half::{bf16, f16};
@@ -88,6 +89,23 @@ impl Value {
             _ => self.integer().unwrap_or_default() as f64,
         }
     }
+
+    /// Returns the number with the fewest decimal digits that rounds to this 16-bit float.
+    fn shortest_decimal(self) -> f64 {
+        // The search is slow, so each pattern's result is kept. Zero means that there is none yet.
+        static FOUND: [AtomicU64; 2 << 16] = [const { AtomicU64::new(0) }; 2 << 16];
+        let found = &FOUND[usize::from(self.element == Bf16) << 16 | self.pattern as usize];
+        let (number, known) = (self.to_f64(), found.load(Ordering::Relaxed));
+        if known != 0 || self.pattern == 0 {
+            return f64::from_bits(known);
+        }
+        let shortest = (0..5)
+            .filter_map(|decimals| format!("{number:.decimals$e}").parse().ok())
+            .find(|&short| Self::from_float(self.element, short) == self)
+            .unwrap_or(number);
+        found.store(shortest.to_bits(), Ordering::Relaxed);
+        shortest
+    }
 }
 
 /// Narrows to f32 by rounding to odd: an inexact result gets an odd last bit. Rounding that again
@@ -111,12 +129,7 @@ impl fmt::Display for Value {
             _ if number.is_nan() => "nan".fmt(formatter),
             F32 => fmt::Debug::fmt(&(number as f32), formatter),
             F64 => fmt::Debug::fmt(&number, formatter),
-            _ => {
-                let shortest = (0..5)
-                    .filter_map(|decimals| format!("{number:.decimals$e}").parse().ok())
-                    .find(|&short| Self::from_float(self.element, short) == *self);
-                fmt::Debug::fmt(&shortest.unwrap_or(number), formatter)
-            }
+            _ => fmt::Debug::fmt(&self.shortest_decimal(), formatter),
         }
     }
 }

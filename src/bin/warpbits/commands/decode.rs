@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use clap::{Args, ValueHint};
 
 use crate::array::value::Value;
-use crate::array::{Buffer, FileFormat, Row};
-use crate::array_output::{ArrayFormatter, ArrayOutput, output_format};
+use crate::array::{Buffer, FileFormat, Meaning, Row};
+use crate::array_output::{ArrayFormatter, output_format};
 use crate::failure::{Failure, Result};
+use crate::ineffective_options;
 use crate::input::Source;
 use crate::options::{DeviceOption, FormatOption, ItemRange, ReadOptions};
 use crate::output::Destination;
@@ -23,7 +24,7 @@ pub struct Arguments {
     #[arg(value_name = "IN", value_hint = ValueHint::FilePath)]
     input: Source,
 
-    /// The array: .npy, .csv, .tsv, .txt or raw little-endian binary; - for standard output
+    /// The array: .npy, .npz, .safetensors, .csv, .tsv, .txt or raw little-endian binary; - for standard output
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
 
@@ -37,6 +38,10 @@ pub struct Arguments {
 
     #[command(flatten)]
     format: FormatOption,
+
+    /// The name to give the array in an .npz or .safetensors file; the default is arr_0
+    #[arg(long, value_name = "NAME")]
+    key: Option<String>,
 
     #[command(flatten)]
     device: DeviceOption,
@@ -58,29 +63,33 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             "{name} is named as a stream, but `decode` writes an array, such as out.npy"
         )));
     }
+    let (format, key) =
+        (output_format(&arguments.output, arguments.format.format), arguments.key.as_deref());
+    ineffective_options::check_key(key, format)?;
     let device = arguments.device.start()?;
     let mode = if arguments.salvage { ReadMode::Salvaging } else { ReadMode::Strict };
     let mut stream = StreamInput::open(&arguments.input, &arguments.read, mode)?;
     stream.read_ahead()?;
-    let mut shape = stream.shape();
+    let (mut shape, mut meaning) = (stream.shape(), Meaning::of(stream.coding.header.as_ref()));
     if let Some(range) = arguments.range {
         stream.check_range(range)?;
         stream.select(range);
         shape = range.end.or(stream.item_count()).map(|end| vec![end - range.start]);
+        // With a layout of one field the items are single parts, which a range can separate.
+        if meaning == Meaning::Complex && stream.coding.field_count() == 1 {
+            meaning = Meaning::Numbers;
+        }
     }
 
     let (name, coding, selected) =
         (stream.name.clone(), stream.coding.clone(), stream.selected.clone());
-    let is_boolean = coding.header.as_ref().is_some_and(|header| header.is_boolean());
-    let format = output_format(&arguments.output, arguments.format.format);
-    let formatter = ArrayFormatter::new(format, &coding.row, is_boolean, shape)?;
+    let formatter = ArrayFormatter { format, row: &coding.row, meaning, shape, key };
     if destination.is_terminal() {
         terminal::end_progress()
     } else {
         stream.start_progress("decoding")
     }
     let workers = Worker::for_each_thread(device, &coding)?;
-    let mut array = ArrayOutput::create(destination, &formatter, !arguments.salvage)?;
 
     let work = |worker: &mut Worker<'_>, part: Part| {
         let unpacked = match &part {
@@ -108,24 +117,22 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         Ok((kept.len() as u64, is_sound))
     };
     let (mut item_count, mut lost_count) = (0, 0);
-    let written = in_order(
-        workers,
-        |_| stream.next(),
-        work,
-        |worker, (count, is_sound)| {
+    let written = formatter.write(destination, !arguments.salvage, |sink| {
+        let write = |worker: &mut Worker<'_>, (count, is_sound)| {
             item_count += count;
             lost_count += if is_sound { 0 } else { count };
-            array.write(&worker.rows)
-        },
-    );
+            sink(&worker.rows)
+        };
+        in_order(workers, |_| stream.next(), work, write)?;
+        arguments.range.map_or(Ok(()), |range| stream.check_range(range))?;
+        Ok(item_count)
+    });
     // A closed pipe normally counts as success, but its reader must still learn that some of the
     // values were stand-ins for lost ones.
     if matches!(written, Err(Failure::ClosedPipe)) && stream.fault_count() + lost_count > 0 {
         return Err(Failure::data(format!("{name} is damaged")));
     }
-    written?;
-    arguments.range.map_or(Ok(()), |range| stream.check_range(range))?;
-    array.finish(item_count)?.commit()?;
+    written?.commit()?;
 
     terminal::end_progress();
     let decoded = report::array(&coding.row, &formatter.item_shape(item_count));

@@ -1,5 +1,6 @@
 //! The subcommands.
 
+pub mod compare;
 pub mod decode;
 pub mod devices;
 pub mod diff;

@@ -29,6 +29,8 @@ pub struct BareReader {
     /// Whether the count is only an upper limit, which is lowered if the codes or the frames run
     /// out.
     may_end_early: bool,
+    /// Segments are padded to a multiple of this many bits.
+    unit_bits: u32,
     next_item: u64,
     next_bit: u64,
 }
@@ -40,13 +42,14 @@ impl BareReader {
         let splitter = PieceSplitter::new(&options.bare, &coding)?;
         options.count.map_or(Ok(()), |count| splitter.check_count(count, "--count is"))?;
         let bit_offset = options.bit_offset.unwrap_or(0);
+        let unit_bits = options.bare.pad.map_or(1, |padding| padding.unit_bits());
         let width = coding.layout().and_then(Layout::bits_per_item);
         let fixed =
             width.filter(|_| options.bare.segments.is_none()).map(|width| FixedWidthStream {
                 bit_offset: bit_offset.into(),
                 width: width.into(),
                 segment_len: options.bare.segment.map_or(u64::MAX, u64::from).into(),
-                unit_bits: options.bare.pad.map_or(1, |padding| padding.unit_bits()).into(),
+                unit_bits: unit_bits.into(),
             });
         let mut item_count = options.count.or(splitter.given_count());
         let max_count = options.max_count.filter(|_| item_count.is_none());
@@ -76,7 +79,7 @@ impl BareReader {
             }
             (None, None) => item_count = max_count,
             (Some(fixed), Some(count)) if input.byte_len().is_some() => {
-                let needed = fixed.end_bit(count.into());
+                let needed = fixed.unpadded_end_bit(count.into());
                 if needed > bit_len {
                     return Err(within(too_short(bit_len, needed, count)));
                 }
@@ -86,7 +89,10 @@ impl BareReader {
         input.show_progress("reading");
         let (window, next_bit) = (Window::new(input), bit_offset);
         let may_end_early = max_count.is_some() && options.bare.pad.is_none();
-        Ok((Self { window, splitter, item_count, may_end_early, next_item: 0, next_bit }, coding))
+        Ok((
+            Self { window, splitter, item_count, may_end_early, unit_bits, next_item: 0, next_bit },
+            coding,
+        ))
     }
 
     pub fn unread_bits(&self) -> Option<u64> {
@@ -107,10 +113,29 @@ impl BareReader {
                 continue;
             }
             let bytes = self.window.get(origin_bit / 8..self.next_bit.div_ceil(8))?.to_vec();
-            let stream = Stream::new(bytes, end_bit)
+            let present_end_bit = origin_bit + 8 * bytes.len() as u64;
+            let stream = Stream::new(self.with_last_padding(bytes), end_bit)
                 .map_err(|_| self.cut_short(self.next_bit, self.next_item))?;
-            return Ok(Some(PackedPiece::bare(piece, stream, start_bit, origin_bit)));
+            let packed = PackedPiece::bare(piece, stream, start_bit, origin_bit);
+            if present_end_bit < self.next_bit {
+                // The bits that were supplied must be padding, and not a part of any item.
+                let mut needed_bits = 0;
+                packed.for_each_field(coding, |field| {
+                    needed_bits = field.bit_offset + u64::from(field.width)
+                })?;
+                if needed_bits > present_end_bit {
+                    return Err(self.cut_short(needed_bits, self.next_item));
+                }
+            }
+            return Ok(Some(packed));
         }
+    }
+
+    /// Extends a piece's bytes to a whole unit of padding. Many programs pad only between segments,
+    /// so their streams end before the last one's padding does.
+    fn with_last_padding(&self, mut bytes: Vec<u8>) -> Vec<u8> {
+        bytes.resize(bytes.len().next_multiple_of(self.unit_bits.div_ceil(8) as usize), 0);
+        bytes
     }
 
     /// Finds the next piece, and the bit at which it ends. That bit and `start_bit` are counted
@@ -153,12 +178,11 @@ impl BareReader {
         loop {
             let bytes = self.window.get(origin_bit / 8..origin_bit / 8 + byte_len)?.to_vec();
             let (available_bytes, first) = (bytes.len() as u64, piece.items.start);
-            let packed = PackedPiece::bare(
-                piece,
-                Stream::new(bytes, 8 * available_bytes)?,
-                start_bit,
-                origin_bit,
-            );
+            let bytes =
+                if available_bytes < byte_len { self.with_last_padding(bytes) } else { bytes };
+            let bit_len = 8 * bytes.len() as u64;
+            let packed =
+                PackedPiece::bare(piece, Stream::new(bytes, bit_len)?, start_bit, origin_bit);
             let error = match worker.unpack(
                 packed.input(),
                 coding.format(&[]),

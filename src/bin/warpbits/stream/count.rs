@@ -59,18 +59,21 @@ impl FixedWidthStream {
     }
 
     /// Returns the bit at which `count` items end, padding included.
-    pub fn end_bit(&self, count: u128) -> u128 {
-        if count == 0 {
-            return self.bit_offset;
+    fn end_bit(&self, count: u128) -> u128 {
+        self.unpadded_end_bit(count).next_multiple_of(if count == 0 { 1 } else { self.unit_bits })
+    }
+
+    /// Returns the bit at which the last of `count` items ends.
+    pub fn unpadded_end_bit(&self, count: u128) -> u128 {
+        // Only the first segment can start off a padding boundary.
+        if count <= self.segment_len {
+            return self.bit_offset + count * self.width;
         }
         let padded = |bits: u128| bits.next_multiple_of(self.unit_bits);
-        // Only the first segment can start off a padding boundary.
-        let first = count.min(self.segment_len);
-        let (whole, rest) =
-            ((count - first) / self.segment_len, (count - first) % self.segment_len);
-        padded(self.bit_offset + first * self.width)
-            + whole * padded(self.segment_len * self.width)
-            + padded(rest * self.width)
+        let (segment_bits, whole) = (self.segment_len * self.width, (count - 1) / self.segment_len);
+        padded(self.bit_offset + segment_bits)
+            + (whole - 1) * padded(segment_bits)
+            + (count - whole * self.segment_len) * self.width
     }
 }
 
@@ -101,5 +104,9 @@ mod tests {
         let stream = FixedWidthStream { bit_offset: 7, width: 5, segment_len: 2, unit_bits: 8 };
         // The segments take bits 7..17, 24..34 and 40..45.
         assert_eq!([0, 1, 2, 4, 5].map(|count| stream.end_bit(count)), [7, 16, 24, 40, 48]);
+        assert_eq!(
+            [0, 1, 2, 4, 5].map(|count| stream.unpadded_end_bit(count)),
+            [7, 12, 17, 34, 45]
+        );
     }
 }

@@ -1,67 +1,73 @@
 //! Reading tables of numbers from text files, in the many forms that programs and people write.
 //!
-//! The file is read twice: once for its dialect, shape and type, and once for its values. Anything
-//! ambiguous is an error that names its line. A CSV crate would do little of this work, since it
-//! must be told the separator, and cannot split on a sequence of blanks.
+//! The file is read twice: once for its shape and type, and once for its values. Anything ambiguous
+//! is an error that names its line, and anything that is left out is named in a remark.
+//!
+//! `lines`, `cells` and `rows` take the file apart. `separator`, `heading` and `table` then find
+//! the table in it, in that order.
 
 mod cells;
-mod dialect;
+mod comments;
+mod heading;
 mod lines;
+mod listing;
 mod number;
-mod profile;
+mod numbers;
+mod options;
+mod rows;
+mod separator;
+mod shape;
+mod table;
 
 use std::fmt::Display;
 use std::io::{Read, Seek};
 
-use cells::content;
-use dialect::Dialect;
 use lines::Lines;
 use number::Number;
-use profile::Profile;
+pub use options::{Column, TextOptions};
+use rows::Rows;
+use table::{RowFilter, Table};
 
-use super::{Description, Failure, FileFormat, Request, Result, Row, quoted};
+use super::{Description, Failure, FileFormat, Request, Result, Row, quoted, quoted_list};
 
 pub struct Text<R> {
-    lines: Lines<R>,
-    dialect: Dialect,
+    rows: Rows<R>,
+    filter: RowFilter,
+    /// The positions of the cells to read from each row.
+    columns: Vec<usize>,
     value_count: u64,
     read_count: u64,
-    /// Where the next cell starts in the current line.
-    cell_start: usize,
-    column: usize,
+    /// How many of the current row's values have been read.
+    row_read_count: usize,
 }
 
 impl<R: Read + Seek> Text<R> {
     pub fn open(input: R, request: Request<'_>) -> Result<(Self, Description)> {
-        let mut lines = Lines::new(input)?;
-        let dialect = Dialect::find(&mut lines, request.format)?;
-        let profile = Profile::of(&mut lines, dialect)?;
-        profile.check_commas(dialect, request)?;
+        let mut lines = Lines::new(input, request.text.skipped_lines)?;
+        let separator = separator::find(&mut lines, request)?;
+        let mut rows = Rows::new(lines, separator, !request.text.columns.is_empty())?;
+        let Table { filter, first_line, row_count, columns, numbers, remarks } =
+            Table::survey(&mut rows, request)?;
         let row = match request.dtype {
             Some(row) => row.clone(),
-            None => Row::of(&[profile.element()?]).for_fields(request.field_count)?,
+            None => Row::of(&[numbers.element()?]).for_fields(request.field_count)?,
         };
-        let (row_count, column_count) = (profile.row_count, profile.columns.len());
+        let column_count = columns.len();
         let shape = match request.field_count {
             fields if row_count == 0 || fields == column_count => vec![row_count],
             1 => vec![row_count, column_count as u64],
             fields => {
                 return Err(Failure::data(format!(
-                    "line {}: the layout has {fields} fields, but the columns number {column_count}",
-                    dialect.first_line
+                    "line {first_line}: the layout has {fields} fields, but the columns number \
+                     {column_count}; --columns chooses among them"
                 )));
             }
         };
-        let remark = match dialect.title_count {
-            0 => None,
-            1 => Some("left out a header line".to_owned()),
-            count => Some(format!("left out {count} title and header lines")),
-        };
         let value_count = row_count * column_count as u64;
         let mut text =
-            Self { lines, dialect, value_count, read_count: 0, cell_start: 0, column: 0 };
+            Self { rows, filter, columns, value_count, read_count: 0, row_read_count: 0 };
         text.rewind()?;
-        Ok((text, Description { row, shape: Some(shape), is_boolean: false, remark }))
+        Ok((text, Description { remarks, ..Description::new(row, Some(shape)) }))
     }
 
     /// Parses values until `rows` is full or the table ends, and returns the number of bytes
@@ -72,11 +78,14 @@ impl<R: Read + Seek> Text<R> {
             if self.read_count == self.value_count {
                 break;
             }
-            let text = self.next_cell()?;
-            let value = Number::parse(text).and_then(|number| number.to_value(element));
-            let Some(value) = value else {
-                let reason = format!("{} does not fit {element}", quoted(text));
-                return Err(fault_in_cell(self.lines.number, self.column - 1, reason));
+            let column = self.next_column()?;
+            let text = self.rows.cells.get(column).ok_or_else(changed)?;
+            let is_empty = text.is_empty();
+            let number = Number::parse(if is_empty { "nan" } else { text });
+            let Some(value) = number.and_then(|number| number.to_value(element)) else {
+                let what = if is_empty { "it is empty, and NaN".into() } else { quoted(text) };
+                let reason = format!("{what} does not fit {element}");
+                return Err(fault_in_cell(self.rows.line, column, reason));
             };
             byte_len = cell.end;
             value.write(&mut rows[cell]);
@@ -85,32 +94,33 @@ impl<R: Read + Seek> Text<R> {
         Ok(byte_len)
     }
 
-    pub fn rewind(&mut self) -> Result<()> {
-        (self.read_count, self.cell_start) = (0, usize::MAX);
-        self.lines.rewind()
+    pub fn skip(&mut self, value_count: u64) -> Result<()> {
+        self.read_count += value_count;
+        (0..value_count).try_for_each(|_| self.next_column().map(drop))
     }
 
-    /// Returns the next cell that is not empty, moving on to later lines as necessary.
-    fn next_cell(&mut self) -> Result<&str> {
-        loop {
-            while let Some(cell) =
-                self.dialect.separator.next_cell(&self.lines.text, &mut self.cell_start)
-            {
-                self.column += 1;
-                if !cell.is_empty() {
-                    return Ok(&self.lines.text[cell]);
-                }
-            }
-            if !self.lines.advance()? {
-                return Err(Failure::data("the file changed while it was read"));
-            }
-            let line =
-                content(&self.lines.text).filter(|_| self.lines.number >= self.dialect.first_line);
-            let len = line.map_or(0, str::len);
-            self.lines.text.truncate(len);
-            (self.cell_start, self.column) = (0, 0);
-        }
+    pub fn rewind(&mut self) -> Result<()> {
+        (self.read_count, self.row_read_count) = (0, self.columns.len());
+        self.rows.rewind()
     }
+
+    /// Returns the position of the next value's cell, after moving to the next row if necessary.
+    fn next_column(&mut self) -> Result<usize> {
+        while self.row_read_count == self.columns.len() {
+            if !self.rows.advance()? {
+                return Err(changed());
+            }
+            if self.filter.keeps(&self.rows) {
+                self.row_read_count = 0;
+            }
+        }
+        self.row_read_count += 1;
+        Ok(self.columns[self.row_read_count - 1])
+    }
+}
+
+fn changed() -> Failure {
+    Failure::data("the file changed while it was read")
 }
 
 /// Makes a failure that names a cell. `column` counts from 0, but the message counts from 1, as an

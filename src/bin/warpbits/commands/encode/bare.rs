@@ -3,9 +3,9 @@
 use warpbits::{ElementType, Stream};
 
 use super::{Arguments, Job};
-use crate::array::{Buffer, Row};
+use crate::array::{Buffer, Meaning, Row};
 use crate::array_input::ArrayInput;
-use crate::array_output::{ArrayFormatter, ArrayOutput, output_format};
+use crate::array_output::{ArrayFormatter, output_format};
 use crate::failure::{Failure, Result};
 use crate::output::Destination;
 use crate::stream::PieceSplitter;
@@ -26,34 +26,46 @@ pub fn write(
     if let Some(count) = array.description().item_count() {
         splitter.check_count(count, &format!("{} has", array.name))?;
     }
-    let format = arguments.offsets.as_deref().map(|name| output_format(name, None));
-    let formatter = format
-        .map(|format| ArrayFormatter::new(format, &Row::of(&[ElementType::U64]), false, None))
-        .transpose()?;
-    let mut offsets = offsets_file.zip(formatter.as_ref()).map(Offsets::create).transpose()?;
     let (mut worker, mut output) = (Worker::new(device, job.coding)?, stream_file.create()?);
-
-    // Padding is aligned from the stream's bit 0, so only whole words are written before the end.
-    // The bits of a partial word are carried over, and the next piece is packed after them.
-    let (mut last_word, mut written_bits, mut item_count) = (Stream::default(), 0, 0);
-    while let Some(piece) = splitter.next(|len| array.read(&mut worker.rows, len))? {
-        let (packed, ends) =
-            job.pack(&mut worker, &piece, |worker| worker.append(&last_word, &piece))?;
-        if let Some(offsets) = &mut offsets {
-            offsets.write(ends.iter().skip(1).map(|end| written_bits + end))?;
+    let mut pack = |put_offsets: &mut dyn FnMut(Vec<u64>) -> Result<()>| -> Result<_> {
+        // Padding is aligned from the stream's bit 0, so only whole words are written before the
+        // end. The bits of a partial word are carried over, and the next piece is packed after them.
+        let (mut last_word, mut written_bits, mut item_count) = (Stream::default(), 0, 0);
+        put_offsets(vec![0])?;
+        while let Some(piece) = splitter.next(|len| array.read(&mut worker.rows, len))? {
+            let (packed, ends) =
+                job.pack(&mut worker, &piece, |worker| worker.append(&last_word, &piece))?;
+            put_offsets(ends.iter().skip(1).map(|end| written_bits + end).collect())?;
+            let word_bits = packed.bit_len() / 32 * 32;
+            let (words, rest) = packed.as_bytes().split_at((word_bits / 8) as usize);
+            output.put(words)?;
+            last_word = Stream::new(rest.to_vec(), packed.bit_len() - word_bits)?;
+            (written_bits, item_count) = (written_bits + word_bits, piece.items.end);
         }
-        let word_bits = packed.bit_len() / 32 * 32;
-        let (words, rest) = packed.as_bytes().split_at((word_bits / 8) as usize);
-        output.put(words)?;
-        last_word = Stream::new(rest.to_vec(), packed.bit_len() - word_bits)?;
-        (written_bits, item_count) = (written_bits + word_bits, piece.items.end);
-    }
-    output.put(last_word.as_bytes())?;
+        output.put(last_word.as_bytes())?;
+        Ok((item_count, written_bits + last_word.bit_len()))
+    };
+    let Some((name, offsets_file)) = arguments.offsets.as_deref().zip(offsets_file) else {
+        let sizes = pack(&mut |_| Ok(()))?;
+        return output.commit().map(|_| sizes);
+    };
 
+    let (format, row) = (output_format(name, None), &Row::of(&[ElementType::U64]));
+    let formatter =
+        ArrayFormatter { format, row, meaning: Meaning::Numbers, shape: None, key: None };
+    let (mut sizes, mut offset_count) = ((0, 0), 0);
+    let offsets = formatter.write(offsets_file, false, |sink| {
+        sizes = pack(&mut |offsets| {
+            let mut rows = Buffer::from(bytemuck::cast_slice(&offsets));
+            formatter.render(offset_count, &mut rows);
+            offset_count += offsets.len() as u64;
+            sink(&rows)
+        })?;
+        Ok(offset_count)
+    })?;
     // Neither file gets its name until both are complete.
-    let offsets = offsets.map(|offsets| offsets.array.finish(offsets.count)).transpose()?;
-    offsets.into_iter().chain([output]).try_for_each(|output| output.commit().map(drop))?;
-    Ok((item_count, written_bits + last_word.bit_len()))
+    offsets.commit()?;
+    output.commit().map(|_| sizes)
 }
 
 /// Turns a closed pipe into an error if there are two outputs. With one, it only means that the
@@ -66,32 +78,5 @@ pub fn explain_closed_pipe(failure: Failure, arguments: &Arguments) -> Failure {
             offsets.display()
         )),
         (failure, _) => failure,
-    }
-}
-
-/// The array of segment offsets that `--offsets` asks for.
-struct Offsets<'a> {
-    array: ArrayOutput<'a>,
-    formatter: &'a ArrayFormatter,
-    count: u64,
-}
-
-impl<'a> Offsets<'a> {
-    fn create((destination, formatter): (Destination, &'a ArrayFormatter)) -> Result<Self> {
-        let mut offsets = Self {
-            array: ArrayOutput::create(destination, formatter, false)?,
-            formatter,
-            count: 0,
-        };
-        offsets.write([0].into_iter())?;
-        Ok(offsets)
-    }
-
-    fn write(&mut self, offsets: impl Iterator<Item = u64>) -> Result<()> {
-        let offsets: Vec<_> = offsets.collect();
-        let mut rows = Buffer::from(bytemuck::cast_slice(&offsets));
-        self.formatter.render(self.count, &mut rows);
-        self.count += offsets.len() as u64;
-        self.array.write(&rows)
     }
 }

@@ -16,7 +16,7 @@ use crate::array_input::{ArrayInput, OpenOptions};
 use crate::coding::Coding;
 use crate::failure::{Failure, Result};
 use crate::input::Source;
-use crate::options::{BareOptions, CodingOptions, DeviceOption, FormatOption};
+use crate::options::{ArrayOptions, BareOptions, CodingOptions, DeviceOption};
 use crate::output::Destination;
 use crate::report;
 use crate::stream::Piece;
@@ -27,7 +27,7 @@ use warpbits::array::streaming::in_order;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// The array: .npy, .csv, .tsv, .txt or raw little-endian binary; - for standard input
+    /// The array: .npy, .npz, .safetensors, .csv, .tsv, .txt or raw little-endian binary; - for standard input
     #[arg(value_name = "IN", value_hint = ValueHint::FilePath)]
     input: Source,
 
@@ -47,7 +47,7 @@ pub struct Arguments {
     overflow: Overflow,
 
     #[command(flatten)]
-    format: FormatOption,
+    array: ArrayOptions,
 
     #[command(flatten)]
     device: DeviceOption,
@@ -70,12 +70,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let destination = |name: &Path| Destination::new(name, &sources, arguments.force);
     let stream_file = destination(&arguments.output)?;
     stream_file.check_binary("name a file with -o")?;
-    if FileFormat::of(&arguments.output).is_some_and(|format| format != FileFormat::Raw) {
-        let name = arguments.output.display();
-        return Err(Failure::usage(format!(
-            "{name} is named as an array, but `encode` writes a stream, such as out.wb"
-        )));
-    }
+    check_name(&arguments.output)?;
     let offsets_file = arguments.offsets.as_deref().map(destination).transpose()?;
     if offsets_file.as_ref().is_some_and(|file| file.is_same_as(&stream_file)) {
         return Err(Failure::usage("the stream and the offsets cannot go to the same place"));
@@ -85,7 +80,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let needs_count = arguments.bare.widths.is_some() || arguments.bare.segments.is_some();
     let needs_prefix_code = layout.as_ref().is_some_and(Layout::needs_prefix_code);
     let options = OpenOptions {
-        format: arguments.format.format,
+        array: &arguments.array,
         dtype: arguments.coding.dtype.as_ref(),
         field_count: layout.as_ref().map_or(1, |layout| layout.fields().len()),
         is_read_twice: needs_count
@@ -121,6 +116,20 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     if let (nan_count @ 1.., Some(fill)) = (job.nan_count.into_inner(), job.fill) {
         let (nans, fill) = (report::counted(nan_count, "NaN"), report::exact(fill));
         note(format_args!("warning: {nans} will decode as {fill}, since the fill has their code"));
+    }
+    Ok(())
+}
+
+/// Refuses to write a stream under the name of an array.
+fn check_name(output: &Path) -> Result<()> {
+    let name = output.display();
+    let fault =
+        format!("{name} is named as an array, but `encode` writes a stream, such as out.wb");
+    match FileFormat::of(output) {
+        None | Some(FileFormat::Raw) => {}
+        // Version 0.1 took these names, so scripts may rely on them.
+        Some(format) if format.is_archive() => note(format_args!("warning: {fault}")),
+        Some(_) => return Err(Failure::Usage(fault)),
     }
     Ok(())
 }
@@ -165,9 +174,7 @@ impl<'a> Job<'a> {
                 .with_shape(shape)
                 .map_err(|error| Failure::from(error).within(&self.name))?;
         }
-        if description.is_boolean {
-            header = header.with_booleans()?;
-        }
+        let header = description.meaning.add_to(header)?;
         let (workers, output) =
             (Worker::for_each_thread(device, self.coding)?, destination.create()?);
         let name = output.name.clone();

@@ -43,6 +43,7 @@ pub fn object(summary: &Summary) -> String {
         "fill": header.and_then(|header| header.fill()),
         "dtype": coding.row.to_string(),
         "bool": header.is_some_and(|header| header.is_boolean()),
+        "complex": header.is_some_and(|header| header.is_complex()),
         "shape": summary.shape,
         "items": item_count,
         "chunks": summary.chunk_count,

@@ -1,7 +1,7 @@
 //! Printing a stream's summary as a table for a person to read.
 
 use super::Summary;
-use crate::array::shape_text;
+use crate::array::{Meaning, shape_text};
 use crate::coding::Coding;
 use crate::report::{self, counted};
 
@@ -32,7 +32,11 @@ pub fn header(coding: &Coding, version: Option<u32>, shape: Option<&[u64]>) -> S
         (option != T::default()).then(|| option.to_string())
     }
     let (header, layout, row) = (coding.header.as_ref(), coding.layout(), &coding.row);
-    let is_boolean = header.is_some_and(|header| header.is_boolean());
+    let meaning = match Meaning::of(header) {
+        Meaning::Numbers => "",
+        Meaning::Booleans => " (bool)",
+        Meaning::Complex => " (real and imaginary parts)",
+    };
     lines([
         (
             "format",
@@ -43,7 +47,7 @@ pub fn header(coding: &Coding, version: Option<u32>, shape: Option<&[u64]>) -> S
         ("rounding", layout.and_then(|layout| unusual(layout.rounding()))),
         ("overflow", layout.and_then(|layout| unusual(layout.overflow()))),
         ("fill", header.and_then(|header| header.fill()).map(report::exact)),
-        ("dtype", Some(if is_boolean { format!("{row} (bool)") } else { row.to_string() })),
+        ("dtype", Some(format!("{row}{meaning}"))),
         ("shape", shape.map(shape_text)),
     ])
 }

@@ -1,17 +1,18 @@
 //! `warpbits verify`, which checks a file's checksums, checks that the device decodes it as the
 //! reference implementation does, and can measure its error against the original array.
 
-mod errors;
+mod comparator;
 mod original;
 
 use clap::{Args, ValueHint};
-use errors::{Comparator, ErrorStats};
+use comparator::Comparator;
 
 use crate::array::Buffer;
 use crate::coding::Coding;
+use crate::error_stats::ErrorStats;
 use crate::failure::{Failure, Result};
 use crate::input::Source;
-use crate::options::{DeviceOption, FormatOption, ReadOptions};
+use crate::options::{ArrayOptions, DeviceOption, ReadOptions};
 use crate::report::{self, counted};
 use crate::stream::{PackedPiece, Part, ReadMode, StreamInput};
 use crate::terminal::{self, print};
@@ -30,7 +31,7 @@ pub struct Arguments {
     against: Option<Source>,
 
     #[command(flatten)]
-    format: FormatOption,
+    array: ArrayOptions,
 
     #[command(flatten)]
     device: DeviceOption,
@@ -49,16 +50,17 @@ struct Checker<'a> {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let inputs: Vec<_> = [&arguments.input].into_iter().chain(&arguments.against).collect();
     arguments.read.sources(&inputs)?;
-    if arguments.format.format.is_some() && arguments.against.is_none() {
-        return Err(Failure::usage("--format is that of the original, so it goes with --against"));
+    if let Some((flag, _)) = arguments.array.flags().first().filter(|_| arguments.against.is_none())
+    {
+        return Err(Failure::usage(format!(
+            "{flag} is that of the original, so it goes with --against"
+        )));
     }
     let device = arguments.device.start()?;
     let mut stream = StreamInput::open(&arguments.input, &arguments.read, ReadMode::Salvaging)?;
     let (name, coding) = (stream.name.clone(), stream.coding.clone());
-    let original = arguments
-        .against
-        .as_ref()
-        .map(|source| original::open(source, arguments.format.format, &stream));
+    let original =
+        arguments.against.as_ref().map(|source| original::open(source, &arguments.array, &stream));
     let mut original = original.transpose()?;
     let comparator = original.is_some().then(|| Comparator::new(&coding, stream.is_bare()));
     let checker = |device| -> Result<_> {

@@ -1,22 +1,19 @@
 //! Reading the original array in step with the stream that was encoded from it.
 
-use crate::array::{Buffer, FileFormat, product, shape_text};
+use crate::array::{Buffer, product, shape_text};
 use crate::array_input::{ArrayInput, OpenOptions};
 use crate::failure::{Failure, Result};
 use crate::input::Source;
+use crate::options::ArrayOptions;
 use crate::report::counted;
 use crate::stream::{Part, StreamInput};
 
 /// Opens the original array. It is refused if its type or shape is known to differ from the
 /// stream's.
-pub fn open(
-    source: &Source,
-    format: Option<FileFormat>,
-    stream: &StreamInput,
-) -> Result<ArrayInput> {
+pub fn open(source: &Source, array: &ArrayOptions, stream: &StreamInput) -> Result<ArrayInput> {
     let (row, field_count) = (&stream.coding.row, stream.coding.field_count());
     let options =
-        OpenOptions { format, dtype: Some(row), field_count, is_read_twice: false, is_main: false };
+        OpenOptions { array, dtype: Some(row), field_count, is_read_twice: false, is_main: false };
     let original = ArrayInput::open(source, options)?;
     original.check_dtype(Some(row)).map_err(Failure::Data)?;
     let Some((own, other)) = original.description().shape.clone().zip(stream.shape()) else {

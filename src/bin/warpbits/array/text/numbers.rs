@@ -1,14 +1,10 @@
-//! The first pass over a text file's numbers. It finds the table's shape and element type, and
-//! anything that is ambiguous.
-
-use std::io::{Read, Seek};
-use std::ops::Range;
+//! What a text file's numbers show as a whole: the element type that holds them, and whether their
+//! commas are ambiguous.
 
 use warpbits::ElementType;
 
-use super::cells::{Separator, content};
-use super::dialect::Dialect;
-use super::lines::Lines;
+use super::cells::{Cells, Separator};
+use super::heading::Heading;
 use super::number::{Digits, Number};
 use super::{Failure, FileFormat, Request, Result, fault_in_cell, quoted};
 
@@ -26,14 +22,10 @@ impl Example {
     }
 }
 
-/// What the first pass has found. Each example is the first cell of its kind.
+/// What has been seen so far. Each example is the first cell of its kind.
 #[derive(Default)]
-pub struct Profile {
-    pub row_count: u64,
-    /// The columns that hold numbers, which are the same in every row. Any cells on either side of
-    /// them are empty.
-    pub columns: Range<usize>,
-    has_float: bool,
+pub struct Numbers {
+    pub has_float: bool,
     has_negative: bool,
     past_i64: Option<Example>,
     past_64_bits: Option<Example>,
@@ -51,47 +43,10 @@ pub struct Profile {
     first_pair: Option<Example>,
 }
 
-impl Profile {
-    pub fn of(lines: &mut Lines<impl Read + Seek>, dialect: Dialect) -> Result<Self> {
-        let mut profile = Self::default();
-        while lines.advance()? {
-            if let Some(line) = content(&lines.text).filter(|_| lines.number >= dialect.first_line)
-            {
-                profile.add_row(line, lines.number, dialect)?;
-            }
-        }
-        Ok(profile)
-    }
-
-    fn add_row(&mut self, line: &str, number: u64, dialect: Dialect) -> Result<()> {
-        let mut columns: Option<Range<usize>> = None;
-        let empty =
-            |column| fault_in_cell(number, column, "it is empty; write nan for a missing value");
-        for (column, cell) in dialect.separator.cells(line).enumerate() {
-            if cell.is_empty() {
-                continue;
-            }
-            let seen = || Example { line: number, column, quoted: quoted(cell) };
-            self.add_number(
-                Number::parse(cell).ok_or_else(|| seen().fault("is not a number"))?,
-                seen,
-            );
-            let columns = columns.get_or_insert(column..column);
-            if columns.end != column {
-                return Err(empty(columns.end));
-            }
-            columns.end += 1;
-        }
-        let columns = columns.ok_or_else(|| empty(0))?;
-        if self.row_count == 0 {
-            self.columns = columns;
-        } else if columns != self.columns {
-            return Err(self.mismatch(line, number, columns, dialect));
-        }
-        self.row_count += 1;
-        if dialect.separator == Separator::Comma && !self.has_certain_pair {
-            self.add_pair(line.trim(), number);
-        }
+impl Numbers {
+    pub fn add_cell(&mut self, cell: &str, line: u64, column: usize) -> Result<()> {
+        let seen = || Example { line, column, quoted: quoted(cell) };
+        self.add_number(Number::parse(cell).ok_or_else(|| seen().fault("is not a number"))?, seen);
         Ok(())
     }
 
@@ -126,8 +81,12 @@ impl Profile {
         }
     }
 
-    /// Notes whether a comma-separated line could instead be one number with a decimal comma.
-    fn add_pair(&mut self, line: &str, number: u64) {
+    /// Notes whether a comma-separated row could instead be one number with a decimal comma.
+    pub fn add_row(&mut self, cells: &Cells, number: u64) {
+        if cells.separator != Separator::Comma || self.has_certain_pair {
+            return;
+        }
+        let line = cells.text();
         match Number::parse(line).and_then(Number::digits) {
             Some(Digits { mark: Some(b','), fraction, .. }) => {
                 let seen = || Example { line: number, column: 0, quoted: quoted(line) };
@@ -142,35 +101,13 @@ impl Profile {
         }
     }
 
-    /// Makes the failure for a row whose columns are not those of the first.
-    fn mismatch(
-        &self,
-        line: &str,
-        number: u64,
-        columns: Range<usize>,
-        dialect: Dialect,
-    ) -> Failure {
-        let (first, expected) = (dialect.first_line, &self.columns);
-        let cell_count = dialect.separator.cells(line).count();
-        let gap = expected.clone().find(|column| !columns.contains(column) && *column < cell_count);
-        if let Some(column) = gap {
-            return fault_in_cell(number, column, "it is empty; write nan for a missing value");
-        }
-        let (found, expected) = (columns.len(), expected.len());
-        let hint = match dialect.separator {
-            Separator::Comma if found.max(expected) == 2 && !self.has_float => {
-                "; if the commas are decimal commas, add --format tsv"
-            }
-            _ => "",
-        };
-        let values = if found == 1 { "value" } else { "values" };
-        Failure::data(format!(
-            "line {number} has {found} {values}, but line {first} has {expected}{hint}"
-        ))
-    }
-
     /// Refuses a file whose commas could mean two things.
-    pub fn check_commas(&self, dialect: Dialect, request: Request<'_>) -> Result<()> {
+    pub fn check_commas(
+        &self,
+        separator: Separator,
+        heading: &Heading,
+        request: Request<'_>,
+    ) -> Result<()> {
         if let (Some(point), Some(comma)) = (&self.point, &self.comma) {
             let Example { line, quoted, .. } = point;
             return Err(comma.fault(&format!(
@@ -180,7 +117,7 @@ impl Profile {
         }
         let is_told = |format| request.is_format_given && request.format == format;
         // Files that use a decimal comma typically separate their cells with semicolons.
-        let is_decimal = self.has_decimal_comma || dialect.separator == Separator::Semicolon;
+        let is_decimal = self.has_decimal_comma || separator == Separator::Semicolon;
         if let Some(comma) =
             self.comma.as_ref().filter(|_| !is_decimal && !is_told(FileFormat::Tsv))
         {
@@ -189,11 +126,11 @@ impl Profile {
                  first, and take it out for the second",
             ));
         }
-        let is_doubtful = match dialect.heading_count {
-            _ if self.has_certain_pair || request.field_count == 2 || is_told(FileFormat::Csv) => {
-                false
-            }
-            Some(count) => count < 2,
+        let wants_two =
+            request.field_count == 2 || heading.chosen.iter().flatten().any(|&at| at > 0);
+        let is_doubtful = match &heading.names {
+            _ if self.has_certain_pair || wants_two || is_told(FileFormat::Csv) => false,
+            Some(names) => names.iter().filter(|name| !name.is_empty()).count() < 2,
             None => self.has_unlikely_pair || request.format != FileFormat::Csv,
         };
         match self.first_pair.as_ref().filter(|_| is_doubtful) {
