@@ -11,6 +11,7 @@ mod coding;
 mod commands;
 mod error_stats;
 mod failure;
+mod fill_warnings;
 mod help;
 mod ineffective_options;
 mod input;

@@ -6,6 +6,7 @@ use warpbits::{ElementType, ErrorBound, Layout};
 use super::sample::Sample;
 use crate::array::value::Value;
 use crate::failure::{Failure, Result};
+use crate::fill_warnings::warn_of_undeclared_fill;
 use crate::report::exact;
 use crate::terminal::note;
 
@@ -34,9 +35,13 @@ pub fn list(sample: &Sample, bound: Option<f64>, fill: Option<f64>) -> Result<Ve
 
 fn for_floats(sample: &Sample, bound: Option<f64>, fill: Option<f64>) -> Result<Vec<String>> {
     let element = sample.row.elements()[0];
-    let fit = Fit::new("rel:1".parse()?, &[element], fill)?;
+    let fit = Fit::new("q8".parse()?, &[element], fill)?;
     fit.add(sample.view()?)?;
-    let (low, high) = fit.range(0).map_or((0.0, 0.0), |range| range.into_inner());
+    let range = fit.range(0).unwrap_or(0.0..=0.0);
+    if fill.is_none() {
+        warn_of_undeclared_fill(element, &range);
+    }
+    let (low, high) = range.into_inner();
     let has_gaps =
         fill.is_some() || sample.row.values(&sample.rows).any(|value| value.to_f64().is_nan());
     let nan = if has_gaps { "+nan" } else { "" };

@@ -5,14 +5,14 @@ use std::ops::RangeInclusive;
 
 use warpbits::array::View;
 use warpbits::array::streaming::{Fit, Pass, in_order};
-use warpbits::{ElementType, ErrorKind, Layout};
+use warpbits::{ErrorKind, Layout};
 
 use super::{Arguments, Job, misfit};
-use crate::array::value::Value;
 use crate::array::{Buffer, Row};
 use crate::array_input::ArrayInput;
 use crate::coding::Coding;
 use crate::failure::{Failure, Result};
+use crate::fill_warnings::{as_typed, warn_of_near_fill, warn_of_undeclared_fill};
 use crate::ineffective_options;
 use crate::report::exact;
 use crate::stream::Piece;
@@ -123,50 +123,7 @@ fn print_range(row: &Row, column: usize, range: &DataRange, fill: Option<f64>) {
     let [low, high] =
         [*range.start(), *range.end()].map(|end| as_typed(row.elements()[column], end));
     note(format_args!("range{of}: {}..{}", exact(low), exact(high)));
-    // A fill that is not declared stretches the range, until the real data may have a single code.
-    let looks_like_fill = |&(end, other): &(f64, f64)| {
-        [-999.0, -9999.0, -99999.0].contains(&end) || end.abs() >= 1e15 * other.abs().max(1.0)
-    };
-    if let Some((end, _)) =
-        [(low, high), (high, low)].into_iter().find(looks_like_fill).filter(|_| fill.is_none())
-    {
-        note(format_args!("warning: if {0} marks missing data, add --fill {0}", exact(end)));
+    if fill.is_none() {
+        warn_of_undeclared_fill(row.elements()[column], range);
     }
-}
-
-/// Warns if no value equals `fill`, but one end of the range nearly does. A fill that was typed
-/// with too few digits matches nothing, and the real one then stretches the range. If an end is
-/// that near, this reads the array again and rewinds it.
-fn warn_of_near_fill(
-    array: &mut ArrayInput,
-    row: &Row,
-    column: usize,
-    range: &RangeInclusive<f64>,
-    fill: f64,
-    piece_len: usize,
-) -> Result<()> {
-    // Three significant digits are the fewest that anyone would type.
-    let is_near =
-        |end: &f64| (end - fill).abs() <= 5e-3 * fill.abs().min(range.end() - range.start());
-    let Some(end) = [*range.start(), *range.end()].into_iter().find(is_near) else { return Ok(()) };
-    let (element, cell) = row.cells(row.byte_len()).nth(column).expect("a row has every column");
-    let (wanted, mut rows, mut is_present) =
-        (Value::from_float(element, fill), Buffer::default(), false);
-    while !is_present && array.read(&mut rows, piece_len)? > 0 {
-        let mut items = rows.chunks_exact(row.byte_len());
-        is_present = items.any(|item| Value::read(element, &item[cell.clone()]) == wanted);
-    }
-    if !is_present {
-        let (fill, end) = (exact(fill), as_typed(element, end));
-        note(format_args!(
-            "warning: no value equals the fill {fill}, but {0} nearly does; if that marks missing data, use --fill {0}",
-            exact(end)
-        ));
-    }
-    array.rewind()
-}
-
-/// Rounds a value to the digits that its element type prints, so that it can be given to `--fill`.
-fn as_typed(element: ElementType, value: f64) -> f64 {
-    Value::from_float(element, value).to_string().parse().unwrap_or(value)
 }
