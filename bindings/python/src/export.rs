@@ -18,6 +18,7 @@ use crate::types::Type;
 #[pyclass(frozen)]
 pub struct DeviceArray {
     array: Arc<Array>,
+    shape: Vec<u64>,
     type_: Type,
     device: DLDevice,
 }
@@ -27,9 +28,10 @@ impl DeviceArray {
     #[new]
     fn new(py: Python<'_>, shape: Vec<u64>, type_name: &str, gpu: usize) -> Result<Self> {
         let type_ = Type::named(type_name)?;
+        let values = type_.value_shape(&shape);
         let array =
-            run(py, None, || Ok(Array::zeros(Device::Cuda(gpu), &[type_.element], &shape)?))?;
-        Ok(Self { array: Arc::new(array), type_, device: DLDevice::cuda(gpu as i32) })
+            run(py, None, || Ok(Array::zeros(Device::Cuda(gpu), &[type_.element], &values)?))?;
+        Ok(Self { array: Arc::new(array), shape, type_, device: DLDevice::cuda(gpu as i32) })
     }
 
     fn __dlpack_device__(&self) -> (u32, i32) {
@@ -55,7 +57,7 @@ impl DeviceArray {
 
 impl DeviceArray {
     fn export<M: ManagedTensorBase>(&self) -> PyResult<Managed<M>> {
-        let mut tensor = Dynamic::compact(self.array.shape())
+        let mut tensor = Dynamic::compact(&self.shape[..])
             .initialize_as::<M>(Arc::clone(&self.array))
             .map_err(|error| PyBufferError::new_err(error.to_string()))?;
         let address = self.array.gpu_address().unwrap_or_default();

@@ -54,6 +54,10 @@ impl Memory {
         if !array.is_c_contiguous() {
             return Err(not_in_c_order());
         }
+        let types = types.iter().map(|name| Type::named(name)).collect::<Result<Vec<_>>>()?;
+        if types.len() > 1 && types.iter().any(Type::is_complex) {
+            return Err(Failure::unsuitable("a field of a record cannot be complex"));
+        }
         // SAFETY: the array is alive, and this thread holds the GIL.
         let fields = unsafe { &(*array.as_array_ptr()).fields };
         let (start, flags) = (fields.data, fields.flags);
@@ -61,7 +65,7 @@ impl Memory {
             addresses: start as usize..start as usize + array.len() * array.dtype().itemsize(),
             gpu: None,
             shape: array.shape().iter().map(|&extent| extent as u64).collect(),
-            types: types.iter().map(|name| Type::named(name)).collect::<Result<_>>()?,
+            types,
             is_writable: flags & NPY_ARRAY_WRITEABLE != 0,
             _owner: Box::new(array.unbind()),
         })
@@ -126,6 +130,10 @@ impl Memory {
         self.types.iter().all(Type::is_boolean)
     }
 
+    pub fn is_complex(&self) -> bool {
+        self.types.iter().any(Type::is_complex)
+    }
+
     pub fn overlaps(&self, other: &Self) -> bool {
         let (own, others) = (&self.addresses, &other.addresses);
         self.gpu == other.gpu && own.start.max(others.start) < own.end.min(others.end)
@@ -147,12 +155,14 @@ impl Memory {
     /// On a GPU, use the view only under the lender whose stream the array was borrowed for.
     pub fn view(&self) -> warpbits::Result<View<'_>> {
         let (start, elements) = (self.addresses.start as u64, self.elements());
+        let shape =
+            self.types.first().map(|type_| type_.value_shape(&self.shape)).unwrap_or_default();
         match self.gpu {
             None => View::from_bytes(self.host_bytes(), &elements),
             // SAFETY: the owner keeps the memory allocated, and the lender orders the work on it.
             Some(gpu) => unsafe { View::from_gpu_address(gpu, start, self.nbytes(), &elements) },
         }?
-        .with_shape(&self.shape)
+        .with_shape(&shape)
     }
 
     /// # Safety

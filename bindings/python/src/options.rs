@@ -58,7 +58,8 @@ impl Options {
 impl Options {
     pub fn for_array(&self, array: &Memory) -> array::Options {
         let options = self.fill.into_iter().fold((&self.layout).into(), array::Options::with_fill);
-        if array.is_boolean() { options.with_booleans() } else { options }
+        let options = if array.is_boolean() { options.with_booleans() } else { options };
+        if array.is_complex() { options.with_complex() } else { options }
     }
 }
 
@@ -83,13 +84,19 @@ impl Header {
         self.0.shape().unwrap_or_default()
     }
 
-    /// The type of each field.
+    #[getter]
+    fn is_complex(&self) -> bool {
+        self.0.is_complex()
+    }
+
+    /// The type of each field. For complex numbers, it is the type of a whole number.
     #[getter]
     fn types(&self) -> Result<Vec<&'static str>> {
         let name = |&element| {
-            let kind = (element, self.0.is_boolean());
-            Ok(Type::find("the file's type", |type_| (type_.element, type_.is_boolean()) == kind)?
-                .name)
+            let kind = (element, self.0.is_boolean(), self.0.is_complex());
+            let is_it =
+                |type_: &Type| (type_.element, type_.is_boolean(), type_.is_complex()) == kind;
+            Ok(Type::find("the file's type", is_it)?.name)
         };
         self.0.elements().iter().map(name).collect()
     }

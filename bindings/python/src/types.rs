@@ -11,6 +11,7 @@ use crate::errors::{Failure, Result};
 pub struct Type {
     /// The name that NumPy, PyTorch and JAX all give it.
     pub name: &'static str,
+    /// For a complex type, this is the type of each of its two parts.
     pub element: ElementType,
     pub dlpack: DLDataType,
 }
@@ -19,7 +20,7 @@ const fn entry(name: &'static str, element: ElementType, dlpack: DLDataType) -> 
     Type { name, element, dlpack }
 }
 
-const TYPES: [Type; 13] = [
+const TYPES: [Type; 15] = [
     entry("uint8", ElementType::U8, DLDataType::U8),
     entry("uint16", ElementType::U16, DLDataType::U16),
     entry("uint32", ElementType::U32, DLDataType::U32),
@@ -33,6 +34,8 @@ const TYPES: [Type; 13] = [
     entry("float32", ElementType::F32, DLDataType::F32),
     entry("float64", ElementType::F64, DLDataType::F64),
     entry("bool", ElementType::U8, DLDataType::BOOL),
+    entry("complex64", ElementType::F32, DLDataType::C64),
+    entry("complex128", ElementType::F64, DLDataType::C128),
 ];
 
 impl Type {
@@ -50,6 +53,16 @@ impl Type {
 
     pub fn is_boolean(&self) -> bool {
         self.name == "bool"
+    }
+
+    pub fn is_complex(&self) -> bool {
+        self.name.starts_with("complex")
+    }
+
+    /// Returns the shape in which the library sees an array of this type. The parts of complex
+    /// numbers are its last axis.
+    pub fn value_shape(&self, shape: &[u64]) -> Vec<u64> {
+        shape.iter().copied().chain(self.is_complex().then_some(2)).collect()
     }
 }
 

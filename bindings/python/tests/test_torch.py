@@ -86,7 +86,7 @@ def test_tensors_with_gradients_or_lazy_signs(torch_device):
 
 def test_tensors_that_cannot_be_packed():
     ones = torch.ones(2)
-    for tensor in [ones.to_sparse(), ones.to("meta"), ones.cfloat(), ones.to(torch.float8_e4m3fn)]:
+    for tensor in [ones.to_sparse(), ones.to("meta"), ones.to(torch.float8_e4m3fn)]:
         with pytest.raises(wb.UnsuitableElementError):
             wb.pack(tensor, "lossless")
 

@@ -30,7 +30,7 @@ def kind(request):
     return request.param
 
 
-@pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "i2", "u1", "bool"])
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "i2", "u1", "bool", "c8"])
 def test_lossless_with_edge_chunks(kind, dtype):
     values, array = (wave(*SHAPE) - 1).astype(dtype), create({}, "lossless", kind, dtype, 0)
     array[:] = values
@@ -155,3 +155,11 @@ def test_format_2_refuses_records_in_fortran_order():
 def test_a_type_that_cannot_be_packed_is_named():
     with pytest.raises(wb.UnsuitableElementError):
         create({}, "lossless", dtype="datetime64[s]", fill=None)
+
+
+def test_a_complex_fill_value_comes_back_exactly():
+    array = create({}, "abs:0.1", dtype="c8", fill=-9999.3)
+    array[:5] = wave(5, SHAPE[1]) * (1 + 2j)
+    assert (array[5:] == np.complex64(-9999.3)).all()
+    with pytest.raises(wb.InvalidArgumentError, match="only one part"):
+        create({}, "abs:0.1", dtype="c8", fill=1.3 + 2.3j)

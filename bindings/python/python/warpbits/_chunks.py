@@ -60,7 +60,12 @@ def fill_to_declare(layout: str, dtype: NumpyType, fill: object) -> float | None
     borrow(np.empty(0, dtype))  # This raises the error for a type that cannot be packed.
     if fill is None:
         return None
-    return _fill_to_declare(layout, dtype, np.asarray(fill, dtype).tobytes())
+    value = np.asarray(fill, dtype)
+    parts = [value.real, value.imag] if dtype.kind == "c" else [value]
+    numbers = {_fill_to_declare(layout, part.dtype, part.tobytes()) for part in parts} - {None}
+    if len(numbers) > 1:
+        raise InvalidArgumentError(f"`{layout}` can keep only one part of the fill value {fill}")
+    return numbers.pop() if numbers else None
 
 
 def _stable_layout(chunk: Array, layout: str, fill: float | None) -> str:

@@ -23,18 +23,25 @@ class Form(NamedTuple):
     def of_header(cls, header: _core.Header) -> "Form":
         """Fields that all have one type become the last axis, as in the utility's `.npy` files."""
         shape, types = tuple(header.shape), header.types
+        if header.is_complex:
+            # The two parts are either the fields of a record, or the last axis of the items.
+            return cls(shape if len(types) == 2 else shape[:-1], types[:1])
         if len(types) > 1 and len(set(types)) == 1:
             return cls((*shape, len(types)), types[:1])
         return cls(shape, types)
 
     def part(self, header: _core.Header, start: Any, stop: Any) -> tuple[int, "Form"]:
-        """Returns the first item and the form of a slice of the items, taken as a flat array."""
-        item_shape = header.shape
+        """Returns the first item and the form of a slice of the items, taken as a flat array.
+
+        Complex numbers are sliced whole, even if each is two items.
+        """
+        item_shape = self.shape if header.is_complex else header.shape
+        step = 2 if header.is_complex and len(header.types) == 1 else 1
         try:
             items = range(math.prod(item_shape))[start:stop]
         except TypeError:
             raise UnsuitableElementError("`start` and `stop` must be integers or None") from None
-        return items.start, self._replace(shape=(len(items), *self.shape[len(item_shape) :]))
+        return items.start * step, self._replace(shape=(len(items), *self.shape[len(item_shape) :]))
 
     def check_output(self, out: _core.Memory) -> None:
         if out.types != self.types:

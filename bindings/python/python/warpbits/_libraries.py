@@ -108,16 +108,20 @@ class Torch(Library):
     def borrow(self, array: Array) -> _core.Memory:
         if array.layout is not self.module.strided or not (array.is_cuda or array.is_cpu):
             raise UnsuitableElementError("a tensor must be dense, and on the CPU or a CUDA device")
-        if array.is_neg() or not array.is_contiguous():
-            array = array.detach().resolve_neg().contiguous()
+        if not self._is_plain(array):
+            array = array.detach().resolve_conj().resolve_neg().contiguous()
         return self._export(array)
 
     def borrow_output(self, array: Array) -> _core.Memory | None:
-        if array.requires_grad or array.is_neg() or not array.is_contiguous():
+        if array.requires_grad or not self._is_plain(array):
             return None
         # Autograd must learn of the change, in case it has saved the old values.
         self.module.autograd.graph.increment_version(array)
         return self._export(array)
+
+    def _is_plain(self, array: Array) -> bool:
+        """Whether the memory holds the values in C order, with no change of sign still to apply."""
+        return bool(array.is_contiguous() and not array.is_neg() and not array.is_conj())
 
     def _export(self, array: Array) -> _core.Memory:
         # A view of storage that has been freed, as sharded training does, has a small false address.

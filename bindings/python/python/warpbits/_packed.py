@@ -124,9 +124,11 @@ class Packed:
 def _unpickle(data: bytes, device: str, library: str | None, numpy_type: Any) -> Packed:
     """Pickles name this function, so its name and its arguments must stay as they are."""
     packed = frombytes(data, device=device, library=library)
-    if numpy_type is not None:
-        header = packed._packed.header
-        packed._form = Form(tuple(header.shape), header.types, numpy_type)
+    header = packed._packed.header
+    if numpy_type is not None and len(numpy_type) > 1:
+        # The fields of a structured array are not an axis.
+        packed._form = Form(tuple(header.shape), header.types)
+    packed._form = packed._form._replace(numpy_type=numpy_type)
     return packed
 
 

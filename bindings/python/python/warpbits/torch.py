@@ -21,8 +21,10 @@ __all__ = ["pack", "unpack"]
 _FAULT_CELL = 3
 
 
-def _sizes(layout: str, value_count: int) -> tuple[int, int]:
+def _sizes(layout: str, dtype: torch.dtype, value_count: int) -> tuple[int, int]:
     """Returns the number of items, and the size of their stream in whole 32-bit words."""
+    if dtype.is_complex:
+        raise UnsuitableElementError("an operator takes real values: use torch.view_as_real")
     options = options_of(layout)
     if options.bits_per_item is None or options.needs_range:
         raise InvalidArgumentError(
@@ -58,7 +60,7 @@ def _launch(
 
 
 def _empty_stream(values: torch.Tensor, layout: str, *_: str) -> torch.Tensor:
-    return values.new_empty(_sizes(layout, values.numel())[1], dtype=torch.uint8)
+    return values.new_empty(_sizes(layout, values.dtype, values.numel())[1], dtype=torch.uint8)
 
 
 @torch.library.custom_op("warpbits::pack", mutates_args=(), device_types=("cpu", "cuda"))
@@ -67,7 +69,7 @@ def _pack(
 ) -> torch.Tensor:
     stream = _empty_stream(values, layout)
     if values.is_cuda:
-        count = _sizes(layout, values.numel())[0]
+        count = _sizes(layout, values.dtype, values.numel())[0]
         _launch((layout, order, rounding, overflow), True, values.contiguous(), count, stream)
     else:
         data = pack_stream(values, layout, order=order, rounding=rounding, overflow=overflow).data  # type: ignore[arg-type]
@@ -86,7 +88,7 @@ def _empty_values(
 def _unpack(
     stream: torch.Tensor, layout: str, shape: Sequence[int], dtype: torch.dtype, order: str
 ) -> torch.Tensor:
-    count, byte_len = _sizes(layout, math.prod(shape))
+    count, byte_len = _sizes(layout, dtype, math.prod(shape))
     if stream.dtype != torch.uint8:
         raise UnsuitableElementError(f"a stream holds torch.uint8, not {stream.dtype}")
     if stream.numel() < byte_len:
