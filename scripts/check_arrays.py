@@ -25,7 +25,9 @@ KEY = "layer.0/größe"
 
 def random_array(dtype: np.dtype[Any], shape: tuple[int, ...]) -> Array:
     data = np.random.default_rng(0).bytes(dtype.itemsize * int(np.prod(shape)))
-    values = np.frombuffer(data, np.uint8) > 127 if dtype.kind == "b" else np.frombuffer(data, dtype)
+    values = (
+        np.frombuffer(data, np.uint8) > 127 if dtype.kind == "b" else np.frombuffer(data, dtype)
+    )
     return values.reshape(shape)
 
 
@@ -38,7 +40,9 @@ def round_trip(program: str, source: Path, dtype: np.dtype[Any]) -> Path:
         ["encode", str(source), "-o", str(packed), "--layout", "lossless", *named_type],
         ["decode", str(packed), "-o", str(result)],
     ]:
-        done = subprocess.run([program, *arguments, *key, "--force"], capture_output=True, check=False)
+        done = subprocess.run(
+            [program, *arguments, *key, "--force"], capture_output=True, check=False
+        )
         require(done.returncode == 0, f"{dtype}: {done.stderr.decode()}")
     return result
 
@@ -46,7 +50,11 @@ def round_trip(program: str, source: Path, dtype: np.dtype[Any]) -> Path:
 def require_same(found: Array, wanted: Array, what: str) -> None:
     # NumPy loads bfloat16 as two bytes of no type.
     found = found.view(BFLOAT16) if found.dtype == "V2" else found
-    is_same = (found.dtype, found.shape, found.tobytes()) == (wanted.dtype, wanted.shape, wanted.tobytes())
+    is_same = (found.dtype, found.shape, found.tobytes()) == (
+        wanted.dtype,
+        wanted.shape,
+        wanted.tobytes(),
+    )
     require(is_same, f"{what} of {wanted.dtype} in the shape {wanted.shape} came back changed")
 
 

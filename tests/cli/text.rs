@@ -23,6 +23,7 @@ fn messy_tables_read_as_the_clean_one() {
         ("a.Tsv", "x\ty\n1,5\t-2\n\t\n300\t0,25\n"),
         ("a.txt", "# x y\n% more\n  1.5   -2  # first\n\n// last\n3.0D+02\t 0.25\n"),
         ("a.txt", "Results for day 3\n1,5 -2\n300 0,25\n"),
+        ("a.txt", "Station \"A\n1.5 -2\n300 0.25\n"),
         ("a.txt", "1.5\t\t-2\n300\t0.25\n"),
     ] {
         assert_eq!(cleaned(name, text.as_bytes(), ""), "1.5,-2.0\n300.0,0.25\n", "{text:?}");

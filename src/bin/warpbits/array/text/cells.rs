@@ -83,6 +83,13 @@ impl Cells {
             };
             match result {
                 ReadFieldResult::OutputFull => {}
+                // Between blanks, an open quote is likelier to be a part of a title than the start of
+                // a cell with several lines. So it ends with its line.
+                ReadFieldResult::InputEmpty if self.separator == Separator::Blanks => {
+                    self.ranges.push(start as u32..offset as u32 - 1);
+                    self.open_cell = None;
+                    return self.parser.reset();
+                }
                 ReadFieldResult::InputEmpty | ReadFieldResult::End => return,
                 ReadFieldResult::Field { record_end } => {
                     let cell = unquoted(&self.text[start..offset - 1]);
@@ -142,6 +149,7 @@ mod tests {
     fn quotes_protect_separators_even_after_a_blank() {
         assert_eq!(split(Separator::Comma, r#" "1,5" , 'x',,"1"2"#), ["1,5", "x", "", "\"1\"2"]);
         assert_eq!(split(Separator::Blanks, " 1 \t \"a b\"\t"), ["1", "a b"]);
+        assert_eq!(split(Separator::Blanks, "1 \"a b"), ["1", "\"a b"]);
         assert_eq!(split(Separator::Tab, "\t1\t"), ["", "1", ""]);
     }
 
