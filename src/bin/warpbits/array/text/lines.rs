@@ -5,7 +5,7 @@
 
 use std::io::{BufRead, BufReader, Read, Seek};
 
-use encoding_rs_io::DecodeReaderBytes;
+use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
 use super::super::shared::Shared;
 use super::{Failure, Result};
@@ -81,5 +81,6 @@ impl<R: Read + Seek> Lines<R> {
 }
 
 fn decode<R: Read + Seek>(input: &Shared<R>) -> Result<Decoded<R>> {
-    Ok(BufReader::with_capacity(64 << 10, DecodeReaderBytes::new(input.at(0)?)))
+    let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).build(input.at(0)?);
+    Ok(BufReader::with_capacity(64 << 10, decoded))
 }
