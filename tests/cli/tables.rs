@@ -117,3 +117,9 @@ fn options_for_text_are_refused_elsewhere() {
     refuse("a.csv", "12", "--key a", 2, "--key is for .npz and .safetensors");
     Sandbox::with(&[]).expect("verify s --columns a", 2, "goes with --against");
 }
+
+#[test]
+fn short_rows_may_follow_one_with_many_empty_cells() {
+    let text = format!("1.5{}\n{}", ",".repeat(300_000), "2.5\n".repeat(300_000));
+    assert_eq!(read("a.csv", &text, "", "left out columns 2-300001").len(), 4 * 300_001);
+}

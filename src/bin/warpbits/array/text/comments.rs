@@ -16,6 +16,9 @@ pub fn whole_line(line: &str) -> Option<&str> {
 
 /// Returns the part of `line` before any comment that follows a blank, outside quotes.
 pub fn before_trailing(line: &str) -> &str {
+    if !line.contains('#') {
+        return line;
+    }
     let mut is_quoted = false;
     let start = line.bytes().enumerate().position(|(offset, byte)| {
         is_quoted ^= byte == b'"';

@@ -11,6 +11,8 @@ pub struct Shape<'a> {
     pub first_line: u64,
     /// For each cell of the first row, whether that column has had a value so far.
     is_filled: Vec<bool>,
+    /// The position after the last column that has had a value.
+    filled_end: usize,
     /// The fewest cells in any row, and that row's line.
     shortest: (usize, u64),
     /// Whether the cells are separated by commas, and none has had a decimal point.
@@ -25,12 +27,15 @@ impl<'a> Shape<'a> {
         heading: &'a Heading,
         request: Request<'a>,
     ) -> Result<Self> {
-        let is_filled = cells.iter().map(|cell| !cell.is_empty()).collect();
+        let is_filled = Vec::from_iter(cells.iter().map(|cell| !cell.is_empty()));
+        let filled_end =
+            is_filled.iter().rposition(|&is_filled| is_filled).map_or(0, |last| last + 1);
         let shape = Self {
             heading,
             request,
             first_line: line,
             is_filled,
+            filled_end,
             shortest: (cells.count(), line),
             may_have_decimal_commas: cells.separator == Separator::Comma,
         };
@@ -60,23 +65,26 @@ impl<'a> Shape<'a> {
             return empty.map_or(Ok(()), |&column| Err(self.empty(line, column)));
         }
         self.shortest = self.shortest.min((cells.count(), line));
-        for column in 0..cells.count().max(self.is_filled.len()) {
-            let is_filled = cells.get(column).map(|cell| !cell.is_empty());
-            match (self.is_filled.get(column), is_filled) {
-                (Some(false), Some(true)) if is_empty_nan => self.is_filled[column] = true,
-                (Some(false), Some(true)) => return Err(self.empty(self.first_line, column)),
-                (Some(true), Some(false)) if !is_empty_nan => return Err(self.empty(line, column)),
-                (Some(true), None) | (None, Some(true)) if is_empty_nan => {
-                    return Err(self.mismatch(line, cells.count(), self.is_filled.len(), "cell"));
+        let mut is_ragged = cells.count() < self.filled_end;
+        for (column, cell) in cells.iter().enumerate() {
+            match (self.is_filled.get(column), !cell.is_empty()) {
+                (Some(false), true) if is_empty_nan => {
+                    self.is_filled[column] = true;
+                    self.filled_end = self.filled_end.max(column + 1);
                 }
-                (Some(true), None) | (None, Some(true)) => {
-                    let first_count = self.is_filled.iter().filter(|&&is_filled| is_filled).count();
-                    return Err(self.mismatch(line, cells.filled_count(), first_count, "value"));
-                }
+                (Some(false), true) => return Err(self.empty(self.first_line, column)),
+                (Some(true), false) if !is_empty_nan => return Err(self.empty(line, column)),
+                (None, true) => is_ragged = true,
                 _ => {}
             }
         }
-        Ok(())
+        if !is_ragged {
+            return Ok(());
+        } else if is_empty_nan {
+            return Err(self.mismatch(line, cells.count(), self.is_filled.len(), "cell"));
+        }
+        let first_count = self.is_filled.iter().filter(|&&is_filled| is_filled).count();
+        Err(self.mismatch(line, cells.filled_count(), first_count, "value"))
     }
 
     /// Returns the positions of the columns to read, after the last row. A column with no values is
@@ -112,7 +120,7 @@ impl<'a> Shape<'a> {
     /// The columns from the first that has had a value to the last.
     fn span(&self) -> std::ops::Range<usize> {
         let start = self.is_filled.iter().position(|&is_filled| is_filled).unwrap_or(0);
-        start..self.is_filled.iter().rposition(|&is_filled| is_filled).map_or(0, |last| last + 1)
+        start..self.filled_end
     }
 
     fn empty(&self, line: u64, column: usize) -> Failure {
