@@ -83,7 +83,9 @@ fn integers_get_exact_layouts() {
     let report = compare(&sandbox, "a --dtype i16");
     assert_eq!(layouts(&report), ["lossless", "i9", "i9/huffman", "i9/rice7"]);
     assert!(rows(&report).iter().all(|row| row["max_error"] == 0.0));
-    assert_eq!(layouts(&compare(&sandbox, "b --dtype u64"))[..2], ["lossless", "u64"]);
+    let wide = compare(&sandbox, "b --dtype u64");
+    assert_eq!(layouts(&wide)[..2], ["lossless", "u64"]);
+    assert!(!layouts(&wide).contains(&"u64/huffman"));
 }
 
 #[test]

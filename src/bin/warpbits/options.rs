@@ -39,7 +39,7 @@ fn parse_device(text: &str) -> Result<Device, &'static str> {
     }
 }
 
-#[derive(Args, Default, PartialEq)]
+#[derive(Args, Default)]
 pub struct FormatOption {
     /// The array's format, where its name does not say
     #[arg(long, value_name = "F", ignore_case = true, value_parser = format_parser())]
@@ -52,7 +52,7 @@ fn format_parser() -> impl TypedValueParser<Value = FileFormat> {
 }
 
 /// How to find the array in a file.
-#[derive(Args, Default, PartialEq)]
+#[derive(Args, Default)]
 pub struct ArrayOptions {
     #[command(flatten)]
     pub format: FormatOption,

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use super::cells::Cells;
 use super::number::Number;
 
-#[derive(Clone, Default, PartialEq)]
+#[derive(Default)]
 pub struct TextOptions {
     /// Whether an empty cell is read as NaN. If not, it is an error.
     pub is_empty_nan: bool,
@@ -17,7 +17,7 @@ pub struct TextOptions {
 }
 
 /// One entry of `--columns`.
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub enum Column {
     Named(String),
     /// The columns from `first` to `last`, counted from 1. With no `last` they go on to the end.

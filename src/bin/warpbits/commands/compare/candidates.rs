@@ -13,10 +13,8 @@ use crate::terminal::note;
 /// The errors that are tried if no bound is given, as shares of the data's range.
 const SHARES: [f64; 3] = [1e-2, 1e-3, 1e-4];
 
-/// The widest field that a Huffman code takes.
-const MAX_HUFFMAN_BITS: u32 = 16;
-
-/// Returns the text of each layout. Some may turn out to be unable to pack the sample.
+/// Returns the text of each layout. Some may be invalid, such as a Huffman code for a wide field, or
+/// unable to pack the sample.
 pub fn list(sample: &Sample, bound: Option<f64>, fill: Option<f64>) -> Result<Vec<String>> {
     let element = sample.row.elements()[0];
     let mut layouts = vec!["lossless".to_owned()];
@@ -60,7 +58,7 @@ fn for_floats(sample: &Sample, bound: Option<f64>, fill: Option<f64>) -> Result<
         if let Some(width) =
             (1..=32).find(|width| keeps(&format!("q{width}{range}{nan}"), element, bound))
         {
-            layouts.extend(with_huffman(format!("q{width}{stated_range}{nan}"), width));
+            layouts.extend(with_huffman(format!("q{width}{stated_range}{nan}")));
         }
     }
     Ok(layouts)
@@ -88,11 +86,10 @@ fn for_integers(sample: &Sample) -> Vec<String> {
         (symbols().sum::<i128>() / i128::from(sample.item_count)).checked_ilog2().unwrap_or(0);
     let order = (near.saturating_sub(1)..=near + 1).min_by_key(rice_bits).unwrap_or(near);
     let rice = format!("{field}/rice{order}");
-    with_huffman(field, width).chain([rice]).collect()
+    with_huffman(field).into_iter().chain([rice]).collect()
 }
 
-/// Iterates over `field`, and then the same in a Huffman code if it is narrow enough.
-fn with_huffman(field: String, width: u32) -> impl Iterator<Item = String> {
-    let coded = (width <= MAX_HUFFMAN_BITS).then(|| format!("{field}/huffman"));
-    [field].into_iter().chain(coded)
+/// Returns `field` alone, and in a Huffman code.
+fn with_huffman(field: String) -> [String; 2] {
+    [field.clone(), field + "/huffman"]
 }
