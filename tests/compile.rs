@@ -11,7 +11,9 @@ use libtest_mimic::{Arguments, Failed, Trial};
 use warpbits::Error;
 use warpbits::gpu::Source;
 use warpbits::gpu::internals::stuffing;
-use warpbits::gpu::internals::{BEGIN, Kernel, Target, batch, compile, find_range, library_source};
+use warpbits::gpu::internals::{
+    BEGIN, Kernel, Segments, Target, batch, compile, find_range, library_source,
+};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Compiler {
@@ -32,9 +34,12 @@ const UNOPTIMISED: &str = "--Ofast-compile=max";
 /// ones with nvcc, and NVRTC compiles the rest. Shapes are tuned on sm_90, and with segments only
 /// for fixed widths of 32-bit elements.
 fn is_tuned(kernel: &Kernel, compiler: Compiler, sm: i32) -> bool {
-    let plain = Kernel { segmented: false, ..kernel.clone() };
-    let measured = !kernel.segmented
-        || (plain.is_everyday() && plain.element_bytes == 4 && !plain.is_chained());
+    let plain = Kernel { segments: Segments::None, ..kernel.clone() };
+    let measured = !kernel.is_segmented()
+        || (kernel.segments == Segments::Narrow
+            && plain.is_everyday()
+            && plain.element_bytes == 4
+            && !plain.is_chained());
     match compiler {
         // On sm_75, two of the 16-bit kernels spill a few registers.
         Compiler::Nvcc => kernel.is_everyday() && (sm == 90 || kernel.element_bytes != 2),
@@ -96,6 +101,8 @@ fn units(compiler: Compiler, sm: i32) -> Vec<Unit> {
         include_str!("kernels/strip_probes.cuh"),
         include_str!("kernels/run_probes.cuh"),
         include_str!("kernels/scale_probes.cuh"),
+        include_str!("kernels/index_probes.cuh"),
+        include_str!("kernels/batch_probes.cuh"),
         include_str!("kernels/probe_entries.cu")
     );
     let others = [
@@ -106,6 +113,7 @@ fn units(compiler: Compiler, sm: i32) -> Vec<Unit> {
         ("flac", include_str!("../examples/flac/kernel.cu"), true),
         ("jpeg", include_str!("../examples/jpeg/kernel.cu"), true),
         ("patches", include_str!("../examples/patches/kernel.cu"), true),
+        ("raw10", include_str!("../examples/raw10/kernel.cu"), true),
         ("benchmarks", include_str!("../benches/gpu/src/own_kernels.cu"), true),
         (
             "probes",

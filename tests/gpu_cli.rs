@@ -86,7 +86,7 @@ fn codes_are_the_cpus() {
         ("a", "--dtype u16 --layout u16/rice12"),
         ("a", "--dtype u16 --layout u16/huffman"),
     ]);
-    // A bare stream has no index, so the host builds one.
+    // A bare stream has no index, so the GPU builds one.
     let options = "--raw --dtype u16 --layout u16/rice12 --force";
     assert_eq!(on_both(&sandbox, &format!("encode a -o s {options}")), Some(0));
     assert_eq!(
@@ -106,6 +106,9 @@ fn bare_streams_are_the_cpus() {
         "--widths w --order msb",
         "--layout u9 --segment 77 --pad 8:ones",
         "--widths w --segments lens --pad 32",
+        "--layout u10 --segment 1000 --pad 256",
+        "--widths w --segments lens --pad 65536:ones",
+        "--layout u9/rice7 --segment 77 --pad 8:ones",
     ] {
         let options = format!("--raw --dtype u32 --force {fields}");
         let offsets = if fields.contains("--pad") { "--offsets -" } else { "" };
@@ -113,6 +116,9 @@ fn bare_streams_are_the_cpus() {
         let decode = format!("decode s -o - {options} --count {COUNT} --device cuda");
         assert!(sandbox.run(&decode) == bytes_of(&values), "{decode}");
     }
+    let records = "--raw --dtype u16 --force --layout u9,u0 --segment 999 --pad 1024";
+    assert_eq!(on_both(&sandbox, &format!("encode a -o s {records}")), Some(0));
+    assert_eq!(on_both(&sandbox, &format!("decode s -o - {records} --count {COUNT}")), Some(0));
     assert_eq!(
         on_both(&sandbox, "decode a -o - --raw --dtype u32 --layout u9 --count 9 --bit-offset 39"),
         Some(0)

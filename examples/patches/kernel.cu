@@ -83,6 +83,15 @@ extern "C" __global__ void __launch_bounds__(256, 4)
   });
 }
 
+// Builds the index of a stream that has lost it. Launch about one block for every 512 patches.
+extern "C" __global__ void __launch_bounds__(256) find_patches(warpbits::Input input, u64 count) {
+  using Builder = warpbits::IndexBuilder<warpbits::Msb, 256>;
+  __shared__ Builder::Storage storage;
+  Builder(storage, input).find_frames<kSide * kSide, kMaxFrameBytes>(count, [](auto& frame) {
+    return frame.get(0, 16);
+  });
+}
+
 extern "C" __global__ void __launch_bounds__(128)
     decode(warpbits::Input input, u64 count, u32 width, float step, float* field) {
   using Reader = warpbits::FrameReader<warpbits::Msb, 128, kMaxFrameBytes>;

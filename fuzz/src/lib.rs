@@ -7,6 +7,9 @@ mod batches;
 #[path = "../../harness/tests/kernels/emulated.rs"]
 mod emulated;
 #[cfg(feature = "harness")]
+#[path = "../../harness/tests/kernels/probe_runner.rs"]
+mod probe_runner;
+#[cfg(feature = "harness")]
 #[path = "../../harness/tests/kernels/stuffing.rs"]
 mod stuffing;
 
@@ -26,6 +29,8 @@ pub mod targets {
     pub mod differential;
     pub mod file;
     pub mod grammar;
+    #[cfg(feature = "harness")]
+    pub mod headers;
     pub mod host_paths;
     #[cfg(feature = "harness")]
     pub mod kernels;

@@ -7,6 +7,8 @@
 #include "strip_probes.cuh"
 #include "run_probes.cuh"
 #include "scale_probes.cuh"
+#include "index_probes.cuh"
+#include "batch_probes.cuh"
 // clang-format on
 
 void register_unit_0(Table&);
@@ -31,6 +33,8 @@ const HostKernel* harness_find_kernel(const char* name) {
     STRIP_PROBES(ADD_PROBE)
     RUN_PROBES(ADD_PROBE)
     SCALE_PROBES(ADD_PROBE)
+    INDEX_PROBES(ADD_PROBE)
+    BATCH_PROBES(ADD_PROBE)
     return table;
   }();
   for (u32 index = 0; index < table.len; ++index) {

@@ -54,6 +54,7 @@ impl Harness {
 
     /// Changes `plan` to the shape in which this harness runs its kernel.
     pub fn adapt(&self, plan: Plan) -> Plan {
+        let plan = internals::with_finder_items(plan, shapes::FINDER_ITEMS);
         let kernel = internals::kernel_of(&plan);
         if self.shapes == Shapes::Tuned && shapes::has_tuned(kernel) {
             return plan;
@@ -101,9 +102,14 @@ impl Harness {
         unsafe {
             self.begin(&launches.beginning);
             if let Some(finder) =
-                internals::kernel_of(plan).frame_finder().filter(|_| launches.finds_frames)
+                internals::kernel_of(plan).finder().filter(|_| launches.finder_blocks > 0)
             {
-                self.launch(&finder.entry(finder.shape()).class, 1, None, &launches.job);
+                self.launch(
+                    &finder.entry(finder.shape()).class,
+                    launches.finder_blocks,
+                    None,
+                    &launches.job,
+                );
             }
             self.launch(&class, launches.tile_count, None, &launches.job);
         }

@@ -7,6 +7,10 @@ use super::catalog::{Family, Kernel, Shape};
 #[allow(dead_code)]
 pub const TINY_INDEX_SHIFT: u32 = 7;
 
+/// A block of a kernel that builds an index takes this many items, so that short inputs have several.
+#[allow(dead_code)]
+pub const FINDER_ITEMS: usize = 7000;
+
 /// The stuffing kernel's tiny shape. Its tile has 384 bytes, so the queue must drain in several
 /// rounds if many of them are `ff`.
 pub const TINY_STUFF: Shape =
@@ -21,7 +25,7 @@ pub fn tiny(kernel: &Kernel) -> Shape {
         return kernel.shape();
     }
     let choice =
-        kernel.element_bytes.ilog2() + u32::from(kernel.msb) + 2 * u32::from(kernel.segmented);
+        kernel.element_bytes.ilog2() + u32::from(kernel.msb) + 2 * u32::from(kernel.is_segmented());
     let (threads, thread_items, queue_bytes) = match choice % 4 {
         0 => (32, 16, 256),
         1 => (96, 4, 384),

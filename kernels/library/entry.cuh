@@ -5,21 +5,23 @@
 // memory), and the constants `kThreads` and `kMinBlocks` for its launch bounds.
 #pragma once
 
+#include <warpbits/detail/batch/assign_tiles.cuh>
+#include <warpbits/detail/batch/write_outcomes.cuh>
 #include <warpbits/detail/begin.cuh>
 
 #include <library/adaptive/decode.cuh>
 #include <library/adaptive/encode.cuh>
-#include <library/adaptive/find_frames.cuh>
-#include <library/batch/assign_tiles.cuh>
+#include <library/adaptive/find_index.cuh>
 #include <library/batch/batched.cuh>
-#include <library/batch/find_batch_frames.cuh>
-#include <library/batch/write_outcomes.cuh>
+#include <library/batch/find_indexes.cuh>
 #include <library/codes/bytes.cuh>
+#include <library/codes/find_index.cuh>
 #include <library/codes/histogram.cuh>
 #include <library/codes/kernels.cuh>
 #include <library/fields/integer.cuh>
 #include <library/fields/quantized.cuh>
 #include <library/fields/small_float.cuh>
+#include <library/find_index.cuh>
 #include <library/find_range.cuh>
 #include <library/fixed/given_widths.cuh>
 #include <library/fixed/pack.cuh>

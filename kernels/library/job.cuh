@@ -36,12 +36,30 @@ constexpr bool kConvertsInPlace = false;
 template <class Fields>
 constexpr bool kConvertsInPlace<Fields, typename Fields::ConvertsInPlace> = true;
 
-// Returns Rounds::kOne if the queue holds the largest possible tile. With its padding, an item
+// Whether a kernel handles segments, and how far it can pad them.
+enum class Segments { kNone, kNarrow, kWide };
+
+template <Segments How>
+constexpr PaddingUnits kUnitsOf =
+    How == Segments::kWide ? PaddingUnits::kAny : PaddingUnits::kUpToWord;
+
+template <class Order, Segments How, int Threads, int QueueBytes, Rounds MaxRounds = Rounds::kAny>
+using WriterFor =
+    detail::Conditional<How == Segments::kNone, BlockWriter<Order, Threads, QueueBytes, MaxRounds>,
+                        SegmentWriter<Order, Threads, QueueBytes, MaxRounds, kUnitsOf<How>>>;
+
+template <class Order, Segments How, int Threads, int QueueBytes, Rounds MaxRounds = Rounds::kAny>
+using ReaderFor =
+    detail::Conditional<How == Segments::kNone, BlockReader<Order, Threads, QueueBytes, MaxRounds>,
+                        SegmentReader<Order, Threads, QueueBytes, MaxRounds, kUnitsOf<How>>>;
+
+// Returns Rounds::kOne if the queue holds the largest possible tile. With narrow padding, an item
 // takes at most 32 bits or the size of its element, whichever is more. A tile that starts off a
 // padding boundary can take 31 bits more.
 template <class Element>
-WARPBITS_HOST_DEVICE constexpr Rounds rounds_needed(int tile_items, bool segmented,
-                                                    int queue_bytes) {
+WARPBITS_HOST_DEVICE constexpr Rounds rounds_needed(int tile_items, Segments how, int queue_bytes) {
+  if (how == Segments::kWide) return Rounds::kAny;
+  const bool segmented = how == Segments::kNarrow;
   const int item_bytes = detail::larger<int>(sizeof(Element), segmented ? 4 : 0);
   return tile_items * item_bytes + 4 * segmented <= queue_bytes ? Rounds::kOne : Rounds::kAny;
 }

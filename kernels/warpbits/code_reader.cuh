@@ -1,9 +1,10 @@
-// CodeReader, which decodes variable-length codes in parallel. It finds where each thread starts
-// from the index that `BlockWriter::write_codes` fills.
+// CodeReader and SegmentCodeReader, which decode variable-length codes in parallel. They find where
+// each thread starts from the index that a writer's `write_codes` fills.
 #pragma once
 
 #include <warpbits/detail/code_index.cuh>
 #include <warpbits/detail/prefetch.cuh>
+#include <warpbits/detail/run_gaps.cuh>
 #include <warpbits/detail/stage.cuh>
 #include <warpbits/detail/thread_source.cuh>
 #include <warpbits/detail/tile_storage.cuh>
@@ -20,8 +21,10 @@ namespace warpbits {
 //
 // `QueueBytes`, a multiple of 128, is the size of the buffer in shared memory. A tile that does not
 // fit in it is read from global memory, which is slower. So is a last tile that is not full.
-template <class Order, int Threads, int QueueBytes>
+// `Segmented` is for SegmentCodeReader, below.
+template <class Order, int Threads, int QueueBytes, bool Segmented = false>
 class CodeReader {
+  using Gaps = detail::Conditional<Segmented, detail::RunGaps, detail::NoRunGaps>;
   using Queue = detail::Queue<QueueBytes + detail::kStagingSlackBytes, false>;
 
  public:
@@ -57,9 +60,14 @@ class CodeReader {
     static_assert(Tile::kThreadItems == kRunItems && Threads % 64 == 0 && kRunItems % Batch == 0,
                   "use a multiple of 64 threads, 64 items for each, and a Batch that divides 64");
     sync_block();
-    if (!admit(input_, tile, {0, /*segments*/ false})) return false;
+    if (!admit(input_, tile, {0, Segmented, /*wide padding*/ true})) return false;
     const u16* lengths = run_lengths(input_, tile);
     if (!lengths) return false;
+    if constexpr (Segmented) {
+      SegmentTable{input_, tile.item_count()}.validate(u64{tile.index()} * Threads + thread_index(),
+                                                       Tile::count(tile.item_count()) * Threads);
+      if (tile.item_count() == 0) return pass_empty_segments(tile);
+    }
     const u32 listed_bits = tile.size() ? lengths[tile.first() / kRunItems] : 0;
     const Stretch stretch = locate_between_entries(input_, tile, kMaxBits);
     const u64 start = stretch.start, bit_count = stretch.bit_count;
@@ -88,19 +96,28 @@ class CodeReader {
       report(input_, Fault::kIndexMismatch, tile.tile_first());
     }
     if (likely(fits && queued && !has_long_runs)) {
-      take<T, Batch, true>(tile, QueueWords<Order, Queue>{queue},
-                           position + static_cast<u32>(span.begin),
-                           position + static_cast<u32>(span.end), decode, consume, nullptr);
+      take<T, Batch, true>(
+          tile, QueueWords<Order, Queue>{queue}, position + static_cast<u32>(span.begin),
+          position + static_cast<u32>(span.end), start + span.begin, decode, consume, nullptr);
     } else if (fits) {
       const GlobalWords<Order> own{input_.words, (start + span.end + 31) / 32};
-      take<T, Batch, false>(tile, own, start + span.begin, start + span.end, decode, consume,
-                            listed_bits == kRunEscape ? long_run : nullptr);
+      take<T, Batch, false>(tile, own, start + span.begin, start + span.end, start + span.begin,
+                            decode, consume, listed_bits == kRunEscape ? long_run : nullptr);
     }
     sync_block();
     return fits;
   }
 
  private:
+  // Ends a launch that has no items. Its index has no entry for the start, only one for the end.
+  template <class Tile>
+  WARPBITS_DEVICE bool pass_empty_segments(const Tile& tile) const {
+    using namespace detail;
+    const PaddedOffsets<true> offsets{input_.segment_count ? padding_mask<true>(input_) : 0};
+    if (thread_index() == 0) locate_by_index(input_, tile, offsets, offsets.kBoundary);
+    return true;
+  }
+
   // Finds where this thread's run lies in the tile, by a scan of the lengths of the runs. A run
   // that is too long for the index must be decoded by `measure(start)` to learn its length, and its
   // start is known only once all earlier lengths are. Such runs are therefore measured one at a
@@ -131,28 +148,31 @@ class CodeReader {
     detail::Source<Order, Supply> source(supply, begin);
     detail::Verdict verdict;
     ThreadReader<Order, decltype(source)> bits(source, verdict);
+    Gaps gaps(input_, tile.item_count(), tile.first(), source, begin);
 #pragma unroll 1
     for (int i = 0; i < tile.size(); ++i) {
       verdict.begin_item(i);
       values[i] = detail::load_relaxed(&input_.status->fault) <= own_fault ? T(decode(bits)) : T();
+      gaps.pass(source);
     }
     verdict.submit(input_, tile.first());
     return source.position() - begin;
   }
 
-  // Decodes and consumes this thread's run, which lies from bit `begin` to bit `end`. `Whole` says
-  // that the run has all 64 items. If the run has been decoded already, `decoded` points to its
-  // items; otherwise it is null.
+  // Decodes and consumes this thread's run, which lies from bit `begin` to bit `end` of `supply`,
+  // and starts at bit `start` of the stream. `Whole` says that the run has all 64 items. If the run
+  // has been decoded already, `decoded` points to its items; otherwise it is null.
   template <class T, int Batch, bool Whole, class Tile, class Supply, class Decode, class Consume>
-  WARPBITS_DEVICE void take(const Tile& tile, Supply supply, u64 begin, u64 end, Decode& decode,
-                            Consume& consume, const T* decoded) {
+  WARPBITS_DEVICE void take(const Tile& tile, Supply supply, u64 begin, u64 end, u64 start,
+                            Decode& decode, Consume& consume, const T* decoded) {
     detail::Source<Order, Supply> source(supply, begin);
+    Gaps gaps(input_, tile.item_count(), tile.first(), source, start);
 #pragma unroll 1
     for (int offset = 0; offset < static_cast<int>(detail::kRunItems); offset += Batch) {
       detail::Verdict verdict;
       ThreadReader<Order, decltype(source)> bits(source, verdict);
       T values[Batch] = {};
-      if constexpr (Whole) {
+      if (Whole && gaps.pass_unpadded(Batch)) {
 #pragma unroll
         for (int i = 0; i < Batch; ++i) {
           verdict.begin_item(i);
@@ -169,6 +189,7 @@ class CodeReader {
           values[Batch - 1] = T();
           if (offset + i >= tile.size()) continue;
           values[Batch - 1] = decoded ? decoded[offset + i] : T(decode(bits));
+          gaps.pass(source);
         }
       }
       verdict.submit(input_, tile.first() + offset);
@@ -181,5 +202,10 @@ class CodeReader {
   detail::TileStorage<Threads, QueueBytes, detail::kStagingSlackBytes>& storage_;
   const detail::Stream& input_;
 };
+
+// A CodeReader that also skips the padding, of any unit, after each of the input's segments. It
+// reads what `SegmentWriter::write_codes` writes. A thread's 64 items may span several segments.
+template <class Order, int Threads, int QueueBytes>
+using SegmentCodeReader = CodeReader<Order, Threads, QueueBytes, true>;
 
 }  // namespace warpbits

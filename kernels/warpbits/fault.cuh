@@ -15,7 +15,8 @@ enum class Fault : u8 {
   kNone = 0x00,
   // The Output or Input was made for another version of these headers.
   kWrongVersion = 0x01,
-  // The block is not one-dimensional, or its size is not the reader's or writer's `Threads`.
+  // The block is not one-dimensional, or its size is not the reader's or writer's `Threads`. In a
+  // batch, the kernel's tiles may also differ from those that its scratch was made for.
   kWrongBlockSize = 0x02,
   // The call needs a tile from `next_tile`, and was given one with no ticket.
   kNeedsTicket = 0x03,
@@ -39,9 +40,13 @@ enum class Fault : u8 {
   kInvalidRegion = 0x0b,
   // A batch has more bytes of values than its caller allowed for.
   kBatchTooLarge = 0x0c,
+  // The padding's unit is not a power of two up to 2^20 bits, or it is over 32 bits and the kernel
+  // was not built with `PaddingUnits::kAny`.
+  kInvalidPadding = 0x0d,
   // The segment ends decrease, or do not finish at the item count. The index is the segment.
   kInvalidSegment = 0x10,
-  // A segment offset given for JPEG byte stuffing is invalid. The index says which offset.
+  // A segment offset, given for JPEG byte stuffing or to a RangeReader, is invalid. The index says
+  // which.
   kInvalidOffset = 0x11,
   // The input of JPEG byte stuffing comes from a write that failed.
   kInputFailed = 0x12,
@@ -74,6 +79,8 @@ enum class Fault : u8 {
   kCodeTooLong = 0x54,
   // The next bits match no codeword, or start with more zeros than any code has.
   kInvalidCode = 0x55,
+  // The stream, or the range that is being read, ends inside a code.
+  kEndsInsideCode = 0x56,
 };
 
 }  // namespace warpbits

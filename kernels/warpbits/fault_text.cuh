@@ -55,6 +55,11 @@ WARPBITS_HOST_DEVICE constexpr FaultText describe(Fault fault) {
               "region"};
     case Fault::kBatchTooLarge:
       return {"kBatchTooLarge", "Make the batch's scratch for more bytes of values.", nullptr};
+    case Fault::kInvalidPadding:
+      return {"kInvalidPadding",
+              "Pad to a power of two, up to 2^20 bits. Over 32 bits, give the SegmentWriter or "
+              "SegmentReader PaddingUnits::kAny.",
+              nullptr};
     case Fault::kInvalidSegment:
       return {"kInvalidSegment",
               "Segment ends must not decrease, and the last must equal the item count.", "segment"};
@@ -111,6 +116,9 @@ WARPBITS_HOST_DEVICE constexpr FaultText describe(Fault fault) {
     case Fault::kInvalidCode:
       return {"kInvalidCode",
               "The bits are no valid code. The stream is damaged, or has another code.", "item"};
+    case Fault::kEndsInsideCode:
+      return {"kEndsInsideCode",
+              "The bits end inside a code. Check their length and the item count.", "item"};
   }
   return {"unknown", "The kernel was built with newer headers than the host. Rebuild the host.",
           nullptr};

@@ -32,7 +32,7 @@ class FieldArray {
  private:
   template <class Get>
   WARPBITS_DEVICE u64 read(u64 index, Get get) const {
-    if (input_.version != detail::kVersion) return fail(Fault::kWrongVersion, 0);
+    if (!detail::is_known_version(input_)) return fail(Fault::kWrongVersion, 0);
     if (input_.padding_unit) return fail(Fault::kNeedsSegments, 0);
     if (width_ > 64) return fail(Fault::kWidthOver64, index);
     const u64 begin = extent_.phase() + detail::smaller(index, +detail::kMaxBits) * width_;

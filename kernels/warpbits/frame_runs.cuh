@@ -20,6 +20,8 @@ template <class Order, int Threads, int MaxFrameBytes>
 class FrameWriter;
 template <class Order, int Threads, int MaxFrameBytes>
 class FrameReader;
+template <class Order, int Threads>
+class IndexBuilder;
 
 // The lengths of a frame's 32 runs, as one lane knows them. `FrameWriter::measure_runs` makes one.
 class FrameRuns {
@@ -32,6 +34,8 @@ class FrameRuns {
   friend class FrameWriter;
   template <class, int, int>
   friend class FrameReader;
+  template <class, int>
+  friend class IndexBuilder;
 
   static constexpr u32 kShortestBits = 24;
   static constexpr u32 kWidthBits = 8;
@@ -76,6 +80,19 @@ class FrameRuns {
     const u32 excess = frame.get(bit_offset + kLeadBits + detail::lane_index() * width, width);
     return {frame.get(bit_offset, kShortestBits), width,
             width <= kShortestBits ? excess : 1 << kShortestBits};
+  }
+
+  // What `read_table(...).bit_len()` gives, but for a thread on its own.
+  template <class Frame>
+  static WARPBITS_DEVICE u32 measure_alone(const Frame& frame, u32 bit_offset) {
+    const u32 width = frame.get(bit_offset + kShortestBits, kWidthBits);
+    if (width > kShortestBits) return detail::kWarpLanes << kShortestBits;
+    u32 bit_len = kLeadBits + detail::kWarpLanes * (width + frame.get(bit_offset, kShortestBits));
+#pragma unroll 1
+    for (u32 lane = 0; lane < detail::kWarpLanes; ++lane) {
+      bit_len += frame.get(bit_offset + kLeadBits + lane * width, width);
+    }
+    return bit_len;
   }
 
   u32 shortest_;

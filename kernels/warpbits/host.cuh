@@ -45,9 +45,10 @@ struct Result {
 namespace detail {
 
 template <class Kernel>
-__global__ void begin_kernel(Beginning beginning) {
-  typename Kernel::Storage storage;
-  Kernel::run(beginning, storage);
+__global__ void __launch_bounds__(Kernel::kThreads)
+    helper_kernel(typename Kernel::Arguments arguments) {
+  __shared__ typename Kernel::Storage storage;
+  Kernel::run(arguments, storage);
 }
 
 }  // namespace detail
@@ -105,7 +106,7 @@ class Scratch {
     const detail::Stream& stream = argument;
     constexpr int kThreads = detail::Begin::kThreads;
     const u32 blocks = static_cast<u32>(detail::smaller(len_ / (4 * kThreads) + 1, 1024ull));
-    detail::begin_kernel<detail::Begin>
+    detail::helper_kernel<detail::Begin>
         <<<blocks, kThreads, 0, stream_>>>({stream.status, nullptr, stream.capacity_bits, start_bit,
                                             stream.scratch, stream.tile_cells});
     note(cudaGetLastError());

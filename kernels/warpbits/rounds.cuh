@@ -1,4 +1,4 @@
-// Rounds, the optional last template argument of the block and segment writers and readers.
+// Rounds, an optional template argument of the block and segment writers and readers.
 #pragma once
 
 namespace warpbits {

@@ -14,20 +14,28 @@ class Argument;
 class Padding {
  public:
   // No padding. The segments then serve only to report their offsets.
-  static WARPBITS_HOST_DEVICE constexpr Padding none() { return {1, false}; }
+  static WARPBITS_HOST_DEVICE constexpr Padding none() { return {0, false}; }
   // Pads with zeros up to the next multiple of 8 bits (`byte`) or of 32 bits (`word`).
-  static WARPBITS_HOST_DEVICE constexpr Padding byte() { return {8, false}; }
-  static WARPBITS_HOST_DEVICE constexpr Padding word() { return {32, false}; }
+  static WARPBITS_HOST_DEVICE constexpr Padding byte() { return {3, false}; }
+  static WARPBITS_HOST_DEVICE constexpr Padding word() { return {5, false}; }
+
+  // Pads with zeros up to the next multiple of `unit_bits`, which must be a power of two up to
+  // 2^20. Any other number fails the launch. Over 32, the kernel needs `PaddingUnits::kAny`.
+  static WARPBITS_HOST_DEVICE constexpr Padding to_multiple_of(u64 unit_bits) {
+    u16 shift = 0;
+    while (shift <= detail::kMaxPaddingShift && 1ull << shift != unit_bits) ++shift;
+    return {shift, false};
+  }
 
   // Returns a copy that pads with ones.
-  WARPBITS_HOST_DEVICE constexpr Padding with_ones() const { return {unit_bits_, true}; }
+  WARPBITS_HOST_DEVICE constexpr Padding with_ones() const { return {unit_shift_, true}; }
 
  private:
   friend detail::Argument;
-  WARPBITS_HOST_DEVICE constexpr Padding(u16 unit_bits, bool ones)
-      : unit_bits_(unit_bits), ones_(ones) {}
+  WARPBITS_HOST_DEVICE constexpr Padding(u16 unit_shift, bool ones)
+      : unit_shift_(unit_shift), ones_(ones) {}
 
-  u16 unit_bits_;
+  u16 unit_shift_;
   bool ones_;
 };
 
@@ -71,7 +79,9 @@ class Argument {
   // each segment, in device memory: the index of the item after its last. The ends must not
   // decrease, and the last must equal the item count.
   WARPBITS_HOST_DEVICE void set_segment_ends(const void* ends, u64 count, Padding padding) {
-    stream_.padding_unit = padding.unit_bits_;
+    const bool is_wide = padding.unit_shift_ > 5;
+    if (is_known_version(stream_)) stream_.version = is_wide ? kWidePaddingVersion : kVersion;
+    stream_.padding_unit = is_wide ? padding.unit_shift_ : 1 << padding.unit_shift_;
     stream_.padding_ones = padding.ones_;
     stream_.segment_len = 0;
     stream_.segment_ends = static_cast<const u64*>(ends);

@@ -225,7 +225,7 @@ WARPBITS_DEVICE Tile<Threads, Items> next_tile(const detail::Stream& stream, u64
   constexpr u64 kNoTile = 0x7fffffff;
   detail::sync_block();
   if (detail::thread_index() == 0) {
-    const bool known = stream.version == detail::kVersion;
+    const bool known = detail::is_known_version(stream);
     if (!known) detail::report(stream, Fault::kWrongVersion);
     const u64 ticket = known ? detail::atomic_add(stream.scratch, 1ull) : kNoTile;
     const bool fresh = known && detail::claim_scratch(stream);

@@ -3,6 +3,7 @@
 // private, and may change in any release.
 #pragma once
 
+#include <warpbits/batch.cuh>
 #include <warpbits/bit_cast.cuh>
 #include <warpbits/block_reader.cuh>
 #include <warpbits/block_writer.cuh>
@@ -13,9 +14,12 @@
 #include <warpbits/field_array.cuh>
 #include <warpbits/frame_reader.cuh>
 #include <warpbits/frame_writer.cuh>
+#include <warpbits/index_builder.cuh>
 #include <warpbits/lanes.cuh>
 #include <warpbits/order.cuh>
+#include <warpbits/prefix_table.cuh>
 #include <warpbits/quantizer.cuh>
+#include <warpbits/range_reader.cuh>
 #include <warpbits/segment_reader.cuh>
 #include <warpbits/segment_writer.cuh>
 #include <warpbits/small_float.cuh>

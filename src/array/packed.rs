@@ -129,8 +129,7 @@ impl Packed {
         let (layout, stream) = (self.header.layout(), self.storage.bytes());
         let storage = match (&self.storage, device) {
             (_, Device::Cpu) => Storage::Host(stream.to_stream()?),
-            // A stream on the host has no index, so build one. A GPU needs it to read a
-            // variable-length code, and reads an adaptive stream faster with it.
+            // A stream on the host has no index, so build one, with which a GPU reads it faster.
             (Storage::Host(own), _) if layout.kind() != LayoutKind::Fixed => {
                 let index =
                     index_of(own.into(), layout, self.header.elements()[0], self.item_count())?;

@@ -159,8 +159,9 @@ impl Worker {
             let unpack = |bytes: &mut [u8]| unpack_rows(input, format, RowsMut::new(bytes, row));
             return bytes.fill_on_host(row_alignment(row), &mut self.staging, unpack);
         };
+        // A GPU builds any other index itself.
         let made = match format.format.layout() {
-            Some(layout) if layout.has_code() && stream.index.len() == 0 && segments.is_none() => {
+            Some(layout) if layout.has_code() && stream.index.len() == 0 && segments.is_some() => {
                 Some(index_of(on_host(&mut stream_copy)?, layout, row[0], count)?)
             }
             _ => None,

@@ -3,7 +3,6 @@
 use super::codes::put::{Code, Unary};
 use super::shared::bits::sink::{Sink, with_order};
 use super::shared::tasks::writer::Seam;
-use crate::layout::bits::low_mask;
 use crate::layout::codes::fold::{FieldFold, Fold};
 use crate::layout::fields::field::Field;
 use crate::layout::fields::masks::Masks;
@@ -88,8 +87,7 @@ impl BitWriter {
 
     /// Pads the stream to the next boundary.
     pub fn pad(&mut self, padding: Padding) {
-        let width = padding.bits_after(self.bit_len);
-        self.put_code(if padding.ones() { low_mask(width) } else { 0 }, width);
+        padding.put_after(self.bit_len, |field, width| self.put_code(field, width));
     }
 
     /// The finished stream.

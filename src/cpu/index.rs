@@ -9,9 +9,9 @@ use crate::{Element, ElementType, Error, Input, Layout, Result};
 /// 4,096th item, and then the end. For a variable-length code, the length of each run of 64 items
 /// follows.
 ///
-/// A GPU needs an index to read a variable-length code, and reads an adaptive stream much faster
-/// with one. A read can also start at any of the offsets, though on a GPU such a read needs its own
-/// index. A stream with segments is refused: use its segments' offsets instead.
+/// A GPU reads a variable-length code or an adaptive stream faster with an index, and needs one for a
+/// code in segments. A read can also start at any of the offsets. Any other stream with segments is
+/// refused: use its segments' offsets instead.
 ///
 /// ```
 /// use warpbits::{Input, Layout};
@@ -38,8 +38,10 @@ pub(crate) fn index_of(
     element: ElementType,
     count: usize,
 ) -> Result<Vec<u64>> {
-    if input.segments.is_some() {
-        return Err(Error::misuse("an index is built only for a stream with no segments"));
+    if input.segments.is_some() && !layout.has_code() {
+        return Err(Error::misuse(
+            "an index is built only for a code, or for a stream with no segments",
+        ));
     }
     match layout.encoding() {
         Encoding::Fixed(fields) => fixed::build_index(item_bits(fields), input, count),

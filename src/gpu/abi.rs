@@ -10,6 +10,8 @@ use crate::layout::fixed::record::MAX_FIELDS;
 
 /// The version of these structs. A kernel that was built for another version reports a fault.
 pub const VERSION: u32 = 1;
+/// The version of a stream whose padding unit is over 32 bits.
+pub const WIDE_PADDING_VERSION: u32 = 2;
 
 /// An invalid bit offset. As a start bit, it means "where the last launch ended".
 pub const NOWHERE: u64 = u64::MAX;
@@ -153,7 +155,7 @@ impl Regions {
     }
 }
 
-/// `Batch` in `kernels/library/batch/batch.cuh`, which explains each member.
+/// `Batch` in `kernels/warpbits/detail/batch/batch.cuh`, which explains each member.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Batch {
@@ -178,7 +180,7 @@ pub struct Batch {
     pub tile_cells: u32,
     pub is_read: u32,
     pub index_source: u32,
-    pub reserved: u32,
+    pub indexes_codes: u32,
 }
 
 impl Batch {
@@ -200,7 +202,7 @@ pub struct BatchJob {
     pub job: RecordJob,
 }
 
-/// `WriteOutcome::Arguments` in `kernels/library/batch/write_outcomes.cuh`.
+/// `WriteOutcome::Arguments` in `kernels/warpbits/detail/batch/write_outcomes.cuh`.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct OutcomeJob {

@@ -21,7 +21,7 @@ use crate::layout::codes::lookup::Listed;
 use crate::layout::fields::grid::Grid;
 use crate::layout::fields::masks::{Clamp, Masks};
 use crate::layout::index::{INDEX_SHIFT, RUN_ITEMS};
-use crate::{Codeword, Quantizer};
+use crate::{Codeword, Padding, Quantizer};
 
 /// Returns the size of the member that a closure points to, without calling the closure.
 fn size_of_member<T, M>(_address: fn(*const T) -> *const M) -> usize {
@@ -74,14 +74,14 @@ fn assertions() -> String {
         }
         Job = "Job<Output, u64[12]>" "" { stream item_count values table code parameters }
         RecordJob = "RecordJob<Output, 64>" "" { stream item_count item_bits slots }
-        Regions = "batch::Regions" "" { base byte_len byte_offsets byte_lens }
-        Outcome = "batch::Outcome" "" { end_bit limit_bits index fault }
-        Batch = "batch::Batch" "" {
+        Regions = "detail::batch::Regions" "" { base byte_len byte_offsets byte_lens }
+        Outcome = "detail::batch::Outcome" "" { end_bit limit_bits index fault }
+        Batch = "detail::batch::Batch" "" {
             values streams indexes stream_offsets stream_byte_lens outcomes counters first_tiles
             array_cells assignments states max_value_bytes array_count max_tiles item_bytes
-            item_alignment item_bits tile_bytes tile_cells is_read index_source
+            item_alignment item_bits tile_bytes tile_cells is_read index_source indexes_codes
         }
-        OutcomeJob = "batch::WriteOutcome::Arguments" "" { status limit_bits outcome }
+        OutcomeJob = "detail::batch::WriteOutcome::Arguments" "" { status limit_bits outcome }
         Slot = "Slot" "" { array parameters }
         RangeJob = "FindRange<u32, 256, 8>::Arguments" "" {
             values item_count extremes filter.infinity filter.fill_key
@@ -102,11 +102,13 @@ fn assertions() -> String {
         SmallFloatParameters<u64> = "SmallFloatField<Float64>::Parameters" "" { width shortens format }
         Quantizer = "Quantizer" "_" { grid span }
         Codeword = "Codeword" "" { bits length }
-        Listed = "Lookup<Lsb, 32>::Listed" "" { at_top entry }
+        Listed = "detail::ListedCodeword" "" { at_top entry }
     }
     narrowing_twins!(source, u32 = "detail::Narrowing<float>" u64 = "detail::Narrowing<double>");
     let constants = [
         ("kVersion", abi::VERSION as usize),
+        ("kWidePaddingVersion", abi::WIDE_PADDING_VERSION as usize),
+        ("kMaxPaddingShift", Padding::MAX_UNIT_BITS.ilog2() as usize),
         ("kTicketCells", abi::TICKET_CELLS),
         ("kFixedTileCells", abi::FIXED_TILE_CELLS),
         ("kDenseTileCells", abi::DENSE_TILE_CELLS),
@@ -124,9 +126,12 @@ fn assertions() -> String {
         ("kCallersIndex", Batch::CALLERS_INDEX as usize),
         ("kOwnIndex", Batch::OWN_INDEX as usize),
         ("AssignTiles::kThreads", batch::ASSIGN_THREADS as usize),
+        ("AssignTiles::kMaxBlocks", batch::MAX_ASSIGN_BLOCKS as usize),
+        ("AssignTiles::kMinBlockTiles", batch::MIN_ASSIGN_BLOCK_TILES as usize),
         ("WriteOutcomes::kThreads", batch::OUTCOME_THREADS as usize),
     ];
-    for (namespace, constants) in [("detail", &constants[..]), ("batch", &batch_constants)] {
+    for (namespace, constants) in [("detail", &constants[..]), ("detail::batch", &batch_constants)]
+    {
         for (name, value) in constants {
             writeln!(source, "static_assert({namespace}::{name} == {value});").unwrap();
         }

@@ -66,8 +66,14 @@ impl Call {
             tile_cells,
             ..Zeroable::zeroed()
         };
+        let (version, padding_unit) = match self.padding {
+            Some(padding) if padding.is_wide() => {
+                (abi::WIDE_PADDING_VERSION, padding.unit_bits().ilog2())
+            }
+            padding => (abi::VERSION, padding.map_or(0, Padding::unit_bits)),
+        };
         let stream = abi::Stream {
-            version: abi::VERSION,
+            version,
             host_reads_fault_only: 0,
             status: self.status,
             words: self.words,
@@ -77,7 +83,7 @@ impl Call {
             index: self.index.address,
             index_len: self.index.len as u64,
             index_shift: INDEX_SHIFT,
-            padding_unit: self.padding.map_or(0, |padding| padding.unit_bits() as u16),
+            padding_unit: padding_unit as u16,
             padding_ones: self.padding.is_some_and(Padding::ones).into(),
             segment_len: self.segment_len as u64,
             segment_ends: self.segment_ends.address,
@@ -108,8 +114,8 @@ pub struct BatchCall {
     /// starts on a 32-bit word. The numbers receive each stream's byte offset, and then the end.
     pub stream_offsets: u64,
     /// For a variable-length code, the index of each stream: [`code_index_len`](crate::code_index_len)
-    /// 64-bit entries. A read needs them, and a write fills them if they are given. Other layouts
-    /// ignore them.
+    /// 64-bit entries. A write fills them if they are given, and a read is then faster. Other
+    /// layouts ignore them.
     pub indexes: Regions,
     /// The address of `count` 64-bit numbers, or zero. They receive the bytes that each stream takes,
     /// or zero where an array has failed.

@@ -2,7 +2,7 @@
 //! one, and a `Plan` is built around it.
 
 use super::abi;
-use super::catalog::{Direction, Family, Kernel};
+use super::catalog::{Direction, Family, Kernel, Segments};
 use crate::{ElementType, Order};
 
 /// A kernel, and those of its arguments that depend only on the layout and not on the call.
@@ -19,7 +19,7 @@ pub(super) struct Choice {
     /// For a prefix code, the table that the kernel reads.
     pub table: Vec<u32>,
     /// For a variable-length code, the value of `Job::code`: the order of a Golomb code, or the
-    /// size of a prefix code's table.
+    /// size of a table that is copied to shared memory.
     pub code_parameter: u32,
 }
 
@@ -33,7 +33,7 @@ impl Choice {
     ) -> Self {
         let (msb, element_bytes) = (order == Order::Msb, element.bits() / 8);
         Self {
-            kernel: Kernel { direction, msb, family, element_bytes, segmented: false },
+            kernel: Kernel { direction, msb, family, element_bytes, segments: Segments::None },
             order,
             parameters: vec![abi::Parameters::default()],
             item_bits: 0,

@@ -10,7 +10,7 @@ use super::raw::{Kernel, Plan};
 use super::{Cursor, Gpu};
 use crate::error::expect_len;
 use crate::layout::fixed::record::MAX_FIELDS;
-use crate::{Error, Result};
+use crate::{Error, Padding, Result};
 
 /// A loaded kernel, with enough scratch for calls of up to `max_len` items. A second kernel can be
 /// loaded for calls that have segments.
@@ -48,9 +48,10 @@ impl Coder {
         Ok(Self { plain, segmented: None, scratch, max_len, gpu: gpu.clone() })
     }
 
-    /// Also loads the kernel for calls that have segments, and enlarges the scratch if necessary.
-    pub(super) fn with_segments(mut self) -> Result<Self> {
-        let plan = self.plain.plan().clone().with_segments();
+    /// Also loads the kernel for calls that have segments with such padding, and enlarges the scratch
+    /// if necessary.
+    pub(super) fn with_padding(mut self, padding: Padding) -> Result<Self> {
+        let plan = self.plain.plan().clone().with_padding(padding);
         let scratch_len = plan.scratch_len(self.max_len);
         if scratch_len > self.scratch.len() {
             self.scratch = self.gpu.alloc_zeros(scratch_len as u64)?;
@@ -105,6 +106,22 @@ impl Coder {
         self.launch(widths, |borrows| {
             Ok((Array { len, ..borrows.write(values)? }, input.lend_to_read(borrows)?))
         })
+    }
+
+    /// Enqueues filling the index of `input` from its first `len` items.
+    pub(super) fn build_index<'a, W: DevicePtr<u32>>(
+        &'a mut self,
+        input: Cursor<'a, W>,
+        len: usize,
+    ) -> Result<()> {
+        self.check(len, None, &input)?;
+        let mut borrows = self.gpu.streams.borrow()?;
+        let mut call = input.lend_to_read(&mut borrows)?;
+        call.scratch = borrows.write(&mut *self.scratch)?;
+        let table = self.plain.table.as_ref().map(|table| borrows.read(&**table)).transpose()?;
+        let stream = self.gpu.cuda_stream().cu_stream().cast();
+        // SAFETY: as in `launch`.
+        unsafe { self.plain.kernel.build_index(stream, len, table.unwrap_or_default(), &call) }
     }
 
     /// Returns the number of elements in `byte_len` bytes. A slice's own length cannot be used,

@@ -80,7 +80,8 @@ impl<'a, W> Cursor<'a, W> {
     /// when widths vary.
     ///
     /// The index needs at least [`index_len`] entries. For a variable-length code it needs
-    /// [`code_index_len`](crate::code_index_len), and a GPU cannot read the stream without it.
+    /// [`code_index_len`](crate::code_index_len). A read of a code or of an adaptive stream that has
+    /// no index first builds one, unless it has segments.
     ///
     /// ```no_run
     /// # let gpu = warpbits::gpu::Gpu::new(0)?;

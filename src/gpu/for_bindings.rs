@@ -21,3 +21,8 @@ pub fn kernel_argument(call: Call, state_address: u64, tile_count: u32) -> Vec<u
     };
     bytemuck::bytes_of(&Call { status: state_address, scratch, ..call }.arguments().1).to_vec()
 }
+
+/// Returns the number that a launch's fault has in the headers' `Fault`, or zero if there is none.
+pub fn fault_number(status: &Status) -> u64 {
+    status.outcome(0).fault
+}

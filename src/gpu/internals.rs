@@ -2,7 +2,8 @@
 //! the kernels without a GPU. It is not part of the API, and may change in any release.
 
 pub use super::abi::{BatchJob, Beginning, RecordJob, Stream};
-pub use super::catalog::{BEGIN, Entry, Family, Kernel, Shape, find_range};
+pub use super::batch::tiling::{Step, Tiling};
+pub use super::catalog::{BEGIN, Entry, Family, Kernel, Segments, Shape, find_range};
 pub use super::catalog::{batch, stuffing};
 pub use super::compile::{Compiled, Target, compile};
 pub use super::plan::Launches;
@@ -38,6 +39,12 @@ pub fn entry_of(plan: &Plan) -> Entry {
 /// Replaces the plan's tuned shape with another.
 pub fn reshape(mut plan: Plan, shape: Shape) -> Plan {
     plan.shape = shape;
+    plan
+}
+
+/// Gives each block of the plan's finder, if it has one, this many items.
+pub fn with_finder_items(mut plan: Plan, item_count: usize) -> Plan {
+    plan.finder_items = plan.finder_items.min(item_count);
     plan
 }
 

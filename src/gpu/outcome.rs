@@ -75,6 +75,7 @@ impl Outcome {
                 )
             }
             0x0c => "the batch has more bytes of values than the call allowed for".into(),
+            0x0d => "the padding is wider than 32 bits: give the `SegmentWriter` or `SegmentReader` `PaddingUnits::kAny`".into(),
             0x12 => "the scan to stuff was not written: the scan's `bit_len` says why".into(),
             0x30 => format!(
                 "the thread with item {index} wrote or read another number of bits than was \
@@ -109,7 +110,6 @@ impl From<Result<u64>> for Outcome {
             Error::NoCodeword { .. } => (0x53, 0, 0),
             Error::CodeTooLong { .. } => (0x54, 0, 0),
             Error::InvalidCode { .. } => (0x55, 0, 0),
-            // Only the CPU reads codes with no index, so no kernel has this fault.
             Error::EndsInsideCode { .. } => (0x56, 0, 0),
             _ => (INVALID_REGION, 0, 0),
         };

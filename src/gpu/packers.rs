@@ -7,7 +7,7 @@ use cudarc::driver::{DevicePtr, DevicePtrMut};
 use super::coder::Coder;
 use super::raw::{Direction, Plan};
 use super::{Cursor, Gpu};
-use crate::{Element, Layout, Order, Result};
+use crate::{Element, Layout, Order, Padding, Result};
 
 macro_rules! coders {
     ($($(#[$doc:meta])* $name:ident,)*) => {$(
@@ -21,9 +21,16 @@ macro_rules! coders {
         pub struct $name<T>(Coder, PhantomData<T>);
 
         impl<T> $name<T> {
-            /// Also loads the kernel for calls that have [segments](Cursor::segments).
+            /// Also loads the kernel for calls that have [segments](Cursor::segments), padded to a
+            /// unit of up to 32 bits.
             pub fn with_segments(self) -> Result<Self> {
-                Ok(Self(self.0.with_segments()?, PhantomData))
+                self.with_padding(Padding::WORD)
+            }
+
+            /// Does what [`with_segments`](Self::with_segments) does, for units up to that of
+            /// `padding`. The kernel for units of over 32 bits is slower.
+            pub fn with_padding(self, padding: Padding) -> Result<Self> {
+                Ok(Self(self.0.with_padding(padding)?, PhantomData))
             }
 
             /// Returns the size of the scratch that it holds in device memory.
@@ -98,6 +105,20 @@ impl<T: Element> Unpacker<T> {
         values: &'a mut impl DevicePtrMut<T>,
     ) -> Result<()> {
         self.0.unpack(input.into(), None, values)
+    }
+
+    /// Enqueues filling the cursor's [index](Cursor::index) from a stream of `item_count` items, in a
+    /// variable-length code or an adaptive layout. The entries are those that
+    /// [`build_index`](crate::build_index) makes on the CPU.
+    ///
+    /// A read with no index builds one each time, so this pays for a stream that is read more than
+    /// once. The stream's [`read_end`](super::DeviceStream::read_end) reports any error.
+    pub fn build_index<'a, W: DevicePtr<u32> + 'a>(
+        &'a mut self,
+        input: Cursor<'a, W>,
+        item_count: usize,
+    ) -> Result<()> {
+        self.0.build_index(input, item_count)
     }
 }
 

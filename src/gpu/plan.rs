@@ -4,7 +4,7 @@
 use bytemuck::Zeroable;
 
 use super::call::{Array, Call};
-use super::catalog::{Direction, Family, FieldClass, Kernel, Shape};
+use super::catalog::{Direction, Family, FieldClass, Kernel, Segments, Shape};
 use super::choice::Choice;
 use super::{abi, adaptive, codes, fixed};
 use crate::error::expect_len;
@@ -12,7 +12,7 @@ use crate::float_mode::in_default_mode;
 use crate::layout::Encoding;
 use crate::layout::adaptive::refuse_segments;
 use crate::layout::fixed::record::{count_rows, flat_row};
-use crate::{ElementType, Error, Layout, Order, Result};
+use crate::{ElementType, Error, Layout, Order, Padding, Result, code_index_len, index_len};
 
 /// Says which of the library's kernels does a job, and holds the arguments that are the same for
 /// every call. Making one needs no GPU.
@@ -20,21 +20,24 @@ use crate::{ElementType, Error, Layout, Order, Result};
 pub struct Plan {
     choice: Choice,
     pub(crate) shape: Shape,
+    /// The items for each block of the kernel that builds an index.
+    pub(crate) finder_items: usize,
     /// The element type and the layout, kept so that `with_segments` can choose again. Calls with
     /// segments may need a different kernel and table.
     origin: Option<(ElementType, Layout)>,
 }
 
-/// The arguments of the launches that make up one call: `begin`, perhaps a frame finder, and then
-/// the main kernel.
+/// The arguments of the launches that make up one call: `begin`, perhaps a finder that builds an
+/// index, and then the main kernel.
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs, reason = "only `internals` shows it")]
 pub struct Launches<Job = abi::Job> {
     pub beginning: abi::Beginning,
     pub job: Job,
+    /// The blocks of the main kernel, or zero if the call only builds an index.
     pub tile_count: u32,
-    /// Whether one block of the frame finder must run first, with the same job, to build an index.
-    pub finds_frames: bool,
+    /// The blocks of the finder, which takes the same job, or zero if it need not run.
+    pub finder_blocks: u32,
 }
 
 impl Plan {
@@ -81,33 +84,41 @@ impl Plan {
     }
 
     fn new(choice: Choice) -> Self {
-        Self { shape: choice.kernel.shape(), choice, origin: None }
+        let finder = choice.kernel.finder().map(|finder| finder.shape());
+        let finder_items = finder.map_or(0, |shape| (shape.threads * shape.thread_items) as usize);
+        Self { shape: choice.kernel.shape(), finder_items, choice, origin: None }
     }
 
-    /// Returns the plan for the same work in calls that may have segments. If no kernel can do
-    /// that, the plan is unchanged, and a call with segments fails.
+    /// Returns the plan for the same work in calls that may have segments, padded to a unit of up
+    /// to 32 bits. If no kernel can do that, the plan is unchanged, and a call with segments fails.
     #[must_use]
     pub fn with_segments(self) -> Self {
+        self.with_padding(Padding::WORD)
+    }
+
+    /// Does what [`with_segments`](Self::with_segments) does, for units up to that of `padding`.
+    #[must_use]
+    pub fn with_padding(self, padding: Padding) -> Self {
         if self.check_segments().is_err() {
             return self;
         }
         let direction = self.kernel().direction;
         let again = |(element, layout): (_, Layout)| choose(direction, element, &layout, true).ok();
         let mut choice = self.origin.and_then(again).unwrap_or(self.choice);
-        choice.kernel.segmented = true;
+        // One kernel reads a code with any padding.
+        let reads_code =
+            direction == Direction::Unpack && matches!(choice.kernel.family, Family::Codes(_));
+        choice.kernel.segments = if reads_code { Segments::Wide } else { segments_for(padding) };
         Self::new(choice)
     }
 
     /// Fails if no kernel can do this work with segments.
     fn check_segments(&self) -> Result<()> {
-        match (&self.kernel().family, self.kernel().direction) {
-            (Family::Fixed(_) | Family::Records(_), _) | (Family::Codes(_), Direction::Pack) => {
+        match self.kernel().family {
+            Family::Fixed(_) | Family::Records(_) | Family::Codes(_) | Family::CodeFinder(_) => {
                 Ok(())
             }
-            (Family::Codes(_), Direction::Unpack) => {
-                Err(Error::misuse("a GPU cannot read a code in segments: read it on the CPU"))
-            }
-            (Family::Adaptive { .. } | Family::FrameFinder, _) => refuse_segments(true),
+            Family::Adaptive { .. } | Family::FrameFinder => refuse_segments(true),
         }
     }
 
@@ -123,6 +134,14 @@ impl Plan {
 
     /// Returns how many 64-bit cells of scratch a call of up to `item_count` items needs.
     pub fn scratch_len(&self, item_count: usize) -> usize {
+        self.cleared_len(item_count) + self.own_index_len(item_count)
+    }
+
+    /// The cells at the start of the scratch, which `begin` clears.
+    fn cleared_len(&self, item_count: usize) -> usize {
+        if let Some(blocks) = self.finder_blocks(item_count) {
+            return abi::TICKET_CELLS + abi::ROOMY_TILE_CELLS * blocks;
+        }
         let Shape { threads, thread_items, .. } = self.shape;
         let tile_bytes = (threads * thread_items * self.kernel().element_bytes) as usize;
         // Tiles that look back are faster with roomy cells. They get them if that keeps the scratch
@@ -134,10 +153,21 @@ impl Plan {
         } else {
             abi::DENSE_TILE_CELLS
         };
-        // The frame finder builds its index in the scratch, with one entry more than there are
-        // tiles.
-        let end_entry = usize::from(self.kernel().frame_finder().is_some());
-        abi::TICKET_CELLS + cells * self.shape.tile_count(item_count) + end_entry
+        abi::TICKET_CELLS + cells * self.shape.tile_count(item_count)
+    }
+
+    /// The size of the finder's grid, if the plan has a finder.
+    fn finder_blocks(&self, item_count: usize) -> Option<usize> {
+        (self.finder_items != 0).then(|| item_count.div_ceil(self.finder_items).max(1))
+    }
+
+    /// The rest of the scratch, where the finder builds an index for a read that has none.
+    pub(super) fn own_index_len(&self, item_count: usize) -> usize {
+        match self.kernel().family {
+            _ if self.finder_items == 0 => 0,
+            Family::Codes(_) => code_index_len(item_count),
+            _ => index_len(item_count),
+        }
     }
 
     /// Returns the class and the element size of each field, array by array. It is empty unless
@@ -175,6 +205,25 @@ impl Plan {
         })
     }
 
+    /// Checks a call that only fills its index, and builds the arguments of its launches.
+    pub(crate) fn index_launches(
+        &self,
+        item_count: usize,
+        table: Array,
+        call: &Call,
+    ) -> Result<Launches> {
+        let Some(blocks) = self.finder_blocks(item_count).filter(|_| call.padding.is_none()) else {
+            return Err(Error::misuse(
+                "a GPU builds an index only to read a code or an adaptive layout, with no segments",
+            ));
+        };
+        if call.index.len < self.own_index_len(item_count) {
+            expect_len("index entries", self.own_index_len(item_count), call.index.len)?;
+        }
+        let launches = self.launches(Array { address: 0, len: item_count }, table, call)?;
+        Ok(Launches { tile_count: 0, finder_blocks: blocks as u32, ..launches })
+    }
+
     /// The kernel's argument, with no values.
     fn job(&self, stream: abi::Stream, table: u64) -> abi::Job {
         let (code, parameters) = (self.choice.code_parameter, self.choice.parameters[0]);
@@ -204,17 +253,13 @@ impl Plan {
     /// Checks the table and the index of a call that writes or reads a variable-length code.
     fn check_for_code(&self, table: Array, call: &Call) -> Result<()> {
         expect_len("bytes of the table", self.table().len(), table.len)?;
-        let reason = match (self.kernel().direction, call.index.address, call.padding) {
-            _ if table.len != 0 && !table.address.is_multiple_of(16) => {
-                "the table must be aligned to 16 bytes"
-            }
-            (Direction::Unpack, 0, None) => {
-                "a GPU reads a code by its index: keep the one that the write filled, or make one with `build_index`"
-            }
-            (Direction::Pack, 1.., Some(_)) => {
-                "a code in segments has no index: use the segments' offsets"
-            }
-            _ => return Ok(()),
+        let lacks_index = self.kernel().direction == Direction::Unpack && call.index.address == 0;
+        let reason = if table.len != 0 && !table.address.is_multiple_of(16) {
+            "the table must be aligned to 16 bytes"
+        } else if lacks_index && (call.padding.is_some() || self.kernel().is_segmented()) {
+            "a GPU reads a code in segments by its index: keep the one that the write filled, or make one with `build_index`"
+        } else {
+            return Ok(());
         };
         Err(Error::misuse(reason))
     }
@@ -258,11 +303,19 @@ impl Plan {
     ) -> Result<Launches<Job>> {
         let misuse = |reason: &str| Err(Error::misuse(reason));
         call.padding.map_or(Ok(()), |_| self.check_segments())?;
-        if call.padding.is_some() && !self.kernel().segmented {
-            return misuse("segments need their own kernel: call `with_segments` at set-up");
+        match call.padding.map(segments_for).filter(|&needed| needed > self.kernel().segments) {
+            Some(Segments::Wide) => {
+                return misuse(
+                    "padding to over 32 bits needs its own kernel: call `with_padding` at set-up",
+                );
+            }
+            Some(_) => {
+                return misuse("segments need their own kernel: call `with_segments` at set-up");
+            }
+            None => {}
         }
-        let len = self.scratch_len(item_count);
-        if call.scratch.len < len {
+        let len = self.cleared_len(item_count);
+        if call.scratch.len < self.scratch_len(item_count) {
             return misuse("the scratch is shorter than `scratch_len`");
         }
         let Ok(tile_count) = i32::try_from(self.shape.tile_count(item_count)) else {
@@ -276,18 +329,23 @@ impl Plan {
             beginning.bytes =
                 if self.kernel().direction == Direction::Pack { call.words } else { 0 };
         }
-        let finds_frames = stream.index == 0 && self.kernel().frame_finder().is_some();
-        if finds_frames {
-            stream.index = stream.scratch + (abi::TICKET_CELLS * size_of::<u64>()) as u64;
-            stream.index_len = stream.tile_cells;
+        let finder_blocks = self.finder_blocks(item_count).filter(|_| stream.index == 0);
+        if finder_blocks.is_some() {
+            stream.index = stream.scratch.wrapping_add((len * size_of::<u64>()) as u64);
+            stream.index_len = self.own_index_len(item_count) as u64;
         }
         Ok(Launches {
             beginning,
             job: job(stream),
             tile_count: tile_count.cast_unsigned(),
-            finds_frames,
+            finder_blocks: finder_blocks.unwrap_or(0) as u32,
         })
     }
+}
+
+/// The kind of kernel that `padding` needs.
+fn segments_for(padding: Padding) -> Segments {
+    if padding.is_wide() { Segments::Wide } else { Segments::Narrow }
 }
 
 /// Passes the choice of a kernel to the layout's format.

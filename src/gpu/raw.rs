@@ -44,7 +44,7 @@ pub use super::plan::Plan;
 pub use super::status::Status;
 
 use super::abi;
-use super::batch::plan::Step;
+use super::batch::tiling::Step;
 use super::catalog::{BEGIN, Entry, batch};
 use super::compile::Target;
 use super::cuda::driver;
@@ -73,11 +73,11 @@ impl Loader {
     pub fn load(&mut self, plan: Plan) -> Result<Kernel> {
         let entry = plan.kernel().entry(plan.shape);
         let main = self.function(&entry, plan.kernel().is_everyday())?;
-        let frame_finder = plan.kernel().frame_finder().map(|finder| {
+        let finder = plan.kernel().finder().map(|finder| {
             let function = self.function(&finder.entry(finder.shape()), finder.is_everyday());
             function.map(|function| (function, finder.shape().threads))
         });
-        Ok(Kernel { frame_finder: frame_finder.transpose()?, begin: self.begin()?, main, plan })
+        Ok(Kernel { finder: finder.transpose()?, begin: self.begin()?, main, plan })
     }
 
     /// Loads the kernels of a batch plan, compiling them first unless they are cached.
@@ -114,8 +114,8 @@ impl Loader {
 pub struct Kernel {
     plan: Plan,
     begin: Begin,
-    /// The frame finder and its number of threads, if the plan has one.
-    frame_finder: Option<(Function, u32)>,
+    /// The kernel that builds an index and its number of threads, if the plan has one.
+    finder: Option<(Function, u32)>,
     main: Function,
 }
 
@@ -162,7 +162,24 @@ impl Kernel {
         unsafe { self.run(stream, self.plan.record_launches(arrays, call)?) }
     }
 
-    /// Enqueues `begin`, then the frame finder if it is needed, and then the main kernel.
+    /// Enqueues filling the call's index from its stream of `item_count` items. The plan must be one
+    /// to unpack a variable-length code or an adaptive layout. `table` is as for a launch.
+    ///
+    /// # Safety
+    ///
+    /// As for [`launch`](Self::launch).
+    pub unsafe fn build_index(
+        &self,
+        stream: *mut c_void,
+        item_count: usize,
+        table: Array,
+        call: &Call,
+    ) -> Result<()> {
+        // SAFETY: the caller vouches for the addresses.
+        unsafe { self.run(stream, self.plan.index_launches(item_count, table, call)?) }
+    }
+
+    /// Enqueues `begin`, and then the finder and the main kernel if they are needed.
     ///
     /// # Safety
     ///
@@ -178,9 +195,12 @@ impl Kernel {
         unsafe {
             self.begin.launch(stream.cast(), launches.beginning)?;
             if let Some((finder, threads)) =
-                self.frame_finder.as_ref().filter(|_| launches.finds_frames)
+                self.finder.as_ref().filter(|_| launches.finder_blocks > 0)
             {
-                finder.launch(stream.cast(), 1, *threads, launches.job)?;
+                finder.launch(stream.cast(), launches.finder_blocks, *threads, launches.job)?;
+            }
+            if launches.tile_count == 0 {
+                return Ok(());
             }
             let threads = self.plan.shape.threads;
             self.main.launch(stream.cast(), launches.tile_count, threads, launches.job)
@@ -202,8 +222,8 @@ impl BatchKernel {
         &self.plan
     }
 
-    /// Enqueues one batch on `stream`, a `CUstream`. It takes three launches, or four to read adaptive
-    /// streams, and neither allocates nor synchronises. `table` is the address of a copy of a prefix
+    /// Enqueues one batch on `stream`, a `CUstream`. It takes three launches, or four if it must
+    /// build indexes, and neither allocates nor synchronises. `table` is the address of a copy of a prefix
     /// code's [table](BatchPlan::table), or zero.
     ///
     /// # Safety

@@ -29,6 +29,10 @@ impl Status {
     /// Returns the bit at which the last launch ended, or the first error since a call last gave a
     /// start bit. Pass the calls' `capacity_bits`, which some errors quote.
     pub fn end_bit(&self, capacity_bits: u64) -> Result<u64> {
+        self.outcome(capacity_bits).result()
+    }
+
+    pub(super) fn outcome(&self, capacity_bits: u64) -> Outcome {
         // A fault is stored as the complement of a key, which has the fault's rank in its top byte,
         // its index in the next 48 bits, and its code in the low byte. So the top bit is set. A
         // smaller number only marks an unfinished launch, which the two tile counts show as well.
@@ -39,7 +43,7 @@ impl Status {
             _ => (0, 0),
         };
         let limit_bits = capacity_bits.saturating_sub(self.unwritten_bits);
-        Outcome { end_bit: self.end_bit, limit_bits, index, fault }.result()
+        Outcome { end_bit: self.end_bit, limit_bits, index, fault }
     }
 }
 

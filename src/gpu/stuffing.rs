@@ -125,7 +125,7 @@ impl Scan {
             offset_count: self.offsets.len as u64,
         };
         let tile_count = shape.tile_count(self.words.len + 1).min(MAX_BLOCKS) as u32;
-        Ok(Launches { beginning, job, tile_count, finds_frames: false })
+        Ok(Launches { beginning, job, tile_count, finder_blocks: 0 })
     }
 }
 

@@ -6,12 +6,13 @@ use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::str::FromStr;
 
+use super::bits::low_mask;
 use crate::error::expect_len;
 use crate::{Error, Result};
 
 /// How the stream is padded after a segment. Boundaries are counted from stream bit 0.
 ///
-/// As text it is `1`, `8` or `32`, followed by `:ones` if it pads with ones.
+/// As text it is the unit in bits, such as `8` or `256`, followed by `:ones` if it pads with ones.
 ///
 /// ```
 /// use warpbits::Padding;
@@ -25,6 +26,9 @@ pub struct Padding {
     ones: bool,
 }
 
+const UNITS: &str =
+    "padding is to a power of two of bits, from 1 to 1048576, as in `8`, `256` or `8:ones`";
+
 impl Padding {
     /// No padding. Segments then serve only to report their offsets.
     pub const NONE: Self = Self { unit_bits: 1, ones: false };
@@ -32,6 +36,19 @@ impl Padding {
     pub const BYTE: Self = Self { unit_bits: 8, ones: false };
     /// Zeros up to the next multiple of 32 bits.
     pub const WORD: Self = Self { unit_bits: 32, ones: false };
+
+    /// The widest unit, which is 128 KiB.
+    pub const MAX_UNIT_BITS: u32 = 1 << 20;
+
+    /// Zeros up to the next multiple of `unit_bits`, such as the stride of an image. It must be a
+    /// power of two, up to [`MAX_UNIT_BITS`](Self::MAX_UNIT_BITS).
+    pub fn to_multiple_of(unit_bits: u32) -> Result<Self> {
+        if unit_bits.is_power_of_two() && unit_bits <= Self::MAX_UNIT_BITS {
+            Ok(Self { unit_bits, ones: false })
+        } else {
+            Err(Error::invalid_layout(unit_bits, UNITS))
+        }
+    }
 
     /// Pads to the same boundary, but with ones.
     #[must_use]
@@ -52,6 +69,23 @@ impl Padding {
     pub(crate) fn bits_after(self, bit_offset: u64) -> u32 {
         (bit_offset as u32).wrapping_neg() % self.unit_bits
     }
+
+    /// Calls `put(field, width)` for each part of the padding after `bit_offset`, and returns its
+    /// length.
+    pub(crate) fn put_after(self, bit_offset: u64, mut put: impl FnMut(u64, u32)) -> u32 {
+        let bit_count = self.bits_after(bit_offset);
+        for done in (0..bit_count).step_by(64) {
+            let width = (bit_count - done).min(64);
+            put(if self.ones { low_mask(width) } else { 0 }, width);
+        }
+        bit_count
+    }
+
+    /// Whether the unit is wider than a GPU's word, so that it needs kernels of its own.
+    #[cfg(feature = "cuda")]
+    pub(crate) const fn is_wide(self) -> bool {
+        self.unit_bits > 32
+    }
 }
 
 impl fmt::Display for Padding {
@@ -65,16 +99,8 @@ impl FromStr for Padding {
 
     fn from_str(text: &str) -> Result<Self> {
         let (unit, ones) = text.strip_suffix(":ones").map_or((text, false), |unit| (unit, true));
-        let unit_bits = match unit {
-            "1" => 1,
-            "8" => 8,
-            "32" => 32,
-            _ => {
-                let reason = "padding is to 1, 8 or 32 bits, as in `8` or `8:ones`";
-                return Err(Error::invalid_layout(text, reason));
-            }
-        };
-        Ok(Self { unit_bits, ones })
+        let padding = unit.parse().ok().and_then(|unit_bits| Self::to_multiple_of(unit_bits).ok());
+        Ok(Self { ones, ..padding.ok_or_else(|| Error::invalid_layout(text, UNITS))? })
     }
 }
 

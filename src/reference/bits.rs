@@ -21,6 +21,16 @@ pub(super) fn store(stream: &mut [u8], order: Order, bit_offset: u64, width: u32
     }
 }
 
+/// Sets any number of bits to ones or to zeros.
+pub(super) fn fill(stream: &mut [u8], order: Order, bit_offset: u64, width: u32, ones: bool) {
+    let (bytes, bits) = locate(bit_offset, width);
+    match order {
+        _ if width == 0 => {}
+        Order::Lsb => stream[bytes].view_bits_mut::<Lsb0>()[bits].fill(ones),
+        Order::Msb => stream[bytes].view_bits_mut::<Msb0>()[bits].fill(ones),
+    }
+}
+
 pub(super) fn load(stream: &[u8], order: Order, bit_offset: u64, width: u32) -> u64 {
     let (bytes, bits) = locate(bit_offset, width);
     match order {

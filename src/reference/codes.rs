@@ -123,7 +123,10 @@ pub(super) fn write(coded: Coded<'_>, values: &[u64], output: Output<'_>) -> Res
             };
             codes[items].iter().for_each(|code| code.put(&mut put));
             let width = (padded(end_bit, padding) - end_bit) as u32;
-            visit(end_bit, if padding.ones() { u64::MAX } else { 0 }, width);
+            let fill = if padding.ones() { u64::MAX } else { 0 };
+            for done in (0..width).step_by(64) {
+                visit(end_bit + u64::from(done), fill, (width - done).min(64));
+            }
             end_bit = padded(end_bit, padding);
             offsets.push(end_bit);
         }

@@ -1,7 +1,7 @@
 //! The reference for the fixed format, in which each field follows the one before it and padding
 //! follows each segment.
 
-use super::bits::{load, store};
+use super::bits::{fill, load, store};
 use super::fields;
 use crate::error::expect_len;
 use crate::layout::fields::field::Field;
@@ -34,7 +34,8 @@ pub(super) fn write(
             }
             Piece::Padding { width, ones } => {
                 record(bit_offset + u64::from(width));
-                if ones { u64::MAX } else { 0 }
+                fill(output.bytes, format.order(), bit_offset, width, ones);
+                continue;
             }
         };
         store(output.bytes, format.order(), bit_offset, piece.width(), code);

@@ -117,6 +117,23 @@ fn floats_are_rounded_and_overflow_as_asked() {
     sandbox.expect(&format!("{encode} q9:1..0"), 2, "reversed");
 }
 
+#[test]
+fn camera_rows_have_any_stride_that_is_a_power_of_two() {
+    let pixels: Vec<u16> = (1..=16).collect();
+    let sandbox = Sandbox::with(&[("a", bytes_of(&pixels))]);
+    let options = "--raw --dtype u16 --layout u10 --segment 8 --pad 256";
+    let rows = sandbox.run(&format!("encode a -o - {options}"));
+    let mut wanted = [0; 64];
+    wanted[..10].copy_from_slice(&[0x01, 0x08, 0x30, 0x00, 0x01, 0x05, 0x18, 0x70, 0x00, 0x02]);
+    wanted[32..42].copy_from_slice(&[0x09, 0x28, 0xb0, 0x00, 0x03, 0x0d, 0x38, 0xf0, 0x00, 0x04]);
+    assert_eq!(rows, wanted);
+    // The last row's padding may be missing.
+    for byte_len in [64, 42] {
+        let sandbox = Sandbox::with(&[("s", &rows[..byte_len])]);
+        assert_eq!(sandbox.run(&format!("decode s -o - --count 16 {options}")), bytes_of(&pixels));
+    }
+}
+
 /// The utility works a piece at a time, and must give what the library gives in one call.
 #[test]
 fn batches_leave_no_seam() {
@@ -129,6 +146,7 @@ fn batches_leave_no_seam() {
     let sandbox = Sandbox::with(&[("a", bytes_of(&values)), ("w", &widths), ("lens", &lens_file)]);
     let layout: Layout = "u3".parse().unwrap();
     let (ones, long) = (Padding::WORD.with_ones(), CHUNK_LEN + 3);
+    let [page, stride] = [4096, 65_536].map(|bits| Padding::to_multiple_of(bits).unwrap());
     for (fields, format) in [
         ("--layout u3", Format::from(&layout)),
         ("--widths w --order msb", Format::widths(&widths, Order::Msb)),
@@ -137,6 +155,9 @@ fn batches_leave_no_seam() {
             ("--segment 77 --pad 8".into(), Segments::equal(77, Padding::BYTE)),
             (format!("--segment {long} --pad 32:ones"), Segments::equal(long, ones)),
             ("--segments lens --pad 32:ones".into(), Segments::ragged(lens, ones)),
+            (format!("--segment {long} --pad 4096"), Segments::equal(long, page)),
+            // The padding cuts these into more pieces than the items alone would.
+            ("--segment 1500 --pad 65536:ones".into(), Segments::equal(1500, stride.with_ones())),
         ] {
             let (stream, offsets) =
                 warpbits::pack_segments(&values, format, &segments.unwrap()).unwrap();

@@ -7,7 +7,8 @@
 #include <cstdio>
 #include <cstdlib>
 #include <vector>
-#include <warpbits/host.cuh>
+#include <warpbits/host_batch.cuh>
+#include <warpbits/prefix_code.cuh>
 
 using namespace warpbits;
 
@@ -119,7 +120,72 @@ void strips_in_an_odd_block(Scratch& scratch) {
   EXPECT(holds(words, {0x01000000, 0x10100101, 0x11111110, 0x21202020, 0x00002121}));
 }
 
+using Symbols = BatchTiles<64, 64>;
+
+__global__ void write_batch(BatchOutput batch, PrefixTable table) {
+  using Writer = BlockWriter<Msb, 64, 1024>;
+  __shared__ Symbols::Storage tiles;
+  __shared__ Writer::Storage storage;
+  Symbols::for_each(batch, tiles, [&](const auto& tile, const Output& output) {
+    const u8* mine = tile.template values<u8>() + tile.first();
+    Writer(storage, output).write_codes(tile, [&](auto& bits, int i) {
+      bits.put_codeword(table.codeword(mine[i]));
+    });
+  });
+}
+
+__global__ void read_batch(BatchInput batch, PrefixTable table) {
+  using Reader = CodeReader<Msb, 64, 1024>;
+  __shared__ Symbols::Storage tiles;
+  __shared__ Reader::Storage storage;
+  __shared__ PrefixDecoder<Msb, 64>::Storage codes;
+  __shared__ ArrayStorage<u8, 64, 16> array;
+  const PrefixDecoder<Msb, 64> decoder(codes, table);
+  Symbols::for_each_block_tile(batch, tiles, [&](const auto& tile, const Input& input) {
+    Reader(storage, input)
+        .read<u8, 16>(
+            tile, [&](auto& bits) { return decoder.get(bits); },
+            [&](int offset, const u8(&mine)[16]) {
+              tile.store(tile.template values<u8>(), offset, mine, array);
+            });
+  });
+}
+
+// Three arrays in a Huffman code: a long one, an empty one, and one with a symbol that it lacks.
+void a_batch_in_a_huffman_code() {
+  std::vector<u8> symbols(10'002);
+  for (u32 item = 0; item < 10'000; ++item) symbols[item] = item % 4 ? 0 : 1 + item / 4 % 2;
+  symbols.back() = 3;
+  const PrefixTable table(upload(PrefixCode::from_counts({7500, 1250, 1250}, 15).table()));
+  const u64 *starts = upload<u64>({0, 10'000, 10'000}), *lens = upload<u64>({10'000, 0, 2});
+  const Regions indexes = Regions::within(upload(std::vector<u64>(60)), 480,
+                                          upload<u64>({0, 400, 440}), upload<u64>({400, 40, 40}));
+  u32* words = upload(std::vector<u32>(400));
+  u64* offsets = upload<u64>({9, 9, 9, 9});
+
+  BatchScratch<u8, 64, 64> writing(3, symbols.size()), reading(3, symbols.size());
+  const Regions arrays = Regions::within(upload(symbols), symbols.size(), starts, lens);
+  const BatchOutput output = writing.output_end_to_end(3, arrays, words, 400, offsets, indexes);
+  write_batch<<<writing.block_count(), 64>>>(output, table);
+  const std::vector<Result> written = writing.results();
+  EXPECT(written[0].ok() && written[0].end_bit == 12'500 && written[1].ok());
+  EXPECT(written[2].fault == Fault::kNoCodeword && written[2].fault_index == 1);
+  EXPECT(holds(offsets, {0, 1564, 1564}) && holds(writing.byte_lens(), {1563, 0, 0}));
+
+  u8* back = upload(std::vector<u8>(10'000));
+  const BatchInput input =
+      reading.input(2, Regions::within(words, 1600, offsets, writing.byte_lens()),
+                    Regions::within(back, 10'000, starts, lens), indexes);
+  read_batch<<<reading.block_count(), 64>>>(input, table);
+  EXPECT(reading.results()[0].ok() && reading.results()[1].ok());
+  EXPECT(holds(back, {symbols.begin(), symbols.end() - 2}));
+
+  write_batch<<<1, 64>>>(writing.output(4, arrays, arrays), table);
+  EXPECT(!writing && writing.results()[3].cuda_error == cudaErrorInvalidValue);
+}
+
 int main() {
+  a_batch_in_a_huffman_code();
   Scratch scratch(1);
   EXPECT(scratch);
   resuming(scratch);

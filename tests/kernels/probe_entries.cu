@@ -15,3 +15,12 @@ PROBES(PROBE_ENTRY)
 STRIP_PROBES(PROBE_ENTRY)
 RUN_PROBES(PROBE_ENTRY)
 SCALE_PROBES(PROBE_ENTRY)
+INDEX_PROBES(PROBE_ENTRY)
+
+#define BATCH_PROBE_ENTRY(name, Probe)                      \
+  extern "C" __global__ void name(Probe::Arguments batch) { \
+    __shared__ Probe::Storage storage;                      \
+    Probe::run(batch, storage);                             \
+  }
+
+BATCH_PROBES(BATCH_PROBE_ENTRY)

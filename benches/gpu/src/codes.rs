@@ -16,17 +16,7 @@ pub fn run(bench: &mut Bench, paths: &[PathBuf], nvcomp: Option<&Nvcomp>) -> Res
     else {
         return Ok(());
     };
-    let levels: Vec<i32> =
-        floats.iter().map(|value| (value * 16.0).round_ties_even() as i32).collect();
-    // A whole number of words, as bytes too.
-    let deltas: Vec<i32> = levels
-        .windows(2)
-        .map(|pair| pair[1].wrapping_sub(pair[0]))
-        .take((levels.len() - 1) / 4 * 4)
-        .collect();
-    let folded: Vec<u32> =
-        deltas.iter().map(|delta| (delta << 1 ^ delta >> 31).cast_unsigned()).collect();
-    let bytes: Vec<u8> = folded.iter().map(|&number| number.min(255) as u8).collect();
+    let (deltas, folded, bytes) = numbers(&floats);
     let speeds = ["encode G/s", "decode G/s", "encode, of copy", "decode, of copy"];
     bench.table(&[&["code", "bits a symbol"][..], &speeds].concat());
 
@@ -47,6 +37,22 @@ pub fn run(bench: &mut Bench, paths: &[PathBuf], nvcomp: Option<&Nvcomp>) -> Res
     both_orders(bench, &unsigned, "u32/eg3".parse()?)?;
     measure(bench, &signed, "i32/rice4".parse::<Layout>()?.with_order(Order::Msb))?;
     measure(bench, &signed, "i32/se0".parse::<Layout>()?.with_order(Order::Msb))
+}
+
+/// The differences: signed, folded, and folded and capped to bytes.
+pub fn numbers(floats: &[f32]) -> (Vec<i32>, Vec<u32>, Vec<u8>) {
+    let levels: Vec<i32> =
+        floats.iter().map(|value| (value * 16.0).round_ties_even() as i32).collect();
+    // A whole number of words, as bytes too.
+    let deltas: Vec<i32> = levels
+        .windows(2)
+        .map(|pair| pair[1].wrapping_sub(pair[0]))
+        .take((levels.len() - 1) / 4 * 4)
+        .collect();
+    let folded: Vec<u32> =
+        deltas.iter().map(|delta| (delta << 1 ^ delta >> 31).cast_unsigned()).collect();
+    let bytes: Vec<u8> = folded.iter().map(|&number| number.min(255) as u8).collect();
+    (deltas, folded, bytes)
 }
 
 fn both_orders<T: Word>(bench: &mut Bench, values: &CudaSlice<T>, layout: Layout) -> Result<()> {

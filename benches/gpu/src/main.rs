@@ -9,6 +9,7 @@ mod codes;
 mod files;
 mod fixed;
 mod floats;
+mod indexes;
 mod nvcomp;
 mod own_kernels;
 mod patches;
@@ -22,9 +23,9 @@ mod weights;
 use warpbits::Result;
 use warpbits::gpu::Gpu;
 
-const GROUPS: [&str; 12] = [
+const GROUPS: [&str; 13] = [
     "adaptive", "batches", "codes", "fixed", "floats", "records", "segments", "stuffing", "own",
-    "weights", "patches", "varying",
+    "weights", "patches", "indexes", "varying",
 ];
 
 fn main() -> Result<()> {
@@ -57,6 +58,7 @@ fn main() -> Result<()> {
             "own" => own_kernels::run(&mut bench),
             "weights" => weights::run(&mut bench),
             "patches" => patches::run(&mut bench, &files),
+            "indexes" => indexes::run(&mut bench, &files),
             _ => varying::run(&mut bench, usual_way.take().and_then(|build| build.join().ok()?)),
         }?;
     }

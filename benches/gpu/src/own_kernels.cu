@@ -74,3 +74,18 @@ extern "C" __global__ void dot_of_packed(warpbits::Input input, u64 count, float
   });
   store_sum(sum, sums);
 }
+
+// Packs the sign and exponent of each value of each array of a batch.
+extern "C" __global__ void __launch_bounds__(256, 6) nine_bit_batch(warpbits::BatchOutput batch) {
+  using Tiles = warpbits::BatchTiles<256, 16>;
+  using Writer = warpbits::BlockWriter<warpbits::Lsb, 256, 4608, warpbits::Rounds::kOne>;
+  __shared__ Tiles::Storage tiles;
+  __shared__ Writer::Storage storage;
+  Tiles::for_each_block_tile(batch, tiles, [&](const auto& tile, const warpbits::Output& output) {
+    float mine[16];
+    tile.load(tile.template values<float>(), mine);
+    Writer(storage, output).write_fixed(tile, 9, [&](auto& bits, int i) {
+      bits.put_top(mine[i], 9);
+    });
+  });
+}

@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use warpbits::gpu::DeviceStream;
+use warpbits::gpu::batch::{Regions, RegionsMut};
 use warpbits::gpu::cudarc::driver::{CudaFunction, CudaModule, CudaSlice, PushKernelArg};
 use warpbits::{ElementType, Layout, Result};
 
@@ -19,6 +20,7 @@ pub fn run(bench: &mut Bench) -> Result<()> {
     nine_bit(bench, &module, &arrays)?;
     reduction(bench, &module, &arrays[0])?;
     oran(bench)?;
+    batch(bench, &module, &arrays[0])?;
     queue_sizes(bench, &module, &arrays)
 }
 
@@ -27,6 +29,46 @@ fn compare(bench: &mut Bench, rows: [(&str, u64, Seconds); 2]) {
     for ((name, bytes, seconds), speedup) in rows.into_iter().zip([None, speedup]) {
         bench.row(name, &[bench.of_copy(bytes, seconds), cell(speedup)]);
     }
+}
+
+/// Packs arrays of 64 KiB with the library's kernel, and then with an author's.
+fn batch(bench: &mut Bench, module: &Arc<CudaModule>, values: &CudaSlice<f32>) -> Result<()> {
+    const ARRAYS: usize = COUNT >> 14;
+    let (gpu, kernel) = (bench.gpu.clone(), module.load_function("nine_bit_batch")?);
+    let cuda = gpu.cuda_stream();
+    let tables = |byte_len: u64| -> Result<_> {
+        let starts = Vec::from_iter((0..ARRAYS as u64).map(|array| array * byte_len));
+        Ok((cuda.clone_htod(&starts)?, cuda.clone_htod(&vec![byte_len; ARRAYS])?))
+    };
+    let ((starts, lens), (stream_starts, stream_lens)) = (tables(64 << 10)?, tables(18 << 10)?);
+    let [mut wanted, mut found] =
+        [cuda.alloc_zeros(COUNT / 32 * 9)?, cuda.alloc_zeros(COUNT / 32 * 9)?];
+    let arrays = || Regions::within(values, &starts, &lens);
+
+    let mut packer = gpu.batch_packer(&Layout::bits(9)?, ARRAYS, FLOAT_BYTES)?;
+    let library = bench.time("own/batch/library", || {
+        packer.pack(arrays(), RegionsMut::within(&mut wanted, &stream_starts, &stream_lens), None)
+    });
+    let mut scratch = gpu.batch_scratch(256, 16, ARRAYS, FLOAT_BYTES)?;
+    let own = bench.time("own/batch/own", || {
+        let streams = RegionsMut::within(&mut found, &stream_starts, &stream_lens);
+        // SAFETY: the kernel has this one argument.
+        scratch.write(arrays(), streams, None, |batch, grid| unsafe {
+            Ok(cuda.launch_builder(&kernel).arg(batch).launch(grid).map(drop)?)
+        })
+    });
+    if library.and(own).is_some() {
+        bench.assert_same(&wanted, &found)?;
+    }
+    let bytes = FLOAT_BYTES + found.num_bytes() as u64;
+    compare(
+        bench,
+        [
+            ("`bits9` on arrays of 64 KiB, by the library", bytes, library),
+            ("the same, through `BatchTiles`", bytes, own),
+        ],
+    );
+    Ok(())
 }
 
 /// Times a kernel that packs `b - a`.

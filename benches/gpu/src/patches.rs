@@ -7,7 +7,7 @@ use warpbits::gpu::cudarc::driver::PushKernelArg;
 use warpbits::{Result, index_len};
 
 use crate::bench::{Bench, COUNT, cell, shape};
-use crate::files;
+use crate::{files, indexes};
 
 const WIDTH: u32 = 512;
 
@@ -37,11 +37,20 @@ pub fn run(bench: &mut Bench, paths: &[PathBuf]) -> Result<()> {
     };
     encode()?;
     let encode = bench.time("patches/encode", encode);
+    let finder = module.load_function("find_patches")?;
+    let find = bench.time("patches/index", || {
+        let input = scratch.input(stream.at(0).index(&mut index))?;
+        // SAFETY: the arguments are the kernel's.
+        unsafe {
+            cuda.launch_builder(&finder).arg(&input).arg(&COUNT).launch(shape(COUNT >> 19, 256))
+        }?;
+        Ok(())
+    });
     let decode = bench.time("patches/decode", || {
         let input = scratch.input(stream.at(0).index(&mut index))?;
         let mut builder = cuda.launch_builder(&decoder);
         builder.arg(&input).arg(&COUNT).arg(&WIDTH).arg(&step).arg(&mut decoded);
-        // SAFETY: as above.
+        // SAFETY: as for the encoder.
         unsafe { builder.launch(shape(COUNT / 4096, 128)) }?;
         Ok(())
     });
@@ -51,6 +60,10 @@ pub fn run(bench: &mut Bench, paths: &[PathBuf]) -> Result<()> {
         let is_close = |(value, found): (&f32, &f32)| (value - found).abs() <= 0.5001 * step;
         assert!(values.iter().zip(&last).all(is_close), "a value is outside the bound");
     }
+
+    indexes::table(bench);
+    let both = find.zip(decode).map(|(find, decode)| find + decode);
+    indexes::row(bench, "patches of Rice codes", &stream, [find, both, None])?;
 
     let stream_bytes = stream.bit_len()? / 8 + 8 * index.len() as u64;
     let [encode, decode] =

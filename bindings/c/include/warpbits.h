@@ -482,6 +482,24 @@ enum warpbits_status warpbits_launch_batch(const struct warpbits_batch_launcher 
                                            const struct warpbits_batch *batch,
                                            struct CUstream_st *cuda_stream);
 
+// Finds the Huffman code that writes symbols with these counts in the fewest bits, with no codeword
+// longer than `max_length`, which is at most 32. There may be up to 65,536 symbols. `code_lengths`
+// receives the length of each symbol's codeword, which is zero where its count is. The lengths
+// define a canonical code, as in DEFLATE.
+enum warpbits_status warpbits_code_lengths(const uint64_t *counts,
+                                           size_t symbol_count,
+                                           uint32_t max_length,
+                                           uint8_t *code_lengths);
+
+// Makes the table of the canonical code with these lengths, and gives its size in `used_bytes`. Copy
+// it to a GPU, where a kernel of your own takes its address as a `warpbits::PrefixTable`. To learn
+// only the size, pass a null `table` and zero for `table_bytes`.
+enum warpbits_status warpbits_prefix_table(const uint8_t *code_lengths,
+                                           size_t symbol_count,
+                                           void *table,
+                                           size_t table_bytes,
+                                           size_t *used_bytes);
+
 #ifdef __cplusplus
 }  // extern "C"
 #endif  // __cplusplus

@@ -21,6 +21,7 @@ pub mod array;
 pub mod batch;
 pub mod file;
 pub mod launch;
+pub mod prefix;
 
 /// Returns the library's version, such as "0.1.0".
 #[unsafe(no_mangle)]

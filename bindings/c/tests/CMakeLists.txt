@@ -1,7 +1,7 @@
 # The C library's tests, as a project that uses the installed package. scripts/check-c runs them.
 cmake_minimum_required(VERSION 3.18)
 set(CMAKE_CUDA_ARCHITECTURES 75 90 CACHE STRING "The GPUs to compile for")
-project(warpbits_c_tests LANGUAGES C)
+project(warpbits_c_tests LANGUAGES C CXX)
 enable_testing()
 find_package(warpbits REQUIRED)
 
@@ -15,6 +15,11 @@ foreach(name layouts batches files)
     set_tests_properties(${test} PROPERTIES ENVIRONMENT CUDA_VISIBLE_DEVICES=)
   endforeach()
 endforeach()
+
+add_executable(prefix prefix.cpp)
+target_compile_features(prefix PRIVATE cxx_std_17)
+target_link_libraries(prefix PRIVATE warpbits::c warpbits::warpbits)
+add_test(prefix prefix)
 
 include(CheckLanguage)
 check_language(CUDA)

@@ -87,11 +87,26 @@ pub fn kernel_argument(
     Ok(for_bindings::kernel_argument(call, state, tile_count))
 }
 
-/// Returns the bit at which a launch ended, or raises its fault. `state` starts with its status.
+/// `state` starts with a launch's status.
+fn status_of(state: &[u8]) -> Result<Status> {
+    let status = state.get(..size_of::<Status>());
+    status
+        .map(bytemuck::pod_read_unaligned)
+        .ok_or_else(|| Failure::invalid("the state is too short"))
+}
+
+/// Returns the bit at which a launch ended, or raises its fault.
 #[pyfunction]
 pub fn end_bit(state: &[u8], capacity_bits: u64) -> Result<u64> {
-    let status = state
-        .get(..size_of::<Status>())
-        .ok_or_else(|| Failure::invalid("the state is too short"))?;
-    Ok(bytemuck::pod_read_unaligned::<Status>(status).end_bit(capacity_bits)?)
+    Ok(status_of(state)?.end_bit(capacity_bits)?)
+}
+
+#[pyfunction]
+pub fn fault_number(state: &[u8]) -> Result<u64> {
+    Ok(for_bindings::fault_number(&status_of(state)?))
+}
+
+#[pyfunction]
+pub fn index_len(item_count: usize, is_code: bool) -> usize {
+    if is_code { warpbits::code_index_len(item_count) } else { warpbits::index_len(item_count) }
 }

@@ -12,6 +12,7 @@ mod lender;
 mod memory;
 mod options;
 mod packed;
+mod prefix;
 mod types;
 
 #[pymodule]
@@ -27,13 +28,15 @@ mod _core {
     #[pymodule_export]
     use crate::files::{File, save};
     #[pymodule_export]
-    use crate::launch::{Launcher, end_bit, kernel_argument, state_bytes};
+    use crate::launch::{Launcher, end_bit, fault_number, index_len, kernel_argument, state_bytes};
     #[pymodule_export]
     use crate::memory::Memory;
     #[pymodule_export]
     use crate::options::{Header, Options};
     #[pymodule_export]
     use crate::packed::{Packed, fit, pack, pack_batch, unpack_batch};
+    #[pymodule_export]
+    use crate::prefix::{code_lengths, prefix_table};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -183,7 +183,7 @@ def test_own_kernels_get_their_arguments_and_their_faults():
     with pytest.raises(wb.InvalidDataError, match="18000"):
         short.end_bit()
     launch("write", values, output, blocks=3)
-    with pytest.raises(wb.InvalidArgumentError, match="last tile never ran"):
+    with pytest.raises(wb.InvalidArgumentError, match="^kUnfinished: the last tile never ran"):
         output.bit_len()
     values[1234] = 512
     launch("write", values, output)

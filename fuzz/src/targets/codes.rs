@@ -25,7 +25,7 @@ pub fn run(input: &[u8]) -> Result<()> {
         250.. => (&harness, 20_000),
     };
     let case = Case { skew: 0, ..generate::case(choices, max_len, seed >= 200)? };
-    if against_reference(backend, &case).is_err() || (seed >= 200 && !case.indexed) {
+    if against_reference(backend, &case).is_err() {
         return Ok(());
     }
     let (mut words, mut places) = packed(backend, &case);

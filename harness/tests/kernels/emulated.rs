@@ -67,7 +67,7 @@ impl Emulated {
             Fields::Widths(_, order) => Plan::for_widths(direction, part.element, *order),
         };
         let _ends = part.segments.as_ref().map(|segments| {
-            plan = plan.clone().with_segments();
+            plan = plan.clone().with_padding(segments.padding());
             describe_segments(segments, part.len(), &mut call)
         });
         let mut harness = self.0.borrow_mut();

@@ -19,6 +19,7 @@ mod targets {
     pub mod differential;
     pub mod file;
     pub mod grammar;
+    pub mod headers;
     pub mod host_paths;
     pub mod kernels;
     mod segment_ends;
@@ -50,6 +51,7 @@ fn main() {
     trials.extend(suite::batches::trials("batches", 120, 12_000, || {
         Box::new(Emulated::new(6, Shapes::Tiny))
     }));
+    trials.push(suite::batches::own_kernels::trial(batches::run_probe));
     trials.extend(seeds::trials());
     trials.push(schedules::trial());
     trials.extend(suite::headers::trials("headers", probe_runner::run));

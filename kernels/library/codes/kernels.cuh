@@ -9,14 +9,14 @@
 
 namespace warpbits::library {
 
-template <class Order, class Fields, Fold How, class Scheme, bool Segmented, int Threads, int Items,
-          int QueueBytes, int MinBlocks>
+template <class Order, class Fields, Fold How, class Scheme, Segments Segmenting, int Threads,
+          int Items, int QueueBytes, int MinBlocks>
 struct PackCodes {
   static constexpr int kThreads = Threads;
   static constexpr int kMinBlocks = MinBlocks;
+  static constexpr bool kSegmented = Segmenting != Segments::kNone;
   using Element = typename Fields::Element;
-  using Writer = detail::Conditional<Segmented, SegmentWriter<Order, Threads, QueueBytes>,
-                                     BlockWriter<Order, Threads, QueueBytes>>;
+  using Writer = WriterFor<Order, Segmenting, Threads, QueueBytes>;
   using Arguments = Job<Output, typename Fields::Parameters>;
   struct Storage {
     union {
@@ -39,9 +39,7 @@ struct PackCodes {
 
     Writer writer(storage.writer, job.stream);
     [[maybe_unused]] const auto singly = [&](auto& bits, int i) { scheme.put(bits, held[i]); };
-    if constexpr (Segmented) {
-      writer.write(tile, singly);
-    } else if constexpr (Scheme::kPairs) {
+    if constexpr (Scheme::kPairs && !kSegmented) {
       const bool quick = ordinary && tile.size() == Items;
       writer.write_codes(
           tile, PairEmitter<Order, Scheme, Element, Items>{scheme, held, tile.size(), quick});
@@ -51,18 +49,18 @@ struct PackCodes {
   }
 };
 
-template <class Order, class Fields, Fold How, class Scheme, bool Segmented, int Threads, int Items,
-          int QueueBytes, int MinBlocks>
+template <class Order, class Fields, Fold How, class Scheme, Segments Segmenting, int Threads,
+          int Items, int QueueBytes, int MinBlocks>
 struct UnpackCodes {
-  static_assert(!Segmented, "codes in segments are read on the host");
   static constexpr int kThreads = Threads;
   static constexpr int kMinBlocks = MinBlocks;
+  static constexpr bool kSegmented = Segmenting != Segments::kNone;
   using Element = typename Fields::Element;
   using Word = detail::Register<Element>;
   // The items that a thread decodes between stores. A larger batch would make longer stores, but
   // each item takes a register.
   static constexpr int kBatch = sizeof(Element) == 8 ? 8 : 16;
-  using Reader = CodeReader<Order, Threads, QueueBytes>;
+  using Reader = CodeReader<Order, Threads, QueueBytes, kSegmented>;
   using Arguments = Job<Input, typename Fields::Parameters>;
   struct Storage {
     typename Reader::Storage reader;
@@ -84,7 +82,6 @@ struct UnpackCodes {
     const Scheme scheme(job, storage.scheme);
     const auto tile = tile_by_index<Threads, Items>(job);
     const Fields fields(job, tile);
-    detail::finish_copies();
 
     const auto decode = [&](auto& bits) { return scheme.get(bits); };
     const auto consume = [&](int offset, Word(&numbers)[kBatch]) {

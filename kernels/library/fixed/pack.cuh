@@ -6,17 +6,17 @@
 
 namespace warpbits::library {
 
-template <class Order, class Fields, bool Segmented, int Threads, int Items, int QueueBytes,
+template <class Order, class Fields, Segments Segmenting, int Threads, int Items, int QueueBytes,
           int MinBlocks>
 struct Pack {
   static constexpr int kThreads = Threads;
   static constexpr int kMinBlocks = MinBlocks;
+  static constexpr bool kSegmented = Segmenting != Segments::kNone;
   using Element = typename Fields::Element;
-  static constexpr Rounds kRounds = rounds_needed<Element>(Threads * Items, Segmented, QueueBytes);
-  using Writer = detail::Conditional<Segmented, SegmentWriter<Order, Threads, QueueBytes, kRounds>,
-                                     BlockWriter<Order, Threads, QueueBytes, kRounds>>;
+  static constexpr Rounds kRounds = rounds_needed<Element>(Threads * Items, Segmenting, QueueBytes);
+  using Writer = WriterFor<Order, Segmenting, Threads, QueueBytes, kRounds>;
   using Arguments = Job<Output, typename Fields::Parameters>;
-  static constexpr bool kTicketed = Segmented || !Fields::kFixedWidth;
+  static constexpr bool kTicketed = kSegmented || !Fields::kFixedWidth;
   union Storage {
     typename Writer::Storage writer;
     detail::Conditional<kTicketed, ArrayStorage<Element, Threads, Items>, u8> array;

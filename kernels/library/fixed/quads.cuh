@@ -99,7 +99,7 @@ struct PackQuads {
   static_assert(Items % 4 == 0);
   static constexpr int kThreads = Threads;
   static constexpr int kMinBlocks = MinBlocks;
-  static constexpr Rounds kRounds = rounds_needed<u8>(Threads * Items, false, QueueBytes);
+  static constexpr Rounds kRounds = rounds_needed<u8>(Threads * Items, Segments::kNone, QueueBytes);
   using Writer = BlockWriter<Order, Threads, QueueBytes, kRounds>;
   using Arguments = Job<Output, Masks>;
   using Storage = typename Writer::Storage;
@@ -126,7 +126,7 @@ struct UnpackQuads {
   static_assert(Items % 4 == 0);
   static constexpr int kThreads = Threads;
   static constexpr int kMinBlocks = MinBlocks;
-  static constexpr Rounds kRounds = rounds_needed<u8>(Threads * Items, false, QueueBytes);
+  static constexpr Rounds kRounds = rounds_needed<u8>(Threads * Items, Segments::kNone, QueueBytes);
   using Reader = BlockReader<Order, Threads, QueueBytes, kRounds>;
   using Arguments = Job<Input, Masks>;
   union Storage {

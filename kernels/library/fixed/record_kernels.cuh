@@ -5,22 +5,23 @@
 
 namespace warpbits::library {
 
-template <class Order, bool Segmented, int Threads, int Items, int QueueBytes, int MinBlocks,
+template <class Order, Segments Segmenting, int Threads, int Items, int QueueBytes, int MinBlocks,
           class... Arrays>
 struct PackRecords {
   static constexpr int kThreads = Threads;
   static constexpr int kMinBlocks = MinBlocks;
+  static constexpr bool kSegmented = Segmenting != Segments::kNone;
   static constexpr int kTileBytes = Threads * Items * (sizeof(typename Arrays::Element) + ...);
-  static constexpr Rounds kRounds = kTileBytes <= QueueBytes ? Rounds::kOne : Rounds::kAny;
-  using Writer = detail::Conditional<Segmented, SegmentWriter<Order, Threads, QueueBytes>,
-                                     BlockWriter<Order, Threads, QueueBytes, kRounds>>;
+  static constexpr Rounds kRounds =
+      !kSegmented && kTileBytes <= QueueBytes ? Rounds::kOne : Rounds::kAny;
+  using Writer = WriterFor<Order, Segmenting, Threads, QueueBytes, kRounds>;
   using Arguments = RecordJob<Output, (Arrays::kFields + ...)>;
   using Storage = typename Writer::Storage;
 
   template <class AnyJob>
   static WARPBITS_DEVICE void run(const AnyJob& job, Storage& storage) {
     const auto tile =
-        Segmented ? tile_by_ticket<Threads, Items>(job) : tile_by_index<Threads, Items>(job);
+        kSegmented ? tile_by_ticket<Threads, Items>(job) : tile_by_index<Threads, Items>(job);
     Record<Arrays...> record(job, tile);
     // Start the loads of all the arrays before using any, so that they overlap.
     (static_cast<Arrays&>(record).load(job, tile), ...);
@@ -30,13 +31,13 @@ struct PackRecords {
   }
 };
 
-template <class Order, bool Segmented, int Threads, int Items, int QueueBytes, int MinBlocks,
+template <class Order, Segments Segmenting, int Threads, int Items, int QueueBytes, int MinBlocks,
           class... Arrays>
 struct UnpackRecords {
   static constexpr int kThreads = Threads;
   static constexpr int kMinBlocks = MinBlocks;
-  using Reader = detail::Conditional<Segmented, SegmentReader<Order, Threads, QueueBytes>,
-                                     BlockReader<Order, Threads, QueueBytes>>;
+  static constexpr bool kSegmented = Segmenting != Segments::kNone;
+  using Reader = ReaderFor<Order, Segmenting, Threads, QueueBytes>;
   using Arguments = RecordJob<Input, (Arrays::kFields + ...)>;
   union Storage {
     typename Reader::Storage reader;
@@ -49,7 +50,7 @@ struct UnpackRecords {
 
   template <class AnyJob>
   static WARPBITS_DEVICE void run(const AnyJob& job, Storage& storage) {
-    const auto tile = !Segmented || detail::index_places_tiles<Tile<Threads, Items>>(job.stream)
+    const auto tile = !kSegmented || detail::index_places_tiles<Tile<Threads, Items>>(job.stream)
                           ? tile_by_index<Threads, Items>(job)
                           : tile_by_ticket<Threads, Items>(job);
     Record<Arrays...> record(job, tile);

@@ -6,15 +6,15 @@
 
 namespace warpbits::library {
 
-template <class Order, class Fields, bool Segmented, int Threads, int Items, int QueueBytes,
+template <class Order, class Fields, Segments Segmenting, int Threads, int Items, int QueueBytes,
           int MinBlocks>
 struct Unpack {
   static constexpr int kThreads = Threads;
   static constexpr int kMinBlocks = MinBlocks;
+  static constexpr bool kSegmented = Segmenting != Segments::kNone;
   using Element = typename Fields::Element;
-  static constexpr Rounds kRounds = rounds_needed<Element>(Threads * Items, Segmented, QueueBytes);
-  using Reader = detail::Conditional<Segmented, SegmentReader<Order, Threads, QueueBytes, kRounds>,
-                                     BlockReader<Order, Threads, QueueBytes, kRounds>>;
+  static constexpr Rounds kRounds = rounds_needed<Element>(Threads * Items, Segmenting, QueueBytes);
+  using Reader = ReaderFor<Order, Segmenting, Threads, QueueBytes, kRounds>;
   using Arguments = Job<Input, typename Fields::Parameters>;
   union Storage {
     typename Reader::Storage reader;
@@ -23,7 +23,7 @@ struct Unpack {
 
   template <class AnyJob>
   static WARPBITS_DEVICE void run(const AnyJob& job, Storage& storage) {
-    constexpr bool kFixed = Fields::kFixedWidth && !Segmented;
+    constexpr bool kFixed = Fields::kFixedWidth && !kSegmented;
     const auto tile = kFixed || detail::index_places_tiles<Tile<Threads, Items>>(job.stream)
                           ? tile_by_index<Threads, Items>(job)
                           : tile_by_ticket<Threads, Items>(job);

@@ -54,7 +54,7 @@ template <class Tile, class Offsets>
 WARPBITS_DEVICE u64 locate_by_index(const Stream& stream, const Tile& tile, Offsets offsets,
                                     u64 total) {
   if (!index_is_long_enough(stream, tile)) return kNowhere;
-  const Extent extent(stream);
+  const Extent extent(stream, offsets.phase_mask());
   const u64 origin = extent.absolute(0);
   // With no items the one entry is the end.
   const u64 begin = tile.item_count()

@@ -11,7 +11,8 @@ namespace warpbits::detail {
 // The `Gaps` argument for a stream with no padding between items. See PaddingGaps for the other
 // one.
 struct NoGaps {
-  static constexpr bool kMayPad = false;
+  // Whether `run` tests for padding once for every few items, and not for each.
+  static constexpr bool kTestsInSteps = false;
 
   // Whether padding may follow any of the `count` items from `first` on.
   WARPBITS_DEVICE bool among(int, int) const { return false; }
@@ -30,7 +31,7 @@ struct ItemLoop {
   template <class End, class Gaps = NoGaps>
   WARPBITS_DEVICE void run(End& end, Verdict& verdict, const Gaps& gaps = {}) const {
     gaps.pass(end, -1);
-    if constexpr (Gaps::kMayPad && kItems % 4 == 0) {
+    if constexpr (Gaps::kTestsInSteps && kItems % 4 == 0) {
       if (likely(tile.size() == kItems)) {
         return run_in_steps<4, 1>(end, verdict, gaps, [&](int i) { run_item(end, verdict, i); });
       }

@@ -7,6 +7,10 @@
 namespace warpbits::detail {
 
 constexpr u32 kVersion = 1;
+// The version of a stream whose padding unit is over 32 bits. Kernels that cannot pad so far, those
+// built with the first release's headers among them, refuse it.
+constexpr u32 kWidePaddingVersion = 2;
+constexpr u32 kMaxPaddingShift = 20;
 
 // An invalid bit offset, which stands for "no position".
 constexpr u64 kNowhere = ~0ull;
@@ -98,7 +102,8 @@ struct Stream {
   u32 index_shift = kIndexShift;
 
   // The stream has segments if `padding_unit` is not zero. Each has `segment_len` items or, if that
-  // is zero, ends where `segment_ends` says.
+  // is zero, ends where `segment_ends` says. The unit is a number of bits or, in a stream of
+  // kWidePaddingVersion, the logarithm of that.
   u16 padding_unit = 0;
   u16 padding_ones = 0;
   u64 segment_len = 0;
@@ -107,5 +112,9 @@ struct Stream {
   u64* segment_offsets = nullptr;
   u64 segment_offsets_len = 0;
 };
+
+WARPBITS_HOST_DEVICE constexpr bool is_known_version(const Stream& stream) {
+  return stream.version == kVersion || stream.version == kWidePaddingVersion;
+}
 
 }  // namespace warpbits::detail

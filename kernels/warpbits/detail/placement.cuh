@@ -2,7 +2,8 @@
 //
 // Tiles work with relative offsets, which count from the start of the word that holds the launch's
 // first bit. A relative offset has the same phase (its position within a 32-bit word) as the
-// absolute one, and cannot overflow however large the start is.
+// absolute one, and cannot overflow however large the start is. Where the padding's unit is wider
+// than a word, that unit takes the word's place.
 //
 // Tiles communicate through cells, which are the 64-bit words of the launch's scratch memory.
 // `launch.cuh` describes how they are laid out.
@@ -21,6 +22,8 @@ struct Needs {
   u32 cells;
   // Whether the call can handle a stream with segments.
   bool segments;
+  // Whether it can handle a padding unit of over 32 bits.
+  bool wide_padding = false;
 
   WARPBITS_DEVICE bool ticket() const { return cells > kFixedTileCells; }
 };
@@ -36,7 +39,11 @@ WARPBITS_DEVICE bool admit(const Stream& stream, const Tile& tile, Needs needs) 
   if (!needs.segments && stream.padding_unit) fault = Fault::kNeedsSegments;
   if (needs.ticket() && !has_ticket(tile)) fault = Fault::kNeedsTicket;
   if (!block_has_threads(Tile::kThreads)) fault = Fault::kWrongBlockSize;
-  if (stream.version != kVersion) fault = Fault::kWrongVersion;
+  if (needs.segments && stream.version == kWidePaddingVersion) {
+    if (!needs.wide_padding || stream.padding_unit > kMaxPaddingShift)
+      fault = Fault::kInvalidPadding;
+  }
+  if (!is_known_version(stream)) fault = Fault::kWrongVersion;
   // If the ticket came from this stream, `next_tile` has already claimed its scratch.
   if (needs.ticket() && fault == Fault::kNone && !has_ticket_from(tile, stream) &&
       !ballot(claim_scratch(stream))) {
@@ -67,12 +74,14 @@ WARPBITS_DEVICE TileCells chained_cells(const Stream& stream, const Tile& tile, 
 struct Extent {
   u64 start_bit;
   u64 bit_limit;
+  u32 phase_mask;
 
-  WARPBITS_DEVICE explicit Extent(const Stream& stream)
+  WARPBITS_DEVICE explicit Extent(const Stream& stream, u32 mask = 31)
       : start_bit(stream.status->start_bit),
-        bit_limit(stream.capacity_bits - stream.status->unwritten_bits) {}
+        bit_limit(stream.capacity_bits - stream.status->unwritten_bits),
+        phase_mask(mask) {}
 
-  WARPBITS_DEVICE u32 phase() const { return start_bit % 32; }
+  WARPBITS_DEVICE u32 phase() const { return static_cast<u32>(start_bit) & phase_mask; }
 
   WARPBITS_DEVICE u64 absolute(u64 relative) const {
     return saturating_add(start_bit - phase(), relative);
@@ -168,7 +177,7 @@ class ChainedScan {
   WARPBITS_DEVICE u64 locate(const Stream& stream, const Tile& tile, Fault if_past_limit,
                              u64& shared) const {
     if (warp_index() == 0) {
-      Extent extent(stream);
+      Extent extent(stream, offsets_.phase_mask());
       const u64 before = look_back_.template prefix<kLookBackRows>(extent.phase(), offsets_);
       const u64 through = offsets_(before, total_);
       if constexpr (kPlacesStream<Tile>) {
@@ -196,6 +205,7 @@ class ChainedScan {
 // The scan operation for a stream with no padding, in which offsets are plain sums of lengths.
 struct PlainOffsets : AddBits {
   WARPBITS_DEVICE u64 offset(u64 value, u64 from = 0) const { return from + value; }
+  WARPBITS_DEVICE u32 phase_mask() const { return 31; }
 };
 
 // The range of one thread's bits, counted from the start of its tile.

@@ -28,8 +28,11 @@ class Verdict {
     lower_if(failed, key_, code >> 4 << 28 | item_ << 8 | code);
   }
 
+  WARPBITS_DEVICE bool is_clean() const { return key_ == ~0u; }
+  WARPBITS_DEVICE Fault fault() const { return static_cast<Fault>(key_); }
+
   WARPBITS_DEVICE void submit(const Stream& stream, u64 first_item) const {
-    if (key_ != ~0u) report(stream, static_cast<Fault>(key_), first_item + (key_ << 4 >> 12));
+    if (!is_clean()) report(stream, fault(), first_item + (key_ << 4 >> 12));
   }
 
  private:

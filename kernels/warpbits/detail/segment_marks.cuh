@@ -28,7 +28,9 @@ struct MarkStorage {
   u8 first_paddings[kWarpLanes];
 };
 
-template <int Threads, class Tile>
+// `Wide` allows a padding unit of over 32 bits. The functions that have `fixed` in their names do
+// not work then.
+template <int Threads, class Tile, bool Wide>
 class SegmentMarks {
   static constexpr int kItems = Tile::kThreadItems;
   static_assert(kItems <= 32, "with segments, give each thread at most 32 items");
@@ -56,11 +58,11 @@ class SegmentMarks {
     pads_first_ = tile.first() == 0 && storage.first_ends[0] == 0;
   }
 
-  WARPBITS_DEVICE PaddedOffsets offsets() const {
-    return {larger<u32>(table_.stream.padding_unit, 1) - 1};
+  WARPBITS_DEVICE PaddedOffsets<Wide> offsets() const {
+    return {padding_mask<Wide>(table_.stream)};
   }
 
-  WARPBITS_DEVICE PaddingGaps gaps(u32 phase) const {
+  WARPBITS_DEVICE PaddingGaps<Wide> gaps(u32 phase) const {
     return {offsets(), table_.stream.padding_ones ? ~0u : 0, phase, pads_first_, ends_, warp_ends_};
   }
 
@@ -69,7 +71,7 @@ class SegmentMarks {
     return u64{item_bits_} * static_cast<u32>(tile_.size()) + storage_.padding_bits[thread_index()];
   }
 
-  WARPBITS_DEVICE SegmentLengths<kItems> lengths() const {
+  WARPBITS_DEVICE SegmentLengths<kItems, Wide> lengths() const {
     return {offsets(), tile_.size(), pads_first_, ends_, warp_ends_};
   }
 

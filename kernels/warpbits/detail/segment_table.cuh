@@ -26,6 +26,22 @@ struct SegmentTable {
 
   WARPBITS_DEVICE u64 start_of(u64 segment) const { return segment ? end_of(segment - 1) : 0; }
 
+  // Returns the first segment that ends after `item`, or the number of segments if none does.
+  WARPBITS_DEVICE u64 search(u64 item) const {
+    if (stream.segment_len) return item / stream.segment_len;
+    u64 low = 0, high = stream.segment_count;
+#pragma unroll 1
+    while (low < high) {
+      const u64 middle = low + (high - low) / 2;
+      if (stream.segment_ends[middle] <= item) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return low;
+  }
+
   // Finds, roughly, the first segment that ends after `item`. The result is that segment or one up
   // to 15 before it. A whole warp calls it.
   //

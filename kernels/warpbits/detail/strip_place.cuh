@@ -57,7 +57,7 @@ class StripPlace {
   // such strip or the launch has a fault. `if_past_limit` is the fault for a stream that cannot
   // hold all the fields.
   WARPBITS_DEVICE u64 locate(u64 strip, Fault if_past_limit) const {
-    if (stream_.version != kVersion) return refuse(Fault::kWrongVersion);
+    if (!is_known_version(stream_)) return refuse(Fault::kWrongVersion);
     if (stream_.padding_unit) return refuse(Fault::kNeedsSegments);
     const Extent extent(stream_);
     if (extent.start_bit == kNowhere || strip > last_strip()) return kNowhere;

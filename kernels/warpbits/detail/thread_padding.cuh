@@ -13,12 +13,15 @@
 namespace warpbits::detail {
 
 // The `Gaps` argument of an ItemLoop, for a stream with segments. NoGaps describes its functions.
+template <bool Wide>
 struct PaddingGaps {
-  static constexpr bool kMayPad = true;
+  // Wide padding takes so many instructions that the loop should have only one copy of them.
+  static constexpr bool kTestsInSteps = !Wide;
 
-  PaddedOffsets offsets;
+  PaddedOffsets<Wide> offsets;
   u32 fill;
-  // Added to the phase of a sink or a source, this gives the position in the stream modulo 32.
+  // Added to the phase of a sink or a source, this gives the position in the stream modulo 32. For
+  // wide padding it is added to their position, and gives that in the stream modulo the unit.
   u32 phase;
   bool pads_first;
   u32 ends;
@@ -32,7 +35,11 @@ struct PaddingGaps {
   template <class End>
   WARPBITS_DEVICE void pass(End& end, int i) const {
     const bool pads = i < 0 ? pads_first : ends >> i & 1;
-    end.pad(fill, pads ? offsets.padding_bits(phase + end.phase()) : 0);
+    if constexpr (!Wide) {
+      end.pad(fill, pads ? offsets.padding_bits(phase + end.phase()) : 0);
+    } else if (pads) {
+      end.pad_wide(fill, offsets.padding_bits(phase + end.position()));
+    }
   }
 };
 
@@ -47,9 +54,9 @@ struct ThreadLength {
 };
 
 // Measures one thread's items when their lengths vary. `item_bits(i)` is the length of item i.
-template <int Items>
+template <int Items, bool Wide>
 struct SegmentLengths {
-  PaddedOffsets offsets;
+  PaddedOffsets<Wide> offsets;
   int size;
   bool pads_first;
   u32 ends;
@@ -62,12 +69,12 @@ struct SegmentLengths {
           warp_ends ? measure_narrow(item_bits, ends) : measure_narrow(item_bits, 0);
       if (likely(quick.head_bits != ThreadLength::kUnknown)) return quick;
     }
-    u64 move = pads_first ? PaddedOffsets::kBoundary : 0;
+    u64 move = pads_first ? offsets.kBoundary : 0;
     u32 items = zero_extend(~0u, size);
     for (u32 later_ends = ends; items; later_ends &= later_ends - 1) {
       const u32 stretch = items & (later_ends ^ (later_ends - 1));
-      move = offsets(move, sum(item_bits, stretch));
-      if (later_ends) move = offsets(move, PaddedOffsets::kBoundary);
+      move = offsets(move, offsets.plain(sum(item_bits, stretch)));
+      if (later_ends) move = offsets(move, +offsets.kBoundary);
       items ^= stretch;
     }
     return {move, ThreadLength::kUnknown};
@@ -106,8 +113,10 @@ struct SegmentLengths {
 
 // Returns the range of a thread's bits within a tile that starts at `tile_start`. `move` is the
 // thread's own move, and `scanned` is the block's scan of all the moves.
-WARPBITS_DEVICE Span padded_span(PaddedOffsets offsets, u64 tile_start, Scanned scanned, u64 move) {
-  const u64 phase = tile_start % 32;
+template <bool Wide>
+WARPBITS_DEVICE Span padded_span(PaddedOffsets<Wide> offsets, u64 tile_start, Scanned scanned,
+                                 u64 move) {
+  const u64 phase = tile_start & offsets.phase_mask();
   const u64 begin = offsets.offset(scanned.before, phase);
   return {begin - phase, offsets.offset(move, begin) - phase,
           offsets.offset(scanned.total, phase) - phase};

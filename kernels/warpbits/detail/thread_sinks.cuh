@@ -103,6 +103,18 @@ class QueueSink {
   // Appends up to 31 bits of padding. `fill` is all zeros or all ones.
   WARPBITS_DEVICE void pad(u32 fill, u32 width) { append(fill, width); }
 
+  // Appends padding of any length. It takes no longer than filling the queue.
+  WARPBITS_DEVICE void pad_wide(u32 fill, u32 width) {
+    const u32 head_bits = smaller(width, (32 - fill_) % 32);
+    append(fill, head_bits);
+    const i64 first_word = position() >> 5, end_word = first_word + (width - head_bits) / 32;
+    const i64 stop = fill ? smaller<i64>(end_word, Queue::kBytes / 4) : 0;
+#pragma unroll 1
+    for (i64 word = larger<i64>(first_word, 0); word < stop; ++word) queue_.word(u32(word)) = fill;
+    seek(32 * end_word + fill_);
+    append(fill, (width - head_bits) % 32);
+  }
+
   WARPBITS_DEVICE GroupSink<Order> begin_group() const { return {}; }
   WARPBITS_DEVICE void end_group(GroupSink<Order> group) {
     append_word(group.word, group.bit_count);

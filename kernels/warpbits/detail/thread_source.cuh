@@ -106,6 +106,7 @@ class Source {
   }
 
   WARPBITS_DEVICE void pad(u32, u32 width) { advance(width); }
+  WARPBITS_DEVICE void pad_wide(u32, u32 width) { skip(width); }
 
   WARPBITS_DEVICE GroupSource<Order> begin_group() const { return {peek()}; }
   WARPBITS_DEVICE void end_group(GroupSource<Order> group) { advance(group.bit_count); }

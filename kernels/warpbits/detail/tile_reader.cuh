@@ -27,10 +27,10 @@ class TileReader {
 
   // Checks the launch, and returns whether the tile may proceed. `scans` says that the tile's
   // offset depends on the lengths of earlier tiles.
-  WARPBITS_DEVICE bool begin(bool scans, bool segments) {
+  WARPBITS_DEVICE bool begin(bool scans, bool segments, bool wide_padding = false) {
     const bool chained = scans && !index_places_tiles<Tile>(input_);
     sync_block();
-    return admit(input_, tile_, {chained ? u32{kDenseTileCells} : 0, segments});
+    return admit(input_, tile_, {chained ? u32{kDenseTileCells} : 0, segments, wide_padding});
   }
 
   // Returns the tile's start, from the index or by a look-back, or kNowhere after a fault. `total`

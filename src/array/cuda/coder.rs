@@ -7,7 +7,7 @@ use crate::gpu::Gpu;
 use crate::gpu::raw::{Array, Call, Direction, Kernel, Plan, Status};
 use crate::layout::fixed::record::row_bytes;
 use crate::layout::segments::Bounds;
-use crate::{ElementType, Format, Layout, Order, Result, Segments};
+use crate::{ElementType, Format, Layout, Order, Padding, Result, Segments};
 
 const STATUS_BYTES: usize = size_of::<Status>();
 
@@ -34,7 +34,7 @@ pub(super) struct Coder {
     layout: Option<Layout>,
     order: Order,
     row: Vec<ElementType>,
-    has_segments: bool,
+    padding: Option<Padding>,
 }
 
 impl Coder {
@@ -45,10 +45,11 @@ impl Coder {
         direction: Direction,
         Request { format, row, segments }: Request<'_>,
     ) -> Result<&'s mut Self> {
-        let (layout, order, has_segments) = (format.layout(), format.order(), segments.is_some());
+        let (layout, order, padding) =
+            (format.layout(), format.order(), segments.map(Segments::padding));
         let suits = |own: &Self| {
-            (own.layout.as_ref(), own.order, &own.row[..], own.has_segments)
-                == (layout, order, row, has_segments)
+            (own.layout.as_ref(), own.order, &own.row[..], own.padding)
+                == (layout, order, row, padding)
         };
         if let Some(coder) = slot.take().filter(suits) {
             return Ok(slot.insert(coder));
@@ -57,13 +58,12 @@ impl Coder {
             Some(layout) => Plan::for_row(direction, row, layout)?,
             None => Plan::for_widths(direction, row[0], order),
         };
-        let plan = if has_segments { plan.with_segments() } else { plan };
+        let plan = padding.into_iter().fold(plan, Plan::with_padding);
         let [mut table, state, segment_ends] = std::array::from_fn(|_| Allocation::empty(gpu));
         table.reserve(plan.table().len() as u64)?.upload(plan.table())?;
         let kernel = gpu.load(|loader| loader.load(plan))?;
         let (layout, row) = (layout.cloned(), row.to_vec());
-        let coder =
-            Self { gpu, kernel, table, state, segment_ends, layout, order, row, has_segments };
+        let coder = Self { gpu, kernel, table, state, segment_ends, layout, order, row, padding };
         Ok(slot.insert(coder))
     }
 

@@ -149,7 +149,7 @@ pub struct BareOptions {
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, group = "segmented")]
     pub segments: Option<Source>,
 
-    /// End each segment on a multiple of 1, 8 or 32 bits; with zeros, or as in 8:ones
+    /// End each segment on a multiple of P bits, a power of two; with zeros, or as in 8:ones
     #[arg(long, value_name = "P", requires = "segmented")]
     pub pad: Option<Padding>,
 }

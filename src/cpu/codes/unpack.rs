@@ -92,23 +92,22 @@ impl<'a> FieldReader<'a> {
     }
 }
 
-/// Builds the index of `count` items by decoding all their codes. The input must have no segments.
+/// Builds the index of `count` items by decoding all their codes.
 pub(crate) fn build_index(coded: Coded<'_>, input: Input<'_>, count: usize) -> Result<Vec<u64>> {
-    check_input(input, count)?;
+    let (mut fields, mut run) = (FieldReader::new(coded, input, count)?, [0; RUN_ITEMS]);
     let mut index: Vec<u64> = zeroed_vec(code_index_len(count) as u64)?;
     let (offsets, lengths) = index.split_at_mut(index_len(count));
-    let (isa, field_fold) = (Isa::detect(), coded.symbols.folder());
-    let (mut decoder, mut fields) =
-        (Decoder::new(input, coded.order(), coded.scheme), [0; RUN_ITEMS]);
+    let mut start = input.bit_offset;
     for first in (0..count).step_by(RUN_ITEMS) {
-        let start = decoder.source.bit_offset;
         if first.is_multiple_of(1 << INDEX_SHIFT) {
             offsets[first >> INDEX_SHIFT] = start;
         }
-        let read = decoder.fields(isa, field_fold, &mut fields[..RUN_ITEMS.min(count - first)]);
-        read.map_err(|(fault, index)| fault.at((first + index) as u64))?;
-        set_run_bits(lengths, first / RUN_ITEMS, decoder.source.bit_offset - start);
+        let read = fields.read(&mut run[..RUN_ITEMS.min(count - first)]);
+        read.map_err(|(fault, index)| at_index((fault, first + index)))?;
+        let end = fields.decoder.source.bit_offset;
+        set_run_bits(lengths, first / RUN_ITEMS, end - start);
+        start = end;
     }
-    offsets[offsets.len() - 1] = decoder.source.bit_offset;
+    offsets[offsets.len() - 1] = fields.finish()?;
     Ok(index)
 }

@@ -4,15 +4,13 @@ use std::marker::PhantomData;
 
 use cudarc::driver::{CudaSlice, CudaView};
 
-use super::regions::{Lent, Outputs, Regions, RegionsMut};
+use super::regions::{Outputs, Regions, RegionsMut};
+use super::state::{BatchState, LentCall};
 use crate::gpu::cuda::borrow::Borrows;
 use crate::gpu::cuda::owned::Owned;
 use crate::gpu::handle::Gpu;
-use crate::gpu::raw::{BatchCall, BatchKernel, BatchPlan, Direction, Outcome};
-use crate::{Element, ElementType, Error, Layout, Result};
-
-/// The size of an `Outcome` in 64-bit words.
-const OUTCOME_CELLS: usize = size_of::<Outcome>() / size_of::<u64>();
+use crate::gpu::raw::{BatchKernel, BatchPlan, Direction};
+use crate::{Element, ElementType, Layout, Result};
 
 /// Packs batches of arrays of `T` in one layout. For a record, each array must hold whole items,
 /// with their fields interleaved.
@@ -60,7 +58,7 @@ impl Gpu {
 
 impl<T: Element> BatchPacker<T> {
     /// Enqueues packing each of `arrays` into its own stream. For a variable-length code, `indexes`
-    /// receive the index that a GPU needs to read each stream. Other layouts write no index.
+    /// receive the index with which a GPU reads each stream fastest. Other layouts write no index.
     pub fn pack<'a>(
         &'a mut self,
         arrays: Regions<'a, T>,
@@ -76,24 +74,24 @@ impl<T: Element> BatchPacker<T> {
     /// Returns the length in bytes of each stream of the last batch, in device memory. The length
     /// is zero for an array that failed.
     pub fn byte_lens(&self) -> CudaView<'_, u64> {
-        self.0.byte_lens.slice(..self.0.count)
+        self.0.state.byte_lens()
     }
 
     /// Waits for the last batch, and returns each stream's length in bits or the reason why its
     /// array failed.
     pub fn results(&self) -> Result<Vec<Result<u64>>> {
-        self.0.results()
+        self.0.state.results()
     }
 
     /// Returns the size in bytes of its scratch in device memory.
     pub fn scratch_bytes(&self) -> usize {
-        self.0.scratch.num_bytes()
+        self.0.state.scratch_bytes()
     }
 }
 
 impl<T: Element> BatchUnpacker<T> {
-    /// Enqueues filling each of `arrays` from its own stream. Only a variable-length code needs
-    /// `indexes`.
+    /// Enqueues filling each of `arrays` from its own stream. Only a variable-length code uses
+    /// `indexes`. Without them, the call first builds its own.
     pub fn unpack<'a>(
         &'a mut self,
         streams: Regions<'a, u32>,
@@ -109,29 +107,22 @@ impl<T: Element> BatchUnpacker<T> {
     /// Waits for the last batch, and returns for each array the bit at which its values ended, or
     /// the reason why it failed. The values of an array that failed are unspecified.
     pub fn results(&self) -> Result<Vec<Result<u64>>> {
-        self.0.results()
+        self.0.state.results()
     }
 
     /// Returns the size in bytes of its scratch in device memory.
     pub fn scratch_bytes(&self) -> usize {
-        self.0.scratch.num_bytes()
+        self.0.state.scratch_bytes()
     }
 }
 
 /// The untyped implementation of both [`BatchPacker`] and [`BatchUnpacker`].
 #[derive(Debug)]
 struct BatchCoder {
-    gpu: Gpu,
     kernel: BatchKernel,
-    /// The lookup table of a prefix code. Other layouts do not use it.
+    /// The table of a prefix code. Other layouts do not use it.
     table: Owned<CudaSlice<u8>>,
-    scratch: Owned<CudaSlice<u64>>,
-    byte_lens: Owned<CudaSlice<u64>>,
-    outcomes: Owned<CudaSlice<u64>>,
-    max_count: usize,
-    max_value_bytes: u64,
-    /// The number of arrays in the last batch, or zero if that call returned an error.
-    count: usize,
+    state: BatchState,
 }
 
 impl BatchCoder {
@@ -140,77 +131,27 @@ impl BatchCoder {
         direction: Direction,
         element: ElementType,
         layout: &Layout,
-        (max_count, max_value_bytes): (usize, u64),
+        limits: (usize, u64),
     ) -> Result<Self> {
         let plan = BatchPlan::new(direction, &[element], layout)?;
         Ok(Self {
             table: gpu.copy_of(plan.table())?,
-            scratch: gpu.alloc_zeros(plan.scratch_len(max_count, max_value_bytes) as u64)?,
-            byte_lens: gpu.alloc_zeros(max_count as u64)?,
-            outcomes: gpu.alloc_zeros((max_count * OUTCOME_CELLS) as u64)?,
+            state: BatchState::new(gpu, plan.scratch_len(limits.0, limits.1), limits)?,
             kernel: gpu.load(|loader| loader.load_batch(plan))?,
-            gpu: gpu.clone(),
-            max_count,
-            max_value_bytes,
-            count: 0,
         })
     }
 
-    /// Checks and enqueues one batch. `lend` must borrow the caller's memory for the call, and
-    /// return the values, the streams and any indexes, in that order.
     fn launch<'a>(
         &'a mut self,
-        lend: impl FnOnce(&mut Borrows<'a>) -> Result<(Lent, Lent, Option<Lent>)>,
+        lend: impl FnOnce(&mut Borrows<'a>) -> Result<LentCall>,
     ) -> Result<()> {
-        self.count = 0;
-        let mut borrows = self.gpu.streams.borrow()?;
-        let (values, streams, indexes) = lend(&mut borrows)?;
-        let count = values.count;
-        if count > self.max_count {
-            return Err(Error::misuse(format!(
-                "{count} arrays are more than the {} that were set up for",
-                self.max_count
-            )));
-        }
-        for (what, found) in [
-            ("streams", streams.count),
-            ("indexes", indexes.as_ref().map_or(count, |indexes| indexes.count)),
-        ] {
-            if found < count {
-                return Err(Error::LengthMismatch {
-                    what,
-                    expected: count as u64,
-                    found: found as u64,
-                });
-            }
-        }
-        let call = BatchCall {
-            count,
-            max_value_bytes: self.max_value_bytes,
-            values: values.regions,
-            streams: streams.regions,
-            stream_offsets: streams.stream_offsets,
-            indexes: indexes.map(|indexes| indexes.regions).unwrap_or_default(),
-            stream_byte_lens: borrows.write(&mut *self.byte_lens)?.address,
-            outcomes: borrows.write(&mut *self.outcomes)?.address,
-            scratch: borrows.write(&mut *self.scratch)?,
-        };
-        let (stream, table) =
-            (self.gpu.cuda_stream().cu_stream().cast(), borrows.read(&*self.table)?.address);
-        // SAFETY: every address comes from a slice of this context, which is borrowed mutably if it
-        // is written. Each table has an entry for each array. An `AddressTable` has been checked
-        // against its slices, and the kernels check that every other region lies within its buffer.
-        unsafe { self.kernel.launch(stream, table, &call) }?;
-        self.count = count;
-        Ok(())
-    }
-
-    fn results(&self) -> Result<Vec<Result<u64>>> {
-        let (_saved, stream) = (self.gpu.streams.enter()?, self.gpu.cuda_stream());
-        let cells =
-            stream.clone_dtoh(&self.outcomes.slice(..(self.count * OUTCOME_CELLS).max(1)))?;
-        stream.synchronize()?;
-        let outcomes: &[Outcome] = bytemuck::cast_slice(&cells[..self.count * OUTCOME_CELLS]);
-        Ok(outcomes.iter().map(Outcome::result).collect())
+        let Self { kernel, table, state } = self;
+        let table = &**table;
+        state.run(lend, |gpu, borrows, call| {
+            let (stream, table) =
+                (gpu.cuda_stream().cu_stream().cast(), borrows.read(table)?.address);
+            // SAFETY: `run` vouches for the call, and the table is the plan's.
+            unsafe { kernel.launch(stream, table, call) }
+        })
     }
 }

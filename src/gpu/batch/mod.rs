@@ -29,9 +29,13 @@
 //! ```
 
 mod coders;
-#[allow(missing_docs, reason = "only `internals` shows its steps")]
+mod own_kernel;
 pub(crate) mod plan;
 mod regions;
+mod state;
+#[allow(missing_docs, reason = "only `internals` shows it")]
+pub(crate) mod tiling;
 
 pub use coders::{BatchPacker, BatchUnpacker};
+pub use own_kernel::{BatchArg, BatchScratch};
 pub use regions::{AddressTable, Outputs, Regions, RegionsMut};

@@ -1,19 +1,19 @@
 //! The kernels in `kernels/library/adaptive/`, and their tuned shapes.
 
-use super::{Direction, Family, Kernel, Shape};
+use super::{Direction, Family, Kernel, Segments, Shape};
 
 /// Lists every kernel of the adaptive format.
 pub(super) fn all() -> Vec<Kernel> {
     let mut kernels = Vec::new();
     for element_bytes in [1, 2, 4, 8] {
-        let (direction, msb, segmented) = (Direction::Unpack, false, false);
+        let (direction, msb, segments) = (Direction::Unpack, false, Segments::None);
         let family = Family::Adaptive { is_bounded: false };
-        let unpack = Kernel { direction, msb, family, element_bytes, segmented };
+        let unpack = Kernel { direction, msb, family, element_bytes, segments };
         let pack = Kernel { direction: Direction::Pack, ..unpack.clone() };
         let bounded = Kernel { family: Family::Adaptive { is_bounded: true }, ..pack.clone() };
         kernels.extend([pack, unpack.clone()]);
         kernels.extend((element_bytes >= 4).then_some(bounded));
-        kernels.extend(unpack.frame_finder());
+        kernels.extend(unpack.finder());
     }
     kernels
 }
@@ -45,7 +45,6 @@ pub(super) fn shape(kernel: &Kernel) -> Shape {
     }
 }
 
-/// Returns the shape of the frame finder, which walks a whole stream with a single block.
-pub(super) fn finder_shape(kernel: &Kernel) -> Shape {
-    Shape { threads: 256, thread_items: 1, queue_bytes: 256 * kernel.element_bytes, min_blocks: 1 }
-}
+/// The shape of the frame finder, each block of which takes about 512 frames.
+pub(super) const FINDER_SHAPE: Shape =
+    Shape { threads: 256, thread_items: 2048, queue_bytes: 0, min_blocks: 4 };

@@ -3,7 +3,11 @@
 //! There is one for each combination of field class, element size, fold, scheme and bit order. That
 //! is too many to precompile, so NVRTC compiles each when it is first needed.
 
-use super::{Direction, Family, FieldClass, Kernel, Shape};
+use super::{Direction, Family, FieldClass, Kernel, Segments, Shape};
+
+/// The shape of the kernel that builds an index. Its threads take about this many codes each.
+pub(super) const FINDER_SHAPE: Shape =
+    Shape { threads: 128, thread_items: 512, queue_bytes: 0, min_blocks: 8 };
 
 /// How a field becomes the number that is coded: `Fold` in `kernels/library/codes/coded.cuh`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +36,18 @@ pub enum Scheme {
     Histogram,
 }
 
+impl Scheme {
+    /// Returns the C++ class of a scheme that `PackCodes` or `UnpackCodes` takes.
+    pub(super) fn class(self, kernel: &Kernel, Shape { threads, .. }: Shape) -> String {
+        match self {
+            Self::ShortCodewords => format!("ShortCodewords<{threads}>"),
+            Self::Codewords => "Codewords".into(),
+            Self::Lookup => format!("Lookup<{}, {threads}>", kernel.order()),
+            golomb => format!("{golomb:?}<u{}>", kernel.bits().max(32)),
+        }
+    }
+}
+
 /// The choices that identify a kernel for codes, besides those that every [`Kernel`] has.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Coded {
@@ -53,7 +69,7 @@ impl Coded {
                 _ if self.scheme == Scheme::Histogram => (256, 1024, 0, 4),
                 _ if self.scheme == Scheme::Bytes => (256, 64, 16, 5),
                 (Direction::Pack, 8) => (256, 16, 32, 3),
-                (Direction::Pack, _) if kernel.segmented || !is_integer => (256, 32, 32, 2),
+                (Direction::Pack, _) if kernel.is_segmented() || !is_integer => (256, 32, 32, 2),
                 (Direction::Pack, 1) if self.scheme == Scheme::ShortCodewords => (256, 64, 16, 4),
                 (Direction::Pack, _) => (256, 32, 32, 4),
                 (Direction::Unpack, 1) => (256, 64, 16, 5),
@@ -66,22 +82,19 @@ impl Coded {
     /// Returns the C++ class that implements `kernel` in `shape`.
     pub(super) fn class(&self, kernel: &Kernel, shape: Shape) -> String {
         let Shape { threads, thread_items, .. } = shape;
-        let (Kernel { direction, segmented, element_bytes, .. }, order) = (kernel, kernel.order());
+        let (Kernel { direction, segments, .. }, order) = (kernel, kernel.order());
         let (field, fold) =
             (self.field.class(kernel.bits(), thread_items), format!("Fold::k{:?}", self.fold));
-        let scheme = match self.scheme {
-            Scheme::Histogram => {
-                return format!("Histogram<{field}, {fold}, {threads}, {thread_items}>");
+        match self.scheme {
+            Scheme::Histogram => format!("Histogram<{field}, {fold}, {threads}, {thread_items}>"),
+            Scheme::Bytes => format!("PackBytes<{order}, {shape}>"),
+            scheme => {
+                let scheme = scheme.class(kernel, shape);
+                format!(
+                    "{direction:?}Codes<{order}, {field}, {fold}, {scheme}, {segments}, {shape}>"
+                )
             }
-            Scheme::Bytes => {
-                return format!("PackBytes<{order}, {shape}>");
-            }
-            Scheme::ShortCodewords => format!("ShortCodewords<{threads}>"),
-            Scheme::Codewords => "Codewords".into(),
-            Scheme::Lookup => format!("Lookup<{order}, {threads}>"),
-            golomb => format!("{golomb:?}<u{}>", 8 * element_bytes.max(&4)),
-        };
-        format!("{direction:?}Codes<{order}, {field}, {fold}, {scheme}, {segmented}, {shape}>")
+        }
     }
 }
 
@@ -94,16 +107,21 @@ impl Kernel {
         let (integer, quantized) = (FieldClass::Integer, FieldClass::Quantized { is_bf16: false });
         let kernel = |direction, field, element_bytes, fold, scheme, msb| {
             let family = Family::Codes(Coded { field, fold, scheme });
-            Self { direction, msb, family, element_bytes, segmented: false }
+            Self { direction, msb, family, element_bytes, segments: Segments::None }
         };
         let mut kernels = vec![
             kernel(Pack, integer, 1, Fold::None, Bytes, false),
             kernel(Pack, integer, 1, Fold::None, Bytes, true),
             kernel(Pack, integer, 2, Fold::Zigzag, Histogram, false),
             kernel(Pack, quantized, 4, Fold::None, Histogram, false),
-            Self { segmented: true, ..kernel(Pack, integer, 2, Fold::Zigzag, Rice, true) },
             kernel(Unpack, integer, 1, Fold::Zigzag, Lookup, true),
         ];
+        for (direction, segments) in
+            [(Pack, Segments::Narrow), (Pack, Segments::Wide), (Unpack, Segments::Wide)]
+        {
+            kernels
+                .push(Self { segments, ..kernel(direction, integer, 2, Fold::Zigzag, Rice, true) });
+        }
         for (field, element_bytes, fold, scheme, msb) in [
             (integer, 1, Fold::None, ShortCodewords, false),
             (integer, 2, Fold::Zigzag, ShortCodewords, true),
@@ -120,6 +138,11 @@ impl Kernel {
                 if matches!(scheme, ShortCodewords | Codewords) { Lookup } else { scheme };
             kernels.push(kernel(Pack, field, element_bytes, fold, scheme, msb));
             kernels.push(kernel(Unpack, field, element_bytes, fold, reading, msb));
+        }
+        for finder in kernels.clone().iter().filter_map(Self::finder) {
+            if !kernels.contains(&finder) {
+                kernels.push(finder);
+            }
         }
         kernels
     }

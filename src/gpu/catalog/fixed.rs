@@ -1,11 +1,15 @@
 //! The kernels in `kernels/library/fixed/`, and their tuned shapes.
 
-use super::{Direction, Family, FieldClass, Kernel, Shape};
+use super::{Direction, Family, FieldClass, Kernel, Segments, Shape};
 
 /// The threads in a block, the items of each thread, and `min_blocks` for packing and unpacking.
 type Tuning = (u32, u32, [u32; 2]);
 
-/// Lists every kernel of the fixed format whose items have a single field.
+/// The field classes and element sizes whose kernels for wide padding the tests run without a GPU.
+const WIDE_SAMPLES: [(FieldClass, u32); 2] =
+    [(FieldClass::Integer, 2), (FieldClass::UnsignedWidths, 8)];
+
+/// Lists the kernels of the fixed format whose items have a single field.
 pub(super) fn all() -> Vec<Kernel> {
     use FieldClass::*;
     let plain = [Integer, UnsignedWidths, SignedWidths, FloatWidths, SaturatingInteger];
@@ -17,10 +21,18 @@ pub(super) fn all() -> Vec<Kernel> {
                 if (class, direction) == (SaturatingInteger, Direction::Unpack) {
                     continue;
                 }
-                for (msb, segmented) in [(false, false), (true, false), (false, true), (true, true)]
-                {
-                    let family = Family::Fixed(class);
-                    kernels.push(Kernel { direction, msb, family, element_bytes, segmented });
+                for segments in [Segments::None, Segments::Narrow, Segments::Wide] {
+                    if segments == Segments::Wide && !WIDE_SAMPLES.contains(&(class, element_bytes))
+                    {
+                        continue;
+                    }
+                    kernels.extend([false, true].map(|msb| Kernel {
+                        direction,
+                        msb,
+                        family: Family::Fixed(class),
+                        element_bytes,
+                        segments,
+                    }));
                 }
             }
         }
@@ -41,17 +53,17 @@ impl Kernel {
             vec![(Quantized { is_bf16: true }, 2)],
         ];
         let samples = [
-            (vec![vec![quantized(4); 2]], false, false),
-            (vec![vec![quantized(4); 2]], true, true),
-            (point, true, false),
-            (mixed, false, true),
-            (vec![vec![(Integer, 8); 4]; 16], false, false),
+            (vec![vec![quantized(4); 2]], false, Segments::None),
+            (vec![vec![quantized(4); 2]], true, Segments::Narrow),
+            (point, true, Segments::None),
+            (mixed, false, Segments::Narrow),
+            (vec![vec![(Integer, 8); 4]; 16], false, Segments::None),
         ];
-        let both_ways = |(arrays, msb, segmented): (Vec<Vec<(FieldClass, u32)>>, _, _)| {
+        let both_ways = |(arrays, msb, segments): (Vec<Vec<(FieldClass, u32)>>, _, _)| {
             let element_bytes = arrays.iter().flatten().map(|&(_, bytes)| bytes).sum();
             [Direction::Pack, Direction::Unpack].map(|direction| {
                 let family = Family::Records(arrays.clone());
-                Self { direction, msb, family, element_bytes, segmented }
+                Self { direction, msb, family, element_bytes, segments }
             })
         };
         samples.into_iter().flat_map(both_ways).collect()
@@ -60,17 +72,17 @@ impl Kernel {
 
 /// Returns the C++ class that implements a kernel whose items have a single field.
 pub(super) fn class(kernel: &Kernel, class: FieldClass, shape: Shape) -> String {
-    let (Kernel { direction, segmented, .. }, order) = (kernel, kernel.order());
+    let (Kernel { direction, segments, .. }, order) = (kernel, kernel.order());
     if takes_quads(kernel, class) {
         return format!("{direction:?}Quads<{order}, {shape}>");
     }
     let fields = class.class(kernel.bits(), shape.thread_items);
-    format!("{direction:?}<{order}, {fields}, {segmented}, {shape}>")
+    format!("{direction:?}<{order}, {fields}, {segments}, {shape}>")
 }
 
 /// Whether a "quads" kernel can be used, which converts the four 8-bit elements of a word at once.
 fn takes_quads(kernel: &Kernel, class: FieldClass) -> bool {
-    class == FieldClass::Integer && kernel.element_bytes == 1 && !kernel.segmented
+    class == FieldClass::Integer && kernel.element_bytes == 1 && !kernel.is_segmented()
 }
 
 /// Returns the C++ class that implements a kernel for records.
@@ -79,9 +91,9 @@ pub(super) fn record_class(
     arrays: &[Vec<(FieldClass, u32)>],
     shape: Shape,
 ) -> String {
-    let (Kernel { direction, segmented, .. }, order) = (kernel, kernel.order());
+    let (Kernel { direction, segments, .. }, order) = (kernel, kernel.order());
     let rows = record_classes(arrays, shape.thread_items);
-    format!("{direction:?}Records<{order}, {segmented}, {shape}, {rows}>")
+    format!("{direction:?}Records<{order}, {segments}, {shape}, {rows}>")
 }
 
 /// Returns the template arguments that describe a record's arrays: a `Rows` class for each, as
@@ -105,10 +117,19 @@ fn record_classes(arrays: &[Vec<(FieldClass, u32)>], thread_items: u32) -> Strin
 /// Returns the tuned shape of a kernel whose items have a single field. The queue is as large as
 /// the tile's elements, so that even a tile of full-width fields is written in one round.
 pub(super) fn shape(kernel: &Kernel, class: FieldClass) -> Shape {
-    let tuning = if kernel.segmented { segmented_tuning } else { plain_tuning };
-    let (threads, thread_items, min_blocks) = tuning(kernel, class);
-    let padding_bytes = if kernel.segmented { 128 } else { 0 };
-    let queue_bytes = threads * thread_items * kernel.element_bytes + padding_bytes;
+    let (threads, thread_items, min_blocks) = match kernel.segments {
+        Segments::None => plain_tuning(kernel, class),
+        Segments::Narrow => segmented_tuning(kernel, class),
+        Segments::Wide => (256, 16, [3, 4]),
+    };
+    let padding_bytes = if kernel.is_segmented() { 128 } else { 0 };
+    // Wide padding is often a good share of a tile.
+    let item_bytes = if kernel.segments == Segments::Wide {
+        kernel.element_bytes.max(4)
+    } else {
+        kernel.element_bytes
+    };
+    let queue_bytes = threads * thread_items * item_bytes + padding_bytes;
     Shape { threads, thread_items, queue_bytes, min_blocks: kernel.by_direction(min_blocks) }
 }
 
@@ -170,7 +191,7 @@ fn segmented_tuning(kernel: &Kernel, class: FieldClass) -> Tuning {
 pub(super) fn record_shape(kernel: &Kernel) -> Shape {
     let thread_items = 1 << (64 / kernel.element_bytes).clamp(1, 16).ilog2();
     let (threads, min_blocks) = match kernel.element_bytes {
-        ..=16 if !kernel.segmented => (256, 4),
+        ..=16 if !kernel.is_segmented() => (256, 4),
         ..=128 => (256, 1),
         _ => (64, 1),
     };

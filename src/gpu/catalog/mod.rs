@@ -63,7 +63,25 @@ pub struct Kernel {
     pub family: Family,
     /// The size of an element or, for a record, the total size of its elements.
     pub element_bytes: u32,
-    pub segmented: bool,
+    pub segments: Segments,
+}
+
+/// Whether a kernel handles segments, and how far it can pad them: `Segments` in
+/// `kernels/library/job.cuh`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Segments {
+    None,
+    /// To a unit of up to 32 bits.
+    Narrow,
+    /// To any unit.
+    Wide,
+}
+
+/// Prints it as a C++ template argument.
+impl std::fmt::Display for Segments {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "Segments::k{self:?}")
+    }
 }
 
 /// The C++ template that a kernel is made from. Each format has one or two.
@@ -81,20 +99,32 @@ pub enum Family {
     },
     /// Finds the frames of an adaptive stream that has no index.
     FrameFinder,
+    /// Builds the index of a variable-length code. `element_bytes` is the size of its numbers.
+    CodeFinder(codes::Scheme),
 }
 
 impl Kernel {
     /// Lists every kernel except those for records and codes, which are generated for each layout.
+    /// Of those for wide padding it lists a sample.
     pub fn all() -> Vec<Self> {
         [fixed::all(), adaptive::all()].concat()
     }
 
+    pub fn is_segmented(&self) -> bool {
+        self.segments != Segments::None
+    }
+
     /// Returns the kernel that must build an index before this one can read a stream that has none.
-    /// Only the adaptive format's readers have one.
-    pub fn frame_finder(&self) -> Option<Self> {
-        let needs_index =
-            matches!(self.family, Family::Adaptive { .. }) && self.direction == Direction::Unpack;
-        needs_index.then_some(Self { family: Family::FrameFinder, ..*self })
+    pub fn finder(&self) -> Option<Self> {
+        let (family, element_bytes) = match &self.family {
+            _ if self.direction == Direction::Pack || self.is_segmented() => return None,
+            Family::Adaptive { .. } => (Family::FrameFinder, self.element_bytes),
+            Family::Codes(coded) => (Family::CodeFinder(coded.scheme), self.element_bytes.max(4)),
+            Family::Fixed(_) | Family::Records(_) | Family::FrameFinder | Family::CodeFinder(_) => {
+                return None;
+            }
+        };
+        Some(Self { family, element_bytes, ..*self })
     }
 
     /// Whether this is an "everyday" kernel: a commonly used one, which the build script
@@ -105,19 +135,19 @@ impl Kernel {
             Family::Fixed(Integer) | Family::Adaptive { .. } | Family::FrameFinder => (true, true),
             Family::Fixed(Quantized { is_bf16 } | SmallFloat { is_bf16 }) => (true, is_bf16),
             Family::Fixed(_) => (true, false),
-            Family::Records(_) | Family::Codes(_) => (false, false),
+            Family::Records(_) | Family::Codes(_) | Family::CodeFinder(_) => (false, false),
         };
         let is_bf16 = takes_bf16 && self.element_bytes == 2 && !self.msb;
-        is_common && (self.element_bytes == 4 || is_bf16) && !self.segmented
+        is_common && (self.element_bytes == 4 || is_bf16) && !self.is_segmented()
     }
 
     /// Whether its tiles depend on earlier ones: they take tickets, and look back to find their
     /// offsets in the stream.
     pub fn is_chained(&self) -> bool {
-        self.segmented
+        self.is_segmented()
             || match self.family {
                 Family::Fixed(class) => class.takes_widths(),
-                Family::Records(_) | Family::FrameFinder => false,
+                Family::Records(_) | Family::FrameFinder | Family::CodeFinder(_) => false,
                 Family::Codes(_) | Family::Adaptive { .. } => self.direction == Direction::Pack,
             }
     }
@@ -130,7 +160,9 @@ impl Kernel {
     /// Whether its stream is whole bytes, so that a call starts at the next byte.
     pub fn starts_on_byte(&self) -> bool {
         match self.family {
-            Family::Fixed(_) | Family::Records(_) | Family::Codes(_) => false,
+            Family::Fixed(_) | Family::Records(_) | Family::Codes(_) | Family::CodeFinder(_) => {
+                false
+            }
             Family::Adaptive { .. } | Family::FrameFinder => true,
         }
     }
@@ -142,13 +174,14 @@ impl Kernel {
             Family::Records(_) => fixed::record_shape(self),
             Family::Codes(ref coded) => coded.shape(self),
             Family::Adaptive { .. } => adaptive::shape(self),
-            Family::FrameFinder => adaptive::finder_shape(self),
+            Family::FrameFinder => adaptive::FINDER_SHAPE,
+            Family::CodeFinder(_) => codes::FINDER_SHAPE,
         }
     }
 
     /// Returns the kernel's name and its C++ class for `shape`, which need not be the tuned one.
     pub fn entry(&self, shape: Shape) -> Entry {
-        let (Self { direction, segmented, .. }, bits) = (self, self.bits());
+        let (Self { direction, segments, .. }, bits) = (self, self.bits());
         let (kind, class) = match self.family {
             Family::Fixed(class) => (class.name(), fixed::class(self, class, shape)),
             Family::Records(ref arrays) => ("records", fixed::record_class(self, arrays, shape)),
@@ -157,10 +190,22 @@ impl Kernel {
                 if is_bounded { "bounded" } else { "adaptive" },
                 adaptive::class(self, is_bounded, shape),
             ),
-            Family::FrameFinder => ("frame_finder", format!("adaptive::FindFrames<u{bits}>")),
+            Family::FrameFinder | Family::CodeFinder(_) => {
+                ("finder", format!("FindIndex<{}>", self.finder_arguments(shape)))
+            }
         };
-        let (order, suffix) = (self.order(), if *segmented { "_segments" } else { "" });
+        let (order, suffix) = (self.order(), ["", "_segments", "_wide"][*segments as usize]);
         Entry { name: format!("{direction:?}_{order}_{kind}{bits}{suffix}").to_lowercase(), class }
+    }
+
+    /// The template arguments of a kernel that builds indexes.
+    fn finder_arguments(&self, shape: Shape) -> String {
+        let finder = if let Family::CodeFinder(scheme) = self.family {
+            format!("SchemeFinder<{}, {}>", self.order(), scheme.class(self, shape))
+        } else {
+            format!("adaptive::Finder<u{}>", self.bits())
+        };
+        format!("{finder}, {}, {}", shape.threads, shape.min_blocks)
     }
 
     fn bits(&self) -> u32 {

@@ -35,9 +35,7 @@ pub(super) fn choose(direction: Direction, coded: Coded<'_>, segmented: bool) ->
         codes::Scheme::Prefix(code) => code,
     };
     if direction == Direction::Unpack {
-        let lookup = code.lookup();
-        let words = [lookup.quick(coded.order()), bytemuck::cast_slice(&lookup.list)].concat();
-        return Table { scheme: Scheme::Lookup, words, parameter: lookup.list.len() as u32 - 1 };
+        return Table { scheme: Scheme::Lookup, words: code.table(), parameter: 0 };
     }
     // The kernel copies a table four words at a time, so it must have at least four entries.
     let codewords = (0..1 << field.width().max(2)).map(|symbol| code.codeword(symbol));
@@ -54,10 +52,7 @@ pub(super) fn choose(direction: Direction, coded: Coded<'_>, segmented: bool) ->
         let entry = |codeword: Codeword| codeword.to_field(msb) << 6 | codeword.length;
         (Scheme::ShortCodewords, codewords.map(entry).collect())
     } else {
-        (
-            Scheme::Codewords,
-            codewords.flat_map(|codeword| [codeword.bits, codeword.length]).collect(),
-        )
+        (Scheme::Codewords, code.table())
     };
     Table { scheme, parameter: words.len() as u32, words }
 }

@@ -8,7 +8,7 @@ use crate::gpu::coder::Coder;
 use crate::gpu::cuda::borrow::Borrows;
 use crate::gpu::raw::{Direction, Plan};
 use crate::gpu::{Cursor, Gpu};
-use crate::{ElementType, Layout, Result};
+use crate::{ElementType, Layout, Padding, Result};
 
 /// An array of rows on the device: any of cudarc's slices, of plain numbers or structs.
 pub trait DeviceRows: sealed::Read {}
@@ -110,9 +110,15 @@ impl Gpu {
 }
 
 impl RecordPacker {
-    /// Also loads the kernel for calls that have [segments](Cursor::segments).
+    /// Also loads the kernel for calls that have [segments](Cursor::segments), padded to a unit of up
+    /// to 32 bits.
     pub fn with_segments(self) -> Result<Self> {
-        self.0.with_segments().map(Self)
+        self.with_padding(Padding::WORD)
+    }
+
+    /// Does what [`with_segments`](Self::with_segments) does, for units up to that of `padding`.
+    pub fn with_padding(self, padding: Padding) -> Result<Self> {
+        self.0.with_padding(padding).map(Self)
     }
 
     /// Returns the size of the scratch that it holds in device memory.
@@ -139,9 +145,15 @@ impl RecordPacker {
 }
 
 impl RecordUnpacker {
-    /// Also loads the kernel for calls that have [segments](Cursor::segments).
+    /// Also loads the kernel for calls that have [segments](Cursor::segments), padded to a unit of up
+    /// to 32 bits.
     pub fn with_segments(self) -> Result<Self> {
-        self.0.with_segments().map(Self)
+        self.with_padding(Padding::WORD)
+    }
+
+    /// Does what [`with_segments`](Self::with_segments) does, for units up to that of `padding`.
+    pub fn with_padding(self, padding: Padding) -> Result<Self> {
+        self.0.with_padding(padding).map(Self)
     }
 
     /// Returns the size of the scratch that it holds in device memory.

@@ -1,4 +1,4 @@
-//! The tables that decode a prefix code, on the CPU and in `kernels/library/codes/prefix.cuh`.
+//! The tables that decode a prefix code, on the CPU and in `kernels/warpbits/prefix_table.cuh`.
 //!
 //! The stream's next few bits index the *quick table*, which decodes any short codeword in one
 //! lookup. For a longer codeword, the entry says where to start a binary search in a sorted list of

@@ -3,10 +3,12 @@
 use std::fmt;
 use std::sync::Arc;
 
+use bytemuck::cast_slice;
+
 use super::codeword::{Codeword, MAX_LENGTH};
 use super::lengths::limited_lengths;
 use super::lookup::Lookup;
-use crate::{Error, Result};
+use crate::{Error, Order, Result};
 
 /// The most bits in a symbol.
 pub(crate) const SYMBOL_BITS: u32 = 16;
@@ -132,6 +134,16 @@ impl PrefixCode {
     /// The codeword of each symbol.
     pub fn codewords(&self) -> &[Codeword] {
         &self.0.codewords
+    }
+
+    /// Returns the words to copy to a GPU, where a kernel of your own takes their address as a
+    /// `warpbits::PrefixTable`. They serve to write and to read, in either bit order.
+    pub fn table(&self) -> Vec<u32> {
+        // `kernels/warpbits/detail/prefix_table_head.cuh` describes this.
+        let (lookup, codewords) = (self.lookup(), self.codewords());
+        let counts = [codewords.len() as u32, lookup.list.len() as u32 - 1, 0, 0];
+        let [lsb, msb] = [Order::Lsb, Order::Msb].map(|order| lookup.quick(order));
+        [&counts[..], lsb, msb, cast_slice(&lookup.list), cast_slice(codewords)].concat()
     }
 
     /// The codeword of `symbol`. Past the end of the table, it is one of length 0.

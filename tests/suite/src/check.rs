@@ -49,10 +49,10 @@ pub fn against_reference(backend: &dyn Backend, case: &Case) -> Result<(Vec<u8>,
         let stream = &stream[..case.skew + bit_len.div_ceil(32) as usize];
         if !is_coded
             || !on_device
-            || (wanted.is_ok() && case.indexed && std::ptr::eq(stream.as_ptr(), expected.as_ptr()))
+            || (wanted.is_ok() && std::ptr::eq(stream.as_ptr(), expected.as_ptr()))
         {
             compare_unpacking(backend, case, stream, bit_len, &places.indexes);
-        } else if case.indexed {
+        } else {
             compare_damaged(backend, case, stream, bit_len, &places.indexes);
         }
     }
@@ -156,7 +156,10 @@ impl Places {
                 self.end_bit = needed_bits;
             }
             let mut bytes = vec![0; self.end_bit.div_ceil(8) as usize];
-            write(&mut bytes).and_then(|_| build_index::<T>(Input::new(&bytes).at(start_bit), layout, part.len()))
+            write(&mut bytes).and_then(|_| {
+                let input = part.segments.iter().fold(Input::new(&bytes).at(start_bit), Input::segments);
+                build_index::<T>(input, layout, part.len())
+            })
         });
         index.unwrap_or_else(|_| vec![start_bit; part.index_len(4096)])
     }

@@ -32,7 +32,14 @@ fn part(choices: &mut Unstructured<'_>, order: Order, max_len: usize) -> Result<
         with_layout(element, layout(choices, element)?.with_order(order), len, &mut rng)
     };
     if choices.ratio(1, 3)? {
-        part.segments = Some(segments(choices, &mut rng, len)?);
+        // The harness has kernels for wide padding only for these.
+        let may_be_wide = match &part.fields {
+            Fields::Widths(..) => element == ElementType::U64,
+            Fields::Layout(layout) => {
+                element == ElementType::U16 && layout.overflow() == Overflow::default()
+            }
+        };
+        part.segments = Some(segments(choices, &mut rng, len, may_be_wide)?);
     }
     // A few parts get a value or a width straight from the choices, which is probably bad.
     for _ in 0..*choices.choose(&[0, 0, 0, 0, 0, 1, 3])? * len.min(1) {
@@ -103,10 +110,21 @@ fn widths(
     Ok(widths)
 }
 
-pub fn segments(choices: &mut Unstructured<'_>, rng: &mut Rng, len: usize) -> Result<Segments> {
+pub fn segments(
+    choices: &mut Unstructured<'_>,
+    rng: &mut Rng,
+    len: usize,
+    may_be_wide: bool,
+) -> Result<Segments> {
     let padding = *choices.choose(&[Padding::BYTE, Padding::WORD, Padding::NONE])?;
-    let padding = if choices.arbitrary()? { padding.with_ones() } else { padding };
-    let longest = *choices.choose(&[len + 1, len / 10 + 1, 40, 2])?;
+    let (has_ones, longest) =
+        (choices.arbitrary()?, *choices.choose(&[len + 1, len / 10 + 1, 40, 2])?);
+    let widest_shift = if longest > len / 10 { 17 } else { 8 };
+    let padding = match may_be_wide && rng.u32(..4) != 0 {
+        true => Padding::to_multiple_of(1 << rng.u32(1..=widest_shift)).unwrap(),
+        false => padding,
+    };
+    let padding = if has_ones { padding.with_ones() } else { padding };
     if choices.ratio(1, 3)? {
         return Ok(Segments::equal(choices.int_in_range(1..=longest)?, padding).unwrap());
     }

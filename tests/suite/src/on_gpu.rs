@@ -35,7 +35,10 @@ impl<T: Element + DeviceRepr> Mirror<T> {
 /// Sets a packer or an unpacker up for the part's segments, if it has any.
 macro_rules! ready {
     ($coder:expr, $part:expr) => {
-        if $part.segments.is_some() { $coder?.with_segments()? } else { $coder? }
+        match &$part.segments {
+            Some(segments) => $coder?.with_padding(segments.padding())?,
+            None => $coder?,
+        }
     };
 }
 

@@ -7,6 +7,9 @@ class Error(Exception):
     index: int | None = None
     """The item at fault, counted in C order, if the error concerns one."""
 
+    fault: str | None = None
+    """The name of the fault, such as "kNeedsTicket", if a kernel of your own reported the error."""
+
 
 class InvalidArgumentError(Error, ValueError):
     """A layout or another argument is wrong, whatever the data."""

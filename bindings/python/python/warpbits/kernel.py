@@ -1,26 +1,72 @@
 """Support for your own CuPy kernel, which writes or reads a stream with the CUDA headers."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
-from . import _core
+from . import _core, _faults
 from ._arguments import count_of
-from ._errors import InvalidArgumentError, UnsuitableElementError
+from ._errors import Error, InvalidArgumentError, UnsuitableElementError
 from ._libraries import Array, CuPy, borrow, library_of
 
-__all__ = ["Input", "Output", "compile_options", "include_dir"]
+__all__ = [
+    "Input",
+    "Output",
+    "code_index_len",
+    "code_lengths",
+    "compile_options",
+    "include_dir",
+    "index_len",
+    "prefix_table",
+]
 
 
 def include_dir() -> str:
     """Returns the folder in which `#include <warpbits/warpbits.cuh>` finds the headers."""
-    return str(Path(__file__).parent / "include")
+    return str(_faults.INCLUDE_DIR)
 
 
 def compile_options() -> tuple[str, ...]:
     """Returns the options that NVRTC needs for the headers, as `cupy.RawKernel` takes them."""
     return "--std=c++17", "-default-device", f"-I{include_dir()}"
+
+
+def index_len(item_count: int) -> int:
+    """Returns the number of 64-bit entries in the index of `item_count` items."""
+    return _core.index_len(count_of(item_count, "`item_count`"), False)
+
+
+def code_index_len(item_count: int) -> int:
+    """Does the same as `index_len` for items in a variable-length code."""
+    return _core.index_len(count_of(item_count, "`item_count`"), True)
+
+
+def _symbols(numbers: ArrayLike, what: str, bits: int) -> list[int]:
+    array = np.asarray(numbers)
+    if array.ndim != 1:
+        raise InvalidArgumentError(f"{what} must have one number for each symbol")
+    return [count_of(number, f"each of {what}", bits) for number in array.tolist()]
+
+
+def code_lengths(counts: ArrayLike, max_length: int = 15) -> NDArray[np.uint8]:
+    """Returns the length of each symbol's codeword in the best Huffman code for `counts`.
+
+    No codeword is longer than `max_length`, and a symbol whose count is zero gets none. The lengths
+    define a canonical code, as in DEFLATE, so they are all that a stream needs to store.
+    """
+    limit = count_of(max_length, "`max_length`", 31)
+    return np.frombuffer(
+        _core.code_lengths(_symbols(counts, "`counts`", 64), limit), np.uint8
+    ).copy()
+
+
+def prefix_table(lengths: ArrayLike) -> NDArray[np.uint32]:
+    """Returns the table of the canonical code with these lengths.
+
+    Copy it to the GPU, and pass that array where a kernel takes a `warpbits::PrefixTable`.
+    """
+    return np.frombuffer(_core.prefix_table(_symbols(lengths, "`lengths`", 8)), np.uint32).copy()
 
 
 def _span(array: Array, what: str, alignment: int) -> tuple[int, int]:
@@ -84,7 +130,16 @@ class _Argument:
     def _end_bit(self) -> int:
         if not self._is_launched:
             raise InvalidArgumentError("no kernel has been launched with `argument()`")
-        return _core.end_bit(self._state[: _core.state_bytes(0)].tobytes(), self._bit_len)
+        state = self._state[: _core.state_bytes(0)].tobytes()
+        try:
+            return _core.end_bit(state, self._bit_len)
+        except Error as error:
+            if described := _faults.describe(_core.fault_number(state)):
+                error.fault, remedy = described
+                # The message for a mistake in the launch gives its remedy already.
+                is_mistake = isinstance(error, InvalidArgumentError)
+                error.args = (f"{error.fault}: {error}" + ("" if is_mistake else f". {remedy}"),)
+            raise
 
 
 class Output(_Argument):

@@ -102,9 +102,10 @@ impl BareReader {
     /// Reads the next piece, skipping any that end at or before item `first`.
     pub fn next(&mut self, coding: &Coding, first: u64) -> Result<Option<PackedPiece>> {
         loop {
-            // Padding is aligned from the stream's bit 0, so a piece's bytes must start on a word
-            // boundary of the whole stream.
-            let (origin_bit, start_bit) = (self.next_bit / 32 * 32, self.next_bit % 32);
+            // Padding is aligned from the stream's bit 0, so a piece's bytes must start on a
+            // boundary of both the words and the padding of the whole stream.
+            let start_bit = self.next_bit % u64::from(self.unit_bits.max(32));
+            let origin_bit = self.next_bit - start_bit;
             let Some((piece, end_bit)) = self.measure(coding, origin_bit, start_bit)? else {
                 return Ok(None);
             };
@@ -174,7 +175,7 @@ impl BareReader {
         start_bit: u64,
     ) -> Result<(Piece, u64)> {
         let (mut worker, mut rows) = (Worker::new(Device::Cpu)?, Buffer::default());
-        let mut byte_len = (piece.len() * coding.row.byte_len()) as u64 + 64;
+        let mut byte_len = start_bit / 8 + (piece.len() * coding.row.byte_len()) as u64 + 64;
         loop {
             let bytes = self.window.get(origin_bit / 8..origin_bit / 8 + byte_len)?.to_vec();
             let (available_bytes, first) = (bytes.len() as u64, piece.items.start);

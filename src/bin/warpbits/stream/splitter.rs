@@ -88,11 +88,13 @@ impl PieceSplitter {
     /// more items, and `supply` returns how many of them exist.
     pub fn next(&mut self, supply: impl FnOnce(usize) -> Result<usize>) -> Result<Option<Piece>> {
         let (max_len, padding) = (self.max_len, self.padding);
+        // Wide padding would otherwise make a piece of short segments vast.
+        let max_segments = Piece::MAX_SEGMENTS * 32 / padding.unit_bits().max(32) as usize;
         let (len, segments) = match &mut self.segmentation {
             Segmentation::None => (supply(max_len)?, None),
             Segmentation::Equal(each) if *each <= max_len as u64 => {
                 let each = *each as usize;
-                let len = supply(max_len / each * each)?;
+                let len = supply((max_len / each).min(max_segments) * each)?;
                 (len, (len > 0).then(|| Segments::equal(each, padding)).transpose()?)
             }
             Segmentation::Equal(each) => {
@@ -109,7 +111,7 @@ impl PieceSplitter {
             }
             Segmentation::Ragged { lens, ahead } => {
                 if ahead.is_empty() {
-                    *ahead = lens.read(Piece::MAX_SEGMENTS, u64::MAX)?.into();
+                    *ahead = lens.read(max_segments, u64::MAX)?.into();
                 }
                 let (wanted, whole) = take_segments(ahead, max_len);
                 let segments = (!whole.is_empty()).then(|| Segments::ragged(whole, padding));

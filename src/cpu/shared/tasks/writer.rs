@@ -12,7 +12,6 @@ use super::threads;
 use crate::cpu::shared::bits::sink::Sink;
 use crate::cpu::shared::simd::isa::Isa;
 use crate::cpu::shared::{FitResult, to_result};
-use crate::layout::bits::low_mask;
 use crate::{Order, Output, Result};
 
 /// One task's position in the output and among the segments.
@@ -41,8 +40,7 @@ impl Writer<'_> {
             fits &= put(&mut self.sink, stretch);
             let Some(padding) = padding else { continue };
             let end_bit = self.base_bit + self.sink.bit_offset();
-            let width = padding.bits_after(end_bit);
-            self.sink.put_one(if padding.ones() { low_mask(width) } else { 0 }, width);
+            let width = padding.put_after(end_bit, |field, width| self.sink.put_one(field, width));
             if let Some(slot) = self.segment_offsets.next() {
                 *slot = end_bit + u64::from(width);
             }

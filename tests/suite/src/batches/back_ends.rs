@@ -3,10 +3,11 @@
 use bytemuck::{Pod, pod_collect_to_vec};
 use warpbits::batch::Batch;
 use warpbits::gpu::Gpu;
-use warpbits::gpu::batch::{Outputs, Regions, RegionsMut};
-use warpbits::gpu::cudarc::driver::{CudaSlice, DeviceRepr};
+use warpbits::gpu::batch::{BatchArg, BatchScratch, Outputs, Regions, RegionsMut};
+use warpbits::gpu::cudarc::driver::{CudaFunction, CudaSlice, DeviceRepr, PushKernelArg};
 use warpbits::{ElementType, Layout, Result};
 
+use super::own_kernels::Probe;
 use super::{Arena, Batcher, Memory};
 use crate::on_gpu::OnGpu;
 use crate::with_element;
@@ -106,6 +107,51 @@ impl<T: Pod + DeviceRepr> Mirror<T> {
     }
 }
 
+impl Mirror<u32> {
+    fn outputs(&mut self, is_end_to_end: bool) -> Outputs<'_> {
+        match is_end_to_end {
+            true => Outputs::end_to_end(&mut self.buffer, &mut self.byte_offsets),
+            false => self.regions_mut().into(),
+        }
+    }
+}
+
+/// Runs `kernel`, which is the probe's, on a batch.
+pub fn run_own_kernel(
+    gpu: &Gpu,
+    kernel: &CudaFunction,
+    probe: &Probe,
+    memory: &mut Memory,
+) -> Result<Vec<Result<u64>>> {
+    let (count, byte_len) = (memory.values.byte_lens.len(), memory.values.bytes.len() as u64);
+    let scratch = gpu.batch_scratch::<u32>(64, probe.thread_items, count, byte_len)?;
+    let mut scratch = probe.item_bits.into_iter().fold(scratch, BatchScratch::with_item_bits);
+    let (mut values, mut streams) =
+        (Mirror::new(gpu, &memory.values)?, Mirror::new(gpu, &memory.streams)?);
+    let mut indexes = Mirror::new(gpu, &memory.indexes)?;
+    let launch = |batch: &BatchArg, grid| {
+        // SAFETY: the probes have this one argument.
+        unsafe { gpu.cuda_stream().launch_builder(kernel).arg(batch).launch(grid) }?;
+        Ok(())
+    };
+    if probe.is_read {
+        let indexes = probe.has_indexes.then(|| indexes.regions());
+        scratch.read(streams.regions(), indexes, values.regions_mut(), launch)?;
+    } else {
+        let indexes = probe.has_indexes.then(|| indexes.regions_mut());
+        scratch.write(
+            values.regions(),
+            streams.outputs(memory.is_end_to_end()),
+            indexes,
+            launch,
+        )?;
+    }
+    values.copy_back(gpu, &mut memory.values)?;
+    streams.copy_back(gpu, &mut memory.streams)?;
+    indexes.copy_back(gpu, &mut memory.indexes)?;
+    scratch.results()
+}
+
 fn upload<T: DeviceRepr>(gpu: &Gpu, host: &[T]) -> Result<CudaSlice<T>> {
     let cuda = gpu.cuda_stream();
     Ok(if host.is_empty() { cuda.null() } else { cuda.clone_htod(host) }?)
@@ -127,10 +173,7 @@ impl Batcher for OnGpu {
             (&self.0, memory.values.byte_lens.len(), memory.values.bytes.len() as u64);
         let (mut streams, mut indexes) =
             (Mirror::<u32>::new(gpu, &memory.streams)?, Mirror::<u64>::new(gpu, &memory.indexes)?);
-        let outputs = match memory.is_end_to_end() {
-            true => Outputs::end_to_end(&mut streams.buffer, &mut streams.byte_offsets),
-            false => streams.regions_mut().into(),
-        };
+        let outputs = streams.outputs(memory.is_end_to_end());
         let index_regions = layout.has_code().then(|| indexes.regions_mut());
         let results = with_element!(element, T => {
             let (values, mut packer) = (Mirror::<T>::new(gpu, &memory.values)?, gpu.batch_packer(layout, count, byte_len)?);
@@ -153,7 +196,7 @@ impl Batcher for OnGpu {
             (Mirror::<u32>::new(gpu, &memory.streams)?, Mirror::<u64>::new(gpu, &memory.indexes)?);
         with_element!(element, T => {
             let (mut values, mut unpacker) = (Mirror::<T>::new(gpu, &memory.values)?, gpu.batch_unpacker(layout, count, byte_len)?);
-            unpacker.unpack(streams.regions(), layout.has_code().then(|| indexes.regions()), values.regions_mut())?;
+            unpacker.unpack(streams.regions(), (!memory.indexes.byte_lens.is_empty()).then(|| indexes.regions()), values.regions_mut())?;
             values.copy_back(gpu, &mut memory.values)?;
             unpacker.results()
         })

@@ -3,6 +3,7 @@
 pub mod back_ends;
 mod cases;
 pub mod generate;
+pub mod own_kernels;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -94,6 +95,11 @@ pub trait Batcher {
         layout: &Layout,
         memory: &mut Memory,
     ) -> Result<Vec<Result<u64>>>;
+
+    /// Whether it can read codes that come with no index.
+    fn builds_indexes(&self) -> bool {
+        true
+    }
 
     /// Whether it reads codes by an index, and checks the offsets and lengths that it is given.
     fn is_gpu(&self) -> bool;
@@ -197,8 +203,8 @@ fn check_as(batcher: &dyn Batcher, case: &Case, pack: Pack<'_>, unpack: Unpack<'
         stream
     };
     let streams: Vec<Vec<u8>> = read.iter().map(stream).collect();
-    let indexes =
-        read.iter().filter(|_| case.layout.has_code()).map(|&at| memory.indexes.piece(at));
+    let has_indexes = case.layout.has_code() && (read.len() % 2 == 0 || !batcher.builds_indexes());
+    let indexes = read.iter().filter(|_| has_indexes).map(|&at| memory.indexes.piece(at));
     let alignment = case.element.byte_len();
     let mut memory = Memory {
         values: Arena::dirty(
@@ -220,7 +226,7 @@ fn check_as(batcher: &dyn Batcher, case: &Case, pack: Pack<'_>, unpack: Unpack<'
                 assert!(*result == Ok(end_bit) && values == expected, "{result:?} {}", context())
             }
             // A GPU learns from a code's index that it is cut short, so it says so in other words.
-            Err(_) if case.layout.has_code() && batcher.is_gpu() => {
+            Err(_) if has_indexes && batcher.is_gpu() => {
                 assert!(result.is_err(), "{}", context())
             }
             Err(error) => assert_eq!(*result, Err(error), "{}", context()),

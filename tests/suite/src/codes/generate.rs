@@ -62,7 +62,7 @@ pub fn case(choices: &mut Unstructured<'_>, max_len: usize, only_samples: bool) 
     part.fields = Fields::Layout(coded.unwrap());
     // Only one of the samples has a kernel for segments.
     if (!only_samples || (element, code) == (I16, "rice")) && choices.ratio(1, 3)? {
-        part.segments = Some(segments(choices, rng, len)?);
+        part.segments = Some(segments(choices, rng, len, true)?);
     }
     if len != 0 && choices.ratio(1, 8)? {
         let spare_bits =
@@ -78,7 +78,7 @@ pub fn case(choices: &mut Unstructured<'_>, max_len: usize, only_samples: bool) 
         skew: *choices.choose(&[0, 0, 0, 1, 3])?,
         spare_words: *choices.choose(&[0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 9, -1, -200])?,
         missing_bits: *choices.choose(&[0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 50])?,
-        indexed: part.segments.is_none(),
+        indexed: part.segments.is_some() || rng.bool(),
         parts: vec![part; *choices.choose(&[1, 1, 1, 1, 2])?],
     })
 }

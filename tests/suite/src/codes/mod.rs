@@ -5,7 +5,7 @@ pub mod generate;
 use arbitrary::Unstructured;
 use fastrand::Rng;
 use warpbits::Order::{Lsb, Msb};
-use warpbits::{Element, Error, Layout, Order, PrefixCode, Result, reference};
+use warpbits::{Element, Error, Layout, Order, Padding, PrefixCode, Result, Segments, reference};
 
 use crate::case::{Backend, Case, Fields, Part, layout};
 use crate::check::{Places, against_reference};
@@ -22,6 +22,8 @@ pub const TESTS: &[(&str, Test)] = &[
     ("codes_of_one_symbol_or_none", of_one_symbol_or_none),
     ("codes_name_a_bad_value", name_a_bad_value),
     ("codes_in_bad_streams", in_bad_streams),
+    ("codes_in_segments", in_segments),
+    ("codes_with_no_index", with_no_index),
     ("codes_random_cases", random_cases),
 ];
 
@@ -168,7 +170,7 @@ fn name_a_bad_value(backend: &dyn Backend, _: Scale) {
 }
 
 /// A back end with an index may blame that instead, but never gives values that the reference does
-/// not.
+/// not. One that builds its own index finds a bad code before any number that does not fit.
 pub fn compare_damaged(
     backend: &dyn Backend,
     case: &Case,
@@ -179,7 +181,9 @@ pub fn compare_damaged(
     let wanted = Host::Reference.unpack(case, words, bit_len, &[]);
     let found = backend.unpack(case, words, bit_len, indexes);
     assert!(
-        found == wanted || (found.is_err() && !indexes.is_empty()),
+        found == wanted
+            || found.is_err()
+                && (!indexes.is_empty() || matches!(wanted, Err(Error::ValueDoesNotFit { .. }))),
         "{:?} is not {:?}: {case:?}",
         found.as_ref().err(),
         wanted.err()
@@ -234,6 +238,36 @@ fn in_bad_streams(backend: &dyn Backend, _: Scale) {
         ),
         "{endless:?}"
     );
+}
+
+fn in_segments(backend: &dyn Backend, _: Scale) {
+    let rng = &mut Rng::with_seed(9);
+    let ragged =
+        [vec![0, 0, 63, 1, 0, 0, 64, 8192, 1], vec![3; 500], vec![0; 900], vec![9000, 0]].concat();
+    for lens in [vec![], vec![0, 0], vec![777; 30], ragged] {
+        let values: Vec<i16> = (0..lens.iter().sum()).map(|_| rng.i16(-40..40)).collect();
+        // With the widest unit, a run is longer than the index can say.
+        for unit_bits in [1, 8, 512, 1 << 16] {
+            let padding = Padding::to_multiple_of(unit_bits).unwrap().with_ones();
+            let mut case = Case { start_bit: 37, ..case_of(&values, layout("i16/rice3", Msb)) };
+            case.parts[0].segments = Some(Segments::ragged(lens.clone(), padding).unwrap());
+            against_reference(backend, &case).unwrap();
+        }
+    }
+}
+
+/// A walk that starts inside one of these codes never falls into step.
+fn with_no_index(backend: &dyn Backend, _: Scale) {
+    let rng = &mut Rng::with_seed(10);
+    let symbols: Vec<u8> = (0..150_000).map(|_| rng.u8(..64)).collect();
+    let mut numbers = vec![15u32; 150_000];
+    numbers[70_000] = 9_000_000;
+    for case in [
+        case_of(&symbols, prefix("u6", &[6; 64], Lsb)),
+        case_of(&numbers, layout("u32/rice4", Lsb)),
+    ] {
+        against_reference(backend, &Case { indexed: false, start_bit: 5, ..case }).unwrap();
+    }
 }
 
 fn random_cases(backend: &dyn Backend, scale: Scale) {

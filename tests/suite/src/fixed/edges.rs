@@ -149,6 +149,20 @@ fn segments_that_end_on_tile_edges(backend: &dyn Backend, scale: Scale) {
                 passes(backend, &Case { start_bit: 3, indexed: rng.bool(), ..Case::of(part) });
             }
         }
+        for unit_bits in
+            [64, 4096, Padding::MAX_UNIT_BITS].into_iter().take(2 + usize::from(lens.len() < 99))
+        {
+            let padding = Padding::to_multiple_of(unit_bits).unwrap();
+            let padding = if rng.bool() { padding.with_ones() } else { padding };
+            let mut part = with_layout(
+                warpbits::ElementType::U16,
+                Layout::unsigned(10).unwrap(),
+                lens.iter().sum(),
+                &mut rng,
+            );
+            part.segments = Some(Segments::ragged(lens.clone(), padding).unwrap());
+            passes(backend, &Case { start_bit: 99, indexed: rng.bool(), ..Case::of(part) });
+        }
     }
 }
 

@@ -88,7 +88,7 @@ pub fn check_chosen(
     let rng = &mut Rng::with_seed(seed.into());
     let (mut case, _) = generate(&(fields.join(","), order, rows, false), count, rng);
     if choices.ratio(1, 3)? {
-        case.segments = Some(generate::segments(choices, rng, count)?);
+        case.segments = Some(generate::segments(choices, rng, count, false)?);
     }
     // A bad case must fail as it does in the reference, and that is checked inside.
     Ok(compare(backend, &case, rng).is_ok())

@@ -2,6 +2,8 @@
 
 pub mod conversions;
 mod frames;
+mod indexes;
+mod prefix;
 mod runs;
 mod scales;
 mod segments;
@@ -49,6 +51,21 @@ pub struct Outcome {
 /// Runs a launch, and fails if it wrote past an output.
 pub type Runner<'a> = &'a dyn Fn(&Launch) -> Outcome;
 
+/// Checks of one random launch each, which the fuzzer runs too.
+pub const RANDOM_CHECKS: &[fn(Runner<'_>, &mut Rng)] = &[
+    strips::check_random,
+    runs::check_random,
+    scales::check_random,
+    prefix::check,
+    |run, rng| _ = indexes::check_codes(run, rng, 9000),
+    |run, rng| _ = indexes::check_frames(run, rng, 400),
+];
+
+fn random_checks(run: Runner<'_>) {
+    let rng = &mut Rng::with_seed(10);
+    RANDOM_CHECKS.iter().cycle().take(48).for_each(|check| check(run, rng));
+}
+
 pub fn trials(name: &str, run: fn(&Launch) -> Outcome) -> Vec<Trial> {
     type Test = fn(Runner<'_>);
     let tests: [(&str, Test); _] = [
@@ -63,6 +80,13 @@ pub fn trials(name: &str, run: fn(&Launch) -> Outcome) -> Vec<Trial> {
         ("bad_frames_are_reported", bad_frames_are_reported),
         ("runs_round_trip", runs::round_trip),
         ("bad_runs_are_reported", runs::faults_are_reported),
+        ("indexes_of_codes", indexes::of_codes),
+        ("indexes_of_frames", indexes::of_frames),
+        ("bad_index_launches_are_reported", indexes::faults_are_reported),
+        ("prefix_tables_round_trip", prefix::round_trip),
+        ("bad_prefix_codes_are_reported", prefix::faults_are_reported),
+        ("padding_has_limits", segments::padding_has_limits),
+        ("random_checks", random_checks),
         ("strips_are_read_as_any_type", strips::are_read_as_any_type),
         ("strips_are_written_from_any_byte", strips::are_written_from_any_byte),
         ("bad_strips_are_reported", strips::faults_are_reported),

@@ -15,8 +15,7 @@ const GROWS: u64 = 1;
 const FRAME_TOO_SHORT: u64 = 2;
 
 /// Mostly codes that are short enough to go in pairs, with some that are not.
-fn random_lanes(count: usize) -> Vec<Lane> {
-    let mut rng = Rng::with_seed(count as u64);
+pub(super) fn random_lanes(rng: &mut Rng, count: usize) -> Vec<Lane> {
     let lane = |_| {
         let order = if rng.bool() { rng.u64(..5) } else { rng.u64(..32) };
         let mut number = || {
@@ -29,7 +28,7 @@ fn random_lanes(count: usize) -> Vec<Lane> {
 }
 
 /// The stream and its index.
-fn encode(order: Order, lanes: &[Lane]) -> (Stream, Vec<u64>) {
+pub(super) fn encode(order: Order, lanes: &[Lane]) -> (Stream, Vec<u64>) {
     let (mut writer, mut index) = (BitWriter::new(order), Vec::new());
     for (number, frame) in lanes.chunks(32).enumerate() {
         index.extend((number % 2 == 0).then(|| writer.bit_len()));
@@ -70,25 +69,42 @@ fn reading(order: Order, lane_count: usize, (input, index): (Stream, Vec<u64>)) 
     Launch { input, ..launch("read", order, &vec![[0; 10]; lane_count], &index) }
 }
 
+fn check(run: Runner<'_>, order: Order, lanes: &[Lane]) {
+    let (stream, index) = encode(order, lanes);
+    let data = [lanes.as_flattened(), &index].concat();
+    let written = run(&launch("write", order, lanes, &vec![0; index.len()]));
+    assert!(written.first.unwrap() == stream, "{} lanes, {order}", lanes.len());
+    let end = stream.bit_len();
+    let read = run(&reading(order, lanes.len(), (stream, index)));
+    assert_eq!(read.read_end, Ok(end));
+    assert!(written.data == data && read.data == data, "{} lanes, {order}", lanes.len());
+}
+
 pub fn round_trip(run: Runner<'_>) {
+    let rng = &mut Rng::with_seed(20);
     for order in [Lsb, Msb] {
         let extremes =
             [vec![[0; 10]; 32], vec![from_fn(|cell| if cell == 0 { 31 } else { 0xffff_ffff }); 64]];
-        for lanes in [0, 1, 33, 700].map(random_lanes).into_iter().chain(extremes) {
-            let (stream, index) = encode(order, &lanes);
-            let data = [lanes.as_flattened(), &index].concat();
-            let written = run(&launch("write", order, &lanes, &vec![0; index.len()]));
-            assert!(written.first.unwrap() == stream, "{} lanes, {order}", lanes.len());
-            let end = stream.bit_len();
-            let read = run(&reading(order, lanes.len(), (stream, index)));
-            assert_eq!(read.read_end, Ok(end));
-            assert!(written.data == data && read.data == data, "{} lanes, {order}", lanes.len());
-        }
+        let random = [0, 1, 33, 700].map(|count| random_lanes(rng, count));
+        random.iter().chain(&extremes).for_each(|lanes| check(run, order, lanes));
     }
 }
 
+/// Checks random lanes, and then reads their stream with one byte changed. If that read succeeds,
+/// it must end where the stream does.
+pub fn check_random(run: Runner<'_>, rng: &mut Rng) {
+    let (order, count) = ([Lsb, Msb][rng.usize(..2)], rng.usize(1..200));
+    let lanes = random_lanes(rng, count);
+    check(run, order, &lanes);
+    let (stream, index) = encode(order, &lanes);
+    let (bit_len, mut bytes) = (stream.bit_len(), stream.into_bytes());
+    bytes[rng.usize(..bit_len as usize / 8)] = rng.u8(..);
+    let read = run(&reading(order, count, (Stream::new(bytes, bit_len).unwrap(), index)));
+    assert!(read.read_end.is_err() || read.read_end == Ok(bit_len));
+}
+
 pub fn faults_are_reported(run: Runner<'_>) {
-    let mut lanes = random_lanes(64);
+    let mut lanes = random_lanes(&mut Rng::with_seed(64), 64);
     let write = |lanes: &[Lane], option| {
         run(&Launch { option, ..launch("write", Msb, lanes, &[0; 2]) }).first
     };

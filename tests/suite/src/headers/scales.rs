@@ -68,13 +68,28 @@ pub fn a_fast_quantizer_rounds_as_stated(run: Runner<'_>) {
             .flat_map(|value| odd.map(|step| [value, step, 1e-39]))
             .chain(odd.map(|origin| [1.0, 1.0, origin]));
         let cases: Vec<_> = (0..4000).map(|_| case()).chain(corners).collect();
-        let cells: Vec<_> = cases.iter().map(|case| case.map(|n| n.to_bits().into())).collect();
-        let found = replace(run, &format!("quantize_{width}"), option, &cells);
-        assert!(found.iter().filter(|cells| cells[0] != DOES_NOT_FIT).count() > 1000);
-        for (case, found) in cases.into_iter().zip(found) {
-            assert_eq!(found, quantized(width, option, case), "{case:?}, {width} bits, {option}");
-        }
+        assert!(check_quantizer(run, width, option, &cases) > 1000);
     }
+}
+
+/// Each case is a value, a step and an origin. Returns how many of them fit.
+fn check_quantizer(run: Runner<'_>, width: u32, option: u64, cases: &[[f32; 3]]) -> usize {
+    let cells: Vec<_> = cases.iter().map(|case| case.map(|n| n.to_bits().into())).collect();
+    let found = replace(run, &format!("quantize_{width}"), option, &cells);
+    for (&case, &found) in cases.iter().zip(&found) {
+        assert_eq!(found, quantized(width, option, case), "{case:?}, {width} bits, {option}");
+    }
+    found.iter().filter(|cells| cells[0] != DOES_NOT_FIT).count()
+}
+
+/// The three floats of a case are any bit patterns, with exponents that are often close.
+pub fn check_random(run: Runner<'_>, rng: &mut Rng) {
+    let (width, option) = ([3, 22][rng.usize(..2)], rng.u64(..4));
+    let case = |_| {
+        let (shared, kept) = (rng.u32(..), 0x7f80_0000 & (u32::MAX << rng.u32(23..32)));
+        [(); 3].map(|()| f32::from_bits(shared & kept | rng.u32(..) & !kept))
+    };
+    check_quantizer(run, width, option, &Vec::from_iter((0..200).map(case)));
 }
 
 fn check_every_pattern<T: Element + bytemuck::Pod>(run: Runner<'_>, name: &str) {

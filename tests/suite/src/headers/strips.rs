@@ -41,24 +41,28 @@ fn cells(field: u64, width: u32) -> [u64; 4] {
     [signed.cast_unsigned() << 32 | field, floats, halves, halves]
 }
 
+fn check_reading(run: Runner<'_>, rng: &mut Rng, shape: Shape, start: u64, count: usize) {
+    let (order, width, _) = shape;
+    let end = start + count as u64 * u64::from(width);
+    // The stream sometimes goes on after the fields.
+    let bit_len = end + rng.u64(..2) * 77;
+    let input = Stream::new((0..800 + end / 8).map(|_| rng.u8(..)).collect(), bit_len).unwrap();
+    let outcome = run(&reading(shape, count, input.clone(), start));
+    assert_eq!(outcome.read_end, Ok(end), "{shape:?}");
+    let mut reader = BitReader::new(Input::from(&input).at(start), order);
+    for (item, found) in outcome.data.chunks(4).enumerate() {
+        let field = if item < count { reader.get(width).unwrap() } else { 0 };
+        assert_eq!(found, cells(field, width), "{shape:?} from {start}, item {item}");
+    }
+}
+
 pub fn are_read_as_any_type(run: Runner<'_>) {
-    let mut rng = Rng::with_seed(21);
-    for shape @ (order, width, len) in WHOLE_BYTES.into_iter().chain(ONLY_READ) {
+    let rng = &mut Rng::with_seed(21);
+    for shape @ (_, _, len) in WHOLE_BYTES.into_iter().chain(ONLY_READ) {
         // One of the whole-word starts is aligned, wherever the stream's memory lies.
         let starts = [0, 32, 64, 96, 8, 13].map(|start| (start, 40 * len + rng.usize(..len)));
         for (start, count) in starts.into_iter().chain([(0, 0), (5, 1), (0, len), (0, 3 * len)]) {
-            let end = start + count as u64 * u64::from(width);
-            // The stream sometimes goes on after the fields.
-            let bit_len = end + rng.u64(..2) * 77;
-            let input =
-                Stream::new((0..800 + end / 8).map(|_| rng.u8(..)).collect(), bit_len).unwrap();
-            let outcome = run(&reading(shape, count, input.clone(), start));
-            assert_eq!(outcome.read_end, Ok(end), "{shape:?}");
-            let mut reader = BitReader::new(Input::from(&input).at(start), order);
-            for (item, found) in outcome.data.chunks(4).enumerate() {
-                let field = if item < count { reader.get(width).unwrap() } else { 0 };
-                assert_eq!(found, cells(field, width), "{shape:?} from {start}, item {item}");
-            }
+            check_reading(run, rng, shape, start, count);
         }
     }
 }
@@ -76,25 +80,38 @@ fn writing(shape: Shape, values: &[i64], start_bits: u64, index_len: usize) -> L
     }
 }
 
+fn check_writing(run: Runner<'_>, rng: &mut Rng, shape: Shape, start: u64, count: usize) {
+    let (order, width, _) = shape;
+    let values: Vec<_> = (0..count).map(|_| rng.i64(..) >> (64 - width)).collect();
+    let has_index = count == 0 || count > 4096;
+    let launch = writing(shape, &values, start, if has_index { index_len(count) } else { 0 });
+    let mut writer = BitWriter::append_to(launch.header.clone(), order);
+    values.iter().for_each(|&value| writer.put_signed(value, width).unwrap());
+    let outcome = run(&launch);
+    assert!(outcome.first.unwrap() == writer.finish(), "{shape:?}: {count} from {start}");
+    let items = (0..count).step_by(4096).chain([count]).filter(|_| has_index);
+    let index = items.map(|item| start + item as u64 * u64::from(width));
+    assert_eq!(outcome.data[count..], Vec::from_iter(index), "{shape:?}");
+}
+
 pub fn are_written_from_any_byte(run: Runner<'_>) {
-    let mut rng = Rng::with_seed(22);
-    for shape @ (order, width, len) in WHOLE_BYTES {
+    let rng = &mut Rng::with_seed(22);
+    for shape @ (_, _, len) in WHOLE_BYTES {
         let starts = [0, 32, 64, 96, 8, 48].map(|start| (start, 40 * len + rng.usize(..len)));
         let edges = [(0, 0), (8, 0), (24, 1), (0, len), (8, 8192), (0, 8193)];
         for (start, count) in starts.into_iter().chain(edges) {
-            let values: Vec<_> = (0..count).map(|_| rng.i64(..) >> (64 - width)).collect();
-            let has_index = count == 0 || count > 4096;
-            let launch =
-                writing(shape, &values, start, if has_index { index_len(count) } else { 0 });
-            let mut writer = BitWriter::append_to(launch.header.clone(), order);
-            values.iter().for_each(|&value| writer.put_signed(value, width).unwrap());
-            let outcome = run(&launch);
-            assert!(outcome.first.unwrap() == writer.finish(), "{shape:?}: {count} from {start}");
-            let items = (0..count).step_by(4096).chain([count]).filter(|_| has_index);
-            let index = items.map(|item| start + item as u64 * u64::from(width));
-            assert_eq!(outcome.data[count..], Vec::from_iter(index), "{shape:?}");
+            check_writing(run, rng, shape, start, count);
         }
     }
+}
+
+pub fn check_random(run: Runner<'_>, rng: &mut Rng) {
+    let (start, count) =
+        (rng.u64(..4) * 32 + rng.u64(..2) * rng.u64(..32), rng.usize(..5000) >> rng.u32(..9));
+    let written = WHOLE_BYTES[rng.usize(..WHOLE_BYTES.len())];
+    check_writing(run, rng, written, start / 8 * 8, count);
+    let read = if rng.bool() { written } else { ONLY_READ[rng.usize(..ONLY_READ.len())] };
+    check_reading(run, rng, read, start, count);
 }
 
 pub fn faults_are_reported(run: Runner<'_>) {

@@ -3,7 +3,7 @@
 
 use arbitrary::Unstructured;
 use warpbits::gpu::Gpu;
-use warpbits::{Layout, Result};
+use warpbits::{Layout, Padding, Result, Segments};
 
 use crate::Test;
 use warpbits_suite::on_gpu::OnGpu;
@@ -12,6 +12,7 @@ use warpbits_suite::{check, codes::generate};
 pub const TESTS: &[(&str, Test)] = &[
     ("histograms", histograms),
     ("refuse_what_no_kernel_does", refuse_what_no_kernel_does),
+    ("indexes_are_the_cpus", indexes_are_the_cpus),
     ("any_field_in_any_code", any_field_in_any_code),
 ];
 
@@ -31,13 +32,37 @@ fn refuse_what_no_kernel_does(gpu: &Gpu) -> Result<()> {
         (gpu.alloc(9000)?, gpu.unpacker(&layout, 300)?.with_segments()?);
     let reason = |outcome: Result<()>| outcome.unwrap_err().to_string();
     gpu.packer(&layout, 300)?.pack(&values, &mut stream)?;
-    assert!(reason(unpacker.unpack(&mut stream, &mut values)).contains("build_index"));
     unpacker.unpack(stream.at(0).index(&mut index), &mut values)?;
     assert!(reason(stream.read_end().map(drop)).contains("4 entries"));
-    let rows = gpu.upload_segments(&warpbits::Segments::equal(100, warpbits::Padding::BYTE)?)?;
     assert!(
-        reason(unpacker.unpack(stream.at(0).segments(&rows), &mut values)).contains("on the CPU")
+        reason(unpacker.build_index(stream.at(0).index(&mut index), 300)).contains("index entries")
     );
+    assert!(reason(unpacker.build_index(stream.at(0), 300)).contains("index entries"));
+    let rows = gpu.upload_segments(&Segments::equal(100, Padding::to_multiple_of(64)?)?)?;
+    assert!(
+        reason(unpacker.unpack(stream.at(0).segments(&rows), &mut values)).contains("build_index")
+    );
+    let mut packer = gpu.packer(&layout, 300)?.with_segments()?;
+    assert!(reason(packer.pack(&values, stream.at(0).segments(&rows))).contains("with_padding"));
+    Ok(())
+}
+
+/// The streams are long enough for hundreds of blocks.
+fn indexes_are_the_cpus(gpu: &Gpu) -> Result<()> {
+    let (cuda, rng) = (gpu.cuda_stream(), &mut fastrand::Rng::with_seed(3));
+    let value =
+        |item: u32| if item >> 20 & 3 == 1 { 15 } else { rng.u32(..200) >> (item >> 17 & 7) };
+    let values: Vec<u32> = (0..20_000_003).map(value).collect();
+    for text in ["u32/rice4", "u32/eg0", "lossless"] {
+        let (layout, count): (Layout, _) = (text.parse()?, values.len());
+        let stream = warpbits::pack(&values, &layout)?;
+        let wanted = warpbits::build_index::<u32>(&stream, &layout, count)?;
+        let (mut on_gpu, mut index) =
+            (gpu.upload(&stream)?, cuda.clone_htod(&vec![7; wanted.len()])?);
+        gpu.unpacker::<u32>(&layout, count)?.build_index(on_gpu.at(0).index(&mut index), count)?;
+        assert_eq!(on_gpu.read_end()?, stream.bit_len());
+        assert!(cuda.clone_dtoh(&index)? == wanted, "{text}");
+    }
     Ok(())
 }
 

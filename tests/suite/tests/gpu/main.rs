@@ -80,6 +80,7 @@ fn main() {
     trials.extend(suite::batches::trials("batches", scale.codec_cases / 2, 70_000, || {
         Box::new(OnGpu(shared_gpu().clone()))
     }));
+    trials.push(suite::batches::own_kernels::trial(probe_runner::run_batch));
     for (group, tests) in [
         ("api", api::TESTS),
         ("batches", batches::TESTS),

@@ -8,6 +8,7 @@ use warpbits::gpu::Source;
 use warpbits::gpu::cudarc::driver::{CudaModule, LaunchConfig, PushKernelArg};
 
 use crate::shared_gpu;
+use warpbits_suite::batches::{Memory, back_ends::run_own_kernel, own_kernels::Probe};
 use warpbits_suite::headers::{Launch, Outcome};
 
 const SOURCE: &str = concat!(
@@ -15,13 +16,23 @@ const SOURCE: &str = concat!(
     include_str!("../../../kernels/strip_probes.cuh"),
     include_str!("../../../kernels/run_probes.cuh"),
     include_str!("../../../kernels/scale_probes.cuh"),
+    include_str!("../../../kernels/index_probes.cuh"),
+    include_str!("../../../kernels/batch_probes.cuh"),
     include_str!("../../../kernels/probe_entries.cu")
 );
 const GUARD: u32 = 0xa5a5_a5a5;
 
-pub fn run(launch: &Launch) -> Outcome {
+fn module() -> &'static Arc<CudaModule> {
     static MODULE: OnceLock<Arc<CudaModule>> = OnceLock::new();
-    try_run(MODULE.get_or_init(|| shared_gpu().compile(SOURCE).unwrap()), launch).unwrap()
+    MODULE.get_or_init(|| shared_gpu().compile(SOURCE).unwrap())
+}
+
+pub fn run(launch: &Launch) -> Outcome {
+    try_run(module(), launch).unwrap()
+}
+
+pub fn run_batch(probe: &Probe, memory: &mut Memory) -> Result<Vec<Result<u64>>> {
+    run_own_kernel(shared_gpu(), &module().load_function(&probe.name)?, probe, memory)
 }
 
 pub fn run_with_fast_math(launch: &Launch) -> Outcome {

@@ -1,6 +1,6 @@
 //! Writing a bare stream, in which each piece starts at the bit where the one before it ended.
 
-use warpbits::{ElementType, Stream};
+use warpbits::{ElementType, Padding, Stream};
 
 use super::{Arguments, Job};
 use crate::array::{Buffer, Meaning, Row};
@@ -28,22 +28,24 @@ pub fn write(
     }
     let (mut worker, mut output) = (Worker::new(device, job.coding)?, stream_file.create()?);
     let mut pack = |put_offsets: &mut dyn FnMut(Vec<u64>) -> Result<()>| -> Result<_> {
-        // Padding is aligned from the stream's bit 0, so only whole words are written before the
-        // end. The bits of a partial word are carried over, and the next piece is packed after them.
-        let (mut last_word, mut written_bits, mut item_count) = (Stream::default(), 0, 0);
+        // Padding is aligned from the stream's bit 0, so only whole words and whole units of padding
+        // are written before the end. The other bits are carried over, and the next piece is packed
+        // after them.
+        let unit_bits = u64::from(arguments.bare.pad.map_or(1, Padding::unit_bits).max(32));
+        let (mut carried, mut written_bits, mut item_count) = (Stream::default(), 0, 0);
         put_offsets(vec![0])?;
         while let Some(piece) = splitter.next(|len| array.read(&mut worker.rows, len))? {
             let (packed, ends) =
-                job.pack(&mut worker, &piece, |worker| worker.append(&last_word, &piece))?;
+                job.pack(&mut worker, &piece, |worker| worker.append(&carried, &piece))?;
             put_offsets(ends.iter().skip(1).map(|end| written_bits + end).collect())?;
-            let word_bits = packed.bit_len() / 32 * 32;
-            let (words, rest) = packed.as_bytes().split_at((word_bits / 8) as usize);
+            let whole_bits = packed.bit_len() / unit_bits * unit_bits;
+            let (words, rest) = packed.as_bytes().split_at((whole_bits / 8) as usize);
             output.put(words)?;
-            last_word = Stream::new(rest.to_vec(), packed.bit_len() - word_bits)?;
-            (written_bits, item_count) = (written_bits + word_bits, piece.items.end);
+            carried = Stream::new(rest.to_vec(), packed.bit_len() - whole_bits)?;
+            (written_bits, item_count) = (written_bits + whole_bits, piece.items.end);
         }
-        output.put(last_word.as_bytes())?;
-        Ok((item_count, written_bits + last_word.bit_len()))
+        output.put(carried.as_bytes())?;
+        Ok((item_count, written_bits + carried.bit_len()))
     };
     let Some((name, offsets_file)) = arguments.offsets.as_deref().zip(offsets_file) else {
         let sizes = pack(&mut |_| Ok(()))?;

@@ -4,18 +4,18 @@
 // whatever it holds:
 //
 // 1. `assign_tiles.cuh` tells each tile its array, and readies each array's status and scratch.
-// 2. `find_batch_frames.cuh` makes an index for each stream, if adaptive streams are to be read.
-// 3. `batched.cuh` runs the same kernel as a single call does on each tile.
+// 2. `library/batch/find_indexes.cuh` makes an index for each stream, if the library is to read
+//    streams that need one and have none.
+// 3. The main kernel, the library's or an author's, takes each tile through `tile_loop.cuh`.
 // 4. `write_outcomes.cuh` gives the caller each array's length and fault.
 //
 // `src/gpu/abi.rs` mirrors the structs in this file.
 #pragma once
 
-#include <library/job.cuh>
+#include <warpbits/detail/block_scan.cuh>
+#include <warpbits/stream.cuh>
 
-namespace warpbits::library::batch {
-
-using namespace warpbits::detail;
+namespace warpbits::detail::batch {
 
 // One piece of memory.
 struct Region {
@@ -124,7 +124,12 @@ struct Batch {
   u32 tile_cells;
   u32 is_read;
   IndexSource index_source;
-  u32 reserved;
+  // Whether the indexes are those of a variable-length code.
+  u32 indexes_codes;
+
+  WARPBITS_DEVICE u64 needed_index_len(u64 item_count) const {
+    return indexes_codes ? code_index_len(item_count) : index_len(item_count);
+  }
 
   // Returns the number of tiles, once they have been assigned. It is zero if the arrays need more
   // than `max_tiles`, and then none is processed.
@@ -192,4 +197,4 @@ WARPBITS_DEVICE Stream stream_of(const Batch& batch, const Assignment& assignmen
   return stream;
 }
 
-}  // namespace warpbits::library::batch
+}  // namespace warpbits::detail::batch

@@ -5,9 +5,10 @@
 // it.
 #pragma once
 
-#include <library/batch/batch.cuh>
+#include <warpbits/detail/batch/batch.cuh>
+#include <warpbits/detail/tuning.cuh>
 
-namespace warpbits::library::batch {
+namespace warpbits::detail::batch {
 
 // Prefetches the Assignments of tiles that have yet to start, since the arrays will have pushed
 // them out of the cache.
@@ -54,4 +55,4 @@ WARPBITS_DEVICE void prefetch_later_streams(const Batch& batch, u32 tile) {
                     static_cast<u32>(share));
 }
 
-}  // namespace warpbits::library::batch
+}  // namespace warpbits::detail::batch

@@ -1,9 +1,9 @@
 // The kernels that turn the status of a stream into an Outcome for the caller.
 #pragma once
 
-#include <library/batch/batch.cuh>
+#include <warpbits/detail/batch/batch.cuh>
 
-namespace warpbits::library::batch {
+namespace warpbits::detail::batch {
 
 WARPBITS_DEVICE Outcome outcome_of(const Status& status, u64 limit_bits) {
   const u64 fault = final_fault(status);
@@ -51,4 +51,4 @@ struct WriteOutcome {
   }
 };
 
-}  // namespace warpbits::library::batch
+}  // namespace warpbits::detail::batch

@@ -7,11 +7,9 @@
 // earlier launch to clear the scratch.
 #pragma once
 
-#include <warpbits/detail/block_scan.cuh>
+#include <warpbits/detail/batch/batch.cuh>
 
-#include <library/batch/batch.cuh>
-
-namespace warpbits::library::batch {
+namespace warpbits::detail::batch {
 
 class AssignTiles {
   // What one array, or a range of arrays, takes up.
@@ -30,6 +28,15 @@ class AssignTiles {
     // For each of the arrays that the block is working on, the size of all those before it.
     Size starts[kThreads];
   };
+
+  // Each block reads the lengths of all the arrays, so there are only as many as an H100 runs at
+  // once, and none has very few tiles. Even an empty batch has one, for the first stream offset.
+  static constexpr u32 kMaxBlocks = 128;
+  static constexpr u32 kMinBlockTiles = 128;
+  static WARPBITS_HOST_DEVICE u32 block_count_for(const Batch& batch) {
+    return larger(
+        smaller(smaller(batch.max_tiles / kMinBlockTiles, batch.array_count), +kMaxBlocks), 1u);
+  }
 
   static WARPBITS_DEVICE void run(const Batch& batch, Storage& storage) {
     const u32 block_arrays = (batch.array_count + block_count() - 1) / block_count();
@@ -183,8 +190,8 @@ class AssignTiles {
     if (!batch.streams.allows(words, sizeof(u32))) return ~fault_key(Fault::kInvalidRegion, 1);
     if (has_index && !batch.indexes.allows(index, sizeof(u64)))
       return ~fault_key(Fault::kInvalidRegion, 2);
-    if (has_index && index.byte_len / sizeof(u64) < code_index_len(item_count)) {
-      return ~fault_key(Fault::kIndexTooSmall, code_index_len(item_count));
+    if (has_index && index.byte_len / sizeof(u64) < batch.needed_index_len(item_count)) {
+      return ~fault_key(Fault::kIndexTooSmall, batch.needed_index_len(item_count));
     }
 
     assignment.values = reinterpret_cast<void*>(values.address);
@@ -195,13 +202,13 @@ class AssignTiles {
       assignment.index = reinterpret_cast<u64*>(index.address);
       assignment.index_len = index.byte_len / sizeof(u64);
     } else if (batch.index_source == kOwnIndex) {
-      // The index has one more entry than the array has tiles, so it starts in the last reserved
-      // cell of the status.
+      // The index has one more entry than the array's tiles have cells, so it starts in the last
+      // reserved cell of the status.
       assignment.index = reinterpret_cast<u64*>(assignment.status) + kStateCells - 1;
-      assignment.index_len = index_len(item_count);
+      assignment.index_len = batch.needed_index_len(item_count);
     }
     return 0;
   }
 };
 
-}  // namespace warpbits::library::batch
+}  // namespace warpbits::detail::batch

@@ -1,0 +1,17 @@
+//! Huffman codes for the caller's own kernels.
+
+use pyo3::prelude::*;
+use warpbits::PrefixCode;
+
+use crate::errors::Result;
+
+#[pyfunction]
+pub fn code_lengths(counts: Vec<u64>, max_length: u32) -> Result<Vec<u8>> {
+    let code = PrefixCode::from_counts(&counts, max_length)?;
+    Ok(code.codewords().iter().map(|codeword| codeword.length as u8).collect())
+}
+
+#[pyfunction]
+pub fn prefix_table(lengths: Vec<u8>) -> Result<Vec<u8>> {
+    Ok(bytemuck::cast_slice(&PrefixCode::from_lengths(&lengths)?.table()).to_vec())
+}

@@ -1,0 +1,90 @@
+//! Batches that are written and read by an author's kernels, those of
+//! `tests/kernels/batch_probes.cuh`.
+
+use fastrand::Rng;
+use libtest_mimic::Trial;
+use warpbits::ElementType::U32;
+use warpbits::{ElementType, Layout, Result};
+
+use super::{Arena, Batcher, Case, Memory, check, generate};
+
+/// A launch of a probe, whose blocks have 64 threads and whose items are `u32`.
+pub struct Probe {
+    pub name: String,
+    pub thread_items: u32,
+    pub item_bits: Option<u32>,
+    pub is_read: bool,
+    pub has_indexes: bool,
+}
+
+pub type Runner = fn(&Probe, &mut Memory) -> Result<Vec<Result<u64>>>;
+
+struct OwnKernels(Runner);
+
+fn probe(layout: &Layout, is_read: bool) -> Probe {
+    let has_indexes = layout.has_code();
+    let (verb, kind) =
+        (if is_read { "read" } else { "write" }, if has_indexes { "rice" } else { "fixed" });
+    let (name, thread_items) =
+        (format!("{verb}_{kind}_batch"), if is_read && has_indexes { 64 } else { 4 });
+    Probe { name, thread_items, item_bits: layout.bits_per_item(), is_read, has_indexes }
+}
+
+impl Batcher for OwnKernels {
+    fn pack(
+        &self,
+        _: ElementType,
+        layout: &Layout,
+        memory: &mut Memory,
+    ) -> Result<Vec<Result<u64>>> {
+        self.0(&probe(layout, false), memory)
+    }
+
+    fn unpack(
+        &self,
+        _: ElementType,
+        layout: &Layout,
+        memory: &mut Memory,
+    ) -> Result<Vec<Result<u64>>> {
+        self.0(&probe(layout, true), memory)
+    }
+
+    fn builds_indexes(&self) -> bool {
+        false
+    }
+
+    fn is_gpu(&self) -> bool {
+        true
+    }
+}
+
+/// Checks one random batch against the reference, and returns how many of its arrays failed.
+pub fn check_random(run: Runner, rng: &mut Rng, max_len: usize) -> usize {
+    let layout: Layout = ["u9", "u32/rice4"][rng.usize(..2)].parse().unwrap();
+    let (is_end_to_end, count) = (rng.bool(), rng.usize(..12));
+    let array = |_| {
+        let mut array = generate::array(U32, &layout, rng.usize(..=max_len) >> rng.u32(..12), rng);
+        array.missing_bytes = usize::from(!array.bytes.is_empty() && rng.u32(..8) == 0);
+        array
+    };
+    let arrays = (0..count).map(array).collect();
+    count - check(&OwnKernels(run), &Case { element: U32, layout, arrays, is_end_to_end, gap: 1 })
+}
+
+pub fn trial(run: Runner) -> Trial {
+    Trial::test("batches::of_an_authors_kernels", move || {
+        let rng = &mut Rng::with_seed(51);
+        let failed: usize = (0..30).map(|_| check_random(run, rng, 12_000)).sum();
+        assert!((1..40).contains(&failed), "{failed} arrays failed");
+
+        let mut memory = Memory {
+            values: Arena::holding(&[[0; 4000], [0; 4000]], 0, 4),
+            streams: Arena::dirty([2000; 2].into_iter(), 0, 4),
+            ..Memory::default()
+        };
+        let other_tiles = Probe { thread_items: 8, ..probe(&"u9".parse()?, false) };
+        let results = run(&other_tiles, &mut memory)?;
+        assert!(results.len() == 2 && results.iter().all(Result::is_err), "{results:?}");
+        Ok(())
+    })
+}
