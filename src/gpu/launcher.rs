@@ -29,8 +29,8 @@ pub struct ArrayCall {
     /// The room in the stream when writing, of which only whole 32-bit words are used. When reading
     /// it is the stream's length, and all of the word in which it ends may be loaded.
     pub stream_bytes: u64,
-    /// An index of 64-bit entries to write or to read by. Only reading a variable-length code needs
-    /// one.
+    /// An index of 64-bit entries to write or to read by. A read with none builds any that it
+    /// needs.
     pub index: Array,
     /// The address of the call's [`Outcome`](super::raw::Outcome).
     pub outcome: u64,

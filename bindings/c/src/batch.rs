@@ -57,7 +57,7 @@ pub struct warpbits_batch {
     /// The size of that buffer.
     pub buffer_bytes: usize,
     /// On a GPU, and for a variable-length code, the table of the addresses of the streams' indexes.
-    /// Unpacking needs them, and packing fills them if they are given.
+    /// They may be null. Packing fills them, and unpacking is faster with them.
     pub indexes: *const *mut u64,
     /// The table of the indexes' sizes.
     pub index_bytes: *const usize,

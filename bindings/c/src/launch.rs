@@ -59,8 +59,8 @@ pub struct warpbits_call {
     pub output_bytes: usize,
     /// This receives the outcome.
     pub outcome: *mut warpbits_outcome,
-    /// The stream's index, which packing fills and unpacking reads. It may be null, except to unpack
-    /// a variable-length code.
+    /// The stream's index, which packing fills and unpacking reads. It may be null, and unpacking
+    /// then builds any that it needs.
     pub index: *mut u64,
     /// The size of the index.
     pub index_bytes: usize,

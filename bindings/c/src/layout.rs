@@ -207,8 +207,8 @@ pub extern "C" fn warpbits_max_stream_bytes(
     guard(|| store(stream_bytes, "stream_bytes", size))
 }
 
-/// Gives the size of the index of a stream that holds `value_bytes` of values. A GPU needs an index
-/// to read a variable-length code, and reads a large adaptive stream faster with one.
+/// Gives the size of the index of a stream that holds `value_bytes` of values. A GPU reads a
+/// variable-length code or an adaptive stream faster with one.
 #[unsafe(no_mangle)]
 pub extern "C" fn warpbits_index_bytes(
     layout: Option<&warpbits_layout>,

@@ -81,7 +81,7 @@ def pack_stream(
 
     The layout must be complete, with its range and its `code_lengths`. `segments` is the number of
     items in every segment, or in each. After a segment the stream is padded to a multiple of
-    `padding` bits: 1, 8 or 32, or text such as "8:ones".
+    `padding` bits: a power of two, or text such as "8:ones".
     """
     options = None
     if layout is not None:
