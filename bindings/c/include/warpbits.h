@@ -165,7 +165,7 @@ typedef struct warpbits_batch {
   // The size of that buffer.
   size_t buffer_bytes;
   // On a GPU, and for a variable-length code, the table of the addresses of the streams' indexes.
-  // Unpacking needs them, and packing fills them if they are given.
+  // They may be null. Packing fills them, and unpacking is faster with them.
   uint64_t *const *indexes;
   // The table of the indexes' sizes.
   const size_t *index_bytes;
@@ -216,8 +216,8 @@ typedef struct warpbits_call {
   size_t output_bytes;
   // This receives the outcome.
   struct warpbits_outcome *outcome;
-  // The stream's index, which packing fills and unpacking reads. It may be null, except to unpack
-  // a variable-length code.
+  // The stream's index, which packing fills and unpacking reads. It may be null, and unpacking
+  // then builds any that it needs.
   uint64_t *index;
   // The size of the index.
   size_t index_bytes;
@@ -338,8 +338,8 @@ enum warpbits_status warpbits_max_stream_bytes(const struct warpbits_layout *lay
                                                size_t value_bytes,
                                                size_t *stream_bytes);
 
-// Gives the size of the index of a stream that holds `value_bytes` of values. A GPU needs an index
-// to read a variable-length code, and reads a large adaptive stream faster with one.
+// Gives the size of the index of a stream that holds `value_bytes` of values. A GPU reads a
+// variable-length code or an adaptive stream faster with one.
 enum warpbits_status warpbits_index_bytes(const struct warpbits_layout *layout,
                                           size_t value_bytes,
                                           size_t *index_bytes);
