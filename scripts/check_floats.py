@@ -6,7 +6,6 @@ Needs: pip install numpy ml_dtypes numcodecs eccodes
 """
 
 import math
-import re
 import sys
 from typing import Any
 
@@ -26,6 +25,9 @@ SMALL_FLOATS: dict[str, Any] = {
     "e3m2fn": ml_dtypes.float6_e3m2fn,
     "e2m3fn": ml_dtypes.float6_e2m3fn,
     "e2m1fn": ml_dtypes.float4_e2m1fn,
+    "e4m3fnuz": ml_dtypes.float8_e4m3fnuz,
+    "e5m2fnuz": ml_dtypes.float8_e5m2fnuz,
+    "e8m0fnu": ml_dtypes.float8_e8m0fnu,
 }
 
 
@@ -40,7 +42,7 @@ def finite_samples() -> Array:
 
 def check_small_float(utility: Utility, layout: str, samples: Array) -> None:
     dtype = SMALL_FLOATS[layout]
-    width = 1 + sum(int(bits) for bits in re.findall(r"\d+", layout))
+    width = ml_dtypes.finfo(dtype).bits
     code_type = np.uint8 if width <= 8 else np.uint16
     theirs = samples.astype(dtype)
     # ml_dtypes saturates where a format has neither an infinity nor NaN.

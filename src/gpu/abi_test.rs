@@ -98,8 +98,8 @@ fn assertions() -> String {
         }
         QuantizedParameters<f32> = "QuantizedField<Float32>::Parameters" "" { grid least greatest }
         QuantizedParameters<f64> = "QuantizedField<Float64>::Parameters" "" { grid least greatest }
-        SmallFloatParameters<u32> = "SmallFloatField<Float32>::Parameters" "" { width shortens format }
-        SmallFloatParameters<u64> = "SmallFloatField<Float64>::Parameters" "" { width shortens format }
+        SmallFloatParameters<u32> = "SmallFloatField<Float32>::Parameters" "" { width shortens dialect format }
+        SmallFloatParameters<u64> = "SmallFloatField<Float64>::Parameters" "" { width shortens dialect format }
         Quantizer = "Quantizer" "_" { grid span }
         Codeword = "Codeword" "" { bits length }
         Listed = "detail::ListedCodeword" "" { at_top entry }

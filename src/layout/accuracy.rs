@@ -68,7 +68,8 @@ impl Layout {
             }
             Field::Float(format) => {
                 let largest = value_of(format, format.largest());
-                Some(-largest..=largest)
+                let has_sign = format != FloatFormat::POWERS_OF_TWO;
+                Some(if has_sign { -largest } else { value_of(format, 0) }..=largest)
             }
         })
     }

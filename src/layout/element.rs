@@ -163,7 +163,7 @@ impl ElementType {
         match self {
             Self::F16 => Some(FloatFormat::ieee(5, 10)),
             Self::Bf16 => Some(FloatFormat::ieee(8, 7)),
-            Self::F32 => Some(FloatFormat::ieee(8, 23)),
+            Self::F32 => Some(FloatFormat::F32),
             Self::F64 => Some(FloatFormat::F64),
             _ => None,
         }

@@ -6,7 +6,7 @@ use super::codes::Code;
 use super::fields::field::Field;
 use super::fields::float_format::FloatFormat;
 use super::fields::number::Scale;
-use super::fixed::{FINITE_FORMATS, finite_float};
+use super::fixed::{FINITE_FORMATS, finite_float, unsigned_zero_float};
 use crate::float_mode::in_default_mode;
 use crate::{ElementType, Error, Layout, Result};
 
@@ -122,6 +122,10 @@ impl Part<'_> {
         match suffix {
             "" => Ok(Field::Float(FloatFormat::ieee(exponent_bits, mantissa_bits))),
             "fn" => finite_float(exponent_bits, mantissa_bits),
+            "fnuz" => unsigned_zero_float(exponent_bits, mantissa_bits),
+            "fnu" if (exponent_bits, mantissa_bits) == (8, 0) => {
+                Ok(Field::Float(FloatFormat::POWERS_OF_TWO))
+            }
             _ => Err(self.error(FINITE_FORMATS)),
         }
     }

@@ -40,6 +40,8 @@ use options::Options;
 /// | `bits9@14` | [`bits_at`](Self::bits_at) | bits of the pattern from bit 14 up |
 /// | `e5m3` | [`small_float`](Self::small_float) | a sign, 5 exponent and 3 mantissa bits |
 /// | `e4m3fn` | [`finite_float`](Self::finite_float) | a small float with no infinities |
+/// | `e4m3fnuz` | [`unsigned_zero_float`] | one with no minus zero either |
+/// | `e8m0fnu` | [`power_of_two`](Self::power_of_two) | a power of two |
 /// | `q9:0..1` | [`quantized`](Self::quantized) | 512 evenly spaced levels from 0 to 1 |
 /// | `q9` | [`quantized_to_data`](Self::quantized_to_data) | the same over the data's range |
 /// | `fix16:0.0001` | [`fixed`](Self::fixed) | signed multiples of a step |
@@ -55,6 +57,7 @@ use options::Options;
 /// | `lossless` | [`lossless`](Self::lossless) | as few bits as keep each value exactly |
 ///
 /// [`with_signed_exp_golomb`]: Self::with_signed_exp_golomb
+/// [`unsigned_zero_float`]: Self::unsigned_zero_float
 /// [`with_huffman`]: Self::with_huffman
 /// [`with_prefix_code`]: Self::with_prefix_code
 /// [`absolute_error`]: Self::absolute_error

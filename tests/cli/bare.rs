@@ -134,6 +134,13 @@ fn camera_rows_have_any_stride_that_is_a_power_of_two() {
     }
 }
 
+#[test]
+fn the_scales_of_a_microscaled_tensor_are_powers_of_two() {
+    let sandbox = Sandbox::with(&[("s", &[0x7f, 0x80, 0x81, 0x82])]);
+    let line = "decode s -o - --format txt --raw --dtype f32 --layout e8m0fnu";
+    assert_eq!(sandbox.text(line, 0), "1.0\n2.0\n4.0\n8.0\n");
+}
+
 /// The utility works a piece at a time, and must give what the library gives in one call.
 #[test]
 fn batches_leave_no_seam() {

@@ -3,8 +3,16 @@
 
 #include <library/fields/float_elements.cuh>
 #include <library/fields/in_place.cuh>
+#include <library/fields/power_of_two.cuh>
 
 namespace warpbits::library {
+
+// How a format differs from those that a Narrowing describes.
+enum class Dialect : u16 {
+  kNone,
+  kUnsignedZero,  // `fnuz`: the code of minus zero is the one NaN.
+  kPowersOfTwo,   // `e8m0fnu`.
+};
 
 template <class Float>
 class SmallFloatField : public InPlaceField<typename Float::Pattern> {
@@ -16,7 +24,8 @@ class SmallFloatField : public InPlaceField<typename Float::Pattern> {
     u32 width;
     // Whether doubles are first shortened to floats and packed from those, which takes half the
     // instructions.
-    u32 shortens;
+    u16 shortens;
+    Dialect dialect;
     union {
       detail::Narrowing<Carrier> format;
       detail::Narrowing<float> short_format;
@@ -30,6 +39,12 @@ class SmallFloatField : public InPlaceField<typename Float::Pattern> {
   template <class Tile, int Items>
   WARPBITS_DEVICE void encode(const Output& output, const Tile& tile,
                               Pattern (&items)[Items]) const {
+    if (!detail::likely(parameters_.dialect != Dialect::kPowersOfTwo)) {
+      const bool saturates = parameters_.format.saturates();
+      return convert_all(output, tile, items, [&](Pattern item) {
+        return PowerOfTwo<Carrier>::encode(Float::carry(item), saturates);
+      });
+    }
     if constexpr (sizeof(Carrier) == 8) {
       if (parameters_.shortens) {
         return encode_as(output, tile, items, parameters_.short_format,
@@ -43,11 +58,27 @@ class SmallFloatField : public InPlaceField<typename Float::Pattern> {
   // Decoding cannot fail, because the element type holds every value of the field.
   template <class Tile, int Items>
   WARPBITS_DEVICE void decode(const Input&, const Tile&, Pattern (&items)[Items]) const {
-    for_each<Items>(
-        [&](int i) { items[i] = Float::from_carrier(parameters_.format.decode(items[i])); });
+    const auto decode_all = [&](auto value_of) {
+      for_each<Items>([&](int i) { items[i] = value_of(items[i]); });
+    };
+    const auto usual = [&](Pattern code) {
+      return Float::from_carrier(parameters_.format.decode(code));
+    };
+    if (detail::likely(parameters_.dialect == Dialect::kNone)) {
+      decode_all(usual);
+    } else if (parameters_.dialect == Dialect::kUnsignedZero) {
+      decode_all(
+          [&](Pattern code) { return (code & 0xff) == kMinusZero ? Float::kNan : usual(code); });
+    } else {
+      decode_all(
+          [](Pattern code) { return Float::from_carrier(PowerOfTwo<Carrier>::decode(code)); });
+    }
   }
 
  private:
+  // Both `fnuz` formats have 8 bits.
+  static constexpr Pattern kMinusZero = 0x80;
+
   // Returns a float that gets the same code as the double, in any field of up to 7 exponent and 21
   // mantissa bits. It truncates, and sets the last bit if any dropped bit was set. This is rounding
   // to odd, which avoids the error of rounding twice.
@@ -61,9 +92,8 @@ class SmallFloatField : public InPlaceField<typename Float::Pattern> {
   }
 
   template <class Tile, int Items, class Value, class Carry>
-  static WARPBITS_DEVICE void encode_as(const Output& output, const Tile& tile,
-                                        Pattern (&items)[Items],
-                                        const detail::Narrowing<Value>& format, Carry carry) {
+  WARPBITS_DEVICE void encode_as(const Output& output, const Tile& tile, Pattern (&items)[Items],
+                                 const detail::Narrowing<Value>& format, Carry carry) const {
     Value values[Items];
     bool all_plain = true;
     for_each<Items>([&](int i) {
@@ -75,7 +105,14 @@ class SmallFloatField : public InPlaceField<typename Float::Pattern> {
     } else if (format.saturates()) {
       for_each<Items>([&](int i) { values[i] = format.clamped(values[i]); });
     }
-    for_each<Items>([&](int i) { items[i] = static_cast<Pattern>(format.round(values[i])); });
+    if (detail::likely(parameters_.dialect == Dialect::kNone)) {
+      for_each<Items>([&](int i) { items[i] = static_cast<Pattern>(format.round(values[i])); });
+      return;
+    }
+    for_each<Items>([&](int i) {
+      const Pattern code = static_cast<Pattern>(format.round(values[i]));
+      items[i] = format.stands_for_nan(values[i]) ? kMinusZero : code == kMinusZero ? 0 : code;
+    });
   }
 
   // The path for a thread that has an infinity, a NaN or a value that overflows. Infinities and

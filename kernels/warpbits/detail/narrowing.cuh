@@ -100,6 +100,11 @@ class Narrowing {
     return is_past(last_number_, value) ? bit_cast<Float>(special) : number;
   }
 
+  // Whether `substitute_special` put `value` in the place of a NaN, in a format with no infinities.
+  WARPBITS_HOST_DEVICE bool stands_for_nan(Float value) const {
+    return to_bits(magnitude(value)) == first_special_;
+  }
+
   // Rounds to the nearest code, with no check for overflow, and returns it with zeros above it. The
   // code is built in the top bits of a word, where the sign already is.
   WARPBITS_HOST_DEVICE Word round(Float value) const {

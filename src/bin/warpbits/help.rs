@@ -6,7 +6,7 @@ macro_rules! layouts {
 Layouts:
   u9, i9           an unsigned or two's complement integer; floats are rounded first
   bits9, bits9@14  9 bits of the bit pattern: the top 9, or from bit 14 up
-  e5m3             a small float; also e4m3fn, e3m2fn, e2m3fn and e2m1fn
+  e5m3             a small float; also e4m3fn, e3m2fn, e2m3fn, e2m1fn, e4m3fnuz, e5m2fnuz, e8m0fnu
   q9:0..1, q9      512 even levels from 0 to 1, or over the data's range
   fix16:0.0001     signed multiples of a step; unsigned and from 250 in ufix12:0.5@250
   q9:0..1+nan      keeps a code for NaN, or for --fill

@@ -31,7 +31,9 @@ pub(crate) struct QuantizedParameters<F> {
 pub(crate) struct SmallFloatParameters<W> {
     pub width: u32,
     /// Whether the kernel first shortens f64 elements to f32, which halves its instructions.
-    pub shortens: u32,
+    pub shortens: u16,
+    /// 1 for a `fnuz` format, 2 for `e8m0fnu`, and otherwise 0.
+    pub dialect: u16,
     pub format: NarrowingParameters<W>,
 }
 
@@ -102,14 +104,19 @@ pub(crate) fn for_small_float(narrowing: &Narrowing, direction: Direction) -> Ve
         && direction == Direction::Pack
         && narrow.exponent_bits <= 7
         && narrow.mantissa_bits <= 21;
-    let (width, in_f32) =
-        (narrow.width(), Narrowing { wide: FloatFormat::ieee(8, 23), ..*narrowing });
+    let (width, in_f32) = (narrow.width(), Narrowing { wide: FloatFormat::F32, ..*narrowing });
+    let dialect = match narrow.specials {
+        Specials::Ieee | Specials::OneNan | Specials::None => 0,
+        Specials::UnsignedZero => 1,
+        Specials::PowersOfTwo => 2,
+    };
     if is_f64 && !shortens {
         let format = narrowing_parameters::<u64>(*narrowing);
-        bytes_of(&SmallFloatParameters { width, shortens: 0, format }).to_vec()
+        bytes_of(&SmallFloatParameters { width, shortens: 0, dialect, format }).to_vec()
     } else {
         let format = narrowing_parameters::<u32>(in_f32);
-        bytes_of(&SmallFloatParameters { width, shortens: shortens.into(), format }).to_vec()
+        bytes_of(&SmallFloatParameters { width, shortens: shortens.into(), dialect, format })
+            .to_vec()
     }
 }
 
@@ -118,7 +125,7 @@ fn narrowing_parameters<W: Pattern>(narrowing: Narrowing) -> NarrowingParameters
     let Narrowing { wide, narrow, saturates } = narrowing;
     let is_f64 = wide == FloatFormat::F64;
     let ieee = narrow.specials == Specials::Ieee;
-    let has_nan = if ieee { narrow.mantissa_bits > 0 } else { narrow.specials == Specials::OneNan };
+    let has_nan = if ieee { narrow.mantissa_bits > 0 } else { narrow.specials != Specials::None };
     let dropped_bits = wide.mantissa_bits - narrow.mantissa_bits;
     let (mantissa, dropped) = (low_mask(wide.mantissa_bits), low_mask(dropped_bits));
 

@@ -1,7 +1,10 @@
-//! Converting between a float format and a narrower one, with integer arithmetic only.
+//! Converting between a float format and a narrower one.
 
 use super::float_format::{FloatFormat, Specials};
 use crate::layout::bits::low_mask;
+
+/// The difference between the exponent biases of `f64` and `e8m0fnu`.
+const POWER_REBIAS: u64 = 1023 - 127;
 
 /// A conversion between two float formats. `wide` must be an IEEE format, with at least as many
 /// exponent bits and mantissa bits as `narrow`.
@@ -24,6 +27,53 @@ impl Narrowing {
     /// value overflows without saturation, or is a NaN that the narrow format cannot hold.
     #[inline]
     pub(crate) fn encode(&self, pattern: u64) -> Option<u64> {
+        match self.narrow.specials {
+            Specials::UnsignedZero => self.encode_unsigned_zero(to_f64(self.wide, pattern)),
+            Specials::PowersOfTwo => self.encode_power_of_two(to_f64(self.wide, pattern)),
+            Specials::Ieee | Specials::OneNan | Specials::None => self.encode_usual(pattern),
+        }
+    }
+
+    /// Widens a narrow code, which is exact. A NaN keeps its payload, if the format has any.
+    #[inline]
+    pub(crate) fn decode(&self, code: u64) -> u64 {
+        let Self { wide, narrow, .. } = *self;
+        // These two formats can have a lower exponent than `wide`, so they go by way of `f64`.
+        let pattern = match narrow.specials {
+            Specials::Ieee | Specials::OneNan | Specials::None => return self.decode_usual(code),
+            Specials::UnsignedZero if code != narrow.sign_bit() => {
+                Self::from_f64(narrow).decode_usual(code)
+            }
+            Specials::PowersOfTwo if code <= narrow.largest() => (code + POWER_REBIAS) << 52,
+            _ => return wide.top_exponent() | wide.quiet_bit(),
+        };
+        Self::from_f64(wide).encode_usual(pattern).unwrap_or_default()
+    }
+
+    fn encode_unsigned_zero(&self, value: f64) -> Option<u64> {
+        let nan = self.narrow.sign_bit();
+        if value.is_nan() {
+            return Some(nan);
+        }
+        let code = Self { wide: FloatFormat::F64, ..*self }.encode_usual(value.to_bits())?;
+        Some(if code == nan { 0 } else { code })
+    }
+
+    /// Rounds to the nearest power of two, with ties upward.
+    fn encode_power_of_two(&self, value: f64) -> Option<u64> {
+        let largest = self.narrow.largest();
+        if value.is_nan() {
+            return Some(largest + 1);
+        }
+        if value <= 0.0 {
+            return self.saturates.then_some(0);
+        }
+        let code = ((value.to_bits() + (1 << 51)) >> 52).saturating_sub(POWER_REBIAS);
+        (code <= largest || self.saturates).then(|| code.min(largest))
+    }
+
+    #[inline]
+    fn encode_usual(&self, pattern: u64) -> Option<u64> {
         let Self { wide, narrow, .. } = self;
         let magnitude = pattern & (wide.sign_bit() - 1);
         let sign = if pattern == magnitude { 0 } else { narrow.sign_bit() };
@@ -38,9 +88,8 @@ impl Narrowing {
         Some(sign | code)
     }
 
-    /// Widens a narrow code, which is exact. A NaN keeps its payload.
     #[inline]
-    pub(crate) fn decode(&self, code: u64) -> u64 {
+    fn decode_usual(&self, code: u64) -> u64 {
         let Self { wide, narrow, .. } = self;
         let magnitude = code & (narrow.sign_bit() - 1);
         let sign = if code == magnitude { 0 } else { wide.sign_bit() };
@@ -104,7 +153,7 @@ pub(crate) fn to_f64(format: FloatFormat, pattern: u64) -> f64 {
     match format.width() {
         64 => f64::from_bits(pattern),
         32 => f32::from_bits(pattern as u32).into(),
-        _ => f64::from_bits(Narrowing::from_f64(format).decode(pattern)),
+        _ => f64::from_bits(Narrowing::from_f64(format).decode_usual(pattern)),
     }
 }
 
@@ -115,7 +164,7 @@ pub(crate) fn from_f64(format: FloatFormat, value: f64) -> Option<u64> {
         _ if !value.is_finite() => None,
         64 => Some(value.to_bits()),
         32 => Some(value as f32).filter(|near| near.is_finite()).map(|near| near.to_bits().into()),
-        _ => Narrowing::from_f64(format).encode(value.to_bits()),
+        _ => Narrowing::from_f64(format).encode_usual(value.to_bits()),
     }
 }
 

@@ -11,8 +11,8 @@ use super::fields::number::Scale;
 use crate::{Error, Layout, Result};
 use record::MAX_FIELDS;
 
-pub(super) const FINITE_FORMATS: &str =
-    "the `fn` formats are `e4m3fn`, `e3m2fn`, `e2m3fn` and `e2m1fn`";
+pub(super) const FINITE_FORMATS: &str = "the `fn` formats are `e4m3fn`, `e3m2fn`, `e2m3fn`, `e2m1fn`, \
+     `e4m3fnuz`, `e5m2fnuz` and `e8m0fnu`";
 
 /// The bits that one item of these fields takes.
 pub(crate) fn item_bits(fields: &[Field]) -> u32 {
@@ -108,6 +108,17 @@ impl Layout {
         Self::single(finite_float(exponent_bits, mantissa_bits)?)
     }
 
+    /// `e4m3fnuz` or `e5m2fnuz`: a small float with no infinities, whose one NaN takes the place
+    /// of minus zero.
+    pub fn unsigned_zero_float(exponent_bits: u32, mantissa_bits: u32) -> Result<Self> {
+        Self::single(unsigned_zero_float(exponent_bits, mantissa_bits)?)
+    }
+
+    /// `e8m0fnu`: a power of two from 2^-127 to 2^127, or NaN, in 8 bits.
+    pub fn power_of_two() -> Self {
+        Self::of(Encoding::Fixed(vec![Field::Float(FloatFormat::POWERS_OF_TWO)]))
+    }
+
     /// `qN:MIN..MAX`: `2^width` evenly spaced levels, both ends included. `width` is from 1 to 32.
     pub fn quantized(width: u32, range: RangeInclusive<f64>) -> Result<Self> {
         let (min, max) = range.into_inner();
@@ -133,5 +144,11 @@ impl Layout {
 pub(super) fn finite_float(exponent_bits: u32, mantissa_bits: u32) -> Result<Field> {
     FloatFormat::finite(exponent_bits, mantissa_bits).map(Field::Float).ok_or_else(|| {
         Error::invalid_layout(format!("e{exponent_bits}m{mantissa_bits}fn"), FINITE_FORMATS)
+    })
+}
+
+pub(super) fn unsigned_zero_float(exponent_bits: u32, mantissa_bits: u32) -> Result<Field> {
+    FloatFormat::unsigned_zero(exponent_bits, mantissa_bits).map(Field::Float).ok_or_else(|| {
+        Error::invalid_layout(format!("e{exponent_bits}m{mantissa_bits}fnuz"), FINITE_FORMATS)
     })
 }

@@ -41,7 +41,11 @@ impl Float {
         let unsigned = code % format.sign_bit();
         let exponent = (unsigned / per_exponent) as i32;
         let fraction = (unsigned % per_exponent) as f64 / per_exponent as f64;
-        let magnitude = if unsigned > format.largest() {
+        let magnitude = if Some(code) == only_nan(format) {
+            return Self::NAN;
+        } else if format.specials == Specials::PowersOfTwo {
+            Magnitude::Finite(power_of_two(exponent - format.bias()))
+        } else if unsigned > format.largest() {
             if fraction == 0.0 { Magnitude::Infinite } else { Magnitude::Nan(fraction) }
         } else if exponent == 0 {
             Magnitude::Finite(fraction * power_of_two(1 - format.bias()))
@@ -56,6 +60,10 @@ impl Float {
     pub(super) fn to_code(self, format: FloatFormat, saturates: bool) -> Option<u64> {
         let too_large = saturates.then_some(format.largest());
         let unsigned = match (self.magnitude, format.specials) {
+            (Magnitude::Nan(_), Specials::UnsignedZero | Specials::PowersOfTwo) => {
+                return only_nan(format);
+            }
+            (_, Specials::PowersOfTwo) if self.value() <= 0.0 => return saturates.then_some(0),
             (Magnitude::Finite(magnitude), _) => Some(nearest(format, magnitude))
                 .filter(|&code| code <= format.largest())
                 .or(too_large),
@@ -70,12 +78,27 @@ impl Float {
             (Magnitude::Nan(_), Specials::OneNan) => Some(format.largest() + 1),
             (Magnitude::Nan(_), Specials::None) => None,
         }?;
-        Some(if self.negative { format.sign_bit() + unsigned } else { unsigned })
+        let keeps_sign = unsigned != 0 || format.specials != Specials::UnsignedZero;
+        Some(if self.negative && keeps_sign { format.sign_bit() + unsigned } else { unsigned })
     }
 }
 
-/// The code nearest to `magnitude`, with ties to even, as if the exponent had no upper limit.
+/// The code for NaN, in the formats whose NaN has neither a sign nor a payload.
+fn only_nan(format: FloatFormat) -> Option<u64> {
+    match format.specials {
+        Specials::UnsignedZero => Some(format.sign_bit()),
+        Specials::PowersOfTwo => Some(format.largest() + 1),
+        Specials::Ieee | Specials::OneNan | Specials::None => None,
+    }
+}
+
+/// The code nearest to `magnitude`, as if the exponent had no upper limit. Ties go to the even
+/// code, but upward among powers of two.
 fn nearest(format: FloatFormat, magnitude: f64) -> u64 {
+    if format.specials == Specials::PowersOfTwo {
+        let is_past = |code: &i32| magnitude >= 1.5 * power_of_two(code - format.bias());
+        return (0..=format.largest() as i32).take_while(is_past).count() as u64;
+    }
     let lowest_exponent = 1 - format.bias();
     let exponent = ((magnitude.to_bits() >> 52) as i32 - 1023).max(lowest_exponent);
     let per_exponent = 1u64 << format.mantissa_bits;

@@ -7,6 +7,7 @@
 mod avx2;
 mod exact;
 mod grid;
+mod power_of_two;
 mod quick_grid;
 mod small_float;
 

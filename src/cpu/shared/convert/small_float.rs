@@ -5,6 +5,7 @@
 //! are as far apart as the narrow subnormals are. The sum is therefore rounded correctly, and its
 //! low bits are the code.
 
+use super::power_of_two;
 use crate::cpu::shared::simd::isa::Isa;
 use crate::cpu::shared::simd::lanes::{self, Lane};
 use crate::layout::bits::low_mask;
@@ -49,6 +50,9 @@ pub(crate) fn encode<L: Lane>(
     floats: &[L],
     codes: &mut [L],
 ) -> bool {
+    if narrow.specials == Specials::PowersOfTwo {
+        return power_of_two::encode(isa, saturates, floats, codes);
+    }
     let FormatConstants { dropped_bits, sign_shift, rebias, least_normal, pivot } =
         FormatConstants::<L>::new(narrow);
     let [sign, infinity] = [L::FORMAT.sign_bit(), L::FORMAT.top_exponent()].map(L::truncate);
@@ -74,6 +78,17 @@ pub(crate) fn encode<L: Lane>(
         let subnormal = L::from_float(magnitude.float() + pivot.float()).wrapping_sub(pivot);
         if magnitude.below(least_normal) { subnormal } else { normal }
     };
+    if narrow.specials == Specials::UnsignedZero {
+        return lanes::map(isa, floats, codes, move |float| {
+            let number = round(float & !sign);
+            let too_large = largest.below(number);
+            let signed = if too_large { largest } else { number } | (float & sign) >> sign_shift;
+            match infinity.below(float & !sign) {
+                true => (sign >> sign_shift, L::ZERO),
+                false => (signed & L::flag(number != L::ZERO), L::flag(too_large) & overflows),
+            }
+        });
+    }
     // Most tiles have no overflow and no NaN, so first try a loop with half as many steps.
     let wide_largest = (largest << dropped_bits).wrapping_add(rebias);
     let is_ordinary = lanes::map(isa, floats, codes, move |float| {
@@ -98,17 +113,27 @@ pub(crate) fn encode<L: Lane>(
 
 /// Widens each code to a float of the lane's size, which is exact. A NaN keeps its payload.
 pub(crate) fn decode<L: Lane>(isa: Isa, narrow: FloatFormat, codes: &[L], floats: &mut [L]) {
+    if narrow.specials == Specials::PowersOfTwo {
+        return power_of_two::decode(isa, codes, floats);
+    }
     let FormatConstants { dropped_bits, sign_shift, rebias, least_normal, pivot } =
         FormatConstants::<L>::new(narrow);
     let [sign, infinity, largest] =
         [narrow.sign_bit(), L::FORMAT.top_exponent(), narrow.largest()].map(L::truncate);
-    lanes::map(isa, codes, floats, move |code| {
+    let widen = move |code: L| {
         let magnitude = code & !sign;
         let aligned = magnitude << dropped_bits;
         let normal = aligned.wrapping_add(rebias);
         let subnormal = L::from_float(pivot.wrapping_add(magnitude).float() - pivot.float());
         let number = if normal.below(least_normal) { subnormal } else { normal };
         let float = if largest.below(magnitude) { infinity | aligned } else { number };
-        (float | (code & sign) << sign_shift, L::ZERO)
-    });
+        float | (code & sign) << sign_shift
+    };
+    if narrow.specials == Specials::UnsignedZero {
+        let nan = infinity | L::truncate(L::FORMAT.quiet_bit());
+        let widen = move |code| (if code == sign { nan } else { widen(code) }, L::ZERO);
+        lanes::map(isa, codes, floats, widen);
+    } else {
+        lanes::map(isa, codes, floats, move |code| (widen(code), L::ZERO));
+    }
 }

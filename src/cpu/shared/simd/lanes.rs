@@ -82,7 +82,7 @@ macro_rules! lane {
         }
     };
 }
-lane!(u32, f32, FloatFormat::ieee(8, 23));
+lane!(u32, f32, FloatFormat::F32);
 lane!(u64, f64, FloatFormat::F64);
 
 /// A scratch array that is aligned to a cache line. By default it holds one tile.

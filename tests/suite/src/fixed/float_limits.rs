@@ -36,7 +36,7 @@ fn fits(element: ElementType, layout: &Layout, pattern: u64) -> bool {
 fn the_last_value_that_fits_and_the_next(backend: &dyn Backend, _: Scale) {
     let grids = ["q9:-1..3+nan", "u32", "fix32:1e-9@0.3", "ufix3:7"];
     let grids = grids.into_iter().flat_map(|text| ROUNDINGS.map(|rounding| (text, rounding)));
-    let small = ["e5m3", "e4m3fn", "e2m1fn", "e5m0", "e7m21", "e7m22", "e7m23", "e8m3"];
+    let small = ["e5m3", "e4m3fn", "e2m1fn", "e5m0", "e7m21", "e7m22", "e7m23", "e8m3", "e5m2fnuz"];
     for (text, rounding) in grids.chain(small.map(|text| (text, ROUNDINGS[0]))) {
         let layout = text.parse::<Layout>().unwrap().with_rounding(rounding);
         let saturating = layout.clone().with_overflow(Overflow::Saturate);
@@ -68,7 +68,7 @@ fn wrapping_far_outside(backend: &dyn Backend, _: Scale) {
 }
 
 fn nans_with_one_bit_of_payload(backend: &dyn Backend, _: Scale) {
-    let texts = ["e5m3", "e7m21", "e8m22", "e4m3fn", "e2m1fn", "e5m0"];
+    let texts = ["e5m3", "e7m21", "e8m22", "e4m3fn", "e2m1fn", "e5m0", "e4m3fnuz", "e8m0fnu"];
     for (text, overflow) in texts.into_iter().zip(OVERFLOWS.into_iter().cycle()) {
         let layout = text.parse::<Layout>().unwrap().with_overflow(overflow);
         for (element, infinity) in ELEMENTS {

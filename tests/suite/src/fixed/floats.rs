@@ -122,6 +122,14 @@ fn small_floats(backend: &dyn Backend, _: Scale) {
     for text in ["e3m2fn", "e2m3fn", "e2m1fn", "e5m0"] {
         assert_eq!(codes(backend, &values, saturating(text)), Err(2));
     }
+    assert_eq!(codes(backend, &values, saturating("e4m3fnuz")), Ok(vec![0x7f, 0xff, 0x80]));
+    assert_eq!(codes(backend, &[-0.0f64, -1e-9, 1.0], parse("e5m2fnuz")), Ok(vec![0, 0, 0x40]));
+    assert_eq!(codes(backend, &values, saturating("e8m0fnu")), Ok(vec![0x88, 0, 0xff]));
+    let powers = codes(backend, &[1.0f64, 1.49, 1.5, 3.0, 1e-300], parse("e8m0fnu"));
+    assert_eq!(powers, Ok(vec![0x7f, 0x7f, 0x80, 0x81, 0]));
+    for misfit in [0.0f32, -1.0, f32::MAX] {
+        assert_eq!(codes(backend, &[1.0, misfit], parse("e8m0fnu")), Err(1));
+    }
     let ties = [0.25f64, 0.75, 1.25, 1.75, 2.5, 3.5, 5.0];
     assert_eq!(round_trip(backend, &ties, "e2m1fn"), [0.0, 1.0, 1.0, 2.0, 2.0, 4.0, 4.0]);
 }
@@ -166,10 +174,12 @@ fn f64_values_beside_ties(backend: &dyn Backend, _: Scale) {
 /// Packs each f16 and bf16 that fits, and unpacks every code.
 fn every_16_bit_pattern(backend: &dyn Backend, _: Scale) {
     let numbers = ["u8+nan", "i15+nan", "q9:-1..3+nan", "fix16:0.0001+nan", "ufix12:0.5@250+nan"];
-    let small = ["e5m2", "e4m7", "e4m3fn", "e3m2fn", "e2m3fn", "e2m1fn"];
+    let small = ["e5m2", "e4m7", "e4m3fn", "e3m2fn", "e2m3fn", "e2m1fn", "e4m3fnuz", "e5m2fnuz"];
     let counting: Vec<u16> = (0..=u16::MAX).collect();
-    for (element, own) in [(ElementType::F16, "e5m10"), (ElementType::Bf16, "e8m7")] {
-        let texts = numbers.iter().chain(&small).chain([&own]);
+    for (element, own) in
+        [(ElementType::F16, &["e5m10"][..]), (ElementType::Bf16, &["e8m7", "e8m0fnu"])]
+    {
+        let texts = numbers.iter().chain(&small).chain(own);
         for (text, rounding) in texts.zip(ROUNDINGS.into_iter().cycle()) {
             let layout = parse(text).with_rounding(rounding).with_overflow(Overflow::Saturate);
             let infinity = if element == ElementType::F16 { 0x7c00 } else { 0x7f80 };

@@ -38,7 +38,11 @@ pub fn layout(choices: &mut Unstructured<'_>, element: ElementType) -> Result<La
             choices.int_in_range(2..=exponent_bits)?,
             choices.int_in_range(0..=mantissa_bits)?,
         ),
-        _ => Ok(choices.choose(&["e4m3fn", "e3m2fn", "e2m3fn", "e2m1fn"])?.parse().unwrap()),
+        _ => {
+            let named = ["e4m3fn", "e3m2fn", "e2m3fn", "e2m1fn", "e4m3fnuz", "e5m2fnuz", "e8m0fnu"];
+            // The exponent of the last is too wide for an f16.
+            Ok(choices.choose(&named[..6 + usize::from(exponent_bits >= 8)])?.parse().unwrap())
+        }
     };
     let layout = layout.unwrap().with_rounding(*choices.choose(&ROUNDINGS)?);
     Ok(if choices.arbitrary()? { layout.clone().with_nan().unwrap_or(layout) } else { layout })
