@@ -38,6 +38,7 @@ fn main() -> io::Result<()> {
         .into_iter()
         .chain(catalog::Kernel::sample_records())
         .chain(catalog::Kernel::sample_codes())
+        .chain(catalog::Kernel::sample_groups())
     {
         classes.push(kernel.entry(shapes::tiny(&kernel)).class);
         if shapes::has_tuned(&kernel) {

@@ -57,6 +57,7 @@ pub use layout::codes::prefix::PrefixCode;
 pub use layout::element::{Element, ElementType};
 pub use layout::fields::field::FieldKind;
 pub use layout::format::Format;
+pub use layout::groups::grouping::Grouping;
 pub use layout::index::{code_index_len, index_len};
 pub use layout::options::{Overflow, Rounding};
 pub use layout::order::Order;

@@ -81,7 +81,12 @@ fn units(compiler: Compiler, sm: i32) -> Vec<Unit> {
         let text = kernel.entry(kernel.shape()).source();
         units.push(Unit { name: format!("codes_{number}"), text, tuned: false });
     }
-    // The same goes for batches.
+    for (number, kernel) in Kernel::sample_groups().into_iter().enumerate() {
+        let (text, tuned) =
+            (kernel.entry(kernel.shape()).source(), is_tuned(&kernel, compiler, sm));
+        units.push(Unit { name: format!("groups_{number}"), text, tuned });
+    }
+    // Batches are shared out as codes are.
     let text = batch::HELPERS.map(|helper| helper.source()).concat();
     units.push(Unit { name: "batch_helpers".into(), text, tuned: sm == 90 });
     if sm == 90 && compiler == Compiler::Nvrtc {

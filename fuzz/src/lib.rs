@@ -30,6 +30,8 @@ pub mod targets {
     pub mod file;
     pub mod grammar;
     #[cfg(feature = "harness")]
+    pub mod groups;
+    #[cfg(feature = "harness")]
     pub mod headers;
     pub mod host_paths;
     #[cfg(feature = "harness")]

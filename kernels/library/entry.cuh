@@ -28,6 +28,7 @@
 #include <library/fixed/quads.cuh>
 #include <library/fixed/record_kernels.cuh>
 #include <library/fixed/unpack.cuh>
+#include <library/groups/kernels.cuh>
 #include <library/stuff.cuh>
 
 namespace warpbits::library {

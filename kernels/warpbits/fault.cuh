@@ -43,6 +43,8 @@ enum class Fault : u8 {
   // The padding's unit is not a power of two up to 2^20 bits, or it is over 32 bits and the kernel
   // was not built with `PaddingUnits::kAny`.
   kInvalidPadding = 0x0d,
+  // A launch that writes or reads groups does not start on a multiple of 32 bits.
+  kStartInsideWord = 0x0e,
   // The segment ends decrease, or do not finish at the item count. The index is the segment.
   kInvalidSegment = 0x10,
   // A segment offset, given for JPEG byte stuffing or to a RangeReader, is invalid. The index says
@@ -67,6 +69,9 @@ enum class Fault : u8 {
   kQueueTooSmall = 0x33,
   kOutputTooSmall = 0x40,
   kStreamTooShort = 0x41,
+  // A word or more follows the groups that are read, so their scales may not be where the count
+  // puts them.
+  kStreamTooLong = 0x42,
   // The faults from here on are faults of the data. Only these can be passed to `require`.
   kValueDoesNotFit = 0x50,
   // A frame is not valid. The index is the frame's first item.

@@ -60,6 +60,8 @@ WARPBITS_HOST_DEVICE constexpr FaultText describe(Fault fault) {
               "Pad to a power of two, up to 2^20 bits. Over 32 bits, give the SegmentWriter or "
               "SegmentReader PaddingUnits::kAny.",
               nullptr};
+    case Fault::kStartInsideWord:
+      return {"kStartInsideWord", "Start groups on a multiple of 32 bits.", nullptr};
     case Fault::kInvalidSegment:
       return {"kInvalidSegment",
               "Segment ends must not decrease, and the last must equal the item count.", "segment"};
@@ -100,6 +102,11 @@ WARPBITS_HOST_DEVICE constexpr FaultText describe(Fault fault) {
     case Fault::kStreamTooShort:
       return {"kStreamTooShort",
               "The stream ends before its items do. Check its length and the item count.", nullptr};
+    case Fault::kStreamTooLong:
+      return {
+          "kStreamTooLong",
+          "Groups are read whole. Give the count that was written, and the stream's own length.",
+          nullptr};
     case Fault::kValueDoesNotFit:
       return {"kValueDoesNotFit", "A value does not fit its field. Widen the field, or saturate.",
               "item"};

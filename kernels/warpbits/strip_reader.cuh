@@ -23,7 +23,7 @@ class StripReader {
   using Strip = warpbits::Strip<Order, Width, Count>;
 
   WARPBITS_DEVICE StripReader(const Input& input, u64 field_count)
-      : input_(input), place_(input, field_count, kUnitBytes, true) {}
+      : StripReader(input, field_count, 0) {}
   // The reader keeps a reference to the Input, which therefore cannot be a temporary.
   StripReader(const Input&&, u64) = delete;
 
@@ -55,6 +55,11 @@ class StripReader {
   }
 
  private:
+  template <class, class>
+  friend class GroupReader;
+  WARPBITS_DEVICE StripReader(const Input& input, u64 field_count, u64 trailer_bits)
+      : input_(input), place_(input, field_count, kUnitBytes, true, trailer_bits) {}
+
   WARPBITS_DEVICE Strip read_directly(u64 index) const {
     Strip strip;
     if constexpr (Place::kBits % 32 == 0) {

@@ -33,7 +33,7 @@ class StripWriter {
 
  public:
   WARPBITS_DEVICE StripWriter(const Output& output, u64 item_count)
-      : output_(output), place_(output, item_count, kUnitBytes, !output_.index) {}
+      : StripWriter(output, item_count, 0) {}
   // The writer keeps a reference to the Output, which therefore cannot be a temporary.
   StripWriter(const Output&&, u64) = delete;
 
@@ -58,6 +58,11 @@ class StripWriter {
   }
 
  private:
+  template <class, class>
+  friend class GroupWriter;
+  WARPBITS_DEVICE StripWriter(const Output& output, u64 item_count, u64 trailer_bits)
+      : output_(output), place_(output, item_count, kUnitBytes, !output_.index, trailer_bits) {}
+
   // Collects the strip's first `size` items in `words`, in the byte order of memory.
   template <class Emit>
   WARPBITS_DEVICE void gather(u64 index, int size, Emit& emit, u32 (&words)[kWords]) const {

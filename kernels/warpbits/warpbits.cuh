@@ -14,6 +14,8 @@
 #include <warpbits/field_array.cuh>
 #include <warpbits/frame_reader.cuh>
 #include <warpbits/frame_writer.cuh>
+#include <warpbits/group_reader.cuh>
+#include <warpbits/group_writer.cuh>
 #include <warpbits/index_builder.cuh>
 #include <warpbits/lanes.cuh>
 #include <warpbits/order.cuh>

@@ -73,9 +73,6 @@ impl<'a> Bare<'a> {
     }
 
     /// Fills `array` from `stream`, an array of `u8`, and returns the bit at which its items end.
-    ///
-    /// A GPU reads a variable-length code by an index, which the CPU must first build from a copy of
-    /// the stream.
     pub fn unpack_into<'s, 'v>(
         &self,
         stream: impl Into<View<'s>>,

@@ -8,6 +8,7 @@ pub fn index_len(layout: &Layout, item_count: usize) -> usize {
     match layout.kind() {
         LayoutKind::Codes => crate::code_index_len(item_count),
         LayoutKind::Fixed | LayoutKind::Adaptive => crate::index_len(item_count),
+        LayoutKind::Groups => 0,
     }
 }
 

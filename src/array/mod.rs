@@ -45,6 +45,7 @@ mod options;
 mod owned;
 mod packed;
 mod packed_file;
+mod packed_groups;
 mod packed_range;
 mod pipeline;
 mod storage;

@@ -15,7 +15,7 @@ use super::worker::Worker;
 use crate::cpu::index::index_of;
 use crate::error::expect_len;
 use crate::file::{Header, Writer};
-use crate::{ElementType, Format, Layout, LayoutKind, Result, RowsMut, Stream};
+use crate::{ElementType, Format, Layout, Result, RowsMut, Stream};
 
 /// Returns the most bytes that the stream of `item_count` items can take, whatever their values. It
 /// is a whole number of 32-bit words, so a buffer of this size works on the CPU and on a GPU.
@@ -130,7 +130,7 @@ impl Packed {
         let storage = match (&self.storage, device) {
             (_, Device::Cpu) => Storage::Host(stream.to_stream()?),
             // A stream on the host has no index, so build one, with which a GPU reads it faster.
-            (Storage::Host(own), _) if layout.kind() != LayoutKind::Fixed => {
+            (Storage::Host(own), _) if layout.has_code() || layout.is_adaptive() => {
                 let index =
                     index_of(own.into(), layout, self.header.elements()[0], self.item_count())?;
                 Storage::on_gpu(

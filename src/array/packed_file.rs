@@ -34,6 +34,16 @@ impl Packed {
             read_into(&mut reader, 0, &mut values)?;
             return repack(header, (&values).into());
         }
+        if let Some(grouping) = header.layout().grouping() {
+            let (mut codes, mut scales) = (Vec::new(), Vec::new());
+            while let Some(Chunk { stream, items, .. }) = reader.read_packed()? {
+                let own = grouping.split(&stream, (items.end - items.start) as usize)?;
+                codes.extend_from_slice(own.0);
+                scales.extend_from_slice(own.1);
+            }
+            let storage = Storage::Host(grouping.join(&codes, &scales, count as usize)?);
+            return Ok(Self { header, storage });
+        }
         let (mut bytes, mut bit_len) = (Vec::new(), 0);
         while let Some(chunk) = reader.read_packed()? {
             check_length(&header, &chunk)?;

@@ -24,7 +24,7 @@ struct Window {
 
 impl Packed {
     /// Fills `array` with the items from `first` on, counted in C order. With fixed widths it reads
-    /// only those. Otherwise it starts at a multiple of 4,096 items, which the CPU finds by passing
+    /// only those, and with groups only theirs. Otherwise it starts at a multiple of 4,096 items, which the CPU finds by passing
     /// over the stream before it.
     ///
     /// ```
@@ -50,9 +50,10 @@ impl Packed {
         }
         let wanted = wanted.start as usize..wanted.end as usize;
         let Window { items, bit_offset, index } = self.window(wanted.clone())?;
-        let index = Bytes::Host(bytemuck::cast_slice(&index));
+        let (index, own) = (Bytes::Host(bytemuck::cast_slice(&index)), self.groups_of(&items)?);
+        let stream = StreamBytes { index, ..own.as_ref().unwrap_or(&self.storage).bytes() };
         let unpack = |values| {
-            self.unpack_from(StreamBytes { index, ..self.storage.bytes() }, bit_offset, values)
+            self.unpack_from(stream, bit_offset, values)
                 .map_err(|error| error.counted_from(items.start as u64))
         };
         if items == wanted {
@@ -70,6 +71,10 @@ impl Packed {
         if let Some(item_bits) = layout.bits_per_item() {
             let bit_offset = wanted.start as u64 * u64::from(item_bits);
             return Ok(Window { items: wanted, bit_offset, index: Vec::new() });
+        }
+        if let Some(len) = layout.grouping().map(|grouping| grouping.group_len()) {
+            let items = wanted.start / len * len..wanted.end.next_multiple_of(len).min(count);
+            return Ok(Window { items, bit_offset: 0, index: Vec::new() });
         }
         let items = wanted.start / STRIDE * STRIDE..wanted.end.next_multiple_of(STRIDE).min(count);
         let own_index = match &self.storage {

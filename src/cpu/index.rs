@@ -51,5 +51,8 @@ pub(crate) fn index_of(
         Encoding::Adaptive(bound) => {
             adaptive::build_index(bound.for_element(element)?, input, count)
         }
+        Encoding::Groups(_) => {
+            Err(Error::misuse("groups have no index: every place follows from the count"))
+        }
     }
 }

@@ -12,6 +12,7 @@ pub(crate) mod bit_reader;
 pub(crate) mod bit_writer;
 pub(crate) mod codes;
 pub(crate) mod fixed;
+mod groups;
 pub(crate) mod index;
 pub mod internals;
 pub(crate) mod pack;

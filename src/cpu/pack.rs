@@ -3,7 +3,7 @@
 //! The generic functions pass the element type on as a run-time value, so the code below them is
 //! compiled only once.
 
-use super::{adaptive, codes, fixed};
+use super::{adaptive, codes, fixed, groups};
 use crate::float_mode::in_default_mode;
 use crate::layout::Encoding;
 use crate::stream::NewStream;
@@ -78,6 +78,9 @@ pub(crate) fn pack_rows(
         Encoding::Adaptive(bound) => {
             adaptive::pack(bound.for_element(element)?, format.order(), array, target)
         }
+        Encoding::Groups(own) => {
+            groups::pack(groups::Coder::new(*own, element, format.order())?, array, target)
+        }
     })
 }
 
@@ -96,6 +99,9 @@ pub(crate) fn pack_rows_into(
         }
         Encoding::Adaptive(bound) => {
             adaptive::pack_into(bound.for_element(element)?, format.order(), array, output)
+        }
+        Encoding::Groups(own) => {
+            groups::pack_into(groups::Coder::new(*own, element, format.order())?, array, output)
         }
     })
 }

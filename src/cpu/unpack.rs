@@ -1,6 +1,6 @@
 //! The calls that unpack a stream. Each hands the work to the layout's format.
 
-use super::{adaptive, codes, fixed};
+use super::{adaptive, codes, fixed, groups};
 use crate::error::zeroed_vec;
 use crate::float_mode::in_default_mode;
 use crate::layout::Encoding;
@@ -59,6 +59,11 @@ pub(crate) fn unpack_rows(input: Input<'_>, format: Format<'_>, rows: RowsMut<'_
         Encoding::Adaptive(bound) => {
             adaptive::unpack_into(bound.for_element(element)?, input, rows.bytes)
         }
+        Encoding::Groups(own) => groups::unpack_into(
+            groups::Coder::new(*own, element, format.order())?,
+            input,
+            rows.bytes,
+        ),
     })
 }
 
@@ -76,6 +81,9 @@ fn check_input(
         }
         Encoding::Adaptive(bound) => {
             adaptive::check_input(bound.for_element(element)?, input, count)
+        }
+        Encoding::Groups(own) => {
+            own.for_element(element)?.grouping().parts_of(input, count).map(drop)
         }
     })
 }

@@ -27,6 +27,10 @@ pub fn width_counts(
         Encoding::Adaptive(bound) => {
             adaptive::count_widths(bound.for_element(element)?, input, count, &mut counts)
         }
+        Encoding::Groups(groups) => {
+            counts[groups.field.width() as usize] = count as u64;
+            Ok(())
+        }
     }?;
     Ok(counts)
 }

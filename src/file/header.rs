@@ -82,11 +82,18 @@ impl Header {
     }
 
     /// Sets the number of items in each chunk but the last. Unpacked, they may take up to 16 MiB;
-    /// by default they take about 1 MiB. Multiples of 8,192 are fastest.
+    /// by default they take about 1 MiB. Multiples of 8,192 are fastest. A chunk holds whole
+    /// [groups](Layout::groups).
     pub fn with_chunk_len(self, chunk_len: usize) -> Result<Self> {
         let limit = MAX_CHUNK_BYTES / row_bytes(&self.elements);
         if !(1..=limit).contains(&chunk_len) {
             let reason = format!("a chunk holds 1 to {limit} of these items, not {chunk_len}");
+            return Err(Error::misuse(reason));
+        }
+        let group_len = self.layout.grouping().map_or(1, |grouping| grouping.group_len());
+        if !chunk_len.is_multiple_of(group_len) {
+            let reason =
+                format!("a chunk holds whole groups of {group_len}, not {chunk_len} items");
             return Err(Error::misuse(reason));
         }
         Ok(Self { chunk_len, ..self })
@@ -176,6 +183,7 @@ impl Header {
             // Every code takes at least one bit.
             Encoding::Codes(_) => bit_len >= item_count,
             Encoding::Adaptive(_) => true,
+            Encoding::Groups(groups) => groups.grouping().bit_len(item_count) == bit_len,
         }
     }
 

@@ -92,6 +92,8 @@ impl<'a> ChunkSplitter<'a> {
                 has_several_fills = frames.has_several_fills;
                 frames.end_bit
             }
+            // The writer gives each chunk of groups a stream of its own.
+            Encoding::Groups(groups) => start + groups.grouping().bit_len(len as u64),
         };
         let bit_len = self.stream.bit_len();
         if end > bit_len || (self.next_item + len == self.item_count && end != bit_len) {

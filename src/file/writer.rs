@@ -10,6 +10,7 @@ use super::progress::Progress;
 use super::section::{Head, MAX_CHUNK_BITS, Tag, preamble};
 use super::splitter::{ChunkSpan, ChunkSplitter};
 use super::{Header, code_table, runs};
+use crate::cpu::shared::simd::lanes::tiles;
 use crate::{Element, Error, Result, Stream};
 
 /// Writes a `.wb` file. The file is complete only after [`finish`](Self::finish), and readers
@@ -110,7 +111,7 @@ impl<W: Write> Writer<W> {
     ///
     /// | layout | also checked | not noticed |
     /// | --- | --- | --- |
-    /// | fixed widths | | the other bit order, or other fields of the same width |
+    /// | fixed widths, groups | | the other bit order, or other fields of the same width |
     /// | a code, decoded | every code | other bits that are as many codes |
     /// | a code, by its index | that runs add up to offsets; up to 17 runs a chunk are decoded | a fault within the other runs |
     /// | adaptive | each frame's length and count; a chunk's first frame is decoded | a fault within the other frames, or another bound |
@@ -200,6 +201,16 @@ impl<W: Write> Writer<W> {
             )));
         }
         let mut splitter = ChunkSplitter::new(&self.header, stream, item_count, index)?;
+        if let Some(grouping) = self.header.layout().grouping()
+            && item_count as u64 > chunk_len
+        {
+            // Each chunk has its own scales after its own codes.
+            return tiles(0..item_count, chunk_len as usize).try_for_each(|items| {
+                let [codes, scales] =
+                    grouping.ranges_of(item_count, items.clone()).map(|at| &stream.as_bytes()[at]);
+                self.append_stream(&grouping.join(codes, scales, items.len())?, items.len(), None)
+            });
+        }
         while let Some(span) = splitter.next(&self.header)? {
             self.append_chunk(stream, span)?;
         }

@@ -181,6 +181,8 @@ pub struct Batch {
     pub is_read: u32,
     pub index_source: u32,
     pub indexes_codes: u32,
+    pub group_len: u32,
+    pub group_bytes: u32,
 }
 
 impl Batch {

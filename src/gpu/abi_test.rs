@@ -79,7 +79,7 @@ fn assertions() -> String {
         Batch = "detail::batch::Batch" "" {
             values streams indexes stream_offsets stream_byte_lens outcomes counters first_tiles
             array_cells assignments states max_value_bytes array_count max_tiles item_bytes
-            item_alignment item_bits tile_bytes tile_cells is_read index_source indexes_codes
+            item_alignment item_bits tile_bytes tile_cells is_read index_source indexes_codes group_len group_bytes
         }
         OutcomeJob = "detail::batch::WriteOutcome::Arguments" "" { status limit_bits outcome }
         Slot = "Slot" "" { array parameters }

@@ -42,6 +42,7 @@ mod fields;
 mod fixed;
 #[doc(hidden)]
 pub mod for_bindings;
+mod groups;
 mod handle;
 #[doc(hidden)]
 pub mod internals;

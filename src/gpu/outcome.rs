@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::layout::groups::grouping::{START_INSIDE_WORD, STREAM_TOO_LONG};
 use crate::{Error, Result};
 
 // The numbers in this file are those of `Fault` in `kernels/warpbits/fault.cuh`.
@@ -76,6 +77,8 @@ impl Outcome {
             }
             0x0c => "the batch has more bytes of values than the call allowed for".into(),
             0x0d => "the padding is wider than 32 bits: give the `SegmentWriter` or `SegmentReader` `PaddingUnits::kAny`".into(),
+            0x0e => START_INSIDE_WORD.into(),
+            0x42 => STREAM_TOO_LONG.into(),
             0x12 => "the scan to stuff was not written: the scan's `bit_len` says why".into(),
             0x30 => format!(
                 "the thread with item {index} wrote or read another number of bits than was \
@@ -111,6 +114,7 @@ impl From<Result<u64>> for Outcome {
             Error::CodeTooLong { .. } => (0x54, 0, 0),
             Error::InvalidCode { .. } => (0x55, 0, 0),
             Error::EndsInsideCode { .. } => (0x56, 0, 0),
+            Error::Misuse { ref reason } if reason == STREAM_TOO_LONG => (0x42, 0, 0),
             _ => (INVALID_REGION, 0, 0),
         };
         Self { end_bit, limit_bits, index: error.index().unwrap_or(0), fault }

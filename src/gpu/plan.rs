@@ -6,12 +6,13 @@ use bytemuck::Zeroable;
 use super::call::{Array, Call};
 use super::catalog::{Direction, Family, FieldClass, Kernel, Segments, Shape};
 use super::choice::Choice;
-use super::{abi, adaptive, codes, fixed};
+use super::{abi, adaptive, codes, fixed, groups};
 use crate::error::expect_len;
 use crate::float_mode::in_default_mode;
 use crate::layout::Encoding;
 use crate::layout::adaptive::refuse_segments;
 use crate::layout::fixed::record::{count_rows, flat_row};
+use crate::layout::groups::grouping;
 use crate::{ElementType, Error, Layout, Order, Padding, Result, code_index_len, index_len};
 
 /// Says which of the library's kernels does a job, and holds the arguments that are the same for
@@ -119,6 +120,7 @@ impl Plan {
                 Ok(())
             }
             Family::Adaptive { .. } | Family::FrameFinder => refuse_segments(true),
+            Family::Groups(_) => grouping::refuse_segments(true),
         }
     }
 
@@ -366,6 +368,9 @@ fn choose(
         }
         Encoding::Adaptive(bound) => {
             Ok(adaptive::choose(direction, bound.for_element(element)?, options.order))
+        }
+        Encoding::Groups(own) => {
+            Ok(groups::choose(direction, own.for_element(element)?, element, options.order))
         }
     })
 }

@@ -26,8 +26,8 @@ impl Layout {
     /// The error bound that describes the layout best, for values within its [range](Self::range).
     ///
     /// A record has no single bound, so ask each of its [fields](Self::fields). There is also none
-    /// for a layout that still needs a range, for one that does not suit `element`, or for a
-    /// `bitsN` that drops high bits.
+    /// for a layout that still needs a range, for one that does not suit `element`, for a
+    /// `bitsN` that drops high bits, or for groups, whose error follows each group's scale.
     ///
     /// ```
     /// # use warpbits::{ElementType::F32, ErrorBound, Layout};
@@ -48,7 +48,7 @@ impl Layout {
 
     /// The lowest and highest finite values that the layout's field can represent.
     ///
-    /// It is `None` for `bitsN`, for a bare `qN` and for the adaptive layouts. It is also `None`
+    /// It is `None` for `bitsN`, for a bare `qN` and for the adaptive and group layouts. It is also `None`
     /// for a record, so ask each of its [fields](Self::fields).
     ///
     /// ```
@@ -78,7 +78,7 @@ impl Layout {
     /// packed and unpacked. It includes the layout's rounding, and the rounding back to the element
     /// type. For `abs:E` it is `E` and for `lossless` it is 0, whatever the value.
     ///
-    /// It is `None` for a record, for `bitsN`, and for a layout that still needs a range or does
+    /// It is `None` for a record, for `bitsN`, for groups, and for a layout that still needs a range or does
     /// not suit `element`.
     ///
     /// ```
@@ -91,6 +91,7 @@ impl Layout {
         in_default_mode(|| match self.encoding {
             Encoding::Fixed(_) | Encoding::Codes(_) => self.max_field_error(element),
             Encoding::Adaptive(adaptive) => adaptive.max_error(element),
+            Encoding::Groups(_) => None,
         })
     }
 

@@ -2,11 +2,14 @@
 
 use std::str::FromStr;
 
+use super::Encoding;
 use super::codes::Code;
 use super::fields::field::Field;
 use super::fields::float_format::FloatFormat;
 use super::fields::number::Scale;
 use super::fixed::{FINITE_FORMATS, finite_float, unsigned_zero_float};
+use super::groups::Groups;
+use super::groups::scale::ScaleType;
 use crate::float_mode::in_default_mode;
 use crate::{ElementType, Error, Layout, Result};
 
@@ -62,14 +65,15 @@ fn parse_field(text: &str) -> Result<Layout> {
         "fix" => Layout::single(part.steps(rest, true, "fix16:0.0001")?),
         "ufix" => Layout::single(part.steps(rest, false, "ufix12:0.5@250")?),
         "e" => Layout::single(part.small_float(rest)?),
+        "group" | "mxfp" | "nvfp" => Ok(Layout::of(Encoding::Groups(part.groups(name, body)?))),
         "abs" => Layout::absolute_error(part.bound(rest, "abs:0.01")?),
         "rel" => Layout::relative_error(part.bound(rest, "rel:1e-3")?),
         "lossless" if rest.is_empty() => Ok(Layout::lossless()),
         _ => {
             return Err(part.error(
                 "a field looks like `u9`, `i9`, `bits9`, `bits9@14`, `e5m3`, `q9:0..1`, \
-                 `fix16:0.0001` or `ufix12:0.5@250`, and an adaptive layout like `abs:0.01`, \
-                 `rel:1e-3` or `lossless`",
+                 `fix16:0.0001` or `ufix12:0.5@250`, groups like `group128:i3` or `mxfp4`, and \
+                 an adaptive layout like `abs:0.01`, `rel:1e-3` or `lossless`",
             ));
         }
     };
@@ -128,6 +132,42 @@ impl Part<'_> {
             }
             _ => Err(self.error(FINITE_FORMATS)),
         }
+    }
+
+    /// Parses all of `text`, which starts with `name`.
+    fn groups(&self, name: &str, text: &str) -> Result<Groups> {
+        const NAMED: &str = "the named group layouts are `mxfp4`, `mxfp6`, `mxfp8` and `nvfp4`";
+        match split(text, ':') {
+            ("nvfp4", scale) => {
+                let parse = |scale: &str| {
+                    scale.parse().map_err(|_| self.expected("a number", scale, "nvfp4:0.001"))
+                };
+                Groups::nvfp4(scale.map(parse).transpose()?)
+            }
+            _ if name != "group" => Groups::microscaled(text).ok_or(NAMED),
+            (_, None) => return Err(self.expected("`:` and a field", "", "group128:i3")),
+            (head, Some(rest)) => {
+                let (digits, (field, scale)) = (&head[name.len()..], split(rest, '@'));
+                let len = self.bit_count(digits, "");
+                let len = len.map_err(|_| self.expected("a length", digits, "group128:i3"))?;
+                // Groups do not nest, and are refused here before the text is followed any deeper.
+                if !field.starts_with(['i', 'u', 'e']) {
+                    return Err(self.expected("`iN`, `uN` or a small float", field, "group128:i3"));
+                }
+                let scale = match scale {
+                    None | Some("f32") => ScaleType::F32,
+                    Some("f16") => ScaleType::F16,
+                    Some("bf16") => ScaleType::Bf16,
+                    Some("e8m0" | "e8m0fnu") => ScaleType::PowerOfTwo,
+                    Some(other) => {
+                        let types = "`f32`, `f16`, `bf16` or `e8m0`";
+                        return Err(self.expected(types, other, "group32:u4@f16"));
+                    }
+                };
+                Groups::new(len as usize, &parse_field(field)?, scale)
+            }
+        }
+        .map_err(|reason| self.error(reason))
     }
 
     fn code(&self, text: &str) -> Result<Code> {

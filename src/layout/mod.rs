@@ -1,7 +1,7 @@
 //! What the bits of a stream mean. Nothing here packs, does I/O or calls CUDA.
 //!
-//! A layout is in one of the formats, and each format has a folder: [`fixed`], [`codes`] and
-//! [`adaptive`]. The reference, the CPU path, the GPU path and the file each match on [`Encoding`]
+//! A layout is in one of the formats, and each format has a folder: [`fixed`], [`codes`],
+//! [`groups`] and [`adaptive`]. The reference, the CPU path, the GPU path and the file each match on [`Encoding`]
 //! with no wildcard, so the compiler lists what a new format must fill in.
 
 pub(crate) mod accuracy;
@@ -14,6 +14,7 @@ pub(crate) mod fields;
 pub(crate) mod fixed;
 pub(crate) mod format;
 mod grammar;
+pub(crate) mod groups;
 pub(crate) mod index;
 pub(crate) mod options;
 pub(crate) mod order;
@@ -28,6 +29,7 @@ use crate::{ElementType, FieldKind, Order, Overflow, Result, Rounding};
 use adaptive::Adaptive;
 use codes::CodedField;
 use fields::field::{Field, takes_no_nan};
+use groups::{GroupField, Groups};
 use options::Options;
 
 /// How each item becomes bits: one or more fields, and the stream's bit order.
@@ -52,6 +54,7 @@ use options::Options;
 /// | `u32/eg0` | [`with_exp_golomb`](Self::with_exp_golomb) | in Exp-Golomb |
 /// | `i32/se0` | [`with_signed_exp_golomb`] | the same, folded as in H.264 |
 /// | `q9/huffman` | [`with_huffman`], [`with_prefix_code`] | in a prefix code |
+/// | `group128:i3`, `mxfp4`, `nvfp4` | [`groups`](Self::groups) | values share a scale |
 /// | `abs:0.01` | [`absolute_error`] | as few bits as keep each float within 0.01 |
 /// | `rel:1e-3` | [`relative_error`] | the same, within 1e-3 of the data's range |
 /// | `lossless` | [`lossless`](Self::lossless) | as few bits as keep each value exactly |
@@ -85,6 +88,7 @@ pub(crate) enum Encoding {
     Fixed(Vec<Field>),
     Codes(CodedField),
     Adaptive(Adaptive),
+    Groups(Groups),
 }
 
 /// The format that a layout is in.
@@ -104,6 +108,8 @@ pub enum LayoutKind {
     Codes,
     /// Frames of values take as few bits as they need, as in `abs:0.01` or `lossless`.
     Adaptive,
+    /// Groups of values share a scale, as in `group128:i3` or `mxfp4`.
+    Groups,
 }
 
 impl Layout {
@@ -118,6 +124,7 @@ impl Layout {
             Encoding::Fixed(_) => LayoutKind::Fixed,
             Encoding::Codes(_) => LayoutKind::Codes,
             Encoding::Adaptive(_) => LayoutKind::Adaptive,
+            Encoding::Groups(_) => LayoutKind::Groups,
         }
     }
 
@@ -128,12 +135,12 @@ impl Layout {
             Encoding::Fixed(fields) => {
                 Self { encoding: Encoding::Fixed(vec![fields[position]]), ..*self }
             }
-            Encoding::Codes(_) | Encoding::Adaptive(_) => self.clone(),
+            Encoding::Codes(_) | Encoding::Adaptive(_) | Encoding::Groups(_) => self.clone(),
         })
     }
 
-    /// What the bits of the layout's one field stand for. It is `None` for an adaptive layout,
-    /// which has no field, and for a record of several, so ask each of its [fields](Self::fields).
+    /// What the bits of the layout's one field stand for. It is `None` for an adaptive or a group
+    /// layout, and for a record of several, so ask each of its [fields](Self::fields).
     ///
     /// ```
     /// use warpbits::{FieldKind, Layout};
@@ -147,9 +154,13 @@ impl Layout {
         self.only_field().map(Field::kind)
     }
 
-    /// Whether it has one field, which is in two's complement: `iN` or `fixN`.
+    /// Whether it has one field, which is in two's complement: `iN`, `fixN` or groups of `iN`.
     pub fn is_signed(&self) -> bool {
         self.only_field().is_some_and(Field::is_signed)
+            || matches!(
+                self.encoding,
+                Encoding::Groups(Groups { field: GroupField::Signed(_), .. })
+            )
     }
 
     /// Whether any of its fields has [`+nan`](Self::with_nan).
@@ -166,17 +177,18 @@ impl Layout {
     }
 
     /// Whether it must be given [the data's range](Self::with_range) before use, because it is
-    /// `rel:E` or has a bare `qN`.
+    /// `rel:E` or a bare `nvfp4`, or has a bare `qN`.
     pub fn needs_range(&self) -> bool {
         match &self.encoding {
             Encoding::Fixed(_) | Encoding::Codes(_) => {
                 self.field_list().iter().any(|field| field.needs_range())
             }
             Encoding::Adaptive(adaptive) => adaptive.bound.needs_range(),
+            Encoding::Groups(groups) => groups.tensor_scale.is_none(),
         }
     }
 
-    /// Gives `rel:E` and each bare `qN` the [data's range](crate::data_range), and leaves other
+    /// Gives `rel:E`, a bare `nvfp4` and each bare `qN` the [data's range](crate::data_range), and leaves other
     /// fields alone.
     ///
     /// `rel:E` becomes `abs:`, or `lossless` if the range is a single point or `None`. For `qN`,
@@ -195,6 +207,9 @@ impl Layout {
                         encoding: Encoding::Adaptive(Adaptive { bound, ..adaptive }),
                         ..self
                     })
+                }
+                Encoding::Groups(groups) => {
+                    Ok(Self { encoding: Encoding::Groups(groups.with_range(min, max)?), ..self })
                 }
             }
         })
@@ -233,11 +248,12 @@ impl Layout {
         self.options.order
     }
 
-    /// The bits that each item takes, if all take the same.
+    /// The bits that each item takes, if all take the same. For groups, see
+    /// [`grouping`](Self::grouping).
     pub fn bits_per_item(&self) -> Option<u32> {
         match &self.encoding {
             Encoding::Fixed(fields) => Some(fixed::item_bits(fields)),
-            Encoding::Codes(_) | Encoding::Adaptive(_) => None,
+            Encoding::Codes(_) | Encoding::Adaptive(_) | Encoding::Groups(_) => None,
         }
     }
 
@@ -252,6 +268,7 @@ impl Layout {
             Encoding::Fixed(fields) => for_each_item(fixed::item_bits(fields).into()),
             Encoding::Codes(coded) => for_each_item(coded.max_bits()),
             Encoding::Adaptive(_) => adaptive::max_bits(element, item_count),
+            Encoding::Groups(groups) => groups.grouping().bit_len(item_count as u64),
         }
     }
 
@@ -268,12 +285,12 @@ impl Layout {
         self.field_list().len().max(1)
     }
 
-    /// The fields, from first to last. An adaptive layout has none.
+    /// The fields, from first to last. An adaptive or a group layout has none.
     pub(crate) fn field_list(&self) -> &[Field] {
         match &self.encoding {
             Encoding::Fixed(fields) => fields,
             Encoding::Codes(coded) => std::slice::from_ref(&coded.field),
-            Encoding::Adaptive(_) => &[],
+            Encoding::Adaptive(_) | Encoding::Groups(_) => &[],
         }
     }
 
@@ -291,6 +308,7 @@ impl Layout {
             }
             Encoding::Codes(coded) => coded.for_element(element, self.options).map(drop),
             Encoding::Adaptive(adaptive) => adaptive.for_element(element).map(drop),
+            Encoding::Groups(groups) => groups.for_element(element).map(drop),
         }
     }
 
@@ -298,7 +316,7 @@ impl Layout {
         let fields = match &mut self.encoding {
             Encoding::Fixed(fields) => &mut fields[..],
             Encoding::Codes(coded) => std::slice::from_mut(&mut coded.field),
-            Encoding::Adaptive(_) => &mut [],
+            Encoding::Adaptive(_) | Encoding::Groups(_) => &mut [],
         };
         for field in fields {
             *field = change(*field)?;

@@ -1,6 +1,7 @@
 //! Listing where each value's bits lie in a stream, for programs that show or compare streams.
 
-use super::{adaptive, codes, fixed};
+use super::{adaptive, codes, fixed, groups};
+use crate::float_mode::in_default_mode;
 use crate::layout::Encoding;
 use crate::{ElementType, Format, Input, Result};
 
@@ -22,7 +23,7 @@ pub struct FieldBits {
 /// In an adaptive layout, a value's bits are its residual plus a bias, or else the element itself.
 /// A fill has no bits of its own, and nor do the values of a constant frame, so their width is 0.
 /// In a variable-length code, `width` is the length of the whole code, and `code` is the field that
-/// it decodes to.
+/// it decodes to. In a group layout only the values' codes are listed, and not the scales.
 ///
 /// ```
 /// use warpbits::{ElementType, reference};
@@ -57,6 +58,16 @@ pub fn for_each_field<'a>(
             let mut keep =
                 |_, value: adaptive::Decoded| visit(value.bit_offset, value.width, value.field);
             adaptive::read(bound.for_element(element)?, input, count, &mut keep).map(drop)
+        }
+        Encoding::Groups(groups) => {
+            let (groups, width) = (groups.for_element(element)?, groups.field.width());
+            let mut keep = |item: usize, code, _| {
+                visit(input.bit_offset + item as u64 * u64::from(width), width, code);
+            };
+            in_default_mode(|| {
+                groups::read(groups, element, format.order(), (input, count), &mut keep)
+            })
+            .map(drop)
         }
     }
 }

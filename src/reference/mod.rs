@@ -20,6 +20,7 @@ mod bits;
 mod codes;
 mod fields;
 mod fixed;
+mod groups;
 mod listing;
 mod stuffing;
 
@@ -44,6 +45,7 @@ pub fn pack<'a, T: Element>(values: &[T], format: impl Into<Format<'a>>) -> Resu
             outcome => outcome?,
         },
         Encoding::Adaptive(_) => crate::layout::adaptive::max_bits(T::TYPE, values.len()),
+        Encoding::Groups(groups) => groups.grouping().bit_len(values.len() as u64),
     };
     let mut bytes = zeroed_vec(room_bits.div_ceil(8))?;
     let bit_len = pack_into(values, format, &mut bytes)?;
@@ -82,6 +84,13 @@ fn write(
         Encoding::Adaptive(bound) => {
             adaptive::write(bound.for_element(element)?, format.order(), &patterns(), output)
         }
+        Encoding::Groups(groups) => groups::write(
+            groups.for_element(element)?,
+            element,
+            format.order(),
+            &patterns(),
+            output,
+        ),
     })
 }
 
@@ -150,6 +159,13 @@ pub fn unpack_rows(input: Input<'_>, format: Format<'_>, rows: RowsMut<'_>) -> R
                 keep(item, value.pattern)
             })
         }
+        Encoding::Groups(groups) => groups::read(
+            groups.for_element(element)?,
+            element,
+            format.order(),
+            (input, count),
+            &mut |item, _, pattern| keep(item, pattern),
+        ),
     })
 }
 

@@ -11,6 +11,7 @@ mod files;
 mod fills;
 #[path = "../file/forge.rs"]
 mod forge;
+mod groups;
 mod options;
 mod outputs;
 mod sandbox;

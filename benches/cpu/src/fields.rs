@@ -2,7 +2,7 @@
 //! memcpy.
 
 use warpbits::cpu_internals::Overrides;
-use warpbits::half::f16;
+use warpbits::half::{bf16, f16};
 use warpbits::{Element, Input, Layout, Output, Padding, Segments};
 
 use crate::bench::{Bench, LARGE, Result};
@@ -13,12 +13,14 @@ pub fn run(bench: &mut Bench) -> Result<()> {
     bench.table("16 Mi elements, in times a memcpy of them", &["layout", "pack", "unpack"]);
     let records = ["u14,q18:0..1", "q21:0..1,q21:0..1,q21:0..1,e8m7"];
     let copy = layouts(bench, &floats, &["bits9", "q9:0..1", "e5m3", records[0], records[1]])?;
+    layouts(bench, &floats, &["mxfp4", "mxfp8", "nvfp4:0.001", "group128:i3", "group32:u4"])?;
     segments(bench, &floats, copy)?;
     portable(bench, &floats, copy)?;
     let doubles: Vec<f64> = floats.iter().map(|&float| float.into()).collect();
     layouts(bench, &doubles, &["bits9", "bits40", "q9:0..1"])?;
     let halves: Vec<f16> = floats.iter().map(|&float| f16::from_f32(float)).collect();
     layouts(bench, &halves, &["bits9", "e4m3fn"])?;
+    layouts(bench, &Vec::from_iter(floats.iter().copied().map(bf16::from_f32)), &["mxfp4"])?;
     layouts(bench, &Vec::from_iter((0..LARGE).map(|_| rng.u8(..8))), &["u3"])?;
     Ok(())
 }

@@ -9,6 +9,7 @@ mod codes;
 mod files;
 mod fixed;
 mod floats;
+mod groups;
 mod indexes;
 mod nvcomp;
 mod own_kernels;
@@ -23,9 +24,9 @@ mod weights;
 use warpbits::Result;
 use warpbits::gpu::Gpu;
 
-const GROUPS: [&str; 13] = [
+const GROUPS: [&str; 14] = [
     "adaptive", "batches", "codes", "fixed", "floats", "records", "segments", "stuffing", "own",
-    "weights", "patches", "indexes", "varying",
+    "weights", "patches", "indexes", "varying", "groups",
 ];
 
 fn main() -> Result<()> {
@@ -51,6 +52,7 @@ fn main() -> Result<()> {
             "batches" => batches::run(&mut bench, &files, nvcomp.as_ref()),
             "codes" => codes::run(&mut bench, &files, nvcomp.as_ref()),
             "fixed" => fixed::run(&mut bench),
+            "groups" => groups::run(&mut bench),
             "floats" => floats::run(&mut bench),
             "records" => records::run(&mut bench),
             "segments" => segments::run(&mut bench),

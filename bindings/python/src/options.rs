@@ -1,7 +1,7 @@
 //! A layout with its options, and the header that describes a packed array.
 
 use pyo3::prelude::*;
-use warpbits::{ErrorBound, Layout, PrefixCode, array, file};
+use warpbits::{ElementType, ErrorBound, Layout, PrefixCode, array, file};
 
 use crate::errors::Result;
 use crate::memory::Memory;
@@ -34,9 +34,10 @@ impl Options {
         Ok(Self { layout, fill })
     }
 
-    #[getter]
-    fn bits_per_item(&self) -> Option<u32> {
-        self.layout.bits_per_item()
+    /// The length of the stream of `count` items, if their values make no difference to it.
+    fn fixed_bit_len(&self, count: usize) -> Option<u64> {
+        let is_fixed = !self.layout.has_code() && !self.layout.is_adaptive();
+        is_fixed.then(|| self.layout.max_bits(ElementType::F32, count))
     }
 
     #[getter]

@@ -4,13 +4,13 @@ use std::io::Cursor;
 
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use warpbits::array;
+use warpbits::{array, file};
 
 use crate::errors::{Failure, Result};
 use crate::lender::{Lender, run};
 use crate::memory::Memory;
 use crate::options::{Header, Options};
-use crate::types::{device_of, gpu_of};
+use crate::types::{Type, device_of, gpu_of};
 
 #[pyclass(frozen)]
 pub struct Packed(array::Packed);
@@ -40,6 +40,44 @@ impl Packed {
     #[staticmethod]
     fn from_file(py: Python<'_>, bytes: &Memory) -> Result<Self> {
         run(py, None, || Ok(Self(array::Packed::read(Cursor::new(bytes.host_bytes()))?)))
+    }
+
+    #[staticmethod]
+    fn from_groups(
+        py: Python<'_>,
+        options: &Options,
+        form: (String, Vec<u64>),
+        codes: &Memory,
+        scales: &Memory,
+        lender: Option<Lender>,
+    ) -> Result<Self> {
+        let element = Type::named(&form.0)?;
+        if element.is_complex() {
+            return Err(Failure::unsuitable("groups are unpacked to real numbers".to_owned()));
+        }
+        run(py, lender, || {
+            let header = file::Header::new(options.layout.clone(), &[element.element])?;
+            let header = header.with_shape(&form.1)?;
+            Ok(Self(array::Packed::from_groups(header, codes.view()?, scales.view()?)?))
+        })
+    }
+
+    /// The shape and the type of a group layout's scales, or else of its codes.
+    fn group_form(&self, of_scales: bool) -> Result<(Vec<u64>, &'static str)> {
+        let view = self.group_part(of_scales)?;
+        let element = view.elements()[0];
+        Ok((view.shape().to_vec(), Type::find("a scale", |type_| type_.element == element)?.name))
+    }
+
+    fn copy_group_part(
+        &self,
+        py: Python<'_>,
+        of_scales: bool,
+        out: &Memory,
+        lender: Option<Lender>,
+    ) -> Result {
+        // SAFETY: as in `unpack`.
+        run(py, lender, || Ok(unsafe { out.view_mut() }?.copy_from(self.group_part(of_scales)?)?))
     }
 
     fn to_file<'py>(&self, py: Python<'py>, lender: Option<Lender>) -> Result<Bound<'py, PyBytes>> {
@@ -91,6 +129,13 @@ impl Packed {
     fn copy_stream(&self, py: Python<'_>, out: &Memory, lender: Option<Lender>) -> Result {
         // SAFETY: as in `unpack`.
         run(py, lender, || Ok(unsafe { out.view_mut() }?.copy_from(self.0.stream_view())?))
+    }
+}
+
+impl Packed {
+    fn group_part(&self, of_scales: bool) -> Result<array::View<'_>> {
+        let (codes, scales) = self.0.groups()?;
+        Ok(if of_scales { scales } else { codes })
     }
 }
 

@@ -19,6 +19,7 @@ mod targets {
     pub mod differential;
     pub mod file;
     pub mod grammar;
+    pub mod groups;
     pub mod headers;
     pub mod host_paths;
     pub mod kernels;

@@ -19,6 +19,7 @@ const TARGETS: &[(&str, Target)] = &[
     ("differential", |input| differential::run(input, None)),
     ("file", file::run),
     ("grammar", grammar::run),
+    ("groups", groups::run),
     ("headers", headers::run),
     ("host_paths", host_paths::run),
     ("kernels", kernels::run),

@@ -25,10 +25,12 @@ class StripPlace {
   static constexpr u32 kBits = Width * Count;
 
   // The direct path needs the stream to start at a multiple of `alignment` bytes in memory. If
-  // `allows_direct` is false, no strip takes it.
+  // `allows_direct` is false, no strip takes it. The launch ends `trailer_bits` after the fields.
   WARPBITS_DEVICE StripPlace(const Stream& stream, u64 field_count, u32 alignment,
-                             bool allows_direct)
-      : stream_(stream), field_count_(smaller(field_count, +kMaxBits)) {
+                             bool allows_direct, u64 trailer_bits)
+      : stream_(stream),
+        field_count_(smaller(field_count, +kMaxBits)),
+        trailer_bits_(trailer_bits) {
     const Extent extent(stream);
     first_byte_ = reinterpret_cast<u8*>(stream.words) + extent.start_bit / 8;
     const bool is_aligned =
@@ -75,11 +77,12 @@ class StripPlace {
 
  private:
   WARPBITS_DEVICE u64 end_bit(const Extent& extent) const {
-    return saturating_add(extent.start_bit, field_count_ * Width);
+    return saturating_add(extent.start_bit, field_count_ * Width + trailer_bits_);
   }
 
   const Stream& stream_;
   u64 field_count_;
+  u64 trailer_bits_;
   u8* first_byte_;
   // Strips 1 to `direct_count_` take the direct path.
   u64 direct_count_;

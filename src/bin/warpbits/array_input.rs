@@ -49,6 +49,24 @@ impl ArrayInput {
         Self::of_format(input, format, options)
     }
 
+    /// Opens an array that goes with a bare stream. If it is raw binary, or if `element` is a float,
+    /// that is taken as its type wherever the file does not name another.
+    pub fn open_beside(source: &Source, element: ElementType) -> Result<Self> {
+        let mut input = source.open()?;
+        let is_npy = input.peek(PEEK_BYTES)?.starts_with(crate::array::npy_header::MAGIC);
+        let unnamed = if is_npy { FileFormat::Npy } else { FileFormat::Raw };
+        let format = source.path().and_then(FileFormat::of).unwrap_or(unnamed);
+        let row = Row::of(&[element]);
+        let options = OpenOptions {
+            array: &ArrayOptions::default(),
+            dtype: Some(&row).filter(|_| format == FileFormat::Raw || element.is_float()),
+            field_count: 1,
+            is_read_twice: true,
+            is_main: false,
+        };
+        Self::of_format(input, format, options)
+    }
+
     fn of_format(mut input: Input, format: FileFormat, options: OpenOptions<'_>) -> Result<Self> {
         let OpenOptions { array, dtype, field_count, .. } = options;
         if format.needs_seeking() || options.is_read_twice {
@@ -115,20 +133,7 @@ pub struct Integers {
 impl Integers {
     /// Opens an array of integers. If it is raw binary, its type is taken to be `raw_element`.
     pub fn open(source: &Source, raw_element: ElementType, what: &'static str) -> Result<Self> {
-        let mut input = source.open()?;
-        let is_npy = input.peek(PEEK_BYTES)?.starts_with(crate::array::npy_header::MAGIC);
-        let unnamed = if is_npy { FileFormat::Npy } else { FileFormat::Raw };
-        let format = source.path().and_then(FileFormat::of).unwrap_or(unnamed);
-        let raw_row = Row::of(&[raw_element]);
-        let dtype = Some(&raw_row).filter(|_| format == FileFormat::Raw);
-        let options = OpenOptions {
-            array: &ArrayOptions::default(),
-            dtype,
-            field_count: 1,
-            is_read_twice: true,
-            is_main: false,
-        };
-        let array = ArrayInput::of_format(input, format, options)?;
+        let array = ArrayInput::open_beside(source, raw_element)?;
         let row = &array.description().row;
         if row.elements().iter().copied().any(ElementType::is_float) {
             return Err(Failure::data(format!("{source}: {what}s are integers, not {row}")));

@@ -2,7 +2,7 @@
 //! command line says so.
 
 use warpbits::file::Header;
-use warpbits::{ElementType, Format, Layout, Order, Rows, RowsMut};
+use warpbits::{ElementType, Format, Grouping, Layout, Order, Rows, RowsMut};
 
 use crate::array::{Buffer, Row};
 use crate::failure::{Failure, Result};
@@ -64,6 +64,10 @@ impl Coding {
     /// The layout, if its field is in a variable-length code.
     pub fn coded(&self) -> Option<&Layout> {
         self.layout().filter(|layout| layout.has_code())
+    }
+
+    pub fn grouping(&self) -> Option<Grouping> {
+        self.layout()?.grouping()
     }
 
     pub fn field_count(&self) -> usize {

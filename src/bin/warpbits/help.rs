@@ -12,6 +12,8 @@ Layouts:
   q9:0..1+nan      keeps a code for NaN, or for --fill
   u14,q18:0..1     a record: a field for each column, or each entry of the last axis
   i16/rice4        a field in a variable-length code; also u32/eg0, i32/se0 and q9/huffman
+  group128:i3      128 values share a scale; with a minimum and f16 scales in group32:u4@f16
+  mxfp4, nvfp4     the microscaled floats; also mxfp6 and mxfp8
   abs:0.01         widths follow the data, and the error is at most 0.01
   rel:1e-3         the same, with an error of at most 1e-3 of the data's range
   lossless         the same, with no error"

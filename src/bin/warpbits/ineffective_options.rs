@@ -15,6 +15,8 @@ pub fn check_rounding(layout: &Layout, rounding: Rounding) -> Result<()> {
     }
     let reason = if layout.fields().any(|field| is_small_float(&field)) {
         "a small float always rounds ties to even"
+    } else if layout.grouping().is_some() {
+        "groups always round ties to even"
     } else {
         "only u, i, q, fix and ufix fields take it"
     };
@@ -28,6 +30,7 @@ pub fn check_overflow(layout: &Layout, overflow: Overflow) -> Result<()> {
     let reason = match layout.fields().any(|field| is_small_float(&field)) {
         true if overflow == Overflow::Saturate => return Ok(()),
         true => "a small float can saturate, but not wrap",
+        false if layout.grouping().is_some() => "each group's scale makes its values fit",
         false => "every value fits it",
     };
     Err(refusal(&format!("--overflow {overflow}"), layout, reason))

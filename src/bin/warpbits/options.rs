@@ -169,6 +169,20 @@ impl BareOptions {
         }
         Ok(sources)
     }
+
+    /// Checks the options of a bare stream in a group layout, and returns its file of scales.
+    pub fn check_scales<T>(&self, scales: Option<T>) -> Result<T> {
+        if self.pad.is_some() {
+            return Err(Failure::usage("a group layout cannot have segments"));
+        }
+        scales.ok_or_else(|| {
+            Failure::usage("a bare stream has only the groups' codes: add --scales FILE")
+        })
+    }
+}
+
+pub fn scales_need_groups() -> Failure {
+    Failure::usage("--scales goes with --raw and a group layout, such as mxfp4")
 }
 
 /// How to read a stream. A `.wb` file needs none of them.
@@ -188,6 +202,10 @@ pub struct ReadOptions {
     #[arg(long, value_name = "K")]
     pub bit_offset: Option<u64>,
 
+    /// The scales of a group layout: an array, or raw binary
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub scales: Option<Source>,
+
     /// Set by a command that wants no more items than this. It stands in for a count that nothing
     /// else gives, except that the stream may end sooner.
     #[arg(skip)]
@@ -206,9 +224,10 @@ impl ReadOptions {
             ("--fill", fill.is_some()),
             ("--count", self.count.is_some()),
             ("--bit-offset", self.bit_offset.is_some()),
+            ("--scales", self.scales.is_some()),
         ];
         match given.into_iter().find(|&(_, is_given)| is_given && !self.bare.raw) {
-            None => self.bare.sources(inputs),
+            None => self.bare.sources(&Vec::from_iter(inputs.iter().copied().chain(&self.scales))),
             Some((option, _)) => Err(Failure::usage(format!(
                 "{option} goes with --raw, for a bare stream; a .wb file describes itself"
             ))),

@@ -9,7 +9,7 @@ use crate::gpu::catalog::batch::{ASSIGN_THREADS, ASSIGN_TILES, OUTCOME_THREADS, 
 use crate::gpu::catalog::{Direction, Entry, Family};
 use crate::gpu::plan::Plan;
 use crate::layout::fixed::record::row_alignment;
-use crate::{ElementType, Error, Format, Layout, Result};
+use crate::{ElementType, Error, Format, Grouping, Layout, Result};
 
 /// The choice of the kernels that pack or unpack batches of one element type in one layout.
 #[derive(Clone, Debug)]
@@ -18,6 +18,7 @@ pub struct BatchPlan {
     pub(crate) single: Plan,
     item_alignment: u32,
     item_bits: Option<u32>,
+    grouping: Option<Grouping>,
 }
 
 impl BatchPlan {
@@ -27,7 +28,9 @@ impl BatchPlan {
         let (row, _) = Format::from(layout).match_rows(elements, 0)?;
         let (single, item_alignment) =
             (Plan::for_row(direction, row, layout)?, row_alignment(row) as u32);
-        Ok(Self { single, item_alignment, item_bits: layout.bits_per_item() })
+        let grouping = layout.grouping();
+        let item_bits = layout.bits_per_item().or(grouping.map(|grouping| grouping.field_width()));
+        Ok(Self { single, item_alignment, item_bits, grouping })
     }
 
     /// For a prefix code, the bytes that each launch takes as its table. Otherwise there are none.
@@ -61,6 +64,7 @@ impl BatchPlan {
             item_bytes: kernel.element_bytes,
             item_alignment: self.item_alignment,
             item_bits: self.item_bits,
+            grouping: self.grouping,
             tile_bytes: tile_items * kernel.element_bytes,
             tile_cells,
         }

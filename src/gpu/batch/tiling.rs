@@ -6,7 +6,7 @@ use crate::gpu::call::BatchCall;
 use crate::gpu::catalog::batch::{
     MAX_ASSIGN_BLOCKS, MAX_FINDER_BLOCKS, MIN_ASSIGN_BLOCK_TILES, OUTCOME_THREADS,
 };
-use crate::{Error, Result};
+use crate::{Error, Grouping, Result};
 
 /// The kernels of a batch, in the order of their launches.
 #[derive(Clone, Copy, Debug)]
@@ -41,6 +41,8 @@ pub struct Tiling {
     pub item_alignment: u32,
     /// The bits of each item in a stream, if all take the same.
     pub item_bits: Option<u32>,
+    /// If the items are in groups, whose scales follow their codes, the sizes of both.
+    pub grouping: Option<Grouping>,
     pub tile_bytes: u32,
     /// The scratch cells of each tile.
     pub tile_cells: usize,
@@ -57,6 +59,7 @@ impl Tiling {
             item_bytes: size_of::<T>() as u32,
             item_alignment: align_of::<T>() as u32,
             item_bits: None,
+            grouping: None,
             tile_bytes: tile_bytes.cast_unsigned(),
             tile_cells: abi::ROOMY_TILE_CELLS,
         })
@@ -125,6 +128,8 @@ impl Tiling {
             is_read: is_read.into(),
             index_source: if has_indexes { Batch::CALLERS_INDEX } else { Batch::NO_INDEX },
             indexes_codes: 0,
+            group_len: self.grouping.map_or(1, |grouping| grouping.group_len() as u32),
+            group_bytes: self.grouping.map_or(0, |grouping| grouping.group_bytes() as u32),
         })
     }
 

@@ -58,13 +58,18 @@ impl Kernel {
             (Family::CodeFinder(scheme), 4, msb) => {
                 matches!((scheme, msb), (Scheme::Rice, true) | (Scheme::Lookup, false))
             }
+            (Family::Groups(grouped), 2, false) => grouped.is_bf16,
             // A new family must say here which of its kernels are tested.
-            (Family::Fixed(_) | Family::Records(_) | Family::Codes(_), _, _)
+            (
+                Family::Fixed(_) | Family::Records(_) | Family::Codes(_) | Family::Groups(_),
+                _,
+                _,
+            )
             | (Family::Adaptive { .. } | Family::FrameFinder | Family::CodeFinder(_), _, _) => {
                 false
             }
         };
-        [Self::all(), Self::sample_records(), Self::sample_codes()]
+        [Self::all(), Self::sample_records(), Self::sample_codes(), Self::sample_groups()]
             .into_iter()
             .flatten()
             .filter(is_sample)

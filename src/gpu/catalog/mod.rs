@@ -8,6 +8,7 @@ pub mod batch;
 pub mod codes;
 mod fields;
 mod fixed;
+pub mod groups;
 mod shape;
 pub mod stuffing;
 
@@ -97,6 +98,7 @@ pub enum Family {
     Adaptive {
         is_bounded: bool,
     },
+    Groups(groups::Grouped),
     /// Finds the frames of an adaptive stream that has no index.
     FrameFinder,
     /// Builds the index of a variable-length code. `element_bytes` is the size of its numbers.
@@ -104,7 +106,7 @@ pub enum Family {
 }
 
 impl Kernel {
-    /// Lists every kernel except those for records and codes, which are generated for each layout.
+    /// Lists every kernel except those for records, codes and groups, which are generated for each layout.
     /// Of those for wide padding it lists a sample.
     pub fn all() -> Vec<Self> {
         [fixed::all(), adaptive::all()].concat()
@@ -120,7 +122,11 @@ impl Kernel {
             _ if self.direction == Direction::Pack || self.is_segmented() => return None,
             Family::Adaptive { .. } => (Family::FrameFinder, self.element_bytes),
             Family::Codes(coded) => (Family::CodeFinder(coded.scheme), self.element_bytes.max(4)),
-            Family::Fixed(_) | Family::Records(_) | Family::FrameFinder | Family::CodeFinder(_) => {
+            Family::Fixed(_)
+            | Family::Records(_)
+            | Family::Groups(_)
+            | Family::FrameFinder
+            | Family::CodeFinder(_) => {
                 return None;
             }
         };
@@ -135,7 +141,9 @@ impl Kernel {
             Family::Fixed(Integer) | Family::Adaptive { .. } | Family::FrameFinder => (true, true),
             Family::Fixed(Quantized { is_bf16 } | SmallFloat { is_bf16 }) => (true, is_bf16),
             Family::Fixed(_) => (true, false),
-            Family::Records(_) | Family::Codes(_) | Family::CodeFinder(_) => (false, false),
+            Family::Records(_) | Family::Codes(_) | Family::Groups(_) | Family::CodeFinder(_) => {
+                (false, false)
+            }
         };
         let is_bf16 = takes_bf16 && self.element_bytes == 2 && !self.msb;
         is_common && (self.element_bytes == 4 || is_bf16) && !self.is_segmented()
@@ -147,7 +155,10 @@ impl Kernel {
         self.is_segmented()
             || match self.family {
                 Family::Fixed(class) => class.takes_widths(),
-                Family::Records(_) | Family::FrameFinder | Family::CodeFinder(_) => false,
+                Family::Records(_)
+                | Family::Groups(_)
+                | Family::FrameFinder
+                | Family::CodeFinder(_) => false,
                 Family::Codes(_) | Family::Adaptive { .. } => self.direction == Direction::Pack,
             }
     }
@@ -157,12 +168,14 @@ impl Kernel {
         matches!(self.family, Family::Fixed(class) if class.takes_widths())
     }
 
-    /// Whether its stream is whole bytes, so that a call starts at the next byte.
+    /// Whether a call moves on to the next whole byte before it starts.
     pub fn starts_on_byte(&self) -> bool {
         match self.family {
-            Family::Fixed(_) | Family::Records(_) | Family::Codes(_) | Family::CodeFinder(_) => {
-                false
-            }
+            Family::Fixed(_)
+            | Family::Records(_)
+            | Family::Codes(_)
+            | Family::Groups(_)
+            | Family::CodeFinder(_) => false,
             Family::Adaptive { .. } | Family::FrameFinder => true,
         }
     }
@@ -174,6 +187,7 @@ impl Kernel {
             Family::Records(_) => fixed::record_shape(self),
             Family::Codes(ref coded) => coded.shape(self),
             Family::Adaptive { .. } => adaptive::shape(self),
+            Family::Groups(_) => groups::SHAPE,
             Family::FrameFinder => adaptive::FINDER_SHAPE,
             Family::CodeFinder(_) => codes::FINDER_SHAPE,
         }
@@ -190,6 +204,7 @@ impl Kernel {
                 if is_bounded { "bounded" } else { "adaptive" },
                 adaptive::class(self, is_bounded, shape),
             ),
+            Family::Groups(ref grouped) => ("groups", grouped.class(self, shape)),
             Family::FrameFinder | Family::CodeFinder(_) => {
                 ("finder", format!("FindIndex<{}>", self.finder_arguments(shape)))
             }

@@ -247,7 +247,8 @@ impl Layout {
     /// The layout's one field, if that can be written in `code`.
     fn field_for(&self, code: &Code) -> Result<Field> {
         let outcome = match *self.field_list() {
-            [] => Err("an adaptive layout takes no code"),
+            [] if self.is_adaptive() => Err("an adaptive layout takes no code"),
+            [] => Err("a group layout takes no code"),
             [field] => code.invalid_reason(field).map_or(Ok(field), Err),
             _ => Err("a field in a code stands alone: pack each column as an array of its own"),
         };

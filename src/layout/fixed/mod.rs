@@ -64,6 +64,10 @@ impl Layout {
                         "an adaptive layout stands alone: pack each column as an array of its own";
                     return Err(Error::invalid_layout(part, reason));
                 }
+                Encoding::Groups(_) => {
+                    let reason = "groups stand alone: pack each column as an array of its own";
+                    return Err(Error::invalid_layout(part, reason));
+                }
             }
         }
         let options = parts[0].options;

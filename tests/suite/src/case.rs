@@ -119,7 +119,7 @@ impl Part {
     }
 
     pub fn is_coded(&self) -> bool {
-        matches!(&self.fields, Fields::Layout(layout) if self.is_self_sized() && !layout.is_adaptive())
+        matches!(&self.fields, Fields::Layout(layout) if layout.has_code())
     }
 
     /// The entries of its index, with an offset for every `stride` items.

@@ -10,6 +10,7 @@ pub mod check;
 pub mod codes;
 pub mod fixed;
 pub mod generate;
+pub mod groups;
 pub mod headers;
 pub mod host;
 pub mod on_gpu;
@@ -37,8 +38,8 @@ pub struct Scale {
     pub tile_items: usize,
     pub random_cases: u32,
     pub random_len: usize,
-    /// For the adaptive layouts, and again for variable-length codes. With none, they are not
-    /// tested.
+    /// For the adaptive layouts, and again for variable-length codes and for groups. With none,
+    /// they are not tested.
     pub codec_cases: u32,
     pub has_index: bool,
 }
@@ -66,7 +67,7 @@ pub fn trials(
         .chain(float_limits::TESTS)
         .chain(edges::TESTS)
         .chain(
-            [adaptive::TESTS, fills::TESTS, codes::TESTS]
+            [adaptive::TESTS, fills::TESTS, codes::TESTS, groups::TESTS]
                 .into_iter()
                 .flatten()
                 .filter(|_| scale.codec_cases > 0),

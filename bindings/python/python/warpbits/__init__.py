@@ -26,6 +26,7 @@ from ._errors import (
     UnsuitableElementError,
 )
 from ._files import load, save
+from ._groups import from_groups
 from ._packed import Packed, frombytes, pack, unpack
 from ._streams import Stream, pack_stream, unpack_stream
 
@@ -41,6 +42,7 @@ __all__ = [
     "Packed",
     "Stream",
     "UnsuitableElementError",
+    "from_groups",
     "frombytes",
     "load",
     "pack",

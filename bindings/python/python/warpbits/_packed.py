@@ -86,6 +86,22 @@ class Packed:
         """Returns a copy of the bare stream, as an array of uint8 on the same device."""
         return stream_array(self._packed, self._library, self._packed.gpu)
 
+    def codes(self) -> Array:
+        """Returns a copy of a group layout's codes, as a flat array of uint8 on the same device."""
+        return self._group_part(of_scales=False)
+
+    def scales(self) -> Array:
+        """Returns a copy of a group layout's scales: one for each group, or a scale and a minimum.
+
+        Scales of 8 bits are given as uint8.
+        """
+        return self._group_part(of_scales=True)
+
+    def _group_part(self, *, of_scales: bool) -> Array:
+        shape, name = self._packed.group_form(of_scales)
+        fill = functools.partial(self._packed.copy_group_part, of_scales)
+        return fill_new(self._library, Form(tuple(shape), [name]), self._packed.gpu, fill)
+
     def tobytes(self) -> bytes:
         """Returns the bytes of a `.wb` file, which `frombytes` reads."""
         return self._packed.to_file((self._chosen_library or NUMPY).lender(self._packed.gpu))

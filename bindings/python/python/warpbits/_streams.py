@@ -48,7 +48,7 @@ def _bare(
 def _borrow_widths(widths: Array, library: Library | None) -> _core.Memory:
     memory, own_library, _ = borrow(widths)
     if memory.gpu is not None:
-        _check_same_library(own_library, library, "`widths`")
+        check_same_library(own_library, library, "`widths`")
         return memory
     numbers = np.asarray(widths)
     if numbers.size and numbers.dtype.kind not in "iu":
@@ -59,7 +59,7 @@ def _borrow_widths(widths: Array, library: Library | None) -> _core.Memory:
     return NUMPY.borrow(np.where((numbers < 0) | (numbers > 64), 65, numbers).astype(np.uint8))
 
 
-def _check_same_library(own: Library | None, other: Library | None, what: str) -> None:
+def check_same_library(own: Library | None, other: Library | None, what: str) -> None:
     """A call runs on one library's CUDA stream, which would not wait for another's work."""
     if own is not other:
         raise InvalidArgumentError(f"on a GPU, {what} must be of the same library as the values")
@@ -94,7 +94,7 @@ def pack_stream(
     return Stream(data, stream.bit_len, None if segments is None else stream.offsets)
 
 
-def _form(shape: Any, dtype: Any) -> Form:
+def form_for(shape: Any, dtype: Any) -> Form:
     if shape is None or dtype is None:
         raise InvalidArgumentError("give `shape` and `dtype`, or `out`")
     extents = tuple(count_of(extent, "`shape`") for extent in np.atleast_1d(shape))
@@ -131,9 +131,9 @@ def unpack_stream(
     fill = functools.partial(bare.unpack, stream, count_of(bit_offset, "`bit_offset`"))
     if stream.gpu is not None:
         result_library = library_of(out) or library or default_library(stream.gpu)
-        _check_same_library(library, result_library, "the stream")
+        check_same_library(library, result_library, "the stream")
     if out is None:
-        return fill_new(library or NUMPY, _form(shape, dtype), stream.gpu, fill)
+        return fill_new(library or NUMPY, form_for(shape, dtype), stream.gpu, fill)
     if shape is not None or dtype is not None:
         raise InvalidArgumentError("give `shape` and `dtype`, or `out`, but not both")
     memory = borrow(out)[0]

@@ -26,15 +26,16 @@ def _sizes(layout: str, dtype: torch.dtype, value_count: int) -> tuple[int, int]
     if dtype.is_complex:
         raise UnsuitableElementError("an operator takes real values: use torch.view_as_real")
     options = options_of(layout)
-    if options.bits_per_item is None or options.needs_range:
+    count = value_count // options.field_count
+    bit_len = options.fixed_bit_len(count)
+    if bit_len is None or options.needs_range:
         raise InvalidArgumentError(
             f"an operator needs a layout of fixed size with its range, not `{layout}`: "
             "use warpbits.pack"
         )
     if options.field_count > 1 and value_count % options.field_count:
         raise InvalidArgumentError(f"the values are not whole records of `{layout}`")
-    count = value_count // options.field_count
-    return count, (count * options.bits_per_item + 31) // 32 * 4
+    return count, (bit_len + 31) // 32 * 4
 
 
 @functools.lru_cache(maxsize=256)

@@ -78,7 +78,10 @@ class AssignTiles {
     if (byte_len == 0 || byte_len > batch.max_value_bytes) return {1, 0};
     const u64 tiles = divide(byte_len - 1, batch.tile_bytes) + 1;
     if (!batch.places_streams_early()) return {tiles, 0};
-    return {tiles, word_bytes(divide(byte_len, batch.item_bytes) * batch.item_bits)};
+    const u64 count = divide(byte_len, batch.item_bytes);
+    const u64 groups = batch.group_bytes ? divide(count + batch.group_len - 1, batch.group_len) : 0;
+    return {tiles,
+            word_bytes(count * batch.item_bits) + word_bytes(8 * groups * batch.group_bytes)};
   }
 
   // Shares all the arrays of the batch among the block's threads, and calls `visit(array, size)`.

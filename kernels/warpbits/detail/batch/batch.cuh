@@ -126,6 +126,10 @@ struct Batch {
   IndexSource index_source;
   // Whether the indexes are those of a variable-length code.
   u32 indexes_codes;
+  // In a group layout, the values of each group and the bytes of its scale. Otherwise `group_bytes`
+  // is zero.
+  u32 group_len;
+  u32 group_bytes;
 
   WARPBITS_DEVICE u64 needed_index_len(u64 item_count) const {
     return indexes_codes ? code_index_len(item_count) : index_len(item_count);

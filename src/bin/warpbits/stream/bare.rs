@@ -37,9 +37,8 @@ pub struct BareReader {
 
 impl BareReader {
     /// Opens a bare stream as the options describe it, and works out its count if they give none.
-    pub fn open(mut input: Input, options: &ReadOptions) -> Result<(Self, Coding)> {
-        let coding = coding(options)?;
-        let splitter = PieceSplitter::new(&options.bare, &coding)?;
+    pub fn open(mut input: Input, options: &ReadOptions, coding: &Coding) -> Result<Self> {
+        let splitter = PieceSplitter::new(&options.bare, coding)?;
         options.count.map_or(Ok(()), |count| splitter.check_count(count, "--count is"))?;
         let bit_offset = options.bit_offset.unwrap_or(0);
         let unit_bits = options.bare.pad.map_or(1, |padding| padding.unit_bits());
@@ -89,10 +88,7 @@ impl BareReader {
         input.show_progress("reading");
         let (window, next_bit) = (Window::new(input), bit_offset);
         let may_end_early = max_count.is_some() && options.bare.pad.is_none();
-        Ok((
-            Self { window, splitter, item_count, may_end_early, unit_bits, next_item: 0, next_bit },
-            coding,
-        ))
+        Ok(Self { window, splitter, item_count, may_end_early, unit_bits, next_item: 0, next_bit })
     }
 
     pub fn unread_bits(&self) -> Option<u64> {
@@ -279,7 +275,7 @@ fn too_short(bit_len: u128, needed_bits: u128, count: u64) -> Failure {
 }
 
 /// Builds the coding of a bare stream from the command line.
-fn coding(options: &ReadOptions) -> Result<Coding> {
+pub fn coding(options: &ReadOptions) -> Result<Coding> {
     let order = options.coding.order.unwrap_or_default();
     let row = options.coding.dtype.as_ref();
     let row = row.ok_or_else(|| Failure::usage("a bare stream needs --dtype, as in --dtype f32"));

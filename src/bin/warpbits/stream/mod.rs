@@ -3,6 +3,7 @@
 mod bare;
 mod chunks;
 mod count;
+mod groups;
 mod misfit;
 mod packed_piece;
 mod piece;
@@ -13,6 +14,7 @@ use std::ops::Range;
 
 use bare::BareReader;
 use chunks::ChunkReader;
+use groups::GroupReader;
 pub use packed_piece::{PackedPiece, Part};
 pub use piece::Piece;
 pub use splitter::PieceSplitter;
@@ -21,7 +23,7 @@ use warpbits::file::{MAGIC, Totals};
 use crate::coding::Coding;
 use crate::failure::{Failure, Result};
 use crate::input::{Input, Source};
-use crate::options::{ItemRange, ReadOptions};
+use crate::options::{ItemRange, ReadOptions, scales_need_groups};
 use crate::terminal;
 
 /// An open `.wb` file or bare stream. It adds the file's name to every failure.
@@ -38,6 +40,7 @@ pub struct StreamInput {
 enum Kind {
     File(Box<ChunkReader>),
     Bare(Box<BareReader>),
+    Groups(Box<GroupReader>),
 }
 
 /// How a command reads its stream.
@@ -67,8 +70,13 @@ impl StreamInput {
                     "{name} is a .wb file, but --raw reads it as a bare stream"
                 ));
             }
-            let (reader, coding) = BareReader::open(input, options)?;
-            (Kind::Bare(reader.into()), coding)
+            let coding = bare::coding(options)?;
+            let kind = match coding.grouping() {
+                Some(grouping) => Kind::Groups(GroupReader::open(input, options, grouping)?.into()),
+                None if options.scales.is_some() => return Err(scales_need_groups()),
+                None => Kind::Bare(BareReader::open(input, options, &coding)?.into()),
+            };
+            (kind, coding)
         } else {
             let chunks = ChunkReader::open(input, mode == ReadMode::Salvaging)?;
             let coding = Coding::of_header(chunks.header().clone());
@@ -85,7 +93,7 @@ impl StreamInput {
     }
 
     pub fn is_bare(&self) -> bool {
-        matches!(self.kind, Kind::Bare(_))
+        !matches!(self.kind, Kind::File(_))
     }
 
     /// Returns the number of items, if it is known yet. For a pipe that may be only at the end.
@@ -93,6 +101,7 @@ impl StreamInput {
         match &self.kind {
             Kind::File(chunks) => chunks.item_count(),
             Kind::Bare(reader) => reader.item_count,
+            Kind::Groups(reader) => Some(reader.item_count),
         }
     }
 
@@ -154,6 +163,9 @@ impl StreamInput {
         let part = match &mut self.kind {
             Kind::File(chunks) => chunks.next(self.selected.start),
             Kind::Bare(reader) => reader
+                .next(&self.coding, self.selected.start)
+                .map(|packed| packed.map(Part::Packed)),
+            Kind::Groups(reader) => reader
                 .next(&self.coding, self.selected.start)
                 .map(|packed| packed.map(Part::Packed)),
         };

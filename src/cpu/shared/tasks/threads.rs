@@ -29,7 +29,12 @@ pub(crate) struct Tasks {
 impl Tasks {
     /// Divides the items into a few tasks for each thread, or into one task if they are few.
     pub(crate) fn new(item_count: usize) -> Self {
-        Self::cut(item_count, TASK_ITEMS, 1, |threads| {
+        Self::of_units(item_count, 1)
+    }
+
+    /// The same, in multiples of `unit` items, which must divide [`TASK_ALIGNMENT_ITEMS`].
+    pub(crate) fn of_units(item_count: usize, unit: usize) -> Self {
+        Self::cut(item_count, TASK_ITEMS, unit, |threads| {
             let task_count = (item_count / TASK_ITEMS).min(threads * TASKS_PER_THREAD);
             item_count.div_ceil(task_count).next_multiple_of(TASK_ALIGNMENT_ITEMS)
         })

@@ -2,6 +2,7 @@
 //! must be the same as those that the typed calls make on the CPU.
 
 mod files;
+mod groups;
 mod packing;
 mod parts;
 mod streaming;
@@ -16,7 +17,7 @@ pub fn trials(device: Device) -> Vec<Trial> {
     let trial = |&(name, test): &(&str, Test)| {
         Trial::test(format!("arrays::{name}"), move || Ok(test(device)?))
     };
-    [packing::TESTS, parts::TESTS, files::TESTS, streaming::TESTS]
+    [packing::TESTS, parts::TESTS, files::TESTS, groups::TESTS, streaming::TESTS]
         .into_iter()
         .flatten()
         .map(trial)

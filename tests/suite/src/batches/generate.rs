@@ -2,8 +2,8 @@
 
 use arbitrary::{Result, Unstructured};
 use fastrand::Rng;
-use warpbits::ElementType::{self, F16, F32, F64, I16, I32, U8, U32, U64};
-use warpbits::half::f16;
+use warpbits::ElementType::{self, Bf16, F16, F32, F64, I16, I32, U8, U32, U64};
+use warpbits::half::{bf16, f16};
 use warpbits::{Layout, Order, PrefixCode};
 
 use super::{Array, Case};
@@ -28,6 +28,8 @@ pub fn samples() -> Vec<(ElementType, Layout)> {
         (F64, layout("abs:0.5")),
         (U64, layout("lossless")),
         (U8, layout("lossless")),
+        (Bf16, layout("mxfp4")),
+        (Bf16, layout("group16:u5@f16")),
     ]
 }
 
@@ -80,6 +82,7 @@ pub fn array(element: ElementType, layout: &Layout, len: usize, rng: &mut Rng) -
         let pattern = match element {
             _ if step > 100.0 && layout.is_adaptive() => noise,
             F16 => f16::from_f64(value).to_bits().into(),
+            Bf16 => bf16::from_f64(value).to_bits().into(),
             F32 => (value as f32).to_bits().into(),
             F64 => value.to_bits(),
             _ => value as u64,

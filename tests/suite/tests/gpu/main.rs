@@ -43,7 +43,8 @@ fn shared_gpu() -> &'static Gpu {
 
 /// It runs first and on all cores, so that the other tests find their kernels in the cache.
 fn every_kernel_loads() -> Result<()> {
-    let singles = [Kernel::all(), Kernel::sample_codes()].concat().into_iter();
+    let singles =
+        [Kernel::all(), Kernel::sample_codes(), Kernel::sample_groups()].concat().into_iter();
     let singles = singles.map(|kernel| (kernel.entry(kernel.shape()), kernel));
     let batches = Kernel::sample_batches()
         .into_iter()

@@ -73,11 +73,11 @@ pub fn write(
 /// Turns a closed pipe into an error if there are two outputs. With one, it only means that the
 /// reader has all that it wants. With two, the other output is left missing or cut short.
 pub fn explain_closed_pipe(failure: Failure, arguments: &Arguments) -> Failure {
-    match (failure, &arguments.offsets) {
-        (Failure::ClosedPipe, Some(offsets)) => Failure::data(format!(
+    match (failure, arguments.second_output()) {
+        (Failure::ClosedPipe, Some(second)) => Failure::data(format!(
             "a pipe closed early, so {} and {} were not both written",
             arguments.output.display(),
-            offsets.display()
+            second.display()
         )),
         (failure, _) => failure,
     }

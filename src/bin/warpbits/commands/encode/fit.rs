@@ -38,7 +38,10 @@ pub fn layout(arguments: &Arguments) -> Result<Option<Layout>> {
         // A bare stream cannot store a range. Let the library refuse the field, since its message
         // suggests a form that would work.
         let mut fields = layout.fields().filter(Layout::needs_range);
-        fields.try_for_each(|field| warpbits::pack::<f64>(&[], &field).map(drop))?;
+        fields.try_for_each(|field| match field.grouping() {
+            Some(_) => warpbits::pack::<f32>(&[], &field).map(drop),
+            None => warpbits::pack::<f64>(&[], &field).map(drop),
+        })?;
     }
     if arguments.bare.raw && layout.needs_prefix_code() {
         let field = layout.without_code();
@@ -69,7 +72,11 @@ pub fn coding(
     let mut fit = Fit::new(layout.clone(), row.elements(), fill).map_err(|error| {
         Failure::usage(match error.kind() {
             ErrorKind::UnsuitableElement if is_inferred => {
-                format!("{error}\nthe text is all integers; --dtype f64 reads it as floats")
+                let float = if layout.grouping().is_some() { "f32" } else { "f64" };
+                format!("{error}\nthe text is all integers; --dtype {float} reads it as floats")
+            }
+            ErrorKind::UnsuitableElement if array.is_text && layout.grouping().is_some() => {
+                format!("{error}\n--dtype f32 reads the text as such")
             }
             _ => error.to_string(),
         })

@@ -2,6 +2,7 @@
 
 mod bare;
 mod fit;
+mod groups;
 mod misfit;
 
 use std::path::{Path, PathBuf};
@@ -16,7 +17,7 @@ use crate::array_input::{ArrayInput, OpenOptions};
 use crate::coding::Coding;
 use crate::failure::{Failure, Result};
 use crate::input::Source;
-use crate::options::{ArrayOptions, BareOptions, CodingOptions, DeviceOption};
+use crate::options::{ArrayOptions, BareOptions, CodingOptions, DeviceOption, scales_need_groups};
 use crate::output::Destination;
 use crate::report;
 use crate::stream::Piece;
@@ -62,6 +63,17 @@ pub struct Arguments {
     /// Save the bit offset of each segment, and the end of the last, as an array of u64
     #[arg(long, value_name = "FILE", requires = "segmented")]
     offsets: Option<PathBuf>,
+
+    /// Save the scales of a group layout as an array; the stream then has only the codes
+    #[arg(long, value_name = "FILE", conflicts_with = "offsets")]
+    scales: Option<PathBuf>,
+}
+
+impl Arguments {
+    /// The file that is written beside a bare stream, if there is one.
+    fn second_output(&self) -> Option<&Path> {
+        self.offsets.as_deref().or(self.scales.as_deref())
+    }
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
@@ -71,9 +83,18 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let stream_file = destination(&arguments.output)?;
     stream_file.check_binary("name a file with -o")?;
     check_name(&arguments.output)?;
-    let offsets_file = arguments.offsets.as_deref().map(destination).transpose()?;
-    if offsets_file.as_ref().is_some_and(|file| file.is_same_as(&stream_file)) {
-        return Err(Failure::usage("the stream and the offsets cannot go to the same place"));
+    let grouping = layout.as_ref().and_then(Layout::grouping).filter(|_| arguments.bare.raw);
+    match (grouping, &arguments.scales) {
+        (Some(_), scales) => drop(arguments.bare.check_scales(scales.as_ref())?),
+        (None, Some(_)) => return Err(scales_need_groups()),
+        (None, None) => {}
+    }
+    let second_file = arguments.second_output().map(destination).transpose()?;
+    if second_file.as_ref().is_some_and(|file| file.is_same_as(&stream_file)) {
+        let what = if grouping.is_some() { "scales" } else { "offsets" };
+        return Err(Failure::usage(format!(
+            "the stream and the {what} cannot go to the same place"
+        )));
     }
 
     let device = arguments.device.start()?;
@@ -101,8 +122,19 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         }
         _ => {
             let (item_count, bit_len) =
-                bare::write(&job, &mut array, device, arguments, stream_file, offsets_file)
-                    .map_err(|failure| bare::explain_closed_pipe(failure, arguments))?;
+                match (grouping.zip(arguments.second_output()), second_file) {
+                    (Some((grouping, name)), Some(file)) => groups::write(
+                        &job,
+                        &mut array,
+                        (device, grouping),
+                        stream_file,
+                        (name, file),
+                    ),
+                    (_, file) => {
+                        bare::write(&job, &mut array, device, arguments, stream_file, file)
+                    }
+                }
+                .map_err(|failure| bare::explain_closed_pipe(failure, arguments))?;
             (item_count, bit_len.div_ceil(8), format!("{} in ", report::counted(bit_len, "bit")))
         }
     };

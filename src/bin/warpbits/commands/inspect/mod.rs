@@ -74,7 +74,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 fn summarise(stream: &mut StreamInput) -> Result<Summary> {
     stream.read_ahead()?;
     let coding = stream.coding.clone();
-    let varies = coding.layout().is_none_or(|layout| layout.bits_per_item().is_none());
+    let varies = coding.layout().is_none_or(|layout| layout.has_code() || layout.is_adaptive());
     let mut histogram = varies.then(Histogram::default);
     let needs_pieces = varies || stream.totals().is_none();
     let bit_len = if needs_pieces { read_pieces(stream, histogram.as_mut())? } else { 0 };

@@ -1,0 +1,162 @@
+// GroupWriter, with which threads scale, round and write a group layout straight from their
+// registers.
+#pragma once
+
+#include <warpbits/detail/groups/scale_place.cuh>
+#include <warpbits/groups.cuh>
+#include <warpbits/lanes.cuh>
+#include <warpbits/strip_writer.cuh>
+
+namespace warpbits {
+
+// Writes `item_count` values in `Format`, one of the types in `groups.cuh`, in strips of 32 values.
+// It gives the library's stream for that layout. The output must start on a multiple of 32 bits,
+// and must not have segments or an index.
+//
+// It uses no shared memory and no barrier. With groups of up to 32 values, any thread can write any
+// strip on its own. A longer group is shared by neighbouring lanes. All 32 lanes of a warp must
+// then call `write` together, and lane `k` must have strip `32 * n + k`.
+//
+// As with a StripWriter, each strip must be written exactly once, and strip 0 even with no values.
+template <class Order, class Format>
+class GroupWriter {
+  using Codes = typename Format::Codes;
+  static constexpr int kStripLen = Format::kStripLen;
+  static constexpr int kPartLen = Format::kPartLen;
+  static constexpr int kLanes = Format::kLen / kPartLen;
+
+ public:
+  // `tensor_scale` is for Nvfp4 alone, and must be from 2^-120 to 2^115.
+  WARPBITS_DEVICE GroupWriter(const Output& output, u64 item_count, float tensor_scale = 1)
+      : output_(output),
+        scales_(output, item_count),
+        codes_(output, item_count, scales_.trailer_bits()),
+        tensor_scale_(tensor_scale) {}
+  // The writer keeps a reference to the Output, which therefore cannot be a temporary.
+  GroupWriter(const Output&&, u64, float = 1) = delete;
+
+  // Writes strip number `index`, which starts with value `32 * index`. T is float, __half or
+  // __nv_bfloat16. Values from `item_count` on are ignored.
+  template <class T>
+  WARPBITS_DEVICE void write(u64 index, const T (&values)[kStripLen]) const {
+    static_assert(sizeof(detail::Computed<T>) == 4 && !detail::kIsInteger<T>,
+                  "pass float, __half or __nv_bfloat16");
+    if (!scales_.starts_on_word()) return detail::report(output_, Fault::kStartInsideWord);
+    const int size = codes_.place_.size(index);
+    u32 parts[Format::kParts][kPartLen];
+#pragma unroll
+    for (int part = 0; part < Format::kParts; ++part) {
+#pragma unroll
+      for (int i = 0; i < kPartLen; ++i) {
+        parts[part][i] = to_bits(detail::to_number(values[part * kPartLen + i]));
+      }
+      encode(index, part, size - part * kPartLen, parts[part]);
+    }
+    codes_.write(index, [&](auto& bits, int i) {
+      bits.put_low(parts[i / kPartLen][i % kPartLen], Format::kWidth);
+    });
+  }
+
+ private:
+  // Replaces the bit patterns of one part's floats by their codes, and stores the group's scale.
+  // Only the first `size` of them are values of the array.
+  WARPBITS_DEVICE void encode(u64 strip, int part, int size, u32 (&items)[kPartLen]) const {
+    Extremes own;
+#pragma unroll
+    for (const u32 item : items) own.add(bit_cast<float>(item));
+    const bool is_plain = detail::likely(size >= kPartLen && own.is_within_limit());
+    if (!is_plain) {
+      own = {};
+      replace_rolled(items, [&](float number, int i) {
+        if (i < size && is_within_limit(number)) own.add(number);
+        return to_bits(number);
+      });
+    }
+
+    const auto scaling = own.scaling(tensor_scale_);
+    if (strip % kLanes == 0) store(detail::group_of<Format>(strip, part), scaling.stored);
+    const auto code = [&](float number) {
+      if (Format::kHasMinimum) number = detail::plus(number, Format::negated(scaling.minimum));
+      return Codes::encode(detail::times(number, scaling.factor));
+    };
+    if (is_plain) {
+#pragma unroll
+      for (u32& item : items) item = code(bit_cast<float>(item));
+      return;
+    }
+    replace_rolled(items, [&](float number, int i) {
+      if (is_within_limit(number)) return code(number);
+      const Converted<u32> special = Codes::encode_special(number);
+      if (i < size && !special.fits) {
+        detail::report(output_, Fault::kValueDoesNotFit, strip * kStripLen + part * kPartLen + i);
+      }
+      return special.value;
+    });
+  }
+
+  // Replaces item `i` by `change(number, i)`, in a loop that is not unrolled, so that the rare path
+  // takes no registers from the usual one. Registers cannot be indexed, so the items are rotated.
+  template <class Change>
+  static WARPBITS_DEVICE void replace_rolled(u32 (&items)[kPartLen], Change change) {
+#pragma unroll 1
+    for (int turn = 0; turn < kPartLen; ++turn) {
+      const u32 changed = change(bit_cast<float>(items[0]), turn);
+#pragma unroll
+      for (int i = 1; i < kPartLen; ++i) items[i - 1] = items[i];
+      items[kPartLen - 1] = changed;
+    }
+  }
+
+  static WARPBITS_DEVICE bool is_within_limit(float number) {
+    return detail::magnitude_bits(number) <= to_bits(+Format::kLimit);
+  }
+
+  // The lowest and the highest of some floats or, with no minimum, only their largest magnitude.
+  // They are kept as integers with the same order, so that no compiler flag can affect them.
+  class Extremes {
+   public:
+    WARPBITS_DEVICE void add(float number) {
+      if constexpr (Format::kHasMinimum) {
+        lowest_ = detail::smaller(lowest_, flipped(bit_cast<i32>(number)));
+        highest_ = detail::larger(highest_, flipped(bit_cast<i32>(number)));
+      } else {
+        highest_ = detail::larger<i32>(highest_, detail::magnitude_bits(number));
+      }
+    }
+
+    WARPBITS_DEVICE bool is_within_limit() const {
+      const i32 limit = bit_cast<i32>(+Format::kLimit);
+      return highest_ <= limit && lowest_ >= ~limit;
+    }
+
+    // Joins the extremes of the group's lanes, and chooses its scale.
+    WARPBITS_DEVICE typename Format::Scaling scaling(float tensor_scale) const {
+      const i32 lowest = Format::kHasMinimum ? min_of_lanes<kLanes>(lowest_) : 0;
+      const i32 highest = max_of_lanes<kLanes>(highest_);
+      return Format::choose(bit_cast<float>(flipped(lowest)), bit_cast<float>(flipped(highest)),
+                            tensor_scale);
+    }
+
+   private:
+    // Flipping a negative float's magnitude gives an integer with the same order, and back.
+    static WARPBITS_DEVICE i32 flipped(i32 bits) { return bits ^ (bits >> 31 & 0x7fffffff); }
+
+    i32 lowest_ = 0x7fffffff;
+    i32 highest_ = Format::kHasMinimum ? ~0x7fffffff : 0;
+  };
+
+  WARPBITS_DEVICE void store(u64 group, const typename Format::Stored (&stored)[2]) const {
+    auto* const entries = scales_.entries(group);
+    if (!entries) return;
+#pragma unroll
+    for (int entry = 0; entry < Format::kEntries; ++entry) entries[entry] = stored[entry];
+    if (group + 1 == scales_.group_count()) scales_.pad();
+  }
+
+  const detail::Stream& output_;
+  detail::ScalePlace<Format> scales_;
+  StripWriter<Order, Format::kWidth, kStripLen> codes_;
+  float tensor_scale_;
+};
+
+}  // namespace warpbits

@@ -1,0 +1,101 @@
+//! Unpacking groups. Each tile's codes are read as `f32`, scaled group by group, and rounded to the
+//! element type.
+
+use super::scaling::Scaler;
+use super::{Coder, PART_LEN, TILE_LEN, Tile, magnitude};
+use crate::cpu::shared::FitResult;
+use crate::cpu::shared::bits::narrow;
+use crate::cpu::shared::bits::source::Source;
+use crate::cpu::shared::simd::lanes;
+use crate::cpu::shared::simd::prefetch::prefetch_after;
+use crate::layout::fields::float_format::FloatFormat;
+use crate::layout::fields::narrowing::to_f64;
+use crate::layout::groups::GroupField;
+use crate::{Input, Result};
+
+pub(crate) fn unpack_into(coder: Coder, input: Input<'_>, mut array: &mut [u8]) -> Result<u64> {
+    let count = array.len() / coder.stride.row_bytes;
+    let (mut codes, mut scales, end_bit) = coder.groups.grouping().parts_of(input, count)?;
+    let split = |[value_len, code_len, scale_len]: [usize; 3]| {
+        (
+            array.split_off_mut(..value_len).unwrap_or_default(),
+            codes.split_off(..code_len).unwrap_or_default(),
+            scales.split_off(..scale_len).unwrap_or_default(),
+        )
+    };
+    coder
+        .run(count, split, |(values, codes, scales)| unpack_task(&coder, values, codes, scales))?;
+    Ok(end_bit)
+}
+
+fn unpack_task(coder: &Coder, values: &mut [u8], codes: &[u8], scales: &[u8]) -> FitResult {
+    let Coder { groups, element, stride, order, isa } = *coder;
+    let [value_len, _, scale_len] = coder.byte_lens(&(0..TILE_LEN));
+    let (mut source, width) = (Source { bytes: codes, order, bit_offset: 0 }, groups.field.width());
+    let largest = to_f64(element, element.largest()) as f32;
+    let [mut read, mut numbers, mut floats, mut narrowed] = [(); 4].map(|()| Tile::new());
+    let tiles = values.chunks_mut(value_len).zip(scales.chunks(scale_len));
+    for (first, (rows, scales)) in (0..).step_by(TILE_LEN).zip(tiles) {
+        prefetch_after(rows);
+        let len = rows.len() / stride.row_bytes;
+        narrow::get(isa, &mut source, &mut read.0[..len], &narrow::plain(width));
+        match groups.field {
+            GroupField::Float(format) => coder.widen(format, &read.0[..len], &mut numbers.0[..len]),
+            field => {
+                let sign = i32::from(matches!(field, GroupField::Signed(_))) << (width - 1);
+                lanes::map(isa, &read.0[..len], &mut numbers.0, move |code| {
+                    ((((code.cast_signed() ^ sign) - sign) as f32).to_bits(), 0u32)
+                });
+            }
+        }
+        if scale(coder, &numbers.0, &mut floats.0, scales) > largest.to_bits() {
+            settle(&numbers.0, &mut floats.0[..len], largest).map_err(|index| first + index)?;
+        }
+        stride.fill(isa, rows, &mut narrowed.0, |patterns: &mut [u32]| match element {
+            FloatFormat::F32 => patterns.copy_from_slice(&floats.0[..len]),
+            _ => coder.narrow(element, &floats.0[..len], patterns),
+        });
+    }
+    Ok(())
+}
+
+/// Applies each of `scales` to its group of `numbers`, and returns the largest [`magnitude`] among
+/// the results. A short group is taken as whole.
+fn scale(coder: &Coder, numbers: &[u32], floats: &mut [u32], scales: &[u8]) -> u32 {
+    let (groups, scaler) = (coder.groups, Scaler::new(coder.groups));
+    let scales = scales.chunks_exact(groups.grouping().group_bytes());
+    coder.isa.run(
+        #[inline(always)]
+        move || {
+            let mut largest = [0; PART_LEN];
+            let each = numbers.chunks_exact(groups.len).zip(floats.chunks_exact_mut(groups.len));
+            for ((group, floats), bytes) in each.zip(scales) {
+                let (scale, minimum) = scaler.load(bytes);
+                let parts = group.as_chunks::<PART_LEN>().0;
+                for (part, floats) in parts.iter().zip(floats.as_chunks_mut::<PART_LEN>().0) {
+                    for lane in 0..PART_LEN {
+                        floats[lane] = (f32::from_bits(part[lane]) * scale + minimum).to_bits();
+                        largest[lane] = largest[lane].max(magnitude(floats[lane]));
+                    }
+                }
+            }
+            largest.into_iter().fold(0, u32::max)
+        },
+    )
+}
+
+/// Deals with the floats that are NaN or above the element's `largest` value.
+#[cold]
+fn settle(numbers: &[u32], floats: &mut [u32], largest: f32) -> FitResult {
+    for (index, (&number, float)) in numbers.iter().zip(floats).enumerate() {
+        let value = f32::from_bits(*float);
+        if value.is_nan() {
+            *float = 0x7fc0_0000;
+        } else if f64::from(value.abs()) <= 1.125 * f64::from(largest) {
+            *float = value.clamp(-largest, largest).to_bits();
+        } else if f32::from_bits(number).is_finite() {
+            return Err(index);
+        }
+    }
+    Ok(())
+}
