@@ -5,8 +5,9 @@ import gfloat.formats
 import numpy as np
 import pytest
 import torch
-import warpbits as wb
 from torchao.prototype.mx_formats import mx_tensor, nvfp4_tensor
+
+import warpbits as wb
 
 MX = {
     "mxfp4": (torch.float4_e2m1fn_x2, gfloat.formats.format_info_mxfp4_e2m1),
