@@ -80,6 +80,10 @@ struct LayoutsPage;
 struct CodesPage;
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/groups.md")]
+struct GroupsPage;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/recipes.md")]
 struct RecipesPage;
 
