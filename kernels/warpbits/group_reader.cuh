@@ -76,7 +76,10 @@ class GroupReader {
 #pragma unroll
       for (int i = (part + 1) * kPartLen - 1; i >= part * kPartLen; --i) {
         const float number = Codes::number(strip, i);
-        const Converted<float> value = settle(number, i < size ? scaled(number) : 0, kLargest);
+        // An infinity among zeros has a scale of zero, and must not be multiplied by it.
+        const bool is_kept = !detail::is_finite(number) && detail::magnitude_bits(scale) == 0;
+        const float product = is_kept ? number : scaled(number);
+        const Converted<float> value = settle(number, i < size ? product : 0, kLargest);
         values[i] = detail::to_nearest<T>(value.value).value;
         // A conversion may give any NaN.
         if (detail::is_nan(value.value)) values[i] = detail::from_computed<T>(value.value);

@@ -103,11 +103,14 @@ impl Fit {
                 return Err(error);
             }
         }
-        // A layout that needs a range, but is not adaptive and has no `+nan`, cannot store a fill.
-        // The fill is then only left out of the range, and is not given to the header, which would
-        // reject it.
+        // A `qN` with no `+nan` cannot store a fill. The fill is then only left out of the range, and
+        // is not given to the header, which would reject it. Groups would turn it into a plausible
+        // value, so there it must be rejected.
         let fill = fill.or(layout.fill()).filter(|fill| !fill.is_nan());
-        let is_kept = layout.is_adaptive() || layout.has_nan() || !layout.needs_range();
+        let is_kept = layout.is_adaptive()
+            || layout.has_nan()
+            || !layout.needs_range()
+            || layout.grouping().is_some();
         let header = provisional_header(&layout, elements, fill.filter(|_| is_kept))?;
         let ranges = Mutex::new(vec![None; layout.field_count()]);
         Ok(Self { layout, fill, header, ranges, counts: Mutex::default() })

@@ -68,6 +68,8 @@ pub(super) fn read(
         };
         let value = if groups.has_minimum() {
             number * stored(2 * group) + stored(2 * group + 1)
+        } else if number.is_infinite() && stored(group) == 0.0 {
+            number
         } else {
             number * (groups.tensor_scale.unwrap_or(1.0) * stored(group))
         };

@@ -23,7 +23,8 @@ fn a_file_and_two_bare_arrays_hold_what_the_library_packs() {
         sandbox.run(&format!("encode a -o codes --raw --scales scales {options}"));
         assert_eq!((sandbox.read("codes"), sandbox.read("scales")), (codes.into(), scales.into()));
         sandbox.run(&format!("encode a -o - --raw --scales scales.npy {options}"));
-        for scales in ["scales", "scales.npy"] {
+        sandbox.run(&format!("encode a -o - --raw --scales scales.csv {options}"));
+        for scales in ["scales", "scales.npy", "scales.csv"] {
             let bare = format!("codes --raw --scales {scales} {options} --count 300001");
             assert_eq!(sandbox.run(&format!("decode {bare} -o -")), bytes_of(&back));
             let end = sandbox.run(&format!("decode {bare} -o - --range 299990.."));
@@ -49,6 +50,9 @@ fn codes_and_scales_from_elsewhere_are_listed_and_checked() {
     ] {
         sandbox.expect(&format!("decode {bare} -o - {more}"), status, message);
     }
+    sandbox.write("long", &[0; 32]);
+    let half = "decode long -o - --raw --layout nvfp4:1 --dtype f32 --scales two --count 32";
+    sandbox.expect(half, 1, "64 values in groups of 16 need 4");
     sandbox.expect("decode c -o - --raw --layout u4 --dtype u8 --scales s", 2, "a group layout");
 }
 
@@ -57,6 +61,8 @@ fn encoding_names_what_groups_cannot_take() {
     let sandbox = Sandbox::with(&[("a", bytes_of(&[1.0, f32::NAN]))]);
     for (options, status, message) in [
         ("--layout mxfp4 --dtype f32", 1, "index 1, nan, does not fit `mxfp4`"),
+        ("--layout nvfp4 --dtype f32 --fill 1", 2, "--fill has no effect"),
+        ("--layout nvfp4:5e6 --dtype f16", 2, "at most 2^19"),
         ("--layout mxfp4 --dtype f64", 2, "f32, f16 and bf16"),
         ("--layout mxfp8 --dtype f32 --raw", 2, "add --scales"),
         ("--layout mxfp8 --dtype f32 --scales s", 2, "goes with --raw"),

@@ -51,6 +51,11 @@ impl Options {
     }
 
     #[getter]
+    fn has_groups(&self) -> bool {
+        self.layout.grouping().is_some()
+    }
+
+    #[getter]
     fn needs_range(&self) -> bool {
         self.layout.needs_range()
     }

@@ -102,6 +102,7 @@ def test_the_metadata_follows_the_specification(tmp_path):
     ("layout", "options", "words"),
     [
         ("q9", {}, "give the range"),
+        ("mxfp8", {}, "new scales"),
         ("q9:1..2", {}, "fill value"),
         ("abs:1", {"dtype": "i4"}, "i32"),
     ],

@@ -49,9 +49,9 @@ impl ArrayInput {
         Self::of_format(input, format, options)
     }
 
-    /// Opens an array that goes with a bare stream. If it is raw binary, or if `element` is a float,
-    /// that is taken as its type wherever the file does not name another.
-    pub fn open_beside(source: &Source, element: ElementType) -> Result<Self> {
+    /// Opens an array that goes with a bare stream. Raw binary is read as `element`. If `is_typed`,
+    /// so is any other file that does not name a type of its own.
+    pub fn open_beside(source: &Source, element: ElementType, is_typed: bool) -> Result<Self> {
         let mut input = source.open()?;
         let is_npy = input.peek(PEEK_BYTES)?.starts_with(crate::array::npy_header::MAGIC);
         let unnamed = if is_npy { FileFormat::Npy } else { FileFormat::Raw };
@@ -59,7 +59,7 @@ impl ArrayInput {
         let row = Row::of(&[element]);
         let options = OpenOptions {
             array: &ArrayOptions::default(),
-            dtype: Some(&row).filter(|_| format == FileFormat::Raw || element.is_float()),
+            dtype: Some(&row).filter(|_| format == FileFormat::Raw || is_typed),
             field_count: 1,
             is_read_twice: true,
             is_main: false,
@@ -133,7 +133,7 @@ pub struct Integers {
 impl Integers {
     /// Opens an array of integers. If it is raw binary, its type is taken to be `raw_element`.
     pub fn open(source: &Source, raw_element: ElementType, what: &'static str) -> Result<Self> {
-        let array = ArrayInput::open_beside(source, raw_element)?;
+        let array = ArrayInput::open_beside(source, raw_element, false)?;
         let row = &array.description().row;
         if row.elements().iter().copied().any(ElementType::is_float) {
             return Err(Failure::data(format!("{source}: {what}s are integers, not {row}")));

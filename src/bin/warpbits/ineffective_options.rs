@@ -38,7 +38,7 @@ pub fn check_overflow(layout: &Layout, overflow: Overflow) -> Result<()> {
 
 pub fn check_fill(layout: &Layout, fill: Option<f64>) -> Result<()> {
     let keeps_fill = layout.is_adaptive() || layout.has_nan();
-    if fill.is_none() || keeps_fill || layout.needs_range() {
+    if fill.is_none() || keeps_fill || (layout.needs_range() && layout.grouping().is_none()) {
         return Ok(());
     }
     Err(refusal("--fill", layout, "only a field with +nan has a code for it, as in q9:0..1+nan"))

@@ -60,6 +60,7 @@ pub fn bounds(coding: &Coding) -> String {
             ErrorBound::Absolute(0.0) => "exact".to_owned(),
             ErrorBound::Absolute(error) => figure_above(error),
             ErrorBound::Relative(share) => format!("{} of each normal value", figure_above(share)),
+            _ if field.grouping().is_some() => "set by each group's scale".to_owned(),
             _ => "none, since high bits are dropped".to_owned(),
         };
         match field.range().filter(|_| field.overflow() != Overflow::Error) {

@@ -49,7 +49,8 @@ fn unpack_task(coder: &Coder, values: &mut [u8], codes: &[u8], scales: &[u8]) ->
             }
         }
         if scale(coder, &numbers.0, &mut floats.0, scales) > largest.to_bits() {
-            settle(&numbers.0, &mut floats.0[..len], largest).map_err(|index| first + index)?;
+            settle(coder, &numbers.0, &mut floats.0[..len], scales, largest)
+                .map_err(|index| first + index)?;
         }
         stride.fill(isa, rows, &mut narrowed.0, |patterns: &mut [u32]| match element {
             FloatFormat::F32 => patterns.copy_from_slice(&floats.0[..len]),
@@ -86,10 +87,21 @@ fn scale(coder: &Coder, numbers: &[u32], floats: &mut [u32], scales: &[u8]) -> u
 
 /// Deals with the floats that are NaN or above the element's `largest` value.
 #[cold]
-fn settle(numbers: &[u32], floats: &mut [u32], largest: f32) -> FitResult {
+fn settle(
+    coder: &Coder,
+    numbers: &[u32],
+    floats: &mut [u32],
+    scales: &[u8],
+    largest: f32,
+) -> FitResult {
+    let (scaler, group_bytes) = (Scaler::new(coder.groups), coder.groups.grouping().group_bytes());
+    let scale =
+        |index| scaler.load(&scales[index / coder.groups.len * group_bytes..][..group_bytes]).0;
     for (index, (&number, float)) in numbers.iter().zip(floats).enumerate() {
         let value = f32::from_bits(*float);
-        if value.is_nan() {
+        if f32::from_bits(number).is_infinite() && scale(index) == 0.0 {
+            *float = number;
+        } else if value.is_nan() {
             *float = 0x7fc0_0000;
         } else if f64::from(value.abs()) <= 1.125 * f64::from(largest) {
             *float = value.clamp(-largest, largest).to_bits();

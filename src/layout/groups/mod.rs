@@ -139,8 +139,13 @@ impl Groups {
             let reason = "groups take f32, f16 and bf16; convert them".into();
             return Err(Error::UnsuitableElement { field: self.to_string(), element, reason });
         }
-        self.tensor_scale
-            .ok_or_else(|| lacks_range(self, "give its scale, as in `nvfp4:0.001`"))?;
+        let remedy = "give its scale, as in `nvfp4:0.001`";
+        let tensor_scale = self.tensor_scale.ok_or_else(|| lacks_range(self, remedy))?;
+        // Under a larger scale, a value could round up to more than an f16 holds.
+        if element == ElementType::F16 && tensor_scale > power_of_two(19) {
+            let reason = "they need a scale of at most 2^19".into();
+            return Err(Error::UnsuitableElement { field: self.to_string(), element, reason });
+        }
         Ok(self)
     }
 

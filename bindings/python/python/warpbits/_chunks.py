@@ -19,6 +19,11 @@ from ._packed import pack, unpack
 
 def check_layout(layout: str) -> None:
     options = options_of(layout)
+    if options.has_groups:
+        raise InvalidArgumentError(
+            f"`{layout}` would take new scales, and add to its error, each time that a chunk is "
+            "rewritten: use a fixed layout, or `abs:E`"
+        )
     if options.needs_range and not options.is_adaptive:
         raise InvalidArgumentError(
             f"`{layout}` would take a new range, and add to its error, each time that a chunk is "

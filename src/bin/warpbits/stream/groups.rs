@@ -43,14 +43,17 @@ impl GroupReader {
             (None, None) => codes.only_count(byte_len).map_err(|failure| failure.within(&name))?,
         };
 
-        let scales = ArrayInput::open_beside(source, grouping.scale_element())?;
+        let scales = ArrayInput::open_beside(source, grouping.scale_element(), true)?;
         scales.check_dtype(Some(&Row::of(&[grouping.scale_element()]))).map_err(Failure::data)?;
         let found = scales.description().item_count().unwrap_or_default();
-        // With --count, the scales may be those of all the codes, or of only those that are read.
-        let [needed, all] = [item_count, most].map(|count| scale_count(grouping, count));
-        if found != needed && found != all {
+        // The scales must be those of all the codes, even if --count reads only some. Less than a
+        // word after the count is taken as padding.
+        let is_whole = byte_len < u128::from(grouping.codes(item_count).end) + 4;
+        let all = if is_whole { item_count } else { most };
+        let needed = scale_count(grouping, all);
+        if found != needed && found != scale_count(grouping, most) {
             return Err(Failure::data(format!(
-                "{source} has {found} numbers, but {item_count} values in groups of {} need {needed}",
+                "{source} has {found} numbers, but {all} values in groups of {} need {needed}",
                 grouping.group_len()
             )));
         }

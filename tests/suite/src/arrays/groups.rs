@@ -60,6 +60,7 @@ fn two_arrays(device: Device) -> Result<()> {
         let error = Packed::from_groups(header, codes.clone(), codes).unwrap_err();
         assert!(error.to_string().contains("bytes of scales"), "{error}");
     }
+    assert!(array::pack(&array, Options::from(&layout("nvfp4")).with_fill(-9999.0)).is_err());
     assert!(array::pack(&array, &layout("u7"))?.groups().is_err());
     Ok(())
 }

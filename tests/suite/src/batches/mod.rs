@@ -203,7 +203,8 @@ fn check_as(batcher: &dyn Batcher, case: &Case, pack: Pack<'_>, unpack: Unpack<'
         stream
     };
     let streams: Vec<Vec<u8>> = read.iter().map(stream).collect();
-    let has_indexes = case.layout.has_code() && (read.len().is_multiple_of(2) || !batcher.builds_indexes());
+    let has_indexes =
+        case.layout.has_code() && (read.len().is_multiple_of(2) || !batcher.builds_indexes());
     let indexes = read.iter().filter(|_| has_indexes).map(|&at| memory.indexes.piece(at));
     let alignment = case.element.byte_len();
     let mut memory = Memory {

@@ -27,6 +27,7 @@ pub fn case(choices: &mut Unstructured<'_>, max_len: usize, only_samples: bool) 
         true => (sample.into(), element),
         false => (any_layout(choices)?, *choices.choose(&[F16, Bf16, F32])?),
     };
+    let element = if text == "nvfp4:4e34" { F32 } else { element };
     let layout = text.parse::<Layout>().unwrap().with_order(order);
     let len = match choices.int_in_range(0..=3)? {
         0 => choices.int_in_range(0..=70)?,

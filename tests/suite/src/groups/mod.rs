@@ -94,6 +94,8 @@ fn specials(backend: &dyn Backend, _: Scale) {
     assert!(back[4200].is_nan() && [back[4199], back[4201]] == [1.0, 0.5]);
     let back = round_trip(backend, &sample("group64", &with(f32::NEG_INFINITY)));
     assert!(back[4200] == f32::NEG_INFINITY && (back[4201] - 0.5).abs() < 0.01);
+    let mask = [0.0, f32::NEG_INFINITY, f32::INFINITY, 0.0];
+    assert_eq!(round_trip(backend, &sample("group64", &mask)), mask);
 }
 
 fn read_whole(backend: &dyn Backend, _: Scale) {
