@@ -2,7 +2,7 @@
 //! written.
 
 use super::scaling::Scaler;
-use super::{Coder, PART_LEN, TILE_LEN, Tile, magnitude};
+use super::{Coder, PART_LEN, TILE_GROUPS, TILE_LEN, Tile, magnitude};
 use crate::cpu::shared::FitResult;
 use crate::cpu::shared::bits::narrow;
 use crate::cpu::shared::bits::sink::Sink;
@@ -103,50 +103,58 @@ fn encode_carefully(
 fn scale(coder: &Coder, floats: &[u32], scaled: &mut [u32], scales: &mut [u8]) -> bool {
     let (groups, scaler) = (coder.groups, Scaler::new(coder.groups));
     let (limit, top) = (groups.limit().to_bits(), groups.field.top());
-    let scales = scales.chunks_exact_mut(groups.grouping().group_bytes());
+    // Each step is a loop over all the groups, so that their long chains of operations overlap.
+    let mut pairs = [[0; 2]; TILE_GROUPS];
+    let pairs = &mut pairs[..floats.len() / groups.len];
     coder.isa.run(
         #[inline(always)]
-        move || {
-            let each = floats.chunks_exact(groups.len).zip(scaled.chunks_exact_mut(groups.len));
-            for ((group, scaled), bytes) in each.zip(scales) {
-                let (parts, _) = group.as_chunks::<PART_LEN>();
-                let [lowest, highest] =
-                    if groups.has_minimum() { extremes(parts) } else { [0, largest(parts)] };
-                if magnitude(lowest).max(magnitude(highest)) > limit {
-                    return false;
-                }
-                let (minimum, factor) =
-                    scaler.choose(f32::from_bits(lowest), f32::from_bits(highest), bytes);
-                for (part, scaled) in parts.iter().zip(scaled.as_chunks_mut::<PART_LEN>().0) {
-                    for (&float, scaled) in part.iter().zip(scaled) {
-                        let number = (f32::from_bits(float) - minimum) * factor;
-                        let number = if number < top { number } else { top };
-                        *scaled = if number > -top { number } else { -top }.to_bits();
-                    }
-                }
+        || {
+            for (group, pair) in floats.chunks_exact(groups.len).zip(&mut *pairs) {
+                *pair = if groups.has_minimum() { extremes(group) } else { [0, largest(group)] };
             }
-            true
         },
-    )
+    );
+    if pairs.as_flattened().iter().any(|&extreme| magnitude(extreme) > limit) {
+        return false;
+    }
+    let scales = scales.chunks_exact_mut(groups.grouping().group_bytes());
+    for (pair, bytes) in pairs.iter_mut().zip(scales) {
+        let (minimum, factor) =
+            scaler.choose(f32::from_bits(pair[0]), f32::from_bits(pair[1]), bytes);
+        *pair = [minimum.to_bits(), factor.to_bits()];
+    }
+    coder.map_by_group(floats, scaled, pairs, |float, [minimum, factor]| {
+        let number = (float - minimum) * factor;
+        let number = if number < top { number } else { top };
+        if number > -top { number } else { -top }
+    });
+    true
+}
+
+/// Combines a group's values, first lane by lane so that the loop vectorises.
+#[inline(always)]
+fn reduce(group: &[u32], key: impl Fn(u32) -> i32, combine: impl Fn(i32, i32) -> i32) -> i32 {
+    let mut lanes = [key(group[0]); PART_LEN / 2];
+    for part in group.as_chunks::<{ PART_LEN / 2 }>().0 {
+        for (lane, &float) in lanes.iter_mut().zip(part) {
+            *lane = combine(*lane, key(float));
+        }
+    }
+    lanes.into_iter().reduce(combine).unwrap_or_default()
 }
 
 #[inline(always)]
-fn largest(parts: &[[u32; PART_LEN]]) -> u32 {
-    let of_part = |part: &[u32; PART_LEN]| part.iter().fold(0, |all, &one| all.max(magnitude(one)));
-    parts.iter().map(of_part).fold(0, u32::max)
+fn largest(group: &[u32]) -> u32 {
+    reduce(group, |float| magnitude(float).cast_signed(), i32::max).cast_unsigned()
 }
 
 /// The lowest and the highest float, in the order of `f32::total_cmp`.
 #[inline(always)]
-fn extremes(parts: &[[u32; PART_LEN]]) -> [u32; 2] {
+fn extremes(group: &[u32]) -> [u32; 2] {
     // Flipping a negative float's magnitude gives an integer with the same order, and back.
     let flip = |float: i32| float ^ (float >> 31 & i32::MAX);
-    let (mut lowest, mut highest) = (i32::MAX, i32::MIN);
-    for part in parts {
-        let ranks = part.iter().map(|float| flip(float.cast_signed()));
-        lowest = lowest.min(ranks.clone().fold(i32::MAX, i32::min));
-        highest = highest.max(ranks.fold(i32::MIN, i32::max));
-    }
+    let rank = |float: u32| flip(float.cast_signed());
+    let (lowest, highest) = (reduce(group, rank, i32::min), reduce(group, rank, i32::max));
     [flip(lowest).cast_unsigned(), flip(highest).cast_unsigned()]
 }
 

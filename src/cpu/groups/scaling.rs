@@ -54,8 +54,7 @@ impl Scaler {
                 };
                 let span = highest - minimum;
                 if span == 0.0 {
-                    scale_bytes.fill(0);
-                    return (minimum, 0.0);
+                    return (minimum, self.store(0.0, true, scale_bytes));
                 }
                 let wanted = (span / self.top).max(f32::MIN_POSITIVE);
                 (minimum, 1.0 / self.store(wanted, true, scale_bytes))
@@ -68,7 +67,11 @@ impl Scaler {
     #[inline(always)]
     pub(super) fn load(&self, bytes: &[u8]) -> (f32, f32) {
         let value = |bytes: &[u8]| {
-            self.value(bytes.iter().rfold(0, |pattern, &byte| pattern << 8 | u32::from(byte)))
+            self.value(match *bytes {
+                [a, b, c, d] => u32::from_le_bytes([a, b, c, d]),
+                [a, b] => u16::from_le_bytes([a, b]).into(),
+                _ => bytes[0].into(),
+            })
         };
         if self.has_minimum {
             let (scale, minimum) = bytes.split_at(bytes.len() / 2);
@@ -81,8 +84,8 @@ impl Scaler {
     /// returns it.
     #[inline(always)]
     fn store(&self, number: f32, is_outward: bool, bytes: &mut [u8]) -> f32 {
-        if self.scale == ScaleType::F32 {
-            bytes.copy_from_slice(&number.to_le_bytes());
+        if let Some(bytes) = bytes.first_chunk_mut() {
+            *bytes = number.to_le_bytes();
             return number;
         }
         let code = self.nearest(number);
@@ -92,7 +95,7 @@ impl Scaler {
         } else {
             code - u32::from(found > wanted)
         };
-        bytes.copy_from_slice(&(code as u16).to_le_bytes());
+        bytes[..2].copy_from_slice(&(code as u16).to_le_bytes());
         self.value(code)
     }
 

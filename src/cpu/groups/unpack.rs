@@ -2,7 +2,7 @@
 //! element type.
 
 use super::scaling::Scaler;
-use super::{Coder, PART_LEN, TILE_LEN, Tile, magnitude};
+use super::{Coder, TILE_GROUPS, TILE_LEN, Tile, magnitude};
 use crate::cpu::shared::FitResult;
 use crate::cpu::shared::bits::narrow;
 use crate::cpu::shared::bits::source::Source;
@@ -32,6 +32,7 @@ fn unpack_task(coder: &Coder, values: &mut [u8], codes: &[u8], scales: &[u8]) ->
     let Coder { groups, element, stride, order, isa } = *coder;
     let [value_len, _, scale_len] = coder.byte_lens(&(0..TILE_LEN));
     let (mut source, width) = (Source { bytes: codes, order, bit_offset: 0 }, groups.field.width());
+    let (scaler, group_bytes) = (Scaler::new(groups), groups.grouping().group_bytes());
     let largest = to_f64(element, element.largest()) as f32;
     let [mut read, mut numbers, mut floats, mut narrowed] = [(); 4].map(|()| Tile::new());
     let tiles = values.chunks_mut(value_len).zip(scales.chunks(scale_len));
@@ -48,8 +49,21 @@ fn unpack_task(coder: &Coder, values: &mut [u8], codes: &[u8], scales: &[u8]) ->
                 });
             }
         }
-        if scale(coder, &numbers.0, &mut floats.0, scales) > largest.to_bits() {
-            settle(coder, &numbers.0, &mut floats.0[..len], scales, largest)
+        let mut pairs = [[0; 2]; TILE_GROUPS];
+        for (pair, bytes) in pairs.iter_mut().zip(scales.chunks_exact(group_bytes)) {
+            let (scale, minimum) = scaler.load(bytes);
+            *pair = [scale.to_bits(), minimum.to_bits()];
+        }
+        coder.map_by_group(&numbers.0, &mut floats.0, &pairs, |number, [scale, minimum]| {
+            number * scale + minimum
+        });
+        let reach = isa.run(
+            #[inline(always)]
+            || floats.0[..len].iter().fold(0, |all, &one| magnitude(one).max(all)),
+        );
+        if reach > largest.to_bits() {
+            let scale = |index: usize| f32::from_bits(pairs[index / groups.len][0]);
+            settle(&numbers.0, &mut floats.0[..len], &scale, largest)
                 .map_err(|index| first + index)?;
         }
         stride.fill(isa, rows, &mut narrowed.0, |patterns: &mut [u32]| match element {
@@ -60,43 +74,15 @@ fn unpack_task(coder: &Coder, values: &mut [u8], codes: &[u8], scales: &[u8]) ->
     Ok(())
 }
 
-/// Applies each of `scales` to its group of `numbers`, and returns the largest [`magnitude`] among
-/// the results. A short group is taken as whole.
-fn scale(coder: &Coder, numbers: &[u32], floats: &mut [u32], scales: &[u8]) -> u32 {
-    let (groups, scaler) = (coder.groups, Scaler::new(coder.groups));
-    let scales = scales.chunks_exact(groups.grouping().group_bytes());
-    coder.isa.run(
-        #[inline(always)]
-        move || {
-            let mut largest = [0; PART_LEN];
-            let each = numbers.chunks_exact(groups.len).zip(floats.chunks_exact_mut(groups.len));
-            for ((group, floats), bytes) in each.zip(scales) {
-                let (scale, minimum) = scaler.load(bytes);
-                let parts = group.as_chunks::<PART_LEN>().0;
-                for (part, floats) in parts.iter().zip(floats.as_chunks_mut::<PART_LEN>().0) {
-                    for lane in 0..PART_LEN {
-                        floats[lane] = (f32::from_bits(part[lane]) * scale + minimum).to_bits();
-                        largest[lane] = largest[lane].max(magnitude(floats[lane]));
-                    }
-                }
-            }
-            largest.into_iter().fold(0, u32::max)
-        },
-    )
-}
-
-/// Deals with the floats that are NaN or above the element's `largest` value.
+/// Deals with the floats that are NaN or above the element's `largest` value. `scale(index)` is the
+/// scale of a float's group.
 #[cold]
 fn settle(
-    coder: &Coder,
     numbers: &[u32],
     floats: &mut [u32],
-    scales: &[u8],
+    scale: &dyn Fn(usize) -> f32,
     largest: f32,
 ) -> FitResult {
-    let (scaler, group_bytes) = (Scaler::new(coder.groups), coder.groups.grouping().group_bytes());
-    let scale =
-        |index| scaler.load(&scales[index / coder.groups.len * group_bytes..][..group_bytes]).0;
     for (index, (&number, float)) in numbers.iter().zip(floats).enumerate() {
         let value = f32::from_bits(*float);
         if f32::from_bits(number).is_infinite() && scale(index) == 0.0 {
