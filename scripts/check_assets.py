@@ -55,6 +55,19 @@ def float_pattern(element: str, is_negative: bool, magnitude: Fraction) -> int:
     return (is_negative << size_of(element) - 1) + (exponent - lowest << mantissa_bits) + steps
 
 
+def value_of(element: str, pattern: int) -> Fraction:
+    """The value of a finite element."""
+    exponent_bits, mantissa_bits = FLOATS[element]
+    top, mantissa = divmod(pattern, 1 << mantissa_bits)
+    sign, exponent = divmod(top, 1 << exponent_bits)
+    scale = Fraction(2) ** (max(exponent, 1) - (1 << exponent_bits - 1) + 1 - mantissa_bits)
+    return (1 - 2 * sign) * (mantissa + ((exponent > 0) << mantissa_bits)) * scale
+
+
+def rounded(element: str, magnitude: Fraction) -> Fraction:
+    return value_of(element, float_pattern(element, False, magnitude))
+
+
 def nearest(element: str, value: float) -> int:
     return float_pattern(element, math.copysign(1, value) < 0, abs(Fraction(value)))
 
@@ -161,12 +174,9 @@ def mapped(code: int, kind: int, scale: int, element: str) -> int:
     if kind == 1:
         return (code & 1) << size - 1 | (code >> 1 << scale) % (1 << size - 1)
 
-    def value(pattern: int) -> Fraction:
-        form = "<f" if size == 32 else "<d"
-        return Fraction(struct.unpack(form, pattern.to_bytes(size // 8, "little"))[0])
-
-    magnitude = value(float_pattern(element, False, Fraction(abs(code))))
-    return float_pattern(element, code < 0, magnitude * value(scale << size - 17))
+    real = "f64" if size == 64 else "f32"
+    product = rounded(real, Fraction(abs(code))) * value_of(real, scale << size_of(real) - 17)
+    return float_pattern(element, code < 0, rounded(real, product))
 
 
 def coded_body(bits: Bits, element: str) -> list[int]:

@@ -117,6 +117,9 @@ inline void set_bits_if(bool wanted, u32& value, u32 bits) {
 }
 inline u32 mask_and_flip(u32 word, u32 mask, u32 flipped) { return (word & mask) ^ flipped; }
 inline u32 low_halves(u32 first, u32 second) { return (first & 0xffff) | second << 16; }
+inline u32 smaller_halves(u32 left, u32 right) {
+  return low_halves(smaller(left & 0xffff, right & 0xffff), smaller(left >> 16, right >> 16));
+}
 inline u32 highest_bit(u32 word) { return word ? 31 - __builtin_clz(word) : ~0u; }
 inline u32 extract_byte(u32 word, u32 byte) { return word >> 8 * byte & 0xff; }
 inline bool likely(bool condition) { return condition; }
@@ -158,12 +161,15 @@ inline bool try_narrow_to_bf16(double value, u16& pattern) {
   return true;
 }
 template <int MantissaBits>
-u32 subtract_pairs(u32 left, u32 right) {
+u32 fused_pairs(u32 left, u32 right, u32 addend) {
   const auto number = [](u16 pattern) -> double {
     return MantissaBits == 10 ? widen_f16(pattern) : bit_cast<float>(u32{pattern} << 16);
   };
-  return low_halves(narrow_to_16_bits(number(left) - number(right), MantissaBits),
-                    narrow_to_16_bits(number(left >> 16) - number(right >> 16), MantissaBits));
+  const auto half = [&](int shift) {
+    const double product = number(left >> shift) * number(right >> shift);
+    return narrow_to_16_bits(product + number(addend >> shift), MantissaBits);
+  };
+  return low_halves(half(0), half(16));
 }
 inline float narrow_toward_zero(double value) {
   const float nearest = narrow(value);

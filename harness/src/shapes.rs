@@ -29,6 +29,7 @@ pub fn tiny(kernel: &Kernel) -> Shape {
     let (threads, thread_items, queue_bytes) = match choice % 4 {
         0 => (32, 16, 256),
         1 => (96, 4, 384),
+        2 if kernel.takes_pairs() => (32, 16, 256),
         2 => (32, 1, 128),
         _ => (64, 8, 128),
     };

@@ -24,6 +24,7 @@
 #include <library/find_index.cuh>
 #include <library/find_range.cuh>
 #include <library/fixed/given_widths.cuh>
+#include <library/fixed/halves.cuh>
 #include <library/fixed/pack.cuh>
 #include <library/fixed/quads.cuh>
 #include <library/fixed/record_kernels.cuh>

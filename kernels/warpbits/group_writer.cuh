@@ -47,23 +47,33 @@ class GroupWriter {
 #pragma unroll
     for (int part = 0; part < Format::kParts; ++part) {
 #pragma unroll
-      for (int i = 0; i < kPartLen; ++i) {
-        parts[part][i] = to_bits(detail::to_number(values[part * kPartLen + i]));
-      }
+      for (int i = 0; i < kPartLen; ++i)
+        parts[part][i] = to_bits(number(values, part * kPartLen + i));
       encode(index, part, size - part * kPartLen, parts[part]);
     }
-    codes_.write(index, [&](auto& bits, int i) {
-      bits.put_low(parts[i / kPartLen][i % kPartLen], Format::kWidth);
-    });
+    codes_.write_codes(index, [&](int i) { return parts[i / kPartLen][i % kPartLen]; });
   }
 
  private:
+  // Taking a 16-bit float from the word that it shares spares the instruction that would extract
+  // it.
+  template <class T>
+  static WARPBITS_DEVICE float number(const T (&values)[kStripLen], int i) {
+    if constexpr (detail::kIsHalf<T>) {
+      u32 pair;
+      memcpy(&pair, values + i / 2 * 2, sizeof(pair));
+      return detail::number_in<detail::kHalfMantissaBits<T>>(pair, i % 2);
+    } else {
+      return values[i];
+    }
+  }
+
   // Replaces the bit patterns of one part's floats by their codes, and stores the group's scale.
   // Only the first `size` of them are values of the array.
   WARPBITS_DEVICE void encode(u64 strip, int part, int size, u32 (&items)[kPartLen]) const {
     Extremes own;
 #pragma unroll
-    for (const u32 item : items) own.add(bit_cast<float>(item));
+    for (int i = 0; i < kPartLen; ++i) own.add(bit_cast<float>(items[i]));
     const bool is_plain = detail::likely(size >= kPartLen && own.is_within_limit());
     if (!is_plain) {
       own = {};
@@ -81,16 +91,16 @@ class GroupWriter {
     };
     if (is_plain) {
 #pragma unroll
-      for (u32& item : items) item = code(bit_cast<float>(item));
+      for (int i = 0; i < kPartLen; ++i) items[i] = code(bit_cast<float>(items[i]));
       return;
     }
     replace_rolled(items, [&](float number, int i) {
-      if (is_within_limit(number)) return code(number);
-      const Converted<u32> special = Codes::encode_special(number);
-      if (i < size && !special.fits) {
+      const Converted<u32> changed = is_within_limit(number) ? Converted<u32>{code(number), true}
+                                                             : Codes::encode_special(number);
+      if (i < size && !changed.fits) {
         detail::report(output_, Fault::kValueDoesNotFit, strip * kStripLen + part * kPartLen + i);
       }
-      return special.value;
+      return i < size ? changed.value : 0;
     });
   }
 
@@ -112,37 +122,47 @@ class GroupWriter {
   }
 
   // The lowest and the highest of some floats or, with no minimum, only their largest magnitude.
-  // They are kept as integers with the same order, so that no compiler flag can affect them.
+  //
+  // They are found from the extremes of the floats' patterns, as integers, so that no compiler flag
+  // can affect them. As unsigned numbers, the negative floats come last, in order of magnitude.
   class Extremes {
    public:
     WARPBITS_DEVICE void add(float number) {
-      if constexpr (Format::kHasMinimum) {
-        lowest_ = detail::smaller(lowest_, flipped(bit_cast<i32>(number)));
-        highest_ = detail::larger(highest_, flipped(bit_cast<i32>(number)));
-      } else {
-        highest_ = detail::larger<i32>(highest_, detail::magnitude_bits(number));
-      }
+      largest_signed_ = detail::larger(largest_signed_, bit_cast<i32>(number));
+      largest_ = detail::larger(largest_, to_bits(number));
+      if constexpr (Format::kHasMinimum) least_ = detail::smaller(least_, to_bits(number));
     }
 
     WARPBITS_DEVICE bool is_within_limit() const {
-      const i32 limit = bit_cast<i32>(+Format::kLimit);
-      return highest_ <= limit && lowest_ >= ~limit;
+      return largest_magnitude() <= bit_cast<i32>(+Format::kLimit);
     }
 
     // Joins the extremes of the group's lanes, and chooses its scale.
     WARPBITS_DEVICE typename Format::Scaling scaling(float tensor_scale) const {
-      const i32 lowest = Format::kHasMinimum ? min_of_lanes<kLanes>(lowest_) : 0;
-      const i32 highest = max_of_lanes<kLanes>(highest_);
+      i32 lowest = 0, highest = largest_magnitude();
+      if constexpr (Format::kHasMinimum) {
+        const bool is_empty = least_ > largest_;
+        lowest = min_of_lanes<kLanes>(is_empty ? 0x7fffffff
+                                               : flipped(largest_ >> 31 ? largest_ : least_));
+        highest = flipped(largest_signed_ >= 0 ? largest_signed_ : least_);
+        if (is_empty) highest = ~0x7fffffff;
+      }
+      highest = max_of_lanes<kLanes>(highest);
       return Format::choose(bit_cast<float>(flipped(lowest)), bit_cast<float>(flipped(highest)),
                             tensor_scale);
     }
 
    private:
+    WARPBITS_DEVICE i32 largest_magnitude() const {
+      return detail::larger<i32>(largest_signed_, largest_ & 0x7fffffff);
+    }
+
     // Flipping a negative float's magnitude gives an integer with the same order, and back.
     static WARPBITS_DEVICE i32 flipped(i32 bits) { return bits ^ (bits >> 31 & 0x7fffffff); }
 
-    i32 lowest_ = 0x7fffffff;
-    i32 highest_ = Format::kHasMinimum ? ~0x7fffffff : 0;
+    i32 largest_signed_ = ~0x7fffffff;
+    u32 largest_ = 0;
+    u32 least_ = ~0u;
   };
 
   WARPBITS_DEVICE void store(u64 group, const typename Format::Stored (&stored)[2]) const {

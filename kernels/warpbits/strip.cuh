@@ -109,7 +109,8 @@ class Strip {
       constexpr int kBias = (1 << (14 - kMantissaBits)) - 1;
       const u32 zeros = zero_pattern<kMantissaBits, kBias>(shift, sign_bit) * 0x10001;
       const u32 raised = detail::mask_and_flip(halves, (kMask << shift) * 0x10001, zeros);
-      return bit_cast<Pair>(detail::subtract_pairs<kMantissaBits>(raised, zeros));
+      return bit_cast<Pair>(detail::fused_pairs<kMantissaBits>(
+          raised, detail::kPairOfOnes<kMantissaBits>, zeros ^ detail::kPairOfSigns));
     } else {
       using Half = detail::Conditional<kMantissaBits == 10, __half, __nv_bfloat16>;
       const auto pattern = [&](int at) { return to_bits(number<Half>(at, sign_bit)); };

@@ -45,12 +45,7 @@ class StripWriter {
     u32 words[kWords] = {};
     if (place_.is_direct(index)) {
       gather(index, Count, emit, words);
-      using Unit = detail::Unit<kUnitBytes>;
-      Unit units[kBytes / kUnitBytes];
-      memcpy(units, words, kBytes);
-      Unit* destination = reinterpret_cast<Unit*>(place_.first_byte() + index * kBytes);
-#pragma unroll
-      for (int unit = 0; unit < kBytes / kUnitBytes; ++unit) destination[unit] = units[unit];
+      write_directly(index, words);
     } else {
       gather(index, place_.size(index), emit, words);
       write_carefully(index, words);
@@ -62,6 +57,29 @@ class StripWriter {
   friend class GroupWriter;
   WARPBITS_DEVICE StripWriter(const Output& output, u64 item_count, u64 trailer_bits)
       : output_(output), place_(output, item_count, kUnitBytes, !output_.index, trailer_bits) {}
+
+  // Like `write`, for a strip whose item `i` is `code(i)`. A code must have zeros above its width,
+  // and be zero if there is no such item. Codes can then be added to their words, with no masks.
+  template <class Code>
+  WARPBITS_DEVICE void write_codes(u64 index, Code code) const {
+    u32 words[kWords] = {};
+#pragma unroll
+    for (int i = 0; i < Count; ++i) {
+      const int word = i * Width / 32, phase = i * Width % 32, excess = phase + Width - 32;
+      if (Words::kLowHalfFirst || excess <= 0) {
+        const u32 unit = 1u << (Words::kLowHalfFirst ? phase : -excess);
+        words[word] = detail::multiply_add(code(i), unit, words[word]);
+      } else {
+        words[word] |= code(i) >> excess;
+      }
+      if (excess <= 0) continue;
+      words[detail::smaller(word + 1, kWords - 1)] =
+          Words::kLowHalfFirst ? code(i) >> (32 - phase) : code(i) << (32 - excess);
+    }
+#pragma unroll
+    for (u32& word : words) word = Words::memory(word);
+    place_.is_direct(index) ? write_directly(index, words) : write_carefully(index, words);
+  }
 
   // Collects the strip's first `size` items in `words`, in the byte order of memory.
   template <class Emit>
@@ -84,6 +102,15 @@ class StripWriter {
     verdict.submit(output_, index * Count);
 #pragma unroll
     for (u32& word : words) word = Words::memory(word);
+  }
+
+  WARPBITS_DEVICE void write_directly(u64 index, const u32 (&words)[kWords]) const {
+    using Unit = detail::Unit<kUnitBytes>;
+    Unit units[kBytes / kUnitBytes];
+    memcpy(units, words, kBytes);
+    Unit* destination = reinterpret_cast<Unit*>(place_.first_byte() + index * kBytes);
+#pragma unroll
+    for (int unit = 0; unit < kBytes / kUnitBytes; ++unit) destination[unit] = units[unit];
   }
 
   WARPBITS_DEVICE void write_carefully(u64 index, const u32 (&words)[kWords]) const {

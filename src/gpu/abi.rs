@@ -128,7 +128,7 @@ pub(super) struct AdaptiveParameters {
     pub is_float: u32,
     pub extends_sign: u32,
     pub has_fill: u32,
-    pub reserved: u32,
+    pub is_bf16: u32,
 }
 
 /// A piece of device memory for each array of a batch. The default is no memory.

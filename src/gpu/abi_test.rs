@@ -14,6 +14,7 @@ use super::catalog::batch;
 use super::fields::float_parameters::{
     NarrowingParameters, QuantizedParameters, SmallFloatParameters,
 };
+use super::fields::half_parameters::{Fences, HalfNarrowing};
 use super::outcome::Outcome;
 use super::status::Status;
 use super::stuffing::StuffJob;
@@ -89,7 +90,7 @@ fn assertions() -> String {
         StuffJob = "Stuff<32, 1, 128, 1>::Arguments" "" {
             output words capacity_bits written offsets offset_count
         }
-        AdaptiveParameters = "adaptive::Codec" "" { limit fill is_float extends_sign has_fill }
+        AdaptiveParameters = "adaptive::Codec" "" { limit fill is_float extends_sign has_fill is_bf16 }
         Masks = "Masks" "" { width shift bias misfit sign unrepresentable }
         Clamp = "Clamp" "" { flip lowest highest }
         Grid = "detail::Grid" "" {
@@ -100,6 +101,10 @@ fn assertions() -> String {
         QuantizedParameters<f64> = "QuantizedField<Float64>::Parameters" "" { grid least greatest }
         SmallFloatParameters<u32> = "SmallFloatField<Float32>::Parameters" "" { width shortens dialect format }
         SmallFloatParameters<u64> = "SmallFloatField<Float64>::Parameters" "" { width shortens dialect format }
+        Fences = "Fences" "" { below negated_above }
+        HalfNarrowing = "HalfNarrowing" "" {
+            largest threshold anchor_or_factor under_half parity sign sign_carry dropped_bits
+        }
         Quantizer = "Quantizer" "_" { grid span }
         Codeword = "Codeword" "" { bits length }
         Listed = "detail::ListedCodeword" "" { at_top entry }

@@ -9,14 +9,14 @@ use crate::{ElementType, Order};
 
 /// Chooses the kernel for `codec`'s element size, and puts its bound and fill in the parameters.
 pub(super) fn choose(direction: Direction, codec: Codec, order: Order) -> Choice {
-    let is_f32 = codec.element == ElementType::F32;
+    let is_f64 = codec.element == ElementType::F64;
     let own = abi::AdaptiveParameters {
-        limit: if is_f32 { (codec.limit as f32).to_bits().into() } else { codec.limit.to_bits() },
+        limit: if is_f64 { codec.limit.to_bits() } else { (codec.limit as f32).to_bits().into() },
         fill: codec.fill.unwrap_or(0),
         is_float: codec.is_float().into(),
         extends_sign: codec.extends_sign().into(),
         has_fill: codec.fill.is_some().into(),
-        reserved: 0,
+        is_bf16: (codec.element == ElementType::Bf16).into(),
     };
     // Frames are the same in both bit orders, so both use the `Lsb` kernel.
     let family = Family::Adaptive { is_bounded: direction == Direction::Pack && own.limit != 0 };

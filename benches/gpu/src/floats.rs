@@ -19,10 +19,24 @@ pub fn run(bench: &mut Bench) -> Result<()> {
     for text in ["u8", "q9:0..1", "q32:0..1", "fix48:1e-9", "e8m23", "e4m3fn"] {
         row::<f64>(bench, text.parse()?)?;
     }
-    for text in ["q6:0..1", "e4m3fn"] {
+    for text in [
+        "q2:0..1",
+        "q4:0..1",
+        "q6:0..1+nan",
+        "u7",
+        "fix8:0.125",
+        "e2m1fn",
+        "e4m3fn",
+        "e4m3fnuz",
+        "e5m2",
+        "e5m6",
+    ] {
         row::<f16>(bench, text.parse()?)?;
         row::<bf16>(bench, text.parse()?)?;
     }
+    row::<bf16>(bench, "q4:0..1".parse::<Layout>()?.with_overflow(Overflow::Saturate))?;
+    row::<bf16>(bench, "q4:0..1".parse::<Layout>()?.with_rounding(Rounding::HalfUp))?;
+    row::<bf16>(bench, "e8m0fnu".parse()?)?;
     awkward_values(bench)
 }
 

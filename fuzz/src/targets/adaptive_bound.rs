@@ -2,7 +2,8 @@
 //! reference's bytes.
 
 use arbitrary::{Result, Unstructured};
-use warpbits::{ElementType, Layout};
+use warpbits::ElementType::{Bf16, F16, F32, F64};
+use warpbits::Layout;
 use warpbits_harness::Shapes;
 
 use crate::emulated::Emulated;
@@ -27,8 +28,8 @@ pub fn run(input: &[u8]) -> Result<()> {
 
 /// Any bound at all, and values a few units in the last place from its multiples.
 fn near_ties(choices: &mut Unstructured<'_>) -> Result<Case> {
-    let element = *choices.choose(&[ElementType::F32, ElementType::F64])?;
-    let narrow = element == ElementType::F32;
+    let element = *choices.choose(&[F32, F64, F16, Bf16])?;
+    let narrow = element != F64;
     let bound: f64 =
         if narrow { choices.arbitrary::<f32>()?.into() } else { choices.arbitrary()? };
     let bound =
@@ -38,7 +39,7 @@ fn near_ties(choices: &mut Unstructured<'_>) -> Result<Case> {
     while !choices.is_empty() {
         let multiple = f64::from(choices.arbitrary::<i16>()?) / 256.0;
         let value = bound * multiple * f64::from(choices.int_in_range(0..=element.bits())?).exp2();
-        let centre = if narrow { (value as f32).to_bits().into() } else { value.to_bits() };
+        let centre = adaptive::generate::pattern(value, element);
         let around = (0..16).map(|units| centre.wrapping_add_signed(units - 8));
         patterns.extend(around.map(|pattern| pattern & u64::MAX >> (64 - element.bits())));
     }

@@ -12,7 +12,7 @@ template <class Pattern>
 struct Meaning {
   using Code = Register<Pattern>;
   using Steps = adaptive::Steps<Code>;
-  static constexpr bool kMayHaveSteps = sizeof(Pattern) >= 4;
+  static constexpr bool kMayHaveSteps = sizeof(Pattern) >= 2;
   static constexpr u32 kSignBit = kBitsOf<Pattern> - 1;
   static constexpr Code kSign = Code{1} << kSignBit;
 
@@ -31,9 +31,9 @@ struct Meaning {
   template <bool Bounded>
   WARPBITS_DEVICE u32 to_codes(const Codec& codec, Group<Code>& values) const {
     if constexpr (Bounded) {
-      if (likely(map == kSteps)) return count_steps(static_cast<Code>(codec.limit), values);
+      if (likely(map == kSteps)) return count_steps(codec, values);
     }
-    if constexpr (Bounded && sizeof(Code) == 4) {
+    if constexpr (Bounded && sizeof(Pattern) == 4) {
       // Rotating by a variable amount writes every code anew. If kPattern left its codes in place,
       // the far more common kSteps would have to move each of its own to the same register.
       const u32 signs = map == kSignLow;
@@ -42,7 +42,7 @@ struct Meaning {
     } else if (map == kSignLow) {
 #pragma unroll
       for (Code& bits : values) bits = (bits & ~kSign) << 1 | bits >> kSignBit;
-    } else if (!kMayHaveSteps && codec.extends_sign) {
+    } else if (sizeof(Pattern) < 4 && codec.extends_sign) {
 #pragma unroll
       for (Code& bits : values) bits = (bits ^ kSign) - kSign;
     }
@@ -69,10 +69,9 @@ struct Meaning {
   // Replaces codes by their patterns. For elements narrower than Code, the bits above the pattern
   // are unspecified.
   template <int Count>
-  WARPBITS_DEVICE void to_patterns(Code (&codes)[Count]) const {
+  WARPBITS_DEVICE void to_patterns(const Codec& codec, Code (&codes)[Count]) const {
     if (kMayHaveSteps && map == kSteps) {
-#pragma unroll
-      for (Code& code : codes) code = to_bits(Steps::rebuild(code, Steps::step_of(scale)));
+      Floats<Pattern>(codec).decode_all(codes, Steps::step_of(scale));
     } else if (map == kSignLow) {
 #pragma unroll
       for (Code& code : codes) code = (code >> 1 << scale & ~kSign) | code << kSignBit;
@@ -84,12 +83,13 @@ struct Meaning {
 
  private:
   // `to_codes` for kSteps: each code is the nearest whole number of steps.
-  WARPBITS_DEVICE u32 count_steps(Code limit, Group<Code>& values) const {
+  WARPBITS_DEVICE u32 count_steps(const Codec& codec, Group<Code>& values) const {
+    const Floats<Pattern> floats(codec);
     using Real = typename Steps::Real;
     const Real step = Steps::step_of(scale);
     const Real reciprocal = Steps::reciprocal(step);
     u32 misses = 0;
-    if (Steps::is_modest_power_of_two(scale)) {
+    if (sizeof(Pattern) >= 4 && Steps::is_modest_power_of_two(scale)) {
       // Such a step is at most twice the bound, and nothing is rounded but the quotient. So a value
       // misses only if it is NaN or its code would be out of range, and need not be rebuilt.
       constexpr Real kLargestCode = static_cast<Real>(Code{1} << (kBitsOf<Code> - 1));
@@ -103,12 +103,12 @@ struct Meaning {
     }
 #pragma unroll
     for (int i = 0; i < kGroupValues; ++i) {
-      const Real value = bit_cast<Real>(values[i]);
+      const Real value = floats.number(values[i]);
       values[i] = nearest_integer(multiply(value, reciprocal));
       // The subtraction is exact when the two numbers are close. NaN fails the comparison, and so
       // counts as a miss.
-      const Real error = ::fabs(add(Steps::rebuild(values[i], step), -value));
-      set_bits_if(!(error <= bit_cast<Real>(limit)), misses, 1u << i);
+      const Real error = ::fabs(add(floats.number(floats.decode(values[i], step)), -value));
+      set_bits_if(!(error <= bit_cast<Real>(static_cast<Code>(codec.limit))), misses, 1u << i);
     }
     return misses;
   }

@@ -78,7 +78,7 @@ class Decoder {
     blocks.get(frame_, bit_offset_, header, values);
     bit_offset_ += 8 * blocks.byte_len(header);
     prediction.add(values);
-    meaning.to_patterns(values);
+    meaning.to_patterns(codec, values);
     return (!header.has_fill || read_fills(values, header.more_fills)) &&
            (!header.has_literals || read_literals(values));
   }

@@ -36,7 +36,7 @@ class Encoder {
     header_.map = meaning_.map;
     header_.predictor = prediction_.predictor;
     header_.seed_bytes = prediction_.seed_bytes();
-    choose_body();
+    choose_body(codec);
   }
 
   WARPBITS_DEVICE u32 byte_len() const { return prefix_bytes() + body_bytes_; }
@@ -108,7 +108,7 @@ class Encoder {
 
   // Returns true only if `find_more_literals` would find none. The codes must be small.
   WARPBITS_DEVICE bool is_ordinary(const Codec& codec, Code first_pattern) const {
-    const Survey<Code, i32> survey(codes_, meaning_.scale);
+    const Survey<Pattern, i32> survey(codec, codes_, meaning_.scale);
     return !(codec.has_fill && survey.spans_declared_fill(codec)) &&
            survey.is_evenly_spread(codes_, first_pattern, coded());
   }
@@ -122,8 +122,9 @@ class Encoder {
         return search == 0 ? survey.near_declared_fill(codec, codes_)
                            : survey.outliers(source_, codes_, first_pattern, coded());
       };
-      const u32 marks = are_small_ ? find(Survey<Code, i32>(codes_, meaning_.scale))
-                                   : find(Survey<Code, Signed<Code>>(codes_, meaning_.scale));
+      const u32 marks = are_small_
+                            ? find(Survey<Pattern, i32>(codec, codes_, meaning_.scale))
+                            : find(Survey<Pattern, Signed<Code>>(codec, codes_, meaning_.scale));
       exact_.literals |= marks & ~exact_.filled;
       if (ballot(marks)) smooth_codes(true);
     }
@@ -170,14 +171,14 @@ class Encoder {
 
   // Chooses between a coded, a constant and a plain body, and sets its length. The value of a
   // constant body is kept in `exact_.fill`.
-  WARPBITS_DEVICE void choose_body() {
+  WARPBITS_DEVICE void choose_body(const Codec& codec) {
     const bool has_masks = ballot(exact_.filled | exact_.literals);
     if (has_masks) exact_.classify(source_, header_);
     const bool all_fill = has_masks && exact_.count(exact_.filled) == count_;
     body_bytes_ = header_.byte_len() + blocks_.byte_len(header_) + exact_.byte_len;
     if (all_fill || (blocks_.all_zero() && prediction_.predictor == kDelta && !has_masks)) {
       Code constant[] = {prediction_.seed};
-      meaning_.to_patterns(constant);
+      meaning_.to_patterns(codec, constant);
       if (!all_fill) exact_.fill = static_cast<Pattern>(constant[0]);
       body_ = kConstantBody;
       body_bytes_ = exact_.fill ? sizeof(Pattern) : 0;

@@ -28,7 +28,8 @@ constexpr u32 kMaxFrameBytes = kLeadBytes + kCountBytes + kFrameValues * sizeof(
 // The parameters of the adaptive kernels. All element types of one size share a kernel, and these
 // tell them apart.
 struct Codec {
-  // The error bound, as the bit pattern of an element. It is zero for lossless coding.
+  // The error bound, as the bit pattern of a double for f64 elements, and otherwise of a float. It
+  // is zero for lossless coding.
   u64 limit;
   // The bit pattern of the declared fill, if `has_fill` is not zero.
   u64 fill;
@@ -36,6 +37,7 @@ struct Codec {
   // Whether narrow patterns are sign-extended to make codes. Only unsigned integers are not.
   u32 extends_sign;
   u32 has_fill;
+  u32 is_bf16;
 };
 
 // One lane's values. Codes are held as unsigned integers, so that their arithmetic wraps.

@@ -14,8 +14,9 @@ namespace warpbits::library::adaptive {
 
 // The lowest and highest codes of a frame and of this lane, and the searches that start from them.
 // Codes are compared as `Number`s, which is a signed type that every code must fit in.
-template <class Code, class Number>
+template <class Pattern, class Number>
 class Survey {
+  using Code = Register<Pattern>;
   using Word = Unsigned<sizeof(Number)>;
   using Steps = adaptive::Steps<Code>;
   using Real = typename Steps::Real;
@@ -24,7 +25,8 @@ class Survey {
 
  public:
   // `scale` is the frame's step, as `Steps` stores it.
-  WARPBITS_DEVICE Survey(const Group<Code>& codes, u32 scale) : step_(Steps::step_of(scale)) {
+  WARPBITS_DEVICE Survey(const Codec& codec, const Group<Code>& codes, u32 scale)
+      : floats_(codec), step_(Steps::step_of(scale)) {
     Number low = static_cast<Number>(codes[0]), high = low;
 #pragma unroll
     for (const Code code : codes) {
@@ -82,7 +84,7 @@ class Survey {
       // If all the values are equal they may be an undeclared fill, so they are kept exactly.
       if (!may_be_a_fill(first_pattern, coded)) return 0;
       const Code first = source.first_marked(coded);
-      return first != to_bits(rebuild(lowest_)) && source.are_all(first, coded) ? coded : 0;
+      return first != decode(lowest_) && source.are_all(first, coded) ? coded : 0;
     }
     const Ends ends(*this, codes);
     const Word longest_jump = ends.longest_jump();
@@ -112,12 +114,12 @@ class Survey {
  private:
   WARPBITS_DEVICE Word range() const { return Word(highest_) - lowest_; }
 
-  WARPBITS_DEVICE Real rebuild(Number code) const {
-    return Steps::rebuild(Signed<Code>{code}, step_);
+  WARPBITS_DEVICE Code decode(Number code) const {
+    return floats_.decode(Signed<Code>{code}, step_);
   }
 
   WARPBITS_DEVICE Real above_fill(const Codec& codec, Number code) const {
-    return add(rebuild(code), -bit_cast<Real>(static_cast<Code>(codec.fill)));
+    return add(floats_.number(decode(code)), -floats_.number(static_cast<Code>(codec.fill)));
   }
 
   static WARPBITS_DEVICE Real limit(const Codec& codec) {
@@ -130,7 +132,7 @@ class Survey {
     const u32 samples = ballot(coded & 1);
     if (!samples) return ballot(coded);
     const Code sample = shuffle(first_pattern, lowest_set(samples));
-    return sample != to_bits(rebuild(lowest_)) && !(ballot(first_pattern != sample) & samples);
+    return sample != decode(lowest_) && !(ballot(first_pattern != sample) & samples);
   }
 
   // The four lowest and the four highest distinct codes, each list starting with the most extreme.
@@ -179,6 +181,7 @@ class Survey {
     }
   };
 
+  Floats<Pattern> floats_;
   Real step_;
   Word own_ends_[2];
   Number lowest_;

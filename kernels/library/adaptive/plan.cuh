@@ -29,8 +29,8 @@ class Plan {
     const bool declared = codec.has_fill && ballot(first == static_cast<Code>(codec.fill));
     has_fill = declared;
     fill = static_cast<Code>(codec.fill);
-    if constexpr (sizeof(Pattern) >= 4) {
-      if (codec.limit && plan_steps(static_cast<Code>(codec.limit), first, last)) return;
+    if constexpr (sizeof(Pattern) >= 2) {
+      if (codec.limit && plan_steps(codec, first, last)) return;
     }
     const Code extended = codec.extends_sign ? (first ^ kSign) - kSign : first;
     if (!declared) find_outlying_repeat(first, last, codec.is_float ? first & ~kSign : extended);
@@ -43,16 +43,17 @@ class Plan {
 
   // Chooses the step for an error bound. Returns false if too many samples are huge, which means
   // too large for steps to save any bits.
-  WARPBITS_DEVICE bool plan_steps(Code limit_pattern, Code first, Code last) {
+  WARPBITS_DEVICE bool plan_steps(const Codec& codec, Code first, Code last) {
     using Steps = adaptive::Steps<Code>;
     using Real = typename Steps::Real;
-    constexpr Real kUnitsInOne = static_cast<Real>(Code{1} << Steps::kMantissaBits);
+    const Floats<Pattern> floats(codec);
+    const Code limit_pattern = static_cast<Code>(codec.limit);
     const u32 exact_scale = (Steps::scale_of(limit_pattern) & -Steps::kOctave) + Steps::kOctave;
-    const Real value = bit_cast<Real>(first);
+    const Real value = floats.number(first);
     // This step is a power of two, so negating its exponent gives its reciprocal with no division.
     const Real quotient =
         multiply(value, Steps::step_of(0x10000 - 2 * Steps::kOctave - exact_scale));
-    const bool ordinary = ::fabs(quotient) < 2 * kUnitsInOne;
+    const bool ordinary = ::fabs(quotient) < floats.huge();
     const Code code = nearest_integer(quotient);
 
     if (const u32 huge = ballot(!ordinary)) {
@@ -69,9 +70,10 @@ class Plan {
     map = kSteps;
     scale = exact_scale;
     if (ballot(counts && !on_grid) || !ballot(counts && (first & ~kSign))) {
-      const u32 reach = warp_max(
-          static_cast<i32>(Steps::scale_of(larger(counts ? first & ~kSign : 0, limit_pattern))));
-      const Real margin = multiply(Steps::step_of(reach), 2 / kUnitsInOne);
+      const Code least = larger(limit_pattern, to_bits(floats.least_normal()));
+      const Code size = counts ? to_bits(value) << 1 >> 1 : 0;
+      const u32 reach = warp_max(static_cast<i32>(Steps::scale_of(larger(size, least))));
+      const Real margin = multiply(Steps::step_of(reach), floats.rounding());
       const Real room = add(bit_cast<Real>(limit_pattern), -margin);
       if (room > 0) scale = larger(scale, Steps::scale_of(to_bits(add(room, room))));
     }

@@ -1,5 +1,6 @@
-// The arithmetic of the kSteps map, in which a value is its code times a step. It is done in the
-// element's own float type. `src/layout/adaptive/real.rs` mirrors it.
+// The arithmetic of the kSteps map, in which a value is its code times a step. It is done in
+// double for f64 elements, and otherwise in float. `real.rs` and `float.rs`, in
+// `src/layout/adaptive/`, mirror it.
 #pragma once
 
 #include <library/adaptive/frame.cuh>
@@ -35,6 +36,58 @@ struct Steps {
   static WARPBITS_DEVICE Real rebuild(Code code, Real step) {
     return multiply(static_cast<Real>(static_cast<Signed<Code>>(code)), step);
   }
+};
+
+// Converts between the patterns of float elements and the type in which their steps are counted.
+template <class Pattern>
+class Floats {
+  using Code = Register<Pattern>;
+  using Real = typename Steps<Code>::Real;
+  static constexpr bool kIsHalf = sizeof(Pattern) == 2;
+
+ public:
+  WARPBITS_DEVICE explicit Floats(const Codec& codec) : is_bf16_(codec.is_bf16) {}
+
+  // The three constants that `float.rs` explains.
+  WARPBITS_DEVICE Real huge() const {
+    if constexpr (kIsHalf) return is_bf16_ ? 8 << 7 : 8 << 10;
+    return static_cast<Real>(Code{2} << Steps<Code>::kMantissaBits);
+  }
+  WARPBITS_DEVICE Real rounding() const {
+    if constexpr (kIsHalf) return is_bf16_ ? 0x1p-7f : 0x1p-10f;
+    return 4 / huge();
+  }
+  WARPBITS_DEVICE Real least_normal() const { return kIsHalf && !is_bf16_ ? 0x1p-14f : 0; }
+
+  WARPBITS_DEVICE Real number(Code pattern) const {
+    if constexpr (kIsHalf) return is_bf16_ ? number_in<7>(pattern, 0) : number_in<10>(pattern, 0);
+    return bit_cast<Real>(pattern);
+  }
+
+  // The pattern of the element that a code decodes to.
+  WARPBITS_DEVICE Code decode(Code code, Real step) const {
+    const Real product = Steps<Code>::rebuild(code, step);
+    if constexpr (kIsHalf) {
+      return is_bf16_ ? to_nearest<Bf16Bits>(product).value.bits
+                      : to_nearest<F16Bits>(product).value.bits;
+    }
+    return to_bits(product);
+  }
+
+  template <int Count>
+  WARPBITS_DEVICE void decode_all(Code (&codes)[Count], Real step) const {
+    // Each branch gets a loop of its own, in which the type is known.
+    const auto decode_as = [&](bool is_bf16) {
+#pragma unroll
+      for (int i = 0; i < Count; ++i) codes[i] = Floats(is_bf16).decode(codes[i], step);
+    };
+    kIsHalf&& is_bf16_ ? decode_as(true) : decode_as(false);
+  }
+
+ private:
+  WARPBITS_DEVICE explicit Floats(bool is_bf16) : is_bf16_(is_bf16) {}
+
+  bool is_bf16_;
 };
 
 }  // namespace warpbits::library::adaptive

@@ -44,6 +44,7 @@ struct Float16 {
   using Carrier = float;
   using Pattern = u16;
   static constexpr Pattern kNan = 0x7e00;
+  static constexpr int kMantissaBits = 10;
 
   static WARPBITS_DEVICE Carrier number(Pattern pattern) { return detail::widen_f16(pattern); }
 
@@ -74,6 +75,7 @@ struct BFloat16 {
   using Carrier = float;
   using Pattern = u16;
   static constexpr Pattern kNan = 0x7fc0;
+  static constexpr int kMantissaBits = 7;
 
   static WARPBITS_DEVICE Carrier number(Pattern pattern) { return carry(pattern); }
   static WARPBITS_DEVICE Carrier carry(Pattern pattern) {

@@ -23,7 +23,7 @@ struct PowerOfTwo {
   static WARPBITS_DEVICE Float decode(Word code) {
     code &= kNanCode;
     const Word number = code == 0 ? kLeast : (code << kMantissaBits) + kRebias;
-    return bit_cast<Float>(code == kNanCode ? kNan : number);
+    return bit_cast<Float>(code == kNanCode ? +kNan : number);
   }
 
  private:

@@ -32,9 +32,11 @@ class SmallFloatField : public InPlaceField<typename Float::Pattern> {
     };
   };
 
+  WARPBITS_DEVICE explicit SmallFloatField(const Parameters& parameters)
+      : InPlaceField<Pattern>(parameters.width), parameters_(parameters) {}
+
   template <class Job, class Tile>
-  WARPBITS_DEVICE SmallFloatField(const Job& job, const Tile&)
-      : InPlaceField<Pattern>(job.parameters.width), parameters_(job.parameters) {}
+  WARPBITS_DEVICE SmallFloatField(const Job& job, const Tile&) : SmallFloatField(job.parameters) {}
 
   template <class Tile, int Items>
   WARPBITS_DEVICE void encode(const Output& output, const Tile& tile,

@@ -25,8 +25,25 @@ inline constexpr u32 kHalfMantissaBits<__nv_bfloat16> = 7;
 template <>
 inline constexpr u32 kHalfMantissaBits<__nv_bfloat162> = 7;
 
+// The same two types, for code that has none of CUDA's headers.
+struct F16Bits {
+  u16 bits;
+};
+struct Bf16Bits {
+  u16 bits;
+};
+template <>
+inline constexpr u32 kHalfMantissaBits<F16Bits> = 10;
+template <>
+inline constexpr u32 kHalfMantissaBits<Bf16Bits> = 7;
+
 template <class T>
 constexpr bool kIsHalf = kHalfMantissaBits<T> != 0 && sizeof(T) == 2;
+
+// A word with 1.0 in each half, and a word with both sign bits.
+template <int MantissaBits>
+constexpr u32 kPairOfOnes = MantissaBits == 10 ? 0x3c003c00 : 0x3f803f80;
+constexpr u32 kPairOfSigns = 0x80008000;
 
 // The type in which a T is computed with: float for a 16-bit float, and otherwise T itself.
 template <class T>
@@ -71,6 +88,13 @@ WARPBITS_HOST_DEVICE Computed<T> to_number(T value) {
     if (float wide = 0; try_widen_f16(to_bits(value), wide)) return wide;
   }
   return to_computed(value);
+}
+
+// `to_number` for the low or the high half of a word.
+template <int MantissaBits>
+WARPBITS_HOST_DEVICE float number_in(u32 pair, int half) {
+  if constexpr (MantissaBits == 7) return bit_cast<float>(half ? pair & 0xffff0000 : pair << 16);
+  return to_number(F16Bits{static_cast<u16>(pair >> 16 * half)});
 }
 
 // Rounds a float or a double to the nearest T, with ties to even and with only one rounding. The

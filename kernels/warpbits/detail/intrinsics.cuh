@@ -182,6 +182,9 @@ WARPBITS_DEVICE u32 mask_and_flip(u32 word, u32 mask, u32 flipped) {
 // Returns the low half of `first`, with the low half of `second` above it.
 WARPBITS_DEVICE u32 low_halves(u32 first, u32 second) { return __byte_perm(first, second, 0x5410); }
 
+// The smaller of the two words' low halves, and above it the smaller of their high halves.
+WARPBITS_DEVICE u32 smaller_halves(u32 left, u32 right) { return __vminu2(left, right); }
+
 // Returns the position of the highest set bit, or all ones if no bit is set.
 WARPBITS_DEVICE u32 highest_bit(u32 word) {
   u32 place;
@@ -237,21 +240,26 @@ WARPBITS_DEVICE bool try_narrow_to_bf16([[maybe_unused]] double value,
 #endif
 }
 
-// Subtracts two pairs of f16, if `MantissaBits` is 10, or of bf16. The differences must be exact.
+// `left * right + addend` for each half of the words, which hold f16 if `MantissaBits` is 10, and
+// otherwise bf16. The product must be exact. Subnormals are kept, and a NaN has its sign bit clear.
 template <int MantissaBits>
-WARPBITS_DEVICE u32 subtract_pairs(u32 left, u32 right) {
+WARPBITS_DEVICE u32 fused_pairs(u32 left, u32 right, u32 addend) {
   if constexpr (MantissaBits == 10) {
-    asm("sub.rn.f16x2 %0, %0, %1;" : "+r"(left) : "r"(right));
+    asm("fma.rn.f16x2 %0, %0, %1, %2;" : "+r"(left) : "r"(right), "r"(addend));
     return left;
   } else {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-    constexpr u32 kOnes = 0x3f803f80, kSigns = 0x80008000;
-    asm("fma.rn.bf16x2 %0, %0, %1, %2;" : "+r"(left) : "r"(kOnes), "r"(right ^ kSigns));
+    asm("fma.rn.bf16x2 %0, %0, %1, %2;" : "+r"(left) : "r"(right), "r"(addend));
     return left;
 #else
-    const float low = __uint_as_float(left << 16) - __uint_as_float(right << 16);
-    const float high = __uint_as_float(left & 0xffff0000) - __uint_as_float(right & 0xffff0000);
-    return __byte_perm(__float_as_uint(low), __float_as_uint(high), 0x7632);
+    const auto half = [&](u32 selector) {
+      const auto widened = [&](u32 pair) {
+        return __uint_as_float(__byte_perm(pair, 0, selector));
+      };
+      const u32 sum = __float_as_uint(__fmaf_rn(widened(left), widened(right), widened(addend)));
+      return sum == 0x7fffffff ? sum : sum + 0x7fff + (sum >> 16 & 1);
+    };
+    return __byte_perm(half(0x1044), half(0x3244), 0x7632);
 #endif
   }
 }

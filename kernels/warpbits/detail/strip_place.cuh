@@ -38,9 +38,14 @@ class StripPlace {
     const bool is_direct = allows_direct & is_aligned & (stream.version == kVersion) &
                            !stream.padding_unit & (end_bit(extent) <= extent.bit_limit);
     direct_count_ = is_direct ? larger(last_strip(), 1ull) - 1 : 0;
+    whole_count_ = is_direct ? field_count_ / Count : 0;
   }
 
   WARPBITS_DEVICE bool is_direct(u64 strip) const { return likely(strip - 1 < direct_count_); }
+
+  // Like `is_direct`, but also true of the first strip, and of the last if it has all its fields.
+  // A reader may load those directly too, if it then calls `locate` to record the launch's end.
+  WARPBITS_DEVICE bool is_whole(u64 strip) const { return likely(strip < whole_count_); }
 
   // The address at which the launch starts, for the direct path.
   WARPBITS_DEVICE u8* first_byte() const { return first_byte_; }
@@ -86,6 +91,7 @@ class StripPlace {
   u8* first_byte_;
   // Strips 1 to `direct_count_` take the direct path.
   u64 direct_count_;
+  u64 whole_count_;
 };
 
 }  // namespace warpbits::detail

@@ -3,6 +3,7 @@
 use std::ops::{BitAnd, BitOr, BitXor, Not, Shl, Shr};
 
 use crate::cpu::shared::simd::lanes::Lane;
+use crate::layout::adaptive::float::Float;
 use crate::layout::adaptive::frame::{BlockClass, FRAME_VALUES};
 use crate::layout::adaptive::real::Real;
 
@@ -24,7 +25,7 @@ pub(super) trait Code:
 {
     const BITS: u32;
     /// The float of the same size.
-    type Real: Real;
+    type Real: Real + Float<Real = Self::Real>;
     /// The unsigned integer of the same size.
     type Lane: Lane;
 

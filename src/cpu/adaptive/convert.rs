@@ -1,11 +1,15 @@
 //! Converting elements' bit patterns to a frame's codes, and back.
 
+use half::{bf16, f16};
+
 use super::code::{Code, Frame};
 use super::mask::Mask;
 use super::outliers::Survey;
+use crate::ElementType;
 use crate::cpu::shared::simd::isa::Isa;
 use crate::cpu::shared::simd::lanes;
 use crate::layout::adaptive::Codec;
+use crate::layout::adaptive::float::Float;
 use crate::layout::adaptive::frame::{GROUP_VALUES, Map};
 use crate::layout::adaptive::plan::Plan;
 use crate::layout::adaptive::real::Real;
@@ -31,15 +35,18 @@ pub(super) fn to_codes<C: Code>(
                 (bits & !sign) << 1 | bits >> sign_bit & C::of(1)
             });
         }
+        Map::Steps if codec.element == ElementType::F16 => {
+            return count_steps::<C, f16>(isa, codec, plan, patterns, codes);
+        }
+        Map::Steps if codec.element == ElementType::Bf16 => {
+            return count_steps::<C, bf16>(isa, codec, plan, patterns, codes);
+        }
         Map::Steps => {
             if let (Some(avx2), Ok(codes)) = (isa.avx2(), bytemuck::try_cast_mut(codes)) {
                 let (step, limit) = (f32::from_scale(plan.scale), codec.limit as f32);
                 return Mask(avx2.count_steps(bytemuck::cast_ref(patterns), codes, step, limit));
             }
-            return isa.run(
-                #[inline(always)]
-                || count_steps(codec, plan, patterns, codes),
-            );
+            return count_steps::<C, C::Real>(isa, codec, plan, patterns, codes);
         }
     }
     Mask::NONE
@@ -55,7 +62,9 @@ pub(super) fn to_codes_without_misses<C: Code>(
     patterns: &Frame<C>,
     codes: &mut Frame<C>,
 ) -> Option<bool> {
-    let avx2 = isa.avx2().filter(|_| plan.map == Map::Steps && plan.fill.is_none())?;
+    let is_usual =
+        codec.element == ElementType::F32 && plan.map == Map::Steps && plan.fill.is_none();
+    let avx2 = isa.avx2().filter(|_| is_usual)?;
     let floats = bytemuck::try_cast_ref(patterns).ok()?;
     let codes: &mut Frame<i32> = bytemuck::try_cast_mut(codes).ok()?;
     let (step, limit) = (f32::from_scale(plan.scale), codec.limit as f32);
@@ -69,21 +78,34 @@ pub(super) fn to_codes_without_misses<C: Code>(
 /// *pivot*, a large float around which floats are exactly 1 apart. That rounds a small number, and
 /// leaves it in the sum's low bits. A group with a large number or a miss is done again, one value
 /// at a time.
-#[inline(always)]
-fn count_steps<C: Code>(
+fn count_steps<C: Code, F: Float>(
+    isa: Isa,
     codec: Codec,
     plan: Plan,
     patterns: &Frame<C>,
     codes: &mut Frame<C>,
 ) -> Mask {
-    let (step, limit) = (C::Real::from_scale(plan.scale), C::Real::from_f64(codec.limit));
-    let reciprocal = C::Real::from_f64(1.0) / step;
+    isa.run(
+        #[inline(always)]
+        || count_steps_in_groups::<C, F>(codec, plan, patterns, codes),
+    )
+}
+
+#[inline(always)]
+fn count_steps_in_groups<C: Code, F: Float>(
+    codec: Codec,
+    plan: Plan,
+    patterns: &Frame<C>,
+    codes: &mut Frame<C>,
+) -> Mask {
+    let (step, limit) = (F::Real::from_scale(plan.scale), F::Real::from_f64(codec.limit));
+    let reciprocal = F::Real::from_f64(1.0) / step;
     let [small, pivot, negated_pivot] = [1.0, 3.0, -3.0]
-        .map(|factor| C::Real::from_f64(factor * (1u64 << (C::Real::MANTISSA_BITS - 1)) as f64));
+        .map(|factor| F::Real::from_f64(factor * (1u64 << (F::Real::MANTISSA_BITS - 1)) as f64));
     let (has_fill, fill) = (plan.fill.is_some(), C::of(plan.fill.unwrap_or(0)));
-    let real = |bits: C| C::Real::from_pattern(bits.pattern());
+    let real = |bits: C| F::number(bits.pattern());
     // When the decoded value is close to the original, this subtraction is exact.
-    let keeps = |whole: C::Real, bits: C| (whole * step - real(bits)).abs() <= limit;
+    let keeps = |whole: F::Real, bits: C| (F::rounded(whole * step) - real(bits)).abs() <= limit;
 
     let mut misses = Mask::NONE;
     let groups = patterns.as_chunks::<GROUP_VALUES>().0.iter().zip(codes.chunks_mut(GROUP_VALUES));
@@ -101,7 +123,7 @@ fn count_steps<C: Code>(
             for (at, (&bits, code)) in patterns.iter().zip(codes).enumerate() {
                 let whole = (real(bits) * reciprocal).to_code();
                 *code = C::of(whole as u64);
-                *word |= u32::from(!keeps(C::Real::from_code(whole), bits)) << at;
+                *word |= u32::from(!keeps(F::Real::from_code(whole), bits)) << at;
             }
         }
     }
@@ -195,14 +217,21 @@ pub(super) fn to_patterns<C: Code>(
         Map::SignLow if shift <= sign_bit => map(isa, codes, patterns, move |code| {
             code >> 1 << shift & !sign | code << sign_bit & sign
         }),
-        Map::Steps if codec.has_steps() && step.is_normal() => {
-            map(isa, codes, patterns, move |code| {
-                C::of((C::Real::from_code(code.into()) * step).pattern())
-            });
-        }
+        Map::Steps if codec.is_float() && step.is_normal() => match codec.element {
+            ElementType::F16 => multiply_steps::<C, f16>(isa, scale, codes, patterns),
+            ElementType::Bf16 => multiply_steps::<C, bf16>(isa, scale, codes, patterns),
+            _ => multiply_steps::<C, C::Real>(isa, scale, codes, patterns),
+        },
         _ => return None,
     }
     Some(())
+}
+
+fn multiply_steps<C: Code, F: Float>(isa: Isa, scale: u16, codes: &[C], patterns: &mut [C]) {
+    let step = F::Real::from_scale(scale);
+    map(isa, codes, patterns, move |code| {
+        C::of(F::nearest(F::Real::from_code(code.into()) * step))
+    });
 }
 
 #[cfg(test)]

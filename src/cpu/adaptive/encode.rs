@@ -211,7 +211,8 @@ impl<C: Code> FrameBuilder<'_, C> {
             survey = Survey::of(isa, codes.wide);
         }
         if survey.may_have_outliers(isa, codes.wide)
-            && let Some(outliers) = survey.outliers(isa, codes.scale, patterns, codes.wide, coded)
+            && let Some(outliers) =
+                survey.outliers(isa, codec, codes.scale, patterns, codes.wide, coded)
         {
             *coded = *coded & !outliers;
             codes.normalize(isa, Map::Steps, coded);

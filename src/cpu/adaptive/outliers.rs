@@ -5,10 +5,14 @@
 
 use std::array::from_fn;
 
+use half::{bf16, f16};
+
 use super::code::{Code, Frame};
 use super::mask::Mask;
+use crate::ElementType;
 use crate::cpu::shared::simd::isa::Isa;
 use crate::layout::adaptive::Codec;
+use crate::layout::adaptive::float::Float;
 use crate::layout::adaptive::frame::FRAME_VALUES;
 use crate::layout::adaptive::outliers::{Ends, MAX_ORDINARY_JUMP, MAX_OUTLIERS};
 use crate::layout::adaptive::real::Real;
@@ -86,11 +90,12 @@ impl<C: Code> Survey<C> {
     /// Whether some code may decode to a value within the error bound of the declared fill. The
     /// codes are `origin` plus the numbers that were surveyed.
     pub(super) fn reaches_fill<W: Code>(&self, codec: Codec, scale: u16, origin: W) -> bool {
-        let Some(fill) = codec.fill.map(W::Real::from_pattern) else { return false };
+        let Some(fill) = codec.fill.map(|fill| number::<W>(codec, fill)) else { return false };
         let [lowest, highest] =
             [self.lowest, self.highest].map(|end| origin.plus(W::of(end.into() as u64)));
         let limit = W::Real::from_f64(codec.limit);
-        rebuilt(lowest, scale) - fill <= limit && fill - rebuilt(highest, scale) <= limit
+        rebuilt(codec, lowest, scale) - fill <= limit
+            && fill - rebuilt(codec, highest, scale) <= limit
     }
 
     /// A quick test that reads only a small part of `codes`. If it returns `false`, as it does for
@@ -133,6 +138,7 @@ impl<C: Code> Survey<C> {
     pub(super) fn outliers(
         &self,
         isa: Isa,
+        codec: Codec,
         scale: u16,
         patterns: &Frame<C>,
         codes: &Frame<C>,
@@ -145,7 +151,7 @@ impl<C: Code> Survey<C> {
         if self.lowest == self.highest {
             // If all the codes are equal, their value may be a fill, so it is kept exactly too.
             let first = patterns[coded.first_marked()?];
-            let is_exact_already = first.pattern() == rebuilt(self.lowest, scale).pattern();
+            let is_exact_already = first.pattern() == decoded(codec, self.lowest, scale);
             return if is_exact_already { None } else { if_one_value(*coded) };
         }
         let owners = |code: i64| Mask::equal(isa, codes, C::of(code as u64)) & *coded;
@@ -173,14 +179,36 @@ impl<C: Code> Survey<C> {
 /// Marks the codes that decode to a value within the error bound of the declared fill.
 pub(super) fn near_declared_fill<C: Code>(codec: Codec, scale: u16, codes: &Frame<C>) -> Mask {
     let limit = C::Real::from_f64(codec.limit);
-    codec.fill.map(C::Real::from_pattern).map_or(Mask::NONE, |fill| {
-        Mask::marking(codes, |code| (rebuilt(code, scale) - fill).abs() <= limit)
+    codec.fill.map(|fill| number::<C>(codec, fill)).map_or(Mask::NONE, |fill| {
+        Mask::marking(codes, |code| (rebuilt(codec, code, scale) - fill).abs() <= limit)
+    })
+}
+
+/// The pattern of the element that a count of steps decodes to.
+#[inline(always)]
+fn decoded<C: Code>(codec: Codec, code: C, scale: u16) -> u64 {
+    let product = (C::Real::from_code(code.into()) * C::Real::from_scale(scale)).pattern();
+    match codec.element {
+        ElementType::F16 if C::BITS == 32 => <f16 as Float>::nearest(f32::from_pattern(product)),
+        ElementType::Bf16 if C::BITS == 32 => <bf16 as Float>::nearest(f32::from_pattern(product)),
+        _ => product,
+    }
+}
+
+/// The value of an element.
+#[inline(always)]
+fn number<C: Code>(codec: Codec, pattern: u64) -> C::Real {
+    C::Real::from_pattern(match codec.element {
+        ElementType::F16 if C::BITS == 32 => f16::number(pattern).pattern(),
+        ElementType::Bf16 if C::BITS == 32 => bf16::number(pattern).pattern(),
+        _ => pattern,
     })
 }
 
 /// The value that a count of steps decodes to.
-fn rebuilt<C: Code>(code: C, scale: u16) -> C::Real {
-    C::Real::from_code(code.into()) * C::Real::from_scale(scale)
+#[inline(always)]
+fn rebuilt<C: Code>(codec: Codec, code: C, scale: u16) -> C::Real {
+    number::<C>(codec, decoded(codec, code, scale))
 }
 
 /// Returns the minimum of `code - above` and the minimum of `below - code`, in wrapping unsigned

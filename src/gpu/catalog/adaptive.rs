@@ -12,7 +12,7 @@ pub(super) fn all() -> Vec<Kernel> {
         let pack = Kernel { direction: Direction::Pack, ..unpack.clone() };
         let bounded = Kernel { family: Family::Adaptive { is_bounded: true }, ..pack.clone() };
         kernels.extend([pack, unpack.clone()]);
-        kernels.extend((element_bytes >= 4).then_some(bounded));
+        kernels.extend((element_bytes >= 2).then_some(bounded));
         kernels.extend(unpack.finder());
     }
     kernels

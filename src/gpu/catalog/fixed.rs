@@ -41,6 +41,15 @@ pub(super) fn all() -> Vec<Kernel> {
 }
 
 impl Kernel {
+    /// Whether it is a "halves" kernel, which converts the two f16 or bf16 elements of a word at
+    /// once. Its threads must each have an even number of items.
+    pub fn takes_pairs(&self) -> bool {
+        use FieldClass::{Quantized, SmallFloat};
+        matches!(self.family, Family::Fixed(Quantized { .. } | SmallFloat { .. }))
+            && self.element_bytes == 2
+            && !self.is_segmented()
+    }
+
     /// Lists the sample of kernels for records that the tests run without a GPU.
     pub fn sample_records() -> Vec<Self> {
         use FieldClass::{Integer, Quantized, SmallFloat};
@@ -77,6 +86,10 @@ pub(super) fn class(kernel: &Kernel, class: FieldClass, shape: Shape) -> String 
         return format!("{direction:?}Quads<{order}, {shape}>");
     }
     let fields = class.class(kernel.bits(), shape.thread_items);
+    if kernel.takes_pairs() {
+        let fields = fields.replace("Field", "Halves");
+        return format!("{direction:?}Halves<{order}, {fields}, {shape}>");
+    }
     format!("{direction:?}<{order}, {fields}, {segments}, {shape}>")
 }
 
@@ -143,9 +156,7 @@ fn plain_tuning(kernel: &Kernel, class: FieldClass) -> Tuning {
     use FieldClass::{Quantized, SmallFloat};
     let chained = kernel.is_chained();
     match (class, kernel.element_bytes) {
-        // Converting floats takes a register for each item, however narrow the element is, and
-        // several more besides.
-        (Quantized { .. } | SmallFloat { .. }, 2) => (256, 32, [3, 3]),
+        _ if kernel.takes_pairs() => (128, 64, [8, 8]),
         (Quantized { .. }, 4) => (256, 16, [5, 6]),
         (SmallFloat { .. }, 4) => (256, 16, [6, 6]),
         (Quantized { .. }, _) => (256, 8, [5, 5]),

@@ -1,6 +1,7 @@
 //! Choosing the class in `kernels/library/fields/` that converts a field, and its parameters.
 
 pub(super) mod float_parameters;
+pub(super) mod half_parameters;
 
 use bytemuck::bytes_of;
 
@@ -16,7 +17,7 @@ pub(super) fn choose(
     element: ElementType,
     conversion: Conversion,
 ) -> (FieldClass, abi::Parameters) {
-    let is_bf16 = element == ElementType::Bf16;
+    let (is_bf16, is_half) = (element == ElementType::Bf16, element.bits() == 16);
     match (conversion, direction) {
         (Conversion::SaturatingInteger(masks, clamp), Direction::Pack) => {
             (FieldClass::SaturatingInteger, parameters(&[bytes_of(&masks), bytes_of(&clamp)]))
@@ -25,12 +26,20 @@ pub(super) fn choose(
             (FieldClass::Integer, parameters(&[bytes_of(&masks)]))
         }
         (Conversion::Grid(grid, format), _) => {
-            (FieldClass::Quantized { is_bf16 }, parameters(&[&for_grid(&grid, format)]))
+            let mut bytes = for_grid(&grid, format);
+            if is_half {
+                bytes.extend(bytes_of(&half_parameters::for_grid(&grid, format, direction)));
+            }
+            (FieldClass::Quantized { is_bf16 }, parameters(&[&bytes]))
         }
-        (Conversion::SmallFloat(narrowing), _) => (
-            FieldClass::SmallFloat { is_bf16 },
-            parameters(&[&for_small_float(&narrowing, direction)]),
-        ),
+        (Conversion::SmallFloat(narrowing), _) => {
+            let mut bytes = for_small_float(&narrowing, direction);
+            if is_half {
+                let (fences, format) = half_parameters::for_small_float(&narrowing, direction);
+                bytes.extend([bytes_of(&fences), bytes_of(&format)].concat());
+            }
+            (FieldClass::SmallFloat { is_bf16 }, parameters(&[&bytes]))
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! The adaptive layouts `abs:E`, `rel:E` and `lossless`. `docs/adaptive.md` defines their stream.
 
+pub(crate) mod float;
 pub(crate) mod frame;
 pub(crate) mod outliers;
 pub(crate) mod plan;
@@ -52,8 +53,8 @@ impl Bound {
     }
 
     fn check_element(self, element: ElementType) -> Result<()> {
-        if self != Self::Lossless && !has_steps(element) {
-            let reason = "it is for f32 and f64; convert them, or use `lossless`".into();
+        if self != Self::Lossless && !element.is_float() {
+            let reason = "it is for floats; use `lossless`".into();
             return Err(Error::UnsuitableElement { field: self.to_string(), element, reason });
         }
         if self.needs_range() {
@@ -76,8 +77,8 @@ impl Adaptive {
     pub(crate) fn for_element(self, element: ElementType) -> Result<Codec> {
         self.bound.check_element(element)?;
         let limit = match (self.bound, element) {
-            (Bound::Absolute(bound), ElementType::F32) => f32::limit(bound),
-            (Bound::Absolute(bound), _) => f64::limit(bound),
+            (Bound::Absolute(bound), ElementType::F64) => f64::limit(bound),
+            (Bound::Absolute(bound), _) => f32::limit(bound),
             _ => 0.0,
         };
         Ok(Codec { element, limit, fill: self.fill.and_then(|fill| element.pattern_of(fill)) })
@@ -90,17 +91,12 @@ impl Adaptive {
     }
 }
 
-/// Whether frames of this type may hold multiples of a step.
-fn has_steps(element: ElementType) -> bool {
-    matches!(element, ElementType::F32 | ElementType::F64)
-}
-
 /// An adaptive layout that has been checked against one element type. Encoders and decoders work
 /// from this.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Codec {
     pub element: ElementType,
-    /// The error bound, rounded down to the element type. It is zero if values must be kept
+    /// The error bound, rounded down to the type in which steps are counted. It is zero if values must be kept
     /// exactly.
     pub limit: f64,
     /// The bit pattern of the declared fill value, if there is one and an element can equal it.
@@ -121,10 +117,6 @@ impl Codec {
     /// The size of a code in bits. All arithmetic on codes wraps at this size.
     pub(crate) fn code_bits(self) -> u32 {
         self.element.bits().max(32)
-    }
-
-    pub(crate) fn has_steps(self) -> bool {
-        has_steps(self.element)
     }
 
     pub(crate) fn is_float(self) -> bool {
@@ -154,7 +146,7 @@ impl Layout {
         Self::of(Encoding::Adaptive(Adaptive { bound, fill: None }))
     }
 
-    /// `abs:E`: an adaptive layout for `f32` and `f64`, in which no value changes by more than
+    /// `abs:E`: an adaptive layout for floats, in which no value changes by more than
     /// `bound`. The widths of its fields follow the data.
     ///
     /// ```

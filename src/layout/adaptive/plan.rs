@@ -5,9 +5,9 @@
 //! bytes.
 
 use super::Codec;
+use super::float::{Float, with_float};
 use super::frame::{BLOCK_VALUES, GROUP_VALUES, GROUPS, Map};
 use super::real::Real;
-use crate::ElementType;
 
 /// A sample is *huge* if it is too large to count in steps. With this many, nearly every block
 /// would be as wide as the elements, so the frame is stored losslessly instead.
@@ -57,10 +57,9 @@ impl Plan {
 impl Samples {
     #[inline(always)]
     fn plan(&self, codec: Codec) -> Plan {
-        let in_steps = match codec.element {
-            _ if codec.limit == 0.0 => None,
-            ElementType::F32 => self.in_steps(f32::from_f64(codec.limit)),
-            _ => self.in_steps(codec.limit),
+        let in_steps = match codec.limit {
+            0.0 => None,
+            limit => with_float!(codec.element, F => self.in_steps::<F, _>(limit)),
         };
         in_steps.unwrap_or_else(|| self.exact(codec))
     }
@@ -85,15 +84,15 @@ impl Samples {
 
     /// The plan for a frame of steps, or `None` if too many samples are huge.
     #[inline(always)]
-    fn in_steps<R: Real>(&self, limit: R) -> Option<Plan> {
-        let real = |number: u64| R::from_f64(number as f64);
+    fn in_steps<F: Float<Real = R>, R: Real>(&self, limit: f64) -> Option<Plan> {
+        let (real, limit) = (|number: u64| R::from_f64(number as f64), R::from_f64(limit));
         // The largest power of two that keeps the bound. With that step, all arithmetic is exact.
         let exact_step =
             R::from_pattern((limit * real(2)).pattern() >> R::MANTISSA_BITS << R::MANTISSA_BITS);
         let reciprocal = real(1) / exact_step;
-        let quotient = |pattern: u64| R::from_pattern(pattern) * reciprocal;
+        let quotient = |pattern: u64| F::number(pattern) * reciprocal;
         let code = |pattern: u64| quotient(pattern).to_code();
-        let is_ordinary = |pattern: u64| quotient(pattern).abs() < real(2 << R::MANTISSA_BITS);
+        let is_ordinary = |pattern: u64| quotient(pattern).abs() < R::from_f64(F::HUGE);
 
         let mut huge = self.first.iter().copied().filter(|&pattern| !is_ordinary(pattern));
         // `or_else` would not be inlined, and so would lose the caller's vector instructions.
@@ -107,7 +106,7 @@ impl Samples {
         let (mut huge_count, mut largest) = (0, 0);
         for &pattern in &self.first {
             huge_count += usize::from(!is_ordinary(pattern) & !is_fill(pattern));
-            let magnitude = R::from_pattern(pattern).abs().pattern();
+            let magnitude = F::number(pattern).abs().pattern();
             largest = largest.max(magnitude * u64::from(counts(pattern)));
         }
         if huge_count >= TOO_MANY_HUGE {
@@ -123,7 +122,7 @@ impl Samples {
         // then share low zero bits, which any other step would destroy.
         let mut on_grid = true;
         for &pattern in &self.first {
-            let (value, code) = (R::from_pattern(pattern), code(pattern));
+            let (value, code) = (F::number(pattern), code(pattern));
             if counts(pattern) && (code % 2 != 0 || R::from_code(code) * exact_step != value) {
                 on_grid = false;
                 break;
@@ -131,10 +130,10 @@ impl Samples {
         }
         let mut scale = exact_step.to_scale();
         if !on_grid || largest == 0 {
-            // Make the step as large as the bound allows, less a margin for three roundings. Each
-            // of them can move a value by half a unit in its last place.
-            let reach = R::from_scale(R::from_pattern(largest.max(limit.pattern())).to_scale());
-            let room = limit - reach * (real(2) / real(1 << R::MANTISSA_BITS));
+            // Make the step as large as the bound allows, less a margin for rounding.
+            let least = limit.pattern().max(R::from_f64(F::LEAST_NORMAL).pattern());
+            let reach = R::from_scale(R::from_pattern(largest.max(least)).to_scale());
+            let room = limit - reach * R::from_f64(F::ROUNDING);
             if room > real(0) {
                 scale = scale.max((room * real(2)).to_scale());
             }

@@ -1,5 +1,5 @@
-//! The float arithmetic that turns values into counts of steps, and back. It is done in the
-//! element's own type. `kernels/library/adaptive/steps.cuh` mirrors it.
+//! The float arithmetic that turns values into counts of steps, and back. It is done in `f64`
+//! for `f64` elements, and otherwise in `f32`. `kernels/library/adaptive/steps.cuh` mirrors it.
 
 use std::ops::{Div, Mul, Sub};
 
@@ -18,9 +18,9 @@ pub(crate) trait Real:
     fn abs(self) -> Self;
     fn is_normal(self) -> bool;
 
-    /// The nearest integer, ties to even, saturated to the element's size. NaN gives 0.
+    /// The nearest integer, ties to even, saturated to this type's size. NaN gives 0.
     fn to_code(self) -> i64;
-    /// The float nearest to `code`, which must fit an integer of the element's size.
+    /// The float nearest to `code`, which must fit an integer of this type's size.
     fn from_code(code: i64) -> Self;
 
     /// Rounds an error bound down to this type, and caps it so that the step and its reciprocal are

@@ -1,5 +1,7 @@
 //! Converting elements to a frame's integer codes, and back.
 
+use half::{bf16, f16};
+
 use super::wrap;
 use crate::ElementType;
 use crate::layout::adaptive::Codec;
@@ -20,9 +22,8 @@ impl CodeMap {
     /// Whether the map and the scale are allowed for this element type.
     pub(super) fn is_valid(self) -> bool {
         match (self.map, self.codec.element) {
-            (Map::Steps, ElementType::F32) => f32::from_scale(self.scale).is_normal(),
             (Map::Steps, ElementType::F64) => f64::from_scale(self.scale).is_normal(),
-            (Map::Steps, _) => false,
+            (Map::Steps, element) => element.is_float() && f32::from_scale(self.scale).is_normal(),
             (_, element) => u32::from(self.scale) < element.bits(),
         }
     }
@@ -34,8 +35,25 @@ impl CodeMap {
         match self.map {
             Map::Pattern => low(code << self.scale, bits),
             Map::SignLow => low(code >> 1 << self.scale, bits - 1) | low(code, 1) << (bits - 1),
-            Map::Steps if bits == 32 => (code as f32 * f32::from_scale(self.scale)).pattern(),
-            Map::Steps => (code as f64 * f64::from_scale(self.scale)).pattern(),
+            Map::Steps if bits == 64 => (code as f64 * f64::from_scale(self.scale)).pattern(),
+            Map::Steps => {
+                let product = code as f32 * f32::from_scale(self.scale);
+                match self.codec.element {
+                    ElementType::F16 => f16::from_f32(product).to_bits().into(),
+                    ElementType::Bf16 => bf16::from_f32(product).to_bits().into(),
+                    _ => product.pattern(),
+                }
+            }
+        }
+    }
+
+    /// The value of a float element.
+    fn value(self, pattern: u64) -> f64 {
+        match self.codec.element {
+            ElementType::F16 => f16::from_bits(pattern as u16).into(),
+            ElementType::Bf16 => bf16::from_bits(pattern as u16).into(),
+            ElementType::F32 => f32::from_pattern(pattern).into(),
+            _ => f64::from_pattern(pattern),
         }
     }
 
@@ -47,27 +65,28 @@ impl CodeMap {
             Map::Pattern if self.codec.extends_sign() => wrap(number, bits),
             Map::Pattern => number,
             Map::SignLow => number % (1 << (bits - 1)) * 2 + (number >> (bits - 1)),
-            Map::Steps if bits == 32 => return self.count_steps::<f32>(pattern),
-            Map::Steps => return self.count_steps::<f64>(pattern),
+            Map::Steps if bits == 64 => return self.count_steps::<f64>(pattern),
+            Map::Steps => return self.count_steps::<f32>(pattern),
         };
         Some(wrap(code, self.codec.code_bits()))
     }
 
-    fn count_steps<R: Real + Into<f64>>(self, pattern: u64) -> Option<i128> {
-        let value = R::from_pattern(pattern);
-        let code = (value * (R::from_f64(1.0) / R::from_scale(self.scale))).to_code().into();
-        let rebuilt = R::from_pattern(self.pattern(code));
-        is_within(value.into(), rebuilt.into(), self.codec.limit).then_some(code)
+    fn count_steps<R: Real>(self, pattern: u64) -> Option<i128> {
+        let (value, reciprocal) =
+            (self.value(pattern), R::from_f64(1.0) / R::from_scale(self.scale));
+        let code = (R::from_f64(value) * reciprocal).to_code().into();
+        is_within(value, self.value(self.pattern(code)), self.codec.limit).then_some(code)
     }
 
     /// Whether `code`, a count of steps, decodes to a value within the error bound of the declared
     /// fill.
     pub(super) fn is_near_declared_fill(self, code: i128) -> bool {
-        let distance = |fill: u64| match self.codec.element {
-            ElementType::F32 => {
-                f64::from(f32::from_pattern(self.pattern(code)) - f32::from_pattern(fill))
+        let distance = |fill: u64| {
+            let (value, fill) = (self.value(self.pattern(code)), self.value(fill));
+            match self.codec.element {
+                ElementType::F64 => value - fill,
+                _ => f64::from(value as f32 - fill as f32),
             }
-            _ => f64::from_pattern(self.pattern(code)) - f64::from_pattern(fill),
         };
         self.codec.fill.is_some_and(|fill| distance(fill).abs() <= self.codec.limit)
     }
@@ -83,8 +102,8 @@ impl CodeMap {
         let shift = zeros.min().unwrap_or(0);
         codes.iter_mut().flatten().for_each(|code| *code = *code >> shift | *code & signs);
         self.scale = match (self.map, self.codec.element) {
-            (Map::Steps, ElementType::F32) => f32::widened(self.scale, shift),
-            (Map::Steps, _) => f64::widened(self.scale, shift),
+            (Map::Steps, ElementType::F64) => f64::widened(self.scale, shift),
+            (Map::Steps, _) => f32::widened(self.scale, shift),
             _ => shift as u16,
         };
     }

@@ -1,4 +1,5 @@
-// The fields of a group layout: how a number that is already scaled becomes a code, and back.
+// The fields of a group layout: how a number that is already scaled becomes a code, and back. A
+// code has zeros above its width.
 #pragma once
 
 #include <warpbits/detail/half_floats.cuh>
@@ -33,13 +34,14 @@ struct IntegerCodes {
   static constexpr int kTopExponent = Width - Signed - 1;
   static constexpr float kReach = kTop + 1;
 
-  // Returns a word whose low bits are the code. Scales are rounded up, so with up to 20 bits the
+  // Scales are rounded up, so with up to 20 bits the
   // errors of scaling cannot carry a number past the top code.
   static WARPBITS_DEVICE u32 encode(float number) {
+    constexpr u32 kMask = (1u << Width) - 1;
     if constexpr (Width <= 20) {
-      return to_bits(add(number, 0x1.8p23f));
+      return to_bits(add(number, 0x1.8p23f)) & kMask;
     } else {
-      return nearest_integer(limit_magnitude(number, +kTop));
+      return nearest_integer(limit_magnitude(number, +kTop)) & kMask;
     }
   }
 
@@ -77,8 +79,22 @@ struct FloatCodes {
   static constexpr float kReach = kTop;
 
   static WARPBITS_DEVICE u32 encode(float number) {
-    constexpr Narrowing<float> kFormat = format();
-    return kFormat.round(kFormat.clamped(number));
+    if constexpr (ExponentBits == 2) {
+      // With only three binades, a code is the least of three linear functions of the magnitude.
+      // Floats near 2^23 are one apart, so adding that rounds each, and leaves it in the low bits.
+      constexpr float kPivot = 0x1p23f, kUnit = 1 << MantissaBits;
+      constexpr u32 kLargest = ((4 - Ieee) << MantissaBits) - 1;
+      const auto line = [&](float slope, float offset) {
+        return to_bits(fused(magnitude(number), slope, kPivot + offset));
+      };
+      const u32 least =
+          smaller(smaller(line(kUnit, 0), line(kUnit / 2, kUnit)), line(kUnit / 4, 2 * kUnit));
+      const u32 unsigned_code = smaller(least - to_bits(+kPivot), +kLargest);
+      return multiply_add(to_bits(number) >> 31, 1u << (kWidth - 1), unsigned_code);
+    } else {
+      constexpr Narrowing<float> kFormat = format();
+      return kFormat.round(kFormat.clamped(number));
+    }
   }
 
   // The code of a value that is past the layout's limit. Only NaN and infinity can have one.

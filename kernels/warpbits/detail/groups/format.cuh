@@ -7,18 +7,6 @@
 
 namespace warpbits::detail {
 
-// The two 16-bit float types, for code that has none of CUDA's headers.
-struct F16Bits {
-  u16 bits;
-};
-struct Bf16Bits {
-  u16 bits;
-};
-template <>
-inline constexpr u32 kHalfMantissaBits<F16Bits> = 10;
-template <>
-inline constexpr u32 kHalfMantissaBits<Bf16Bits> = 7;
-
 template <int Len, class FieldCodes, ScaleType Scale>
 struct GroupFormat {
   static_assert(Len >= 16 && Len <= 1024 && (Len & (Len - 1)) == 0,

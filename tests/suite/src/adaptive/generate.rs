@@ -25,7 +25,8 @@ pub fn case(choices: &mut Unstructured<'_>, max_len: usize) -> Result<Case> {
 
 fn part(choices: &mut Unstructured<'_>, order: Order, max_len: usize) -> Result<Part> {
     let lossy = choices.ratio(3, 5)?;
-    let elements = if lossy { &[ElementType::F32, ElementType::F64] } else { ElementType::ALL };
+    use ElementType::{Bf16, F16, F32, F64};
+    let elements = if lossy { &[F32, F64, F16, Bf16, F32, F64] } else { ElementType::ALL };
     let element = *choices.choose(elements)?;
     let longest = *choices.choose(&[max_len, max_len, max_len, 1100, 40])?;
     let len = choices.int_in_range(0..=longest)?;
@@ -33,7 +34,11 @@ fn part(choices: &mut Unstructured<'_>, order: Order, max_len: usize) -> Result<
     let rng = &mut Rng::with_seed(choices.arbitrary::<u16>()?.into());
 
     // The data is made in units of the bound, so that the two meet at every magnitude.
-    let reach = if element == ElementType::F64 { 1074 } else { 149 };
+    let reach = match element {
+        F64 => 1074,
+        F16 => 26,
+        _ => 149,
+    };
     let exponent = match choices.int_in_range(0..=9)? {
         _ if !lossy => 0,
         0 => choices.int_in_range(-reach..=reach.min(1023))?,
@@ -108,7 +113,8 @@ fn mask(patterns: &mut [u64], fill: u64, rng: &mut Rng) {
     }
 }
 
-fn pattern(value: f64, element: ElementType) -> u64 {
+/// The pattern of the element that is nearest to `value`.
+pub fn pattern(value: f64, element: ElementType) -> u64 {
     match element {
         ElementType::F16 => f16::from_f64(value).to_bits().into(),
         ElementType::Bf16 => bf16::from_f64(value).to_bits().into(),

@@ -6,6 +6,7 @@ pub mod generate;
 
 use arbitrary::Unstructured;
 use fastrand::Rng;
+use warpbits::half::{bf16, f16};
 use warpbits::{Element, ElementType, Error, Layout, Order, reference};
 
 use crate::case::{Backend, Case, Fields, Part, layout};
@@ -20,6 +21,8 @@ pub const TESTS: &[(&str, Test)] = &[
     ("adaptive_deltas_wider_than_the_type", deltas_wider_than_the_type),
     ("adaptive_bounds_at_every_magnitude", bounds_at_every_magnitude),
     ("adaptive_codes_at_the_ends_of_their_range", codes_at_the_ends_of_their_range),
+    ("adaptive_every_16_bit_pattern_keeps_its_bound", every_16_bit_pattern_keeps_its_bound),
+    ("adaptive_a_bound_shrinks_16_bit_floats", a_bound_shrinks_16_bit_floats),
     ("adaptive_masks_cost_little", masks_cost_little),
     ("adaptive_noise_barely_grows", noise_barely_grows),
     ("adaptive_counts_other_than_written", counts_other_than_written),
@@ -60,6 +63,8 @@ pub fn check(backend: &dyn Backend, case: &Case) -> Option<Vec<u8>> {
 /// The difference is found without rounding, as the sum of two numbers.
 fn is_within(element: ElementType, patterns: [u64; 2], bound: f64) -> bool {
     let [left, right] = patterns.map(|pattern| match element {
+        ElementType::F16 => f16::from_bits(pattern as u16).into(),
+        ElementType::Bf16 => bf16::from_bits(pattern as u16).into(),
         ElementType::F32 => f32::from_bits(pattern as u32).into(),
         _ => f64::from_bits(pattern),
     });
@@ -151,6 +156,42 @@ fn codes_at_the_ends_of_their_range(backend: &dyn Backend, _: Scale) {
     check_type!(f64, [-1000, -1, 957, 958, 959, 1000]);
 }
 
+/// In order, a frame's values are alike, and it has steps unless they are huge. Hidden among small
+/// samples, every pattern also meets a step that was chosen for other values.
+fn every_16_bit_pattern_keeps_its_bound(backend: &dyn Backend, _: Scale) {
+    let bounds = [
+        (ElementType::F16, [1e-7, 0.003, 0.25, 24.0, 1e4]),
+        (ElementType::Bf16, [2e-38, 0.003, 0.25, 1e20, 1e37]),
+    ];
+    for (element, bounds) in bounds {
+        let in_order = Vec::from_iter(0..=0xffff);
+        let hidden =
+            in_order.chunks(31).flat_map(|group| [1].iter().chain(group)).copied().collect();
+        for (turn, bound) in bounds.into_iter().enumerate() {
+            for patterns in [&in_order, &hidden].into_iter().take(1 + turn % 2) {
+                let fields = layout(&format!("abs:{bound:e}"), Order::Lsb);
+                let part = Part { element, fields, patterns: patterns.clone(), segments: None };
+                assert!(check(backend, &Case::of(part)).is_some());
+            }
+        }
+    }
+}
+
+/// A bound of several units in the last place costs a 16-bit float little more than it does an f32.
+fn a_bound_shrinks_16_bit_floats(backend: &dyn Backend, _: Scale) {
+    let rng = &mut Rng::with_seed(2);
+    let values = Vec::from_iter((0..8192).map(|_| rng.f32() + rng.f32() - 1.0));
+    let size = |case| check(backend, &case).unwrap().len();
+    let wide = size(case_of(&values, "abs:0.03"));
+    for case in [
+        case_of(&Vec::from_iter(values.iter().copied().map(f16::from_f32)), "abs:0.03"),
+        case_of(&Vec::from_iter(values.iter().copied().map(bf16::from_f32)), "abs:0.03"),
+    ] {
+        let narrow = size(case);
+        assert!(narrow < wide * 11 / 10, "{narrow} bytes, and {wide} as f32");
+    }
+}
+
 /// Masking half of an array saves over a third of its size, whatever the fill.
 fn masks_cost_little(backend: &dyn Backend, _: Scale) {
     let values = wave(8192);
@@ -169,8 +210,7 @@ fn noise_barely_grows(backend: &dyn Backend, _: Scale) {
     let rng = &mut Rng::with_seed(1);
     for &element in ElementType::ALL {
         let patterns = (0..3000).map(|_| rng.u64(..) >> (64 - element.bits())).collect();
-        let lossy = matches!(element, ElementType::F32 | ElementType::F64);
-        let fields = layout(if lossy { "abs:1e-30" } else { "lossless" }, Order::Msb);
+        let fields = layout(if element.is_float() { "abs:1e-30" } else { "lossless" }, Order::Msb);
         let case = Case::of(Part { element, fields, patterns, segments: None });
         let size = check(backend, &case).unwrap().len();
         assert!(size <= 3000 * element.bits() as usize / 8 + 8, "{element}: {size}");

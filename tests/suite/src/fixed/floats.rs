@@ -8,6 +8,7 @@ use super::generate_floats::{OVERFLOWS, ROUNDINGS, patterns};
 use super::vectors::{pack, unpack};
 use crate::case::{Backend, Case, Fields, Part, layout, to_patterns};
 use crate::check::{against_reference, compare_unpacking};
+use crate::host::Host;
 use crate::{Scale, Test};
 
 pub const TESTS: &[(&str, Test)] = &[
@@ -23,6 +24,7 @@ pub const TESTS: &[(&str, Test)] = &[
     ("a_value_is_rounded_once_to_its_element", a_value_is_rounded_once_to_its_element),
     ("f64_values_beside_ties", f64_values_beside_ties),
     ("every_16_bit_pattern", every_16_bit_pattern),
+    ("the_last_16_bit_patterns_that_fit", the_last_16_bit_patterns_that_fit),
 ];
 
 fn parse(text: &str) -> Layout {
@@ -171,6 +173,34 @@ fn f64_values_beside_ties(backend: &dyn Backend, _: Scale) {
     }
 }
 
+/// A GPU packs 16-bit floats by a quick route if all of a thread's values lie between two fences. This
+/// puts the last patterns that fit, and the first that does not, among zeros.
+fn the_last_16_bit_patterns_that_fit(backend: &dyn Backend, _: Scale) {
+    let numbers = ["u8", "i3+nan", "q4:-1..1", "q11:0..1e-6", "fix16:0.0001", "fix2:40000"];
+    let small = ["e5m2", "e4m7", "e2m0", "e4m3fn", "e2m1fn", "e4m3fnuz", "e5m2fnuz"];
+    for (turn, text) in numbers.into_iter().chain(small).enumerate() {
+        for element in [ElementType::F16, ElementType::Bf16] {
+            let layout = parse(text).with_order([Lsb, Msb][turn % 2]);
+            let case = |patterns| {
+                let fields = Fields::Layout(layout.clone());
+                Case::of(Part { element, fields, patterns, segments: None })
+            };
+            let fits = |patterns| against_reference(backend, &case(patterns)).is_ok();
+            let infinity = if element == ElementType::F16 { 0x7c00 } else { 0x7f80 };
+            for sign in [0, 0x8000] {
+                let finite = Vec::from_iter(sign..sign + infinity);
+                let end = finite.partition_point(|&pattern| {
+                    Host::Reference.pack(&case(vec![pattern]), &mut [0], 1).is_ok()
+                });
+                assert!(fits(finite[end.saturating_sub(600)..end].to_vec()), "{text}");
+                if let Some(&beyond) = finite.get(end) {
+                    assert!(!fits([vec![0; 75], vec![beyond], vec![0; 200]].concat()), "{text}");
+                }
+            }
+        }
+    }
+}
+
 /// Packs each f16 and bf16 that fits, and unpacks every code.
 fn every_16_bit_pattern(backend: &dyn Backend, _: Scale) {
     let numbers = ["u8+nan", "i15+nan", "q9:-1..3+nan", "fix16:0.0001+nan", "ufix12:0.5@250+nan"];
@@ -180,7 +210,9 @@ fn every_16_bit_pattern(backend: &dyn Backend, _: Scale) {
         [(ElementType::F16, &["e5m10"][..]), (ElementType::Bf16, &["e8m7", "e8m0fnu"])]
     {
         let texts = numbers.iter().chain(&small).chain(own);
-        for (text, rounding) in texts.zip(ROUNDINGS.into_iter().cycle()) {
+        // Rounding to even has a quick route of its own on a GPU.
+        let also_even = numbers[1..].iter().map(|text| (text, Rounding::Even));
+        for (text, rounding) in texts.zip(ROUNDINGS.into_iter().cycle()).chain(also_even) {
             let layout = parse(text).with_rounding(rounding).with_overflow(Overflow::Saturate);
             let infinity = if element == ElementType::F16 { 0x7c00 } else { 0x7f80 };
             let has_nan = warpbits::pack(&[f32::NAN], &layout).is_ok();
