@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Decodes the files in tests/assets by the manual alone, with no code of the crate's.
 
-It follows docs/file-format.md, format.md, layouts.md, fixed.md, adaptive.md and codes.md, and so
-checks that they are enough to write a decoder from.
+It follows docs/file-format.md, format.md, layouts.md, fixed.md, adaptive.md, codes.md and groups.md,
+and so checks that they are enough to write a decoder from.
 
 It prints what tests/assets/decoded.txt should hold, and fails if that differs.
 """
@@ -78,6 +78,10 @@ def special(element: str, is_negative: bool, payload: int) -> int:
     return (is_negative << exponent_bits | (1 << exponent_bits) - 1) << mantissa_bits | payload
 
 
+def quiet_nan(element: str) -> int:
+    return special(element, False, 1 << FLOATS[element][1] - 1)
+
+
 def small_float(bits: Bits, exponent_bits: int, mantissa_bits: int, fn: bool, element: str) -> int:
     code = bits.get(1 + exponent_bits + mantissa_bits)
     top, mantissa = divmod(code, 1 << mantissa_bits)
@@ -94,6 +98,15 @@ def field(bits: Bits, text: str, element: str, fill: str | None) -> int:
     if match := re.fullmatch(r"bits(\d+)(?:@(\d+))?", text):
         width = int(match[1])
         return bits.get(width) << (int(match[2]) if match[2] else size_of(element) - width)
+    if text == "e8m0fnu":
+        code = bits.get(8)
+        return quiet_nan(element) if code == 255 else nearest(element, 2.0 ** (code - 127))
+    if match := re.fullmatch(r"e(\d+)m(\d+)fnuz", text):
+        top, mantissa = divmod(code := bits.get(8), unit := 1 << int(match[2]))
+        sign, exponent = divmod(top, 1 << int(match[1]))
+        spacing = 2.0 ** (max(exponent, 1) - (1 << int(match[1]) - 1)) / unit
+        value = (1 - 2 * sign) * (mantissa + (exponent > 0) * unit) * spacing
+        return quiet_nan(element) if code == 128 else nearest(element, value)
     if match := re.fullmatch(r"e(\d+)m(\d+)(fn)?", text):
         return small_float(bits, int(match[1]), int(match[2]), bool(match[3]), element)
     match = re.fullmatch(r"(u|i|q|fix|ufix)(\d+)(?::(.+?))?(\+nan)?", text)
@@ -104,8 +117,7 @@ def field(bits: Bits, text: str, element: str, fill: str | None) -> int:
     if element not in FLOATS:
         return code % (1 << size_of(element))
     if has_nan and code == (-(1 << width - 1) if is_signed else (1 << width) - 1):
-        quiet = special(element, False, 1 << FLOATS[element][1] - 1)
-        return nearest(element, float(fill)) if fill else quiet
+        return nearest(element, float(fill)) if fill else quiet_nan(element)
     if name == "q":
         origin, top = map(float, scale.split(".."))
         step = (top - origin) / ((1 << width) - 1 - has_nan)
@@ -218,6 +230,38 @@ def frame(bits: Bits, element: str) -> list[int]:
     return values
 
 
+NAMED_GROUPS = {
+    "mxfp4": "group32:e2m1fn@e8m0",
+    "mxfp6": "group32:e2m3fn@e8m0",
+    "mxfp8": "group32:e4m3fn@e8m0",
+    "nvfp4": "group16:e2m1fn@e4m3",
+}
+SCALE_FIELDS = {"e8m0": "e8m0fnu", "e4m3": "e4m3fn", "f16": "e5m10", "bf16": "e8m7", "f32": "e8m23"}
+
+
+def as_f32(number: float) -> float:
+    """An f64 is so much more precise that rounding a result twice gives that of f32 arithmetic."""
+    return float(struct.unpack("<f", struct.pack("<f", number))[0])
+
+
+def groups(bits: Bits, layout: str, element: str, count: int) -> list[int]:
+    def number(text: str) -> float:
+        return float(struct.unpack("<f", struct.pack("<I", field(bits, text, "f32", None)))[0])
+
+    name, _, rest = layout.partition(":")
+    tensor_scale = as_f32(float(rest)) if name == "nvfp4" else 1
+    length, text, scale_type, *_ = re.split("[:@]", NAMED_GROUPS.get(name, layout)[5:] + "@f32")
+    numbers = [number(text) for _ in range(count)]
+    bits.get(-bits.offset % 32)
+    bits.is_msb = False
+    values = []
+    for first in range(0, count, int(length)):
+        scale = as_f32(tensor_scale * number(SCALE_FIELDS[scale_type]))
+        minimum = number(SCALE_FIELDS[scale_type]) if text.startswith("u") else -0.0
+        values += [as_f32(as_f32(x * scale) + minimum) for x in numbers[first:][: int(length)]]
+    return [quiet_nan(element) if math.isnan(x) else nearest(element, x) for x in values]
+
+
 def chunk(header: dict[str, str], table: Table, body: bytes, count: int, bit_len: int) -> bytes:
     layout, elements = header["layout"], header["elements"].split(",")
     values: list[int] = []
@@ -225,6 +269,9 @@ def chunk(header: dict[str, str], table: Table, body: bytes, count: int, bit_len
         bits = Bits(body)
         while len(values) < count:
             values += frame(bits, elements[0])
+    elif layout.startswith(("group", *NAMED_GROUPS)):
+        bits = Bits(body, header["order"])
+        values = groups(bits, layout, elements[0], count)
     elif "/" in layout:
         bits, (text, code) = Bits(body, header["order"]), layout.split("/")
         for _ in range(count):

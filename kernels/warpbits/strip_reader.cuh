@@ -33,8 +33,7 @@ class StripReader {
   //
   // Reading the first or the last strip sets the launch's end to that of the last field.
   WARPBITS_DEVICE Strip read(u64 index) const {
-    return place_.is_direct(index) ? read_directly(index, place_.first_byte())
-                                   : read_carefully(index);
+    return place_.is_direct(index) ? read_directly(index) : read_carefully(index);
   }
 
   // Reads strips `first`, `first + stride` and so on, with one check for all of them. All the loads
@@ -42,29 +41,12 @@ class StripReader {
   template <int Strips>
   WARPBITS_DEVICE void read(u64 first, u32 stride, Strip (&strips)[Strips]) const {
     const u64 last = first + u64{stride} * (Strips - 1);
-#ifdef WB_GUESS
-    const bool may_guess = input_.version == detail::kVersion && first <= last &&
-                           last < input_.capacity_bits / Place::kBits &&
-                           reinterpret_cast<u64>(input_.words) % kUnitBytes == 0;
-    if (may_guess) {
-#pragma unroll
-      for (int i = 0; i < Strips; ++i)
-        strips[i] = read_directly(first + u64{stride} * i, input_.words);
-    }
-    if (may_guess && place_.first_byte() == (u8*)input_.words && place_.is_whole(first) &&
-        place_.is_whole(last)) {
-      if (first == 0 || last == place_.last_strip()) place_.locate(0, Fault::kStreamTooShort);
-      return;
-    }
-#else
     if (place_.is_whole(first) && place_.is_whole(last)) {
 #pragma unroll
-      for (int i = 0; i < Strips; ++i)
-        strips[i] = read_directly(first + u64{stride} * i, place_.first_byte());
+      for (int i = 0; i < Strips; ++i) strips[i] = read_directly(first + u64{stride} * i);
       if (first == 0 || last == place_.last_strip()) place_.locate(0, Fault::kStreamTooShort);
       return;
     }
-#endif
     // The rare path has one copy of the careful code, and no run-time index into `strips`.
 #pragma unroll 1
     for (int next = 0; next < Strips; ++next) {
@@ -80,12 +62,12 @@ class StripReader {
   WARPBITS_DEVICE StripReader(const Input& input, u64 field_count, u64 trailer_bits)
       : input_(input), place_(input, field_count, kUnitBytes, true, trailer_bits) {}
 
-  WARPBITS_DEVICE Strip read_directly(u64 index, const void* base) const {
+  WARPBITS_DEVICE Strip read_directly(u64 index) const {
     Strip strip;
     if constexpr (Place::kBits % 32 == 0) {
       using Unit = detail::Unit<kUnitBytes>;
       constexpr int kUnits = Place::kBits / 8 / kUnitBytes;
-      const Unit* source = static_cast<const Unit*>(base) + index * kUnits;
+      const Unit* source = reinterpret_cast<const Unit*>(place_.first_byte()) + index * kUnits;
       Unit units[kUnits];
 #pragma unroll
       for (int unit = 0; unit < kUnits; ++unit) units[unit] = source[unit];
@@ -93,7 +75,7 @@ class StripReader {
 #pragma unroll
       for (u32& word : strip.words_) word = Words::memory(word);
     } else {
-      const u32* words = static_cast<const u32*>(base);
+      const u32* words = reinterpret_cast<const u32*>(place_.first_byte());
       load(words, index * Place::kBits, Place::kBits, strip.words_);
     }
     return strip;

@@ -120,6 +120,28 @@ void strips_in_an_odd_block(Scratch& scratch) {
   EXPECT(holds(words, {0x01000000, 0x10100101, 0x11111110, 0x21202020, 0x00002121}));
 }
 
+// One short group, which is written from CUDA's bf16 and read as its f16.
+__global__ void write_group(Output output) {
+  const __nv_bfloat16 values[32] = {__float2bfloat16(12), __float2bfloat16(-1),
+                                    __float2bfloat16(2.2f)};
+  GroupWriter<Lsb, Mxfp4>(output, 3).write(0, values);
+}
+
+__global__ void read_group(Input input, float* numbers) {
+  __half values[32];
+  GroupReader<Lsb, Mxfp4>(input, 3).read(0, values);
+  for (int i = 0; i < 4; ++i) numbers[i] = __half2float(values[i]);
+}
+
+void a_group_of_16_bit_floats(Scratch& scratch) {
+  u32* words = upload<u32>({~0u, ~0u});
+  write_group<<<1, 1>>>(scratch.output(words, 2));
+  EXPECT(scratch.result().ok() && scratch.result().end_bit == 40 && holds(words, {0x297, 128}));
+  float* numbers = upload<float>({9, 9, 9, 9});
+  read_group<<<1, 1>>>(scratch.input(words, 40), numbers);
+  EXPECT(scratch.result().ok() && holds(numbers, {12, -1, 2, 0}));
+}
+
 using Symbols = BatchTiles<64, 64>;
 
 __global__ void write_batch(BatchOutput batch, PrefixTable table) {
@@ -191,6 +213,7 @@ int main() {
   resuming(scratch);
   launching_twice(scratch);
   strips_in_an_odd_block(scratch);
+  a_group_of_16_bit_floats(scratch);
   segments(scratch, Padding::none(), {0b010'001'000}, {0, 6, 6, 9});
   segments(scratch, Padding::byte().with_ones(), {0b11111'010'11'001'000}, {0, 8, 8, 16});
   segments(scratch, Padding::word(), {0b001'000, 0b010}, {0, 32, 32, 64});

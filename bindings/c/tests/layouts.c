@@ -218,6 +218,21 @@ static void a_record_may_have_a_type_for_each_field(void) {
   warpbits_layout_free(layout);
 }
 
+static void the_scales_of_groups_follow_their_codes(void) {
+  // With a largest magnitude of 12, the scale is 2, and the codes are those of 6, -0.5 and 1.
+  const float values[] = {12, -1, 2.2f};
+  const uint8_t wanted[] = {0x97, 0x02, 0, 0, 128};
+  warpbits_layout* layout = new_layout("mxfp4", WARPBITS_F32);
+  uint8_t stream[8];
+  float back[3];
+  uint64_t bit_len;
+  EXPECT_OK(warpbits_pack(layout, values, sizeof values, stream, sizeof stream, &bit_len));
+  EXPECT(bit_len == 40 && !memcmp(stream, wanted, sizeof wanted));
+  EXPECT_OK(warpbits_unpack(layout, stream, sizeof wanted, back, sizeof back, NULL));
+  EXPECT(back[0] == 12 && back[1] == -1 && back[2] == 2);
+  warpbits_layout_free(layout);
+}
+
 static warpbits_layout* shared_layout;
 
 static void* fail_at_own_index(void* index) {
@@ -272,6 +287,7 @@ int main(void) {
   RUN(fitting_finds_the_range_without_the_fill);
   RUN(the_text_and_options_remake_a_fitted_huffman_code);
   RUN(a_record_may_have_a_type_for_each_field);
+  RUN(the_scales_of_groups_follow_their_codes);
   RUN(threads_share_a_layout_and_keep_their_own_errors);
   RUN(without_a_gpu_a_launcher_is_an_error);
 }

@@ -5,6 +5,7 @@ import gfloat.formats
 import numpy as np
 import pytest
 import torch
+from conftest import assert_same
 from torchao.prototype.mx_formats import mx_tensor, nvfp4_tensor
 
 import warpbits as wb
@@ -90,8 +91,19 @@ def test_a_minimum_follows_its_scale():
         wb.pack(values, "i8").scales()
 
 
-def test_the_operators_take_groups():
-    values = weights()[:3, :45]
+def test_the_operators_take_groups(torch_device):
+    values = weights()[:3, :45].to(torch_device)
     stream = wb.torch.pack(values, "mxfp4")
     back = wb.torch.unpack(stream, "mxfp4", values.shape, values.dtype)
     assert torch.equal(back, wb.unpack(wb.pack(values, "mxfp4")))
+
+
+@pytest.mark.parametrize("layout", ["mxfp4", "nvfp4", "group64:u3@f16"])
+def test_codes_and_scales_stay_in_the_values_place(place, layout):
+    values = weights(torch.float32).numpy()[:9, :101]
+    wanted, packed = wb.pack(values, layout), wb.pack(place.put(values), layout)
+    assert_same(place.get(packed.codes()), wanted.codes())
+    assert_same(place.get(packed.scales()), wanted.scales())
+    parts = packed.codes(), packed.scales(), packed.layout
+    loaded = wb.from_groups(*parts, shape=values.shape, dtype="float32")
+    assert_same(place.get(wb.unpack(loaded)), wb.unpack(wanted))

@@ -11,24 +11,45 @@
 
 namespace warpbits::library {
 
-// The plain values lie strictly between two fences.
+// The two patterns between which the plain values lie.
+//
+// The sum of two floats has the sign of their exact sum, so the float unit can make the
+// comparisons. The unit for comparisons and logic is the busy one in these kernels.
 struct Fences {
-  u32 below;
-  u32 negated_above;
+  u16 falling;
+  u16 rising;
 
-  // The sum of two floats has the sign of their exact sum, so the float unit can compare them. The
-  // unit for comparisons and logic is the busy one in these kernels.
+  // Whether `falling - x` and `rising + x` are negative for every value `x`. NaN fails.
   template <class Float, int Count>
-  WARPBITS_DEVICE bool enclose(const u32 (&pairs)[Count]) const {
-    constexpr int kMantissaBits = Float::kMantissaBits;
-    constexpr u32 kOnes = detail::kPairOfOnes<kMantissaBits>;
+  WARPBITS_DEVICE bool are_all_negative(const u32 (&pairs)[Count]) const {
     u32 signs = detail::kPairOfSigns;
-    for_each<Count>([&](int i) {
-      signs &= detail::fused_pairs<kMantissaBits>(pairs[i], kOnes | detail::kPairOfSigns, below) &
-               detail::fused_pairs<kMantissaBits>(pairs[i], kOnes, negated_above);
-    });
+    visit<Float>(pairs, [&](u32 first, u32 second) { signs &= first & second; });
     return signs == detail::kPairOfSigns;
   }
+
+  // Whether none of them is negative. NaN passes.
+  template <class Float, int Count>
+  WARPBITS_DEVICE bool is_none_negative(const u32 (&pairs)[Count]) const {
+    u32 signs = 0;
+    visit<Float>(pairs, [&](u32 first, u32 second) { signs |= first | second; });
+    return (signs & detail::kPairOfSigns) == 0;
+  }
+
+ private:
+  template <class Float, int Count, class Take>
+  WARPBITS_DEVICE void visit(const u32 (&pairs)[Count], Take take) const {
+    constexpr int kBits = Float::kMantissaBits;
+    constexpr u32 kOnes = detail::kPairOfOnes<kBits>;
+    for_each<Count>([&](int i) {
+      take(detail::fused_pairs<kBits>(pairs[i], kOnes | detail::kPairOfSigns, falling * 0x10001u),
+           detail::fused_pairs<kBits>(pairs[i], kOnes, rising * 0x10001u));
+    });
+  }
+};
+
+struct HalfGrid {
+  Fences fences;
+  float offset;
 };
 
 template <class Float>
@@ -38,70 +59,104 @@ class QuantizedHalves : public QuantizedField<Float> {
     detail::Grid grid;
     float least;
     float greatest;
-    Fences fences;
+    HalfGrid halves;
   };
 
   template <class Job, class Tile>
   WARPBITS_DEVICE QuantizedHalves(const Job& job, const Tile& tile)
       : QuantizedField<Float>(job, tile),
         grid_(job.parameters.grid),
-        fences_(job.parameters.fences) {}
+        halves_(job.parameters.halves) {}
 
   template <int Count>
   WARPBITS_DEVICE bool try_encode(u32 (&pairs)[Count]) const {
-    if (!(fences_.enclose<Float>(pairs) & grid_.can_use_reciprocal())) return false;
-    if (grid_.overflow == Overflow::kSaturate) {
-      const i32 lowest = i32(grid_.lowest_code), highest = i32(grid_.highest_code);
+    const bool are_plain = grid_.has_nan ? halves_.fences.is_none_negative<Float>(pairs)
+                                         : halves_.fences.are_all_negative<Float>(pairs);
+    if (!(are_plain & grid_.can_use_reciprocal())) return false;
+
+    const auto guarded = [&](float value, u32 code) {
+      const i32 clamped =
+          detail::smaller<i32>(detail::larger<i32>(code, grid_.lowest_code), grid_.highest_code);
+      return value != value ? static_cast<u32>(grid_.nan_code) : static_cast<u32>(clamped);
+    };
+    const bool needs_guard = grid_.has_nan || grid_.overflow == Overflow::kSaturate;
+    if (detail::is_nan(halves_.offset)) {
+      encode_in_double(pairs, needs_guard, guarded);
+      return true;
+    }
+    // Floats near the pivot are one apart, so adding it rounds to an integer in the low bits.
+    constexpr float kPivot = 0x1.8p23f;
+    const float slope = detail::narrow(grid_.reciprocal);
+    const auto code = [&](float value) {
+      return to_bits(detail::add(detail::fused(value, slope, halves_.offset), +kPivot));
+    };
+    if (needs_guard) {
       encode_all(pairs,
-                 [&](i32 code) { return detail::smaller(detail::larger(code, lowest), highest); });
+                 [&](float value) { return guarded(value, code(value) - to_bits(+kPivot)); });
     } else {
-      encode_all(pairs, [](i32 code) { return code; });
+      encode_all(pairs, code);
     }
     return true;
   }
 
   template <int Count>
   WARPBITS_DEVICE bool try_decode(u32 (&pairs)[Count]) const {
-    // For decoding, the fences only say whether the element type holds the value of every code.
-    if (fences_.below == 0) return false;
+    if (detail::is_nan(halves_.offset)) return false;
     const auto number = [&](u32 code) -> u32 { return Float::nearest(grid_.decode(code)).value; };
     if (grid_.has_nan) {
-      convert_halves(pairs, [&](u32 code) {
+      decode_all(pairs, [&](u32 code) {
         const u32 pattern = number(code);
         return code == u32(grid_.nan_code) ? u32{Float::kNan} : pattern;
       });
     } else {
-      convert_halves(pairs, number);
+      decode_all(pairs, number);
     }
     return true;
   }
 
  private:
-  template <int Count, class Convert>
-  static WARPBITS_DEVICE void convert_halves(u32 (&pairs)[Count], Convert convert) {
+  static WARPBITS_DEVICE float number_in(u32 pair, int half) {
+    return detail::number_in<Float::kMantissaBits>(pair, half);
+  }
+
+  WARPBITS_DEVICE u32 join(u32 first_code, u32 second_code) const {
+    return detail::low_halves(first_code, second_code) & static_cast<u32>(grid_.mask()) * 0x10001;
+  }
+
+  template <int Count, class Code>
+  WARPBITS_DEVICE void encode_all(u32 (&pairs)[Count], Code code) const {
     for_each<Count>([&](int i) {
-      pairs[i] = detail::low_halves(convert(pairs[i] & 0xffff), convert(pairs[i] >> 16));
+      pairs[i] = join(code(number_in(pairs[i], 0)), code(number_in(pairs[i], 1)));
     });
   }
 
-  template <int Count, class Limit>
-  WARPBITS_DEVICE void encode_all(u32 (&pairs)[Count], Limit limit) const {
-    const auto code = [&](u32 pair, int half) {
-      const double steps =
-          grid_.quotient(detail::widen(detail::number_in<Float::kMantissaBits>(pair, half)));
-      return limit(static_cast<i32>(grid_.nearest_code<u32>(steps)));
-    };
-    const u32 mask = static_cast<u32>(grid_.mask()) * 0x10001;
-    for_each<Count>(
-        [&](int i) { pairs[i] = detail::low_halves(code(pairs[i], 0), code(pairs[i], 1)) & mask; });
+  // Each option is tested once for four values.
+  template <int Count, class Guarded>
+  WARPBITS_DEVICE void encode_in_double(u32 (&pairs)[Count], bool needs_guard,
+                                        Guarded guarded) const {
+    static_assert(Count % 2 == 0);
+    for_each<Count / 2>([&](int batch) {
+      const auto value = [&](int i) { return number_in(pairs[2 * batch + i / 2], i % 2); };
+      u32 codes[4];
+      this->find_codes(value, codes);
+      if (needs_guard) for_each<4>([&](int i) { codes[i] = guarded(value(i), codes[i]); });
+      for_each<2>([&](int i) { pairs[2 * batch + i] = join(codes[2 * i], codes[2 * i + 1]); });
+    });
+  }
+
+  template <int Count, class Number>
+  static WARPBITS_DEVICE void decode_all(u32 (&pairs)[Count], Number number) {
+    for_each<Count>([&](int i) {
+      pairs[i] = detail::low_halves(number(pairs[i] & 0xffff), number(pairs[i] >> 16));
+    });
   }
 
   const detail::Grid& grid_;
-  const Fences& fences_;
+  const HalfGrid& halves_;
 };
 
-// The constants of SmallFloatHalves. All but the last have the same number in both halves.
 struct HalfNarrowing {
+  Fences fences;
   u32 largest;
   u32 threshold;
   u32 anchor_or_factor;
@@ -119,22 +174,19 @@ class SmallFloatHalves : public SmallFloatField<Float> {
  public:
   struct Parameters {
     typename SmallFloatField<Float>::Parameters general;
-    Fences fences;
     HalfNarrowing format;
   };
 
   template <class Job, class Tile>
   WARPBITS_DEVICE SmallFloatHalves(const Job& job, const Tile&)
-      : SmallFloatField<Float>(job.parameters.general),
-        fences_(job.parameters.fences),
-        format_(job.parameters.format) {}
+      : SmallFloatField<Float>(job.parameters.general), format_(job.parameters.format) {}
 
   // A magnitude is split at the threshold, below which the field's values are evenly spaced. The
   // lower part is rounded by adding the anchor, whose last place is that spacing. The rest is
   // rounded as an integer, and the two codes are added.
   template <int Count>
   WARPBITS_DEVICE bool try_encode(u32 (&pairs)[Count]) const {
-    if (!fences_.enclose<Float>(pairs)) return false;
+    if (!format_.fences.are_all_negative<Float>(pairs)) return false;
     const u32 dropped_bits = format_.dropped_bits % 16, spare_bits = 16 - this->width(0);
     const u32 kept = (0xffffu >> dropped_bits) * 0x10001, anchor = format_.anchor_or_factor;
     for_each<Count>([&](int i) {
@@ -174,7 +226,6 @@ class SmallFloatHalves : public SmallFloatField<Float> {
   }
 
  private:
-  const Fences& fences_;
   const HalfNarrowing& format_;
 };
 

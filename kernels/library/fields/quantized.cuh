@@ -55,6 +55,22 @@ class QuantizedField : public InPlaceField<typename Float::Pattern> {
     });
   }
 
+ protected:
+  // Rounds each `value(i)` to a whole number of steps, with no check for overflow.
+  template <class Value, int Batch>
+  WARPBITS_DEVICE void find_codes(Value value, Word (&codes)[Batch]) const {
+    double steps[Batch];
+    for_each<Batch>([&](int i) { steps[i] = grid_.quotient(detail::widen(value(i))); });
+    if (!detail::likely(grid_.rounding == Rounding::kEven)) {
+      if (grid_.rounding == Rounding::kTowardZero) {
+        for_each<Batch>([&](int i) { steps[i] = detail::round_toward_zero(steps[i]); });
+      } else {
+        for_each<Batch>([&](int i) { steps[i] = grid_.round(steps[i]); });
+      }
+    }
+    for_each<Batch>([&](int i) { codes[i] = grid_.nearest_code<Word>(steps[i]); });
+  }
+
  private:
   // Whether all the items can take the fast path: they are sure to fit, and none needs a real
   // division.
@@ -91,20 +107,9 @@ class QuantizedField : public InPlaceField<typename Float::Pattern> {
   template <bool Saturates, int Batch>
   WARPBITS_DEVICE void encode_batch(Pattern* items) const {
     Carrier values[Batch];
-    double steps[Batch];
     Word codes[Batch];
-    for_each<Batch>([&](int i) {
-      values[i] = Float::number(items[i]);
-      steps[i] = grid_.quotient(detail::widen(values[i]));
-    });
-    if (!detail::likely(grid_.rounding == Rounding::kEven)) {
-      if (grid_.rounding == Rounding::kTowardZero) {
-        for_each<Batch>([&](int i) { steps[i] = detail::round_toward_zero(steps[i]); });
-      } else {
-        for_each<Batch>([&](int i) { steps[i] = grid_.round(steps[i]); });
-      }
-    }
-    for_each<Batch>([&](int i) { codes[i] = grid_.nearest_code<Word>(steps[i]); });
+    for_each<Batch>([&](int i) { values[i] = Float::number(items[i]); });
+    find_codes([&](int i) { return values[i]; }, codes);
     if constexpr (Saturates) {
       for_each<Batch>([&](int i) {
         codes[i] = values[i] < least_ ? Word(grid_.lowest_code) : codes[i];

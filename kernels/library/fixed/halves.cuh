@@ -67,7 +67,7 @@ WARPBITS_DEVICE u32 pair_size(const Tile& tile, int i) {
 
 template <class Order, class Fields, int Threads, int Items, int QueueBytes, int MinBlocks>
 struct PackHalves {
-  static_assert(Items % 2 == 0);
+  static_assert(Items % 4 == 0);
   static constexpr int kThreads = Threads;
   static constexpr int kMinBlocks = MinBlocks;
   static constexpr Rounds kRounds =

@@ -18,13 +18,18 @@ struct PackGroups {
   static constexpr int kMinBlocks = MinBlocks;
   static constexpr int kItems = Format::kStripLen;
   using Arguments = Job<Output, GroupParameters>;
-  using Storage = ArrayStorage<Element, Threads, kItems>;
+  static constexpr bool kStaged = sizeof(Element) * kItems > 64;
+  using Storage = detail::Conditional<kStaged, ArrayStorage<Element, Threads, kItems>, u8>;
 
   template <class AnyJob>
-  static WARPBITS_DEVICE void run(const AnyJob& job, Storage& storage) {
+  static WARPBITS_DEVICE void run(const AnyJob& job, [[maybe_unused]] Storage& storage) {
     const auto tile = tile_by_index<Threads, kItems>(job);
     Element values[kItems];
-    tile.load(static_cast<const Element*>(job.values), values, storage);
+    if constexpr (kStaged) {
+      tile.load(static_cast<const Element*>(job.values), values, storage);
+    } else {
+      tile.load(static_cast<const Element*>(job.values), values);
+    }
     GroupWriter<Order, Format>(job.stream, job.item_count, job.parameters.tensor_scale)
         .write(tile.first() / kItems, values);
   }

@@ -83,7 +83,7 @@ class StreamWalk {
         walk_(walk),
         share_(share),
         piece_count_(piece_count),
-        piece_len_(len / (u64{share.stretch_count} * piece_count) + 1),
+        piece_len_((len / (kPieceUnit * share.stretch_count * piece_count) + 1) * kPieceUnit),
         begin_(start + piece_len_ * piece_count * share.stretch),
         chain_(stream, share.stretch, begin_, piece_len_ * piece_count) {}
 
@@ -119,6 +119,9 @@ class StreamWalk {
   }
 
  private:
+  // If the lengths of all the items share a factor, a walk falls into step only if it starts at a
+  // multiple of that factor. Every Exp-Golomb code of odd order has an even length, for example.
+  static constexpr u64 kPieceUnit = 24;
   // Each round of step 2 mends one more of a series of wrong guesses.
   static constexpr int kRepairRounds = 2;
   static constexpr int kLastLane = kWarpLanes - 1;

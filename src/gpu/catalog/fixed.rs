@@ -42,7 +42,7 @@ pub(super) fn all() -> Vec<Kernel> {
 
 impl Kernel {
     /// Whether it is a "halves" kernel, which converts the two f16 or bf16 elements of a word at
-    /// once. Its threads must each have an even number of items.
+    /// once. Its threads must each have a multiple of four items.
     pub fn takes_pairs(&self) -> bool {
         use FieldClass::{Quantized, SmallFloat};
         matches!(self.family, Family::Fixed(Quantized { .. } | SmallFloat { .. }))

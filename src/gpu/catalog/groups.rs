@@ -4,7 +4,7 @@ use super::{Direction, Family, Kernel, Segments, Shape};
 
 /// A thread takes one strip, which is 32 values.
 pub(super) const SHAPE: Shape =
-    Shape { threads: 128, thread_items: 32, queue_bytes: 0, min_blocks: 6 };
+    Shape { threads: 128, thread_items: 32, queue_bytes: 0, min_blocks: 8 };
 
 /// What a kernel for groups is compiled for.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -35,8 +35,7 @@ pub(super) fn choose(
         (Conversion::SmallFloat(narrowing), _) => {
             let mut bytes = for_small_float(&narrowing, direction);
             if is_half {
-                let (fences, format) = half_parameters::for_small_float(&narrowing, direction);
-                bytes.extend([bytes_of(&fences), bytes_of(&format)].concat());
+                bytes.extend(bytes_of(&half_parameters::for_small_float(&narrowing, direction)));
             }
             (FieldClass::SmallFloat { is_bf16 }, parameters(&[&bytes]))
         }

@@ -210,8 +210,9 @@ fn every_16_bit_pattern(backend: &dyn Backend, _: Scale) {
         [(ElementType::F16, &["e5m10"][..]), (ElementType::Bf16, &["e8m7", "e8m0fnu"])]
     {
         let texts = numbers.iter().chain(&small).chain(own);
-        // Rounding to even has a quick route of its own on a GPU.
-        let also_even = numbers[1..].iter().map(|text| (text, Rounding::Even));
+        // On a GPU, narrow grids that round to even have a quick route of their own.
+        let also_even =
+            numbers[1..].iter().chain(&["q4:0..1", "fix7:0.3"]).map(|text| (text, Rounding::Even));
         for (text, rounding) in texts.zip(ROUNDINGS.into_iter().cycle()).chain(also_even) {
             let layout = parse(text).with_rounding(rounding).with_overflow(Overflow::Saturate);
             let infinity = if element == ElementType::F16 { 0x7c00 } else { 0x7f80 };

@@ -155,7 +155,8 @@ pub fn faults_are_reported(run: Runner<'_>) {
     let reason = |launch| misuse_reason(run(&launch).read_end);
     assert!(reason(Launch { scratch_tiles: 4, ..good.clone() }).contains("5 tiles"));
     assert!(reason(Launch { option: 22 << 8 | 2, ..good.clone() }).contains("23 entries"));
-    assert!(reason(Launch { threads: 64, ..good }).contains("thread count"));
+    let too_few = Launch { threads: 64, input: good.input, ..rice_launch(Msb, 2, 5, 5000) };
+    assert!(reason(too_few).contains("thread count"));
 
     let input = Stream::new(vec![2, 0, 2, 0, 77, 0], 48).unwrap();
     let frames = Launch { input, ..launch("index_frames", 64, 2, 3000, 2, 8) };
