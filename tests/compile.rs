@@ -166,8 +166,10 @@ fn with_nvrtc(unit: &Unit, sm: i32) -> Result<(), Failed> {
 fn with_nvcc(toolkit: &Path, unit: &Unit, sm: i32) -> Result<(), Failed> {
     let folder = tempfile::tempdir()?;
     fs::write(folder.path().join("unit.cu"), &unit.text)?;
+    // The host's compiler sees a template only if some host code uses it.
+    let product = if unit.text.contains("int main()") { "--compile" } else { "--cubin" };
     let output = Command::new(toolkit.join("bin/nvcc"))
-        .args(["--cubin", "--std=c++17", "-Xptxas=-v", &format!("-arch=sm_{sm}"), "unit.cu"])
+        .args([product, "--std=c++17", "-Xptxas=-v", &format!("-arch=sm_{sm}"), "unit.cu"])
         .args((!unit.tuned).then_some(UNOPTIMISED))
         .arg(concat!("-I", env!("CARGO_MANIFEST_DIR"), "/kernels"))
         .current_dir(&folder)

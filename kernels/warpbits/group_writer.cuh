@@ -24,6 +24,7 @@ class GroupWriter {
   static constexpr int kStripLen = Format::kStripLen;
   static constexpr int kPartLen = Format::kPartLen;
   static constexpr int kLanes = Format::kLen / kPartLen;
+  static constexpr u32 kInfinity = 0x7f800000;
 
  public:
   // `tensor_scale` is for Nvfp4 alone, and must be from 2^-120 to 2^115.
@@ -75,45 +76,43 @@ class GroupWriter {
 #pragma unroll
     for (int i = 0; i < kPartLen; ++i) own.add(bit_cast<float>(items[i]));
     const bool is_plain = detail::likely(size >= kPartLen && own.is_within_limit());
+    // In the rare case, these have a bit for each item that is past the limit, for each NaN, and
+    // for each sign. Keeping the items themselves would take too many registers from the usual
+    // case.
+    u32 specials = 0, nans = 0, signs = 0;
     if (!is_plain) {
       own = {};
-      replace_rolled(items, [&](float number, int i) {
-        if (i < size && is_within_limit(number)) own.add(number);
-        return to_bits(number);
-      });
+      u32 misfit = kPartLen;
+#pragma unroll
+      for (int i = 0; i < kPartLen; ++i) {
+        const float number = bit_cast<float>(items[i]);
+        const bool is_special = !is_within_limit(number);
+        if (i < size && !is_special) own.add(number);
+        detail::lower_if(is_special & !Codes::encode_special(number).fits, misfit, i);
+        detail::set_bits_if(is_special, specials, 1u << i);
+        detail::set_bits_if(detail::magnitude_bits(number) > kInfinity, nans, 1u << i);
+        detail::set_bits_if(items[i] >> 31, signs, 1u << i);
+      }
+      if (static_cast<int>(misfit) < detail::smaller(size, +kPartLen)) {
+        detail::report(output_, Fault::kValueDoesNotFit,
+                       strip * kStripLen + part * kPartLen + misfit);
+      }
     }
 
     const auto scaling = own.scaling(tensor_scale_);
     if (strip % kLanes == 0) store(detail::group_of<Format>(strip, part), scaling.stored);
-    const auto code = [&](float number) {
+#pragma unroll
+    for (int i = 0; i < kPartLen; ++i) {
+      float number = bit_cast<float>(items[i]);
       if (Format::kHasMinimum) number = detail::plus(number, Format::negated(scaling.minimum));
-      return Codes::encode(detail::times(number, scaling.factor));
-    };
-    if (is_plain) {
-#pragma unroll
-      for (int i = 0; i < kPartLen; ++i) items[i] = code(bit_cast<float>(items[i]));
-      return;
+      items[i] = Codes::encode(detail::times(number, scaling.factor));
     }
-    replace_rolled(items, [&](float number, int i) {
-      const Converted<u32> changed = is_within_limit(number) ? Converted<u32>{code(number), true}
-                                                             : Codes::encode_special(number);
-      if (i < size && !changed.fits) {
-        detail::report(output_, Fault::kValueDoesNotFit, strip * kStripLen + part * kPartLen + i);
-      }
-      return i < size ? changed.value : 0;
-    });
-  }
-
-  // Replaces item `i` by `change(number, i)`, in a loop that is not unrolled, so that the rare path
-  // takes no registers from the usual one. Registers cannot be indexed, so the items are rotated.
-  template <class Change>
-  static WARPBITS_DEVICE void replace_rolled(u32 (&items)[kPartLen], Change change) {
-#pragma unroll 1
-    for (int turn = 0; turn < kPartLen; ++turn) {
-      const u32 changed = change(bit_cast<float>(items[0]), turn);
+    if (is_plain) return;
 #pragma unroll
-      for (int i = 1; i < kPartLen; ++i) items[i - 1] = items[i];
-      items[kPartLen - 1] = changed;
+    for (int i = 0; i < kPartLen; ++i) {
+      const u32 special = kInfinity | (nans >> i & 1) | signs >> i << 31;
+      if (specials >> i & 1) items[i] = Codes::encode_special(bit_cast<float>(special)).value;
+      if (i >= size) items[i] = 0;
     }
   }
 

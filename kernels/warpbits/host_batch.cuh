@@ -96,7 +96,7 @@ class BatchScratch {
 
   // Returns the argument for a launch that writes `count` arrays, each to its own stream.
   BatchOutput output(u32 count, Regions arrays, Regions streams, Regions indexes = {}) {
-    return {begin(count, arrays, streams, indexes, nullptr, false)};
+    return BatchOutput{begin(count, arrays, streams, indexes, nullptr, false)};
   }
 
   // The same, with the streams one after another in `words`, each starting on a word. The `count +
@@ -104,12 +104,12 @@ class BatchScratch {
   BatchOutput output_end_to_end(u32 count, Regions arrays, u32* words, u64 word_count,
                                 u64* byte_offsets, Regions indexes = {}) {
     const Regions buffer = Regions::within(words, word_count * sizeof(u32), nullptr, nullptr);
-    return {begin(count, arrays, buffer, indexes, byte_offsets, false)};
+    return BatchOutput{begin(count, arrays, buffer, indexes, byte_offsets, false)};
   }
 
   // Returns the argument for a launch that fills `count` arrays, each from its own stream.
   BatchInput input(u32 count, Regions streams, Regions arrays, Regions indexes = {}) {
-    return {begin(count, arrays, streams, indexes, nullptr, true)};
+    return BatchInput{begin(count, arrays, streams, indexes, nullptr, true)};
   }
 
   // A good size for the grid of that launch.

@@ -22,6 +22,7 @@ pub fn run(bench: &mut Bench) -> Result<()> {
     for text in [
         "q2:0..1",
         "q4:0..1",
+        "q4:-1..1",
         "q6:0..1+nan",
         "u7",
         "fix8:0.125",

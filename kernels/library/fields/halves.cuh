@@ -81,7 +81,13 @@ class QuantizedHalves : public QuantizedField<Float> {
     };
     const bool needs_guard = grid_.has_nan || grid_.overflow == Overflow::kSaturate;
     if (detail::is_nan(halves_.offset)) {
-      encode_in_double(pairs, needs_guard, guarded);
+      if (grid_.rounding == Rounding::kEven && !needs_guard) {
+        encode_all(pairs, [&](float value) {
+          return grid_.nearest_code<u32>(grid_.quotient(detail::widen(value)));
+        });
+      } else {
+        encode_with_options(pairs, needs_guard, guarded);
+      }
       return true;
     }
     // Floats near the pivot are one apart, so adding it rounds to an integer in the low bits.
@@ -104,12 +110,14 @@ class QuantizedHalves : public QuantizedField<Float> {
     if (detail::is_nan(halves_.offset)) return false;
     const auto number = [&](u32 code) -> u32 { return Float::nearest(grid_.decode(code)).value; };
     if (grid_.has_nan) {
-      decode_all(pairs, [&](u32 code) {
-        const u32 pattern = number(code);
-        return code == u32(grid_.nan_code) ? u32{Float::kNan} : pattern;
+      // `zero_extend` stops the compiler from sharing work with the other branch. It would do that
+      // work first, and keep the results in registers beside the codes.
+      decode_all(pairs, [&](u32 half) {
+        const u32 code = detail::zero_extend(half, this->width(0)), pattern = number(code);
+        return code == static_cast<u32>(grid_.nan_code) ? u32{Float::kNan} : pattern;
       });
     } else {
-      decode_all(pairs, number);
+      decode_all(pairs, [&](u32 half) { return number(half & 0xffff); });
     }
     return true;
   }
@@ -132,8 +140,8 @@ class QuantizedHalves : public QuantizedField<Float> {
 
   // Each option is tested once for four values.
   template <int Count, class Guarded>
-  WARPBITS_DEVICE void encode_in_double(u32 (&pairs)[Count], bool needs_guard,
-                                        Guarded guarded) const {
+  WARPBITS_DEVICE void encode_with_options(u32 (&pairs)[Count], bool needs_guard,
+                                           Guarded guarded) const {
     static_assert(Count % 2 == 0);
     for_each<Count / 2>([&](int batch) {
       const auto value = [&](int i) { return number_in(pairs[2 * batch + i / 2], i % 2); };
@@ -144,11 +152,11 @@ class QuantizedHalves : public QuantizedField<Float> {
     });
   }
 
+  // The low half of the argument of `number` is a code.
   template <int Count, class Number>
   static WARPBITS_DEVICE void decode_all(u32 (&pairs)[Count], Number number) {
-    for_each<Count>([&](int i) {
-      pairs[i] = detail::low_halves(number(pairs[i] & 0xffff), number(pairs[i] >> 16));
-    });
+    for_each<Count>(
+        [&](int i) { pairs[i] = detail::low_halves(number(pairs[i]), number(pairs[i] >> 16)); });
   }
 
   const detail::Grid& grid_;

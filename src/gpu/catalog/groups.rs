@@ -2,9 +2,12 @@
 
 use super::{Direction, Family, Kernel, Segments, Shape};
 
-/// A thread takes one strip, which is 32 values.
-pub(super) const SHAPE: Shape =
-    Shape { threads: 128, thread_items: 32, queue_bytes: 0, min_blocks: 8 };
+/// A thread takes one strip, which is 32 values. With 16-bit elements it loads half as much, so more
+/// threads are needed to keep the memory busy.
+pub(super) fn shape(kernel: &Kernel) -> Shape {
+    let min_blocks = if kernel.element_bytes == 2 { 8 } else { 6 };
+    Shape { threads: 128, thread_items: 32, queue_bytes: 0, min_blocks }
+}
 
 /// What a kernel for groups is compiled for.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -187,7 +187,7 @@ impl Kernel {
             Family::Records(_) => fixed::record_shape(self),
             Family::Codes(ref coded) => coded.shape(self),
             Family::Adaptive { .. } => adaptive::shape(self),
-            Family::Groups(_) => groups::SHAPE,
+            Family::Groups(_) => groups::shape(self),
             Family::FrameFinder => adaptive::FINDER_SHAPE,
             Family::CodeFinder(_) => codes::FINDER_SHAPE,
         }

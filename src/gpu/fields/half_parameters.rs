@@ -113,7 +113,8 @@ pub(crate) fn for_grid(grid: &Grid, element: FloatFormat, direction: Direction) 
 }
 
 /// Looks for an offset with which `f32` arithmetic gives the codes of the ranks from `first` to `last`.
-/// It tries the true offset, and then nudges it each way to settle ties as the definition does.
+/// It tries the true offset, and then nudges it each way to settle ties as the definition does. None
+/// will do for bf16 if zero is a tie, as in `q4:-1..1`, since only `f64` tells its tiny values apart.
 fn find_offset(grid: &Grid, ranks: Ranks, first: i32, last: i32) -> Option<f32> {
     let rounds_down = grid.rounding == Rounding::Floor as u8
         || (grid.rounding == Rounding::TowardZero as u8 && grid.lowest == 0.0);
@@ -199,7 +200,7 @@ mod tests {
     fn the_usual_grids_need_no_f64() {
         for element in [ElementType::F16, ElementType::Bf16] {
             for text in
-                ["q2:0..1", "q4:-1..1", "q8:-0.37109375..0.5", "q6:0..1+nan", "i8", "fix4:0.3"]
+                ["q2:0..1", "q4:-1..1.25", "q8:-0.37109375..0.5", "q6:0..1+nan", "i8", "fix4:0.3"]
             {
                 let layout: Layout = text.parse().unwrap();
                 let conversion = Conversion::new(layout.field_list()[0], element, layout.options());
