@@ -37,7 +37,9 @@ pub fn run(bench: &mut Bench) -> Result<()> {
     }
     row::<bf16>(bench, "q4:0..1".parse::<Layout>()?.with_overflow(Overflow::Saturate))?;
     row::<bf16>(bench, "q4:0..1".parse::<Layout>()?.with_rounding(Rounding::HalfUp))?;
-    row::<bf16>(bench, "e8m0fnu".parse()?)?;
+    let (scales, layout) = ("q6:0.01..1".parse()?, "e8m0fnu".parse()?);
+    let pack = pack_awkward::<bf16>(bench, "normal values", &scales, &layout)?;
+    bench.row("e8m0fnu from bf16", &[pack, String::new()]);
     awkward_values(bench)
 }
 

@@ -157,7 +157,7 @@ fn plain_tuning(kernel: &Kernel, class: FieldClass) -> Tuning {
     let chained = kernel.is_chained();
     match (class, kernel.element_bytes) {
         (Quantized { .. }, 2) => (128, 64, [7, 6]),
-        (SmallFloat { .. }, 2) => (128, 64, [8, 8]),
+        (SmallFloat { .. }, 2) => (128, 64, [7, 8]),
         (Quantized { .. }, 4) => (256, 16, [5, 6]),
         (SmallFloat { .. }, 4) => (256, 16, [6, 6]),
         (Quantized { .. }, _) => (256, 8, [5, 5]),

@@ -159,7 +159,7 @@ fn agree_between(
 pub(crate) fn for_small_float(narrowing: &Narrowing, direction: Direction) -> HalfNarrowing {
     let Narrowing { wide: element, narrow, saturates } = *narrowing;
     if narrow.specials == Specials::PowersOfTwo {
-        return HalfNarrowing::default();
+        return for_powers_of_two(saturates, direction);
     }
     let dropped_bits = element.mantissa_bits - narrow.mantissa_bits;
     let (dropped, rebias) = (low_mask(dropped_bits), element.bias() - narrow.bias());
@@ -187,6 +187,23 @@ pub(crate) fn for_small_float(narrowing: &Narrowing, direction: Direction) -> Ha
         sign: in_both_halves(narrow.sign_bit()),
         sign_carry: in_both_halves(narrow.sign_bit() - u64::from(!has_minus_zero)),
         dropped_bits,
+    }
+}
+
+/// The constants of `e8m0fnu`, which only bf16 holds. The code of a positive normal value is its
+/// exponent, after half of the lowest bit of that is added. No other value is plain.
+fn for_powers_of_two(saturates: bool, direction: Direction) -> HalfNarrowing {
+    if direction == Direction::Unpack {
+        return HalfNarrowing::default();
+    }
+    let (least_normal, largest, half, infinity) = (0x80, 0x7f00, 0x40, 0x7f80);
+    let first_too_large = if saturates { infinity } else { largest + half };
+    HalfNarrowing {
+        fences: Fences { falling: least_normal - 1, rising: first_too_large | 0x8000 },
+        largest: in_both_halves(largest.into()),
+        under_half: in_both_halves(half.into()),
+        dropped_bits: 7,
+        ..HalfNarrowing::default()
     }
 }
 

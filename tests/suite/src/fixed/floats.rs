@@ -199,6 +199,14 @@ fn the_last_16_bit_patterns_that_fit(backend: &dyn Backend, _: Scale) {
             }
         }
     }
+
+    // `e8m0fnu` has no zero, and 1.5 * 2^127 is the first bf16 that is too large.
+    for (last, fits) in [(0x7f3f, true), (0x7f40, false), (0, false)] {
+        let (fields, patterns) =
+            (Fields::Layout(parse("e8m0fnu")), [vec![0x3f80; 127], vec![last]].concat());
+        let part = Part { element: ElementType::Bf16, fields, patterns, segments: None };
+        assert_eq!(against_reference(backend, &Case::of(part)).is_ok(), fits);
+    }
 }
 
 /// Packs each f16 and bf16 that fits, and unpacks every code.

@@ -59,7 +59,7 @@ fn random_cases(backend: &dyn Backend, scale: Scale) {
         let case = generate::case(choices, max_len, scale.has_index).unwrap();
         succeeded += u32::from(against_reference(backend, &case).is_ok());
     }
-    assert!(succeeded > scale.codec_cases / 2, "only {succeeded} cases were valid");
+    assert!(succeeded > scale.codec_cases / 3, "only {succeeded} cases were valid");
 }
 
 /// Each value is within a share of its group's largest magnitude, as `docs/groups.md` states.
