@@ -14,7 +14,7 @@ use super::catalog::batch;
 use super::fields::float_parameters::{
     NarrowingParameters, QuantizedParameters, SmallFloatParameters,
 };
-use super::fields::half_parameters::{HalfGrid, HalfNarrowing};
+use super::fields::half_parameters::{Fences, HalfGrid, HalfNarrowing};
 use super::outcome::Outcome;
 use super::status::Status;
 use super::stuffing::StuffJob;
@@ -101,7 +101,8 @@ fn assertions() -> String {
         QuantizedParameters<f64> = "QuantizedField<Float64>::Parameters" "" { grid least greatest }
         SmallFloatParameters<u32> = "SmallFloatField<Float32>::Parameters" "" { width shortens dialect format }
         SmallFloatParameters<u64> = "SmallFloatField<Float64>::Parameters" "" { width shortens dialect format }
-        HalfGrid = "HalfGrid" "" { fences.falling fences.rising offset }
+        Fences = "Fences" "" { falling rising }
+        HalfGrid = "HalfGrid" "" { fences offset }
         HalfNarrowing = "HalfNarrowing" "" {
             fences largest threshold anchor_or_factor under_half parity sign sign_carry dropped_bits
         }
