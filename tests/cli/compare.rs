@@ -69,7 +69,8 @@ fn a_bound_picks_the_narrowest_field_and_keeps_gaps() {
     let filled = compare(&sandbox, "b.txt --bound 0.1 --fill -999");
     assert_eq!(layouts(&filled), layouts(&report));
     sandbox.expect("compare b.txt", 0, "add --fill -999");
-    assert_eq!(layouts(&compare(&sandbox, "b.txt --dtype f16 --bound 9"))[..2], ["lossless", "q6"]);
+    let halves = compare(&sandbox, "b.txt --dtype f16 --bound 9");
+    assert_eq!(layouts(&halves)[..3], ["lossless", "abs:9", "q6"]);
     for row in rows(&report).iter().chain(rows(&filled)) {
         assert_eq!(row["within_bound"], true);
         run_command(&sandbox, row);
