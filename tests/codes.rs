@@ -88,6 +88,8 @@ fn layouts_print_as_they_parse_and_refuse_what_cannot_work() {
         ("u9/golomb", "u32/eg0"),
         ("u4,u9/rice1", "stands alone"),
         ("lossless/huffman", "no code"),
+        ("mxfp4/rice2", "no code"),
+        ("mxfp4,u3", "stand alone"),
     ] {
         let error = text.parse::<Layout>().unwrap_err().to_string();
         assert!(error.contains(advice), "{text}: {error}");

@@ -66,8 +66,6 @@ fn a_message_quotes_the_part_and_shows_a_valid_form() {
         ("group32:i4@f64", "`bf16`"),
         ("mxfp5", "named group layouts"),
         ("nvfp4:0", "2^-120"),
-        ("mxfp4,u3", "stand alone"),
-        ("mxfp4/rice2", "takes no code"),
         ("e7m0fnu", "`fn` formats"),
         ("q1:0..1+nan", "two bits"),
         ("u0+nan", "needs a bit"),
