@@ -119,8 +119,8 @@ def field(bits: Bits, text: str, element: str, fill: str | None) -> int:
     if has_nan and code == (-(1 << width - 1) if is_signed else (1 << width) - 1):
         return nearest(element, float(fill)) if fill else quiet_nan(element)
     if name == "q":
-        origin, top = map(float, scale.split(".."))
-        step = (top - origin) / ((1 << width) - 1 - has_nan)
+        origin, highest = map(float, scale.split(".."))
+        step = (highest - origin) / ((1 << width) - 1 - has_nan)
     else:
         step, origin, *_ = map(float, f"{scale or 1}@0".split("@"))
     return nearest(element, origin + code * step)

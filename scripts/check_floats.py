@@ -42,7 +42,7 @@ def finite_samples() -> Array:
 
 def check_small_float(utility: Utility, layout: str, samples: Array) -> None:
     dtype = SMALL_FLOATS[layout]
-    width = ml_dtypes.finfo(dtype).bits
+    width = ml_dtypes.finfo(dtype).bits  # type: ignore[no-untyped-call, unused-ignore]
     code_type = np.uint8 if width <= 8 else np.uint16
     theirs = samples.astype(dtype)
     # ml_dtypes saturates where a format has neither an infinity nor NaN.

@@ -116,7 +116,8 @@ def compare(values: Tensor, layout: str) -> None:
     # The compiler may fuse operations, and so round a few ties the other way.
     same = (their_unpack().flatten() == our_unpack()).sum().item() / COUNT
     assert same > 0.98, f"only {same:.1%} of the values of {layout} are the same"
-    print_row(layout, *map(microseconds, [our_pack, their_pack, our_unpack, their_unpack]))
+    calls = our_pack, their_pack, our_unpack, their_unpack
+    print_row(layout, *(microseconds(call) for call in calls))
 
 
 def main() -> None:
