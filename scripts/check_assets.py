@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Decodes the files in tests/assets by the manual alone, with no code of the crate's.
 
-It follows docs/file-format.md, format.md, layouts.md, fixed.md, adaptive.md, codes.md and groups.md,
-and so checks that they are enough to write a decoder from.
+It follows docs/file-format.md, format.md, layouts.md, fixed.md, adaptive.md, compact.md, codes.md and
+groups.md, and so checks that they are enough to write a decoder from.
 
 It prints what tests/assets/decoded.txt should hold, and fails if that differs.
 """
@@ -15,6 +15,8 @@ import zlib
 from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
+
+import compact_decoder
 
 # Exponent and mantissa bits.
 FLOATS = {"f16": (5, 10), "bf16": (8, 7), "f32": (8, 23), "f64": (11, 52)}
@@ -265,7 +267,16 @@ def groups(bits: Bits, layout: str, element: str, count: int) -> list[int]:
 def chunk(header: dict[str, str], table: Table, body: bytes, count: int, bit_len: int) -> bytes:
     layout, elements = header["layout"], header["elements"].split(",")
     values: list[int] = []
-    if layout == "lossless" or layout.startswith("abs:"):
+    if layout.endswith("/compact"):
+        bits, shape = Bits(body), [int(n) for n in header.get("shape", "").split(",") if n]
+        values = compact_decoder.decode(
+            bits,
+            shape,
+            count,
+            size_of(elements[0]),
+            lambda code, scale: mapped(code, 2, scale, elements[0]),
+        )
+    elif layout == "lossless" or layout.startswith("abs:"):
         bits = Bits(body)
         while len(values) < count:
             values += frame(bits, elements[0])

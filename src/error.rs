@@ -192,8 +192,8 @@ pub enum Error {
         index: u64,
     },
 
-    /// A frame of an adaptive stream is not one that the format allows.
-    #[error("the adaptive stream is damaged in the frame that starts at index {index}")]
+    /// A frame of an adaptive stream, or a tile of a compact one, is not one that the format allows.
+    #[error("the adaptive stream is damaged in the frame or tile that starts at index {index}")]
     #[non_exhaustive]
     DamagedFrame {
         /// The frame's first item.

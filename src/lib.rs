@@ -84,6 +84,10 @@ struct CodesPage;
 struct GroupsPage;
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/compact.md")]
+struct CompactPage;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/recipes.md")]
 struct RecipesPage;
 

@@ -178,6 +178,19 @@ fn with_nvcc(toolkit: &Path, unit: &Unit, sm: i32) -> Result<(), Failed> {
     if output.status.success() { judge(&log, unit.tuned) } else { Err(log.into()) }
 }
 
+/// A compiler may drop a table's contents with no warning, which the harness would never show.
+fn the_binomials_reach_the_device() -> Result<(), Failed> {
+    let source = "#include <library/entry.cuh>\nWARPBITS_ENTRY(unpack, compact::Unpack<u32, 4>)\n";
+    let (image, last_entries) =
+        (compile(&library_source(source), target(90))?.image, [300_540_195u32, 601_080_390]);
+    let wanted = last_entries.map(u32::to_le_bytes).concat();
+    if image.windows(8).any(|bytes| bytes == wanted) {
+        Ok(())
+    } else {
+        Err("the table is missing".into())
+    }
+}
+
 fn bad_template_arguments_say_what_to_change() -> Result<(), Failed> {
     let cases = [
         ("BlockWriter<Lsb, 100, 1024>", "<100, 1>", "put(1, 9)", "multiple of 32"),
@@ -212,7 +225,10 @@ fn main() {
     let toolkit = env::var_os("CUDA_HOME").map(PathBuf::from);
     // NVRTC keeps some of an unoptimised run's settings for the rest of the process, and they cause
     // spills. So every tuned unit finishes before any other starts.
-    let mut tuned = vec![Trial::test("static_asserts", bad_template_arguments_say_what_to_change)];
+    let mut tuned = vec![
+        Trial::test("static_asserts", bad_template_arguments_say_what_to_change),
+        Trial::test("tables", the_binomials_reach_the_device),
+    ];
     let mut others = Vec::new();
     for (compiler, label) in [(Compiler::Nvcc, "nvcc"), (Compiler::Nvrtc, "nvrtc")] {
         for (sm, unit) in [75, 90].into_iter().flat_map(|sm| repeat(sm).zip(units(compiler, sm))) {

@@ -25,6 +25,10 @@ pub mod targets {
     #[cfg(feature = "harness")]
     pub mod codes;
     #[cfg(feature = "harness")]
+    pub mod compact_bound;
+    #[cfg(feature = "harness")]
+    pub mod compact_damage;
+    #[cfg(feature = "harness")]
     pub mod decoders;
     pub mod differential;
     pub mod file;

@@ -133,6 +133,7 @@ inline u32 reverse_bits(u32 word) {
   return reversed;
 }
 inline int leading_zeros(u32 word) { return word ? __builtin_clz(word) : 32; }
+inline u32 multiply_high(u32 left, u32 right) { return static_cast<u32>(u64{left} * right >> 32); }
 inline int count_ones(u32 word) { return __builtin_popcount(word); }
 
 // Rounds to the nearest 16-bit float, and returns its pattern. The format has a sign,

@@ -18,6 +18,9 @@
 #include <library/codes/find_index.cuh>
 #include <library/codes/histogram.cuh>
 #include <library/codes/kernels.cuh>
+#include <library/compact/decode.cuh>
+#include <library/compact/encode.cuh>
+#include <library/compact/find_index.cuh>
 #include <library/fields/integer.cuh>
 #include <library/fields/quantized.cuh>
 #include <library/fields/small_float.cuh>

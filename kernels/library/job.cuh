@@ -30,6 +30,12 @@ WARPBITS_DEVICE Tile<Threads, Items> tile_by_ticket(const AnyJob& job) {
   return next_tile<Threads, Items>(job.stream, job.item_count);
 }
 
+// The size of the array, for a kernel whose items are not its values. A single job has `stated` it.
+template <class AnyJob>
+WARPBITS_DEVICE u64 value_count(const AnyJob&, u64 stated) {
+  return stated;
+}
+
 // Whether a field class converts all of a thread's values at once, as `in_place.cuh` describes.
 template <class Fields, class = void>
 constexpr bool kConvertsInPlace = false;

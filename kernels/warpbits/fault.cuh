@@ -43,7 +43,7 @@ enum class Fault : u8 {
   // The padding's unit is not a power of two up to 2^20 bits, or it is over 32 bits and the kernel
   // was not built with `PaddingUnits::kAny`.
   kInvalidPadding = 0x0d,
-  // A launch that writes or reads groups does not start on a multiple of 32 bits.
+  // A launch that writes or reads groups or word tiles does not start on a multiple of 32 bits.
   kStartInsideWord = 0x0e,
   // The segment ends decrease, or do not finish at the item count. The index is the segment.
   kInvalidSegment = 0x10,

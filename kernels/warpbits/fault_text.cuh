@@ -61,7 +61,7 @@ WARPBITS_HOST_DEVICE constexpr FaultText describe(Fault fault) {
               "SegmentReader PaddingUnits::kAny.",
               nullptr};
     case Fault::kStartInsideWord:
-      return {"kStartInsideWord", "Start groups on a multiple of 32 bits.", nullptr};
+      return {"kStartInsideWord", "Start groups and word tiles on a multiple of 32 bits.", nullptr};
     case Fault::kInvalidSegment:
       return {"kInvalidSegment",
               "Segment ends must not decrease, and the last must equal the item count.", "segment"};

@@ -107,6 +107,8 @@ class IndexBuilder {
       return frame.is_valid_ && found <= kMaxBytes ? static_cast<u32>(found) : 0;
     }
 
+    WARPBITS_DEVICE u64 first_item(u64 frame) const { return frame * kItems; }
+
     WARPBITS_DEVICE u64 guess(u64 from, u64 to) const {
       using namespace detail;
 #pragma unroll 1

@@ -29,3 +29,4 @@
 #include <warpbits/strip_reader.cuh>
 #include <warpbits/strip_writer.cuh>
 #include <warpbits/tile.cuh>
+#include <warpbits/word_tiles.cuh>

@@ -63,12 +63,15 @@ impl<'a> Bare<'a> {
         Self { segments: Some(segments), ..self }
     }
 
-    /// Packs `array`, whatever its shape, into a new stream on the same device.
+    /// Packs `array` into a new stream on the same device. Its shape matters only to a layout that
+    /// [needs one](Layout::needs_shape), which must be given the same shape to unpack into.
     pub fn pack<'v>(&self, array: impl Into<View<'v>>) -> Result<BareStream> {
         let array = array.into();
         let (row, _) = self.format.format.match_rows(array.elements(), array.bytes.len())?;
+        let shaped = self.shaped_layout(array.shape())?;
+        let format = shaped.as_ref().map_or(self.format, |layout| Format::from(layout).into());
         let (storage, offsets) =
-            Storage::pack(array.device(), array.bytes, row, self.format, self.segments)?;
+            Storage::pack(array.device(), array.bytes, row, format, self.segments)?;
         Ok(BareStream { storage, offsets })
     }
 
@@ -83,13 +86,15 @@ impl<'a> Bare<'a> {
         let stream =
             StreamBytes { bytes, bit_len: 8 * bytes.len() as u64, index: Bytes::Host(&[]) };
         let (mut worker, ViewMut { bytes, form }) = (Worker::new(array.device())?, array);
-        worker.unpack_stream(
-            stream,
-            (bit_offset, self.segments),
-            self.format,
-            bytes,
-            &form.elements,
-        )
+        let shaped = self.shaped_layout(&form.shape)?;
+        let format = shaped.as_ref().map_or(self.format, |layout| Format::from(layout).into());
+        worker.unpack_stream(stream, (bit_offset, self.segments), format, bytes, &form.elements)
+    }
+
+    /// Returns the layout with `shape`, if it needs one.
+    fn shaped_layout(&self, shape: &[u64]) -> Result<Option<Layout>> {
+        let layout = self.format.format.layout().filter(|layout| layout.needs_shape());
+        layout.map(|layout| layout.clone().with_shape(shape)).transpose()
     }
 }
 

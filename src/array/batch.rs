@@ -1,5 +1,7 @@
 //! Packing and unpacking many arrays in one call.
 
+use std::collections::BTreeMap;
+
 use super::Device;
 use super::buffer::Buffer;
 use super::bytes::{Bytes, BytesMut, Memory};
@@ -14,7 +16,7 @@ use crate::batch::Batch;
 use crate::error::expect_len;
 use crate::file::Header;
 use crate::layout::fixed::record::row_alignment;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Layout, Result};
 
 /// Packs arrays of one element type, each into a stream of its own. One layout is
 /// [fitted](super::fit) to all of them together.
@@ -22,7 +24,7 @@ use crate::{Error, ErrorKind, Result};
 /// The work is done on the first array's device, unless the options name another. On the CPU the
 /// arrays are shared among the cores. On a GPU the packing takes a few launches however many arrays
 /// there are, and the streams share one allocation, which is freed when the last of them is
-/// dropped.
+/// dropped. A compact layout does that for each shape.
 ///
 /// The outer error concerns the whole call. An array that holds a bad value gets an error of its
 /// own, and the others are still packed.
@@ -45,14 +47,43 @@ pub fn pack_batch(arrays: &[View<'_>], options: impl Into<Options>) -> Result<Ve
 
 fn pack_views(arrays: &[View<'_>], options: &Options) -> Result<Vec<Result<Packed>>> {
     let Some(first) = arrays.first() else { return Ok(Vec::new()) };
-    let fit = fit_all(arrays, options)?;
-    let (header, mut with_nans) = (fit.header(), vec![Buffer::default(); arrays.len()]);
+    let (fit, device) = (fit_all(arrays, options)?, options.device.unwrap_or(first.device()));
+    let described =
+        arrays.iter().map(|array| Ok((describe(fit.header(), array, options)?, array.bytes)));
+    by_tiling(
+        described.collect::<Result<_>>()?,
+        |(header, _)| header,
+        |arrays| pack_alike(device, arrays),
+    )
+}
+
+/// Calls `run` on each set of `arrays` that share a tiling, and returns the results in the arrays' order.
+/// Only a compact layout can have more than one set.
+fn by_tiling<A, R>(
+    arrays: Vec<A>,
+    header: impl Fn(&A) -> &Header,
+    mut run: impl FnMut(Vec<A>) -> Result<Vec<R>>,
+) -> Result<Vec<R>> {
+    let (mut sets, mut results) = (BTreeMap::<_, (Vec<usize>, Vec<A>)>::new(), Vec::new());
+    for (position, array) in arrays.into_iter().enumerate() {
+        sets.entry(header(&array).layout().tiling()).or_default().extend([(position, array)]);
+    }
+    for (positions, arrays) in sets.into_values() {
+        results.extend(positions.into_iter().zip(run(arrays)?));
+    }
+    results.sort_by_key(|&(position, _)| position);
+    Ok(results.into_iter().map(|(_, result)| result).collect())
+}
+
+/// Packs one or more arrays whose headers have the same layout.
+fn pack_alike(device: Device, arrays: Vec<(Header, Bytes<'_>)>) -> Result<Vec<Result<Packed>>> {
+    let (header, mut with_nans) = (&arrays[0].0, vec![Buffer::default(); arrays.len()]);
     let values = arrays
         .iter()
         .zip(&mut with_nans)
-        .map(|(array, buffer)| fill_to_nan(header, array.bytes, buffer));
+        .map(|((_, bytes), buffer)| fill_to_nan(header, *bytes, buffer));
     let values: Vec<Bytes<'_>> = values.collect::<Result<_>>()?;
-    let stored: Vec<Result<Storage>> = match options.device.unwrap_or(first.device()) {
+    let stored: Vec<Result<Storage>> = match device {
         Device::Cpu => pack_on_host(header, &values)?,
         Device::Cuda(ordinal) => {
             let stored = |(words, bit_len, index)| Storage::Gpu {
@@ -66,10 +97,9 @@ fn pack_views(arrays: &[View<'_>], options: &Options) -> Result<Vec<Result<Packe
                 .collect()
         }
     };
-    let packed = |(array, storage): (&View<'_>, Result<Storage>)| {
-        Ok(Packed { header: describe(header, array, options)?, storage: storage? })
-    };
-    Ok(arrays.iter().zip(stored).map(packed).collect())
+    let packed =
+        |((header, _), storage): (_, Result<Storage>)| Ok(Packed { header, storage: storage? });
+    Ok(arrays.into_iter().zip(stored).map(packed).collect())
 }
 
 /// Checks each array against the options, and fits one layout to all of them. `arrays` must not be
@@ -142,8 +172,14 @@ fn unpack_all_into(packed: &[&Packed], arrays: Vec<ViewMut<'_>>) -> Result<Vec<R
     expect_len("arrays", packed.len(), arrays.len())?;
     let Some(&first @ Packed { header, .. }) = packed.first() else { return Ok(Vec::new()) };
     let device = first.device();
+    // Compact layouts may differ in their shapes.
+    let is_alike = |other: &Layout| {
+        let flat = |layout: &Layout| layout.clone().with_shape(&[]);
+        other == header.layout() || flat(other) == flat(header.layout())
+    };
     for (position, (other, array)) in packed.iter().zip(&arrays).enumerate() {
-        if (other.header.layout(), other.header.elements()) != (header.layout(), header.elements())
+        if !is_alike(other.header.layout())
+            || other.header.elements() != header.elements()
             || [other.device(), array.device()] != [device; 2]
         {
             return Err(Error::misuse(format!(
@@ -152,6 +188,19 @@ fn unpack_all_into(packed: &[&Packed], arrays: Vec<ViewMut<'_>>) -> Result<Vec<R
         }
         expect_len("items", other.item_count(), array.count_items(header)?)?;
     }
+    by_tiling(
+        packed.iter().copied().zip(arrays).collect(),
+        |(packed, _)| &packed.header,
+        |pairs| {
+            let (packed, arrays): (Vec<_>, _) = pairs.into_iter().unzip();
+            unpack_alike(&packed, arrays)
+        },
+    )
+}
+
+/// Unpacks one or more arrays that have the same layout and device.
+fn unpack_alike(packed: &[&Packed], arrays: Vec<ViewMut<'_>>) -> Result<Vec<Result<()>>> {
+    let (header, device) = (&packed[0].header, packed[0].device());
     let streams: Vec<_> = packed.iter().map(|packed| packed.storage.bytes()).collect();
     let mut arrays: Vec<_> = arrays.into_iter().map(|array| array.bytes).collect();
     let (mut on_host, mut on_gpu) = (Vec::new(), Vec::new());

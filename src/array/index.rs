@@ -1,15 +1,11 @@
 //! The index of a bare stream, for a layout and an element type that are chosen at run time.
 
 use crate::cpu::index::index_of;
-use crate::{ElementType, Input, Layout, LayoutKind, Result};
+use crate::{ElementType, Input, Layout, Result};
 
 /// Returns the number of 64-bit entries in the index of `item_count` items in `layout`.
 pub fn index_len(layout: &Layout, item_count: usize) -> usize {
-    match layout.kind() {
-        LayoutKind::Codes => crate::code_index_len(item_count),
-        LayoutKind::Fixed | LayoutKind::Adaptive => crate::index_len(item_count),
-        LayoutKind::Groups => 0,
-    }
+    layout.index_len(item_count)
 }
 
 /// Does what [`crate::build_index`] does, for elements of type `element`.

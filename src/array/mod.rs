@@ -26,6 +26,7 @@
 //! | write or read a stream that has no header | [`Bare`] |
 //! | write a `.wb` file, or its bytes | [`save`], [`write()`] |
 //! | read one, or a range of its items | [`load`], [`read`], [`read_range`], [`read_into`] |
+//! | read a box of an array | [`read_region`], [`read_region_into`], [`Packed::unpack_region_into`] |
 //! | work on an array that is too large for memory | [`streaming`] |
 //!
 //! Every call returns when its work is done, on a GPU too. For calls that only enqueue work, see
@@ -38,6 +39,7 @@ mod bytes;
 #[cfg_attr(not(feature = "cuda"), path = "no_cuda/mod.rs")]
 mod cuda;
 mod device;
+mod file_region;
 mod files;
 mod fitting;
 mod index;
@@ -48,6 +50,7 @@ mod packed_file;
 mod packed_groups;
 mod packed_range;
 mod pipeline;
+mod region;
 mod storage;
 mod view;
 mod worker;
@@ -58,6 +61,7 @@ pub use batch::{pack_batch, unpack_batch, unpack_batch_into};
 #[doc(hidden)]
 pub use cuda::lender::{Lender, Loan};
 pub use device::Device;
+pub use file_region::{read_region, read_region_into};
 pub use files::{load, read, read_into, read_range, save, write};
 pub use fitting::fit;
 pub use index::{build_index, index_len};
@@ -76,5 +80,6 @@ pub mod streaming {
     pub use super::buffer::Buffer;
     pub use super::fitting::{Fit, Pass};
     pub use super::pipeline::in_order;
+    pub use super::region::Region;
     pub use super::worker::Worker;
 }

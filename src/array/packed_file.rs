@@ -11,7 +11,7 @@ use super::view::{Form, View};
 use crate::cpu::index::index_of;
 use crate::file::{Chunk, Header, Reader, append_bits};
 use crate::layout::adaptive::frame::FRAME_VALUES;
-use crate::{Format, Layout, Result, Stream, index_len};
+use crate::{Format, Layout, LayoutKind, Result, Stream};
 
 impl Packed {
     /// Reads a `.wb` file into host memory without unpacking it, which reverses
@@ -29,7 +29,9 @@ impl Packed {
         let count = reader.read_totals()?.item_count;
         let header = reader.header().clone();
         let header = if header.shape().is_some() { header } else { header.with_shape(&[count])? };
-        if header.layout().is_adaptive() && !header.chunk_len().is_multiple_of(FRAME_VALUES) {
+        if header.layout().kind() == LayoutKind::Adaptive
+            && !header.chunk_len().is_multiple_of(FRAME_VALUES)
+        {
             let mut values = Array::of_form(Device::Cpu, Form::of_items(&header, &[count]))?;
             read_into(&mut reader, 0, &mut values)?;
             return repack(header, (&values).into());
@@ -60,7 +62,7 @@ impl Packed {
 fn check_length(header: &Header, chunk: &Chunk) -> Result<()> {
     let count = (chunk.items.end - chunk.items.start) as usize;
     let index = index_of((&chunk.stream).into(), header.layout(), header.elements()[0], count);
-    chunk.check_end(header, index.map(|index| index[index_len(count) - 1]))
+    chunk.check_end(header, index.map(|index| index[header.layout().index_entry(count)]))
 }
 
 /// Makes a single stream for a file whose chunks end in short frames, which cannot be joined. A

@@ -2,14 +2,19 @@
 
 use std::ops::Range;
 
+use super::buffer::Buffer;
 use super::bytes::{Bytes, Memory, StreamBytes};
 use super::packed::Packed;
+use super::region::Region;
 use super::storage::Storage;
 use super::view::ViewMut;
 use crate::cpu::index::index_of;
+use crate::error::expect_len;
+use crate::float_mode::in_default_mode;
+use crate::layout::Encoding;
 use crate::layout::fixed::record::row_bytes;
 use crate::layout::index::INDEX_SHIFT;
-use crate::{Error, Result, code_index_len, index_len};
+use crate::{Error, Input, Result, code_index_len, index_len};
 
 /// The items from one offset of an index to the next.
 const STRIDE: usize = 1 << INDEX_SHIFT;
@@ -24,8 +29,8 @@ struct Window {
 
 impl Packed {
     /// Fills `array` with the items from `first` on, counted in C order. With fixed widths it reads
-    /// only those, and with groups only theirs. Otherwise it starts at a multiple of 4,096 items, which the CPU finds by passing
-    /// over the stream before it.
+    /// only those, and with groups only theirs. Otherwise it starts at a multiple of 4,096
+    /// items or at a [band](crate::Layout::band_len), which the CPU finds by passing over the stream before it.
     ///
     /// ```
     /// let packed = warpbits::array::pack(&vec![5u8, 6, 7, 8], &"u4/rice2".parse()?)?;
@@ -36,6 +41,51 @@ impl Packed {
     /// ```
     pub fn unpack_range_into<'a>(&self, first: u64, array: impl Into<ViewMut<'a>>) -> Result<()> {
         self.unpack_range(first, array.into())
+    }
+
+    /// Fills `array` with a box of the items. `ranges` are for the first axes, and any others are taken whole.
+    /// In a compact layout on the CPU, only the tiles that hold the box are unpacked.
+    ///
+    /// ```
+    /// use warpbits::array::{self, View};
+    ///
+    /// let packed = array::pack(View::new(&[1u8, 2, 3, 4, 5, 6]).with_shape(&[2, 3])?, &"u3".parse()?)?;
+    /// let mut column = vec![0u8; 2];
+    /// packed.unpack_region_into(&[0..2, 1..2], &mut column)?;
+    /// assert_eq!(column, [2, 5]);
+    /// # Ok::<(), warpbits::Error>(())
+    /// ```
+    pub fn unpack_region_into<'a>(
+        &self,
+        ranges: &[Range<u64>],
+        array: impl Into<ViewMut<'a>>,
+    ) -> Result<()> {
+        self.unpack_region(
+            &Region::new(self.header.shape().unwrap_or_default(), ranges)?,
+            array.into(),
+        )
+    }
+
+    fn unpack_region(&self, region: &Region, array: ViewMut<'_>) -> Result<()> {
+        expect_len("items", region.len() as usize, array.count_items(&self.header)?)?;
+        let Some(last) = region.len().checked_sub(1) else { return Ok(()) };
+        let Window { items, bit_offset, .. } =
+            self.window(region.item_at(0) as usize..region.item_at(last) as usize + 1)?;
+        let (row, first) = (self.header.elements(), items.start as u64);
+        let mut rows = Buffer::zeros((items.len() * row_bytes(row)) as u64)?;
+        if let (Storage::Host(stream), Encoding::Compact(own)) =
+            (&self.storage, self.header.layout().encoding())
+        {
+            let (codec, input) =
+                (in_default_mode(|| own.for_element(row[0]))?, Input::from(stream).at(bit_offset));
+            region
+                .unpack_tiles(codec, input, first, &mut rows)
+                .map_err(|error| error.counted_from(first))?;
+        } else {
+            self.unpack_range(first, ViewMut::from_bytes(&mut rows, row)?)?;
+        }
+        region.crop(first, row_bytes(row), &mut rows);
+        Bytes::Host(&rows).copy_to(array.bytes)
     }
 
     fn unpack_range(&self, first: u64, array: ViewMut<'_>) -> Result<()> {
@@ -76,13 +126,14 @@ impl Packed {
             let items = wanted.start / len * len..wanted.end.next_multiple_of(len).min(count);
             return Ok(Window { items, bit_offset: 0, index: Vec::new() });
         }
-        let items = wanted.start / STRIDE * STRIDE..wanted.end.next_multiple_of(STRIDE).min(count);
+        let stride = layout.band_len().unwrap_or(STRIDE);
+        let items = wanted.start / stride * stride..wanted.end.next_multiple_of(stride).min(count);
         let own_index = match &self.storage {
             Storage::Host(stream) => {
                 let before =
                     index_of(stream.into(), layout, self.header.elements()[0], items.start)?;
                 return Ok(Window {
-                    bit_offset: before[items.start / STRIDE],
+                    bit_offset: before[layout.index_entry(items.start)],
                     items,
                     index: Vec::new(),
                 });
@@ -95,7 +146,8 @@ impl Packed {
         }
         let entries =
             |first: usize, len: usize| own_index.slice(8 * first..8 * (first + len)).to_vec();
-        let mut index: Vec<u64> = entries(items.start / STRIDE, index_len(items.len()))?;
+        let mut index: Vec<u64> =
+            entries(layout.index_entry(items.start), layout.index_entry(items.len()) + 1)?;
         if layout.has_code() {
             let run_entries = |count| code_index_len(count) - index_len(count);
             index.extend(entries(

@@ -4,10 +4,13 @@ use super::Device;
 use super::buffer::Buffer;
 use super::bytes::{AnyFormat, Bytes, BytesMut, StreamBytes};
 use super::cuda::session::Session;
+use super::region::Region;
 use crate::cpu::index::index_of;
 use crate::cpu::pack::pack_rows;
 use crate::cpu::unpack::unpack_rows;
 use crate::file::MAX_CHUNK_BITS;
+use crate::float_mode::in_default_mode;
+use crate::layout::Encoding;
 use crate::layout::fixed::record::row_alignment;
 use crate::stream::NewStream;
 use crate::{ElementType, Format, Input, Layout, Result, Rows, RowsMut, Segments, Stream};
@@ -92,6 +95,26 @@ impl Worker {
         rows: RowsMut<'_>,
     ) -> Result<u64> {
         self.unpack_bytes(input, format.into(), index, BytesMut::Host(rows.bytes), rows.elements)
+    }
+
+    /// Like [`unpack`](Self::unpack), but only the items in `region` need be right afterwards. `rows` are the
+    /// array's items from `first` on. The CPU then skips any compact tiles that hold none of the region.
+    pub fn unpack_region(
+        &mut self,
+        input: Input<'_>,
+        layout: &Layout,
+        index: Option<&[u64]>,
+        (region, first): (&Region, u64),
+        rows: RowsMut<'_>,
+    ) -> Result<u64> {
+        let (None, Encoding::Compact(own)) = (&self.session, layout.encoding()) else {
+            return self.unpack(input, layout, index, rows);
+        };
+        let (row, _) = Format::from(layout).match_rows(rows.elements, rows.bytes.len())?;
+        let codec = in_default_mode(|| own.for_element(row[0]))?;
+        BytesMut::Host(rows.bytes).fill_on_host(row_alignment(row), &mut self.staging, |bytes| {
+            region.unpack_tiles(codec, input, first, bytes)
+        })
     }
 
     /// Packs a chunk as [`Self::pack_chunk`] does, from values on any device.

@@ -1,13 +1,13 @@
 //! Finding where items lie in a stream that came with no index.
 
-use super::{adaptive, codes, fixed};
+use super::{adaptive, codes, compact, fixed};
 use crate::layout::Encoding;
 use crate::layout::fixed::item_bits;
 use crate::{Element, ElementType, Error, Input, Layout, Result};
 
 /// Builds the index of a stream of `count` items of type `T`. It holds the bit offset of every
 /// 4,096th item, and then the end. For a variable-length code, the length of each run of 64 items
-/// follows.
+/// follows. For a compact layout, it holds the offset of each tile instead, and then the end.
 ///
 /// A GPU reads a variable-length code or an adaptive stream faster with an index, and needs one for a
 /// code in segments. A read can also start at any of the offsets. Any other stream with segments is
@@ -51,6 +51,7 @@ pub(crate) fn index_of(
         Encoding::Adaptive(bound) => {
             adaptive::build_index(bound.for_element(element)?, input, count)
         }
+        Encoding::Compact(own) => compact::build_index(own.for_element(element)?, input, count),
         Encoding::Groups(_) => {
             Err(Error::misuse("groups have no index: every place follows from the count"))
         }

@@ -3,7 +3,7 @@
 //! The generic functions pass the element type on as a run-time value, so the code below them is
 //! compiled only once.
 
-use super::{adaptive, codes, fixed, groups};
+use super::{adaptive, codes, compact, fixed, groups};
 use crate::float_mode::in_default_mode;
 use crate::layout::Encoding;
 use crate::stream::NewStream;
@@ -43,7 +43,7 @@ pub fn pack_segments<'a, T: Element>(
 }
 
 /// Packs `values` into the caller's bytes, and returns the bit at which they end. On one thread it
-/// allocates nothing.
+/// allocates nothing, except for a compact layout's working memory.
 ///
 /// After an error the bits before the start are as they were; those after it are unspecified.
 ///
@@ -78,6 +78,7 @@ pub(crate) fn pack_rows(
         Encoding::Adaptive(bound) => {
             adaptive::pack(bound.for_element(element)?, format.order(), array, target)
         }
+        Encoding::Compact(own) => compact::pack(own.for_element(element)?, array, target),
         Encoding::Groups(own) => {
             groups::pack(groups::Coder::new(*own, element, format.order())?, array, target)
         }
@@ -100,6 +101,7 @@ pub(crate) fn pack_rows_into(
         Encoding::Adaptive(bound) => {
             adaptive::pack_into(bound.for_element(element)?, format.order(), array, output)
         }
+        Encoding::Compact(own) => compact::pack_into(own.for_element(element)?, array, output),
         Encoding::Groups(own) => {
             groups::pack_into(groups::Coder::new(*own, element, format.order())?, array, output)
         }

@@ -1,6 +1,6 @@
 //! The calls that unpack a stream. Each hands the work to the layout's format.
 
-use super::{adaptive, codes, fixed, groups};
+use super::{adaptive, codes, compact, fixed, groups};
 use crate::error::zeroed_vec;
 use crate::float_mode::in_default_mode;
 use crate::layout::Encoding;
@@ -28,7 +28,7 @@ pub fn unpack<'a, T: Element>(
 }
 
 /// Fills `values` from the stream, and returns the bit at which they end. On one thread it
-/// allocates nothing.
+/// allocates nothing, except for a compact layout's working memory.
 ///
 /// After an error the contents of `values` are unspecified.
 ///
@@ -59,6 +59,9 @@ pub(crate) fn unpack_rows(input: Input<'_>, format: Format<'_>, rows: RowsMut<'_
         Encoding::Adaptive(bound) => {
             adaptive::unpack_into(bound.for_element(element)?, input, rows.bytes)
         }
+        Encoding::Compact(own) => {
+            compact::unpack_into(own.for_element(element)?, input, rows.bytes, &|_| true)
+        }
         Encoding::Groups(own) => groups::unpack_into(
             groups::Coder::new(*own, element, format.order())?,
             input,
@@ -81,6 +84,9 @@ fn check_input(
         }
         Encoding::Adaptive(bound) => {
             adaptive::check_input(bound.for_element(element)?, input, count)
+        }
+        Encoding::Compact(own) => {
+            compact::build_index(own.for_element(element)?, input, count).map(drop)
         }
         Encoding::Groups(own) => {
             own.for_element(element)?.grouping().parts_of(input, count).map(drop)

@@ -1,6 +1,6 @@
 //! Counting how many values of a stream take each number of bits.
 
-use super::{adaptive, codes, fixed};
+use super::{adaptive, codes, compact, fixed};
 use crate::layout::Encoding;
 use crate::{ElementType, Format, Input, Result};
 
@@ -27,6 +27,9 @@ pub fn width_counts(
         Encoding::Adaptive(bound) => {
             adaptive::count_widths(bound.for_element(element)?, input, count, &mut counts)
         }
+        // A value in a tile has no bits of its own.
+        Encoding::Compact(own) => compact::build_index(own.for_element(element)?, input, count)
+            .map(|_| counts[0] = count as u64),
         Encoding::Groups(groups) => {
             counts[groups.field.width() as usize] = count as u64;
             Ok(())

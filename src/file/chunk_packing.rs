@@ -1,7 +1,6 @@
 //! Packing one chunk's values on the CPU.
 
 use super::Header;
-use super::section::MAX_CHUNK_BITS;
 use crate::cpu::pack::pack_rows;
 use crate::layout::fixed::record::{row_alignment, row_bytes};
 use crate::stream::NewStream;
@@ -19,7 +18,7 @@ pub(super) fn pack_chunk(header: &Header, values: &[u8], first: u64) -> Result<(
         header.fill_to_nan(RowsMut::new(aligned, row))?;
         values = aligned;
     }
-    let target = NewStream { max_bits: MAX_CHUNK_BITS, ..NewStream::new(None) };
+    let target = NewStream { max_bits: header.max_section_bits(), ..NewStream::new(None) };
     let packed = pack_rows(Rows::new(values, row), header.layout().into(), target);
     Ok((packed.map_err(|error| chunk_error(error, first))?.0, values.len() / row_bytes(row)))
 }

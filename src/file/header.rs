@@ -1,6 +1,7 @@
 //! [`Header`], which describes the array in a file, and the limits on what it can describe.
 
 use super::code_table;
+use super::section::MAX_CHUNK_BITS;
 use crate::error::expect_len;
 use crate::layout::Encoding;
 use crate::layout::fixed::item_bits;
@@ -49,8 +50,10 @@ impl Header {
     ///
     /// `elements` has one type for all of the layout's fields, or one for each. A layout that
     /// [needs a range](Layout::needs_range) must have been given one, and a `/huffman` layout must
-    /// have been given a canonical [code](Layout::with_prefix_code).
+    /// have been given a canonical [code](Layout::with_prefix_code). A compact layout always has the
+    /// header's [shape](Self::with_shape), whatever it was given before.
     pub fn new(layout: Layout, elements: &[ElementType]) -> Result<Self> {
+        let layout = layout.with_shape(&[])?;
         let field_count = layout.fields().len();
         let elements = match *elements {
             [element] => vec![element; field_count],
@@ -61,13 +64,16 @@ impl Header {
             field.check_element(element)?;
         }
         layout.prefix_code().map_or(Ok(()), code_table::check)?;
-        let chunk_len = default_chunk_len(row_bytes(&elements));
+        let chunk_len = default_chunk_len(row_bytes(&elements))
+            .next_multiple_of(layout.band_len().unwrap_or(1));
         let (is_boolean, is_complex) = (false, false);
         Ok(Self { layout, elements, shape: None, chunk_len, fill: None, is_boolean, is_complex })
     }
 
     /// Sets the shape of the array, in C order. It may have up to 64 axes and 2^50 items. The
     /// fields of a record do not count as an axis. An empty shape means a single item.
+    ///
+    /// For a compact layout, a new shape also resets the [chunk length](Self::with_chunk_len).
     pub fn with_shape(self, shape: &[u64]) -> Result<Self> {
         if shape.len() > MAX_RANK {
             let rank = shape.len();
@@ -77,23 +83,31 @@ impl Header {
             let reason = format!("the shape {shape:?} is over the limit of 2^50 items");
             return Err(Error::misuse(reason));
         }
-        let header = Self { shape: Some(shape.to_vec()), ..self };
+        let layout = self.layout.clone().with_shape(shape)?;
+        let band_len = layout.band_len().filter(|_| layout.tiling() != self.layout.tiling());
+        let chunk_len = band_len.map_or(self.chunk_len, |len| {
+            default_chunk_len(row_bytes(&self.elements)).next_multiple_of(len)
+        });
+        let header = Self { layout, chunk_len, shape: Some(shape.to_vec()), ..self };
         if header.is_complex { header.with_complex() } else { Ok(header) }
     }
 
     /// Sets the number of items in each chunk but the last. Unpacked, they may take up to 16 MiB;
     /// by default they take about 1 MiB. Multiples of 8,192 are fastest. A chunk holds whole
-    /// [groups](Layout::groups).
+    /// [groups](Layout::groups) or whole [bands](Layout::band_len), and may always have one band.
     pub fn with_chunk_len(self, chunk_len: usize) -> Result<Self> {
-        let limit = MAX_CHUNK_BYTES / row_bytes(&self.elements);
+        let band_len = self.layout.band_len().unwrap_or(1);
+        let limit = (MAX_CHUNK_BYTES / row_bytes(&self.elements)).max(band_len);
         if !(1..=limit).contains(&chunk_len) {
             let reason = format!("a chunk holds 1 to {limit} of these items, not {chunk_len}");
             return Err(Error::misuse(reason));
         }
-        let group_len = self.layout.grouping().map_or(1, |grouping| grouping.group_len());
-        if !chunk_len.is_multiple_of(group_len) {
-            let reason =
-                format!("a chunk holds whole groups of {group_len}, not {chunk_len} items");
+        let (what, len) = self
+            .layout
+            .grouping()
+            .map_or(("bands", band_len), |grouping| ("groups", grouping.group_len()));
+        if !chunk_len.is_multiple_of(len) {
+            let reason = format!("a chunk holds whole {what} of {len}, not {chunk_len} items");
             return Err(Error::misuse(reason));
         }
         Ok(Self { chunk_len, ..self })
@@ -174,6 +188,13 @@ impl Header {
         count_rows([(row_bytes(&self.elements), byte_len)].into_iter())
     }
 
+    /// The most bits in a section. Only a large band of a compact layout raises it.
+    pub(super) fn max_section_bits(&self) -> u64 {
+        let band_bits =
+            self.layout.band_len().map_or(0, |len| self.layout.max_bits(self.elements[0], len));
+        MAX_CHUNK_BITS.max(band_bits)
+    }
+
     /// Whether `item_count` items can take exactly `bit_len` bits.
     pub(super) fn allows_bit_len(&self, item_count: u64, bit_len: u64) -> bool {
         match self.layout.encoding() {
@@ -183,6 +204,11 @@ impl Header {
             // Every code takes at least one bit.
             Encoding::Codes(_) => bit_len >= item_count,
             Encoding::Adaptive(_) => true,
+            // Every tile takes at least one word.
+            Encoding::Compact(_) => {
+                bit_len.is_multiple_of(32)
+                    && bit_len / 32 >= self.layout.index_entry(item_count as usize) as u64
+            }
             Encoding::Groups(groups) => groups.grouping().bit_len(item_count) == bit_len,
         }
     }

@@ -71,17 +71,17 @@ impl Header {
             if layout.needs_prefix_code() {
                 layout = layout.with_prefix_code(read_code()?).map_err(invalid)?;
             }
-            let header = Self::new(layout, &elements).map_err(invalid)?;
+            let mut header = Self::new(layout, &elements).map_err(invalid)?;
             if header.elements() != elements {
                 return Err(invalid("it needs an element type for each field"));
             }
-            let chunk_len = whole_number("chunk", entries.required("chunk")?)?;
-            let mut header = header.with_chunk_len(chunk_len).map_err(invalid)?;
             if let Some(shape) = entries.0.get("shape") {
                 let extents = shape.split(',').filter(|_| !shape.is_empty());
                 let shape = extents.map(|extent| whole_number("shape", extent));
                 header = header.with_shape(&shape.collect::<Result<Vec<_>>>()?).map_err(invalid)?;
             }
+            let chunk_len = whole_number("chunk", entries.required("chunk")?)?;
+            header = header.with_chunk_len(chunk_len).map_err(invalid)?;
             if let Some(fill) = entries.0.get("fill") {
                 let fill = fill.parse().map_err(|_| invalid("`fill` is not a number"))?;
                 header = header.with_fill(fill).map_err(invalid)?;

@@ -11,7 +11,7 @@ use super::file_start::{FileStart, read_file_start};
 use super::header::MAX_ITEMS;
 use super::lookahead::Lookahead;
 use super::progress::{Index, Progress, Totals, Trailer};
-use super::section::{HEAD_BYTES, Head, MAX_BODY_BYTES, Tag, damage_reason, damaged};
+use super::section::{HEAD_BYTES, Head, Tag, damage_reason, damaged};
 use super::{Header, runs};
 use crate::{Error, Result, Stream};
 
@@ -235,11 +235,11 @@ impl<R: Read> Reader<R> {
         if head.chunk != self.progress.position.chunk {
             return Err(self.damage_error(Tag::CHUNK, "it is missing, or out of order"));
         }
-        if head.byte_len() > MAX_BODY_BYTES {
-            let len = head.byte_len();
-            return Err(
-                self.damage_error(tag, &format!("{len} bytes are over the limit of 64 MiB"))
-            );
+        let limit = self.header.max_section_bits() / 8;
+        if head.byte_len() > limit {
+            let (len, mebibytes) = (head.byte_len(), limit >> 20);
+            return Err(self
+                .damage_error(tag, &format!("{len} bytes are over the limit of {mebibytes} MiB")));
         }
         self.input.consume(HEAD_BYTES);
         Ok(head)

@@ -11,9 +11,10 @@ use crate::cpu::unpack::unpack_rows;
 use crate::layout::Encoding;
 use crate::layout::adaptive::Codec;
 use crate::layout::adaptive::frame::FRAME_VALUES;
+use crate::layout::compact::{self, tiling::Tile};
 use crate::layout::fixed::item_bits;
-use crate::layout::index::{INDEX_SHIFT, RUN_ITEMS, code_index_len, index_len};
-use crate::{Error, Input, Result, RowsMut, Stream};
+use crate::layout::index::{INDEX_SHIFT, RUN_ITEMS, index_len};
+use crate::{Error, Input, LayoutKind, Result, RowsMut, Stream};
 
 /// How many runs of each chunk are decoded to test an index, besides the last run. One would be too
 /// few: read in the wrong bit order, every byte still has the same number of ones, so a run of
@@ -55,14 +56,17 @@ impl<'a> ChunkSplitter<'a> {
             let reason = format!("{item_count} items of `{layout}` do not take {bit_len} bits");
             return Err(Error::misuse(reason));
         }
-        if layout.is_adaptive() && item_count > chunk_len && !chunk_len.is_multiple_of(FRAME_VALUES)
+        if layout.kind() == LayoutKind::Adaptive
+            && item_count > chunk_len
+            && !chunk_len.is_multiple_of(FRAME_VALUES)
         {
             return Err(Error::misuse(format!(
                 "an adaptive stream cannot be cut into chunks of {chunk_len} items: give \
                  `Header::with_chunk_len` a multiple of {FRAME_VALUES}, or pack each chunk alone"
             )));
         }
-        let indexed_end = index.filter(|_| item_count > 0).map(|at| at[index_len(item_count) - 1]);
+        let indexed_end =
+            index.filter(|_| item_count > 0).map(|at| at[layout.index_entry(item_count)]);
         if let Some(end) = indexed_end.filter(|&end| end != bit_len) {
             return Err(Error::misuse(format!(
                 "the index is not that of the stream: it ends {item_count} items at bit {end}, \
@@ -92,6 +96,7 @@ impl<'a> ChunkSplitter<'a> {
                 has_several_fills = frames.has_several_fills;
                 frames.end_bit
             }
+            Encoding::Compact(own) => self.follow_tiles(header, own.for_element(element)?, len)?,
             // The writer gives each chunk of groups a stream of its own.
             Encoding::Groups(groups) => start + groups.grouping().bit_len(len as u64),
         };
@@ -128,6 +133,18 @@ impl<'a> ChunkSplitter<'a> {
         unpack_rows(input, header.layout().into(), RowsMut::new(first_frame, header.elements()))
             .map_err(fault)?;
         Ok(extent)
+    }
+
+    /// Finds the end of the next `len` values in compact tiles. Checking each tile's planes reveals a short
+    /// band in the middle, such as appending to a stream leaves.
+    fn follow_tiles(&self, header: &Header, codec: compact::Codec, len: usize) -> Result<u64> {
+        let follow = |start: u64, tile: Tile| {
+            let end = codec.tile_end(self.stream.into(), start, &tile)?;
+            let bytes = &self.stream.as_bytes()[(start / 8) as usize..(end / 8) as usize];
+            if compact::Codec::has_depth(bytes, &tile) { Ok(end) } else { Err(tile.damaged()) }
+        };
+        let end = codec.tiling.tiles(len)?.iter().try_fold(self.next_bit, follow);
+        end.map_err(|error| self.mismatch(header, format!("counting from there, {error}")))
     }
 
     /// Returns the bit at which the next `len` codes end, and the lengths of their runs. It uses
@@ -187,8 +204,8 @@ impl<'a> ChunkSplitter<'a> {
 
 /// Returns the entries of `index` that `item_count` items use, or an error if it has too few.
 fn trim_index<'a>(header: &Header, index: &'a [u64], item_count: usize) -> Result<&'a [u64]> {
-    let has_runs = header.layout().has_code();
-    let len = if has_runs { code_index_len(item_count) } else { index_len(item_count) };
+    let layout = header.layout();
+    let len = layout.index_len(item_count).max(layout.index_entry(item_count) + 1);
     index.get(..len).ok_or(Error::LengthMismatch {
         what: "index entries or more",
         expected: len as u64,

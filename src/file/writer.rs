@@ -7,7 +7,7 @@ use super::bit_slice::slice_bits;
 use super::chunk_packing::pack_chunk;
 use super::header::MAX_ITEMS;
 use super::progress::Progress;
-use super::section::{Head, MAX_CHUNK_BITS, Tag, preamble};
+use super::section::{Head, Tag, preamble};
 use super::splitter::{ChunkSpan, ChunkSplitter};
 use super::{Header, code_table, runs};
 use crate::cpu::shared::simd::lanes::tiles;
@@ -115,6 +115,7 @@ impl<W: Write> Writer<W> {
     /// | a code, decoded | every code | other bits that are as many codes |
     /// | a code, by its index | that runs add up to offsets; up to 17 runs a chunk are decoded | a fault within the other runs |
     /// | adaptive | each frame's length and count; a chunk's first frame is decoded | a fault within the other frames, or another bound |
+    /// | compact | each tile's length and planes | a fault within a tile, or another bound |
     ///
     /// So a code in the wrong order is refused unless the lengths come out the same, as when all
     /// its codewords are equally long. `warpbits verify` decodes all of a file.
@@ -221,7 +222,8 @@ impl<W: Write> Writer<W> {
     fn append_chunk(&mut self, stream: &Stream, span: ChunkSpan) -> Result<()> {
         let ChunkSpan { item_count, bits, runs, has_several_fills } = span;
         let (chunk, bit_len) = (self.progress.position.chunk, bits.end - bits.start);
-        let too_long = || (bit_len > MAX_CHUNK_BITS).then(|| "it is over 64 MiB".to_owned());
+        let too_long =
+            || (bit_len > self.header.max_section_bits()).then(|| "it is over 64 MiB".to_owned());
         let fault = self.header.chunk_fault(self.progress.item_count, item_count as u64, bit_len);
         if let Some(fault) = fault.or_else(too_long) {
             return Err(Error::misuse(format!("chunk {chunk} cannot be written: {fault}")));

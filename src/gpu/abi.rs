@@ -5,6 +5,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::layout::compact::tiling::Tiling;
 use crate::layout::extremes::RangeFilter;
 use crate::layout::fixed::record::MAX_FIELDS;
 
@@ -131,6 +132,15 @@ pub(super) struct AdaptiveParameters {
     pub is_bf16: u32,
 }
 
+/// `Parameters` in `kernels/library/compact/tiling.cuh`. Each call sets the first member.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct CompactParameters {
+    pub value_count: u64,
+    pub codec: AdaptiveParameters,
+    pub tiling: Tiling,
+}
+
 /// A piece of device memory for each array of a batch. The default is no memory.
 ///
 /// Both tables are in device memory, and have a 64-bit number for each array. The kernels check that
@@ -183,6 +193,9 @@ pub struct Batch {
     pub indexes_codes: u32,
     pub group_len: u32,
     pub group_bytes: u32,
+    pub plane_len: u32,
+    pub band_len: u32,
+    pub band_tiles: u64,
 }
 
 impl Batch {

@@ -19,6 +19,7 @@ use super::outcome::Outcome;
 use super::status::Status;
 use super::stuffing::StuffJob;
 use crate::layout::codes::lookup::Listed;
+use crate::layout::compact::tiling::Tiling;
 use crate::layout::fields::grid::Grid;
 use crate::layout::fields::masks::{Clamp, Masks};
 use crate::layout::index::{INDEX_SHIFT, RUN_ITEMS};
@@ -81,6 +82,7 @@ fn assertions() -> String {
             values streams indexes stream_offsets stream_byte_lens outcomes counters first_tiles
             array_cells assignments states max_value_bytes array_count max_tiles item_bytes
             item_alignment item_bits tile_bytes tile_cells is_read index_source indexes_codes group_len group_bytes
+            plane_len band_len band_tiles
         }
         OutcomeJob = "detail::batch::WriteOutcome::Arguments" "" { status limit_bits outcome }
         Slot = "Slot" "" { array parameters }
@@ -91,6 +93,8 @@ fn assertions() -> String {
             output words capacity_bits written offsets offset_count
         }
         AdaptiveParameters = "adaptive::Codec" "" { limit fill is_float extends_sign has_fill is_bf16 }
+        abi::CompactParameters = "compact::Parameters" "" { value_count codec tiling }
+        Tiling = "compact::Tiling" "" { rows columns components tile }
         Masks = "Masks" "" { width shift bias misfit sign unrepresentable }
         Clamp = "Clamp" "" { flip lowest highest }
         Grid = "detail::Grid" "" {

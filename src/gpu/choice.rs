@@ -3,6 +3,7 @@
 
 use super::abi;
 use super::catalog::{Direction, Family, Kernel, Segments};
+use crate::layout::compact::tiling::Tiling;
 use crate::{ElementType, Order};
 
 /// A kernel, and those of its arguments that depend only on the layout and not on the call.
@@ -21,6 +22,8 @@ pub(super) struct Choice {
     /// For a variable-length code, the value of `Job::code`: the order of a Golomb code, or the
     /// size of a table that is copied to shared memory.
     pub code_parameter: u32,
+    /// For a compact layout, how an array is divided into tiles.
+    pub tiling: Option<Tiling>,
 }
 
 impl Choice {
@@ -39,6 +42,7 @@ impl Choice {
             item_bits: 0,
             table: Vec::new(),
             code_parameter: 0,
+            tiling: None,
         }
     }
 }

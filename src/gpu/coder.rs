@@ -171,7 +171,7 @@ impl Coder {
             return Err(Error::TooManyItems { len: len as u64, max_len: self.max_len as u64 });
         }
         expect_len("widths", len, widths.map_or(len, |widths| widths.len()))?;
-        cursor.check(len)
+        cursor.check(len, self.plain.plan().kernel_items(len))
     }
 
     /// Launches the kernel for single values. `lend` borrows the caller's slices, and returns the

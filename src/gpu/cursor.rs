@@ -80,7 +80,8 @@ impl<'a, W> Cursor<'a, W> {
     /// when widths vary.
     ///
     /// The index needs at least [`index_len`] entries. For a variable-length code it needs
-    /// [`code_index_len`](crate::code_index_len). A read of a code or of an adaptive stream that has
+    /// [`code_index_len`](crate::code_index_len), and for a compact layout
+    /// [`array::index_len`](crate::array::index_len). A read of a code or of an adaptive stream that has
     /// no index first builds one, unless it has segments.
     ///
     /// ```no_run
@@ -100,15 +101,15 @@ impl<'a, W> Cursor<'a, W> {
     }
 
     /// Checks that the segments, the segment offsets and the index suit a call of `item_count`
-    /// items, as far as the host can tell.
-    pub(super) fn check(&self, item_count: usize) -> Result<()> {
+    /// items, as far as the host can tell. The index is for `indexed_count` items.
+    pub(super) fn check(&self, item_count: usize, indexed_count: usize) -> Result<()> {
         let Attachments { segments, segment_offsets, index } = &self.attachments;
         if let Some(offsets) = segment_offsets {
             let count = segments.ok_or_else(Error::offsets_without_segments)?.count(item_count);
             expect_len("segment offsets", count + 1, offsets.len())?;
         }
-        if let Some(index) = index.as_ref().filter(|index| index.len() < index_len(item_count)) {
-            expect_len("index entries", index_len(item_count), index.len())?;
+        if let Some(index) = index.as_ref().filter(|index| index.len() < index_len(indexed_count)) {
+            expect_len("index entries", index_len(indexed_count), index.len())?;
         }
         segments.map_or(Ok(()), |segments| segments.check(item_count))
     }

@@ -34,6 +34,7 @@ mod catalog;
 mod choice;
 mod coder;
 mod codes;
+mod compact;
 mod compile;
 pub(crate) mod cuda;
 mod cursor;

@@ -72,7 +72,7 @@ impl Outcome {
                     .get(index as usize)
                     .unwrap_or(&"values or stream");
                 format!(
-                    "the memory for the array's {what} is null, misaligned or outside its buffer, or is not a whole number of items"
+                    "the memory for the array's {what} is null, misaligned or outside its buffer, or is not a whole number of items or of planes"
                 )
             }
             0x0c => "the batch has more bytes of values than the call allowed for".into(),

@@ -6,13 +6,15 @@ use bytemuck::Zeroable;
 use super::call::{Array, Call};
 use super::catalog::{Direction, Family, FieldClass, Kernel, Segments, Shape};
 use super::choice::Choice;
-use super::{abi, adaptive, codes, fixed, groups};
+use super::{abi, adaptive, codes, compact, fixed, groups};
 use crate::error::expect_len;
 use crate::float_mode::in_default_mode;
 use crate::layout::Encoding;
 use crate::layout::adaptive::refuse_segments;
+use crate::layout::compact::tiling::Tiling;
 use crate::layout::fixed::record::{count_rows, flat_row};
 use crate::layout::groups::grouping;
+use crate::layout::index::INDEX_SHIFT;
 use crate::{ElementType, Error, Layout, Order, Padding, Result, code_index_len, index_len};
 
 /// Says which of the library's kernels does a job, and holds the arguments that are the same for
@@ -119,7 +121,10 @@ impl Plan {
             Family::Fixed(_) | Family::Records(_) | Family::Codes(_) | Family::CodeFinder(_) => {
                 Ok(())
             }
-            Family::Adaptive { .. } | Family::FrameFinder => refuse_segments(true),
+            Family::Adaptive { .. }
+            | Family::FrameFinder
+            | Family::Compact
+            | Family::TileFinder => refuse_segments(true),
             Family::Groups(_) => grouping::refuse_segments(true),
         }
     }
@@ -136,7 +141,20 @@ impl Plan {
 
     /// Returns how many 64-bit cells of scratch a call of up to `item_count` items needs.
     pub fn scratch_len(&self, item_count: usize) -> usize {
+        let item_count = self.kernel_items(item_count);
         self.cleared_len(item_count) + self.own_index_len(item_count)
+    }
+
+    /// The number of items that the kernel is told of, which sizes its grid, its scratch and its index. It is
+    /// `item_count`, except that each tile of a compact layout counts as one entry's worth of an index.
+    pub(crate) fn kernel_items(&self, item_count: usize) -> usize {
+        self.tiling().map_or(item_count, |tiling| {
+            tiling.max_tile_count(item_count).saturating_mul(1 << INDEX_SHIFT)
+        })
+    }
+
+    pub(super) fn tiling(&self) -> Option<Tiling> {
+        self.choice.tiling
     }
 
     /// The cells at the start of the scratch, which `begin` clears.
@@ -200,10 +218,15 @@ impl Plan {
         if let Family::Codes(_) = self.kernel().family {
             self.check_for_code(table, call)?;
         }
-        self.launches_of(values.len, call, |stream| abi::Job {
-            item_count: values.len as u64,
-            values: values.address,
-            ..self.job(stream, table.address)
+        self.tiling().map(|tiling| tiling.tiles(values.len)).transpose()?;
+        self.launches_of(values.len, call, |stream| {
+            let item_count = self.kernel_items(values.len) as u64;
+            let mut job =
+                abi::Job { item_count, values: values.address, ..self.job(stream, table.address) };
+            if self.tiling().is_some() {
+                job.parameters[0] = values.len as u64;
+            }
+            job
         })
     }
 
@@ -214,13 +237,15 @@ impl Plan {
         table: Array,
         call: &Call,
     ) -> Result<Launches> {
-        let Some(blocks) = self.finder_blocks(item_count).filter(|_| call.padding.is_none()) else {
+        let kernel_items = self.kernel_items(item_count);
+        let Some(blocks) = self.finder_blocks(kernel_items).filter(|_| call.padding.is_none())
+        else {
             return Err(Error::misuse(
                 "a GPU builds an index only to read a code or an adaptive layout, with no segments",
             ));
         };
-        if call.index.len < self.own_index_len(item_count) {
-            expect_len("index entries", self.own_index_len(item_count), call.index.len)?;
+        if call.index.len < self.own_index_len(kernel_items) {
+            expect_len("index entries", self.own_index_len(kernel_items), call.index.len)?;
         }
         let launches = self.launches(Array { address: 0, len: item_count }, table, call)?;
         Ok(Launches { tile_count: 0, finder_blocks: blocks as u32, ..launches })
@@ -316,10 +341,11 @@ impl Plan {
             }
             None => {}
         }
-        let len = self.cleared_len(item_count);
         if call.scratch.len < self.scratch_len(item_count) {
             return misuse("the scratch is shorter than `scratch_len`");
         }
+        let item_count = self.kernel_items(item_count);
+        let len = self.cleared_len(item_count);
         let Ok(tile_count) = i32::try_from(self.shape.tile_count(item_count)) else {
             return misuse("one call takes fewer than 2^31 tiles");
         };
@@ -369,6 +395,7 @@ fn choose(
         Encoding::Adaptive(bound) => {
             Ok(adaptive::choose(direction, bound.for_element(element)?, options.order))
         }
+        Encoding::Compact(own) => Ok(compact::choose(direction, own.for_element(element)?)),
         Encoding::Groups(own) => {
             Ok(groups::choose(direction, own.for_element(element)?, element, options.order))
         }

@@ -42,6 +42,9 @@ impl FromStr for Layout {
 fn parse_part(text: &str) -> Result<Layout> {
     let (field, code) = split(text, '/');
     let layout = parse_field(field)?;
+    if code == Some("compact") {
+        return layout.compact();
+    }
     let code = code.map(|code| Part(text).code(code)).transpose()?;
     code.into_iter().try_fold(layout, Layout::in_code)
 }
@@ -180,7 +183,7 @@ impl Part<'_> {
             "huffman" if order.is_empty() => Ok(Code::Prefix(None)),
             _ => {
                 Err(self
-                    .error("a code looks like `i16/rice4`, `u32/eg0`, `i32/se0` or `q9/huffman`"))
+                    .error("a code looks like `i16/rice4`, `u32/eg0`, `i32/se0` or `q9/huffman`, and a compact layout like `abs:0.01/compact`"))
             }
         }
     }

@@ -1,13 +1,14 @@
 //! What the bits of a stream mean. Nothing here packs, does I/O or calls CUDA.
 //!
 //! A layout is in one of the formats, and each format has a folder: [`fixed`], [`codes`],
-//! [`groups`] and [`adaptive`]. The reference, the CPU path, the GPU path and the file each match on [`Encoding`]
+//! [`groups`], [`adaptive`] and [`compact`]. The reference, the CPU path, the GPU path and the file each match on [`Encoding`]
 //! with no wildcard, so the compiler lists what a new format must fill in.
 
 pub(crate) mod accuracy;
 pub(crate) mod adaptive;
 pub(crate) mod bits;
 pub(crate) mod codes;
+pub(crate) mod compact;
 pub(crate) mod element;
 pub(crate) mod extremes;
 pub(crate) mod fields;
@@ -28,6 +29,8 @@ use crate::float_mode::in_default_mode;
 use crate::{ElementType, FieldKind, Order, Overflow, Result, Rounding};
 use adaptive::Adaptive;
 use codes::CodedField;
+use compact::Compact;
+use compact::tiling::Tiling;
 use fields::field::{Field, takes_no_nan};
 use groups::{GroupField, Groups};
 use options::Options;
@@ -58,6 +61,7 @@ use options::Options;
 /// | `abs:0.01` | [`absolute_error`] | as few bits as keep each float within 0.01 |
 /// | `rel:1e-3` | [`relative_error`] | the same, within 1e-3 of the data's range |
 /// | `lossless` | [`lossless`](Self::lossless) | as few bits as keep each value exactly |
+/// | `abs:0.01/compact` | [`compact`](Self::compact) | fewer still, by using the array's shape |
 ///
 /// [`with_signed_exp_golomb`]: Self::with_signed_exp_golomb
 /// [`unsigned_zero_float`]: Self::unsigned_zero_float
@@ -66,7 +70,7 @@ use options::Options;
 /// [`absolute_error`]: Self::absolute_error
 /// [`relative_error`]: Self::relative_error
 ///
-/// The order, the rounding, the overflow option and the fill value are not part of the text.
+/// The order, the rounding, the overflow option, the fill value and the shape are not part of the text.
 ///
 /// ```
 /// use warpbits::{Layout, Order};
@@ -88,7 +92,25 @@ pub(crate) enum Encoding {
     Fixed(Vec<Field>),
     Codes(CodedField),
     Adaptive(Adaptive),
+    Compact(Compact),
     Groups(Groups),
+}
+
+impl Encoding {
+    /// The bound and the fill, in the two formats that have them.
+    fn adaptive(&self) -> Option<Adaptive> {
+        let (Self::Adaptive(adaptive) | Self::Compact(Compact { adaptive, .. })) = self else {
+            return None;
+        };
+        Some(*adaptive)
+    }
+
+    fn adaptive_mut(&mut self) -> Option<&mut Adaptive> {
+        let (Self::Adaptive(adaptive) | Self::Compact(Compact { adaptive, .. })) = self else {
+            return None;
+        };
+        Some(adaptive)
+    }
 }
 
 /// The format that a layout is in.
@@ -110,6 +132,8 @@ pub enum LayoutKind {
     Adaptive,
     /// Groups of values share a scale, as in `group128:i3` or `mxfp4`.
     Groups,
+    /// Boxes of an array are predicted along its axes, as in `abs:0.01/compact`.
+    Compact,
 }
 
 impl Layout {
@@ -124,6 +148,7 @@ impl Layout {
             Encoding::Fixed(_) => LayoutKind::Fixed,
             Encoding::Codes(_) => LayoutKind::Codes,
             Encoding::Adaptive(_) => LayoutKind::Adaptive,
+            Encoding::Compact(_) => LayoutKind::Compact,
             Encoding::Groups(_) => LayoutKind::Groups,
         }
     }
@@ -135,7 +160,10 @@ impl Layout {
             Encoding::Fixed(fields) => {
                 Self { encoding: Encoding::Fixed(vec![fields[position]]), ..*self }
             }
-            Encoding::Codes(_) | Encoding::Adaptive(_) | Encoding::Groups(_) => self.clone(),
+            Encoding::Codes(_)
+            | Encoding::Adaptive(_)
+            | Encoding::Compact(_)
+            | Encoding::Groups(_) => self.clone(),
         })
     }
 
@@ -183,7 +211,9 @@ impl Layout {
             Encoding::Fixed(_) | Encoding::Codes(_) => {
                 self.field_list().iter().any(|field| field.needs_range())
             }
-            Encoding::Adaptive(adaptive) => adaptive.bound.needs_range(),
+            Encoding::Adaptive(adaptive) | Encoding::Compact(Compact { adaptive, .. }) => {
+                adaptive.bound.needs_range()
+            }
             Encoding::Groups(groups) => groups.tensor_scale.is_none(),
         }
     }
@@ -194,19 +224,17 @@ impl Layout {
     /// `rel:E` becomes `abs:`, or `lossless` if the range is a single point or `None`. For `qN`,
     /// the range of constant data is widened upward, so that the constant comes back exactly. Data
     /// with no finite value, whose range is `None`, gets `0..1`.
-    pub fn with_range(self, range: Option<RangeInclusive<f64>>) -> Result<Self> {
+    pub fn with_range(mut self, range: Option<RangeInclusive<f64>>) -> Result<Self> {
         in_default_mode(|| {
             let (min, max) = range.map_or((0.0, 0.0), RangeInclusive::into_inner);
             match self.encoding {
                 Encoding::Fixed(_) | Encoding::Codes(_) => {
                     self.map_fields(|field| field.with_range(min, max))
                 }
-                Encoding::Adaptive(adaptive) => {
-                    let bound = adaptive.bound.with_range(min, max)?;
-                    Ok(Self {
-                        encoding: Encoding::Adaptive(Adaptive { bound, ..adaptive }),
-                        ..self
-                    })
+                Encoding::Adaptive(ref mut adaptive)
+                | Encoding::Compact(Compact { ref mut adaptive, .. }) => {
+                    adaptive.bound = adaptive.bound.with_range(min, max)?;
+                    Ok(self)
                 }
                 Encoding::Groups(groups) => {
                     Ok(Self { encoding: Encoding::Groups(groups.with_range(min, max)?), ..self })
@@ -253,14 +281,35 @@ impl Layout {
     pub fn bits_per_item(&self) -> Option<u32> {
         match &self.encoding {
             Encoding::Fixed(fields) => Some(fixed::item_bits(fields)),
-            Encoding::Codes(_) | Encoding::Adaptive(_) | Encoding::Groups(_) => None,
+            Encoding::Codes(_)
+            | Encoding::Adaptive(_)
+            | Encoding::Compact(_)
+            | Encoding::Groups(_) => None,
         }
+    }
+
+    /// The number of entries in the index of `item_count` items.
+    pub(crate) fn index_len(&self, item_count: usize) -> usize {
+        match self.encoding {
+            Encoding::Fixed(_) | Encoding::Adaptive(_) | Encoding::Compact(_) => {
+                self.index_entry(item_count) + 1
+            }
+            Encoding::Codes(_) => index::code_index_len(item_count),
+            Encoding::Groups(_) => 0,
+        }
+    }
+
+    /// The entry of an index that has the offset at which the first `item_count` items end.
+    pub(crate) fn index_entry(&self, item_count: usize) -> usize {
+        self.tiling()
+            .map_or(index::index_len(item_count) - 1, |tiling| tiling.max_tile_count(item_count))
     }
 
     /// The most bits that `item_count` items can take, whatever their values.
     ///
     /// Only an adaptive layout's bound depends on `element`. It is the size of the elements, plus
-    /// 16 bits for each 1,024 of them or part of that, plus 24 bits. An output also needs room for
+    /// 16 bits for each 1,024 of them or part of that, plus 24 bits. A compact layout instead adds up to
+    /// 48 bits for each tile. An output also needs room for
     /// its start offset and for [segments' padding](crate::Segments::max_padding_bits).
     pub fn max_bits(&self, element: ElementType, item_count: usize) -> u64 {
         let for_each_item = |bits: u64| bits.saturating_mul(item_count as u64);
@@ -268,6 +317,9 @@ impl Layout {
             Encoding::Fixed(fields) => for_each_item(fixed::item_bits(fields).into()),
             Encoding::Codes(coded) => for_each_item(coded.max_bits()),
             Encoding::Adaptive(_) => adaptive::max_bits(element, item_count),
+            Encoding::Compact(compact) => {
+                compact.tiling.unwrap_or(Tiling::FLAT).max_bits(element, item_count)
+            }
             Encoding::Groups(groups) => groups.grouping().bit_len(item_count as u64),
         }
     }
@@ -290,7 +342,7 @@ impl Layout {
         match &self.encoding {
             Encoding::Fixed(fields) => fields,
             Encoding::Codes(coded) => std::slice::from_ref(&coded.field),
-            Encoding::Adaptive(_) | Encoding::Groups(_) => &[],
+            Encoding::Adaptive(_) | Encoding::Compact(_) | Encoding::Groups(_) => &[],
         }
     }
 
@@ -308,6 +360,7 @@ impl Layout {
             }
             Encoding::Codes(coded) => coded.for_element(element, self.options).map(drop),
             Encoding::Adaptive(adaptive) => adaptive.for_element(element).map(drop),
+            Encoding::Compact(compact) => compact.for_element(element).map(drop),
             Encoding::Groups(groups) => groups.for_element(element).map(drop),
         }
     }
@@ -316,7 +369,7 @@ impl Layout {
         let fields = match &mut self.encoding {
             Encoding::Fixed(fields) => &mut fields[..],
             Encoding::Codes(coded) => std::slice::from_mut(&mut coded.field),
-            Encoding::Adaptive(_) | Encoding::Groups(_) => &mut [],
+            Encoding::Adaptive(_) | Encoding::Compact(_) | Encoding::Groups(_) => &mut [],
         };
         for field in fields {
             *field = change(*field)?;

@@ -19,6 +19,7 @@ impl fmt::Display for Layout {
             }
             Encoding::Codes(coded) => coded.fmt(formatter),
             Encoding::Adaptive(adaptive) => adaptive.bound.fmt(formatter),
+            Encoding::Compact(compact) => write!(formatter, "{}/compact", compact.adaptive.bound),
             Encoding::Groups(groups) => groups.fmt(formatter),
         })
     }

@@ -1,6 +1,6 @@
 //! Listing where each value's bits lie in a stream, for programs that show or compare streams.
 
-use super::{adaptive, codes, fixed, groups};
+use super::{adaptive, codes, compact, fixed, groups};
 use crate::float_mode::in_default_mode;
 use crate::layout::Encoding;
 use crate::{ElementType, Format, Input, Result};
@@ -23,7 +23,9 @@ pub struct FieldBits {
 /// In an adaptive layout, a value's bits are its residual plus a bias, or else the element itself.
 /// A fill has no bits of its own, and nor do the values of a constant frame, so their width is 0.
 /// In a variable-length code, `width` is the length of the whole code, and `code` is the field that
-/// it decodes to. In a group layout only the values' codes are listed, and not the scales.
+/// it decodes to. In a group layout only the values' codes are listed, and not the scales. In a
+/// compact layout no value has bits of its own: the offset is that of its tile, the width is 0, and `code`
+/// is its decoded bit pattern.
 ///
 /// ```
 /// use warpbits::{ElementType, reference};
@@ -58,6 +60,19 @@ pub fn for_each_field<'a>(
             let mut keep =
                 |_, value: adaptive::Decoded| visit(value.bit_offset, value.width, value.field);
             adaptive::read(bound.for_element(element)?, input, count, &mut keep).map(drop)
+        }
+        Encoding::Compact(own) => {
+            // Tiles do not hold consecutive values, so each band is sorted before it is listed.
+            let codec = own.for_element(element)?;
+            let (band_len, mut band, mut done) = (codec.tiling.band_len(), Vec::new(), 0);
+            let mut keep = |item: usize, pattern, tile_start| {
+                band.resize(band_len.min(count - item / band_len * band_len), (0, 0));
+                (band[item % band_len], done) = ((tile_start, pattern), done + 1);
+                if done % band_len == 0 || done == count {
+                    band.iter().for_each(|&(tile_start, pattern)| visit(tile_start, 0, pattern));
+                }
+            };
+            in_default_mode(|| compact::read(codec, input, count, &mut keep)).map(drop)
         }
         Encoding::Groups(groups) => {
             let (groups, width) = (groups.for_element(element)?, groups.field.width());

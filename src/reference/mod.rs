@@ -5,9 +5,10 @@
 //!
 //! The reference writes and reads bits with its own code. It shares the definitions of layouts with
 //! the CPU path, and also two heuristics of the adaptive encoder: `Plan`, which chooses a frame's
-//! map, step and first fill, and `Ends`, which decides which codes are outliers. Comparing those
-//! two back ends therefore cannot reveal a mistake in the shared parts. The CUDA kernels have their
-//! own versions of both heuristics.
+//! map, step and first fill, and `Ends`, which decides which codes are outliers. For the compact
+//! layouts it shares the tiling, the order of the passes, and the choices of step and predictor.
+//! Comparing those two back ends therefore cannot reveal a mistake in the shared parts. The CUDA kernels
+//! have their own versions of them, apart from the shape of a tile.
 //!
 //! ```
 //! let (values, layout) = ([0.25f32, 1.0], "q9:0..1".parse()?);
@@ -18,8 +19,10 @@
 mod adaptive;
 mod bits;
 mod codes;
+mod compact;
 mod fields;
 mod fixed;
+mod floats;
 mod groups;
 mod listing;
 mod stuffing;
@@ -45,6 +48,7 @@ pub fn pack<'a, T: Element>(values: &[T], format: impl Into<Format<'a>>) -> Resu
             outcome => outcome?,
         },
         Encoding::Adaptive(_) => crate::layout::adaptive::max_bits(T::TYPE, values.len()),
+        Encoding::Compact(own) => own.for_element(T::TYPE)?.tiling.max_bits(T::TYPE, values.len()),
         Encoding::Groups(groups) => groups.grouping().bit_len(values.len() as u64),
     };
     let mut bytes = zeroed_vec(room_bits.div_ceil(8))?;
@@ -84,6 +88,7 @@ fn write(
         Encoding::Adaptive(bound) => {
             adaptive::write(bound.for_element(element)?, format.order(), &patterns(), output)
         }
+        Encoding::Compact(own) => compact::write(own.for_element(element)?, &patterns(), output),
         Encoding::Groups(groups) => groups::write(
             groups.for_element(element)?,
             element,
@@ -157,6 +162,11 @@ pub fn unpack_rows(input: Input<'_>, format: Format<'_>, rows: RowsMut<'_>) -> R
         Encoding::Adaptive(bound) => {
             adaptive::read(bound.for_element(element)?, input, count, &mut |item, value| {
                 keep(item, value.pattern)
+            })
+        }
+        Encoding::Compact(own) => {
+            compact::read(own.for_element(element)?, input, count, &mut |item, pattern, _| {
+                keep(item, pattern)
             })
         }
         Encoding::Groups(groups) => groups::read(

@@ -28,7 +28,10 @@ fn its_figures_are_those_of_its_commands() {
     let values = wave(6000);
     let sandbox = Sandbox::with(&[("a.npy", &npy("<f4", "(60, 100)", bytes_of(&values)))]);
     let report = compare(&sandbox, "a.npy");
-    assert_eq!(layouts(&report)[..5], ["lossless", "rel:1e-2", "q6", "q6/huffman", "rel:1e-3"]);
+    assert_eq!(
+        layouts(&report)[..5],
+        ["lossless", "rel:1e-2", "rel:1e-2/compact", "q6", "q6/huffman"]
+    );
     assert_eq!((&report["items"], &report["items_measured"]), (&6000.into(), &6000.into()));
     for row in rows(&report) {
         run_command(&sandbox, row);
@@ -65,12 +68,15 @@ fn a_bound_picks_the_narrowest_field_and_keeps_gaps() {
         &sandbox.command("compare").args(arguments).output().unwrap().stdout,
     )
     .unwrap();
-    assert_eq!(layouts(&report), ["lossless", "abs:0.1", "q6+nan", "q6+nan/huffman"]);
+    assert_eq!(
+        layouts(&report),
+        ["lossless", "abs:0.1", "abs:0.1/compact", "q6+nan", "q6+nan/huffman"]
+    );
     let filled = compare(&sandbox, "b.txt --bound 0.1 --fill -999");
     assert_eq!(layouts(&filled), layouts(&report));
     sandbox.expect("compare b.txt", 0, "add --fill -999");
     let halves = compare(&sandbox, "b.txt --dtype f16 --bound 9");
-    assert_eq!(layouts(&halves)[..3], ["lossless", "abs:9", "q6"]);
+    assert_eq!(layouts(&halves)[..3], ["lossless", "abs:9", "abs:9/compact"]);
     for row in rows(&report).iter().chain(rows(&filled)) {
         assert_eq!(row["within_bound"], true);
         run_command(&sandbox, row);

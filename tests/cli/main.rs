@@ -6,6 +6,7 @@ mod arrays;
 mod assets;
 mod bare;
 mod codes;
+mod compact;
 mod compare;
 mod files;
 mod fills;

@@ -27,7 +27,7 @@ pub fn run(input: &[u8]) -> Result<()> {
 }
 
 /// Any bound at all, and values a few units in the last place from its multiples.
-fn near_ties(choices: &mut Unstructured<'_>) -> Result<Case> {
+pub(super) fn near_ties(choices: &mut Unstructured<'_>) -> Result<Case> {
     let element = *choices.choose(&[F32, F64, F16, Bf16])?;
     let narrow = element != F64;
     let bound: f64 =

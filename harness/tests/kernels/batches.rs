@@ -53,7 +53,8 @@ fn run_batch(
 
 pub fn run_probe(probe: &Probe, memory: &mut Memory) -> Result<Vec<Result<u64>>> {
     let tiling = Tiling::for_own_kernel::<u32>(64 * probe.thread_items)?;
-    let tiling = Tiling { item_bits: probe.item_bits, ..tiling };
+    let mut tiling = tiling;
+    tiling.item_bits = probe.item_bits;
     let mut harness = Harness::new(memory.values.bytes.len() as u64, Shapes::Tiny);
     run_batch(memory, |mut call| {
         let len = tiling.scratch_len(call.count, call.max_value_bytes);

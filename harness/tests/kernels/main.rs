@@ -15,6 +15,8 @@ mod targets {
     pub mod arrays;
     pub mod batches;
     pub mod codes;
+    pub mod compact_bound;
+    pub mod compact_damage;
     pub mod decoders;
     pub mod differential;
     pub mod file;

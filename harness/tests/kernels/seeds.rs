@@ -15,6 +15,8 @@ const TARGETS: &[(&str, Target)] = &[
     ("arrays", arrays::run),
     ("batches", batches::run),
     ("codes", codes::run),
+    ("compact_bound", compact_bound::run),
+    ("compact_damage", compact_damage::run),
     ("decoders", decoders::run),
     ("differential", |input| differential::run(input, None)),
     ("file", file::run),

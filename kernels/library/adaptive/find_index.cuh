@@ -25,6 +25,8 @@ class FrameFormat {
     return body_bytes <= kMaxBodyBytes ? kLeadBytes + body_bytes : 0;
   }
 
+  WARPBITS_DEVICE u64 first_item(u64 frame) const { return frame * kItems; }
+
   // Searches from `from` up to `to` for an offset at which three frames in a row seem to start.
   // Returns the offset of the third, or kNowhere. The third is the best guess, because a false
   // frame sometimes ends where a true one starts. A whole warp calls this, and each lane tries 16

@@ -75,5 +75,9 @@ template <int Threads, int Items, class SingleJob>
 WARPBITS_DEVICE BatchTile<Threads, Items> tile_by_ticket(const TileJob<SingleJob>& job) {
   return job.template tile<Threads, Items>(true);
 }
+template <class SingleJob>
+WARPBITS_DEVICE u64 value_count(const TileJob<SingleJob>& job, u64) {
+  return divide(job.batch.values.byte_lens[job.assignment.array], job.batch.item_bytes);
+}
 
 }  // namespace warpbits::library::batch

@@ -5,6 +5,7 @@
 //   kItems, kMaxBytes    the items of a frame, and the size of the largest
 //   kLeadBytes           the fewest bytes that show a frame's length
 //   byte_len(byte)       the length of the frame at that offset, or zero if none can start there
+//   first_item(frame)    the index of a fault in that frame
 //   guess(from, to)      some offset from `from` on at which a frame seems to start, or kNowhere. A
 //                        whole warp calls it, and it need not try first frames from `to` on.
 #pragma once
@@ -113,7 +114,7 @@ class FrameFinder {
         return abandon_short_walk(input_, saturating_add(8 * byte, 8 * Format::kLeadBytes));
       }
       const u32 byte_len = format_.byte_len(byte);
-      if (!byte_len) return abandon_walk(input_, Fault::kDamagedFrame, frame * Format::kItems);
+      if (!byte_len) return abandon_walk(input_, Fault::kDamagedFrame, format_.first_item(frame));
       if (frame % kFramesPerEntry == 0) input_.index[frame / kFramesPerEntry] = 8 * byte;
       byte += byte_len;
       if (frame + 1 == frame_count() || byte > limit()) return finish(byte);

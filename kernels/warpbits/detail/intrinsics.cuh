@@ -203,6 +203,7 @@ WARPBITS_DEVICE u32 extract_byte(u32 word, u32 byte) {
 WARPBITS_DEVICE bool likely(bool condition) { return __builtin_expect(condition, true); }
 WARPBITS_DEVICE void assume(bool holds) { __builtin_assume(holds); }
 
+WARPBITS_DEVICE u32 multiply_high(u32 left, u32 right) { return __umulhi(left, right); }
 WARPBITS_DEVICE u32 swap_bytes(u32 word) { return __byte_perm(word, 0, 0x0123); }
 WARPBITS_DEVICE u32 reverse_bits(u32 word) { return __brev(word); }
 WARPBITS_DEVICE int leading_zeros(u32 word) { return __clz(word); }

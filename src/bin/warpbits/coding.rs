@@ -37,6 +37,7 @@ impl Coding {
     /// Makes the coding for a layout from the command line. Only adaptive layouts and fields with
     /// `+nan` treat `fill` specially, so it is ignored for the rest.
     pub fn of_layout(layout: Layout, row: &Row, fill: Option<f64>) -> Result<Self> {
+        check_bare(&layout)?;
         let keeps_fill = layout.is_adaptive() || layout.has_nan();
         let fill = fill.filter(|fill| !fill.is_nan() && keeps_fill);
         let header = Header::new(layout, row.elements())?;
@@ -107,4 +108,14 @@ impl Coding {
         buffer.resize(count * self.row.byte_len());
         RowsMut::new(buffer, self.row.elements())
     }
+}
+
+/// Refuses a layout that needs an array's shape, which a bare stream does not keep.
+pub fn check_bare(layout: &Layout) -> Result<()> {
+    if layout.needs_shape() {
+        return Err(Failure::usage(format!(
+            "a bare stream has nowhere to keep the shape that `{layout}` needs: leave out --raw"
+        )));
+    }
+    Ok(())
 }

@@ -2,7 +2,7 @@
 //! buffer, the handling of fill values, and the utility's own error messages.
 
 use warpbits::array::Device;
-use warpbits::array::streaming::{self, Buffer};
+use warpbits::array::streaming::{self, Buffer, Region};
 use warpbits::{RowsMut, Stream, reference};
 
 use crate::coding::Coding;
@@ -67,6 +67,21 @@ impl<'a> Worker<'a> {
             self.coding.rows_for(packed.piece.len(), &mut self.rows),
         );
         let end_bit = self.device.unpack(packed.input(), format, packed.index.as_deref(), rows);
+        self.finish(packed, end_bit)
+    }
+
+    /// Like [`unpack`](Self::unpack), but only the items in `region` need be right afterwards.
+    pub fn unpack_region(&mut self, packed: &PackedPiece, region: &Region) -> Result<()> {
+        let Some(layout) = self.coding.layout() else { return self.unpack(packed) };
+        let (rows, first) =
+            (self.coding.rows_for(packed.piece.len(), &mut self.rows), packed.piece.items.start);
+        let end_bit = self.device.unpack_region(
+            packed.input(),
+            layout,
+            packed.index.as_deref(),
+            (region, first),
+            rows,
+        );
         self.finish(packed, end_bit)
     }
 

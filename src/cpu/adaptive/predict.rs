@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use super::code::{Code, Frame};
+use super::code::{Code, Frame, class_of};
 use crate::cpu::shared::simd::isa::Isa;
 use crate::layout::adaptive::frame::{BLOCK_VALUES, FRAME_VALUES, GROUP_VALUES, GROUPS, Predictor};
 
@@ -99,16 +99,16 @@ fn sample<C: Code>(codes: &Frame<C>) -> Costs<C> {
         let at = |back: usize| Predictor::SAMPLED_BLOCK * BLOCK_VALUES - back;
         let deltas = |back| from_fn(|i| group[at(back) + i].minus(group[at(back + 1) + i]));
         let [deltas, earlier]: [[C; BLOCK_VALUES]; 2] = [deltas(0), deltas(1)];
-        delta += C::class_of(&deltas).width();
+        delta += class_of(&deltas).width();
         second_delta +=
-            C::class_of::<BLOCK_VALUES>(&from_fn(|i| deltas[i].minus(earlier[i]))).width();
+            class_of::<C, BLOCK_VALUES>(&from_fn(|i| deltas[i].minus(earlier[i]))).width();
         let offsets: [C; BLOCK_VALUES] = from_fn(|i| group[at(0) + i].minus(codes[0]));
         let include = |[low, high]: [C; 2], offset| [low.min(offset), high.max(offset)];
         *ends = offsets.into_iter().fold([offsets[0]; 2], include);
         midpoints += (i128::from(ends[0].into()) + i128::from(ends[1].into()) + 1) >> 1;
     }
     let centre = C::of(((midpoints + GROUPS as i128 / 2) >> GROUPS.ilog2()) as u64);
-    let width = |ends: &[C; 2]| C::class_of(&ends.map(|end| end.minus(centre))).width();
+    let width = |ends: &[C; 2]| class_of(&ends.map(|end| end.minus(centre))).width();
     Costs { constant: extremes.iter().map(width).sum(), delta, second_delta, centre }
 }
 

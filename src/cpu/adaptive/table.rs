@@ -1,6 +1,6 @@
 //! The class of each block of a frame, and the table that stores them.
 
-use super::code::{Code, Frame};
+use super::code::{Code, Frame, class_of};
 use super::header::Header;
 use super::mask::groups_with;
 use crate::cpu::shared::bits::sink::Sink;
@@ -139,7 +139,7 @@ fn classify<C: Code>(isa: Isa, residuals: &Frame<C>) -> [[u8; GROUP_BLOCKS]; GRO
     let blocks = residuals.as_chunks::<BLOCK_VALUES>().0;
     let mut classes = [0; GROUPS * GROUP_BLOCKS];
     for (class, block) in classes.iter_mut().zip(blocks) {
-        *class = C::class_of(block).0;
+        *class = class_of(block).0;
     }
     bytemuck::cast(classes)
 }

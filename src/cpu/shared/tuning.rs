@@ -13,6 +13,9 @@ pub(crate) const TASK_ITEMS: usize = 256 << 10;
 /// stay in the second-level cache.
 pub(crate) const FRAME_TASK_ITEMS: usize = 64 << 10;
 
+/// The items in a task of a compact layout, which are enough to pay for clearing its working memory.
+pub(crate) const TILE_TASK_ITEMS: usize = 128 << 10;
+
 /// A call has up to this many tasks for each thread, so that the others can take over the work of a
 /// thread that starts late or is held up.
 pub(crate) const TASKS_PER_THREAD: usize = 8;

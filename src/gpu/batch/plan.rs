@@ -44,7 +44,7 @@ impl BatchPlan {
     /// In bytes that is at most 256, with 264 more for each array, and 96 for each whole tile of values. A
     /// tile is 8 to 64 KiB, depending on the layout, and less for records of a few bytes. To read a
     /// variable-length code it also has room for the indexes, which take 0.27 bit for each value of
-    /// each tile.
+    /// each tile. For a compact layout, each array counts as one more band of tiles.
     pub fn scratch_len(&self, count: usize, max_value_bytes: u64) -> usize {
         self.tiling(self.single.kernel().finder().is_some()).scratch_len(count, max_value_bytes)
     }
@@ -67,6 +67,7 @@ impl BatchPlan {
             grouping: self.grouping,
             tile_bytes: tile_items * kernel.element_bytes,
             tile_cells,
+            compact: self.single.tiling(),
         }
     }
 

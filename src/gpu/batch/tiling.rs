@@ -6,6 +6,7 @@ use crate::gpu::call::BatchCall;
 use crate::gpu::catalog::batch::{
     MAX_ASSIGN_BLOCKS, MAX_FINDER_BLOCKS, MIN_ASSIGN_BLOCK_TILES, OUTCOME_THREADS,
 };
+use crate::layout::compact;
 use crate::{Error, Grouping, Result};
 
 /// The kernels of a batch, in the order of their launches.
@@ -46,6 +47,8 @@ pub struct Tiling {
     pub tile_bytes: u32,
     /// The scratch cells of each tile.
     pub tile_cells: usize,
+    /// How a compact layout divides an array, in place of `tile_bytes`.
+    pub(crate) compact: Option<compact::tiling::Tiling>,
 }
 
 impl Tiling {
@@ -62,6 +65,7 @@ impl Tiling {
             grouping: None,
             tile_bytes: tile_bytes.cast_unsigned(),
             tile_cells: abi::ROOMY_TILE_CELLS,
+            compact: None,
         })
     }
 
@@ -85,11 +89,15 @@ impl Tiling {
         ]
     }
 
-    /// Returns an upper bound on the number of tiles: each array has at most one that is not full.
+    /// Returns an upper bound on the number of tiles: each array has at most one band that is not full. Except in
+    /// a compact layout, a band is one tile.
     fn max_tiles(&self, count: usize, max_value_bytes: u64) -> usize {
-        let full_tiles = max_value_bytes / u64::from(self.tile_bytes);
-        usize::try_from(full_tiles)
-            .map_or(usize::MAX, |full_tiles| full_tiles.saturating_add(count))
+        let band_bytes = self
+            .compact
+            .map_or(self.tile_bytes as usize, |own| own.band_len() * self.item_bytes as usize);
+        let bands = usize::try_from(max_value_bytes / band_bytes as u64)
+            .map_or(usize::MAX, |full| full.saturating_add(count));
+        bands.saturating_mul(self.compact.map_or(1, |own| own.band_tiles()))
     }
 
     /// Checks a call, and describes it to the kernels. It uses any indexes that the call gives.
@@ -130,6 +138,9 @@ impl Tiling {
             indexes_codes: 0,
             group_len: self.grouping.map_or(1, |grouping| grouping.group_len() as u32),
             group_bytes: self.grouping.map_or(0, |grouping| grouping.group_bytes() as u32),
+            plane_len: self.compact.map_or(0, |own| own.plane_len() as u32),
+            band_len: self.compact.map_or(0, |own| own.band_len() as u32),
+            band_tiles: self.compact.map_or(0, |own| own.band_tiles() as u64),
         })
     }
 

@@ -28,7 +28,7 @@ impl Kernel {
     pub fn batch_entry(&self, shape: Shape) -> Entry {
         let Entry { name, class } = self.entry(shape);
         let class = match self.family {
-            Family::FrameFinder | Family::CodeFinder(_) => {
+            Family::FrameFinder | Family::TileFinder | Family::CodeFinder(_) => {
                 format!("batch::FindIndexes<{}>", self.finder_arguments(shape))
             }
             _ => format!("batch::Batched<{class}, {}>", self.is_chained()),
@@ -58,6 +58,7 @@ impl Kernel {
             (Family::CodeFinder(scheme), 4, msb) => {
                 matches!((scheme, msb), (Scheme::Rice, true) | (Scheme::Lookup, false))
             }
+            (Family::Compact | Family::TileFinder, bytes, _) => bytes == 4,
             (Family::Groups(grouped), 2, false) => grouped.is_bf16,
             // A new family must say here which of its kernels are tested.
             (

@@ -6,6 +6,7 @@
 mod adaptive;
 pub mod batch;
 pub mod codes;
+mod compact;
 mod fields;
 mod fixed;
 pub mod groups;
@@ -99,6 +100,9 @@ pub enum Family {
         is_bounded: bool,
     },
     Groups(groups::Grouped),
+    Compact,
+    /// Finds the tiles of a compact stream that has no index.
+    TileFinder,
     /// Finds the frames of an adaptive stream that has no index.
     FrameFinder,
     /// Builds the index of a variable-length code. `element_bytes` is the size of its numbers.
@@ -109,7 +113,7 @@ impl Kernel {
     /// Lists every kernel except those for records, codes and groups, which are generated for each layout.
     /// Of those for wide padding it lists a sample.
     pub fn all() -> Vec<Self> {
-        [fixed::all(), adaptive::all()].concat()
+        [fixed::all(), adaptive::all(), compact::all()].concat()
     }
 
     pub fn is_segmented(&self) -> bool {
@@ -121,11 +125,13 @@ impl Kernel {
         let (family, element_bytes) = match &self.family {
             _ if self.direction == Direction::Pack || self.is_segmented() => return None,
             Family::Adaptive { .. } => (Family::FrameFinder, self.element_bytes),
+            Family::Compact => (Family::TileFinder, self.element_bytes),
             Family::Codes(coded) => (Family::CodeFinder(coded.scheme), self.element_bytes.max(4)),
             Family::Fixed(_)
             | Family::Records(_)
             | Family::Groups(_)
             | Family::FrameFinder
+            | Family::TileFinder
             | Family::CodeFinder(_) => {
                 return None;
             }
@@ -141,9 +147,12 @@ impl Kernel {
             Family::Fixed(Integer) | Family::Adaptive { .. } | Family::FrameFinder => (true, true),
             Family::Fixed(Quantized { is_bf16 } | SmallFloat { is_bf16 }) => (true, is_bf16),
             Family::Fixed(_) => (true, false),
-            Family::Records(_) | Family::Codes(_) | Family::Groups(_) | Family::CodeFinder(_) => {
-                (false, false)
-            }
+            Family::Records(_)
+            | Family::Codes(_)
+            | Family::Groups(_)
+            | Family::Compact
+            | Family::TileFinder
+            | Family::CodeFinder(_) => (false, false),
         };
         let is_bf16 = takes_bf16 && self.element_bytes == 2 && !self.msb;
         is_common && (self.element_bytes == 4 || is_bf16) && !self.is_segmented()
@@ -158,8 +167,11 @@ impl Kernel {
                 Family::Records(_)
                 | Family::Groups(_)
                 | Family::FrameFinder
+                | Family::TileFinder
                 | Family::CodeFinder(_) => false,
-                Family::Codes(_) | Family::Adaptive { .. } => self.direction == Direction::Pack,
+                Family::Codes(_) | Family::Adaptive { .. } | Family::Compact => {
+                    self.direction == Direction::Pack
+                }
             }
     }
 
@@ -175,6 +187,8 @@ impl Kernel {
             | Family::Records(_)
             | Family::Codes(_)
             | Family::Groups(_)
+            | Family::Compact
+            | Family::TileFinder
             | Family::CodeFinder(_) => false,
             Family::Adaptive { .. } | Family::FrameFinder => true,
         }
@@ -188,6 +202,8 @@ impl Kernel {
             Family::Codes(ref coded) => coded.shape(self),
             Family::Adaptive { .. } => adaptive::shape(self),
             Family::Groups(_) => groups::shape(self),
+            Family::Compact => compact::shape(self),
+            Family::TileFinder => compact::FINDER_SHAPE,
             Family::FrameFinder => adaptive::FINDER_SHAPE,
             Family::CodeFinder(_) => codes::FINDER_SHAPE,
         }
@@ -205,6 +221,10 @@ impl Kernel {
                 adaptive::class(self, is_bounded, shape),
             ),
             Family::Groups(ref grouped) => ("groups", grouped.class(self, shape)),
+            Family::Compact => ("compact", compact::class(self, shape)),
+            Family::TileFinder => {
+                ("tile_finder", format!("FindIndex<{}>", self.finder_arguments(shape)))
+            }
             Family::FrameFinder | Family::CodeFinder(_) => {
                 ("finder", format!("FindIndex<{}>", self.finder_arguments(shape)))
             }
@@ -217,6 +237,8 @@ impl Kernel {
     fn finder_arguments(&self, shape: Shape) -> String {
         let finder = if let Family::CodeFinder(scheme) = self.family {
             format!("SchemeFinder<{}, {}>", self.order(), scheme.class(self, shape))
+        } else if self.family == Family::TileFinder {
+            format!("compact::Finder<u{}>", self.bits())
         } else {
             format!("adaptive::Finder<u{}>", self.bits())
         };

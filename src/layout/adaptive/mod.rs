@@ -192,7 +192,7 @@ impl Layout {
     /// # Ok::<(), warpbits::Error>(())
     /// ```
     pub fn with_fill(mut self, fill: f64) -> Result<Self> {
-        let Encoding::Adaptive(adaptive) = &mut self.encoding else {
+        let Some(adaptive) = self.encoding.adaptive_mut() else {
             let reason = "only an adaptive layout, such as `abs:0.01`, keeps a fill value itself";
             return Err(Error::invalid_layout(self, reason));
         };
@@ -202,13 +202,12 @@ impl Layout {
 
     /// The [declared fill value](Self::with_fill).
     pub fn fill(&self) -> Option<f64> {
-        let Encoding::Adaptive(adaptive) = self.encoding else { return None };
-        adaptive.fill
+        self.encoding.adaptive()?.fill
     }
 
-    /// Whether it is `abs:E`, `rel:E` or `lossless`.
+    /// Whether it is `abs:E`, `rel:E` or `lossless`, with or without `/compact`.
     pub fn is_adaptive(&self) -> bool {
-        matches!(self.encoding, Encoding::Adaptive(_))
+        self.encoding.adaptive().is_some()
     }
 }
 

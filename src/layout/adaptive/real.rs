@@ -5,7 +5,7 @@ use std::ops::{Div, Mul, Sub};
 
 /// `f32` or `f64`. Each operation is rounded once, to nearest.
 pub(crate) trait Real:
-    Copy + PartialOrd + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
+    Copy + PartialOrd + Into<f64> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
 {
     const MANTISSA_BITS: u32;
     /// A frame stores its step as a *scale*, which is the 16 bits just below the step's sign. This
@@ -17,6 +17,7 @@ pub(crate) trait Real:
     fn from_f64(value: f64) -> Self;
     fn abs(self) -> Self;
     fn is_normal(self) -> bool;
+    fn round_ties_even(self) -> Self;
 
     /// The nearest integer, ties to even, saturated to this type's size. NaN gives 0.
     fn to_code(self) -> i64;
@@ -76,6 +77,11 @@ macro_rules! reals {
             #[inline]
             fn is_normal(self) -> bool {
                 self.is_normal()
+            }
+
+            #[inline]
+            fn round_ties_even(self) -> Self {
+                self.round_ties_even()
             }
 
             #[inline]

@@ -59,7 +59,7 @@ impl Layout {
                     fields.push(coded.field);
                     code = code.or(Some(coded.code.clone()));
                 }
-                Encoding::Adaptive(_) => {
+                Encoding::Adaptive(_) | Encoding::Compact(_) => {
                     let reason =
                         "an adaptive layout stands alone: pack each column as an array of its own";
                     return Err(Error::invalid_layout(part, reason));

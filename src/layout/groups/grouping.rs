@@ -5,7 +5,8 @@ use std::ops::Range;
 use crate::error::zeroed_vec;
 use crate::{ElementType, Error, Input, Output, Result, Stream};
 
-pub(crate) const START_INSIDE_WORD: &str = "groups must start on a multiple of 32 bits";
+pub(crate) const START_INSIDE_WORD: &str =
+    "groups and compact tiles must start on a multiple of 32 bits";
 pub(crate) const STREAM_TOO_LONG: &str = "the stream is longer than these groups: their scales \
     follow all their codes, so give the whole count and the stream's own length";
 

@@ -1,12 +1,11 @@
 //! Converting elements to a frame's integer codes, and back.
 
-use half::{bf16, f16};
-
 use super::wrap;
 use crate::ElementType;
 use crate::layout::adaptive::Codec;
 use crate::layout::adaptive::frame::Map;
 use crate::layout::adaptive::real::Real;
+use crate::reference::floats::{is_step, multiple_of_step, value_of};
 
 /// The mapping between one frame's codes and its elements.
 #[derive(Clone, Copy)]
@@ -22,8 +21,7 @@ impl CodeMap {
     /// Whether the map and the scale are allowed for this element type.
     pub(super) fn is_valid(self) -> bool {
         match (self.map, self.codec.element) {
-            (Map::Steps, ElementType::F64) => f64::from_scale(self.scale).is_normal(),
-            (Map::Steps, element) => element.is_float() && f32::from_scale(self.scale).is_normal(),
+            (Map::Steps, element) => is_step(element, self.scale),
             (_, element) => u32::from(self.scale) < element.bits(),
         }
     }
@@ -35,26 +33,12 @@ impl CodeMap {
         match self.map {
             Map::Pattern => low(code << self.scale, bits),
             Map::SignLow => low(code >> 1 << self.scale, bits - 1) | low(code, 1) << (bits - 1),
-            Map::Steps if bits == 64 => (code as f64 * f64::from_scale(self.scale)).pattern(),
-            Map::Steps => {
-                let product = code as f32 * f32::from_scale(self.scale);
-                match self.codec.element {
-                    ElementType::F16 => f16::from_f32(product).to_bits().into(),
-                    ElementType::Bf16 => bf16::from_f32(product).to_bits().into(),
-                    _ => product.pattern(),
-                }
-            }
+            Map::Steps => multiple_of_step(self.codec.element, code, self.scale),
         }
     }
 
-    /// The value of a float element.
     fn value(self, pattern: u64) -> f64 {
-        match self.codec.element {
-            ElementType::F16 => f16::from_bits(pattern as u16).into(),
-            ElementType::Bf16 => bf16::from_bits(pattern as u16).into(),
-            ElementType::F32 => f32::from_pattern(pattern).into(),
-            _ => f64::from_pattern(pattern),
-        }
+        value_of(self.codec.element, pattern)
     }
 
     /// The code of an element, or `None` if that code would miss the error bound. Call it before

@@ -124,6 +124,11 @@ impl Part {
 
     /// The entries of its index, with an offset for every `stride` items.
     pub fn index_len(&self, stride: usize) -> usize {
+        if let Fields::Layout(layout) = &self.fields
+            && layout.band_len().is_some()
+        {
+            return warpbits::array::index_len(layout, self.len());
+        }
         self.len().div_ceil(stride) + 1 + if self.is_coded() { self.len().div_ceil(256) } else { 0 }
     }
 

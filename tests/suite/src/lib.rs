@@ -8,6 +8,7 @@ pub mod batches;
 pub mod case;
 pub mod check;
 pub mod codes;
+pub mod compact;
 pub mod fixed;
 pub mod generate;
 pub mod groups;
@@ -38,7 +39,7 @@ pub struct Scale {
     pub tile_items: usize,
     pub random_cases: u32,
     pub random_len: usize,
-    /// For the adaptive layouts, and again for variable-length codes and for groups. With none,
+    /// For the adaptive layouts, and again for compact ones, codes and groups. With none,
     /// they are not tested.
     pub codec_cases: u32,
     pub has_index: bool,
@@ -67,7 +68,7 @@ pub fn trials(
         .chain(float_limits::TESTS)
         .chain(edges::TESTS)
         .chain(
-            [adaptive::TESTS, fills::TESTS, codes::TESTS, groups::TESTS]
+            [adaptive::TESTS, fills::TESTS, compact::TESTS, codes::TESTS, groups::TESTS]
                 .into_iter()
                 .flatten()
                 .filter(|_| scale.codec_cases > 0),

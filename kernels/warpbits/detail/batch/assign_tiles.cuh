@@ -76,6 +76,8 @@ class AssignTiles {
   // cannot be right, so that it fails alone.
   static WARPBITS_DEVICE Size size_of(const Batch& batch, u64 byte_len) {
     if (byte_len == 0 || byte_len > batch.max_value_bytes) return {1, 0};
+    if (batch.band_tiles)
+      return {larger(batch.compact_tiles(divide(byte_len, batch.item_bytes)), 1ull), 0};
     const u64 tiles = divide(byte_len - 1, batch.tile_bytes) + 1;
     if (!batch.places_streams_early()) return {tiles, 0};
     const u64 count = divide(byte_len, batch.item_bytes);
@@ -181,15 +183,17 @@ class AssignTiles {
                                                          : batch.streams.of(assignment.array);
     const bool has_index = batch.index_source == kCallersIndex;
     const Region index = has_index ? batch.indexes.of(assignment.array) : Region{};
-    const u64 item_count = divide(values.byte_len, batch.item_bytes);
+    u64 item_count = divide(values.byte_len, batch.item_bytes);
     // A read loads the whole of the stream's last word.
     const Region words{stream.address, word_bytes(batch.limit_bits(stream))};
 
     if (item_count * batch.item_bytes != values.byte_len ||
+        (batch.band_tiles && item_count % batch.plane_len) ||
         !batch.values.allows(values, batch.item_alignment)) {
       return ~fault_key(Fault::kInvalidRegion, 0);
     }
     if (values.byte_len > batch.max_value_bytes) return ~fault_key(Fault::kBatchTooLarge, 0);
+    if (batch.band_tiles) item_count = batch.compact_tiles(item_count) << kIndexShift;
     if (!batch.streams.allows(words, sizeof(u32))) return ~fault_key(Fault::kInvalidRegion, 1);
     if (has_index && !batch.indexes.allows(index, sizeof(u64)))
       return ~fault_key(Fault::kInvalidRegion, 2);

@@ -130,6 +130,15 @@ struct Batch {
   // is zero.
   u32 group_len;
   u32 group_bytes;
+  // In a compact layout, the values of a plane and of a band, and the tiles of a band. Otherwise
+  // `band_tiles` is zero. An Assignment then counts 4,096 items for each tile, whatever its values.
+  u32 plane_len;
+  u32 band_len;
+  u64 band_tiles;
+
+  WARPBITS_DEVICE u64 compact_tiles(u64 value_count) const {
+    return (value_count + band_len - 1) / band_len * band_tiles;
+  }
 
   WARPBITS_DEVICE u64 needed_index_len(u64 item_count) const {
     return indexes_codes ? code_index_len(item_count) : index_len(item_count);

@@ -33,7 +33,7 @@ WARPBITS_DEVICE void prefetch_later_values(const Batch& batch, u32 tile) {
   prefetch_state(batch, later);
   const u64 first = u64{later.tile} * batch.tile_bytes;
   const u64 end = smaller(later.item_count * batch.item_bytes, first + batch.tile_bytes);
-  if (first >= end || first >= kArrayPrefetchBytes) return;
+  if (batch.band_tiles || first >= end || first >= kArrayPrefetchBytes) return;
   prefetch_to_cache(static_cast<const u8*>(later.values) + first, static_cast<u32>(end - first));
 }
 

@@ -16,7 +16,7 @@ use crate::report;
 use crate::stream::{Part, ReadMode, StreamInput, overlap};
 use crate::terminal::{self, note};
 use crate::worker::Worker;
-use warpbits::array::streaming::in_order;
+use warpbits::array::streaming::{Region, in_order};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -31,6 +31,10 @@ pub struct Arguments {
     /// Only items A up to but not including B, as a flat array; either may be left out
     #[arg(long, value_name = "A..B")]
     range: Option<ItemRange>,
+
+    /// Only a box of the array, with a range for each of its first axes, as in 10..20,..,0..64
+    #[arg(long, value_name = "RANGES", value_delimiter = ',', conflicts_with_all = ["range", "raw"])]
+    region: Option<Vec<ItemRange>>,
 
     /// Go on past damage: lost values become NaN or zero, and the exit status is 1
     #[arg(long, conflicts_with = "raw")]
@@ -81,6 +85,19 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         }
     }
 
+    let region =
+        arguments.region.as_deref().map(|ranges| region_of(&stream, ranges)).transpose()?;
+    if let Some(region) = &region {
+        // Cutting the last axis separates the parts of complex numbers.
+        if meaning == Meaning::Complex
+            && stream.coding.field_count() == 1
+            && region.shape().last() != Some(&2)
+        {
+            meaning = Meaning::Numbers;
+        }
+        shape = Some(region.shape());
+    }
+
     let (name, coding, selected) =
         (stream.name.clone(), stream.coding.clone(), stream.selected.clone());
     let formatter = ArrayFormatter { format, row: &coding.row, meaning, shape, key };
@@ -93,9 +110,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
     let work = |worker: &mut Worker<'_>, part: Part| {
         let unpacked = match &part {
-            Part::Packed(packed) => {
-                worker.unpack(packed).map(|()| true).map_err(|failure| failure.within(&name))
+            Part::Packed(packed) => match &region {
+                Some(region) => worker.unpack_region(packed, region),
+                None => worker.unpack(packed),
             }
+            .map(|()| true)
+            .map_err(|failure| failure.within(&name)),
             Part::Lost(_) => Ok(false),
         };
         let is_sound = match unpacked {
@@ -108,13 +128,21 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         if !is_sound {
             fill_lost(&mut worker.rows, &coding.row, part.piece().len());
         }
-        let (kept, row_bytes) = (overlap(part.piece(), &selected), coding.row.byte_len());
-        if kept.start > 0 {
-            worker.rows.copy_within(kept.start * row_bytes..kept.end * row_bytes, 0);
-        }
-        worker.rows.resize(kept.len() * row_bytes);
-        formatter.render(part.piece().items.start.saturating_sub(selected.start), &mut worker.rows);
-        Ok((kept.len() as u64, is_sound))
+        let (first, row_bytes) = (part.piece().items.start, coding.row.byte_len());
+        let before = if let Some(region) = &region {
+            region.crop(first, row_bytes, &mut worker.rows);
+            region.count_before(first)
+        } else {
+            let kept = overlap(part.piece(), &selected);
+            if kept.start > 0 {
+                worker.rows.copy_within(kept.start * row_bytes..kept.end * row_bytes, 0);
+            }
+            worker.rows.resize(kept.len() * row_bytes);
+            first.saturating_sub(selected.start)
+        };
+        let count = worker.rows.len() / row_bytes;
+        formatter.render(before, &mut worker.rows);
+        Ok((count as u64, is_sound))
     };
     let (mut item_count, mut lost_count) = (0, 0);
     let written = formatter.write(destination, !arguments.salvage, |sink| {
@@ -123,7 +151,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             lost_count += if is_sound { 0 } else { count };
             sink(&worker.rows)
         };
-        in_order(workers, |_| stream.next(), work, write)?;
+        in_order(workers, |_| stream.next_in(region.as_ref()), work, write)?;
         arguments.range.map_or(Ok(()), |range| stream.check_range(range))?;
         Ok(item_count)
     });
@@ -145,6 +173,21 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         )));
     }
     Ok(())
+}
+
+fn region_of(stream: &StreamInput, ranges: &[ItemRange]) -> Result<Region> {
+    let unknown = || {
+        Failure::usage(format!("{} is a flat array of unknown length: use --range", stream.name))
+    };
+    let shape = stream.shape().ok_or_else(unknown)?;
+    let end = |axis: usize, range: &ItemRange| {
+        range.end.or(shape.get(axis).copied()).unwrap_or(range.start)
+    };
+    let ranges = Vec::from_iter(
+        ranges.iter().enumerate().map(|(axis, range)| range.start..end(axis, range)),
+    );
+    Region::new(&shape, &ranges)
+        .map_err(|error| Failure::data(error.to_string()).within(&stream.name))
 }
 
 /// Fills `rows` with `count` items that stand in for lost ones: NaN for floats, and zero for

@@ -18,6 +18,7 @@ use groups::GroupReader;
 pub use packed_piece::{PackedPiece, Part};
 pub use piece::Piece;
 pub use splitter::PieceSplitter;
+use warpbits::array::streaming::Region;
 use warpbits::file::{MAGIC, Totals};
 
 use crate::coding::Coding;
@@ -172,6 +173,14 @@ impl StreamInput {
         let part = part.map_err(|failure| failure.within(&self.name))?;
         self.next_item = part.as_ref().map_or(self.next_item, |part| part.piece().items.end);
         Ok(part)
+    }
+
+    /// Like [`next`](Self::next), but skips the parts that have nothing of `region`, if there is one.
+    pub fn next_in(&mut self, region: Option<&Region>) -> Result<Option<Part>> {
+        if let Some(region) = region {
+            self.selected.start = region.next_item(self.next_item).unwrap_or(u64::MAX);
+        }
+        self.next()
     }
 
     /// Reads the next piece of a stream that is not being salvaged, and so has no lost parts.

@@ -114,5 +114,7 @@ impl PackedPiece {
 }
 
 pub fn frame_fault(index: u64) -> String {
-    format!("the frame that starts at index {index} is not one that an adaptive stream can have")
+    format!(
+        "the frame or tile that starts at index {index} is not one that an adaptive stream can have"
+    )
 }

@@ -6,6 +6,7 @@
 //! `avx2` folder beside it.
 
 pub(crate) mod avx2;
+pub(crate) mod code;
 pub(crate) mod isa;
 pub(crate) mod lanes;
 pub(crate) mod prefetch;

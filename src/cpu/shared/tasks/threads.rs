@@ -8,7 +8,7 @@ use std::thread;
 
 use crate::cpu::shared::overrides::Overrides;
 use crate::cpu::shared::tuning::{
-    FRAME_TASK_ITEMS, TASK_ALIGNMENT_ITEMS, TASK_ITEMS, TASKS_PER_THREAD,
+    FRAME_TASK_ITEMS, TASK_ALIGNMENT_ITEMS, TASK_ITEMS, TASKS_PER_THREAD, TILE_TASK_ITEMS,
 };
 use crate::float_mode::in_default_mode;
 use crate::layout::adaptive::frame::FRAME_VALUES;
@@ -43,6 +43,15 @@ impl Tasks {
     /// Divides the items into tasks of whole adaptive frames.
     pub(crate) fn of_frames(item_count: usize) -> Self {
         Self::cut(item_count, FRAME_TASK_ITEMS, FRAME_VALUES, |_| FRAME_TASK_ITEMS)
+    }
+
+    /// Divides `part_count` parts, of `part_items` items each, into tasks. Their ranges count parts.
+    pub(crate) fn of_parts(part_count: usize, part_items: usize) -> Self {
+        let items =
+            Self::cut(part_count.saturating_mul(part_items), TILE_TASK_ITEMS, part_items, |_| {
+                TILE_TASK_ITEMS
+            });
+        Self { item_count: part_count, task_items: items.task_items / part_items }
     }
 
     /// Makes tasks of `task_size(threads)` items. There is only one task if there is only one

@@ -23,7 +23,7 @@ pub fn case(choices: &mut Unstructured<'_>, max_len: usize) -> Result<Case> {
     })
 }
 
-fn part(choices: &mut Unstructured<'_>, order: Order, max_len: usize) -> Result<Part> {
+pub(crate) fn part(choices: &mut Unstructured<'_>, order: Order, max_len: usize) -> Result<Part> {
     let lossy = choices.ratio(3, 5)?;
     use ElementType::{Bf16, F16, F32, F64};
     let elements = if lossy { &[F32, F64, F16, Bf16, F32, F64] } else { ElementType::ALL };
@@ -46,7 +46,7 @@ fn part(choices: &mut Unstructured<'_>, order: Order, max_len: usize) -> Result<
     };
     let mantissa = if choices.arbitrary()? { 1.0 } else { 1.0 + rng.f64() };
     let unit = mantissa * f64::from(exponent).exp2();
-    let mut layout = if lossy { Layout::absolute_error(unit).unwrap() } else { Layout::lossless() };
+    let layout = if lossy { Layout::absolute_error(unit).unwrap() } else { Layout::lossless() };
 
     let mut patterns = Vec::new();
     let longest_stretch = *choices.choose(&[len, len, len / 3, 300])?;
@@ -58,20 +58,38 @@ fn part(choices: &mut Unstructured<'_>, order: Order, max_len: usize) -> Result<
         }));
     }
     patterns.truncate(len);
+    let mut part = Part {
+        element,
+        fields: Fields::Layout(layout.with_order(order)),
+        patterns,
+        segments: None,
+    };
+    add_fills(choices, &mut part, unit, rng).map(|()| part)
+}
+
+/// Overwrites some values with fills, of which it may declare one, and with random bits. `unit` is the bound.
+pub(crate) fn add_fills(
+    choices: &mut Unstructured<'_>,
+    part: &mut Part,
+    unit: f64,
+    rng: &mut Rng,
+) -> Result<()> {
+    let (element, len) = (part.element, part.len());
+    let Part { fields: Fields::Layout(layout), patterns, .. } = part else { unreachable!() };
     for _ in 0..*choices.choose(&[0, 0, 1, 1, 2, 3, 10])? {
         // Some fills lie among the data, and some just far enough from it to be outliers.
         let nearby = unit * (rng.f64() * 14.0).exp2() * f64::from(rng.i8(-1..=1));
         let fill = if rng.bool() { *choices.choose(&FILLS)? } else { nearby };
-        mask(&mut patterns, pattern(fill, element), rng);
+        mask(patterns, pattern(fill, element), rng);
         if rng.u8(..3) == 0 {
-            layout = layout.with_fill(fill).unwrap();
+            *layout = layout.clone().with_fill(fill).unwrap();
         }
     }
     for _ in 0..*choices.choose(&[0, 0, 0, 1, 3, 9])? * len.min(1) {
         patterns[choices.choose_index(len)?] = choices.arbitrary()?;
     }
     patterns.iter_mut().for_each(|pattern| *pattern &= u64::MAX >> (64 - element.bits()));
-    Ok(Part { element, fields: Fields::Layout(layout.with_order(order)), patterns, segments: None })
+    Ok(())
 }
 
 /// Values of one kind. `None` stands for random bits.

@@ -1,6 +1,7 @@
 //! Tests of the `array` module, with the data and the work on one device. Its streams and files
 //! must be the same as those that the typed calls make on the CPU.
 
+mod compact;
 mod files;
 mod groups;
 mod packing;
@@ -17,7 +18,7 @@ pub fn trials(device: Device) -> Vec<Trial> {
     let trial = |&(name, test): &(&str, Test)| {
         Trial::test(format!("arrays::{name}"), move || Ok(test(device)?))
     };
-    [packing::TESTS, parts::TESTS, files::TESTS, groups::TESTS, streaming::TESTS]
+    [packing::TESTS, parts::TESTS, files::TESTS, compact::TESTS, groups::TESTS, streaming::TESTS]
         .into_iter()
         .flatten()
         .map(trial)

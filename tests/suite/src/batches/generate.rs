@@ -28,6 +28,8 @@ pub fn samples() -> Vec<(ElementType, Layout)> {
         (F64, layout("abs:0.5")),
         (U64, layout("lossless")),
         (U8, layout("lossless")),
+        (F32, layout("abs:0.01/compact").with_shape(&[]).unwrap()),
+        (F32, layout("abs:0.5/compact").with_shape(&[2000, 2]).unwrap()),
         (Bf16, layout("mxfp4")),
         (Bf16, layout("group16:u5@f16")),
     ]
@@ -55,7 +57,7 @@ pub fn case(choices: &mut Unstructured<'_>, max_len: usize) -> Result<Case> {
             3 | 4 => {
                 array.damage = Some((rng.usize(..) >> rng.u32(..usize::BITS), 1 << rng.u8(..8)))
             }
-            5 if len > 0 => {
+            5 if !array.bytes.is_empty() => {
                 let at = rng.usize(..array.bytes.len() / element.byte_len()) * element.byte_len();
                 array.bytes[at..][..element.byte_len()].fill(0x7f);
             }
@@ -73,6 +75,8 @@ pub fn case(choices: &mut Unstructured<'_>, max_len: usize) -> Result<Case> {
 pub fn array(element: ElementType, layout: &Layout, len: usize, rng: &mut Rng) -> Array {
     let top = if layout.bits_per_item() == Some(0) { 0.0 } else { 120.0 };
     let (mut bytes, mut value, mut step) = (Vec::new(), top / 2.0, 1.0);
+    // The sample compact layouts have planes of one or two items.
+    let len = if layout.band_len().is_some() { len / 2 * 2 } else { len };
     for _ in 0..len * layout.fields().len() {
         if rng.u32(..3000) == 0 {
             step = [0.0, 0.01, 1.0, 100.0, 1e9][rng.usize(..5)];

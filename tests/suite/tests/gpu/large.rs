@@ -11,6 +11,7 @@ pub const TESTS: &[(&str, Test)] = &[
     ("over_2_to_the_32_bits", over_2_to_the_32_bits),
     ("over_2_to_the_32_values", over_2_to_the_32_values),
     ("adaptive_over_2_to_the_32_values", adaptive_over_2_to_the_32_values),
+    ("compact_over_2_to_the_32_values", compact_over_2_to_the_32_values),
 ];
 
 /// `period` over and over, to `len`.
@@ -118,5 +119,35 @@ fn adaptive_over_2_to_the_32_values(gpu: &Gpu) -> Result<()> {
         packer.pack(&values, &mut stream)?;
     }
     assert_repeats(stream.download()?.as_bytes(), frames.as_bytes());
+    Ok(())
+}
+
+/// The period is whole bands, so the stream repeats too. Unpacked with and without an index, the last period
+/// must be the CPU's.
+fn compact_over_2_to_the_32_values(gpu: &Gpu) -> Result<()> {
+    let (cuda, shape) = (gpu.cuda_stream(), [34, 101, 99]);
+    let layout = "abs:0.02/compact".parse::<Layout>()?.with_shape(&shape)?;
+    let waves = warpbits_suite::compact::generate::field(
+        &shape,
+        0.2,
+        0.05,
+        &mut fastrand::Rng::with_seed(5),
+    );
+    let host = Vec::from_iter(waves.into_iter().map(warpbits::half::f16::from_f64));
+    let len = (1usize << 32).next_multiple_of(host.len()) + host.len();
+    let tiles = warpbits::pack(&host, &layout)?;
+    let wanted: Vec<warpbits::half::f16> = warpbits::unpack(&tiles, &layout, host.len())?;
+    let mut values = repeat(gpu, &host, len)?;
+    let mut stream = gpu.alloc(tiles.bit_len() * (len / host.len()) as u64)?;
+    let mut index = cuda.alloc_zeros(warpbits::array::index_len(&layout, len))?;
+    gpu.packer(&layout, len)?.pack(&values, stream.at(0).index(&mut index))?;
+    assert_repeats(stream.download()?.as_bytes(), tiles.as_bytes());
+    for indexed in [true, false] {
+        cuda.memset_zeros(&mut values)?;
+        let input = if indexed { stream.at(0).index(&mut index) } else { stream.at(0) };
+        gpu.unpacker(&layout, len)?.unpack(input, &mut values)?;
+        assert_eq!(stream.read_end()?, stream.bit_len()?);
+        assert!(cuda.clone_dtoh(&values.slice(len - host.len()..))? == wanted);
+    }
     Ok(())
 }

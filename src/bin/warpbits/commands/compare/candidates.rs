@@ -54,7 +54,9 @@ fn for_floats(sample: &Sample, bound: Option<f64>, fill: Option<f64>) -> Result<
     };
     let mut layouts = Vec::new();
     for (adaptive, bound) in bounds {
-        layouts.push(adaptive);
+        // A sample has lost the shape that a compact layout gains by.
+        let compact = sample.is_whole().then(|| format!("{adaptive}/compact"));
+        layouts.extend([adaptive].into_iter().chain(compact));
         if let Some(width) =
             (1..=32).find(|width| keeps(&format!("q{width}{range}{nan}"), element, bound))
         {

@@ -12,7 +12,7 @@ use clap::{Args, ValueHint};
 use warpbits::file::{Header, Writer};
 use warpbits::{Layout, Overflow, Rounding};
 
-use crate::array::FileFormat;
+use crate::array::{FileFormat, product};
 use crate::array_input::{ArrayInput, OpenOptions};
 use crate::coding::Coding;
 use crate::failure::{Failure, Result};
@@ -49,6 +49,10 @@ pub struct Arguments {
 
     #[command(flatten)]
     array: ArrayOptions,
+
+    /// The array's shape, slowest axis first, as in 100,500,500; for input that has none, such as raw binary
+    #[arg(long, value_name = "LIST", value_delimiter = ',', conflicts_with = "raw")]
+    shape: Option<Vec<u64>>,
 
     #[command(flatten)]
     device: DeviceOption,
@@ -106,18 +110,30 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         field_count: layout.as_ref().map_or(1, |layout| layout.fields().len()),
         is_read_twice: needs_count
             || needs_prefix_code
-            || layout.as_ref().is_some_and(Layout::needs_range),
+            || layout.as_ref().is_some_and(Layout::needs_range)
+            || (arguments.shape.is_none() && layout.as_ref().is_some_and(Layout::needs_shape)),
         is_main: true,
     };
     let mut array = ArrayInput::open(&arguments.input, options)?;
     array.check_dtype(options.dtype).map_err(Failure::Usage)?;
+    if let Some((shape, count)) = arguments.shape.as_ref().zip(array.description().item_count())
+        && product(shape) != count
+    {
+        return Err(Failure::usage(format!(
+            "--shape has {} items, but {} has {count}",
+            product(shape),
+            array.name
+        )));
+    }
     let coding = fit::coding(layout, &mut array, arguments)?;
 
     array.start_progress("encoding");
+    let shape = arguments.shape.clone().or(array.description().shape.clone());
     let job = Job::new(&array, &coding, arguments);
     let (item_count, byte_len, bits) = match &coding.header {
         Some(header) if !arguments.bare.raw => {
-            let (item_count, byte_len) = job.write_file(header, &mut array, device, stream_file)?;
+            let (item_count, byte_len) =
+                job.write_file(header, shape.as_deref(), &mut array, device, stream_file)?;
             (item_count, byte_len, String::new())
         }
         _ => {
@@ -140,7 +156,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     };
 
     crate::terminal::end_progress();
-    let shape = array.description().shape.clone().unwrap_or(vec![item_count]);
+    let shape = shape.unwrap_or(vec![item_count]);
     let layout = coding.layout().map_or("their widths".into(), ToString::to_string);
     note(format_args!("encoded {} as {layout} on {device}", report::array(&coding.row, &shape)));
     note(format_args!("size: {bits}{}", report::size(byte_len, &coding.row, item_count)));
@@ -196,12 +212,13 @@ impl<'a> Job<'a> {
     fn write_file(
         &self,
         header: &Header,
+        shape: Option<&[u64]>,
         array: &mut ArrayInput,
         device: Device,
         destination: Destination,
     ) -> Result<(u64, u64)> {
         let (mut header, description) = (header.clone(), array.description());
-        if let Some(shape) = &description.shape {
+        if let Some(shape) = shape {
             header = header
                 .with_shape(shape)
                 .map_err(|error| Failure::from(error).within(&self.name))?;

@@ -9,6 +9,8 @@ use histogram::Histogram;
 use warpbits::cpu_internals::width_counts;
 
 use crate::coding::Coding;
+use warpbits::LayoutKind;
+
 use crate::failure::Result;
 use crate::input::Source;
 use crate::options::{ItemRange, ReadOptions};
@@ -74,7 +76,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 fn summarise(stream: &mut StreamInput) -> Result<Summary> {
     stream.read_ahead()?;
     let coding = stream.coding.clone();
-    let varies = coding.layout().is_none_or(|layout| layout.has_code() || layout.is_adaptive());
+    let varies = coding
+        .layout()
+        .is_none_or(|layout| layout.has_code() || layout.kind() == LayoutKind::Adaptive);
     let mut histogram = varies.then(Histogram::default);
     let needs_pieces = varies || stream.totals().is_none();
     let bit_len = if needs_pieces { read_pieces(stream, histogram.as_mut())? } else { 0 };

@@ -1,0 +1,149 @@
+//! The compact layouts `abs:E/compact` and `rel:E/compact`. `docs/compact.md` defines their stream.
+
+pub(crate) mod choice;
+pub(crate) mod passes;
+pub(crate) mod plan;
+pub(crate) mod tile;
+pub(crate) mod tiling;
+
+use super::Encoding;
+use super::adaptive::{self, Adaptive, refuse_segments};
+use super::groups::grouping::START_INSIDE_WORD;
+use crate::{ElementType, Error, Input, Layout, Result};
+use tile::{CODED, LEAD_BODY_SHIFT, LEAD_LENGTH, TILE_VALUES};
+use tiling::{Tile, Tiling};
+
+/// The parameters of a compact layout.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Compact {
+    /// The bound and the fill, which mean what they do without `/compact`.
+    pub adaptive: Adaptive,
+    /// It is `None` until the layout is given a shape.
+    pub tiling: Option<Tiling>,
+}
+
+impl Compact {
+    /// Checks that the layout is complete and suits `element`.
+    pub(crate) fn for_element(self, element: ElementType) -> Result<Codec> {
+        let field = || format!("{}/compact", self.adaptive.bound);
+        if !element.is_float() {
+            let reason = "it is for floats; use `lossless`".into();
+            return Err(Error::UnsuitableElement { field: field(), element, reason });
+        }
+        let values = self.adaptive.for_element(element)?;
+        let lacks_shape = || {
+            Error::invalid_layout(field(), "it needs the array's shape: call `Layout::with_shape`")
+        };
+        Ok(Codec { values, tiling: self.tiling.ok_or_else(lacks_shape)? })
+    }
+}
+
+/// A compact layout that has been checked against one element type.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Codec {
+    pub values: adaptive::Codec,
+    pub tiling: Tiling,
+}
+
+impl Codec {
+    /// The words that hold `count` elements.
+    pub(crate) fn element_words(self, count: usize) -> usize {
+        (count * self.values.element_bytes()).div_ceil(4)
+    }
+
+    /// Checks what a call gives besides its values, and returns its tiles.
+    pub(crate) fn tiles(
+        self,
+        count: usize,
+        start_bit: u64,
+        has_segments: bool,
+    ) -> Result<tiling::Tiles> {
+        refuse_segments(has_segments)?;
+        let tiles = self.tiling.tiles(count)?;
+        if !start_bit.is_multiple_of(32) {
+            return Err(Error::misuse(START_INSIDE_WORD));
+        }
+        Ok(tiles)
+    }
+
+    /// Whether a tile's bytes state the number of planes that it should have.
+    pub(crate) fn has_depth(bytes: &[u8], tile: &Tile) -> bool {
+        let word = |at: usize| {
+            bytes
+                .get(at..at + 4)
+                .map_or(0, |word| u32::from_le_bytes(bytemuck::pod_read_unaligned(word)))
+        };
+        match word(0) >> LEAD_BODY_SHIFT & 3 {
+            CODED if tile.is_short => word(4) & 0x3fff == (tile.depth as u32) << 1 | 1,
+            CODED => word(4) & 1 == 0,
+            _ => word(0) >> 16 == tile.depth as u32,
+        }
+    }
+
+    /// Returns the bit at which `tile` ends, if it starts at `start_bit`.
+    pub(crate) fn tile_end(self, input: Input<'_>, start_bit: u64, tile: &Tile) -> Result<u64> {
+        let body = start_bit.saturating_add(32);
+        input.check_end(body)?;
+        let lead = &input.bytes[(start_bit / 8) as usize..];
+        let words = u32::from(u16::from_le_bytes([lead[0], lead[1]])) & LEAD_LENGTH;
+        if words as usize > self.element_words(TILE_VALUES) {
+            return Err(tile.damaged());
+        }
+        let end = body + 32 * u64::from(words);
+        input.check_end(end).map(|()| end)
+    }
+}
+
+impl Layout {
+    /// `/compact`: the same promises as this adaptive layout, in fewer bytes. It predicts along up to
+    /// three of the array's axes, so it must be given [the shape](Self::with_shape). It takes floats.
+    ///
+    /// ```
+    /// use warpbits::Layout;
+    ///
+    /// let hills = Vec::from_iter((0..40_000).map(|i| ((i / 200) as f32 / 30.0).sin() * (i % 200) as f32));
+    /// let plain = Layout::absolute_error(0.1)?;
+    /// let compact = plain.clone().compact()?.with_shape(&[200, 200])?;
+    /// let stream = warpbits::pack(&hills, &compact)?;
+    /// assert!(stream.bit_len() < warpbits::pack(&hills, &plain)?.bit_len() / 4);
+    /// let back: Vec<f32> = warpbits::unpack(&stream, &compact, hills.len())?;
+    /// assert!(hills.iter().zip(back).all(|(x, y)| (x - y).abs() <= 0.1));
+    /// # Ok::<(), warpbits::Error>(())
+    /// ```
+    pub fn compact(self) -> Result<Self> {
+        let Encoding::Adaptive(adaptive) = self.encoding else {
+            let reason =
+                "`/compact` follows `abs:E`, `rel:E` or `lossless`, as in `abs:0.01/compact`";
+            return Err(Error::invalid_layout(format!("{self}/compact"), reason));
+        };
+        Ok(Self { encoding: Encoding::Compact(Compact { adaptive, tiling: None }), ..self })
+    }
+
+    /// Whether it is a compact layout that must be given [a shape](Self::with_shape) before use.
+    pub fn needs_shape(&self) -> bool {
+        matches!(self.encoding, Encoding::Compact(Compact { tiling: None, .. }))
+    }
+
+    /// Gives a compact layout the shape of its array, in C order, and leaves any other layout alone.
+    /// The shape is not part of the text, and a stream must be unpacked with the shape that packed it.
+    ///
+    /// A call may then take a longer or a shorter array, if only its first axis differs. It fails for
+    /// a shape of over 2^50 items.
+    pub fn with_shape(mut self, shape: &[u64]) -> Result<Self> {
+        if let Encoding::Compact(compact) = &mut self.encoding {
+            compact.tiling = Some(Tiling::of(shape)?);
+        }
+        Ok(self)
+    }
+
+    /// For a compact layout with a shape, the items in each *band*: the fewest consecutive items that
+    /// fill whole tiles. The streams of consecutive bands can be joined, and a read can start at any.
+    pub fn band_len(&self) -> Option<usize> {
+        self.tiling().map(Tiling::band_len)
+    }
+
+    pub(crate) fn tiling(&self) -> Option<Tiling> {
+        let Encoding::Compact(compact) = self.encoding else { return None };
+        compact.tiling
+    }
+}

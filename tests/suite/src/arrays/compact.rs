@@ -1,0 +1,165 @@
+//! Arrays in the compact layouts: their files, their batches and their bare streams. It also tests regions.
+
+use std::io::Cursor;
+use std::ops::Range;
+
+use fastrand::Rng;
+use warpbits::array::{self, Array, Bare, Device, Options, Packed, View, ViewMut};
+use warpbits::file::{Header, Reader, Writer};
+use warpbits::{ElementType, Result, reference};
+
+use super::{Test, bytes_of, layout};
+use crate::compact::generate::field;
+
+pub const TESTS: &[(&str, Test)] = &[
+    ("compact_files_are_the_arrays_stream", files),
+    ("compact_chunks_hold_whole_bands", chunks),
+    ("compact_batches_take_any_shapes", batches),
+    ("regions_are_boxes_of_the_whole", regions),
+    ("regions_touch_only_their_tiles", only_their_tiles),
+];
+
+fn hills(shape: &[u64]) -> Vec<f32> {
+    field(shape, 0.1, 1e-3, &mut Rng::with_seed(1))
+        .into_iter()
+        .map(|value| 50.0 + 40.0 * value as f32)
+        .collect()
+}
+
+fn files(device: Device) -> Result<()> {
+    // The first has several chunks, and bands that threads share.
+    for shape in [&[38, 150, 140][..], &[700, 450], &[3000, 3], &[0, 5], &[]] {
+        let values = hills(shape);
+        let array = Array::copy_of(View::new(&values).with_shape(shape)?, device)?;
+        let packed = array::pack(&array, &layout("rel:1e-3/compact"))?;
+        let fitted = packed.header().layout();
+        let stream = reference::pack(&values, fitted)?;
+        let wanted = reference::unpack::<f32>(&stream, fitted, values.len())?;
+        assert!(
+            *packed.stream()? == stream
+                && bytes_of(&packed.unpack()?)? == bytemuck::cast_slice(&wanted)
+        );
+
+        let file = packed.write(Vec::new())?;
+        assert!(array::write(Vec::new(), &array, &layout("rel:1e-3/compact"))? == file);
+        assert!(array::read(Cursor::new(&file))?.values::<f32>()? == wanted);
+        let read = Packed::read(Cursor::new(&file))?.to_device(device)?;
+        let last_third = values.len() * 2 / 3..values.len();
+        let mut part = vec![0.0f32; last_third.len()];
+        read.unpack_range_into(last_third.start as u64, &mut part)?;
+        assert!(*read.stream()? == stream && part == wanted[last_third]);
+
+        let (shapeless, mut back) = (layout(&fitted.to_string()), Array::copy_of(&array, device)?);
+        let bare = Bare::new(&shapeless).pack(&array)?;
+        Bare::new(&shapeless).unpack_into(bare.view(), 0, &mut back)?;
+        assert!(
+            bare.bit_len() == stream.bit_len() && bytes_of(&back)? == bytemuck::cast_slice(&wanted)
+        );
+    }
+    Ok(())
+}
+
+fn chunks(_: Device) -> Result<()> {
+    let flat = Header::new(layout("abs:0.1/compact"), &[ElementType::F64])?;
+    let large = flat.clone().with_shape(&[1000, 1000, 1000])?;
+    assert_eq!(Some(large.chunk_len()), large.layout().band_len());
+    assert!(Reader::new(&Writer::new(Vec::new(), flat.clone())?.finish()?[..]).is_ok());
+    let error = flat.clone().with_chunk_len(8192).unwrap_err();
+    assert!(error.to_string().contains("whole bands of 7680"), "{error}");
+
+    // Two streams with short bands have as many tiles as the whole, but not its tiles.
+    let values = Vec::from_iter(hills(&[5000]).into_iter().map(f64::from));
+    let half = warpbits::pack(&values, flat.layout())?;
+    let joined = warpbits::Stream::new(half.as_bytes().repeat(2), 2 * half.bit_len())?;
+    assert!(Writer::new(Vec::new(), flat)?.write_packed(&joined, 10_000, None).is_err());
+    Ok(())
+}
+
+fn batches(device: Device) -> Result<()> {
+    let shapes: [&[u64]; 5] = [&[90, 100], &[9000], &[90, 100], &[0], &[20, 21, 22]];
+    let arrays = shapes.map(|shape| {
+        Array::copy_of(View::new(&hills(shape)).with_shape(shape).unwrap(), device).unwrap()
+    });
+    let packed = array::pack_batch(&arrays.each_ref().map(View::from), &layout("abs:0.1/compact"))?;
+    let unpacked = array::unpack_batch(packed.iter().flatten())?;
+    assert_eq!(unpacked.len(), arrays.len());
+    for ((array, packed), unpacked) in arrays.iter().zip(packed).zip(unpacked) {
+        let alone = array::pack(array, &layout("abs:0.1/compact"))?;
+        assert!(
+            packed?.stream()? == alone.stream()?
+                && bytes_of(&unpacked?)? == bytes_of(&alone.unpack()?)?
+        );
+    }
+    Ok(())
+}
+
+fn cut(values: &[f32], shape: &[u64], ranges: &[Range<u64>]) -> Vec<f32> {
+    let Some(range) = ranges.first() else { return values.to_vec() };
+    let len = values.len() / shape[0] as usize;
+    range
+        .clone()
+        .flat_map(|at| cut(&values[at as usize * len..][..len], &shape[1..], &ranges[1..]))
+        .collect()
+}
+
+fn regions(device: Device) -> Result<()> {
+    let rng = &mut Rng::with_seed(2);
+    for (text, shape) in [
+        ("abs:0.1/compact", &[40, 30, 50][..]),
+        ("abs:0.1/compact", &[9000, 3]),
+        ("abs:0.1/compact", &[3, 4, 50, 60]),
+        ("abs:0.1", &[40, 30, 50]),
+        ("q9+nan", &[100, 77]),
+        ("u7/rice4", &[9000]),
+        ("mxfp8", &[100, 77]),
+    ] {
+        let values = hills(shape);
+        let view = View::new(&values).with_shape(shape)?;
+        let chunk_len =
+            array::fit(view.clone(), &layout(text))?.layout().band_len().unwrap_or(2048);
+        let packed =
+            array::pack(view, Options::new(layout(text)).with_chunk_len(chunk_len).on(device))?;
+        let file = packed.write(Vec::new())?;
+        let whole = array::read(Cursor::new(&file))?;
+        for _ in 0..12 {
+            let range =
+                |&len: &u64| Some(rng.u64(..len)).map(|start| start..rng.u64(start..=len)).unwrap();
+            let mut ranges = Vec::from_iter(shape.iter().map(range));
+            ranges.truncate(rng.usize(..=shape.len() + 1));
+            let wanted = cut(whole.values()?, shape, &ranges);
+            let mut part = vec![0.0f32; wanted.len()];
+            packed.unpack_region_into(&ranges, &mut part)?;
+            assert!(
+                part == wanted
+                    && array::read_region(Cursor::new(&file), &ranges)?.values::<f32>()? == wanted,
+                "{text} {ranges:?}"
+            );
+        }
+        let error = array::read_region(Cursor::new(&file), &[0..1, 0..10_000]).unwrap_err();
+        assert!(error.to_string().contains("is not a region"), "{error}");
+    }
+    Ok(())
+}
+
+fn only_their_tiles(_: Device) -> Result<()> {
+    let (values, mut corner) = (hills(&[70, 400]), [0.0f32; 4]);
+    let packed =
+        array::pack(View::new(&values).with_shape(&[70, 400])?, &layout("abs:0.1/compact"))?;
+    let (stream, header) = (packed.stream()?, packed.header());
+    // A scale of zero damages the last tile, in a file whose checksums are sound.
+    let (index, mut bytes) = (
+        warpbits::build_index::<f32>(&*stream, header.layout(), values.len())?,
+        stream.as_bytes().to_vec(),
+    );
+    bytes[index[index.len() - 2] as usize / 8 + 2..][..2].fill(0);
+    let mut writer = Writer::new(Vec::new(), header.clone())?;
+    writer.write_packed(&warpbits::Stream::new(bytes, stream.bit_len())?, values.len(), None)?;
+    let file = writer.finish()?;
+    let mut reader = Reader::new(Cursor::new(&file))?;
+    array::read_region_into(&mut reader, &[0..2, 0..2], ViewMut::new(&mut corner))?;
+    assert!((corner[3] - values[401]).abs() <= 0.1);
+    assert!(
+        array::read_region_into(&mut reader, &[0..2, 398..400], ViewMut::new(&mut corner)).is_err()
+    );
+    Ok(())
+}
