@@ -98,6 +98,11 @@ typedef struct warpbits_options {
   const uint8_t *code_lengths;
   // The number of `code_lengths`.
   size_t symbol_count;
+  // For a `/compact` layout, the length of each axis of the arrays in its bare streams. A file takes
+  // the shape of its array instead.
+  const uint64_t *shape;
+  // The number of axes.
+  size_t rank;
 } warpbits_options;
 
 // An array to fit a layout to, or to store as a `.wb` file. Its values lie in C order, with no gaps.
@@ -373,7 +378,8 @@ enum warpbits_status warpbits_build_index(const struct warpbits_layout *layout,
                                           size_t index_bytes);
 
 // Makes a new layout in which whatever `layout` leaves to the data has been found from `array`: the
-// range of a bare `qN` or of `rel:E`, and the code of a bare `/huffman`. It returns when it is done.
+// range of a bare `qN` or of `rel:E`, the code of a bare `/huffman`, and the shape for `/compact`. It
+// returns when it is done.
 enum warpbits_status warpbits_layout_fit(const struct warpbits_layout *layout,
                                          const struct warpbits_array *array,
                                          struct warpbits_layout **fitted);
@@ -429,6 +435,16 @@ enum warpbits_status warpbits_file_read(struct warpbits_file *file,
                                         uint64_t first_item,
                                         void *values,
                                         size_t value_bytes);
+
+// Fills `values` with a box of the file's array, in C order. Along each of the first `rank` axes it reaches
+// from `starts` up to but not including `ends`, and any other axes are taken whole. Only the chunks that
+// hold it are read and, in a compact layout, only the tiles that hold it are unpacked.
+enum warpbits_status warpbits_file_read_region(struct warpbits_file *file,
+                                               const uint64_t *starts,
+                                               const uint64_t *ends,
+                                               size_t rank,
+                                               void *values,
+                                               size_t value_bytes);
 
 // Like `warpbits_file_read`, but unpacks on GPU number `gpu`, into its memory. Any work that uses
 // that memory must have finished, and the call returns when its own work has.

@@ -62,7 +62,8 @@ pub(crate) unsafe fn view<'a>(
 }
 
 /// Makes a new layout in which whatever `layout` leaves to the data has been found from `array`: the
-/// range of a bare `qN` or of `rel:E`, and the code of a bare `/huffman`. It returns when it is done.
+/// range of a bare `qN` or of `rel:E`, the code of a bare `/huffman`, and the shape for `/compact`. It
+/// returns when it is done.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn warpbits_layout_fit(
     layout: Option<&warpbits_layout>,

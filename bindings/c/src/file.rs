@@ -189,6 +189,33 @@ pub unsafe extern "C" fn warpbits_file_read(
     })
 }
 
+/// Fills `values` with a box of the file's array, in C order. Along each of the first `rank` axes it reaches
+/// from `starts` up to but not including `ends`, and any other axes are taken whole. Only the chunks that
+/// hold it are read and, in a compact layout, only the tiles that hold it are unpacked.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn warpbits_file_read_region(
+    file: Option<&mut warpbits_file>,
+    starts: *const u64,
+    ends: *const u64,
+    rank: usize,
+    values: *mut c_void,
+    value_bytes: usize,
+) -> warpbits_status {
+    guard(|| {
+        let warpbits_file { reader, layout, .. } = required(file, "file")?;
+        // SAFETY: the caller vouches for the memory.
+        let (starts, ends, bytes) = unsafe {
+            (
+                slice(starts, rank, "starts")?,
+                slice(ends, rank, "ends")?,
+                slice_mut(values.cast(), value_bytes, "values")?,
+            )
+        };
+        let ranges = Vec::from_iter(starts.iter().zip(ends).map(|(&start, &end)| start..end));
+        Ok(array::read_region_into(reader, &ranges, ViewMut::from_bytes(bytes, &layout.elements)?)?)
+    })
+}
+
 /// Like `warpbits_file_read`, but unpacks on GPU number `gpu`, into its memory. Any work that uses
 /// that memory must have finished, and the call returns when its own work has.
 #[unsafe(no_mangle)]

@@ -27,6 +27,8 @@ pub struct warpbits_layout {
     text: CString,
     field_types: Vec<warpbits_type>,
     code_lengths: Vec<u8>,
+    /// This is empty unless the layout is compact and has a shape.
+    shape: Vec<u64>,
 }
 
 /// Returns the number that stands for `value` in C.
@@ -36,7 +38,13 @@ fn number_of<T: PartialEq>(choices: &[(u32, T)], value: T) -> Result<u32> {
 }
 
 impl warpbits_layout {
-    fn new(layout: Layout, elements: &[ElementType], fill: Option<f64>) -> Result<Self> {
+    fn new(
+        layout: Layout,
+        elements: &[ElementType],
+        fill: Option<f64>,
+        shape: &[u64],
+    ) -> Result<Self> {
+        let layout = if shape.is_empty() { layout } else { layout.with_shape(shape)? };
         // This checks the layout, the types and the fill, even if the layout has yet to be fitted.
         let header = Fit::new(layout.clone(), elements, fill)?.header().clone();
         let layout = header.layout().fill().into_iter().try_fold(layout, Layout::with_fill)?;
@@ -49,6 +57,11 @@ impl warpbits_layout {
                 .map(|&type_| number_of(TYPES, type_))
                 .collect::<Result<_>>()?,
             code_lengths: codewords.iter().map(|codeword| codeword.length as u8).collect(),
+            // An array with no axes has the tiles of one with a single item.
+            shape: layout
+                .band_len()
+                .map_or(&[][..], |_| if shape.is_empty() { &[1] } else { shape })
+                .to_vec(),
             layout,
             elements,
             fill,
@@ -56,7 +69,12 @@ impl warpbits_layout {
     }
 
     pub(crate) fn of_header(header: &Header) -> Result<Self> {
-        Self::new(header.layout().clone(), header.elements(), header.fill())
+        Self::new(
+            header.layout().clone(),
+            header.elements(),
+            header.fill(),
+            header.shape().unwrap_or_default(),
+        )
     }
 
     /// Returns the layout as the array layer takes it, for fitting and for files.
@@ -70,6 +88,11 @@ impl warpbits_layout {
             return Err(Failure::invalid(
                 "a field with `+nan` keeps a fill value only in a `.wb` file: for a bare stream, \
                  use NaN itself or an adaptive layout",
+            ));
+        }
+        if self.layout.needs_shape() {
+            return Err(Failure::invalid(
+                "a bare stream in a compact layout needs a shape: give `shape` in the options, or call `warpbits_layout_fit`",
             ));
         }
         Ok(&self.layout)
@@ -111,7 +134,7 @@ pub unsafe extern "C" fn warpbits_layout_new(
 ) -> warpbits_status {
     let make = || {
         // SAFETY: the caller vouches for the pointers, and for those in the options.
-        let (text, options, field_types, code_lengths) = unsafe {
+        let (text, options, field_types, code_lengths, shape) = unsafe {
             let options = if options.is_null() {
                 Default::default()
             } else {
@@ -122,6 +145,7 @@ pub unsafe extern "C" fn warpbits_layout_new(
                 options,
                 slice(options.field_types, options.field_count, "field_types")?,
                 slice(options.code_lengths, options.symbol_count, "code_lengths")?,
+                slice(options.shape, options.rank, "shape")?,
             )
         };
         let mut layout = (text.to_string_lossy().parse::<Layout>()?)
@@ -134,7 +158,12 @@ pub unsafe extern "C" fn warpbits_layout_new(
         let types = if field_types.is_empty() { &[r#type] } else { field_types };
         let elements: Result<Vec<_>> =
             types.iter().map(|&type_| choose(TYPES, type_, "type")).collect();
-        warpbits_layout::new(layout, &elements?, (options.has_fill != 0).then_some(options.fill))
+        warpbits_layout::new(
+            layout,
+            &elements?,
+            (options.has_fill != 0).then_some(options.fill),
+            shape,
+        )
     };
     guard(|| store_handle(layout, "layout", make))
 }
@@ -161,7 +190,7 @@ pub unsafe extern "C" fn warpbits_layout_options(
     options: *mut warpbits_options,
 ) -> warpbits_status {
     guard(|| {
-        let warpbits_layout { layout, fill, field_types, code_lengths, .. } =
+        let warpbits_layout { layout, fill, field_types, code_lengths, shape, .. } =
             required(layout, "layout")?;
         let value = warpbits_options {
             struct_size: 0,
@@ -178,6 +207,8 @@ pub unsafe extern "C" fn warpbits_layout_options(
                 code_lengths.as_ptr()
             },
             symbol_count: code_lengths.len(),
+            shape: if shape.is_empty() { std::ptr::null() } else { shape.as_ptr() },
+            rank: shape.len(),
         };
         // SAFETY: the caller vouches for the struct.
         unsafe { write_struct(options, "options", value) }

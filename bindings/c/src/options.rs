@@ -115,6 +115,11 @@ pub struct warpbits_options {
     pub code_lengths: *const u8,
     /// The number of `code_lengths`.
     pub symbol_count: usize,
+    /// For a `/compact` layout, the length of each axis of the arrays in its bare streams. A file takes
+    /// the shape of its array instead.
+    pub shape: *const u64,
+    /// The number of axes.
+    pub rank: usize,
 }
 
 // SAFETY: it starts with its size, ends with no padding, and holds only numbers and pointers.

@@ -87,9 +87,37 @@ static void every_cut_and_every_changed_byte_is_invalid_data(void) {
   warpbits_layout_free(layout);
 }
 
+static void a_compact_layout_takes_a_shape_and_gives_a_region(void) {
+  warpbits_layout *layout = new_layout("abs:0.01/compact", WARPBITS_F64), *shaped;
+  warpbits_array array = flat_array(values, sizeof values);
+  array.shape = shape, array.rank = 2;
+  size_t size;
+  EXPECT_REFUSAL(warpbits_max_stream_bytes(layout, sizeof values, &size), "needs a shape");
+  EXPECT_OK(warpbits_save(layout, &array, "compact.wb"));
+
+  warpbits_file* file;
+  warpbits_file_info info = {.struct_size = sizeof info};
+  warpbits_options options = {.struct_size = sizeof options};
+  EXPECT_OK(warpbits_file_open("compact.wb", &file));
+  EXPECT_OK(warpbits_file_describe(file, &info));
+  EXPECT_OK(warpbits_layout_options(info.layout, &options));
+  EXPECT(options.rank == 2 && options.shape[1] == 30);
+  EXPECT_OK(warpbits_layout_new("abs:0.01/compact", WARPBITS_F64, &options, &shaped));
+  EXPECT_OK(warpbits_max_stream_bytes(shaped, sizeof values, &size));
+  EXPECT(size == sizeof values + 4);
+
+  const uint64_t starts[] = {3, 10}, ends[] = {5, 12};
+  EXPECT_OK(warpbits_file_read_region(file, starts, ends, 2, back, 4 * sizeof(double)));
+  EXPECT(back[0] == -9999 && fabs(back[1] - 101) <= 0.01 && fabs(back[3] - 131) <= 0.01);
+  EXPECT_REFUSAL(warpbits_file_read_region(file, ends, starts, 2, back, 0), "not a region");
+  warpbits_file_free(file);
+  warpbits_layout_free(layout), warpbits_layout_free(shaped);
+}
+
 int main(void) {
   for (int i = 0; i < COUNT; ++i) values[i] = i == 100 ? -9999 : i;
   RUN(a_file_keeps_its_shape_layout_and_fill);
+  RUN(a_compact_layout_takes_a_shape_and_gives_a_region);
   RUN(a_failed_save_leaves_the_old_file);
   RUN(every_cut_and_every_changed_byte_is_invalid_data);
 }

@@ -11,6 +11,7 @@ use crate::errors::{Failure, Result};
 use crate::lender::{Lender, run};
 use crate::memory::Memory;
 use crate::options::{Header, Options};
+use crate::part::{Part, ranges};
 
 #[pyfunction]
 pub fn save(
@@ -79,18 +80,24 @@ impl File {
         Header(self.header.clone())
     }
 
-    /// Fills `out`, which must be a new array, with the items from `first` on.
+    /// Fills `out`, which must be a new array, with all of the items or a part of them.
     fn unpack(
         &mut self,
         py: Python<'_>,
-        first: Option<u64>,
+        part: Option<Part>,
         out: &Memory,
         lender: Option<Lender>,
     ) -> Result {
         run(py, lender, || {
             // SAFETY: a new array does not overlap the file's bytes.
             let out = unsafe { out.view_mut() }?;
-            named(array::read_into(&mut self.reader, first.unwrap_or(0), out), self.path.as_ref())
+            let result = match part.unwrap_or(Part::From(0)) {
+                Part::From(first) => array::read_into(&mut self.reader, first, out),
+                Part::Region(ends) => {
+                    array::read_region_into(&mut self.reader, &ranges(&ends), out)
+                }
+            };
+            named(result, self.path.as_ref())
         })
     }
 }

@@ -12,6 +12,7 @@ mod lender;
 mod memory;
 mod options;
 mod packed;
+mod part;
 mod prefix;
 mod types;
 

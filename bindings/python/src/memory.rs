@@ -155,14 +155,16 @@ impl Memory {
     /// On a GPU, use the view only under the lender whose stream the array was borrowed for.
     pub fn view(&self) -> warpbits::Result<View<'_>> {
         let (start, elements) = (self.addresses.start as u64, self.elements());
-        let shape =
-            self.types.first().map(|type_| type_.value_shape(&self.shape)).unwrap_or_default();
         match self.gpu {
             None => View::from_bytes(self.host_bytes(), &elements),
             // SAFETY: the owner keeps the memory allocated, and the lender orders the work on it.
             Some(gpu) => unsafe { View::from_gpu_address(gpu, start, self.nbytes(), &elements) },
         }?
-        .with_shape(&shape)
+        .with_shape(&self.value_shape())
+    }
+
+    fn value_shape(&self) -> Vec<u64> {
+        self.types.first().map(|type_| type_.value_shape(&self.shape)).unwrap_or_default()
     }
 
     /// # Safety
@@ -184,6 +186,6 @@ impl Memory {
                 Some(gpu) => ViewMut::from_gpu_address(gpu, start as u64, len, &elements),
             }
         };
-        Ok(view?)
+        Ok(view?.with_shape(&self.value_shape())?)
     }
 }

@@ -10,6 +10,7 @@ use crate::errors::{Failure, Result};
 use crate::lender::{Lender, run};
 use crate::memory::Memory;
 use crate::options::{Header, Options};
+use crate::part::{Part, ranges};
 use crate::types::{Type, device_of, gpu_of};
 
 #[pyclass(frozen)]
@@ -108,20 +109,21 @@ impl Packed {
         run(py, lender, || Ok(Self(self.0.to_device(device_of(gpu))?)))
     }
 
-    /// Unpacks the whole array or, given `first`, as many items from there on as `out` holds.
+    /// Unpacks the whole array or a part of it.
     fn unpack(
         &self,
         py: Python<'_>,
-        first: Option<u64>,
+        part: Option<Part>,
         out: &Memory,
         lender: Option<Lender>,
     ) -> Result {
         run(py, lender, || {
             // SAFETY: the stream is private, so the output is the only Python memory in the call.
             let out = unsafe { out.view_mut() }?;
-            Ok(match first {
+            Ok(match part {
                 None => self.0.unpack_into(out),
-                Some(first) => self.0.unpack_range_into(first, out),
+                Some(Part::From(first)) => self.0.unpack_range_into(first, out),
+                Some(Part::Region(ends)) => self.0.unpack_region_into(&ranges(&ends), out),
             }?)
         })
     }

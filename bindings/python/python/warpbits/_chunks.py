@@ -48,7 +48,7 @@ def _fill_to_declare(layout: str, dtype: NumpyType, fill_bytes: bytes) -> float 
     number = float(fill.flat[0])
     if options.is_adaptive:
         # This raises the error if the layout does not suit the type.
-        is_lossy = pack(fill[:0], layout).layout != "lossless" or options.needs_range
+        is_lossy = not pack(fill[:0], layout).layout.startswith("lossless") or options.needs_range
         # NaN and zero always come back exactly. Declaring zero would make every tiny value exact.
         return number if is_lossy and math.isfinite(number) and any(fill_bytes) else None
     for declared in (None, number):
@@ -91,7 +91,15 @@ def _stable_layout(chunk: Array, layout: str, fill: float | None) -> str:
 
 
 def encode(chunk: Array, layout: str, fill: float | None) -> bytes:
-    return pack(chunk, _stable_layout(chunk, layout, fill), fill=fill).tobytes()
+    packed = pack(chunk, _stable_layout(chunk, layout, fill), fill=fill)
+    if not layout.endswith("/compact"):
+        return packed.tobytes()
+    # Interpolation would move a value again at each rewrite. So the values are first rounded as
+    # without `/compact`. Under half that bound, a compact layout finds their grid and keeps it.
+    rounded, bound = unpack(packed), (packed.error_bound or 0.0) / 2
+    compact = pack(rounded, f"abs:{bound!r}/compact" if bound else "lossless/compact", fill=fill)
+    is_better = compact.nbytes < packed.nbytes and unpack(compact).tobytes() == rounded.tobytes()
+    return (compact if is_better else packed).tobytes()
 
 
 def open_chunk(data: object) -> tuple[_core.File, Form]:

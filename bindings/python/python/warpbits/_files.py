@@ -44,18 +44,17 @@ def load(
     *,
     start: int | None = None,
     stop: int | None = None,
+    region: Any = None,
     device: Any = "cpu",
     library: str | None = None,
 ) -> Array:
     """Reads a file as an array, by default of NumPy. The values are unpacked on `device`.
 
-    `start` and `stop` are as for `unpack`, and only the chunks that hold those items are read.
+    `start`, `stop` and `region` are as for `unpack`. Only the chunks that hold those items are read.
     `device` and `library` are as for `Packed.to`.
     """
     gpu = gpu_of(device)
     chosen = named_library(library, gpu) or default_library(gpu)
     file = _core.File.open(_path_of(path))
-    first, form = None, Form.of_header(file.header)
-    if start is not None or stop is not None:
-        first, form = form.part(file.header, start, stop)
-    return fill_new(chosen, form, gpu, functools.partial(file.unpack, first))
+    part, form = Form.of_header(file.header).part(file.header, start, stop, region)
+    return fill_new(chosen, form, gpu, functools.partial(file.unpack, part))

@@ -10,6 +10,7 @@ from . import _core
 from ._errors import InvalidArgumentError, UnsuitableElementError
 
 NumpyType: TypeAlias = np.dtype[Any]
+Part: TypeAlias = int | list[tuple[int, int]] | None
 
 
 class Form(NamedTuple):
@@ -30,7 +31,39 @@ class Form(NamedTuple):
             return cls((*shape, len(types)), types[:1])
         return cls(shape, types)
 
-    def part(self, header: _core.Header, start: Any, stop: Any) -> tuple[int, "Form"]:
+    def part(self, header: _core.Header, start: Any, stop: Any, region: Any) -> tuple[Part, "Form"]:
+        """Returns what to unpack, and its form. With none of the three arguments it is the whole."""
+        if start is None and stop is None:
+            return (None, self) if region is None else self._box(header, region)
+        if region is not None:
+            raise InvalidArgumentError("give `start` and `stop`, or `region`, but not both")
+        return self._stretch(header, start, stop)
+
+    def _box(self, header: _core.Header, region: Any) -> tuple[Part, "Form"]:
+        keys = list(region) if isinstance(region, tuple) else [region]
+        rank = len(self.shape if header.is_complex else header.shape)
+        for place in [place for place, key in enumerate(keys) if key is Ellipsis][:1]:
+            keys[place : place + 1] = [slice(None)] * (len(self.shape) - len(keys) + 1)
+        if len(keys) > len(self.shape) or any(key != slice(None) for key in keys[rank:]):
+            raise InvalidArgumentError(f"`region` cuts more axes than the items' {rank}")
+        try:
+            if any(isinstance(key, bool) for key in keys):
+                raise TypeError
+            chosen = [
+                range(extent)[key] for extent, key in zip(self.shape[:rank], keys, strict=False)
+            ]
+        except TypeError:
+            raise UnsuitableElementError("`region` must be slices or integers") from None
+        except (IndexError, ValueError):
+            raise InvalidArgumentError(f"{region} is not a region of {self.shape}") from None
+        if any(isinstance(own, range) and own.step != 1 for own in chosen):
+            raise InvalidArgumentError("the slices of `region` cannot have a step")
+        boxes = [own if isinstance(own, range) else range(own, own + 1) for own in chosen]
+        kept = [len(own) for own in chosen if isinstance(own, range)]
+        form = self._replace(shape=(*kept, *self.shape[len(chosen) :]))
+        return [(own.start, own.start + len(own)) for own in boxes], form
+
+    def _stretch(self, header: _core.Header, start: Any, stop: Any) -> tuple[Part, "Form"]:
         """Returns the first item and the form of a slice of the items, taken as a flat array.
 
         Complex numbers are sliced whole, even if each is two items.

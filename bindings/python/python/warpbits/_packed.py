@@ -179,18 +179,24 @@ def check_packed(packed: object) -> None:
 
 
 def unpack(
-    packed: Packed, *, start: int | None = None, stop: int | None = None, out: Array = None
+    packed: Packed,
+    *,
+    start: int | None = None,
+    stop: int | None = None,
+    region: Any = None,
+    out: Array = None,
 ) -> Array:
     """Returns the values, in the library, device, shape and type of the array that was packed.
 
-    With `start` or `stop` it returns only that slice of the items, taken as a flat array. With `out`
-    it fills and returns that array, which must have the right device, shape and type.
+    With `start` or `stop` it returns only that slice of the items, taken as a flat array. With
+    `region`, such as `np.s_[10:20, :, 5]`, it returns only that box. With `out` it fills and returns
+    that array, which must have the right device, shape and type.
     """
     check_packed(packed)
-    core, first, form = packed._packed, None, packed._form
-    if start is not None or stop is not None:
-        first, form = form.part(core.header, start, stop)
-    fill = functools.partial(core.unpack, first)
+    core, part, form = packed._packed, None, packed._form
+    if start is not None or stop is not None or region is not None:
+        part, form = form.part(core.header, start, stop, region)
+    fill = functools.partial(core.unpack, part)
     if out is None:
         return fill_new(packed._library, form, core.gpu, fill)
     return fill_given(out, form, core.gpu, fill)

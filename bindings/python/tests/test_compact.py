@@ -1,0 +1,69 @@
+"""The compact layouts, and unpacking a region."""
+
+import numpy as np
+import pytest
+
+import warpbits as wb
+
+
+def hills(*shape):
+    places = np.indices(shape, np.float32)
+    return np.sin(sum(axis / (9 + 4 * turn) for turn, axis in enumerate(places))).astype(np.float32)
+
+
+def test_it_keeps_the_bound_in_fewer_bytes(place):
+    values = hills(20, 30, 41)
+    values[3, 4:9] = np.nan
+    packed = wb.pack(place.put(values), "abs:0.01/compact")
+    back = place.get(wb.unpack(packed))
+    np.testing.assert_allclose(back, values, rtol=0, atol=0.01)
+    assert packed.tobytes() == wb.pack(values, "abs:0.01/compact").tobytes()
+    assert packed.nbytes < wb.pack(values, "abs:0.01").nbytes / 2
+    stream = wb.pack_stream(values, packed.layout).data
+    again = wb.unpack_stream(stream, packed.layout, shape=values.shape, dtype=np.float32)
+    np.testing.assert_array_equal(again, back)
+
+
+def test_a_batch_may_have_several_shapes(place):
+    pages = [hills(90, 100), hills(9000), hills(90, 100)]
+    packed = wb.pack_batch(map(place.put, pages), "abs:0.01/compact")
+    for back, page in zip(wb.unpack_batch(packed), pages, strict=True):
+        np.testing.assert_array_equal(place.get(back), wb.unpack(wb.pack(page, "abs:0.01/compact")))
+
+
+@pytest.mark.parametrize("layout", ["abs:0.01/compact", "q9"])
+def test_a_region_is_indexed_as_in_numpy(place, layout, tmp_path):
+    values, path = hills(20, 30, 41), tmp_path / "a.wb"
+    wb.save(path, values, layout)
+    packed, whole = wb.pack(place.put(values), layout), wb.load(path)
+    for key in *np.s_[3, -2:, (2, 3, 4), (..., 5), (), 9:2, 1:99], np.s_[4, 2:9, -1]:
+        np.testing.assert_array_equal(place.get(wb.unpack(packed, region=key)), whole[key], strict=True)
+        np.testing.assert_array_equal(wb.load(path, region=key), whole[key], strict=True)
+
+
+def test_a_region_takes_whole_records_and_complex_numbers():
+    records = wb.pack(np.arange(12, dtype=np.uint8).reshape(6, 2), "u4,u5")
+    assert wb.unpack(records, region=np.s_[1:3, :]).tolist() == [[2, 3], [4, 5]]
+    with pytest.raises(wb.InvalidArgumentError, match="more axes"):
+        wb.unpack(records, region=np.s_[1:3, 0])
+    numbers = (np.arange(6) * (1 + 2j)).reshape(2, 3)
+    assert wb.unpack(wb.pack(numbers, "lossless"), region=np.s_[:, 1]).tolist() == [1 + 2j, 4 + 8j]
+
+
+@pytest.mark.parametrize("region", [np.s_[::2], 20, np.s_[0, 0, 0], [1, 2], "0:1", True])
+def test_a_bad_region_is_refused(region):
+    with pytest.raises(wb.Error, match="region"):
+        wb.unpack(wb.pack(hills(20, 30), "q9"), region=region)
+
+
+def test_rewriting_a_zarr_chunk_adds_no_error():
+    zarr = pytest.importorskip("zarr")
+    codec = pytest.importorskip("warpbits.zarr").WarpbitsCodec
+    values, sizes = hills(60, 200), []
+    for layout in "abs:0.01", "abs:0.01/compact":
+        array = zarr.create_array({}, shape=values.shape, chunks=values.shape, dtype="f4", serializer=codec(layout=layout), compressors=None)
+        for row in range(0, 60, 3):
+            array[row : row + 3] = values[row : row + 3]
+        np.testing.assert_allclose(array[:], values, rtol=0, atol=0.01)
+        sizes.append(array.nbytes_stored())
+    assert sizes[1] < 0.9 * sizes[0]
