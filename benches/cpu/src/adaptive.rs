@@ -9,13 +9,13 @@ use crate::bench::{Bench, LARGE, Result, Seconds, rate};
 use crate::data::{File, Values};
 
 /// What climate models write where there is no data. It is left out of the range.
-const FILL: f32 = 1e20;
+pub const FILL: f32 = 1e20;
 
 /// `abs:E` with a thousandth of the range, on each file repeated to 16 Mi values.
 pub fn bounded(bench: &mut Bench, files: &[File]) -> Result<()> {
     let title = "`abs:E` on 16 Mi values, in times a memcpy of them";
     bench.table(title, &["file", "ratio", "pack", "unpack"]);
-    for File { name, values } in files {
+    for File { name, values, .. } in files {
         match values {
             Values::Single(values) => bounded_row(bench, name, values),
             Values::Double(values) => bounded_row(bench, name, values),
@@ -47,7 +47,7 @@ fn ratio<T>(values: &[T], bytes: &[u8]) -> f64 {
 pub fn lossless(bench: &mut Bench, files: &[File]) -> Result<()> {
     let title = "`lossless`, with speeds in GB/s of floats";
     bench.table(title, &["file", "coder", "ratio", "pack", "unpack"]);
-    for File { name, values } in files {
+    for File { name, values, .. } in files {
         match values {
             Values::Single(values) => lossless_rows(bench, name, values),
             Values::Double(values) => lossless_rows(bench, name, values),

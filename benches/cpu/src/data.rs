@@ -8,6 +8,7 @@ use crate::bench::Result;
 
 pub struct File {
     pub name: String,
+    pub shape: Vec<u64>,
     pub values: Values,
 }
 
@@ -36,7 +37,11 @@ pub fn load() -> Result<Vec<File>> {
             Ok(values) => Values::Single(values),
             Err(_) => Values::Double(NpyFile::new(&bytes[..])?.into_vec()?),
         };
-        files.push(File { name: name.into(), values });
+        files.push(File {
+            name: name.into(),
+            shape: NpyFile::new(&bytes[..])?.shape().to_vec(),
+            values,
+        });
     }
     files.sort_by(|left, right| left.name.cmp(&right.name));
     Ok(files)

@@ -4,6 +4,7 @@
 mod adaptive;
 mod bench;
 mod codes;
+mod compact;
 mod data;
 mod fields;
 mod fixed;
@@ -22,6 +23,7 @@ fn main() -> Result<()> {
     adaptive::bounded(&mut bench, &files)?;
     adaptive::lossless(&mut bench, &files)?;
     adaptive::scaling(&mut bench, &files)?;
+    compact::run(&mut bench, &files)?;
     bench.finish();
     Ok(())
 }

@@ -2,27 +2,31 @@
 
 use std::path::{Path, PathBuf};
 
+use warpbits::array::index_len;
 use warpbits::gpu::cudarc::driver::{CudaSlice, DevicePtr, PushKernelArg};
-use warpbits::index_len;
 use warpbits::{Layout, Result};
 
 use crate::bench::{Bench, Seconds, Word, billions, shape};
 use crate::files;
 use crate::nvcomp::Nvcomp;
 
-const BYTES: usize = 1 << 30;
+pub const BYTES: usize = 1 << 30;
 /// The fill value of CF model output, which is left out of the range.
-const FILL: f64 = 1e20;
+pub const FILL: f64 = 1e20;
 
 pub fn run(bench: &mut Bench, paths: &[PathBuf], nvcomp: Option<&Nvcomp>) -> Result<()> {
-    let speeds = ["encode GB/s", "decode GB/s", "encode, of copy", "decode, of copy"];
-    bench.table(&[&["data", "bound", "codec", "ratio"][..], &speeds].concat());
+    start_table(bench);
     for path in paths {
         if !file(bench, path, FILL as f32, nvcomp)? {
             file(bench, path, FILL, nvcomp)?;
         }
     }
     Ok(())
+}
+
+pub fn start_table(bench: &mut Bench) {
+    let speeds = ["encode GB/s", "decode GB/s", "encode, of copy", "decode, of copy"];
+    bench.table(&[&["data", "bound", "codec", "ratio"][..], &speeds].concat());
 }
 
 /// Returns whether the file holds `T`.
@@ -33,13 +37,7 @@ fn file<T: Word + npyz::Deserialize>(
     nvcomp: Option<&Nvcomp>,
 ) -> Result<bool> {
     let Some(period) = files::read::<T>(path)? else { return Ok(false) };
-    let gpu = bench.gpu.clone();
-    let name = path.file_stem().unwrap_or_default().display().to_string();
-    let values = bench.repeated(&period, BYTES / size_of::<T>())?;
-    let packed = gpu.cuda_stream().alloc_zeros((BYTES + BYTES / 10) / 4)?;
-    let mut array =
-        Array { name, packed, decoded: gpu.cuda_stream().alloc_zeros(values.len())?, values };
-
+    let mut array = Array::new(bench, "adaptive", path, &period, BYTES / size_of::<T>())?;
     let relative =
         Layout::relative_error(1e-3)?.with_range(warpbits::data_range(&period, Some(fill))?)?;
     // Bitcomp rounds a bound down to a power of two, so the two meet at one.
@@ -62,14 +60,16 @@ fn file<T: Word + npyz::Deserialize>(
 }
 
 #[derive(Clone, Copy)]
-enum Variant<T> {
+pub enum Variant<T> {
     Indexed,
     NoIndex,
     /// Each encoding first finds the range, with this fill value.
     FindsRange(T),
 }
 
-struct Array<T> {
+pub struct Array<T> {
+    /// The first part of each benchmark's name.
+    group: &'static str,
     name: String,
     values: CudaSlice<T>,
     packed: CudaSlice<u32>,
@@ -77,8 +77,23 @@ struct Array<T> {
 }
 
 impl<T: Word> Array<T> {
+    /// Repeats `period`, the values of the file at `path`, to `len` values.
+    pub fn new(
+        bench: &Bench,
+        group: &'static str,
+        path: &Path,
+        period: &[T],
+        len: usize,
+    ) -> Result<Self> {
+        let (cuda, name) =
+            (bench.gpu.cuda_stream(), path.file_stem().unwrap_or_default().display().to_string());
+        let (values, packed) =
+            (bench.repeated(period, len)?, cuda.alloc_zeros((BYTES + BYTES / 10) / 4)?);
+        Ok(Self { group, name, values, packed, decoded: cuda.alloc_zeros(len)? })
+    }
+
     /// The index counts toward the size.
-    fn ours(
+    pub fn ours(
         &mut self,
         bench: &mut Bench,
         label: &str,
@@ -88,14 +103,19 @@ impl<T: Word> Array<T> {
         let (gpu, count) = (bench.gpu.clone(), self.values.len());
         let (mut packer, mut unpacker) = (gpu.packer(layout, count)?, gpu.unpacker(layout, count)?);
         let mut stream = gpu.wrap(self.packed.as_view_mut(), 0)?;
-        let mut index = gpu.cuda_stream().alloc_zeros::<u64>(index_len(count))?;
+        let mut index = gpu.cuda_stream().alloc_zeros::<u64>(index_len(layout, count))?;
         let indexed = !matches!(variant, Variant::NoIndex);
         let codec = match (indexed, layout.fill()) {
             (true, None) => "warpbits",
             (true, Some(_)) => "warpbits, fill declared",
             (false, _) => "warpbits, no index",
         };
-        let id = format!("{}/{label}/{codec}", self.name);
+        let codec = &if layout.band_len().is_some() {
+            codec.replace("warpbits", "compact")
+        } else {
+            codec.into()
+        };
+        let (group, id) = (self.group, format!("{}/{label}/{codec}", self.name));
 
         let mut pack = || {
             if let Variant::FindsRange(fill) = variant {
@@ -104,9 +124,9 @@ impl<T: Word> Array<T> {
             packer.pack(&self.values, stream.at(0).index(&mut index))
         };
         pack()?;
-        let encode = if indexed { bench.time(&format!("adaptive/pack/{id}"), pack) } else { None };
+        let encode = if indexed { bench.time(&format!("{group}/pack/{id}"), pack) } else { None };
         gpu.cuda_stream().memset_zeros(&mut self.decoded)?;
-        let decode = bench.time(&format!("adaptive/unpack/{id}"), || {
+        let decode = bench.time(&format!("{group}/unpack/{id}"), || {
             let input = if indexed { stream.at(0).index(&mut index) } else { stream.at(0) };
             unpacker.unpack(input, &mut self.decoded)
         });
@@ -120,7 +140,7 @@ impl<T: Word> Array<T> {
         Ok(())
     }
 
-    fn peer(
+    pub fn peer(
         &mut self,
         bench: &mut Bench,
         label: &str,
@@ -128,19 +148,19 @@ impl<T: Word> Array<T> {
         bound: Option<f64>,
     ) -> Result<()> {
         let cuda = bench.gpu.cuda_stream().clone();
-        let plan = nvcomp.bitcomp(&bench.gpu, BYTES, size_of::<T>(), bound);
+        let plan = nvcomp.bitcomp(&bench.gpu, self.values.num_bytes(), size_of::<T>(), bound);
         let [values, decoded] =
             [&self.values, &self.decoded].map(|array| array.device_ptr(&cuda).0);
         let packed = self.packed.device_ptr(&cuda).0;
         // SAFETY: the arrays have the sizes that the plan needs, and live until the last wait.
         let (times, packed_bytes) = unsafe {
             plan.compress(values, packed);
-            let id = format!("{}/{label}/Bitcomp", self.name);
-            let encode = bench.time(&format!("adaptive/pack/{id}"), || {
+            let (group, id) = (self.group, format!("{}/{label}/Bitcomp", self.name));
+            let encode = bench.time(&format!("{group}/pack/{id}"), || {
                 plan.compress(values, packed);
                 Ok(())
             });
-            let decode = bench.time(&format!("adaptive/unpack/{id}"), || {
+            let decode = bench.time(&format!("{group}/unpack/{id}"), || {
                 plan.uncompress(packed, decoded);
                 Ok(())
             });
@@ -170,9 +190,10 @@ impl<T: Word> Array<T> {
         if times == [None; 2] {
             return;
         }
-        let speed = |seconds| billions(BYTES, seconds);
-        let ratio = format!("{:.2}", BYTES as f64 / packed_bytes as f64);
-        let of_copy = times.map(|seconds| bench.of_copy(BYTES as u64 + packed_bytes, seconds));
+        let bytes = self.values.num_bytes();
+        let speed = |seconds| billions(bytes, seconds);
+        let ratio = format!("{:.2}", bytes as f64 / packed_bytes as f64);
+        let of_copy = times.map(|seconds| bench.of_copy(bytes as u64 + packed_bytes, seconds));
         bench.row(
             &self.name,
             &[&names.map(String::from)[..], &[ratio], &times.map(speed), &of_copy].concat(),

@@ -21,3 +21,7 @@ pub fn list() -> Result<Vec<PathBuf>> {
 pub fn read<T: npyz::Deserialize>(path: &Path) -> Result<Option<Vec<T>>> {
     Ok(npyz::NpyFile::new(&fs::read(path)?[..])?.into_vec().ok())
 }
+
+pub fn shape(path: &Path) -> Result<Vec<u64>> {
+    Ok(npyz::NpyFile::new(std::fs::File::open(path)?)?.shape().to_vec())
+}

@@ -6,6 +6,7 @@ mod adaptive;
 mod batches;
 mod bench;
 mod codes;
+mod compact;
 mod files;
 mod fixed;
 mod floats;
@@ -24,9 +25,9 @@ mod weights;
 use warpbits::Result;
 use warpbits::gpu::Gpu;
 
-const GROUPS: [&str; 14] = [
+const GROUPS: [&str; 15] = [
     "adaptive", "batches", "codes", "fixed", "floats", "records", "segments", "stuffing", "own",
-    "weights", "patches", "indexes", "varying", "groups",
+    "weights", "patches", "indexes", "varying", "groups", "compact",
 ];
 
 fn main() -> Result<()> {
@@ -51,6 +52,7 @@ fn main() -> Result<()> {
             "adaptive" => adaptive::run(&mut bench, &files, nvcomp.as_ref()),
             "batches" => batches::run(&mut bench, &files, nvcomp.as_ref()),
             "codes" => codes::run(&mut bench, &files, nvcomp.as_ref()),
+            "compact" => compact::run(&mut bench, &files, nvcomp.as_ref()),
             "fixed" => fixed::run(&mut bench),
             "groups" => groups::run(&mut bench),
             "floats" => floats::run(&mut bench),
