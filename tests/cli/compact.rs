@@ -102,3 +102,20 @@ fn damage_costs_one_chunk() {
     assert!(salvaged[0].is_nan() && salvaged[590 * 500..] == back[590 * 500..]);
     assert!(sandbox.run("decode b.wb -o - --region 590..") == bytes_of(&back[590 * 500..]));
 }
+
+#[test]
+fn diff_does_not_trust_equal_tiles_in_other_places() {
+    // Both arrays are four constant tiles with the same values, as two rows of two or as one of four.
+    let tiles = |across: usize| {
+        Vec::from_iter(
+            (0..4 * 77 * 97)
+                .map(|item| (item / (77 * 97 * across) * across + item / 97 % across) as f32),
+        )
+    };
+    let sandbox = Sandbox::with(&[("a", bytes_of(&tiles(2))), ("b", bytes_of(&tiles(4)))]);
+    sandbox.run("encode a -o a.wb --layout abs:0.1/compact --dtype f32 --shape 154,194");
+    sandbox.run("encode b -o b.wb --layout abs:0.1/compact --dtype f32 --shape 77,388");
+    let report = sandbox.text("diff a.wb b.wb", 1);
+    assert!(!report.contains("the same 29876 values"), "{report}");
+    sandbox.expect("diff a.wb a --raw", 2, "nowhere to keep the shape");
+}

@@ -2,7 +2,7 @@
 //! command line says so.
 
 use warpbits::file::Header;
-use warpbits::{ElementType, Format, Grouping, Layout, Order, Rows, RowsMut};
+use warpbits::{ElementType, Format, Grouping, Layout, LayoutKind, Order, Rows, RowsMut};
 
 use crate::array::{Buffer, Row};
 use crate::failure::{Failure, Result};
@@ -112,7 +112,7 @@ impl Coding {
 
 /// Refuses a layout that needs an array's shape, which a bare stream does not keep.
 pub fn check_bare(layout: &Layout) -> Result<()> {
-    if layout.needs_shape() {
+    if layout.kind() == LayoutKind::Compact {
         return Err(Failure::usage(format!(
             "a bare stream has nowhere to keep the shape that `{layout}` needs: leave out --raw"
         )));

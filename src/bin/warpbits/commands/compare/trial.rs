@@ -11,6 +11,7 @@ use super::sample::Sample;
 use crate::array::Meaning;
 use crate::error_stats::{ErrorStats, Pair};
 use crate::report::bits_per_value;
+use crate::terminal::note;
 
 pub struct Trial {
     /// The size of the whole `.wb` file, for each value.
@@ -26,6 +27,11 @@ pub struct Trial {
 impl Trial {
     /// Writes the sample as a `.wb` file in memory, and reads it back.
     pub fn run(sample: &Sample, layout: &Layout, fill: Option<f64>) -> Result<Self> {
+        if layout.needs_shape() && !sample.is_whole() {
+            note(format_args!(
+                "warning: a sample has lost the array's shape, so `{layout}` may be far smaller than is shown"
+            ));
+        }
         let options = fill.into_iter().fold(Options::new(layout.clone()), Options::with_fill);
         let options = match sample.meaning {
             Meaning::Booleans => options.with_booleans(),

@@ -92,7 +92,15 @@ fn first_difference(a: &mut Side<'_>, b: &mut Side<'_>) -> Result<Option<String>
     let [of_a, of_b] = [&a.stream.coding, &b.stream.coding].map(|coding| {
         let fill = coding.header.as_ref().and_then(|header| header.fill());
         let table = coding.layout().and_then(|layout| layout.prefix_code().cloned());
-        ((coding.layout().map(ToString::to_string), table, coding.row.clone()), coding.order, fill)
+        // What a compact layout's bits mean depends on the shape.
+        let compact = coding.header.as_ref().filter(|header| header.layout().band_len().is_some());
+        let shape = compact.map(|header| header.shape().map(<[u64]>::to_vec));
+        (
+            (coding.layout().map(ToString::to_string), table, coding.row.clone()),
+            coding.order,
+            fill,
+            shape,
+        )
     });
     let (has_same_codes, has_same_bits, order) = (of_a.0 == of_b.0, of_a == of_b, of_a.1);
     // Bits that belong to no field are reported only if every field is the same.
