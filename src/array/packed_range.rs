@@ -66,11 +66,28 @@ impl Packed {
         )
     }
 
-    fn unpack_region(&self, region: &Region, array: ViewMut<'_>) -> Result<()> {
+    /// Goes through the box in up to 16 pieces, which limits the memory. More would cost time, since each is found
+    /// by passing over the stream before it.
+    fn unpack_region(&self, region: &Region, mut array: ViewMut<'_>) -> Result<()> {
         expect_len("items", region.len() as usize, array.count_items(&self.header)?)?;
         let Some(last) = region.len().checked_sub(1) else { return Ok(()) };
-        let Window { items, bit_offset, .. } =
-            self.window(region.item_at(0) as usize..region.item_at(last) as usize + 1)?;
+        let (end, mut next_item) = (region.item_at(last) + 1, 0);
+        let piece_len = (end - region.item_at(0)).div_ceil(16).max(1 << 16);
+        while let Some(first) = region.next_item(next_item) {
+            let window = self.window(first as usize..end.min(first + piece_len) as usize)?;
+            next_item = window.items.end as u64;
+            let rows = self.region_within(region, window)?;
+            Bytes::Host(&rows).copy_to(array.bytes.take_front(rows.len()))?;
+        }
+        Ok(())
+    }
+
+    /// Returns those of the region's items that are in `window`.
+    fn region_within(
+        &self,
+        region: &Region,
+        Window { items, bit_offset, .. }: Window,
+    ) -> Result<Buffer> {
         let (row, first) = (self.header.elements(), items.start as u64);
         let mut rows = Buffer::zeros((items.len() * row_bytes(row)) as u64)?;
         if let (Storage::Host(stream), Encoding::Compact(own)) =
@@ -85,7 +102,7 @@ impl Packed {
             self.unpack_range(first, ViewMut::from_bytes(&mut rows, row)?)?;
         }
         region.crop(first, row_bytes(row), &mut rows);
-        Bytes::Host(&rows).copy_to(array.bytes)
+        Ok(rows)
     }
 
     fn unpack_range(&self, first: u64, array: ViewMut<'_>) -> Result<()> {

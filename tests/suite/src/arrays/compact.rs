@@ -105,11 +105,11 @@ fn cut(values: &[f32], shape: &[u64], ranges: &[Range<u64>]) -> Vec<f32> {
 fn regions(device: Device) -> Result<()> {
     let rng = &mut Rng::with_seed(2);
     for (text, shape) in [
-        ("abs:0.1/compact", &[40, 30, 50][..]),
+        ("abs:0.1/compact", &[90, 40, 50][..]),
         ("abs:0.1/compact", &[9000, 3]),
         ("abs:0.1/compact", &[3, 4, 50, 60]),
-        ("abs:0.1", &[40, 30, 50]),
-        ("q9+nan", &[100, 77]),
+        ("abs:0.1", &[90, 40, 50]),
+        ("q9+nan", &[2000, 77]),
         ("u7/rice4", &[9000]),
         ("mxfp8", &[100, 77]),
     ] {
