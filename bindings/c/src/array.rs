@@ -74,7 +74,7 @@ pub unsafe extern "C" fn warpbits_layout_fit(
         let layout = required(layout, "layout")?;
         // SAFETY: the caller vouches for the array.
         let view = unsafe { view(array, layout) }?;
-        warpbits_layout::of_header(&array::fit(view, layout.for_arrays())?)
+        layout.fitted_as(&array::fit(view, layout.for_arrays())?)
     };
     guard(|| store_handle(fitted, "fitted", fit))
 }

@@ -77,6 +77,14 @@ impl warpbits_layout {
         )
     }
 
+    /// Returns the layout of `header`, but with any shape that this one was given.
+    pub(crate) fn fitted_as(&self, header: &Header) -> Result<Self> {
+        if self.shape.is_empty() {
+            return Self::of_header(header);
+        }
+        Self::new(header.layout().clone(), header.elements(), header.fill(), &self.shape)
+    }
+
     /// Returns the layout as the array layer takes it, for fitting and for files.
     pub(crate) fn for_arrays(&self) -> Options {
         self.fill.into_iter().fold((&self.layout).into(), Options::with_fill)

@@ -105,6 +105,12 @@ static void a_compact_layout_takes_a_shape_and_gives_a_region(void) {
   EXPECT_OK(warpbits_layout_new("abs:0.01/compact", WARPBITS_F64, &options, &shaped));
   EXPECT_OK(warpbits_max_stream_bytes(shaped, sizeof values, &size));
   EXPECT(size == sizeof values + 4);
+  const warpbits_array flat = flat_array(values, sizeof values);
+  warpbits_layout* fitted;
+  EXPECT_OK(warpbits_layout_fit(shaped, &flat, &fitted));
+  EXPECT_OK(warpbits_layout_options(fitted, &options));
+  EXPECT(options.rank == 2);
+  warpbits_layout_free(fitted);
 
   const uint64_t starts[] = {3, 10}, ends[] = {5, 12};
   EXPECT_OK(warpbits_file_read_region(file, starts, ends, 2, back, 4 * sizeof(double)));
