@@ -33,9 +33,15 @@ def relative_ratio(utility: str, path: Path, share: float) -> float:
 
 def main() -> None:
     utility, *names = sys.argv[1:]
-    rows = {path.stem: [relative_ratio(utility, path, share) for share in SHARES] for path in map(Path, names)}
+    rows = {
+        path.stem: [relative_ratio(utility, path, share) for share in SHARES]
+        for path in map(Path, names)
+    }
     columns = list(zip(*rows.values(), strict=True))
-    rows |= {"geometric mean": list(map(statistics.geometric_mean, columns)), "least": list(map(min, columns))}
+    rows |= {
+        "geometric mean": list(map(statistics.geometric_mean, columns)),
+        "least": list(map(min, columns)),
+    }
     for name, figures in rows.items():
         print(f"| {name} |", *(f"{figure:.2f} |" for figure in figures))
 

@@ -87,7 +87,9 @@ def summed(numbers: list[int], distances: list[int], flags: list[int]) -> list[i
     return numbers
 
 
-def interpolated(bits: Bits, extents: list[int], distances: list[int], cubic: list[int]) -> list[int]:
+def interpolated(
+    bits: Bits, extents: list[int], distances: list[int], cubic: list[int]
+) -> list[int]:
     tapered, roughness = bits.get(1), [bits.get(4) for _ in range(3)]
     residuals = (unfolded(n % 65536) for n in sequence(bits, math.prod(extents), 1))
     cells, levels = {0: next(residuals) << 8}, [(extent - 1).bit_length() for extent in extents]
@@ -100,7 +102,9 @@ def interpolated(bits: Bits, extents: list[int], distances: list[int], cubic: li
             own = sum(place * distance for place, distance in zip(point, distances, strict=True))
             has_a = bool(cubic[axis]) and point[axis] >= 3 * half
             has_d = bool(cubic[axis]) and point[axis] + 3 * half < extents[axis]
-            weights = [[(0, 8, 8, 0), (0, 6, 12, -2)], [(-2, 12, 6, 0), (-1, 9, 9, -1)]][has_a][has_d]
+            weights = [[(0, 8, 8, 0), (0, 6, 12, -2)], [(-2, 12, 6, 0), (-1, 9, 9, -1)]][has_a][
+                has_d
+            ]
             if point[axis] + half >= extents[axis]:
                 weights = (-8, 24, 0, 0) if has_a else (0, 16, 0, 0)
             terms = zip(weights, (-3, -1, 1, 3), strict=True)
@@ -110,10 +114,16 @@ def interpolated(bits: Bits, extents: list[int], distances: list[int], cubic: li
     return [cells[place] for place in range(len(cells))]
 
 
-def coded(bits: Bits, extents: list[int], size: int, scale: int, of_steps: Callable[[int, int], int]) -> list[int]:
+def coded(
+    bits: Bits, extents: list[int], size: int, scale: int, of_steps: Callable[[int, int], int]
+) -> list[int]:
     count, distances = math.prod(extents), [extents[1] * extents[2], extents[2], 1]
     bits.get(13 * bits.get(1))
-    has_keys, origin, raw_bits = bits.get(1), unfolded(bits.get(bits.get(7))), bits.get(6 * (size == 64))
+    has_keys, origin, raw_bits = (
+        bits.get(1),
+        unfolded(bits.get(bits.get(7))),
+        bits.get(6 * (size == 64)),
+    )
     is_interpolated, flags = bits.get(1), [bits.get(1) for _ in range(3)]
     if is_interpolated:
         cells = interpolated(bits, extents, distances, flags)
@@ -122,9 +132,13 @@ def coded(bits: Bits, extents: list[int], size: int, scale: int, of_steps: Calla
     kind_bits, kinds, fills = bits.get(2), [0] * count, []
     if kind_bits:
         flags, fills = [bits.get(1) for _ in range(3)], [bits.get(size) for _ in range(bits.get(3))]
-        kinds = [kind % (1 << kind_bits) for kind in summed(sequence(bits, count, 0), distances, flags)]
+        kinds = [
+            kind % (1 << kind_bits) for kind in summed(sequence(bits, count, 0), distances, flags)
+        ]
     bits.get(-bits.offset % 32)
-    codes = [wrapped(origin + (cell << raw_bits) + bits.get(raw_bits), max(size, 32)) for cell in cells]
+    codes = [
+        wrapped(origin + (cell << raw_bits) + bits.get(raw_bits), max(size, 32)) for cell in cells
+    ]
     bits.get(-bits.offset % 32)
 
     def element(code: int, kind: int) -> int:
@@ -141,15 +155,23 @@ def boxes(shape: list[int], count: int) -> Iterator[tuple[list[int], list[int]]]
     """The extents and the items of each tile."""
     rows, columns, components, tile = tiling(shape)
     lengths = [count // (rows * columns * components), rows, columns]
-    cuts = [[range(n)[first : first + size] for first in range(0, n, size)] for n, size in zip(lengths, tile, strict=True)]
+    cuts = [
+        [range(n)[first : first + size] for first in range(0, n, size)]
+        for n, size in zip(lengths, tile, strict=True)
+    ]
     for box in itertools.product(*cuts):
         extents = [1, 1, 1, *(len(span) for span in box if len(span) > 1)][-3:]
-        points = [(plane * rows + row) * columns + column for plane, row, column in itertools.product(*box)]
+        points = [
+            (plane * rows + row) * columns + column
+            for plane, row, column in itertools.product(*box)
+        ]
         for component in range(components):
             yield extents, [point * components + component for point in points]
 
 
-def decode(bits: Bits, shape: list[int], count: int, size: int, of_steps: Callable[[int, int], int]) -> list[int]:
+def decode(
+    bits: Bits, shape: list[int], count: int, size: int, of_steps: Callable[[int, int], int]
+) -> list[int]:
     """The patterns of `count` elements of `size` bits. `of_steps(code, scale)` gives a pattern."""
     patterns: dict[int, int] = {}
     for extents, items in boxes(shape, count):

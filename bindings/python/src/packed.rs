@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use warpbits::{array, file};
+use warpbits::{Layout, array, file};
 
 use crate::errors::{Failure, Result};
 use crate::lender::{Lender, run};
@@ -83,6 +83,33 @@ impl Packed {
 
     fn to_file<'py>(&self, py: Python<'py>, lender: Option<Lender>) -> Result<Bound<'py, PyBytes>> {
         Ok(PyBytes::new(py, &run(py, lender, || Ok(self.0.write(Vec::new())?))?))
+    }
+
+    /// The file of an array that was rounded before it was packed. It states `bound`, which covers both steps.
+    fn to_file_with_bound<'py>(
+        &self,
+        py: Python<'py>,
+        bound: f64,
+        lender: Option<Lender>,
+    ) -> Result<Bound<'py, PyBytes>> {
+        let write = || {
+            let own = self.0.header();
+            let header =
+                file::Header::new(Layout::absolute_error(bound)?.compact()?, own.elements())?;
+            let header = own.fill().into_iter().try_fold(header, file::Header::with_fill)?;
+            let header = header.with_shape(own.shape().unwrap_or_default())?;
+            let mut writer = file::Writer::new(
+                Vec::new(),
+                if own.is_complex() { header.with_complex()? } else { header },
+            )?;
+            writer.write_packed(
+                &*self.0.stream()?,
+                own.item_count().unwrap_or_default() as usize,
+                None,
+            )?;
+            Ok(writer.finish()?)
+        };
+        Ok(PyBytes::new(py, &run(py, lender, write)?))
     }
 
     #[getter]

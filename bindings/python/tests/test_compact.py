@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import warpbits as wb
+from warpbits import _chunks
 
 
 def hills(*shape):
@@ -37,7 +38,9 @@ def test_a_region_is_indexed_as_in_numpy(place, layout, tmp_path):
     wb.save(path, values, layout)
     packed, whole = wb.pack(place.put(values), layout), wb.load(path)
     for key in *np.s_[3, -2:, (2, 3, 4), (..., 5), (), 9:2, 1:99], np.s_[4, 2:9, -1]:
-        np.testing.assert_array_equal(place.get(wb.unpack(packed, region=key)), whole[key], strict=True)
+        np.testing.assert_array_equal(
+            place.get(wb.unpack(packed, region=key)), whole[key], strict=True
+        )
         np.testing.assert_array_equal(wb.load(path, region=key), whole[key], strict=True)
 
 
@@ -61,9 +64,23 @@ def test_rewriting_a_zarr_chunk_adds_no_error():
     codec = pytest.importorskip("warpbits.zarr").WarpbitsCodec
     values, sizes = hills(60, 200), []
     for layout in "abs:0.01", "abs:0.01/compact":
-        array = zarr.create_array({}, shape=values.shape, chunks=values.shape, dtype="f4", serializer=codec(layout=layout), compressors=None)
+        array = zarr.create_array(
+            {},
+            shape=values.shape,
+            chunks=values.shape,
+            dtype="f4",
+            serializer=codec(layout=layout),
+            compressors=None,
+        )
         for row in range(0, 60, 3):
             array[row : row + 3] = values[row : row + 3]
         np.testing.assert_allclose(array[:], values, rtol=0, atol=0.01)
         sizes.append(array.nbytes_stored())
     assert sizes[1] < 0.9 * sizes[0]
+
+
+@pytest.mark.parametrize("values", [hills(60, 200), hills(60, 200) * np.complex64(1 + 2j)])
+def test_a_zarr_chunk_states_a_true_bound(values):
+    chunk = wb.frombytes(_chunks.encode(values, "abs:0.01/compact", -9999.0))
+    assert (chunk.layout, chunk.fill) == ("abs:0.0078125/compact", -9999)
+    assert abs((wb.unpack(chunk) - values).view(np.float32)).max() <= chunk.error_bound

@@ -99,7 +99,9 @@ def encode(chunk: Array, layout: str, fill: float | None) -> bytes:
     rounded, bound = unpack(packed), (packed.error_bound or 0.0) / 2
     compact = pack(rounded, f"abs:{bound!r}/compact" if bound else "lossless/compact", fill=fill)
     is_better = compact.nbytes < packed.nbytes and unpack(compact).tobytes() == rounded.tobytes()
-    return (compact if is_better else packed).tobytes()
+    if not (is_better and bound):
+        return (compact if is_better else packed).tobytes()
+    return compact._packed.to_file_with_bound(2 * bound, borrow(rounded)[2])
 
 
 def open_chunk(data: object) -> tuple[_core.File, Form]:

@@ -44,7 +44,8 @@ class Form(NamedTuple):
         rank = len(self.shape if header.is_complex else header.shape)
         for place in [place for place, key in enumerate(keys) if key is Ellipsis][:1]:
             keys[place : place + 1] = [slice(None)] * (len(self.shape) - len(keys) + 1)
-        if len(keys) > len(self.shape) or any(key != slice(None) for key in keys[rank:]):
+        is_whole = all(isinstance(key, slice) and key == slice(None) for key in keys[rank:])
+        if len(keys) > len(self.shape) or not is_whole:
             raise InvalidArgumentError(f"`region` cuts more axes than the items' {rank}")
         try:
             if any(isinstance(key, bool) for key in keys):
