@@ -86,7 +86,7 @@ impl Worker {
     /// Fills `rows` from the stream, and returns the bit at which they end.
     ///
     /// `index` is the stream's index, if you have it. Only a GPU uses one. If a variable-length
-    /// code comes without it, the worker builds it on the CPU first.
+    /// code in segments comes without it, the worker builds it on the CPU first.
     pub fn unpack<'a>(
         &mut self,
         input: Input<'_>,

@@ -124,7 +124,7 @@ impl Level {
         }
     }
 
-    /// The inverse of [`merge`](Self::merge). It writes past the end of `known`, but not of `added`.
+    /// The inverse of [`merge`](Self::merge).
     #[inline(always)]
     fn split(&self, all: &[i32], known: &mut [i32], added: &mut [i32]) {
         for block in 0..self.blocks {

@@ -16,7 +16,7 @@ use crate::layout::compact::tile::{FRACTION_BITS, key_of, pattern_of};
 pub(super) struct Quantized {
     pub grid: Grid,
     pub range: Cells,
-    /// If this is false, every value has a code and the marks are unspecified.
+    /// Whether some value has no code.
     pub has_marks: bool,
 }
 
@@ -110,7 +110,7 @@ fn find_specials<F: TileFloat>(
     (coded, has_specials)
 }
 
-/// Finds the few lowest and highest distinct `keys`, which run from `low` to `high`.
+/// Finds the few lowest and highest distinct `keys`, which run from `lowest` to `highest`.
 #[inline(always)]
 fn ends<C: Code>(keys: &[C], lowest: C, highest: C) -> Ends {
     let (mut ends, mut low, mut high) =
