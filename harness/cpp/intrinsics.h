@@ -33,6 +33,7 @@ namespace warpbits::detail {
 
 constexpr int kResidentThreads = 2048;
 constexpr int kResidentSharedBytes = 228 << 10;
+constexpr bool kIndexSpacingVaries = true;
 
 inline int thread_index() { return harness_place.thread; }
 inline u32 block_index() { return harness_place.block; }
@@ -44,6 +45,8 @@ inline u32& block_word() { return *harness_place.block_word; }
 inline void sync_block() { harness_barrier(); }
 inline void sync_warp() { harness_meet_warp(__LINE__, 0); }
 inline void pause(u32) { harness_pause(); }
+inline void admit_next_kernel() {}
+inline void await_earlier_kernel() {}
 
 template <class T>
 T shuffle(T value, int lane) {

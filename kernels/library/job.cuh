@@ -70,10 +70,14 @@ WARPBITS_HOST_DEVICE constexpr Rounds rounds_needed(int tile_items, Segments how
   return tile_items * item_bytes + 4 * segmented <= queue_bytes ? Rounds::kOne : Rounds::kAny;
 }
 
-// The class that takes the place of `Field` in a record. Its parameters are a prefix of `Field`'s.
+// The class that takes the place of `Field` when its fields are written as they are, with no code.
 template <class Field>
-struct InRecord {
+struct InFixedFormat {
   using Type = Field;
 };
+
+// The same for a field of a record. Its parameters are a prefix of `Field`'s.
+template <class Field>
+struct InRecord : InFixedFormat<Field> {};
 
 }  // namespace warpbits::library

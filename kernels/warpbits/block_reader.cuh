@@ -51,7 +51,11 @@ class BlockReader {
     TileReader<false, Tile> reader(storage_.tile, input_, tile);
     if (!reader.begin(/*scans*/ true, /*segments*/ false)) return false;
     u64 bit_count = 0;
-    tile.for_each([&](int i) { bit_count += detail::bounded_bits(item_bits, i); });
+    if constexpr (detail::kMeasuredGroup<Consume> > 0) {
+      bit_count = consume.bit_count;
+    } else {
+      tile.for_each([&](int i) { bit_count += detail::bounded_bits(item_bits, i); });
+    }
     const detail::ItemLoop<Order, ThreadReader, Tile, Consume> items{tile, consume};
     return reader.read_counted(bit_count,
                                [&](auto& source, auto& verdict) { items.run(source, verdict); });

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <warpbits/detail/code_index.cuh>
+#include <warpbits/detail/decode_batch.cuh>
 #include <warpbits/detail/prefetch.cuh>
 #include <warpbits/detail/run_gaps.cuh>
 #include <warpbits/detail/stage.cuh>
@@ -173,11 +174,7 @@ class CodeReader {
       ThreadReader<Order, decltype(source)> bits(source, verdict);
       T values[Batch] = {};
       if (Whole && gaps.pass_unpadded(Batch)) {
-#pragma unroll
-        for (int i = 0; i < Batch; ++i) {
-          verdict.begin_item(i);
-          values[i] = decode(bits);
-        }
+        detail::decode_batch(decode, source, bits, verdict, values);
       } else {
         // This loop is not unrolled, and registers cannot be indexed at run time. So each new item
         // enters at the end of the array, and the others shift down.

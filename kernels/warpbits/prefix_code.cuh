@@ -58,8 +58,11 @@ class PrefixCode {
   // Returns the words to copy to the device, where a PrefixTable takes their address.
   std::vector<u32> table() const {
     std::vector<u32> words{u32(codewords_.size()), u32(list_.size()), 0, 0};
-    const std::vector<u32> msb = quick_table();
-    for (u32 bits = 0; bits < msb.size(); ++bits) words.push_back(msb[reversed(bits)]);
+    const std::vector<u32> msb = lookup_entries();
+    for (u32 place = 0; place < msb.size(); ++place) {
+      const u32 bits = place < Head::kQuickEntries ? Head::kQuickBits : Head::kNestedBits;
+      words.push_back(msb[place >> bits << bits | reversed(place, bits)]);
+    }
     words.insert(words.end(), msb.begin(), msb.end());
     for (const Listed& listed : list_) words.insert(words.end(), {listed.at_top, listed.entry});
     words.insert(words.end(), {0, 0});
@@ -69,7 +72,7 @@ class PrefixCode {
 
  private:
   using Listed = detail::ListedCodeword;
-  static constexpr u32 kQuickBits = detail::PrefixTableHead::kQuickBits;
+  using Head = detail::PrefixTableHead;
 
   explicit PrefixCode(std::vector<Codeword> codewords) : codewords_(std::move(codewords)) {
     for (u32 symbol = 0; symbol < codewords_.size(); ++symbol) {
@@ -100,28 +103,40 @@ class PrefixCode {
 
   static u32 length_of(Listed listed) { return listed.entry & 0xff; }
 
-  static u32 reversed(u32 bits) {
+  static u32 reversed(u32 bits, u32 width) {
     u32 result = 0;
-    for (u32 bit = 0; bit < kQuickBits; ++bit) result = result << 1 | (bits >> bit & 1);
+    for (u32 bit = 0; bit < width; ++bit) result = result << 1 | (bits >> bit & 1);
     return result;
   }
 
-  // The quick table for Msb.
-  std::vector<u32> quick_table() const {
-    std::vector<u32> table(1 << kQuickBits);
-    const auto first_bits = [&](u32 place) { return list_[place].at_top >> (32 - kQuickBits); };
+  // The quick table and the nested tables for Msb.
+  std::vector<u32> lookup_entries() const {
+    constexpr u32 kAllBits = Head::kQuickBits + Head::kNestedBits, kNestedLen = 1 << Head::kNestedBits;
+    std::vector<u32> entries(Head::kEntries, +Head::kSearch);
+    const auto first_bits = [&](u32 place) { return list_[place].at_top >> (32 - Head::kQuickBits); };
+    u32 nested = Head::kQuickEntries;
     for (u32 start = 0, end = 0; start < list_.size(); start = end) {
       while (end < list_.size() && first_bits(end) == first_bits(start)) ++end;
-      const u32 length = length_of(list_[start]);
-      if (length <= kQuickBits) {
-        std::fill_n(&table[first_bits(start)], 1 << (kQuickBits - length), list_[start].entry);
-      } else {
-        u32 steps = 0;
-        while (1u << steps < end - start) ++steps;
-        table[first_bits(start)] = start << 16 | steps << 8;
+      u32* quick = &entries[first_bits(start)];
+      if (const u32 length = length_of(list_[start]); length <= Head::kQuickBits) {
+        std::fill_n(quick, 1 << (Head::kQuickBits - length), list_[start].entry);
+        continue;
       }
+      u32 steps = 0;
+      while (1u << steps < end - start) ++steps;
+      *quick = start << 16 | steps << 8 | Head::kSearch;
+      if (nested == Head::kEntries) continue;
+      std::fill_n(&entries[nested], kNestedLen, *quick);
+      for (u32 place = start; place < end; ++place) {
+        const Listed listed = list_[place];
+        if (length_of(listed) > kAllBits) continue;
+        std::fill_n(&entries[nested + (listed.at_top >> (32 - kAllBits)) % kNestedLen],
+                    1 << (kAllBits - length_of(listed)), listed.entry);
+      }
+      *quick = 4 * nested << 16 | Head::kNested;
+      nested += kNestedLen;
     }
-    return table;
+    return entries;
   }
 
   std::vector<Codeword> codewords_;

@@ -35,18 +35,18 @@ class PrefixTable {
   const detail::PrefixTableHead* head_;
 };
 
-// Reads a prefix code. A codeword of up to 11 bits takes one lookup in shared memory, and a longer
-// one a binary search in global memory.
+// Reads a prefix code. A codeword of up to 11 bits takes one lookup in shared memory, and most of
+// up to 16 bits take two. The others take a binary search in global memory.
 template <class Order, int Threads>
 class PrefixDecoder {
   using Head = detail::PrefixTableHead;
   static constexpr bool kIsLsb = detail::Words<Order>::kLowHalfFirst;
 
  public:
-  // The decoder's 8 KiB of shared memory, which it needs for as long as it is used.
+  // The decoder's 11 KiB of shared memory, which it needs for as long as it is used.
   class Storage {
     friend PrefixDecoder;
-    alignas(detail::Vector) u32 entries[Head::kQuickEntries];
+    alignas(detail::Vector) u32 entries[Head::kEntries];
   };
 
   // Every thread of the block constructs one, and a barrier must come before the first `get`. The
@@ -54,9 +54,13 @@ class PrefixDecoder {
   WARPBITS_DEVICE PrefixDecoder(Storage& storage, PrefixTable table)
       : entries_(storage.entries), table_(table) {
     using detail::Vector;
-    const auto* quick = reinterpret_cast<const Vector*>(table.head_->quick[kIsLsb ? 0 : 1]);
-    for (u32 vector = detail::thread_index(); vector < Head::kQuickEntries / 4; vector += Threads) {
-      detail::start_copy(reinterpret_cast<Vector*>(storage.entries)[vector], quick + vector);
+    constexpr u32 kVectors = Head::kEntries / 4;
+    const u32 thread = detail::thread_index();
+    const auto* from = reinterpret_cast<const Vector*>(table.head_->entries[kIsLsb ? 0 : 1]) + thread;
+    auto* to = reinterpret_cast<Vector*>(storage.entries) + thread;
+#pragma unroll
+    for (u32 first = 0; first < kVectors; first += Threads) {
+      if (first + thread < kVectors) detail::start_copy(to[first], from + first);
     }
     detail::finish_copies();
   }
@@ -65,9 +69,9 @@ class PrefixDecoder {
   // codeword are the fault kInvalidCode.
   template <class Bits>
   WARPBITS_DEVICE u32 get(Bits& bits) const {
-    u32 entry = entries_[bits.peek(Head::kQuickBits)];
-    if (!detail::likely(entry & 0xff)) {
-      const u32 next = bits.peek(32);
+    const u32 next = bits.peek(32);
+    u32 entry = look_up(next);
+    if (!detail::likely(!(entry & Head::kSearch))) {
       entry = search(entry, kIsLsb ? detail::reverse_bits(next) : next);
       bits.require(entry != 0, Fault::kInvalidCode);
     }
@@ -77,9 +81,24 @@ class PrefixDecoder {
     return entry >> 16;
   }
 
+ protected:
+  // Returns the entry for the codeword that `word` starts with, from the tables in shared memory.
+  WARPBITS_DEVICE u32 look_up(u32 word) const {
+    // These are offsets in bytes, which saves an instruction for each.
+    constexpr u32 kAllBits = Head::kQuickBits + Head::kNestedBits;
+    const u32 quick = (kIsLsb ? word << 2 : word >> (30 - Head::kQuickBits)) & (4 * Head::kQuickEntries - 4);
+    const u32 nested = word >> (kIsLsb ? Head::kQuickBits - 2 : 30 - kAllBits) & ((4 << Head::kNestedBits) - 4);
+    const u32 entry = entry_at(quick);
+    return entry & Head::kNested ? entry_at((entry >> 16) + nested) : entry;
+  }
+
  private:
+  WARPBITS_DEVICE u32 entry_at(u32 byte_offset) const {
+    return *reinterpret_cast<const u32*>(reinterpret_cast<const u8*>(entries_) + byte_offset);
+  }
+
   // Returns the entry of the long codeword with which `window` starts, or zero if there is none.
-  // `hint` is the quick table's entry, which says where in the list to search.
+  // `hint` is the entry from `look_up`, which says where in the list to search.
   WARPBITS_DEVICE u32 search(u32 hint, u32 window) const {
     const detail::ListedCodeword* list = table_.list();
     const u32 listed_count = table_.head_->listed_count;

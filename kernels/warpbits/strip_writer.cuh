@@ -138,7 +138,7 @@ class StripWriter {
       return detail::report(output_, Fault::kIndexTooSmall, end_entry + 1);
     }
     const u64 entry = detail::index_entry(output_, index * Count);
-    const u64 offset = start + ((entry << output_.index_shift) - index * Count) * Width;
+    const u64 offset = start + ((entry << detail::index_shift(output_)) - index * Count) * Width;
     if (offset < end) output_.index[entry] = offset;
     if (index == place_.last_strip()) output_.index[end_entry] = end;
   }

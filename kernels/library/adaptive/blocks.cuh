@@ -23,6 +23,25 @@ class Classifier {
     transitions_ |= bit_transitions(residual);
   }
 
+  // Includes `residual(i)` for each value of a block. Only the lowest and the highest matter, and
+  // for 32-bit codes it is cheaper to find those first.
+  template <class Residual>
+  WARPBITS_DEVICE void include_block(Residual residual) {
+    if constexpr (sizeof(Code) == 4) {
+      i32 lowest = residual(0), highest = lowest;
+#pragma unroll
+      for (int i = 1; i < kBlockValues; ++i) {
+        lowest = smaller<i32>(lowest, residual(i));
+        highest = larger<i32>(highest, residual(i));
+      }
+      include(lowest);
+      include(highest);
+    } else {
+#pragma unroll
+      for (int i = 0; i < kBlockValues; ++i) include(residual(i));
+    }
+  }
+
   WARPBITS_DEVICE u32 width() const { return bits_ == 1 ? 1 : bit_length(transitions_); }
 
   WARPBITS_DEVICE u32 block_class() const {
@@ -50,9 +69,7 @@ class Blocks {
 #pragma unroll
     for (int block = 0; block < kGroupBlocks; ++block) {
       Classifier<Residual> classifier;
-#pragma unroll
-      for (int i = 0; i < kBlockValues; ++i)
-        classifier.include(residuals[block * kBlockValues + i]);
+      classifier.include_block([&](int i) { return residuals[block * kBlockValues + i]; });
       classes_[block] = classifier.block_class();
       lowest = smaller(lowest, classes_[block]);
       highest = larger(highest, classes_[block]);
@@ -140,7 +157,11 @@ class Blocks {
 #pragma unroll
           for (int i = Joined - 1; i >= 0; --i)
             word = word * radix + static_cast<Word>(residuals[i]);
-          bits.put_low(Word(word + biases), Joined * width);
+          if constexpr (sizeof(Word) == 4) {
+            bits.put_low(word + biases, WordWidth{Joined * width});
+          } else {
+            bits.put_low(word + biases, width);
+          }
         }
       }
     }

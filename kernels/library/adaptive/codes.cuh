@@ -27,11 +27,11 @@ struct Meaning {
   }
 
   // Replaces this lane's patterns by their codes. Returns a mask of the values that would not be
-  // decoded within the error bound.
+  // decoded within the error bound. `may_miss` is a hint that there are such values.
   template <bool Bounded>
-  WARPBITS_DEVICE u32 to_codes(const Codec& codec, Group<Code>& values) const {
+  WARPBITS_DEVICE u32 to_codes(const Codec& codec, Group<Code>& values, bool may_miss) const {
     if constexpr (Bounded) {
-      if (likely(map == kSteps)) return count_steps(codec, values);
+      if (likely(map == kSteps)) return count_steps(codec, values, may_miss);
     }
     if constexpr (Bounded && sizeof(Pattern) == 4) {
       // Rotating by a variable amount writes every code anew. If kPattern left its codes in place,
@@ -83,7 +83,7 @@ struct Meaning {
 
  private:
   // `to_codes` for kSteps: each code is the nearest whole number of steps.
-  WARPBITS_DEVICE u32 count_steps(const Codec& codec, Group<Code>& values) const {
+  WARPBITS_DEVICE u32 count_steps(const Codec& codec, Group<Code>& values, bool may_miss) const {
     const Floats<Pattern> floats(codec);
     using Real = typename Steps::Real;
     const Real step = Steps::step_of(scale);
@@ -93,12 +93,20 @@ struct Meaning {
       // Such a step is at most twice the bound, and nothing is rounded but the quotient. So a value
       // misses only if it is NaN or its code would be out of range, and need not be rebuilt.
       constexpr Real kLargestCode = static_cast<Real>(Code{1} << (kBitsOf<Code> - 1));
+      const auto is_miss = [&](int i) { return !(::fabs(bit_cast<Real>(values[i])) <= kLargestCode); };
 #pragma unroll
-      for (int i = 0; i < kGroupValues; ++i) {
-        const Real quotient = multiply(bit_cast<Real>(values[i]), reciprocal);
-        set_bits_if(!(::fabs(quotient) <= kLargestCode), misses, 1u << i);
-        values[i] = nearest_integer(quotient);
+      for (Code& value : values) value = to_bits(multiply(bit_cast<Real>(value), reciprocal));
+      // Testing whether there is any miss takes half as long as marking them.
+      if (!may_miss) {
+#pragma unroll
+        for (int i = 0; i < kGroupValues; ++i) may_miss |= is_miss(i);
       }
+      if (ballot(may_miss)) {
+#pragma unroll
+        for (int i = 0; i < kGroupValues; ++i) set_bits_if(is_miss(i), misses, 1u << i);
+      }
+#pragma unroll
+      for (Code& value : values) value = nearest_integer(bit_cast<Real>(value));
       return misses;
     }
 #pragma unroll

@@ -19,11 +19,12 @@ struct Prediction {
     using Offset = Signed<Code>;
     const Code first = shuffle(codes[0], 0);
     Classifier<Code> deltas, seconds, offsets;
+    const auto delta = [&](int i) { return codes[kBlockValues + i] - codes[kBlockValues + i - 1]; };
+    deltas.include_block(delta);
+    seconds.include_block([&](int i) { return delta(i) - delta(i - 1); });
     Offset lowest = codes[kBlockValues] - first, highest = lowest;
 #pragma unroll
     for (int i = kBlockValues; i < 2 * kBlockValues; ++i) {
-      deltas.include(codes[i] - codes[i - 1]);
-      seconds.include((codes[i] - codes[i - 1]) - (codes[i - 1] - codes[i - 2]));
       lowest = smaller<Offset>(lowest, codes[i] - first);
       highest = larger<Offset>(highest, codes[i] - first);
     }

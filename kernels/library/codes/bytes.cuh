@@ -51,8 +51,7 @@ struct PackBytes {
   static WARPBITS_DEVICE void put_pair(Bits& bits, u32 first, u32 second) {
     const u32 low = detail::Words<Order>::kLowHalfFirst ? first : second;
     const u32 high = detail::Words<Order>::kLowHalfFirst ? second : first;
-    const u32 length = (first + second) & 0xff;
-    detail::assume(length <= 32);
+    const detail::WordWidth length{(first + second) & 0xff};
     bits.put_low(low >> 16 | detail::funnel_left(0, high >> 16, low), length);
   }
 

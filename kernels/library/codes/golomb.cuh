@@ -79,6 +79,13 @@ struct Rice : Golomb<Word> {
   WARPBITS_DEVICE Word get(Bits& bits) const {
     return bits.template get_rice<Word>(this->order());
   }
+
+  // Decodes the code that `word` starts with, and returns its length. If that is over 32, the
+  // number is unspecified.
+  template <class Order>
+  WARPBITS_DEVICE u32 take(u32 word, u32& number) const {
+    return detail::RicePairs<Order>{this->order()}.take(word, number);
+  }
 };
 
 // The functions have the same meanings as those of Rice.
@@ -115,6 +122,15 @@ struct ExpGolomb : Golomb<Word> {
   WARPBITS_DEVICE Word get(Bits& bits) const {
     return bits.template get_exp_golomb<Word>(this->order());
   }
+
+  template <class Order>
+  WARPBITS_DEVICE u32 take(u32 word, u32& number) const {
+    using Words = detail::Words<Order>;
+    const u32 zeros = Words::first_zeros(word), width = zeros + this->order();
+    const u32 suffix = Words::to_field(Words::earlier(word, zeros + 1), width);
+    number = detail::shift_left(1, width) + suffix - (1u << this->order());
+    return zeros + 1 + width;
+  }
 };
 
 // H.264's signed Exp-Golomb code. `prepare` takes values in two's complement, and `get` returns
@@ -142,6 +158,13 @@ struct SignedExpGolomb : ExpGolomb<Word> {
   template <class Bits>
   WARPBITS_DEVICE Word get(Bits& bits) const {
     return bits.template get_signed_exp_golomb<detail::SignedRegister<Word>>(this->order());
+  }
+
+  template <class Order>
+  WARPBITS_DEVICE u32 take(u32 word, u32& value) const {
+    const u32 length = ExpGolomb<Word>::template take<Order>(word, value);
+    value = 0 - static_cast<u32>(unzigzag(value));
+    return length;
   }
 
  private:

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <library/codes/coded.cuh>
+#include <library/codes/decoder.cuh>
 #include <library/codes/golomb.cuh>
 #include <library/codes/pairs.cuh>
 #include <library/codes/prefix.cuh>
@@ -83,10 +84,11 @@ struct UnpackCodes {
     const auto tile = tile_by_index<Threads, Items>(job);
     const Fields fields(job, tile);
 
-    const auto decode = [&](auto& bits) { return scheme.get(bits); };
+    const CodeDecoder<Order, Scheme, Word> decode{scheme};
     const auto consume = [&](int offset, Word(&numbers)[kBatch]) {
       const Batch batch{tile.first() + offset,
                         detail::larger(detail::smaller(tile.size() - offset, +kBatch), 0)};
+      for_each<kBatch>([&](int i) { numbers[i] = decode.number(numbers[i]); });
       Element values[kBatch];
       to_values<How>(fields, job.stream, batch, numbers, values);
       tile.store(static_cast<Element*>(job.values), offset, values, storage.array);

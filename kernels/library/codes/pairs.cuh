@@ -19,9 +19,10 @@ struct PairEmitter {
   // Whether the thread has all its items, and their numbers are ordinary.
   bool quick;
 
-  // The counting pass. The call for item 0 counts the bits of all the thread's items.
-  WARPBITS_DEVICE void operator()(ThreadWriter<Order, detail::CountingSink>& bits, int i) const {
-    if (i != 0) return;
+  using TakesAllItems = void;
+
+  // The counting pass.
+  WARPBITS_DEVICE void operator()(ThreadWriter<Order, detail::CountingSink>& bits, int) const {
     if (detail::likely(quick)) {
       u32 ranks = 0;
       for_each<Items>([&](int item) { ranks += scheme.rank(numbers[item]); });
@@ -32,31 +33,10 @@ struct PairEmitter {
     });
   }
 
-  // The writing pass. The call for the first item of each step writes the whole step.
+  // The writing pass.
   template <class Bits>
-  WARPBITS_DEVICE void operator()(Bits& bits, int i) const {
-    if (i % kStep != 0) return;
-    Element step[kStep];
-    for_each<kStep>([&](int item) { step[item] = numbers[i + item]; });
-    Pair pairs[kStep / 2];
-    u32 longest = 0;
-    for_each<kStep / 2>([&](int pair) {
-      pairs[pair] = join(step[2 * pair], step[2 * pair + 1]);
-      longest = detail::larger(longest, pairs[pair].length);
-    });
-    if (detail::likely((longest <= 32) & quick)) {
-      return for_each<kStep / 2>([&](int pair) {
-        detail::assume(pairs[pair].length <= 32);
-        bits.put_low(pairs[pair].field, pairs[pair].length);
-      });
-    }
-    // Instructions that seldom run are slow to fetch, so this loop is not unrolled. Registers
-    // cannot be indexed at run time, so each item in turn is shifted into `step[0]`.
-#pragma unroll 1
-    for (int item = i; item < detail::smaller(i + kStep, size); ++item) {
-      scheme.put(bits, step[0]);
-      for_each<kStep - 1>([&](int turn) { step[turn] = step[turn + 1]; });
-    }
+  WARPBITS_DEVICE void operator()(Bits& bits, int) const {
+    for_each<Items / kStep>([&](int step) { put_step(bits, step * kStep); });
   }
 
  private:
@@ -65,6 +45,30 @@ struct PairEmitter {
     u32 field;
     u32 length;
   };
+
+  // Writes the step that starts with item `i`.
+  template <class Bits>
+  WARPBITS_DEVICE void put_step(Bits& bits, int i) const {
+    Pair pairs[kStep / 2];
+    u32 longest = 0;
+    for_each<kStep / 2>([&](int pair) {
+      pairs[pair] = join(numbers[i + 2 * pair], numbers[i + 2 * pair + 1]);
+      longest = detail::larger(longest, pairs[pair].length);
+    });
+    if (detail::likely(longest < (quick ? 33 : 0))) {
+      return for_each<kStep / 2>([&](int pair) {
+        bits.put_low(pairs[pair].field, detail::WordWidth{pairs[pair].length});
+      });
+    }
+    // Instructions that seldom run are slow to fetch, so this loop is not unrolled. Registers
+    // cannot be indexed at run time, so it selects each item in turn.
+#pragma unroll 1
+    for (int item = i; item < detail::smaller(i + kStep, size); ++item) {
+      Element number = numbers[i];
+      for_each<kStep - 1>([&](int later) { number = item > i + later ? numbers[i + later + 1] : number; });
+      scheme.put(bits, number);
+    }
+  }
 
   WARPBITS_DEVICE Pair join(u32 first, u32 second) const {
     constexpr bool kLowFirst = detail::Words<Order>::kLowHalfFirst;

@@ -75,6 +75,8 @@ struct Lookup : PrefixDecoder<Order, Threads> {
   template <class Job>
   WARPBITS_DEVICE Lookup(const Job& job, typename Lookup::Storage& storage)
       : PrefixDecoder<Order, Threads>(storage, PrefixTable(job.table)) {}
+
+  using PrefixDecoder<Order, Threads>::look_up;
 };
 
 }  // namespace warpbits::library

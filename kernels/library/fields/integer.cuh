@@ -2,7 +2,7 @@
 // reduces each such field to a few constants, so that one kernel serves them all.
 #pragma once
 
-#include <library/job.cuh>
+#include <library/fields/in_place.cuh>
 
 namespace warpbits::library {
 
@@ -72,6 +72,59 @@ class IntegerField {
 
  private:
   const Masks& masks_;
+};
+
+// Does the work of IntegerField for elements that fill their registers. It converts in place, so
+// that a thread can skip the steps that its field does not need.
+template <class Word>
+class WordField : public InPlaceField<Word> {
+ public:
+  using Parameters = Masks;
+
+  template <class Job, class Tile>
+  WARPBITS_DEVICE WordField(const Job& job, const Tile&)
+      : InPlaceField<Word>(job.parameters.width), masks_(job.parameters) {}
+
+  template <class Tile, int Items>
+  WARPBITS_DEVICE void encode(const Output& output, const Tile& tile, Word (&items)[Items]) const {
+    const Word bias = Word(masks_.bias), misfit = Word(masks_.misfit);
+    Word biased = 0;
+    if (bias) {
+      for_each<Items>([&](int i) { biased |= items[i] + bias; });
+    } else {
+      for_each<Items>([&](int i) { biased |= items[i]; });
+    }
+    if (!detail::likely((biased & misfit) == 0)) {
+      convert_all(output, tile, items, [&](Word item) {
+        return Converted<Word>{item, ((item + bias) & misfit) == 0};
+      });
+    }
+    if (masks_.shift) for_each<Items>([&](int i) { items[i] >>= masks_.shift; });
+  }
+
+  template <class Tile, int Items>
+  WARPBITS_DEVICE void decode(const Input& input, const Tile& tile, Word (&items)[Items]) const {
+    const Word sign = Word(masks_.sign), unrepresentable = Word(masks_.unrepresentable);
+    if (sign) for_each<Items>([&](int i) { items[i] = (items[i] ^ sign) - sign; });
+    if (masks_.shift) for_each<Items>([&](int i) { items[i] <<= masks_.shift; });
+    if (!unrepresentable) return;
+    convert_all(input, tile, items, [&](Word item) {
+      return Converted<Word>{item, (item & unrepresentable) == 0};
+    });
+  }
+
+ private:
+  const Masks& masks_;
+};
+
+template <>
+struct InFixedFormat<IntegerField<u32>> {
+  using Type = WordField<u32>;
+};
+
+template <>
+struct InFixedFormat<IntegerField<u64>> {
+  using Type = WordField<u64>;
 };
 
 struct Clamp {

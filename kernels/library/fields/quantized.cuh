@@ -48,9 +48,13 @@ class QuantizedField : public InPlaceField<typename Float::Pattern> {
     if constexpr (kAvoidsF64) quick_ = &job.parameters.quick;
   }
 
+  // For f32 elements, all 32 lanes must call it.
   template <class Tile, int Items>
   WARPBITS_DEVICE void encode(const Output& output, const Tile& tile,
                               Pattern (&items)[Items]) const {
+    if constexpr (sizeof(Pattern) == 4 && !kAvoidsF64) {
+      if (detail::likely(try_encode_usual(items))) return;
+    }
     if (!detail::likely(are_plain(items))) {
       return convert_all_rolled(output, tile, items, [&](Pattern item) {
         return grid_.encode<Word>(detail::widen(Float::number(item)));
@@ -89,6 +93,38 @@ class QuantizedField : public InPlaceField<typename Float::Pattern> {
   }
 
  private:
+  // Encodes f32 items and returns true if they are rounded to even, and none in the warp is NaN or
+  // outside the field. This usual case takes half the instructions of the general one.
+  template <int Items>
+  WARPBITS_DEVICE bool try_encode_usual(Pattern (&items)[Items]) const {
+    if (grid_.rounding != Rounding::kEven || !grid_.can_use_reciprocal()) return false;
+    if (detail::ballot(!are_inside(items))) return false;
+    for_each<Items>([&](int i) {
+      items[i] = grid_.nearest_code<Word>(grid_.quotient(detail::widen(Float::number(items[i]))));
+    });
+    return true;
+  }
+
+  // Returns true only if all the f32 items lie from `least_` to `greatest_`. It compares patterns,
+  // because one instruction can take the larger of three integers.
+  //
+  // As signed integers, the patterns of positive floats are in order, with NaN last. As unsigned
+  // ones, those of negative floats follow them in order of magnitude, again with NaN last.
+  template <int Items>
+  WARPBITS_DEVICE bool are_inside(const Pattern (&items)[Items]) const {
+    const i32 least = to_bits(least_), greatest = to_bits(greatest_);
+    i32 highest = items[0], lowest = items[0];
+    u32 most_negative = items[0];
+    for_each<Items>([&](int i) { highest = detail::larger<i32>(highest, items[i]); });
+    if (least < 0) {
+      for_each<Items>([&](int i) { most_negative = detail::larger(most_negative, items[i]); });
+    } else {
+      for_each<Items>([&](int i) { lowest = detail::smaller<i32>(lowest, items[i]); });
+    }
+    return greatest >= 0 && highest <= greatest &&
+           (least < 0 ? most_negative <= static_cast<u32>(least) : lowest >= least);
+  }
+
   // Whether all the items can take the fast path: they are sure to fit, and none needs a real
   // division.
   template <int Items>

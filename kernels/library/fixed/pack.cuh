@@ -6,20 +6,23 @@
 
 namespace warpbits::library {
 
-template <class Order, class Fields, Segments Segmenting, int Threads, int Items, int QueueBytes,
+template <class Order, class ElementFields, Segments Segmenting, int Threads, int Items, int QueueBytes,
           int MinBlocks>
 struct Pack {
   static constexpr int kThreads = Threads;
   static constexpr int kMinBlocks = MinBlocks;
   static constexpr bool kSegmented = Segmenting != Segments::kNone;
+  using Fields = typename InFixedFormat<ElementFields>::Type;
   using Element = typename Fields::Element;
   static constexpr Rounds kRounds = rounds_needed<Element>(Threads * Items, Segmenting, QueueBytes);
   using Writer = WriterFor<Order, Segmenting, Threads, QueueBytes, kRounds>;
   using Arguments = Job<Output, typename Fields::Parameters>;
   static constexpr bool kTicketed = kSegmented || !Fields::kFixedWidth;
+  // See `Tile::load`.
+  static constexpr bool kStagesLoads = kTicketed || sizeof(Element) * Items > 64;
   union Storage {
     typename Writer::Storage writer;
-    detail::Conditional<kTicketed, ArrayStorage<Element, Threads, Items>, u8> array;
+    detail::Conditional<kStagesLoads, ArrayStorage<Element, Threads, Items>, u8> array;
   };
 
   template <class AnyJob>
@@ -30,7 +33,7 @@ struct Pack {
     // started too, so that the two loads overlap.
     Fields fields(job, tile);
     Element values[Items];
-    if constexpr (kTicketed) {
+    if constexpr (kStagesLoads) {
       tile.load(static_cast<const Element*>(job.values), values, storage.array);
     } else {
       tile.load(static_cast<const Element*>(job.values), values);
@@ -43,7 +46,8 @@ struct Pack {
     if constexpr (Fields::kFixedWidth) {
       writer.write_fixed(tile, fields.width(0), emit);
     } else {
-      writer.write(tile, emit);
+      fields.check_values(job, tile, values);
+      writer.write(tile, fields.measured(emit));
     }
   }
 };

@@ -108,9 +108,19 @@ class Rows : Columns... {
   template <class Job, class Tile>
   WARPBITS_DEVICE Rows(const Job& job, const Tile& tile) : Columns(job, tile)... {}
 
+  // Whether `load` goes by way of shared memory, as `Tile::load` advises.
+  static constexpr bool kStagesLoads = sizeof(Element) * Items > 64 && Items > 1;
+
+  // Every thread of the block calls it. If loads are staged, `shared` must have room for the array's
+  // ArrayStorage.
   template <class Job, class Tile>
-  WARPBITS_DEVICE void load(const Job& job, const Tile& tile) {
-    tile.load(static_cast<const Element*>(job.array(First)), rows_);
+  WARPBITS_DEVICE void load(const Job& job, const Tile& tile, void* shared) {
+    const auto* array = static_cast<const Element*>(job.array(First));
+    if constexpr (kStagesLoads) {
+      tile.load(array, rows_, *static_cast<ArrayStorage<Element, Tile::kThreads, Items>*>(shared));
+    } else {
+      tile.load(array, rows_);
+    }
   }
 
   template <class Tile>

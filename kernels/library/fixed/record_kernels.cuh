@@ -16,7 +16,12 @@ struct PackRecords {
       !kSegmented && kTileBytes <= QueueBytes ? Rounds::kOne : Rounds::kAny;
   using Writer = WriterFor<Order, Segmenting, Threads, QueueBytes, kRounds>;
   using Arguments = RecordJob<Output, (Arrays::kFields + ...)>;
-  using Storage = typename Writer::Storage;
+  // A thread has at most 128 bytes of rows, or else one row, so only one array can be staged.
+  static_assert((Arrays::kStagesLoads + ...) <= 1);
+  union Storage {
+    typename Writer::Storage writer;
+    detail::Vector array[((Arrays::kStagesLoads * sizeof(ArrayStorage<typename Arrays::Element, Threads, Items>)) + ...) / sizeof(detail::Vector) + 1];
+  };
 
   template <class AnyJob>
   static WARPBITS_DEVICE void run(const AnyJob& job, Storage& storage) {
@@ -24,10 +29,10 @@ struct PackRecords {
         kSegmented ? tile_by_ticket<Threads, Items>(job) : tile_by_index<Threads, Items>(job);
     Record<Arrays...> record(job, tile);
     // Start the loads of all the arrays before using any, so that they overlap.
-    (static_cast<Arrays&>(record).load(job, tile), ...);
+    (static_cast<Arrays&>(record).load(job, tile, storage.array), ...);
     (static_cast<Arrays&>(record).encode(job.stream, tile), ...);
     const auto emit = [&](auto& bits, int i) { (static_cast<Arrays&>(record).put(bits, i), ...); };
-    Writer(storage, job.stream).write_fixed(tile, static_cast<u32>(job.item_bits), emit);
+    Writer(storage.writer, job.stream).write_fixed(tile, static_cast<u32>(job.item_bits), emit);
   }
 };
 

@@ -6,12 +6,13 @@
 
 namespace warpbits::library {
 
-template <class Order, class Fields, Segments Segmenting, int Threads, int Items, int QueueBytes,
+template <class Order, class ElementFields, Segments Segmenting, int Threads, int Items, int QueueBytes,
           int MinBlocks>
 struct Unpack {
   static constexpr int kThreads = Threads;
   static constexpr int kMinBlocks = MinBlocks;
   static constexpr bool kSegmented = Segmenting != Segments::kNone;
+  using Fields = typename InFixedFormat<ElementFields>::Type;
   using Element = typename Fields::Element;
   static constexpr Rounds kRounds = rounds_needed<Element>(Threads * Items, Segmenting, QueueBytes);
   using Reader = ReaderFor<Order, Segmenting, Threads, QueueBytes, kRounds>;
@@ -38,7 +39,7 @@ struct Unpack {
     if constexpr (Fields::kFixedWidth) {
       read = reader.read_fixed(tile, width(0), consume);
     } else {
-      read = reader.read(tile, width, consume);
+      read = reader.read(tile, width, fields.measured(consume));
     }
     if (!read) return;
     if constexpr (kConvertsInPlace<Fields>) fields.decode(job.stream, tile, values);

@@ -5,7 +5,12 @@
 
 namespace warpbits::detail {
 
-WARPBITS_DEVICE u32 bit_length(u32 bits) { return 32 - leading_zeros(bits); }
+// A width that the library has checked to be at most 32, so that a writer need not check it again.
+struct WordWidth {
+  u32 bits;
+};
+
+WARPBITS_DEVICE u32 bit_length(u32 bits) { return highest_bit(bits) + 1; }
 WARPBITS_DEVICE u32 bit_length(u64 bits) {
   const u32 high = static_cast<u32>(bits >> 32);
   return high ? 32 + bit_length(high) : bit_length(static_cast<u32>(bits));

@@ -10,7 +10,7 @@ namespace warpbits::detail {
 template <class Tile>
 WARPBITS_DEVICE void write_frame_index(const Stream& stream, const Tile& tile, u64 tile_start,
                                        const Span& span) {
-  if ((1u << stream.index_shift) % (kWarpLanes * Tile::kThreadItems) == 0) {
+  if ((1u << index_shift(stream)) % (kWarpLanes * Tile::kThreadItems) == 0) {
     write_index(stream, tile, tile_start, span);
   } else if (stream.index && thread_index() == 0) {
     report(stream, Fault::kIndexUnaligned);

@@ -19,7 +19,7 @@ class FrameQueue {
   // Zeroes the first `byte_len` bytes. All 32 lanes call it.
   WARPBITS_DEVICE void clear(u32 byte_len) const {
 #pragma unroll 1
-    for (u32 vector = lane_index(); vector * sizeof(Vector) < byte_len; vector += kWarpLanes) {
+    for (u32 vector = lane_index(); vector < (byte_len + 15) / 16; vector += kWarpLanes) {
       queue_.vector(vector) = Vector{};
     }
     sync_warp();
@@ -48,12 +48,13 @@ class FrameQueue {
   WARPBITS_DEVICE void drain(u32* words, u64 first_byte, u32 byte_len) const {
     const u32 phase = first_byte % 4;
     const u32 lane = lane_index();
-    detail::drain<Order, kWarpLanes>(queue_, 8 * byte_len, words + first_byte / 4, 8 * phase, lane);
-    // That stored neither the first word nor a partial last one. Lanes 0 to 3 each store a byte of
-    // the first, and lanes 4 to 7 a byte of the last.
-    const u32 word = lane < 4 ? 0 : larger((phase + byte_len) / 4, 1u);
-    const u32 byte = 4 * word + lane % 4 - phase;
-    if (lane < 8 && byte < byte_len) {
+    const Destination<Order, Queue<Bytes, false>> destination(queue_, 8 * byte_len,
+                                                              words + first_byte / 4, 8 * phase);
+    destination.template store_inner_vectors<kWarpLanes>(lane);
+    // The first 16 lanes each take a byte before those vectors, and the others a byte after them.
+    const u32 outer_end = lane < 16 ? destination.inner_begin() : destination.inner_end() + 4;
+    const u32 byte = 4 * outer_end - 16 + lane % 16 - phase;
+    if (byte < byte_len) {
       const u32 bytes = Words<Order>::memory(queue_.word(byte / 4));
       reinterpret_cast<u8*>(words)[first_byte + byte] = static_cast<u8>(bytes >> byte % 4 * 8);
     }

@@ -7,9 +7,14 @@
 
 namespace warpbits::detail {
 
+// The logarithm of the number of items from one entry to the next.
+WARPBITS_DEVICE u32 index_shift(const Stream& stream) {
+  return kIndexSpacingVaries ? stream.index_shift : kIndexShift;
+}
+
 // The number of the entry for `item`, which is either an indexed item or the item count.
 WARPBITS_DEVICE u64 index_entry(const Stream& stream, u64 item) {
-  return (item + (1ull << stream.index_shift) - 1) >> stream.index_shift;
+  return (item + (1ull << index_shift(stream)) - 1) >> index_shift(stream);
 }
 
 template <class Tile>
@@ -25,13 +30,15 @@ WARPBITS_DEVICE bool index_is_long_enough(const Stream& stream, const Tile& tile
 template <class Tile>
 WARPBITS_DEVICE void write_index(const Stream& stream, const Tile& tile, u64 tile_start,
                                  const Span& span) {
-  if (!stream.index || !index_is_long_enough(stream, tile)) return;
-  const u64 stride = 1ull << stream.index_shift;
+  const u32 stride = 1u << index_shift(stream);
+  const bool at_entry = static_cast<u32>(tile.first()) % stride == 0;
+  if (!stream.index || !(at_entry || thread_index() == 0)) return;
+  if (!index_is_long_enough(stream, tile)) return;
   if (stride % Tile::kThreadItems != 0) {
     if (thread_index() == 0) report(stream, Fault::kIndexUnaligned);
     return;
   }
-  if (tile.size() && tile.first() % stride == 0) {
+  if (tile.size() && at_entry) {
     stream.index[index_entry(stream, tile.first())] = tile_start + span.begin;
   }
   if (tile.is_last() && thread_index() == 0) {
@@ -42,7 +49,7 @@ WARPBITS_DEVICE void write_index(const Stream& stream, const Tile& tile, u64 til
 // Whether the stream has an index with an entry for the start of every tile.
 template <class Tile>
 WARPBITS_DEVICE bool index_places_tiles(const Stream& stream) {
-  return stream.index && (Tile::kItems & ((1ull << stream.index_shift) - 1)) == 0;
+  return stream.index && (Tile::kItems & ((1ull << index_shift(stream)) - 1)) == 0;
 }
 
 // Returns the tile's start according to the index, or kNowhere after a fault. `total` is the result

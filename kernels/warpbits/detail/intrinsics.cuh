@@ -26,7 +26,15 @@ constexpr int kResidentThreads = 1536;
 constexpr int kResidentSharedBytes = 228 << 10;
 #endif
 
-WARPBITS_DEVICE int thread_index() { return threadIdx.x; }
+// Whether an index may have a spacing other than kIndexShift. Only the tests on a CPU use one.
+constexpr bool kIndexSpacingVaries = false;
+
+// Knowing the range lets the compiler divide the index with one shift.
+WARPBITS_DEVICE int thread_index() {
+  const int thread = threadIdx.x;
+  __builtin_assume(thread >= 0 && thread < 1024);
+  return thread;
+}
 WARPBITS_DEVICE u32 block_index() { return blockIdx.x; }
 WARPBITS_DEVICE u32 block_count() { return gridDim.x; }
 
@@ -45,6 +53,21 @@ WARPBITS_DEVICE bool block_has_threads(int threads) {
 WARPBITS_DEVICE void sync_block() { __syncthreads(); }
 WARPBITS_DEVICE void sync_warp() { __syncwarp(); }
 WARPBITS_DEVICE void pause(u32 nanoseconds) { __nanosleep(nanoseconds); }
+
+// On sm_90 and later, the host may let a kernel start before the one ahead of it in the CUDA stream
+// has ended. `admit_next_kernel` says that the next kernel may start, and `await_earlier_kernel`
+// waits until the earlier one has ended and its stores are visible. Otherwise both do nothing.
+WARPBITS_DEVICE void admit_next_kernel() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+WARPBITS_DEVICE void await_earlier_kernel() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
 
 // One word of shared memory for each block, which is not part of any reader's or writer's storage.
 WARPBITS_DEVICE u32& block_word() {

@@ -22,6 +22,34 @@ struct NoGaps {
   WARPBITS_DEVICE void pass(End&, int) const {}
 };
 
+// A callback for items whose widths vary, but are known before it runs. They need no counting, and
+// narrow ones can be grouped as fixed-width items are. Each width must be at most 32.
+template <int GroupItems, class Function>
+struct Measured {
+  Function function;
+  // The total of the thread's widths.
+  u32 bit_count;
+  // Whether each `GroupItems` of its items in turn fit in 32 bits.
+  bool groups_fit;
+
+  template <class Bits>
+  WARPBITS_DEVICE void operator()(Bits& bits, int i) const {
+    function(bits, i);
+  }
+};
+
+// The `GroupItems` of a Measured callback, and zero for any other.
+template <class Function>
+constexpr int kMeasuredGroup = 0;
+template <int GroupItems, class Function>
+constexpr int kMeasuredGroup<Measured<GroupItems, Function>> = GroupItems;
+
+// Whether a callback handles all of a thread's items in one call, for item 0.
+template <class Function, class = void>
+constexpr bool kTakesAllItems = false;
+template <class Function>
+constexpr bool kTakesAllItems<Function, typename Function::TakesAllItems> = true;
+
 template <class Order, template <class, class> class Bits, class Tile, class Function>
 struct ItemLoop {
   const Tile& tile;
@@ -31,13 +59,22 @@ struct ItemLoop {
   template <class End, class Gaps = NoGaps>
   WARPBITS_DEVICE void run(End& end, Verdict& verdict, const Gaps& gaps = {}) const {
     gaps.pass(end, -1);
-    if constexpr (Gaps::kTestsInSteps && kItems % 4 == 0) {
+    if constexpr (kTakesAllItems<Function>) {
+      run_item(end, verdict, 0);
+    } else if constexpr (kMeasuredGroup<Function> > 1) {
+      if (function.groups_fit && tile.size() == kItems) {
+        return run_in_groups<kMeasuredGroup<Function>>(end, verdict, gaps);
+      }
+      run_singly(end, verdict, gaps);
+    } else if constexpr (Gaps::kTestsInSteps && kItems % 4 == 0) {
       if (likely(tile.size() == kItems)) {
         return run_in_steps<4, 1>(end, verdict, gaps, [&](int i) { run_item(end, verdict, i); });
       }
       assume(tile.size() < kItems);
+      run_singly(end, verdict, gaps);
+    } else {
+      run_singly(end, verdict, gaps);
     }
-    run_singly(end, verdict, gaps);
   }
 
   // Calls the function for items that are all `item_bits` long. Where one, two or four items fit in
@@ -68,10 +105,14 @@ struct ItemLoop {
   }
 
   WARPBITS_DEVICE u64 count() const {
-    CountingSink counter;
-    Verdict ignored;
-    run(counter, ignored);
-    return counter.bit_count();
+    if constexpr (kMeasuredGroup<Function> > 0) {
+      return function.bit_count;
+    } else {
+      CountingSink counter;
+      Verdict ignored;
+      run(counter, ignored);
+      return counter.bit_count();
+    }
   }
 
  private:

@@ -34,25 +34,27 @@ struct Needs {
 template <class Tile>
 WARPBITS_DEVICE bool admit(const Stream& stream, const Tile& tile, Needs needs) {
   if (!tile) return false;
-  Fault fault = Fault::kNone;
-  if (u64{needs.cells} * (tile.index() + 1) > stream.tile_cells) fault = Fault::kScratchTooSmall;
-  if (!needs.segments && stream.padding_unit) fault = Fault::kNeedsSegments;
-  if (needs.ticket() && !has_ticket(tile)) fault = Fault::kNeedsTicket;
-  if (!block_has_threads(Tile::kThreads)) fault = Fault::kWrongBlockSize;
-  if (needs.segments && stream.version == kWidePaddingVersion) {
-    if (!needs.wide_padding || stream.padding_unit > kMaxPaddingShift)
-      fault = Fault::kInvalidPadding;
+  const bool lacks_scratch = u64{needs.cells} * (tile.index() + 1) > stream.tile_cells;
+  const bool lacks_segments = !needs.segments && stream.padding_unit;
+  const bool lacks_ticket = needs.ticket() && !has_ticket(tile);
+  const bool has_wrong_block = !block_has_threads(Tile::kThreads);
+  const bool has_wrong_padding = needs.segments && stream.version == kWidePaddingVersion &&
+                                 (!needs.wide_padding || stream.padding_unit > kMaxPaddingShift);
+  const bool has_wrong_version = !is_known_version(stream);
+  Fault fault = Fault::kStateReused;
+  if (likely(!(lacks_scratch | lacks_segments | lacks_ticket | has_wrong_block | has_wrong_padding |
+               has_wrong_version))) {
+    // If the ticket came from this stream, `next_tile` has already claimed its scratch.
+    if (!needs.ticket() || has_ticket_from(tile, stream) || ballot(claim_scratch(stream))) return true;
   }
-  if (!is_known_version(stream)) fault = Fault::kWrongVersion;
-  // If the ticket came from this stream, `next_tile` has already claimed its scratch.
-  if (needs.ticket() && fault == Fault::kNone && !has_ticket_from(tile, stream) &&
-      !ballot(claim_scratch(stream))) {
-    fault = Fault::kStateReused;
-  }
-  if (fault == Fault::kNone) return true;
-  if (thread_index() == 0) {
-    report(stream, fault, fault == Fault::kScratchTooSmall ? Tile::count(tile.item_count()) : 0);
-  }
+  if (thread_index() != 0) return false;
+  if (lacks_scratch) fault = Fault::kScratchTooSmall;
+  if (lacks_segments) fault = Fault::kNeedsSegments;
+  if (lacks_ticket) fault = Fault::kNeedsTicket;
+  if (has_wrong_block) fault = Fault::kWrongBlockSize;
+  if (has_wrong_padding) fault = Fault::kInvalidPadding;
+  if (has_wrong_version) fault = Fault::kWrongVersion;
+  report(stream, fault, fault == Fault::kScratchTooSmall ? Tile::count(tile.item_count()) : 0);
   return false;
 }
 

@@ -6,19 +6,25 @@
 namespace warpbits::detail {
 
 // The start of a table. A sorted list of `listed_count + 1` ListedCodewords follows it, and then a
-// Codeword for each symbol. `src/layout/codes/lookup.rs` explains the quick tables and the list.
+// Codeword for each symbol. `src/layout/codes/device_table.rs` explains the entries.
 //
 // The C library also makes tables, for programs that were built with any earlier headers. So a
 // release may add to the end of a table, but must keep the rest.
 struct PrefixTableHead {
   static constexpr u32 kQuickBits = 11;
   static constexpr u32 kQuickEntries = 1 << kQuickBits;
+  static constexpr u32 kNestedBits = 5;
+  static constexpr u32 kNestedTables = 24;
+  static constexpr u32 kEntries = kQuickEntries + (kNestedTables << kNestedBits);
+  // The low byte of an entry that names a nested table, and of one that calls for a search.
+  static constexpr u32 kNested = 0x80;
+  static constexpr u32 kSearch = 0x40;
 
   u32 symbol_count;
   u32 listed_count;
   u32 reserved[2];
-  // The quick table for Lsb, and the one for Msb.
-  u32 quick[2][kQuickEntries];
+  // The quick table and the nested tables, for Lsb and for Msb.
+  u32 entries[2][kEntries];
 };
 
 struct alignas(8) ListedCodeword {

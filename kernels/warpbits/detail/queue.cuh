@@ -53,9 +53,11 @@ class Queue {
   WARPBITS_DEVICE void clear(u32 bit_count = kBits) const {
     const u32 thread = thread_index();
     assume(thread < Threads);
-#pragma unroll 8
-    for (u32 first = 0; first < kBytes / sizeof(Vector); first += Threads) {
-      if (first + thread < (bit_count + 1023) / 1024 * 8) vectors_[first + thread] = Vector{};
+    const u32 end = smaller<u32>((bit_count + 1023) / 1024 * 8, kBytes / sizeof(Vector));
+    constexpr int kTurns = (kBytes / sizeof(Vector) + Threads - 1) / Threads;
+#pragma unroll 16
+    for (int turn = 0; turn < kTurns; ++turn) {
+      if (turn * Threads + thread < end) vectors_[turn * Threads + thread] = Vector{};
     }
   }
 

@@ -35,6 +35,14 @@ struct RicePairs {
     return first_length + take(Words<Order>::earlier(word, first_length), second);
   }
 
+  // The same for one code.
+  WARPBITS_DEVICE u32 take(u32 word, u32& number) const {
+    const u32 zeros = Words<Order>::first_zeros(word);
+    const u32 suffix = Words<Order>::to_field(Words<Order>::earlier(word, zeros + 1), order);
+    number = zeros * (1u << order) + suffix;
+    return zeros + 1 + order;
+  }
+
  private:
   static constexpr bool kLowFirst = Words<Order>::kLowHalfFirst;
 
@@ -44,13 +52,6 @@ struct RicePairs {
   WARPBITS_DEVICE u32 code(u32 number) const {
     const u32 one = 1u << order;
     return kLowFirst ? funnel_left(0, 2 * number + 1, number >> order) : (number & (one - 1)) | one;
-  }
-
-  WARPBITS_DEVICE u32 take(u32 word, u32& number) const {
-    const u32 zeros = Words<Order>::first_zeros(word);
-    const u32 suffix = Words<Order>::to_field(Words<Order>::earlier(word, zeros + 1), order);
-    number = zeros * (1u << order) + suffix;
-    return zeros + 1 + order;
   }
 };
 

@@ -21,10 +21,15 @@ WARPBITS_DEVICE u32 stage(Queue queue, const u32* words, u64 begin, u32 bit_coun
   const u32 end_vector = end_word / 4;
 
   const u32 thread = thread_index();
+  const u32 own_vector = thread ? thread : Threads;
+  const Vector* from = reinterpret_cast<const Vector*>(first_word + (own_vector * 4 - lead));
+  u32 place = Queue::place(own_vector * sizeof(Vector));
 #pragma unroll 1
-  for (u32 vector = thread ? thread : Threads; vector < end_vector; vector += Threads) {
-    start_copy(queue.vector(vector),
-               reinterpret_cast<const Vector*>(first_word + (vector * 4 - lead)));
+  for (u32 vector = own_vector; vector < end_vector; vector += Threads, from += Threads) {
+    start_copy(reinterpret_cast<Vector&>(queue.at_place(place)), from);
+    constexpr u32 kStepBytes = Threads * sizeof(Vector);
+    place = kStepBytes % Queue::kPeriod == 0 ? place + kStepBytes
+                                             : Queue::place(vector * sizeof(Vector) + kStepBytes);
   }
   // The first and the last vector may lie partly outside the range, so eight threads copy them one
   // word each.

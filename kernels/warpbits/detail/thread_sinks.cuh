@@ -75,17 +75,16 @@ class QueueSink {
     const u32 fill = fill_;
     pending_ |= Words<Order>::join(0, word, fill);
     fill_ += width;
-    const bool finished = fill_ >= 32;
+    const bool finished = (fill ^ fill_) & 32;
     queue_.store_if(finished, byte_offset_, pending_);
     if (finished) {
       pending_ = Words<Order>::join(word, 0, fill);
-      fill_ -= 32;
       byte_offset_ += 4;
     }
   }
 
   WARPBITS_DEVICE void skip(u64 zeros) {
-    const bool finished = zeros >= 32 - fill_ % 32;
+    const bool finished = zeros >= 32 - phase();
     queue_.store_if(finished, byte_offset_, pending_);
     if (finished) pending_ = 0;
     seek(position() + static_cast<i64>(smaller(zeros, +kMaxThreadBits)));
@@ -93,11 +92,10 @@ class QueueSink {
 
   // A cheaper `skip` in 32-bit arithmetic, for up to kMaxRiceRun zeros.
   WARPBITS_DEVICE void skip_short(u32 zeros) {
-    fill_ += zeros;
+    fill_ = phase() + zeros;
     queue_.store_if(fill_ >= 32, byte_offset_, pending_);
     if (fill_ >= 32) pending_ = 0;
     byte_offset_ += fill_ / 32 * 4;
-    fill_ %= 32;
   }
 
   // Appends up to 31 bits of padding. `fill` is all zeros or all ones.
@@ -105,13 +103,13 @@ class QueueSink {
 
   // Appends padding of any length. It takes no longer than filling the queue.
   WARPBITS_DEVICE void pad_wide(u32 fill, u32 width) {
-    const u32 head_bits = smaller(width, (32 - fill_) % 32);
+    const u32 head_bits = smaller(width, (0 - fill_) % 32);
     append(fill, head_bits);
     const i64 first_word = position() >> 5, end_word = first_word + (width - head_bits) / 32;
     const i64 stop = fill ? smaller<i64>(end_word, Queue::kBytes / 4) : 0;
 #pragma unroll 1
     for (i64 word = larger<i64>(first_word, 0); word < stop; ++word) queue_.word(u32(word)) = fill;
-    seek(32 * end_word + fill_);
+    seek(32 * end_word + phase());
     append(fill, (width - head_bits) % 32);
   }
 
@@ -121,14 +119,14 @@ class QueueSink {
   }
 
   // The position, modulo 32.
-  WARPBITS_DEVICE u32 phase() const { return fill_; }
+  WARPBITS_DEVICE u32 phase() const { return fill_ % 32; }
 
   // ORs the thread's unfinished last word into the queue. There must be a barrier between every
   // thread's last field and this call.
   WARPBITS_DEVICE void merge_rest() { queue_.merge(byte_offset_, pending_); }
 
   WARPBITS_DEVICE i64 position() const {
-    return beyond_ + i64{static_cast<i32>(byte_offset_)} * 8 + fill_;
+    return beyond_ + i64{static_cast<i32>(byte_offset_)} * 8 + phase();
   }
 
  private:
@@ -145,7 +143,8 @@ class QueueSink {
   Queue queue_;
   i64 beyond_;
   u32 byte_offset_;
-  // The number of bits of `pending_` that are in use.
+  // Modulo 32, the number of bits of `pending_` that are in use. Shifts ignore its higher bits, so
+  // it is never reduced, and bit 5 flips whenever a word is finished.
   u32 fill_;
   u32 pending_ = 0;
 };

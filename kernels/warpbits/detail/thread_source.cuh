@@ -71,11 +71,11 @@ class Source {
   // Returns the next 32 bits without consuming them.
   WARPBITS_DEVICE u32 peek() const { return Words<Order>::window(first_, second_, used_); }
 
-  // Consumes 0 to 32 bits.
+  // Consumes 0 to 32 bits. The width is taken modulo 64.
   WARPBITS_DEVICE void advance(u32 width) {
+    const u32 used = used_;
     used_ += width;
-    if (used_ >= 32) {
-      used_ -= 32;
+    if ((used ^ used_) & 32) {
       first_ = second_;
       second_ = supply_.next();
     }
@@ -112,9 +112,9 @@ class Source {
   WARPBITS_DEVICE void end_group(GroupSource<Order> group) { advance(group.bit_count); }
 
   // The position modulo 32, which equals the position in the stream modulo 32.
-  WARPBITS_DEVICE u32 phase() const { return used_; }
+  WARPBITS_DEVICE u32 phase() const { return used_ % 32; }
 
-  WARPBITS_DEVICE u64 position() const { return (supply_.tell() - 2) * 32 + used_; }
+  WARPBITS_DEVICE u64 position() const { return (supply_.tell() - 2) * 32 + phase(); }
 
  private:
   WARPBITS_DEVICE void seek(u64 position) {
@@ -125,7 +125,8 @@ class Source {
   }
 
   Supply supply_;
-  // The number of bits of `first_` that have been consumed.
+  // Modulo 32, the number of bits of `first_` that have been consumed. Like a QueueSink's count, it
+  // is never reduced.
   u32 used_;
   u32 first_;
   u32 second_;

@@ -33,7 +33,7 @@ class TileWriter {
     sync_block();
     if (!admit(output_, tile_, needs)) return false;
     chained_ = needs.ticket();
-    queue_.template clear<Threads>(queued_bits(max_bits));
+    if (max_bits) queue_.template clear<Threads>(queued_bits(max_bits));
     return true;
   }
 
@@ -85,11 +85,27 @@ class TileWriter {
     sink.merge_rest();
   }
 
+  // Does the work of `finish` for a tile that fills whole vectors of memory, as most tiles of
+  // fixed-width items do. It needs no shifts and has no seams. Returns false for any other tile.
+  WARPBITS_DEVICE bool try_finish_aligned(u64 start, const Span& span) {
+    constexpr u32 kVectorBits = 8 * sizeof(Vector);
+    const u32 address_bits = 8 * static_cast<u32>(reinterpret_cast<u64>(output_.words));
+    const u32 bit_count = static_cast<u32>(span.total);
+    const u32 phases = address_bits | static_cast<u32>(start) | bit_count;
+    if (phases % kVectorBits != 0 || span.total > Queue::kBits) return false;
+    drain_aligned<Order, Threads>(queue_, bit_count / kVectorBits,
+                                  reinterpret_cast<Vector*>(output_.words) + start / kVectorBits);
+    write_index(output_, tile_, start, span);
+    sync_block();
+    return true;
+  }
+
   // Copies the queue to the output, or writes the tile in rounds if it is larger than the queue. It
   // also completes the seams and writes the index.
   template <class Body>
   WARPBITS_DEVICE void finish(u64 start, const Span& span, Body& body, bool all_empty) {
     if (start == kNowhere) return sync_block();
+    if (FixedWidth && !chained_ && try_finish_aligned(start, span)) return;
     // The last warp handles the seams, because it has the fewest words to copy.
     const bool on_seam = warp_index() == Threads / kWarpLanes - 1 && !(all_empty && tile_.index());
     const TileCells cells = chained_ ? chained_cells(output_, tile_, 0)
@@ -99,8 +115,7 @@ class TileWriter {
     if (likely(span.total <= Queue::kBits)) {
       const u32 bit_count = static_cast<u32>(span.total);
       if (on_seam) seam.offer(queue_edges<Order>(queue_, bit_count));
-      drain<Order, Threads>(queue_, bit_count, output_.words + start / 32, start % 32,
-                            thread_index());
+      drain<Order, Threads>(queue_, bit_count, output_.words + start / 32, start % 32);
     } else {
       const Edges edges = drain_in_rounds(start, span, body);
       if (on_seam) seam.offer(edges);
@@ -142,7 +157,7 @@ class TileWriter {
   WARPBITS_DEVICE Edges drain_round(u64 start, u32 bit_count, bool owns_first_word, u32 before) {
     u32* words = output_.words + start / 32;
     const u32 phase = start % 32;
-    drain<Order, Threads>(queue_, bit_count, words, phase, thread_index());
+    drain<Order, Threads>(queue_, bit_count, words, phase);
     const Edges edges = queue_edges<Order>(queue_, bit_count, before);
     if (owns_first_word && thread_index() == 0 && phase + bit_count >= 32) {
       *words = Words<Order>::memory(Words<Order>::join(before, edges.head, phase));

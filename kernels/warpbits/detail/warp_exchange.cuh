@@ -22,12 +22,14 @@ struct WarpExchange {
   WARPBITS_DEVICE Vector& vector(u32 index) { return vectors[index + index / 8]; }
 
   // Loads all the warp's items from `first`, which is aligned to a vector. All 32 lanes call it.
-  WARPBITS_DEVICE void load(const void* first, Packed<Bytes>& packed) {
+  // `was_prefetched` makes the cache drop these lines before those that later tiles still need.
+  WARPBITS_DEVICE void load(const void* first, bool was_prefetched, Packed<Bytes>& packed) {
     const u32 lane = lane_index();
     Vector rows[kLaneVectors];
 #pragma unroll
     for (int row = 0; row < kLaneVectors; ++row) {
-      rows[row] = load_streaming(static_cast<const Vector*>(first) + row * kWarpLanes + lane);
+      const Vector* vector = static_cast<const Vector*>(first) + row * kWarpLanes + lane;
+      rows[row] = was_prefetched ? load_streaming(vector) : *vector;
     }
 #pragma unroll
     for (int row = 0; row < kLaneVectors; ++row) in_row(row) = rows[row];
@@ -64,6 +66,10 @@ struct WarpExchange {
     const u32 stride = stride_bytes / sizeof(Vector);
     Vector* own = static_cast<Vector*>(first) + lane_index() / kLaneVectors * stride +
                   lane_index() % kLaneVectors;
+    if constexpr (kLaneVectors == 1) {
+      *own = bit_cast<Vector>(packed);
+      return;
+    }
     share(packed);
 #pragma unroll
     for (int row = 0; row < kLaneVectors; ++row)

@@ -1,4 +1,4 @@
-//! The tables that decode a prefix code, on the CPU and in `kernels/warpbits/prefix_table.cuh`.
+//! The tables that decode a prefix code. `device_table.rs` extends them for a GPU.
 //!
 //! The stream's next few bits index the *quick table*, which decodes any short codeword in one
 //! lookup. For a longer codeword, the entry says where to start a binary search in a sorted list of
@@ -45,7 +45,7 @@ pub(crate) struct Lookup {
 }
 
 impl Listed {
-    fn length(self) -> u32 {
+    pub(super) fn length(self) -> u32 {
         self.entry & 0xff
     }
 

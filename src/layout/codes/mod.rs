@@ -4,6 +4,7 @@
 //! number is written in the code.
 
 pub(crate) mod codeword;
+mod device_table;
 pub(crate) mod fold;
 mod lengths;
 pub(crate) mod lookup;

@@ -7,8 +7,9 @@ use bytemuck::cast_slice;
 
 use super::codeword::{Codeword, MAX_LENGTH};
 use super::lengths::limited_lengths;
+use super::device_table;
 use super::lookup::Lookup;
-use crate::{Error, Order, Result};
+use crate::{Error, Result};
 
 /// The most bits in a symbol.
 pub(crate) const SYMBOL_BITS: u32 = 16;
@@ -142,8 +143,8 @@ impl PrefixCode {
         // `kernels/warpbits/detail/prefix_table_head.cuh` describes this.
         let (lookup, codewords) = (self.lookup(), self.codewords());
         let counts = [codewords.len() as u32, lookup.list.len() as u32 - 1, 0, 0];
-        let [lsb, msb] = [Order::Lsb, Order::Msb].map(|order| lookup.quick(order));
-        [&counts[..], lsb, msb, cast_slice(&lookup.list), cast_slice(codewords)].concat()
+        let entries = device_table::entries(lookup);
+        [&counts[..], &entries, cast_slice(&lookup.list), cast_slice(codewords)].concat()
     }
 
     /// The codeword of `symbol`. Past the end of the table, it is one of length 0.
