@@ -17,6 +17,15 @@ constexpr int kResidentBlocks = detail::smaller<int>(
     detail::smaller<int>(detail::kResidentThreads / Kernel::kThreads,
                          detail::kResidentSharedBytes / sizeof(typename Kernel::Storage)));
 
+// The host may start any of these kernels early, so none touches memory before it has waited.
+template <class Kernel>
+WARPBITS_DEVICE void run_in_turn(const typename Kernel::Arguments& arguments,
+                                 typename Kernel::Storage& storage) {
+  detail::admit_next_kernel();
+  detail::await_earlier_kernel();
+  Kernel::run(arguments, storage);
+}
+
 }  // namespace warpbits::library
 
 // The source that the host generates names the headers' types without their namespaces.
@@ -28,19 +37,19 @@ using namespace warpbits::library;
                                                kResidentBlocks<name##_kernel>) \
       name(const __grid_constant__ name##_kernel::Arguments arguments)
 
-#define WARPBITS_ENTRY(name, ...)              \
-  using name##_kernel = __VA_ARGS__;           \
-  WARPBITS_SIGNATURE(name) {                   \
-    __shared__ name##_kernel::Storage storage; \
-    name##_kernel::run(arguments, storage);    \
+#define WARPBITS_ENTRY(name, ...)                   \
+  using name##_kernel = __VA_ARGS__;                \
+  WARPBITS_SIGNATURE(name) {                        \
+    __shared__ name##_kernel::Storage storage;      \
+    run_in_turn<name##_kernel>(arguments, storage); \
   }
 
 // The same for a kernel that needs more than the 48 KiB of shared memory that can be declared. Its
 // launch must ask for `bytes`.
-#define WARPBITS_LARGE_ENTRY(name, bytes, ...)                                          \
-  using name##_kernel = __VA_ARGS__;                                                    \
-  static_assert(sizeof(name##_kernel::Storage) <= bytes);                               \
-  WARPBITS_SIGNATURE(name) {                                                            \
-    extern __shared__ detail::Vector storage[];                                         \
-    name##_kernel::run(arguments, *reinterpret_cast<name##_kernel::Storage*>(storage)); \
+#define WARPBITS_LARGE_ENTRY(name, bytes, ...)                                                  \
+  using name##_kernel = __VA_ARGS__;                                                            \
+  static_assert(sizeof(name##_kernel::Storage) <= bytes);                                       \
+  WARPBITS_SIGNATURE(name) {                                                                    \
+    extern __shared__ detail::Vector storage[];                                                 \
+    run_in_turn<name##_kernel>(arguments, *reinterpret_cast<name##_kernel::Storage*>(storage)); \
   }

@@ -65,7 +65,8 @@ class BlockWriter {
     // If every thread stores whole words and no others, the queue need not be cleared.
     const bool fills_words = Tile::kThreadItems % 32 == 0 && Tile::kItems * 4 <= QueueBytes &&
                              item_bits <= 32 && tile.tile_size() == Tile::kItems;
-    if (!writer.begin({detail::kFixedTileCells, /*segments*/ false}, fills_words ? 0 : span.total)) return;
+    if (!writer.begin({detail::kFixedTileCells, /*segments*/ false}, fills_words ? 0 : span.total))
+      return;
     const detail::FixedPlace place(output_, tile, item_bits);
     const u64 start = place.start();
     detail::sync_block();

@@ -111,9 +111,12 @@ class PrefixCode {
 
   // The quick table and the nested tables for Msb.
   std::vector<u32> lookup_entries() const {
-    constexpr u32 kAllBits = Head::kQuickBits + Head::kNestedBits, kNestedLen = 1 << Head::kNestedBits;
+    constexpr u32 kAllBits = Head::kQuickBits + Head::kNestedBits,
+                  kNestedLen = 1 << Head::kNestedBits;
     std::vector<u32> entries(Head::kEntries, +Head::kSearch);
-    const auto first_bits = [&](u32 place) { return list_[place].at_top >> (32 - Head::kQuickBits); };
+    const auto first_bits = [&](u32 place) {
+      return list_[place].at_top >> (32 - Head::kQuickBits);
+    };
     u32 nested = Head::kQuickEntries;
     for (u32 start = 0, end = 0; start < list_.size(); start = end) {
       while (end < list_.size() && first_bits(end) == first_bits(start)) ++end;

@@ -56,7 +56,8 @@ class PrefixDecoder {
     using detail::Vector;
     constexpr u32 kVectors = Head::kEntries / 4;
     const u32 thread = detail::thread_index();
-    const auto* from = reinterpret_cast<const Vector*>(table.head_->entries[kIsLsb ? 0 : 1]) + thread;
+    const auto* from =
+        reinterpret_cast<const Vector*>(table.head_->entries[kIsLsb ? 0 : 1]) + thread;
     auto* to = reinterpret_cast<Vector*>(storage.entries) + thread;
 #pragma unroll
     for (u32 first = 0; first < kVectors; first += Threads) {
@@ -86,8 +87,10 @@ class PrefixDecoder {
   WARPBITS_DEVICE u32 look_up(u32 word) const {
     // These are offsets in bytes, which saves an instruction for each.
     constexpr u32 kAllBits = Head::kQuickBits + Head::kNestedBits;
-    const u32 quick = (kIsLsb ? word << 2 : word >> (30 - Head::kQuickBits)) & (4 * Head::kQuickEntries - 4);
-    const u32 nested = word >> (kIsLsb ? Head::kQuickBits - 2 : 30 - kAllBits) & ((4 << Head::kNestedBits) - 4);
+    const u32 quick =
+        (kIsLsb ? word << 2 : word >> (30 - Head::kQuickBits)) & (4 * Head::kQuickEntries - 4);
+    const u32 nested =
+        word >> (kIsLsb ? Head::kQuickBits - 2 : 30 - kAllBits) & ((4 << Head::kNestedBits) - 4);
     const u32 entry = entry_at(quick);
     return entry & Head::kNested ? entry_at((entry >> 16) + nested) : entry;
   }

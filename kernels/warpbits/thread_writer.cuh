@@ -65,7 +65,9 @@ class ThreadWriter {
   }
 
   // This form is for use inside the library.
-  WARPBITS_DEVICE void put_low(u32 value, detail::WordWidth width) { sink_.append(value, width.bits); }
+  WARPBITS_DEVICE void put_low(u32 value, detail::WordWidth width) {
+    sink_.append(value, width.bits);
+  }
 
   // Writes the top `width` bits of a value's bit pattern, like the layout `bitsN`.
   template <class T>

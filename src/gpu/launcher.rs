@@ -138,7 +138,7 @@ impl Launcher {
                 };
                 self.kernel.launch_records(stream, &[rows], &inner)?;
             }
-            self.write_outcome.launch(
+            self.write_outcome.launch_next(
                 stream.cast(),
                 1,
                 32,

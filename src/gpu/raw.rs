@@ -229,13 +229,18 @@ impl Kernel {
             if let Some((finder, threads)) =
                 self.finder.as_ref().filter(|_| launches.finder_blocks > 0)
             {
-                finder.launch(stream.cast(), launches.finder_blocks, *threads, launches.job)?;
+                finder.launch_next(
+                    stream.cast(),
+                    launches.finder_blocks,
+                    *threads,
+                    launches.job,
+                )?;
             }
             if launches.tile_count == 0 {
                 return Ok(());
             }
             let threads = self.plan.shape.threads;
-            self.main.launch(stream.cast(), launches.tile_count, threads, launches.job)
+            self.main.launch_next(stream.cast(), launches.tile_count, threads, launches.job)
         }
     }
 }
@@ -265,11 +270,13 @@ impl BatchKernel {
     pub unsafe fn launch(&self, stream: *mut c_void, table: u64, call: &BatchCall) -> Result<()> {
         driver::check_not_forked()?;
         let job = self.plan.job(table, call)?;
+        let mut launch: unsafe fn(_, _, _, _, _) -> _ = Function::launch;
         for (function, threads, step) in &self.launches {
             let blocks = step.block_count(&job.batch);
             if blocks > 0 {
                 // SAFETY: the caller vouches for the addresses, and the plan chose this argument and shape.
-                unsafe { function.launch(stream.cast(), blocks, *threads, job) }?;
+                unsafe { launch(function, stream.cast(), blocks, *threads, job) }?;
+                launch = Function::launch_next;
             }
         }
         Ok(())

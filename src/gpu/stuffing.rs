@@ -81,7 +81,7 @@ impl JpegStuffer {
         // of this context, with its true length, borrowed mutably if it is written.
         unsafe {
             self.begin.launch(stream, beginning)?;
-            self.kernel.launch(stream, tile_count, self.shape.threads, job)
+            self.kernel.launch_next(stream, tile_count, self.shape.threads, job)
         }
     }
 }

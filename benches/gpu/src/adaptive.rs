@@ -59,6 +59,21 @@ fn file<T: Word + npyz::Deserialize>(
     Ok(true)
 }
 
+/// Returns the power of two just under `share` of the range of `values`. Bitcomp rounds a bound down
+/// to a power of two, so the codecs meet at one.
+pub fn power_of_two_bound(values: &[f32], share: f64) -> Result<f64> {
+    let range = warpbits::data_range(values, Some(FILL as f32))?.unwrap_or(0.0..=1.0);
+    Ok((share * (range.end() - range.start())).log2().floor().exp2())
+}
+
+/// What one codec made of an array.
+pub struct Measurement {
+    codec: String,
+    packed_bytes: u64,
+    /// Those of encoding and of decoding.
+    pub times: [Seconds; 2],
+}
+
 #[derive(Clone, Copy)]
 pub enum Variant<T> {
     Indexed,
@@ -92,7 +107,7 @@ impl<T: Word> Array<T> {
         Ok(Self { group, name, values, packed, decoded: cuda.alloc_zeros(len)? })
     }
 
-    /// The index counts toward the size.
+    /// Adds a row for one of our layouts.
     pub fn ours(
         &mut self,
         bench: &mut Bench,
@@ -100,6 +115,30 @@ impl<T: Word> Array<T> {
         layout: &Layout,
         variant: Variant<T>,
     ) -> Result<()> {
+        self.time_ours(bench, label, layout, variant)
+            .map(|measured| self.row(bench, label, &measured))
+    }
+
+    /// Adds a row for Bitcomp.
+    pub fn peer(
+        &mut self,
+        bench: &mut Bench,
+        label: &str,
+        nvcomp: &Nvcomp,
+        bound: Option<f64>,
+    ) -> Result<()> {
+        self.time_peer(bench, label, nvcomp, bound)
+            .map(|measured| self.row(bench, label, &measured))
+    }
+
+    /// The index counts toward the size.
+    pub fn time_ours(
+        &mut self,
+        bench: &mut Bench,
+        label: &str,
+        layout: &Layout,
+        variant: Variant<T>,
+    ) -> Result<Measurement> {
         let (gpu, count) = (bench.gpu.clone(), self.values.len());
         let (mut packer, mut unpacker) = (gpu.packer(layout, count)?, gpu.unpacker(layout, count)?);
         let mut stream = gpu.wrap(self.packed.as_view_mut(), 0)?;
@@ -110,7 +149,7 @@ impl<T: Word> Array<T> {
             (true, Some(_)) => "warpbits, fill declared",
             (false, _) => "warpbits, no index",
         };
-        let codec = &if layout.band_len().is_some() {
+        let codec = if layout.band_len().is_some() {
             codec.replace("warpbits", "compact")
         } else {
             codec.into()
@@ -136,17 +175,16 @@ impl<T: Word> Array<T> {
         if decode.is_some() {
             self.assert_within(bench, layout.max_error(T::TYPE).unwrap_or(0.0))?;
         }
-        self.row(bench, [label, codec], packed_bytes, [encode, decode]);
-        Ok(())
+        Ok(Measurement { codec, packed_bytes, times: [encode, decode] })
     }
 
-    pub fn peer(
+    pub fn time_peer(
         &mut self,
         bench: &mut Bench,
         label: &str,
         nvcomp: &Nvcomp,
         bound: Option<f64>,
-    ) -> Result<()> {
+    ) -> Result<Measurement> {
         let cuda = bench.gpu.cuda_stream().clone();
         let plan = nvcomp.bitcomp(&bench.gpu, self.values.num_bytes(), size_of::<T>(), bound);
         let [values, decoded] =
@@ -167,8 +205,7 @@ impl<T: Word> Array<T> {
             cuda.synchronize()?;
             ([encode, decode], plan.packed_bytes(packed))
         };
-        self.row(bench, [label, "Bitcomp"], packed_bytes, times);
-        Ok(())
+        Ok(Measurement { codec: "Bitcomp".into(), packed_bytes, times })
     }
 
     fn assert_within(&self, bench: &Bench, bound: f64) -> Result<()> {
@@ -186,8 +223,9 @@ impl<T: Word> Array<T> {
         Ok(())
     }
 
-    fn row(&self, bench: &mut Bench, names: [&str; 2], packed_bytes: u64, times: [Seconds; 2]) {
-        self.row_of_size(bench, names, [self.values.num_bytes() as u64, packed_bytes], times);
+    fn row(&self, bench: &mut Bench, label: &str, measured: &Measurement) {
+        let sizes = [self.values.num_bytes() as u64, measured.packed_bytes];
+        self.row_of_size(bench, [label, &measured.codec], sizes, measured.times);
     }
 
     /// A row under this array's name, for a codec that was given `bytes` of the same data.

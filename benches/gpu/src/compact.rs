@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use warpbits::{Layout, Result};
 
-use crate::adaptive::{Array, BYTES, FILL, Variant, start_table};
+use crate::adaptive::{Array, BYTES, Variant, power_of_two_bound, start_table};
 use crate::bench::Bench;
 use crate::files;
 use crate::nvcomp::Nvcomp;
@@ -18,10 +18,8 @@ pub fn run(bench: &mut Bench, paths: &[PathBuf], nvcomp: Option<&Nvcomp>) -> Res
         let shape = repeated_shape::<f32>(&shape);
         let len = shape.iter().product::<u64>() as usize;
         let mut array = Array::new(bench, "compact", path, &period, len)?;
-        let range = warpbits::data_range(&period, Some(FILL as f32))?.unwrap_or(0.0..=1.0);
         for share in [1e-2, 1e-3] {
-            // Bitcomp rounds a bound down to a power of two, so the codecs meet at one.
-            let bound = (share * (range.end() - range.start())).log2().floor().exp2();
+            let bound = power_of_two_bound(&period, share)?;
             let (label, plain) = (format!("{share:e}"), Layout::absolute_error(bound)?);
             let compact = plain.clone().compact()?.with_shape(&shape)?;
             array.ours(bench, &label, &compact, Variant::Indexed)?;

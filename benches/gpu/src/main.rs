@@ -18,6 +18,7 @@ mod own_kernels;
 mod patches;
 mod records;
 mod segments;
+mod sizes;
 mod stuffing;
 mod usual_way;
 mod varying;
@@ -26,9 +27,9 @@ mod weights;
 use warpbits::Result;
 use warpbits::gpu::Gpu;
 
-const GROUPS: [&str; 16] = [
+const GROUPS: [&str; 17] = [
     "adaptive", "batches", "codes", "fixed", "floats", "records", "segments", "stuffing", "own",
-    "weights", "patches", "indexes", "varying", "groups", "compact", "lossless",
+    "weights", "patches", "indexes", "varying", "groups", "compact", "lossless", "sizes",
 ];
 
 fn main() -> Result<()> {
@@ -55,6 +56,7 @@ fn main() -> Result<()> {
             "codes" => codes::run(&mut bench, &files, nvcomp.as_ref()),
             "compact" => compact::run(&mut bench, &files, nvcomp.as_ref()),
             "lossless" => lossless::run(&mut bench, &files, nvcomp.as_ref()),
+            "sizes" => sizes::run(&mut bench, &files, nvcomp.as_ref()),
             "fixed" => fixed::run(&mut bench),
             "groups" => groups::run(&mut bench),
             "floats" => floats::run(&mut bench),

@@ -93,7 +93,9 @@ struct Meaning {
       // Such a step is at most twice the bound, and nothing is rounded but the quotient. So a value
       // misses only if it is NaN or its code would be out of range, and need not be rebuilt.
       constexpr Real kLargestCode = static_cast<Real>(Code{1} << (kBitsOf<Code> - 1));
-      const auto is_miss = [&](int i) { return !(::fabs(bit_cast<Real>(values[i])) <= kLargestCode); };
+      const auto is_miss = [&](int i) {
+        return !(::fabs(bit_cast<Real>(values[i])) <= kLargestCode);
+      };
 #pragma unroll
       for (Code& value : values) value = to_bits(multiply(bit_cast<Real>(value), reciprocal));
       // Testing whether there is any miss takes half as long as marking them.

@@ -83,7 +83,8 @@ class Encoder {
     meaning_ = {plan.map, plan.scale};
     exact_.fill = plan.fill;
     if (plan.has_fill) exact_.filled = marks_of(codes_, plan.fill);
-    exact_.literals = meaning_.template to_codes<Bounded>(codec, codes_, plan.has_fill) & ~exact_.filled;
+    exact_.literals =
+        meaning_.template to_codes<Bounded>(codec, codes_, plan.has_fill) & ~exact_.filled;
     smooth_codes(ballot(exact_.filled | exact_.literals) || count_ < kFrameValues);
 
     if constexpr (Bounded) {

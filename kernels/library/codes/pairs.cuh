@@ -65,7 +65,8 @@ struct PairEmitter {
 #pragma unroll 1
     for (int item = i; item < detail::smaller(i + kStep, size); ++item) {
       Element number = numbers[i];
-      for_each<kStep - 1>([&](int later) { number = item > i + later ? numbers[i + later + 1] : number; });
+      for_each<kStep - 1>(
+          [&](int later) { number = item > i + later ? numbers[i + later + 1] : number; });
       scheme.put(bits, number);
     }
   }

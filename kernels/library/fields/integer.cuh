@@ -95,9 +95,8 @@ class WordField : public InPlaceField<Word> {
       for_each<Items>([&](int i) { biased |= items[i]; });
     }
     if (!detail::likely((biased & misfit) == 0)) {
-      convert_all(output, tile, items, [&](Word item) {
-        return Converted<Word>{item, ((item + bias) & misfit) == 0};
-      });
+      convert_all(output, tile, items,
+                  [&](Word item) { return Converted<Word>{item, ((item + bias) & misfit) == 0}; });
     }
     if (masks_.shift) for_each<Items>([&](int i) { items[i] >>= masks_.shift; });
   }
@@ -108,9 +107,8 @@ class WordField : public InPlaceField<Word> {
     if (sign) for_each<Items>([&](int i) { items[i] = (items[i] ^ sign) - sign; });
     if (masks_.shift) for_each<Items>([&](int i) { items[i] <<= masks_.shift; });
     if (!unrepresentable) return;
-    convert_all(input, tile, items, [&](Word item) {
-      return Converted<Word>{item, (item & unrepresentable) == 0};
-    });
+    convert_all(input, tile, items,
+                [&](Word item) { return Converted<Word>{item, (item & unrepresentable) == 0}; });
   }
 
  private:

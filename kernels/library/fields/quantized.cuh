@@ -99,8 +99,14 @@ class QuantizedField : public InPlaceField<typename Float::Pattern> {
   WARPBITS_DEVICE bool try_encode_usual(Pattern (&items)[Items]) const {
     if (grid_.rounding != Rounding::kEven || !grid_.can_use_reciprocal()) return false;
     if (detail::ballot(!are_inside(items))) return false;
-    for_each<Items>([&](int i) {
-      items[i] = grid_.nearest_code<Word>(grid_.quotient(detail::widen(Float::number(items[i]))));
+    constexpr int kBatch = Items % 8 == 0 ? 8 : 1;
+    for_each<Items / kBatch>([&](int batch) {
+      // Without a branch between batches, the compiler starts all the items at once and spills.
+      if (batch != 0 && !detail::ballot(true)) return;
+      for_each<kBatch>([&](int i) {
+        Pattern& item = items[batch * kBatch + i];
+        item = grid_.nearest_code<Word>(grid_.quotient(detail::widen(Float::number(item))));
+      });
     });
     return true;
   }

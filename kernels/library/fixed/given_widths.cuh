@@ -47,7 +47,8 @@ class GivenWidths {
       // Registers cannot be indexed at run time, so the search loads the items again.
 #pragma unroll 1
       for (u64 item = tile.first(); item < tile.first() + tile.size(); ++item) {
-        if (excess_bits(static_cast<const Pattern*>(job.values)[item], static_cast<const u8*>(job.table)[item])) {
+        if (excess_bits(static_cast<const Pattern*>(job.values)[item],
+                        static_cast<const u8*>(job.table)[item])) {
           return detail::report(job.stream, Fault::kValueDoesNotFit, item);
         }
       }
@@ -73,7 +74,9 @@ class GivenWidths {
   WARPBITS_DEVICE void put(Bits& bits, Pattern pattern, int i) const {
     if constexpr (kIsNarrow) {
       const u32 bit_count = width(i);
-      const u32 field = Class == ElementClass::kFloat ? detail::shift_right(pattern, kLimit - bit_count) : pattern;
+      const u32 field = Class == ElementClass::kFloat
+                            ? detail::shift_right(pattern, kLimit - bit_count)
+                            : pattern;
       bits.put_low(field, detail::WordWidth{bit_count});
     } else if constexpr (Class == ElementClass::kUnsigned) {
       bits.put(pattern, width(i));

@@ -6,8 +6,8 @@
 
 namespace warpbits::library {
 
-template <class Order, class ElementFields, Segments Segmenting, int Threads, int Items, int QueueBytes,
-          int MinBlocks>
+template <class Order, class ElementFields, Segments Segmenting, int Threads, int Items,
+          int QueueBytes, int MinBlocks>
 struct Pack {
   static constexpr int kThreads = Threads;
   static constexpr int kMinBlocks = MinBlocks;

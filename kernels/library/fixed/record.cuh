@@ -111,8 +111,8 @@ class Rows : Columns... {
   // Whether `load` goes by way of shared memory, as `Tile::load` advises.
   static constexpr bool kStagesLoads = sizeof(Element) * Items > 64 && Items > 1;
 
-  // Every thread of the block calls it. If loads are staged, `shared` must have room for the array's
-  // ArrayStorage.
+  // Every thread of the block calls it. If loads are staged, `shared` must have room for the
+  // array's ArrayStorage.
   template <class Job, class Tile>
   WARPBITS_DEVICE void load(const Job& job, const Tile& tile, void* shared) {
     const auto* array = static_cast<const Element*>(job.array(First));

@@ -20,7 +20,11 @@ struct PackRecords {
   static_assert((Arrays::kStagesLoads + ...) <= 1);
   union Storage {
     typename Writer::Storage writer;
-    detail::Vector array[((Arrays::kStagesLoads * sizeof(ArrayStorage<typename Arrays::Element, Threads, Items>)) + ...) / sizeof(detail::Vector) + 1];
+    detail::Vector array[((Arrays::kStagesLoads *
+                           sizeof(ArrayStorage<typename Arrays::Element, Threads, Items>)) +
+                          ...) /
+                             sizeof(detail::Vector) +
+                         1];
   };
 
   template <class AnyJob>

@@ -27,8 +27,8 @@ WARPBITS_DEVICE Edges queue_edges(Queue queue, u32 bit_count, u32 before = 0) {
 
 // Where a queue's bits go in global memory, which is divided there into aligned vectors.
 //
-// Word `i` of the destination is made of the queue's words `i - 1` and `i`. Vector 0 is the one that
-// holds word 0, and the inner vectors are the later ones that the bits fill completely.
+// Word `i` of the destination is made of the queue's words `i - 1` and `i`. Vector 0 is the one
+// that holds word 0, and the inner vectors are the later ones that the bits fill completely.
 template <class Order, class Queue>
 class Destination {
  public:

@@ -45,7 +45,8 @@ WARPBITS_DEVICE bool admit(const Stream& stream, const Tile& tile, Needs needs) 
   if (likely(!(lacks_scratch | lacks_segments | lacks_ticket | has_wrong_block | has_wrong_padding |
                has_wrong_version))) {
     // If the ticket came from this stream, `next_tile` has already claimed its scratch.
-    if (!needs.ticket() || has_ticket_from(tile, stream) || ballot(claim_scratch(stream))) return true;
+    if (!needs.ticket() || has_ticket_from(tile, stream) || ballot(claim_scratch(stream)))
+      return true;
   }
   if (thread_index() != 0) return false;
   if (lacks_scratch) fault = Fault::kScratchTooSmall;

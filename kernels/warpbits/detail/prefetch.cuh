@@ -24,11 +24,12 @@ WARPBITS_DEVICE void prefetch_ahead(const Stream& stream, u64 tile_start, u64 bi
 // Prefetches in large bursts, for tiles that all have the same length. Unpacking narrow fields
 // writes far more than it reads, and a trickle of reads among the writes keeps making the memory
 // bus change direction. So the tiles are divided into periods, and the first few tiles of each
-// fetch the input of the whole period at once.
+// fetch the input of the whole period at once. Tiles of wide fields prefetch steadily instead.
 WARPBITS_DEVICE void prefetch_in_bursts(const Stream& stream, u32 tile, u64 tile_start,
                                         u64 bit_count) {
   if (thread_index() != 0 || tile_start == kNowhere) return;
-  if (bit_count < 8 * sizeof(Vector) || bit_count > kMaxPrefetchBytes * 8 / 4) return;
+  if (bit_count < 8 * sizeof(Vector)) return;
+  if (bit_count >= 8 * kMaxBurstTileBytes) return prefetch_ahead(stream, tile_start, bit_count);
   const u32 tile_bytes = static_cast<u32>(bit_count / 8);
   // How many tiles' input each prefetching tile fetches. It is a power of two, chosen so that this
   // comes to at most kMaxPrefetchBytes.

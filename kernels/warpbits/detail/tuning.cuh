@@ -23,6 +23,8 @@ constexpr u64 kStreamPrefetchBytes = 1 << 20;
 // MiB, which keeps the memory bus reading for a few microseconds. Bursts of 1 MiB gain nothing.
 constexpr u32 kBurstTiles = 256;
 constexpr u32 kMaxPrefetchBytes = 32 << 10;
+// Bursts pay only for tiles that are shorter than this, such as 4,096 fields of up to 9 bits.
+constexpr u32 kMaxBurstTileBytes = 5 << 10;
 
 // In `prefetch_by_periods`, which serves frames and codes, a burst is kBurstPeriodBytes long and
 // one tile in every kBurstFactor helps to fetch it.

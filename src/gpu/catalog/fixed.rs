@@ -149,7 +149,8 @@ pub(super) fn shape(kernel: &Kernel, class: FieldClass) -> Shape {
 /// Returns the tuning for calls without segments.
 ///
 /// With a fixed width, a thread typically takes 64 bytes, which it can load straight into
-/// registers. A tile that looks back makes four trips to memory one after another, so it is usually
+/// registers. To pack 32-bit elements or to convert them it takes twice that, which halves the share of instructions that are spent
+/// on the tile and not on its items. A tile that looks back makes four trips to memory one after another, so it is usually
 /// twice as large, to keep enough loads in flight. Every tile is large enough that its scratch is
 /// at most 0.1% of the size of its values.
 fn plain_tuning(kernel: &Kernel, class: FieldClass) -> Tuning {
@@ -158,8 +159,7 @@ fn plain_tuning(kernel: &Kernel, class: FieldClass) -> Tuning {
     match (class, kernel.element_bytes) {
         (Quantized { .. }, 2) => (128, 64, [7, 6]),
         (SmallFloat { .. }, 2) => (128, 64, [7, 8]),
-        (Quantized { .. }, 4) => (256, 16, [5, 6]),
-        (SmallFloat { .. }, 4) => (256, 16, [6, 6]),
+        (Quantized { .. } | SmallFloat { .. }, 4) => (128, 32, [8, 8]),
         (Quantized { .. }, _) => (256, 8, [5, 5]),
         (SmallFloat { .. }, _) => (256, 8, [6, 5]),
 
@@ -171,6 +171,7 @@ fn plain_tuning(kernel: &Kernel, class: FieldClass) -> Tuning {
 
         _ if takes_quads(kernel, class) => (256, 64, [5, 6]),
         (_, 1 | 2) => (256, 32, [5, 5]),
+        (_, 4) if kernel.direction == Direction::Pack => (128, 32, [8, 8]),
         (_, 4) => (256, 16, [6, 6]),
         (_, _) => (256, 8, [5, 5]),
     }
@@ -198,15 +199,16 @@ fn segmented_tuning(kernel: &Kernel, class: FieldClass) -> Tuning {
     }
 }
 
-/// Returns the shape of a kernel for records. Each thread takes up to 64 bytes of rows, but always
-/// at least one row.
+/// Returns the shape of a kernel for records. Each thread takes up to 64 bytes of rows, or 128 if
+/// they are short and have no segments, but always at least one row.
 pub(super) fn record_shape(kernel: &Kernel) -> Shape {
-    let thread_items = 1 << (64 / kernel.element_bytes).clamp(1, 16).ilog2();
-    let (threads, min_blocks) = match kernel.element_bytes {
-        ..=16 if !kernel.is_segmented() => (256, 4),
-        ..=128 => (256, 1),
-        _ => (64, 1),
+    let (threads, thread_bytes, min_blocks) = match kernel.element_bytes {
+        8..=16 if !kernel.is_segmented() => (128, 128, 7),
+        ..=16 if !kernel.is_segmented() => (256, 64, 4),
+        ..=128 => (256, 64, 1),
+        _ => (64, 64, 1),
     };
+    let thread_items = 1 << (thread_bytes / kernel.element_bytes).clamp(1, 16).ilog2();
     let queue_bytes = (threads * thread_items * kernel.element_bytes).next_multiple_of(128);
     Shape { threads, thread_items, queue_bytes, min_blocks }
 }

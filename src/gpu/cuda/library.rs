@@ -89,7 +89,11 @@ impl Library {
                 )?;
             }
         }
-        Ok(Function { handle: function, shared_bytes })
+        let architecture = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_PTX_VERSION;
+        // SAFETY: the driver has just returned this function.
+        let built_for =
+            unsafe { result::function::get_function_attribute(function, architecture) }?;
+        Ok(Function { handle: function, shared_bytes, awaits_earlier: built_for >= 90 })
     }
 }
 
@@ -98,6 +102,8 @@ impl Library {
 pub(crate) struct Function {
     handle: sys::CUfunction,
     shared_bytes: u32,
+    /// Whether it first waits for the kernel ahead of it, which takes an instruction of sm_90.
+    awaits_earlier: bool,
 }
 
 // SAFETY: the driver's handles may be used from any thread.
@@ -145,4 +151,69 @@ impl Function {
             )
         }?)
     }
+
+    /// Like [`launch`](Self::launch), for a kernel that follows another of the library's. It may
+    /// start before that one has ended, which saves about a microsecond. CUDA calls this a
+    /// programmatic dependent launch.
+    ///
+    /// A capture gets an ordinary launch, because the graph would otherwise have a kind of edge
+    /// that some drivers and some of CUDA's own queries refuse.
+    ///
+    /// # Safety
+    ///
+    /// As for [`launch`](Self::launch).
+    pub(crate) unsafe fn launch_next<A: bytemuck::Pod>(
+        &self,
+        stream: sys::CUstream,
+        blocks: u32,
+        threads: u32,
+        mut argument: A,
+    ) -> Result<()> {
+        let idle = Ok(sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE);
+        // SAFETY: the caller vouches for the stream and the argument. The signature and the two
+        // structs are those of cuda.h, and the driver copies them before it returns.
+        unsafe {
+            if !self.awaits_earlier || result::stream::is_capturing(stream) != idle {
+                return self.launch(stream, blocks, threads, argument);
+            }
+            let config = LaunchConfig {
+                grid: [blocks, 1, 1],
+                block: [threads, 1, 1],
+                shared_bytes: self.shared_bytes,
+                stream,
+                attributes: &MAY_START_EARLY,
+                attribute_count: 1,
+            };
+            call!(cuLaunchKernelEx(
+                &config => &LaunchConfig, self.handle => sys::CUfunction,
+                &mut (&raw mut argument).cast() => &mut *mut c_void, null_mut() => *mut *mut c_void
+            ))
+        }
+    }
 }
+
+/// `CUlaunchConfig`.
+#[repr(C)]
+struct LaunchConfig {
+    grid: [c_uint; 3],
+    block: [c_uint; 3],
+    shared_bytes: c_uint,
+    stream: sys::CUstream,
+    attributes: &'static LaunchAttribute,
+    attribute_count: c_uint,
+}
+
+/// `CUlaunchAttribute`.
+#[repr(C, align(8))]
+struct LaunchAttribute {
+    id: c_uint,
+    padding: c_uint,
+    value: [c_uint; 16],
+}
+
+/// `CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION`, switched on.
+static MAY_START_EARLY: LaunchAttribute = {
+    let mut value = [0; 16];
+    value[0] = 1;
+    LaunchAttribute { id: 6, padding: 0, value }
+};

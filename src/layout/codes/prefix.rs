@@ -6,8 +6,8 @@ use std::sync::Arc;
 use bytemuck::cast_slice;
 
 use super::codeword::{Codeword, MAX_LENGTH};
-use super::lengths::limited_lengths;
 use super::device_table;
+use super::lengths::limited_lengths;
 use super::lookup::Lookup;
 use crate::{Error, Result};
 

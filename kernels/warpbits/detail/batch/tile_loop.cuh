@@ -66,15 +66,14 @@ class TileLoop {
       auto stream = bit_cast<AnyStream>(stream_of(batch, assignment));
       visit(assignment, stream);
     };
+    if (turn >= batch.tile_count()) return false;
     if constexpr (kReads<AnyStream>) {
       const Assignment assignment = batch.assignments[turn];
-      if (turn >= batch.tile_count()) return false;
       prefetch_for_later_tiles(batch, turn);
       run_tile(assignment);
     } else {
       // A writer has no registers to spare, so it keeps the Assignment in shared memory.
       if (thread_index() == 0) storage.assignment = batch.assignments[turn];
-      if (turn >= batch.tile_count()) return false;
       prefetch_for_later_tiles(batch, turn);
       sync_block();
       run_tile(storage.assignment);
@@ -91,9 +90,11 @@ class TileLoop {
     if (thread_index() == 0) {
       const u32 tile_count = batch.tile_count();
       const u64 ticket = atomic_add(batch.counters + kTicketCell, 1ull);
-      storage.assignment = batch.assignments[smaller<u64>(ticket, batch.max_tiles - 1)];
       storage.has_tile = ticket < tile_count;
-      stream = bit_cast<AnyStream>(stream_of(batch, storage.assignment));
+      if (ticket < tile_count) {
+        storage.assignment = batch.assignments[ticket];
+        stream = bit_cast<AnyStream>(stream_of(batch, storage.assignment));
+      }
     }
     prefetch_for_later_tiles(batch, turn);
     sync_block();

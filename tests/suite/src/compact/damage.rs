@@ -163,6 +163,8 @@ fn forged_tiles(backend: &dyn Backend, scale: Scale) {
 
 fn forged_flaws(backend: &dyn Backend, scale: Scale) {
     let forge = |turn: usize| check_forged(backend, turn as u64, 1200, turn % Flaw::ALL.len());
-    let made = BTreeSet::from_iter((0..scale.codec_cases as usize).filter_map(forge));
+    // A flaw suits only some tiles, so fewer turns than this would not make them all.
+    let turns = scale.codec_cases.max(150) as usize;
+    let made = BTreeSet::from_iter((0..turns).filter_map(forge));
     assert_eq!(Vec::from_iter(made), Flaw::ALL);
 }

@@ -15,7 +15,7 @@ mod stuffing;
 use std::sync::{Mutex, OnceLock};
 use std::thread;
 
-use libtest_mimic::{Arguments, Trial};
+use libtest_mimic::{Arguments, Conclusion, Trial};
 use warpbits::Result;
 use warpbits::gpu::Gpu;
 use warpbits::gpu::internals::{Kernel, Tuning, library_source};
@@ -47,7 +47,7 @@ fn tuning(gpu: &Gpu) -> Result<Tuning> {
     Tuning::new(10 * major + minor)
 }
 
-/// It runs first and on all cores, so that the other tests find their kernels in the cache.
+/// It runs first, alone and on all cores, so that the other tests find their kernels in the cache.
 fn every_kernel_loads() -> Result<()> {
     let tuning = tuning(shared_gpu())?;
     let shape = |kernel: &Kernel| kernel.shape_in(tuning.shapes());
@@ -68,6 +68,9 @@ fn every_kernel_loads() -> Result<()> {
     };
     thread::scope(|scope| {
         let cores = thread::available_parallelism().map_or(1, usize::from);
+        // The probes take longest to compile, so they start at once.
+        scope.spawn(probe_runner::module);
+        scope.spawn(probe_runner::fast_math_module);
         let workers: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
         workers.into_iter().try_for_each(|worker| worker.join().unwrap())
     })
@@ -81,15 +84,21 @@ fn main() {
         codec_cases: std::env::var("PROPTEST_CASES").map_or(600, |cases| cases.parse().unwrap()),
         has_index: true,
     };
-    let mut trials = vec![Trial::test("every_kernel_loads", || Ok(every_kernel_loads()?))];
-    trials.extend(suite::trials("suite", scale, || Box::new(OnGpu(shared_gpu().clone()))));
-    trials.extend(suite::headers::trials("headers", probe_runner::run));
-    trials.extend(suite::headers::trials("headers_fast_math", probe_runner::run_with_fast_math));
-    trials.extend(suite::arrays::trials(warpbits::array::Device::Cuda(0)));
-    trials.extend(suite::batches::trials("batches", scale.codec_cases / 2, 70_000, || {
+    let first = vec![Trial::test("every_kernel_loads", || Ok(every_kernel_loads()?))];
+
+    // These spend most of their time in the reference, so they run side by side.
+    let mut together = suite::trials("suite", scale, || Box::new(OnGpu(shared_gpu().clone())));
+    together.extend(suite::headers::trials("headers", probe_runner::run));
+    together.extend(suite::headers::trials("headers_fast_math", probe_runner::run_with_fast_math));
+    together.extend(suite::arrays::trials(warpbits::array::Device::Cuda(0)));
+    together.extend(suite::batches::trials("batches", scale.codec_cases / 2, 70_000, || {
         Box::new(OnGpu(shared_gpu().clone()))
     }));
-    trials.push(suite::batches::own_kernels::trial(probe_runner::run_batch));
+    together.push(suite::batches::own_kernels::trial(probe_runner::run_batch));
+
+    // These run one at a time, because a capture on one thread forbids another thread's
+    // synchronising the context.
+    let mut alone = Vec::new();
     for (group, tests) in [
         ("api", api::TESTS),
         ("batches", batches::TESTS),
@@ -104,13 +113,16 @@ fn main() {
         let trial = |&(name, test): &(&str, Test)| {
             Trial::test(format!("{group}::{name}"), move || Ok(test(shared_gpu())?))
         };
-        trials.extend(tests.iter().map(trial));
+        alone.extend(tests.iter().map(trial));
     }
 
     let required = std::env::var_os("WARPBITS_REQUIRE_GPU").is_some_and(|value| value == "1");
     let skipped = !required && warpbits::gpu::devices().is_err();
-    let trials = trials.into_iter().map(|trial| trial.with_ignored_flag(skipped)).collect();
-    // A capture on one thread forbids another thread's synchronising the context.
-    let arguments = Arguments { test_threads: Some(1), ..Arguments::from_args() };
-    libtest_mimic::run(&arguments, trials).exit();
+    let arguments = Arguments::from_args();
+    let stages = [(first, Some(1)), (together, arguments.test_threads), (alone, Some(1))];
+    let conclusions = stages.map(|(trials, test_threads)| {
+        let trials = trials.into_iter().map(|trial| trial.with_ignored_flag(skipped)).collect();
+        libtest_mimic::run(&Arguments { test_threads, ..arguments.clone() }, trials)
+    });
+    conclusions.iter().for_each(Conclusion::exit_if_failed);
 }

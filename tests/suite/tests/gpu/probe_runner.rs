@@ -22,9 +22,15 @@ const SOURCE: &str = concat!(
 );
 const GUARD: u32 = 0xa5a5_a5a5;
 
-fn module() -> &'static Arc<CudaModule> {
+pub fn module() -> &'static Arc<CudaModule> {
     static MODULE: OnceLock<Arc<CudaModule>> = OnceLock::new();
     MODULE.get_or_init(|| shared_gpu().compile(SOURCE).unwrap())
+}
+
+pub fn fast_math_module() -> &'static Arc<CudaModule> {
+    static MODULE: OnceLock<Arc<CudaModule>> = OnceLock::new();
+    let source = Source::new(SOURCE).option("--use_fast_math");
+    MODULE.get_or_init(|| shared_gpu().compile(source).unwrap())
 }
 
 pub fn run(launch: &Launch) -> Outcome {
@@ -36,9 +42,7 @@ pub fn run_batch(probe: &Probe, memory: &mut Memory) -> Result<Vec<Result<u64>>>
 }
 
 pub fn run_with_fast_math(launch: &Launch) -> Outcome {
-    static MODULE: OnceLock<Arc<CudaModule>> = OnceLock::new();
-    let compile = || shared_gpu().compile(Source::new(SOURCE).option("--use_fast_math")).unwrap();
-    try_run(MODULE.get_or_init(compile), launch).unwrap()
+    try_run(fast_math_module(), launch).unwrap()
 }
 
 fn try_run(module: &Arc<CudaModule>, launch: &Launch) -> Result<Outcome> {
