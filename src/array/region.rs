@@ -6,6 +6,7 @@ use super::buffer::Buffer;
 use crate::cpu::compact;
 use crate::float_mode::in_default_mode;
 use crate::layout::compact::Codec;
+use crate::layout::shape::product;
 use crate::{Error, Input, Result};
 
 /// A box of an array: a range along each of its axes.
@@ -33,10 +34,9 @@ impl Region {
     pub fn new(shape: &[u64], ranges: &[Range<u64>]) -> Result<Self> {
         let is_inside =
             |(range, &len): (&Range<u64>, &u64)| range.start <= range.end && range.end <= len;
-        let count = shape.iter().fold(1u64, |count, &len| count.saturating_mul(len));
         if ranges.len() > shape.len()
             || !ranges.iter().zip(shape).all(is_inside)
-            || count == u64::MAX
+            || product(shape) == u64::MAX
         {
             return Err(Error::misuse(format!(
                 "{ranges:?} is not a region of the shape {shape:?}"

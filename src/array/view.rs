@@ -8,6 +8,7 @@ use super::cuda::memory::Span;
 use crate::error::expect_len;
 use crate::file::Header;
 use crate::layout::fixed::record::{count_rows, row_bytes};
+use crate::layout::shape::product;
 use crate::{Element, ElementType, Error, Result};
 
 /// An array to read, on any device. Its values lie in C order, with no gaps.
@@ -75,9 +76,7 @@ impl Form {
 
     /// Returns the array's size in bytes, or `u64::MAX` if that overflows.
     pub(super) fn byte_len(&self) -> u64 {
-        self.shape
-            .iter()
-            .fold(row_bytes(&self.elements) as u64, |len, &extent| len.saturating_mul(extent))
+        product(&self.shape).saturating_mul(row_bytes(&self.elements) as u64)
     }
 
     fn with_shape(self, shape: &[u64]) -> Result<Self> {

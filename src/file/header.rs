@@ -6,12 +6,11 @@ use crate::error::expect_len;
 use crate::layout::Encoding;
 use crate::layout::fixed::item_bits;
 use crate::layout::fixed::record::{check_types, count_rows, row_bytes};
+use crate::layout::shape::{MAX_ITEMS, checked_product, product};
 use crate::{Element, ElementType, Error, Layout, Result};
 
 /// The most axes in a shape. It is NumPy's limit.
 const MAX_RANK: usize = 64;
-/// The most items in a file. It is low enough that the offset of any bit fits in 64 bits.
-pub(super) const MAX_ITEMS: u64 = 1 << 50;
 /// The most bytes that a chunk's items may take once they are unpacked.
 const MAX_CHUNK_BYTES: usize = 16 << 20;
 
@@ -79,10 +78,7 @@ impl Header {
             let rank = shape.len();
             return Err(Error::misuse(format!("{rank} axes are over the limit of {MAX_RANK}")));
         }
-        if product(shape) > MAX_ITEMS {
-            let reason = format!("the shape {shape:?} is over the limit of 2^50 items");
-            return Err(Error::misuse(reason));
-        }
+        checked_product(shape)?;
         let layout = self.layout.clone().with_shape(shape)?;
         let band_len = layout.band_len().filter(|_| layout.tiling() != self.layout.tiling());
         let chunk_len = band_len.map_or(self.chunk_len, |len| {
@@ -228,12 +224,6 @@ impl Header {
             return None;
         })
     }
-}
-
-/// Returns the number of items in `shape`. The product saturates, but is still zero if any extent
-/// is.
-fn product(shape: &[u64]) -> u64 {
-    shape.iter().fold(1, |product, &extent| product.saturating_mul(extent))
 }
 
 /// Chooses how many items go in a chunk. It aims at 1 MiB of rows, which stays in a core's cache

@@ -154,7 +154,7 @@ impl Progress {
         progress
     }
 
-    /// Starts at `entry_number`, after `item_count` items, for a reader that has jumped there.
+    /// Starts at `position`, after `item_count` items, for a reader that has jumped there.
     pub(super) fn from_position(position: Position, item_count: u64) -> Self {
         Self { position, item_count, whole: None }
     }

@@ -8,11 +8,11 @@ use std::io::Read;
 use std::ops::Range;
 
 use super::file_start::{FileStart, read_file_start};
-use super::header::MAX_ITEMS;
 use super::lookahead::Lookahead;
 use super::progress::{Index, Progress, Totals, Trailer};
 use super::section::{HEAD_BYTES, Head, Tag, damage_reason, damaged};
 use super::{Header, runs};
+use crate::layout::shape::MAX_ITEMS;
 use crate::{Error, Result, Stream};
 
 /// Reads a `.wb` file. It returns no data whose checksum it has not verified.

@@ -3,10 +3,10 @@
 use std::io::Read;
 
 use super::Reader;
-use super::header::MAX_ITEMS;
 use super::progress::{Position, Progress, TRAILER_BYTES};
 use super::reader::Stage;
 use super::section::{HEAD_BYTES, Head, Tag};
+use crate::layout::shape::MAX_ITEMS;
 use crate::{Error, Result};
 
 /// The most bytes that the search peeks at in one step.

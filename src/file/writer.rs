@@ -5,12 +5,12 @@ use std::mem;
 
 use super::bit_slice::slice_bits;
 use super::chunk_packing::pack_chunk;
-use super::header::MAX_ITEMS;
 use super::progress::Progress;
 use super::section::{Head, Tag, preamble};
 use super::splitter::{ChunkSpan, ChunkSplitter};
 use super::{Header, code_table, runs};
 use crate::cpu::shared::simd::lanes::tiles;
+use crate::layout::shape::MAX_ITEMS;
 use crate::{Element, Error, Result, Stream};
 
 /// Writes a `.wb` file. The file is complete only after [`finish`](Self::finish), and readers

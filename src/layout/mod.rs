@@ -22,6 +22,7 @@ pub(crate) mod order;
 mod printing;
 pub(crate) mod quantizer;
 pub(crate) mod segments;
+pub(crate) mod shape;
 
 use std::ops::RangeInclusive;
 

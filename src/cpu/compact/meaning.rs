@@ -14,17 +14,6 @@ pub(super) struct Meaning {
     pub origin: i64,
 }
 
-/// The low bits of a factor's pattern that are zeros and are not stored, and then how many are stored.
-fn factor_field(codec: Codec) -> (u32, u32) {
-    let bits = codec.values.code_bits();
-    if codec.is_lossless { (0, bits - 1) } else { (bits - 17, 16) }
-}
-
-fn floor_bits(codec: Codec) -> u32 {
-    let element = codec.element();
-    if codec.is_lossless && element.bits >= 32 { element.exponent_bits() } else { 0 }
-}
-
 impl Meaning {
     pub(super) fn write(self, sink: &mut Sink<'_>, codec: Codec) {
         let element = codec.element();
@@ -35,9 +24,9 @@ impl Meaning {
             sink.put_one(tail.bits, tail.len);
         }
         match self.map {
-            Map::Keys { floor, .. } => sink.put_one(floor.into(), floor_bits(codec)),
+            Map::Keys { floor, .. } => sink.put_one(floor.into(), codec.floor_bits()),
             Map::Product(factor) | Map::Quotient(factor) => {
-                let (zeros, width) = factor_field(codec);
+                let (zeros, width) = codec.factor_field();
                 sink.put_one(factor >> zeros, width);
             }
             Map::Exponents { is_signed, ceiling, table, .. } => {
@@ -62,7 +51,7 @@ impl Meaning {
         (len + raw_bits <= element.mantissa_bits).then_some(())?;
         let tail = Tail { len, bits: source.get_one(len) };
         let map = match number {
-            0 => Map::Keys { tail, floor: source.get_one(floor_bits(codec)) as u32 },
+            0 => Map::Keys { tail, floor: source.get_one(codec.floor_bits()) as u32 },
             1 => Map::Product(read_factor(source, codec)?),
             2 => Map::Quotient(read_factor(source, codec)?),
             _ => Map::Exponents {
@@ -80,7 +69,7 @@ impl Meaning {
 }
 
 fn read_factor(source: &mut Source<'_>, codec: Codec) -> Option<u64> {
-    let (zeros, width) = factor_field(codec);
+    let (zeros, width) = codec.factor_field();
     let factor = source.get_one(width) << zeros;
     let is_normal = match codec.values.code_bits() {
         64 => f64::from_bits(factor).is_normal(),

@@ -13,8 +13,9 @@ use crate::cpu::shared::simd::code::Code;
 use crate::cpu::shared::simd::isa::Isa;
 use crate::layout::adaptive::float::{Float, with_float};
 use crate::layout::adaptive::real::Real;
+use crate::layout::bits::low_mask;
 use crate::layout::compact::Codec;
-use crate::layout::compact::element::{Element, low_mask};
+use crate::layout::compact::element::Element;
 use crate::layout::compact::lossless::multiplier;
 use crate::layout::compact::map::{Map, RANKED_EXPONENTS};
 

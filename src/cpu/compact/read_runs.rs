@@ -6,7 +6,7 @@ use super::unary::Quotients;
 use super::{MAX_GROUPS, Numbers, ranks, unfold};
 use crate::cpu::shared::bits::source::Source;
 use crate::cpu::shared::simd::isa::Isa;
-use crate::layout::compact::element::low_mask;
+use crate::layout::bits::low_mask;
 use crate::layout::compact::tile::{
     FIRST_DENSE, MAX_DENSE_UNARY_BITS, MAX_SPARSE, MAX_SPARSE_UNARY_BITS, RUN_LEN,
     UNARY_WINDOW_BITS, rank_bits,

@@ -11,8 +11,8 @@ use crate::cpu::shared::simd::code::Code;
 use crate::cpu::shared::simd::isa::Isa;
 use crate::layout::adaptive::float::Float;
 use crate::layout::adaptive::real::Real;
+use crate::layout::bits::low_mask;
 use crate::layout::compact::Codec;
-use crate::layout::compact::element::low_mask;
 use crate::layout::compact::map::{Map, Tail};
 use crate::layout::compact::tile::bit_length;
 

@@ -7,8 +7,8 @@ use super::mask::Mask;
 use super::values::Widened;
 use crate::cpu::shared::simd::code::Code;
 use crate::layout::adaptive::outliers::{Ends, MAX_OUTLIERS};
+use crate::layout::bits::low_mask;
 use crate::layout::compact::Codec;
-use crate::layout::compact::element::low_mask;
 use crate::layout::compact::specials::{Excluded, Patterns, SAMPLES, coded_keys, sample_place};
 
 /// The values of a tile that are not special.

@@ -5,7 +5,8 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use super::lines::{Part, gather};
 use crate::cpu::shared::simd::code::{Code, swap_if_big_endian};
 use crate::cpu::shared::simd::isa::Isa;
-use crate::layout::compact::element::{Element, low_mask};
+use crate::layout::bits::low_mask;
+use crate::layout::compact::element::Element;
 use crate::layout::compact::tile::TILE_VALUES;
 use crate::layout::compact::tiling::Tile;
 

@@ -3,13 +3,8 @@
 
 use crate::ElementType;
 use crate::layout::adaptive::float::{Float, with_float};
+use crate::layout::bits::low_mask;
 use crate::layout::element::Class;
-
-/// A word with its low `bits` bits set.
-#[inline(always)]
-pub(crate) fn low_mask(bits: u32) -> u64 {
-    !u64::MAX.checked_shl(bits).unwrap_or(0)
-}
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Element {

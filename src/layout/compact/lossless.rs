@@ -5,12 +5,13 @@ use std::cmp::Reverse;
 use std::ops::RangeInclusive;
 
 use super::Codec;
-use super::element::{Element, low_mask};
+use super::element::Element;
 use super::map::{Map, RANKED_EXPONENTS, Tail};
 use super::specials::SAMPLES;
 use super::tile::{RUN_LEN, bit_length};
 use crate::layout::adaptive::float::{Float, with_float};
 use crate::layout::adaptive::real::Real;
+use crate::layout::bits::low_mask;
 
 /// Of the samples, this many must be multiples of a power of ten for it to be used.
 const MIN_DECIMAL_SAMPLES: usize = 28;

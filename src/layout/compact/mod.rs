@@ -82,6 +82,19 @@ impl Codec {
         if bits == 64 || (bits == 32 && self.is_lossless) { 32 } else { 16 }
     }
 
+    /// Says how a tile's header stores the factor of a product or a quotient. Returns how many low bits of its
+    /// pattern are zeros and are left out, and then how many are stored.
+    pub(crate) fn factor_field(self) -> (u32, u32) {
+        let bits = self.values.code_bits();
+        if self.is_lossless { (0, bits - 1) } else { (bits - 17, 16) }
+    }
+
+    /// The size of the floor of keys in a tile's header. It is zero if keys cannot have one.
+    pub(crate) fn floor_bits(self) -> u32 {
+        let element = self.element();
+        if self.is_lossless && element.bits >= 32 { element.exponent_bits() } else { 0 }
+    }
+
     /// The top half of the lead of a tile with `depth` planes. It lets a decoder tell that it was given
     /// another shape or count than the encoder was.
     pub(crate) fn check(self, depth: usize) -> u16 {

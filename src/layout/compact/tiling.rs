@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::tile::TILE_VALUES;
+use crate::layout::shape::checked_product;
 use crate::{ElementType, Error, Result};
 
 /// The most items in a band. A file's chunk holds whole bands, so this bounds a reader's memory.
 pub(crate) const MAX_BAND_ITEMS: usize = 1 << 24;
-const MAX_ITEMS: u64 = 1 << 50;
 
 /// Views an array as any number of *planes*, each of `rows` by `columns` points with `components` values
 /// each. A tile is a box of points, and has one of their components. `kernels/library/compact/tiling.cuh`
@@ -47,12 +47,7 @@ impl Tiling {
 
     pub(crate) fn of(shape: &[u64], is_lossless: bool) -> Result<Self> {
         let width_of = if is_lossless { aligned_part_len } else { part_len };
-        let count = shape.iter().fold(1u64, |count, &len| count.saturating_mul(len));
-        if count > MAX_ITEMS {
-            return Err(Error::misuse(format!(
-                "the shape {shape:?} is over the limit of 2^50 items"
-            )));
-        }
+        let count = checked_product(shape)?;
         let mut axes = shape.iter().copied().filter(|&len| len > 1 && count > 0).rev().peekable();
         let mut components = 1;
         while let Some(len) = axes

@@ -5,9 +5,9 @@ use super::predict::{cut, fold, interpolate, take_differences};
 use super::quantize::{Quantized, quantize, without_specials};
 use super::sequence::{self, Content};
 use super::{Bits, pad, put};
+use crate::layout::bits::low_mask;
 use crate::layout::compact::Codec;
 use crate::layout::compact::choice::{self, coarsened};
-use crate::layout::compact::element::low_mask;
 use crate::layout::compact::map::Map;
 use crate::layout::compact::sampler::{STRETCH_LEN, TileCells};
 use crate::layout::compact::tile::{

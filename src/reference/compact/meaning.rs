@@ -7,8 +7,8 @@ use super::{Bits, put, take};
 use crate::ElementType;
 use crate::layout::adaptive::float::{Float, with_float};
 use crate::layout::adaptive::real::Real;
+use crate::layout::bits::low_mask;
 use crate::layout::compact::Codec;
-use crate::layout::compact::element::low_mask;
 use crate::layout::compact::lossless::multiplier;
 use crate::layout::compact::map::{Map, RANKED_EXPONENTS, Tail};
 use crate::layout::compact::tile::bit_length;
@@ -28,17 +28,6 @@ pub(super) struct Meaning {
 }
 
 impl Meaning {
-    /// The low bits of a factor's pattern that are zeros and are not stored, and then how many are stored.
-    fn factor_field(codec: Codec) -> (u32, u32) {
-        let bits = codec.values.code_bits();
-        if codec.is_lossless { (0, bits - 1) } else { (bits - 17, 16) }
-    }
-
-    fn floor_bits(codec: Codec) -> u32 {
-        let element = codec.element();
-        if codec.is_lossless && element.bits >= 32 { element.exponent_bits() } else { 0 }
-    }
-
     pub(super) fn write(self, bits: &mut Bits) {
         let (codec, element) = (self.codec, self.codec.element());
         put(bits, self.map.number().into(), 2);
@@ -48,9 +37,9 @@ impl Meaning {
             put(bits, tail.bits, tail.len);
         }
         match self.map {
-            Map::Keys { floor, .. } => put(bits, floor.into(), Self::floor_bits(codec)),
+            Map::Keys { floor, .. } => put(bits, floor.into(), codec.floor_bits()),
             Map::Product(factor) | Map::Quotient(factor) => {
-                let (zeros, width) = Self::factor_field(codec);
+                let (zeros, width) = codec.factor_field();
                 put(bits, factor >> zeros, width);
             }
             Map::Exponents { is_signed, ceiling, table, .. } => {
@@ -77,7 +66,7 @@ impl Meaning {
         (len + raw_bits <= element.mantissa_bits).then_some(())?;
         let tail = Tail { len, bits: take(bits, len)? };
         let map = match number {
-            0 => Map::Keys { tail, floor: take(bits, Self::floor_bits(codec))? as u32 },
+            0 => Map::Keys { tail, floor: take(bits, codec.floor_bits())? as u32 },
             3 => Map::Exponents {
                 tail,
                 is_signed: take(bits, 1)? == 1,
@@ -85,7 +74,7 @@ impl Meaning {
                 table: take(bits, 64)?,
             },
             _ => {
-                let (zeros, width) = Self::factor_field(codec);
+                let (zeros, width) = codec.factor_field();
                 let factor = take(bits, width)? << zeros;
                 let is_normal = match element.bits {
                     64 => f64::from_bits(factor).is_normal(),

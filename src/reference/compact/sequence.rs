@@ -4,7 +4,7 @@ use bitvec::prelude::*;
 
 use super::predict::{fold, unfold};
 use super::{Bits, put, take};
-use crate::layout::compact::element::low_mask;
+use crate::layout::bits::low_mask;
 use crate::layout::compact::tile::{
     BINOMIALS, FIRST_DENSE, MAX_CLASS_OF_CLASSES, MAX_DENSE_UNARY_BITS, MAX_SPARSE,
     MAX_SPARSE_NUMBER, MAX_SPARSE_UNARY_BITS, RUN_LEN, SPARSE_PENALTY, UNARY_WINDOW_BITS,
