@@ -30,11 +30,6 @@ impl Buffer {
     pub fn values<T: Element>(&self) -> &[T] {
         &bytemuck::cast_slice(&self.words)[..self.byte_len / size_of::<T>()]
     }
-
-    /// Returns the same values as [`values`](Self::values), but mutably.
-    pub fn values_mut<T: Element>(&mut self) -> &mut [T] {
-        &mut bytemuck::cast_slice_mut(&mut self.words)[..self.byte_len / size_of::<T>()]
-    }
 }
 
 impl fmt::Debug for Buffer {
@@ -59,6 +54,6 @@ impl Deref for Buffer {
 
 impl DerefMut for Buffer {
     fn deref_mut(&mut self) -> &mut [u8] {
-        self.values_mut()
+        &mut bytemuck::cast_slice_mut(&mut self.words)[..self.byte_len]
     }
 }

@@ -38,7 +38,9 @@ impl Device {
     }
 
     /// Lists the GPUs, each with a line of text that gives its product name, architecture and
-    /// memory. If there are none, the error says why.
+    /// memory. If there are none, the error says why. It serves this repository's utility, and may
+    /// change in any release.
+    #[doc(hidden)]
     pub fn gpus() -> Result<Vec<(Self, String)>> {
         Ok(cuda::memory::describe_gpus()?
             .into_iter()

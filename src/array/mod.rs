@@ -77,9 +77,11 @@ pub use view::{View, ViewMut};
 /// [`Worker`](streaming::Worker) packs or unpacks one piece on any device.
 /// [`in_order`](streaming::in_order) runs several workers between one reader and one writer.
 pub mod streaming {
-    pub use super::buffer::Buffer;
     pub use super::fitting::{Fit, Pass};
     pub use super::pipeline::in_order;
-    pub use super::region::Region;
     pub use super::worker::Worker;
+
+    // These serve this repository's utility, and may change in any release.
+    #[doc(hidden)]
+    pub use super::{buffer::Buffer, region::Region};
 }
