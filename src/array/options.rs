@@ -41,7 +41,7 @@ impl Options {
     /// Does the work on `device` instead of on the array's own device. The packed bytes are the
     /// same.
     #[must_use]
-    pub fn on(self, device: Device) -> Self {
+    pub fn with_device(self, device: Device) -> Self {
         Self { device: Some(device), ..self }
     }
 

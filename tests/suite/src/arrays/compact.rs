@@ -165,8 +165,10 @@ fn regions(device: Device) -> Result<()> {
         let view = View::new(&values).with_shape(shape)?;
         let chunk_len =
             array::fit(view.clone(), &layout(text))?.layout().band_len().unwrap_or(2048);
-        let packed =
-            array::pack(view, Options::new(layout(text)).with_chunk_len(chunk_len).on(device))?;
+        let packed = array::pack(
+            view,
+            Options::new(layout(text)).with_chunk_len(chunk_len).with_device(device),
+        )?;
         let file = packed.write(Vec::new())?;
         let whole = array::read(Cursor::new(&file))?;
         for _ in 0..12 {

@@ -50,7 +50,7 @@ fn make_the_writers_file(device: Device) -> Result<()> {
 fn are_read_by_range(device: Device) -> Result<()> {
     for text in ["q9", "u7/rice4", "abs:0.01"] {
         // Chunks of this length end inside a byte, a run and a frame.
-        let options = Options::new(layout(text)).with_chunk_len(1001).on(device);
+        let options = Options::new(layout(text)).with_chunk_len(1001).with_device(device);
         let file = array::write(Vec::new(), &wave(5000), options)?;
         let whole = array::read(Cursor::new(&file))?;
         for (start, end) in
@@ -94,7 +94,7 @@ fn in_damaged_files_are_refused(device: Device) -> Result<()> {
 fn replace_a_file_only_when_whole(device: Device) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("field.wb");
-    let options = Options::new(layout("u3")).with_chunk_len(2).on(device);
+    let options = Options::new(layout("u3")).with_chunk_len(2).with_device(device);
     array::save(&path, &vec![1u8, 2, 3], options.clone())?;
     assert!(array::save(&path, &vec![4u8, 5, 6, 7, 8], options.clone()).is_err());
     assert_eq!(array::load(&path)?.values::<u8>()?, [1, 2, 3]);

@@ -33,8 +33,8 @@ fn give_the_typed_calls_bytes(device: Device) -> Result<()> {
 
         // The work, the stream and the result may each lie elsewhere.
         let expected: Vec<f32> = warpbits::unpack(&stream, fitted, len)?;
-        let sent = array::pack(&values, Options::new(layout(text)).on(device))?;
-        let fetched = array::pack(&there, Options::new(layout(text)).on(Device::Cpu))?;
+        let sent = array::pack(&values, Options::new(layout(text)).with_device(device))?;
+        let fetched = array::pack(&there, Options::new(layout(text)).with_device(Device::Cpu))?;
         for packed in [fetched.to_device(device)?, sent.to_device(Device::Cpu)?, sent, packed] {
             assert_eq!(*packed.stream()?, stream);
             assert_eq!(bytes_of(&packed.unpack()?)?, bytemuck::cast_slice::<_, u8>(&expected));
@@ -62,9 +62,11 @@ fn of_every_element_type(device: Device) -> Result<()> {
         );
         assert_eq!(bytes_of(&back)?, bytes);
     }
-    let scalar =
-        array::pack(View::new(&[7u8]).with_shape(&[])?, Options::new(layout("u3")).on(device))?
-            .unpack()?;
+    let scalar = array::pack(
+        View::new(&[7u8]).with_shape(&[])?,
+        Options::new(layout("u3")).with_device(device),
+    )?
+    .unpack()?;
     assert_eq!((scalar.shape(), bytes_of(&scalar)?), (&[][..], vec![7]));
     Ok(())
 }
@@ -136,8 +138,10 @@ fn need_no_alignment(device: Device) -> Result<()> {
     for text in FLOAT_LAYOUTS {
         odd.copy_from_slice(bytemuck::cast_slice(&values));
         let expected = array::pack(&values, &layout(text))?;
-        let packed =
-            array::pack(View::from_bytes(odd, &[F32])?, Options::new(layout(text)).on(device))?;
+        let packed = array::pack(
+            View::from_bytes(odd, &[F32])?,
+            Options::new(layout(text)).with_device(device),
+        )?;
         assert_eq!(packed.stream()?, expected.stream()?);
         packed.unpack_into(ViewMut::from_bytes(odd, &[F32])?)?;
         assert_eq!(odd, expected.unpack()?.as_bytes()?);
@@ -223,7 +227,7 @@ fn in_a_batch_fail_alone(device: Device) -> Result<()> {
     let pages = [vec![1u8, 2], vec![3, 3, 9], vec![3]];
     let views: Vec<_> = pages.iter().map(View::from).collect();
     for text in ["u3", "u3/huffman"] {
-        let packed = array::pack_batch(&views, Options::new(layout(text)).on(device))?;
+        let packed = array::pack_batch(&views, Options::new(layout(text)).with_device(device))?;
         assert_eq!(packed[1].as_ref().unwrap_err().index(), Some(2));
         let arrays = array::unpack_batch(packed.iter().flatten())?.into_iter();
         assert_eq!(
