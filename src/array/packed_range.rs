@@ -67,12 +67,13 @@ impl Packed {
     }
 
     /// Goes through the box in up to 16 pieces, which limits the memory. More would cost time, since each is found
-    /// by passing over the stream before it.
+    /// by passing over the stream before it. A stream that must be unpacked from its start is taken as one piece.
     fn unpack_region(&self, region: &Region, mut array: ViewMut<'_>) -> Result<()> {
         expect_len("items", region.len() as usize, array.count_items(&self.header)?)?;
         let Some(last) = region.len().checked_sub(1) else { return Ok(()) };
         let (end, mut next_item) = (region.item_at(last) + 1, 0);
-        let piece_len = (end - region.item_at(0)).div_ceil(16).max(1 << 16);
+        let piece_count = if self.is_read_from_start() { 1 } else { 16 };
+        let piece_len = (end - region.item_at(0)).div_ceil(piece_count).max(1 << 16);
         while let Some(first) = region.next_item(next_item) {
             let window = self.window(first as usize..end.min(first + piece_len) as usize)?;
             next_item = window.items.end as u64;
@@ -133,6 +134,13 @@ impl Packed {
         whole.bytes().slice(skipped..skipped + wanted.len() * row_bytes).copy_to(array.bytes)
     }
 
+    /// Whether a part can be reached only by unpacking all that comes before it. That is so for an adaptive
+    /// or compact stream that a batch packed on a GPU, since it has no index.
+    fn is_read_from_start(&self) -> bool {
+        self.header.layout().is_adaptive()
+            && matches!(&self.storage, Storage::Gpu { index, .. } if index.bytes().len() == 0)
+    }
+
     fn window(&self, wanted: Range<usize>) -> Result<Window> {
         let (layout, count) = (self.header.layout(), self.item_count());
         if let Some(item_bits) = layout.bits_per_item() {
@@ -157,8 +165,7 @@ impl Packed {
             }
             Storage::Gpu { index, .. } => index.bytes(),
         };
-        // An adaptive stream from a batch has no index.
-        if own_index.len() == 0 {
+        if self.is_read_from_start() {
             return Ok(Window { items: 0..items.end, bit_offset: 0, index: Vec::new() });
         }
         let entries =
@@ -173,5 +180,26 @@ impl Packed {
             )?);
         }
         Ok(Window { bit_offset: index[0], items, index })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::array::{self, Device, View};
+
+    #[test]
+    fn a_large_region_is_read_from_a_stream_that_has_no_index() -> Result<()> {
+        let values = Vec::from_iter(0..300_000u32);
+        let view = View::new(&values).with_shape(&[3000, 100])?;
+        for text in ["lossless", "lossless/compact"] {
+            // This is how a batch on a GPU stores a stream, except that the memory is the host's.
+            let Packed { header, storage } = array::pack(view.clone(), &text.parse()?)?;
+            let packed = Packed { header, storage: Storage::on_gpu(storage.bytes(), Device::Cpu)? };
+            let mut column = vec![0u32; 2990];
+            packed.unpack_region_into(&[10..3000, 7..8], &mut column)?;
+            assert!(column.into_iter().eq((1007..300_000).step_by(100)), "{text}");
+        }
+        Ok(())
     }
 }

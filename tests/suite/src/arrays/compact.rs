@@ -18,6 +18,7 @@ pub const TESTS: &[(&str, Test)] = &[
     ("compact_batches_take_any_shapes", batches),
     ("compact_lossless_keeps_every_type", every_type),
     ("regions_are_boxes_of_the_whole", regions),
+    ("regions_are_read_from_a_batch", regions_of_a_batch),
     ("regions_touch_only_their_tiles", only_their_tiles),
 ];
 
@@ -187,6 +188,20 @@ fn regions(device: Device) -> Result<()> {
         }
         let error = array::read_region(Cursor::new(&file), &[0..1, 0..10_000]).unwrap_err();
         assert!(error.to_string().contains("is not a region"), "{error}");
+    }
+    Ok(())
+}
+
+/// A batch on a GPU keeps no index for these layouts. The region is long enough to be read in pieces otherwise.
+fn regions_of_a_batch(device: Device) -> Result<()> {
+    let (shape, ranges) = ([3000, 100], [10..3000, 7..9]);
+    let values = hills(&shape);
+    let array = Array::copy_of(View::new(&values).with_shape(&shape)?, device)?;
+    for text in ["lossless", "lossless/compact"] {
+        let packed = array::pack_batch(&[(&array).into()], &layout(text))?.remove(0)?;
+        let mut part = Array::zeros(device, &[ElementType::F32], &[2990, 2])?;
+        packed.unpack_region_into(&ranges, &mut part)?;
+        assert!(bytes_of(&part)? == bytemuck::cast_slice(&cut(&values, &shape, &ranges)), "{text}");
     }
     Ok(())
 }
