@@ -58,6 +58,12 @@ impl Device {
             Self::Cuda(_) => 1,
         }
     }
+
+    /// Returns how many workers are worth running on `chunk_count` chunks.
+    pub(super) fn worker_count_for(self, chunk_count: usize) -> usize {
+        // `worker_count` starts rayon's thread pool, which a single chunk does not need.
+        if chunk_count > 1 { self.worker_count().min(chunk_count) } else { 1 }
+    }
 }
 
 impl FromStr for Device {

@@ -5,7 +5,6 @@ use std::ops::Range;
 
 use super::Device;
 use super::buffer::Buffer;
-use super::bytes::{Bytes, BytesMut};
 use super::owned::Array;
 use super::pipeline::in_order;
 use super::region::Region;
@@ -44,16 +43,22 @@ pub fn read_region_into<'a, R: Read + Seek + Send>(
     ranges: &[Range<u64>],
     array: impl Into<ViewMut<'a>>,
 ) -> Result<()> {
-    let (region, header, mut next_item) =
-        (region_of(reader, ranges)?, reader.header().clone(), None);
-    let chunk_len = header.chunk_len() as u64;
-    unpack_chunks(&header, &region, array.into(), &mut |item| {
+    let (region, header, array) =
+        (region_of(reader, ranges)?, reader.header().clone(), array.into());
+    expect_len("items", region.len() as usize, array.count_items(&header)?)?;
+    let (chunk_len, mut next_item) = (header.chunk_len() as u64, None);
+    let mut chunk_with = |item: u64| {
         if next_item != Some(item / chunk_len * chunk_len) {
             reader.seek(item)?;
         }
         let chunk = reader.read_packed()?.filter(|chunk| chunk.items.contains(&item));
         next_item = chunk.as_ref().map(|chunk| chunk.items.end);
         chunk.ok_or_else(|| damaged("index", "it does not match the chunks"))
+    };
+    // Only this thread may write to a GPU. A binding's CUDA stream is lent to it alone, and a copy from
+    // another thread would not wait for the work that is pending on the array's memory.
+    array.bytes.fill_on_host(1, &mut Buffer::default(), |values| {
+        unpack_chunks(&header, &region, values, &mut chunk_with)
     })
 }
 
@@ -62,14 +67,18 @@ fn region_of(reader: &mut Reader<impl Read + Seek>, ranges: &[Range<u64>]) -> Re
     Region::new(reader.header().shape().unwrap_or(&flat), ranges)
 }
 
-/// `chunk_with(item)` returns the chunk that holds an item.
+/// Fills `values` with the items of `region`, on several threads. `chunk_with(item)` returns the
+/// chunk that holds an item.
 fn unpack_chunks(
     header: &Header,
     region: &Region,
-    mut array: ViewMut<'_>,
+    mut values: &mut [u8],
     chunk_with: &mut (dyn FnMut(u64) -> Result<Chunk> + Send),
 ) -> Result<()> {
-    expect_len("items", region.len() as usize, array.count_items(header)?)?;
+    let Some(last) = region.len().checked_sub(1) else { return Ok(()) };
+    let [first_chunk, last_chunk] =
+        [0, last].map(|number| region.item_at(number) / header.chunk_len() as u64);
+    let thread_count = Device::Cpu.worker_count_for((last_chunk - first_chunk + 1) as usize);
     let (row, mut next_item) = (header.elements(), 0);
     let read = |_: &mut _| {
         let chunk = region.next_item(next_item).map(&mut *chunk_with).transpose()?;
@@ -90,10 +99,9 @@ fn unpack_chunks(
         header.nan_to_fill(RowsMut::new(rows, row))
     };
     let write = |(_, rows): &mut (Worker, Buffer), ()| {
-        let to: BytesMut<'_> = array.bytes.take_front(rows.len());
-        Bytes::Host(rows).copy_to(to)
+        values.split_off_mut(..rows.len()).unwrap_or_default().copy_from_slice(rows);
+        Ok(())
     };
-    let threads =
-        (0..Device::Cpu.worker_count()).map(|_| Ok((Worker::new(Device::Cpu)?, Buffer::default())));
+    let threads = (0..thread_count).map(|_| Ok((Worker::new(Device::Cpu)?, Buffer::default())));
     in_order(threads.collect::<Result<_>>()?, read, unpack, write)
 }

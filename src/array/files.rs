@@ -177,9 +177,7 @@ struct Thread {
 
 /// Creates the state for each thread that is worth running on `chunk_count` chunks.
 fn threads(device: Device, chunk_count: usize) -> Result<Vec<Thread>> {
-    // `worker_count` starts rayon's thread pool, which a single chunk does not need.
-    let count = if chunk_count > 1 { device.worker_count().min(chunk_count) } else { 1 };
-    (0..count)
+    (0..device.worker_count_for(chunk_count))
         .map(|_| Ok(Thread { worker: Worker::new(device)?, with_nans: Buffer::default() }))
         .collect()
 }

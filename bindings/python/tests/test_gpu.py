@@ -79,6 +79,20 @@ def test_jax_with_a_slow_producer_on_its_own_stream(layout):
     assert_same(np.asarray(result), wb.unpack(wb.pack(RAMP, layout)))
 
 
+def test_loading_a_region_waits_for_earlier_work_on_recycled_memory(tmp_path):
+    [torch] = need_gpu("torch")
+    wb.save(tmp_path / "ramp.wb", RAMP, "u9")
+    with torch.cuda.stream(torch.cuda.Stream()):
+        freed = torch.ones(COUNT, device="cuda").zero_()
+        torch.cuda._sleep(10 * SLOW_CYCLES)
+        # PyTorch gives the result this memory, on which a write is still pending.
+        freed.zero_()
+        del freed
+        values = wb.load(tmp_path / "ramp.wb", region=slice(None), device="cuda", library="torch")
+    torch.cuda.synchronize()
+    assert_same(values.cpu().numpy(), RAMP)
+
+
 def test_a_call_does_not_wait_for_other_streams():
     [torch] = need_gpu("torch")
     values, busy = torch.from_numpy(RAMP).cuda(), torch.cuda.Stream()

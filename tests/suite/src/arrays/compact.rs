@@ -186,6 +186,9 @@ fn regions(device: Device) -> Result<()> {
                 "{text} {ranges:?}"
             );
         }
+        let mut there = Array::zeros(device, &[ElementType::F32], shape)?;
+        array::read_region_into(&mut Reader::new(Cursor::new(&file))?, &[], &mut there)?;
+        assert!(bytes_of(&there)? == whole.as_bytes()?, "{text}");
         let error = array::read_region(Cursor::new(&file), &[0..1, 0..10_000]).unwrap_err();
         assert!(error.to_string().contains("is not a region"), "{error}");
     }
