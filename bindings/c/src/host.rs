@@ -78,9 +78,11 @@ pub unsafe extern "C" fn warpbits_build_index(
             (slice(stream.cast::<u8>(), stream_bytes, "stream")?, index)
         };
         let len = array::index_len(layout, count);
-        let index = index.get_mut(..len).ok_or_else(|| Failure {
-            status: warpbits_status::WARPBITS_OUTPUT_TOO_SMALL,
-            ..Failure::invalid(format!("the index has {index_bytes} bytes, but needs {}", 8 * len))
+        let index = index.get_mut(..len).ok_or_else(|| {
+            Failure::too_small(format!(
+                "the index has {index_bytes} bytes, but needs {}",
+                len.saturating_mul(8)
+            ))
         })?;
         index.copy_from_slice(&array::build_index(stream, layout, handle.elements[0], count)?);
         Ok(())

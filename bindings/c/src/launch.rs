@@ -9,8 +9,8 @@ use warpbits::gpu::{ArrayCall, BatchLauncher, Launcher};
 use crate::arguments::{Growable, choose, read_struct, required, store, store_handle};
 use crate::array::ordinal;
 use crate::batch::{warpbits_batch, warpbits_outcome};
-use crate::layout::{to_size, warpbits_layout};
-use crate::status::{Result, guard, warpbits_status};
+use crate::layout::{bytes_of_cells, warpbits_layout};
+use crate::status::{guard, warpbits_status};
 
 /// What a `cudaStream_t` points to.
 pub enum CUstream_st {}
@@ -77,10 +77,6 @@ unsafe impl Growable for warpbits_call {}
 /// Describes device memory as an array of 64-bit cells.
 fn cells<T>(start: *mut T, byte_len: usize) -> Array {
     Array { address: start as u64, len: byte_len / size_of::<u64>() }
-}
-
-fn bytes_of_cells(len: usize) -> Result<usize> {
-    to_size((len as u64).checked_mul(size_of::<u64>() as u64))
 }
 
 /// Loads the kernels for `layout` in the primary context of GPU number `gpu`, which is the context

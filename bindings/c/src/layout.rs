@@ -131,6 +131,11 @@ pub(crate) fn to_size(byte_len: Option<u64>) -> Result<usize> {
         .ok_or_else(|| Failure::invalid("the size is too large for any memory"))
 }
 
+/// Converts a number of 64-bit cells to a size in bytes.
+pub(crate) fn bytes_of_cells(len: usize) -> Result<usize> {
+    to_size((len as u64).checked_mul(size_of::<u64>() as u64))
+}
+
 /// Makes a layout from its text, such as "u9", "q12:0..1" or "abs:0.01", for elements of `type`.
 /// `options` may be null. If it lists `field_types`, `type` is not used.
 #[unsafe(no_mangle)]
@@ -256,7 +261,7 @@ pub extern "C" fn warpbits_index_bytes(
 ) -> warpbits_status {
     let size = || {
         let handle = required(layout, "layout")?;
-        Ok(array::index_len(&handle.layout, handle.item_count(value_bytes)?) * size_of::<u64>())
+        bytes_of_cells(array::index_len(handle.for_streams()?, handle.item_count(value_bytes)?))
     };
     guard(|| store(index_bytes, "index_bytes", size))
 }

@@ -57,7 +57,7 @@ pub unsafe extern "C" fn warpbits_prefix_table(
         let words = PrefixCode::from_lengths(lengths)?.table();
         let bytes: Vec<u8> = words.into_iter().flat_map(u32::to_le_bytes).collect();
         if !table.is_null() {
-            let too_small = || Failure::invalid(format!("the table needs {} bytes", bytes.len()));
+            let too_small = || Failure::too_small(format!("the table needs {} bytes", bytes.len()));
             room.get_mut(..bytes.len()).ok_or_else(too_small)?.copy_from_slice(&bytes);
         }
         Ok(bytes.len())

@@ -51,6 +51,10 @@ impl Failure {
     pub fn invalid(message: impl Into<String>) -> Self {
         Self { status: WARPBITS_INVALID_ARGUMENT, message: message.into(), index: None }
     }
+
+    pub fn too_small(message: impl Into<String>) -> Self {
+        Self { status: WARPBITS_OUTPUT_TOO_SMALL, ..Self::invalid(message) }
+    }
 }
 
 impl From<Error> for Failure {

@@ -93,6 +93,7 @@ static void a_compact_layout_takes_a_shape_and_gives_a_region(void) {
   array.shape = shape, array.rank = 2;
   size_t size;
   EXPECT_REFUSAL(warpbits_max_stream_bytes(layout, sizeof values, &size), "needs a shape");
+  EXPECT_REFUSAL(warpbits_index_bytes(layout, sizeof values, &size), "needs a shape");
   EXPECT_OK(warpbits_save(layout, &array, "compact.wb"));
 
   warpbits_file* file;
