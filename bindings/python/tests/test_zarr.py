@@ -96,6 +96,16 @@ def test_the_metadata_follows_the_specification(tmp_path):
     codec["configuration"]["later"] = 1
     with pytest.raises(wb.InvalidArgumentError, match="later"):
         wb.zarr.WarpbitsCodec.from_dict(codec)
+    with pytest.raises(wb.InvalidArgumentError):
+        wb.zarr.WarpbitsCodec.from_dict({"name": "warpbits", "configuration": None})
+
+
+@pytest.mark.parametrize(("dtype", "fill"), [("u8", 2**64 - 2), ("i8", 2**63 - 1), ("f4", np.inf)])
+def test_format_2_stores_any_fill_value_as_standard_json(dtype, fill):
+    array = create({}, "lossless", "format 2", dtype, fill)
+    array[0] = 1
+    assert array[0, 0] == 1 and array[1, 0] == fill
+    json.dumps(array.compressors[0].get_config(), allow_nan=False)
 
 
 @pytest.mark.parametrize(
@@ -156,6 +166,12 @@ def test_format_2_refuses_records_in_fortran_order():
 def test_a_type_that_cannot_be_packed_is_named():
     with pytest.raises(wb.UnsuitableElementError):
         create({}, "lossless", dtype="datetime64[s]", fill=None)
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_a_structured_type_is_refused_when_the_array_is_made():
+    with pytest.raises(wb.UnsuitableElementError, match="structured"):
+        create({}, "u4,u4", dtype=np.dtype("u1,u1"), fill=None)
 
 
 def test_a_complex_fill_value_comes_back_exactly():

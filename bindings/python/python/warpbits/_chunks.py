@@ -10,8 +10,8 @@ import math
 import numpy as np
 
 from . import _core
-from ._arguments import borrow_bytes, options_of
-from ._errors import InvalidArgumentError, InvalidValueError
+from ._arguments import borrow_bytes, converting, options_of
+from ._errors import InvalidArgumentError, InvalidValueError, UnsuitableElementError
 from ._forms import Form, NumpyType
 from ._libraries import Array, borrow
 from ._packed import pack, unpack
@@ -65,7 +65,12 @@ def fill_to_declare(layout: str, dtype: NumpyType, fill: object) -> float | None
     borrow(np.empty(0, dtype))  # This raises the error for a type that cannot be packed.
     if fill is None:
         return None
-    value = np.asarray(fill, dtype)
+    if dtype.names:
+        raise UnsuitableElementError(
+            "a structured type cannot keep a fill value: make its fields the array's last axis"
+        )
+    with converting("the fill value"):
+        value = np.asarray(fill, dtype)
     parts = [value.real, value.imag] if dtype.kind == "c" else [value]
     numbers = {_fill_to_declare(layout, part.dtype, part.tobytes()) for part in parts} - {None}
     if len(numbers) > 1:

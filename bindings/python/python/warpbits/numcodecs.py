@@ -2,18 +2,28 @@
 
 import functools
 import math
+import numbers
 from typing import Any
 
 from numcodecs.abc import Codec
 from numcodecs.compat import ensure_contiguous_ndarray, ensure_ndarray, ndarray_copy
 
 from . import _chunks
-from ._arguments import options_of
+from ._arguments import converting, options_of
 from ._errors import InvalidArgumentError, UnsuitableElementError
 from ._libraries import NUMPY
 from ._results import fill_new
 
 __all__ = ["Warpbits"]
+
+
+def _as_json(fill: Any) -> float | None:
+    """Returns a fill value as the configuration stores it. An integer keeps all its digits."""
+    if isinstance(fill, numbers.Integral):
+        return int(fill)
+    # JSON has no NaN or infinity, and no layout needs those to be declared.
+    with converting("the fill value"):
+        return float(fill) if fill is not None and math.isfinite(fill) else None
 
 
 class Warpbits(Codec):  # type: ignore[misc, unused-ignore]
@@ -27,8 +37,7 @@ class Warpbits(Codec):  # type: ignore[misc, unused-ignore]
 
     def __init__(self, layout: str = "lossless", fill: float | None = None) -> None:
         _chunks.check_layout(layout)
-        # The configuration is stored as JSON, which has no NaN. That needs no declaring anyway.
-        self.layout, self.fill = layout, None if fill is None or math.isnan(fill) else float(fill)
+        self.layout, self.fill = layout, _as_json(fill)
 
     def encode(self, buf: Any) -> bytes:
         chunk = ensure_ndarray(buf)

@@ -40,7 +40,8 @@ class WarpbitsCodec(ArrayBytesCodec):
     def from_dict(cls, data: "dict[str, JSON]") -> "WarpbitsCodec":
         configuration: Any = data.get("configuration", {})
         # The specification requires a reader to refuse settings that it does not understand.
-        if data.get("name") != "warpbits" or not {*configuration} <= {"layout"}:
+        is_known = isinstance(configuration, dict) and {*configuration} <= {"layout"}
+        if data.get("name") != "warpbits" or not is_known:
             raise InvalidArgumentError(f"this release of warpbits does not know the codec {data}")
         return cls(**configuration)
 
