@@ -123,7 +123,7 @@ def unpack_stream(
 
     It returns a new array of `shape` and `dtype`, in the library and on the device of `data`, or
     fills `out`. The other arguments are those that `pack_stream` was given. A `/compact` layout also
-    needs the very shape that was packed: another may give wrong values with no error.
+    needs the shape that was packed. One that gives other tiles almost always raises an error.
     """
     options = None if layout is None else options_of(layout, order, code_lengths=code_lengths)
     is_array = hasattr(data, "__dlpack__")
