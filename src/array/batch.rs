@@ -141,7 +141,7 @@ pub fn unpack_batch<'a>(
 }
 
 /// Like [`unpack_batch`], but fills `arrays`, which must be on the device of the streams. Each must
-/// suit its stream as in [`Packed::unpack_into`].
+/// suit its stream as in [`Packed::unpack_into`], and one that is not aligned for its elements fails.
 pub fn unpack_batch_into<'a>(
     packed: impl IntoIterator<Item = &'a Packed>,
     arrays: Vec<ViewMut<'_>>,
