@@ -93,6 +93,18 @@ def test_loading_a_region_waits_for_earlier_work_on_recycled_memory(tmp_path):
     assert_same(values.cpu().numpy(), RAMP)
 
 
+def test_work_on_the_cpu_refuses_an_array_whose_stream_it_would_not_wait_for():
+    [torch] = need_gpu("torch")
+    here, there = torch.ones(1, dtype=torch.uint8), torch.ones(1, dtype=torch.uint8, device="cuda")
+    for call in [
+        lambda: wb.pack_stream(here, widths=there),
+        lambda: wb.unpack_stream(here, widths=there, shape=1, dtype="uint8"),
+        lambda: wb.from_groups(here, there, "mxfp4", shape=2, dtype="float32"),
+    ]:
+        with pytest.raises(wb.InvalidArgumentError, match="same library and device"):
+            call()
+
+
 def test_a_call_does_not_wait_for_other_streams():
     [torch] = need_gpu("torch")
     values, busy = torch.from_numpy(RAMP).cuda(), torch.cuda.Stream()

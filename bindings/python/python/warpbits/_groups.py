@@ -7,7 +7,7 @@ from . import _core
 from ._arguments import Order, options_of
 from ._libraries import Array, borrow
 from ._packed import Packed
-from ._streams import check_same_library, form_for
+from ._streams import check_same_place, form_for
 
 
 def from_groups(
@@ -27,7 +27,7 @@ def from_groups(
     options, form = options_of(layout, order), form_for(shape, dtype)
     (code_memory, library, lender), (scale_memory, other, _) = borrow(codes), borrow(scales)
     if scale_memory.gpu is not None:
-        check_same_library(library, other, "the scales")
+        check_same_place((other, scale_memory.gpu), (library, code_memory.gpu), "the scales")
     wanted = form.types[0], form.shape
     packed = _core.Packed.from_groups(options, wanted, code_memory, scale_memory, lender)
     return Packed(packed, form, library)

@@ -16,6 +16,8 @@ from ._libraries import NUMPY, Array, Library, borrow, default_library, library_
 from ._results import fill_given, fill_new, stream_array
 
 Segments: TypeAlias = int | Sequence[int] | npt.NDArray[np.integer[Any]] | None
+Place: TypeAlias = tuple[Library | None, int | None]
+"""An array's library and the number of its GPU, which together decide its CUDA stream."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,20 +37,20 @@ def _bare(
     order: str,
     segments: Segments,
     padding: int | str,
-    library: Library | None,
+    place: Place,
 ) -> _core.Bare:
     if (options is None) == (widths is None):
         raise InvalidArgumentError("give either a layout or `widths`")
     with converting("`segments`"):
         lens = None if segments is None else np.asarray(segments).tolist()
-        fields = options or _borrow_widths(widths, library)
+        fields = options or _borrow_widths(widths, place)
         return _core.Bare(fields, order, lens, str(padding))
 
 
-def _borrow_widths(widths: Array, library: Library | None) -> _core.Memory:
-    memory, own_library, _ = borrow(widths)
+def _borrow_widths(widths: Array, place: Place) -> _core.Memory:
+    memory, library, _ = borrow(widths)
     if memory.gpu is not None:
-        check_same_library(own_library, library, "`widths`")
+        check_same_place((library, memory.gpu), place, "`widths`")
         return memory
     numbers = np.asarray(widths)
     if numbers.size and numbers.dtype.kind not in "iu":
@@ -59,10 +61,12 @@ def _borrow_widths(widths: Array, library: Library | None) -> _core.Memory:
     return NUMPY.borrow(np.where((numbers < 0) | (numbers > 64), 65, numbers).astype(np.uint8))
 
 
-def check_same_library(own: Library | None, other: Library | None, what: str) -> None:
-    """A call runs on one library's CUDA stream, which would not wait for another's work."""
-    if own is not other:
-        raise InvalidArgumentError(f"on a GPU, {what} must be of the same library as the values")
+def check_same_place(own: Place, other: Place, what: str) -> None:
+    """A call runs on one CUDA stream or on none, and would not wait for the work of any other."""
+    if own != other:
+        raise InvalidArgumentError(
+            f"on a GPU, {what} must have the same library and device as the values"
+        )
 
 
 def pack_stream(
@@ -89,7 +93,8 @@ def pack_stream(
     elif (rounding, overflow, code_lengths) != ("even", "error", None):
         raise InvalidArgumentError("`rounding`, `overflow` and `code_lengths` need a layout")
     memory, library, lender = borrow(array)
-    stream = _bare(options, widths, order, segments, padding, library).pack(memory, lender)
+    bare = _bare(options, widths, order, segments, padding, (library, memory.gpu))
+    stream = bare.pack(memory, lender)
     data = stream_array(stream, library or default_library(memory.gpu), memory.gpu)
     return Stream(data, stream.bit_len, None if segments is None else stream.offsets)
 
@@ -128,11 +133,11 @@ def unpack_stream(
     options = None if layout is None else options_of(layout, order, code_lengths=code_lengths)
     is_array = hasattr(data, "__dlpack__")
     stream, library, _ = borrow(data) if is_array else (borrow_bytes(data), NUMPY, None)
-    bare = _bare(options, widths, order, segments, padding, library)
+    bare = _bare(options, widths, order, segments, padding, (library, stream.gpu))
     fill = functools.partial(bare.unpack, stream, count_of(bit_offset, "`bit_offset`"))
     if stream.gpu is not None:
         result_library = library_of(out) or library or default_library(stream.gpu)
-        check_same_library(library, result_library, "the stream")
+        check_same_place((library, stream.gpu), (result_library, stream.gpu), "the stream")
     if out is None:
         return fill_new(library or NUMPY, form_for(shape, dtype), stream.gpu, fill)
     if shape is not None or dtype is not None:
