@@ -68,8 +68,12 @@ pub use rows::{Rows, RowsMut};
 pub use stream::{Input, Output, Stream};
 
 #[cfg(doctest)]
-#[doc = include_str!("../docs/file-format.md")]
-struct FilePage;
+#[doc = include_str!("../docs/start.md")]
+struct StartPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/real-formats.md")]
+struct RealFormatsPage;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/layouts.md")]
@@ -78,14 +82,6 @@ struct LayoutsPage;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/codes.md")]
 struct CodesPage;
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/groups.md")]
-struct GroupsPage;
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/compact.md")]
-struct CompactPage;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/recipes.md")]
