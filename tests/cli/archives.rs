@@ -43,7 +43,7 @@ fn zip(members: &[Member]) -> Vec<u8> {
     [&file, &directory, &b"PK\x05\x06"[..], bytes_of(&counts), bytes_of(&place), &[0, 0]].concat()
 }
 
-fn safetensors(json: &str, data: &[u8]) -> Vec<u8> {
+pub fn safetensors(json: &str, data: &[u8]) -> Vec<u8> {
     [&(json.len() as u64).to_le_bytes(), json.as_bytes(), data].concat()
 }
 

@@ -13,6 +13,8 @@ mod fills;
 #[path = "../file/forge.rs"]
 mod forge;
 mod groups;
+#[cfg(unix)]
+mod manual;
 mod options;
 mod outputs;
 mod sandbox;

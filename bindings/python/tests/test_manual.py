@@ -1,29 +1,25 @@
-"""Runs the Python in the manual. A block that follows `<!-- gpu -->` needs a GPU."""
+"""Runs the Python in the manual, except for blocks whose comment names an example that they quote."""
 
 import doctest
 import re
 from pathlib import Path
 
 import pytest
-from conftest import REPOSITORY, need_gpu
+from conftest import REPOSITORY
 
 import warpbits as wb
 
 BLOCKS = [
-    pytest.param(code, bool(mark), id=f"{page}-{number}")
-    for page in ["README.md", "docs/python.md"]
-    for number, (mark, code) in enumerate(
-        re.findall(
-            r"(<!-- gpu -->\n)?```python\n(.*?)```", (REPOSITORY / page).read_text(), re.DOTALL
-        )
+    pytest.param(code, id=f"{page.name}-{number}")
+    for page in [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
+    for number, code in enumerate(
+        re.findall(r"(?<!-->\n)```python\n(.*?)```", page.read_text(), re.DOTALL)
     )
 ]
 
 
-@pytest.mark.parametrize(("code", "needs_gpu"), BLOCKS)
-def test_a_block_runs_by_itself(code, needs_gpu, tmp_path, monkeypatch):
-    if needs_gpu:
-        need_gpu("cupy", "torch")
+@pytest.mark.parametrize("code", BLOCKS)
+def test_a_block_runs_by_itself(code, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert "assert" in code
     exec(compile(code, "the manual", "exec"), {"__name__": "manual"})  # noqa: S102
