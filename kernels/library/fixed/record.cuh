@@ -117,6 +117,7 @@ class Rows : Columns... {
   WARPBITS_DEVICE void load(const Job& job, const Tile& tile, void* shared) {
     const auto* array = static_cast<const Element*>(job.array(First));
     if constexpr (kStagesLoads) {
+      if (First > 0) detail::sync_block();
       tile.load(array, rows_, *static_cast<ArrayStorage<Element, Tile::kThreads, Items>*>(shared));
     } else {
       tile.load(array, rows_);

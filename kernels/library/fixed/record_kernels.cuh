@@ -16,8 +16,6 @@ struct PackRecords {
       !kSegmented && kTileBytes <= QueueBytes ? Rounds::kOne : Rounds::kAny;
   using Writer = WriterFor<Order, Segmenting, Threads, QueueBytes, kRounds>;
   using Arguments = RecordJob<Output, (Arrays::kFields + ...)>;
-  // A thread has at most 128 bytes of rows, or else one row, so only one array can be staged.
-  static_assert((Arrays::kStagesLoads + ...) <= 1);
   union Storage {
     typename Writer::Storage writer;
     detail::Vector array[((Arrays::kStagesLoads *
