@@ -104,6 +104,14 @@ fn everyday_source(known: &[i32]) -> String {
             let batch = kernel.has_everyday_batch().then(|| kernel.batch_entry(shape).source());
             kernel.entry(shape).source() + &batch.unwrap_or_default()
         });
+        if let Some(shape) = kernel.crowded_shape() {
+            let _ = write!(
+                source,
+                "#if {}\n{}#endif\n",
+                condition(Shapes::Full),
+                kernel.entry(shape).source()
+            );
+        }
         if full == reduced {
             source += &full;
             continue;

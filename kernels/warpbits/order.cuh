@@ -38,8 +38,9 @@ struct Words<Lsb> {
   static WARPBITS_DEVICE u32 from_field(u32 code, u32 width) { return zero_extend(code, width); }
   static WARPBITS_DEVICE u32 to_field(u32 word, u32 width) { return zero_extend(word, width); }
 
-  // The number of zeros that a word starts with, up to 32.
-  static WARPBITS_DEVICE u32 first_zeros(u32 word) { return leading_zeros(reverse_bits(word)); }
+  // The number of zeros that a word starts with, up to 32. Reversing the word to count its leading
+  // zeros would take two slow instructions, where this takes one.
+  static WARPBITS_DEVICE u32 first_zeros(u32 word) { return count_ones((word - 1) & ~word); }
 
   // Moves the bits of a word later or earlier in the stream, by 0 to 32 places.
   static WARPBITS_DEVICE u32 later(u32 word, u32 places) { return shift_left(word, places); }

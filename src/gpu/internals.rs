@@ -40,7 +40,7 @@ pub fn entry_of(plan: &Plan) -> Entry {
 
 /// The kernels that are compiled beside the plan's own.
 pub fn companions_of(plan: &Plan, shapes: Shapes) -> Vec<Entry> {
-    plan.companions(shapes).into_iter().map(|(entry, _)| entry).collect()
+    plan.companions(|kernel| kernel.shape_in(shapes)).into_iter().map(|(entry, _)| entry).collect()
 }
 
 /// Replaces the plan's tuned shape with another.

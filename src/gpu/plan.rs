@@ -107,7 +107,7 @@ impl Plan {
     /// Lists the kernels that are likely to be loaded soon after this plan's, and says whether each
     /// is an everyday one. They are `begin`, the kernel that unpacks what this one packs, and the
     /// finder.
-    pub(crate) fn companions(&self, shapes: Shapes) -> Vec<(Entry, bool)> {
+    pub(crate) fn companions(&self, shape_of: impl Fn(&Kernel) -> Shape) -> Vec<(Entry, bool)> {
         let is_packer = self.kernel().direction == Direction::Pack;
         let origin = self.origin.as_ref().filter(|_| is_packer);
         let unpacker = origin.and_then(|(element, layout)| {
@@ -116,8 +116,7 @@ impl Plan {
         let finder = unpacker.as_ref().unwrap_or(self.kernel()).finder();
         let kernels = unpacker.into_iter().chain(finder);
         let begin = Entry { name: BEGIN.name.into(), class: BEGIN.class.into() };
-        let entries =
-            kernels.map(|kernel| (kernel.entry(kernel.shape_in(shapes)), kernel.is_everyday()));
+        let entries = kernels.map(|kernel| (kernel.entry(shape_of(&kernel)), kernel.is_everyday()));
         entries.chain([(begin, true)]).collect()
     }
 

@@ -69,14 +69,16 @@ impl Loader {
     /// That context must outlive the loader and its kernels, and be current whenever they are used.
     pub unsafe fn new() -> Result<Self> {
         let target = driver::current_target()?;
-        Ok(Self { target, tuning: Tuning::new(target.sm)? })
+        let tuning =
+            Tuning::new(target.sm)?.with_bandwidth(driver::bandwidth_per_multiprocessor()?);
+        Ok(Self { target, tuning })
     }
 
     /// Loads a plan's kernel, compiling it first unless it was built in or is cached.
     pub fn load(&mut self, plan: Plan) -> Result<Kernel> {
         let plan = plan.with_shapes(self.tuning.shapes());
-        let entry = plan.kernel().entry(plan.shape);
-        let companions = || plan.companions(self.tuning.shapes());
+        let entry = plan.kernel().entry(self.tuning.shape_of(plan.kernel()));
+        let companions = || plan.companions(|kernel| self.tuning.shape_of(kernel));
         let main = self.function_beside(&entry, plan.kernel().is_everyday(), &companions)?;
         let finder = plan.kernel().finder().map(|finder| {
             let function = self.function(&finder.entry(finder.shape()), finder.is_everyday());

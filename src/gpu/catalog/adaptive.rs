@@ -35,8 +35,6 @@ pub(super) fn shape(kernel: &Kernel) -> Shape {
     let (threads, min_blocks) = match (kernel.element_bytes, kernel.direction) {
         (8, _) => (128, 4),
         (_, Direction::Pack) => (256, 4),
-        // A reader waits on memory, so more blocks pay even though it then spills a few registers.
-        (4, Direction::Unpack) => (128, 12),
         (_, Direction::Unpack) => (128, 8),
     };
     Shape {

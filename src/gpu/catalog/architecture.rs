@@ -41,6 +41,17 @@ impl Kernel {
         }
     }
 
+    /// Returns the shape for a GPU that runs the full shapes and has fast memory, if it has its own.
+    /// The tile is the same.
+    ///
+    /// More blocks keep more loads in flight. On an H200 that makes the adaptive reader a tenth
+    /// faster, though it spills a few registers. On an H100 it would be up to 5% slower.
+    pub fn crowded_shape(&self) -> Option<Shape> {
+        let is_reader =
+            matches!(self.family, Family::Adaptive { .. }) && self.direction == Direction::Unpack;
+        (is_reader && self.element_bytes == 4).then(|| Shape { min_blocks: 12, ..self.shape() })
+    }
+
     fn reduced(&self, full: Shape) -> Shape {
         let Shape { threads, thread_items, queue_bytes, min_blocks } = full;
         let has_large_tile = threads * thread_items * self.element_bytes >= 32 << 10;

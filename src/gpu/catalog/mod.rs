@@ -249,7 +249,11 @@ impl Kernel {
             }
         };
         let (order, suffix) = (self.order(), ["", "_segments", "_wide"][*segments as usize]);
-        let size = if shape == self.shape() { "" } else { "_reduced" };
+        let size = match shape {
+            _ if shape == self.shape() => "",
+            _ if Some(shape) == self.crowded_shape() => "_crowded",
+            _ => "_reduced",
+        };
         let name = format!("{direction:?}_{order}_{kind}{bits}{suffix}{size}");
         Entry { name: name.to_lowercase(), class }
     }

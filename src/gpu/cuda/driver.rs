@@ -5,6 +5,8 @@ use std::sync::OnceLock;
 
 use cudarc::driver::sys::CUdevice_attribute::{
     CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+    CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE,
+    CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
 };
 use cudarc::driver::{DriverError, result, sys};
 
@@ -115,4 +117,20 @@ pub(crate) fn current_target() -> Result<Target> {
         return Err(Error::NoGpu { reason });
     }
     Ok(Target { sm, driver: (version / 1000, version % 1000 / 10) })
+}
+
+/// Returns the bytes that the memory of the current context's device can move in a second, divided
+/// by its multiprocessors.
+pub(crate) fn bandwidth_per_multiprocessor() -> Result<f64> {
+    device_count()?;
+    let mut device = 0;
+    // SAFETY: the driver is present, and the pointer is to a live integer.
+    unsafe { sys::cuCtxGetDevice(&mut device) }.result()?;
+    // SAFETY: the driver has just returned this device.
+    let ask =
+        |attribute| unsafe { result::device::get_attribute(device, attribute) }.map(f64::from);
+    // The clock is in kilohertz, and the bus moves data twice in each cycle.
+    let transfers = 2e3 * ask(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE)?;
+    let bus_bytes = ask(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH)? / 8.0;
+    Ok(transfers * bus_bytes / ask(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?)
 }
