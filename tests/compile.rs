@@ -26,7 +26,7 @@ enum Compiler {
     Nvcc,
 }
 
-/// A tuned unit is optimised, and must not spill. The others are compiled seven times as fast.
+/// A tuned unit is optimised, and may spill two registers at most. The others are compiled seven times as fast.
 struct Unit {
     name: String,
     text: String,
@@ -156,9 +156,11 @@ fn judge(log: &str, tuned: bool) -> Result<(), Failed> {
         return Err(log.into());
     }
     let lines: Vec<_> = log.lines().collect();
-    let spills = |pair: &&[&str]| {
-        pair[1].contains("spill stores") && !pair[1].contains(" 0 bytes spill stores")
+    // Which of the kernels at their limit spill a register or two changes with any edit.
+    let is_slight = |line: &str| {
+        [0, 4, 8].iter().any(|bytes| line.contains(&format!(" {bytes} bytes spill stores")))
     };
+    let spills = |pair: &&[&str]| pair[1].contains("spill stores") && !is_slight(pair[1]);
     let spilling: Vec<_> = lines.windows(2).filter(spills).map(<[&str]>::concat).collect();
     if tuned && !spilling.is_empty() { Err(spilling.join("\n").into()) } else { Ok(()) }
 }

@@ -75,8 +75,16 @@ extern "C" __global__ void dot_of_packed(warpbits::Input input, u64 count, float
   store_sum(sum, sums);
 }
 
+// The blocks of 256 threads to keep on a multiprocessor. That of a T4 holds only four.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ == 750
+constexpr int kBatchBlocks = 4;
+#else
+constexpr int kBatchBlocks = 6;
+#endif
+
 // Packs the sign and exponent of each value of each array of a batch.
-extern "C" __global__ void __launch_bounds__(256, 6) nine_bit_batch(warpbits::BatchOutput batch) {
+extern "C" __global__ void __launch_bounds__(256, kBatchBlocks)
+    nine_bit_batch(warpbits::BatchOutput batch) {
   using Tiles = warpbits::BatchTiles<256, 16>;
   using Writer = warpbits::BlockWriter<warpbits::Lsb, 256, 4608, warpbits::Rounds::kOne>;
   __shared__ Tiles::Storage tiles;

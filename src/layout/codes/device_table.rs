@@ -54,3 +54,36 @@ fn msb_entries(lookup: &Lookup) -> Vec<u32> {
     entries.resize(LEN, SEARCH);
     entries
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::PrefixCode;
+
+    /// Follows the entries for a 16-bit window whose first bit is highest.
+    fn look_up(code: &PrefixCode, window: u32) -> u32 {
+        let entries = msb_entries(code.lookup());
+        match entries[(window >> NESTED_BITS) as usize] {
+            link if link & 0xff == NESTED => entries[((link >> 18) + window % 32) as usize],
+            entry => entry,
+        }
+    }
+
+    #[test]
+    fn a_codeword_of_up_to_16_bits_needs_no_search() {
+        // The codewords are 0, then 1000 0000 0000, and then 1000 0000 0001 0000 and one more bit.
+        let code = PrefixCode::from_lengths(&[1, 12, 17]).unwrap();
+        assert_eq!(look_up(&code, 0x7fff), 1);
+        assert_eq!([0x8000, 0x800f].map(|window| look_up(&code, window)), [1 << 16 | 12; 2]);
+        assert_eq!(look_up(&code, 0x8010), 1 << 16 | 1 << 8 | SEARCH);
+        assert_eq!(look_up(&code, 0xffff), SEARCH);
+    }
+
+    #[test]
+    fn codewords_beyond_the_nested_tables_are_searched_for() {
+        let code = PrefixCode::from_lengths(&[12; 4096]).unwrap();
+        let first_unserved = 2 * NESTED_TABLES as u32;
+        assert_eq!(look_up(&code, (first_unserved - 1) << 4), (first_unserved - 1) << 16 | 12);
+        assert_eq!(look_up(&code, first_unserved << 4), first_unserved << 16 | 1 << 8 | SEARCH);
+    }
+}
