@@ -72,8 +72,8 @@ class Tile {
   // The index of the tile's first item, and the number of items in the tile.
   WARPBITS_DEVICE u64 tile_first() const { return u64{index_} * kItems; }
   WARPBITS_DEVICE u32 tile_size() const {
-    const u64 whole_tiles = item_count_ / kItems;
-    return index_ < whole_tiles ? kItems : index_ == whole_tiles ? item_count_ % kItems : 0;
+    const u64 rest = item_count_ - detail::smaller(tile_first(), item_count_);
+    return static_cast<u32>(detail::smaller<u64>(rest, kItems));
   }
 
   // The index of this thread's first item, and the number of items that the thread has. That number
@@ -117,8 +117,11 @@ class Tile {
       const bool aligned = reinterpret_cast<u64>(array) % sizeof(detail::Vector) == 0;
       detail::Packed<sizeof(items)> packed;
       prefetch(array);
-      if (detail::likely(aligned && items_from(warp * kWarpItems, kWarpItems) == kWarpItems)) {
+      const bool is_whole = items_from(warp * kWarpItems, kWarpItems) == kWarpItems;
+      if (detail::likely(aligned && is_whole)) {
         storage.warps[warp].load(array + tile_first() + warp * kWarpItems, has_ticket_, packed);
+      } else if (alignof(T) >= 4 && !has_ticket_ && is_whole) {
+        storage.warps[warp].load_words(array + tile_first() + warp * kWarpItems, packed);
       } else {
         detail::load_items<Items>(array, item_count_, first(), size(), packed);
       }

@@ -44,6 +44,12 @@ class Destination {
   WARPBITS_DEVICE u32 inner_begin() const { return 4 - skew_; }
   WARPBITS_DEVICE u32 inner_end() const { return 4 * end_vector_ - skew_; }
 
+  // Stores any word but word 0.
+  WARPBITS_DEVICE void store_word(u32 index) const {
+    words_[index] = Words<Order>::memory(
+        Words<Order>::join(queue_.word(index - 1), queue_.word(index), phase_));
+  }
+
   // Stores the inner vectors. `Threads` threads call it, and `thread` numbers them from 0.
   template <int Threads>
   WARPBITS_DEVICE void store_inner_vectors(u32 thread) const {
@@ -96,9 +102,16 @@ WARPBITS_DEVICE void drain(Queue queue, u32 bit_count, u32* words, u32 phase) {
   if (thread >= 7) return;
   const u32 word = thread < 4 ? thread : destination.inner_end() + thread - 4;
   const bool is_outer = thread >= 4 || (word != 0 && word < destination.inner_begin());
-  if (is_outer && word < (phase + bit_count) / 32) {
-    words[word] =
-        Words<Order>::memory(Words<Order>::join(queue.word(word - 1), queue.word(word), phase));
+  if (is_outer && word < (phase + bit_count) / 32) destination.store_word(word);
+}
+
+// The same, a word at a time. This is faster if there is at most a vector for each thread.
+template <class Order, int Threads, class Queue>
+WARPBITS_DEVICE void drain_words(Queue queue, u32 bit_count, u32* words, u32 phase) {
+  const Destination<Order, Queue> destination(queue, bit_count, words, phase);
+#pragma unroll 1
+  for (u32 word = thread_index() + 1; word < (phase + bit_count) / 32; word += Threads) {
+    destination.store_word(word);
   }
 }
 

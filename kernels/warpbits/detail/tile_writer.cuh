@@ -33,7 +33,8 @@ class TileWriter {
     sync_block();
     if (!admit(output_, tile_, needs)) return false;
     chained_ = needs.ticket();
-    if (max_bits) queue_.template clear<Threads>(queued_bits(max_bits));
+    // A branch around this would make the compiler find the queue's address anew for each field.
+    queue_.template clear<Threads>(queued_bits(max_bits));
     return true;
   }
 
@@ -157,7 +158,11 @@ class TileWriter {
   WARPBITS_DEVICE Edges drain_round(u64 start, u32 bit_count, bool owns_first_word, u32 before) {
     u32* words = output_.words + start / 32;
     const u32 phase = start % 32;
-    drain<Order, Threads>(queue_, bit_count, words, phase);
+    if constexpr (QueueBytes <= Threads * sizeof(Vector)) {
+      drain_words<Order, Threads>(queue_, bit_count, words, phase);
+    } else {
+      drain<Order, Threads>(queue_, bit_count, words, phase);
+    }
     const Edges edges = queue_edges<Order>(queue_, bit_count, before);
     if (owns_first_word && thread_index() == 0 && phase + bit_count >= 32) {
       *words = Words<Order>::memory(Words<Order>::join(before, edges.head, phase));

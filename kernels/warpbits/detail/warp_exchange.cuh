@@ -33,14 +33,20 @@ struct WarpExchange {
     }
 #pragma unroll
     for (int row = 0; row < kLaneVectors; ++row) in_row(row) = rows[row];
-    sync_warp();
+    collect(packed);
+  }
+
+  // The same for items that are aligned only to a word.
+  WARPBITS_DEVICE void load_words(const void* first, Packed<Bytes>& packed) {
+    const u32 lane = lane_index();
 #pragma unroll
-    for (int index = 0; index < kLaneVectors; ++index) {
-      const Vector own = of_lane(index);
-#pragma unroll
-      for (int word = 0; word < 4; ++word) packed.words[4 * index + word] = own.words[word];
+    for (int row = 0; row < packed.kWords; ++row) {
+      packed.words[row] = static_cast<const u32*>(first)[row * kWarpLanes + lane];
     }
-    sync_warp();
+#pragma unroll
+    for (int row = 0; row < packed.kWords; ++row)
+      vectors[9 * row + lane / 4].words[lane % 4] = packed.words[row];
+    collect(packed);
   }
 
   // Stores the first `byte_len` bytes of the warp's items at `first`. All 32 lanes call it.
@@ -78,6 +84,18 @@ struct WarpExchange {
   }
 
  private:
+  // Takes this lane's items, once every lane has stored what it loaded.
+  WARPBITS_DEVICE void collect(Packed<Bytes>& packed) {
+    sync_warp();
+#pragma unroll
+    for (int index = 0; index < kLaneVectors; ++index) {
+      const Vector own = of_lane(index);
+#pragma unroll
+      for (int word = 0; word < 4; ++word) packed.words[4 * index + word] = own.words[word];
+    }
+    sync_warp();
+  }
+
   WARPBITS_DEVICE void share(const Packed<Bytes>& packed) {
 #pragma unroll
     for (int index = 0; index < kLaneVectors; ++index) {

@@ -74,6 +74,7 @@ impl Coded {
                 (Direction::Pack, _) => (256, 32, 32, 4),
                 (Direction::Unpack, 1) => (256, 64, 16, 5),
                 (Direction::Unpack, 8) => (128, 64, 24, 5),
+                (Direction::Unpack, 4) if is_integer && !kernel.is_segmented() => (128, 64, 16, 8),
                 (Direction::Unpack, _) => (128, 64, 16, 7),
             };
         Shape { threads, thread_items, queue_bytes: queue_kib << 10, min_blocks }

@@ -149,7 +149,7 @@ pub(super) fn shape(kernel: &Kernel, class: FieldClass) -> Shape {
 /// Returns the tuning for calls without segments.
 ///
 /// With a fixed width, a thread typically takes 64 bytes, which it can load straight into
-/// registers. To pack 32-bit elements or to convert them it takes twice that, which halves the share of instructions that are spent
+/// registers. To convert f32 it takes twice that, which halves the share of instructions that are spent
 /// on the tile and not on its items. A tile that looks back makes four trips to memory one after another, so it is usually
 /// twice as large, to keep enough loads in flight. Every tile is large enough that its scratch is
 /// at most 0.1% of the size of its values.
@@ -171,7 +171,6 @@ fn plain_tuning(kernel: &Kernel, class: FieldClass) -> Tuning {
 
         _ if takes_quads(kernel, class) => (256, 64, [5, 6]),
         (_, 1 | 2) => (256, 32, [5, 5]),
-        (_, 4) if kernel.direction == Direction::Pack => (128, 32, [8, 8]),
         (_, 4) => (256, 16, [6, 6]),
         (_, _) => (256, 8, [5, 5]),
     }
