@@ -9,7 +9,8 @@ import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from statistics import geometric_mean
-from xml.sax.saxutils import escape
+
+from svg import GRID, PANEL_HEIGHT, PANEL_WIDTH, TOP, Point, chart, dot, line, panel_left, text
 
 # Each codec's name in the rows, its name in the chart, and its colour.
 CODECS = {
@@ -19,7 +20,6 @@ CODECS = {
     "SZ3": ("SZ3, on a CPU core", "#8e44ad"),
 }
 BOUNDS = ["1e-2", "1e-3"]
-PANEL_WIDTH, PANEL_HEIGHT, LEFT, TOP, GAP = 380, 300, 56, 64, 40
 TOP_SPEED, TOP_RATIO = 3000, 32
 
 
@@ -34,36 +34,26 @@ class Row:
 
 def read_rows(lines: Iterable[str]) -> list[Row]:
     rows = []
-    for line in lines:
-        cells = [cell.strip() for cell in line.strip().strip("|").split("|")]
+    for row in lines:
+        cells = [cell.strip() for cell in row.strip().strip("|").split("|")]
         if len(cells) == 8 and cells[1] in BOUNDS and cells[2] in CODECS:
             rows.append(Row(cells[0], cells[1], cells[2], tuple(map(float, cells[3:6]))))
     fields = [{row.data for row in rows if row.codec == codec} for codec in CODECS]
     return [row for row in rows if all(row.data in own for own in fields if own)]
 
 
-def text(x: float, y: float, words: str, anchor: str = "middle", colour: str = "#222") -> str:
-    place = f'x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}"'
-    return f'<text {place} fill="{colour}">{escape(words)}</text>'
-
-
-def line(start: tuple[float, float], end: tuple[float, float], colour: str) -> str:
-    path = f"M{start[0]:.0f} {start[1]:.0f}L{end[0]:.0f} {end[1]:.0f}"
-    return f'<path d="{path}" stroke="{colour}"/>'
-
-
 def panel(rows: list[Row], column: int, title: str) -> Iterator[str]:
-    left = LEFT + column * (PANEL_WIDTH + GAP)
+    left = panel_left(column)
 
-    def place(speed: float, ratio: float) -> tuple[float, float]:
+    def place(speed: float, ratio: float) -> Point:
         height = math.log(min(max(ratio, 1), TOP_RATIO), TOP_RATIO)
         return left + PANEL_WIDTH * speed / TOP_SPEED, TOP + PANEL_HEIGHT * (1 - height)
 
     for speed in range(0, TOP_SPEED + 1, 500):
-        yield line(place(speed, 1), place(speed, TOP_RATIO), "#e4e4e4")
+        yield line(place(speed, 1), place(speed, TOP_RATIO), GRID)
         yield text(place(speed, 1)[0], TOP + PANEL_HEIGHT + 18, str(speed))
     for ratio in (2**power for power in range(TOP_RATIO.bit_length())):
-        yield line(place(0, ratio), place(TOP_SPEED, ratio), "#e4e4e4")
+        yield line(place(0, ratio), place(TOP_SPEED, ratio), GRID)
         yield text(left - 8, place(0, ratio)[1] + 4, str(ratio), "end")
     yield text(left + PANEL_WIDTH / 2, TOP + PANEL_HEIGHT + 38, f"{title}, GB/s of floats")
 
@@ -77,7 +67,7 @@ def panel(rows: list[Row], column: int, title: str) -> Iterator[str]:
         if len(points) == len(BOUNDS):
             yield line(points[BOUNDS[0]], points[BOUNDS[1]], colour)
         for bound, (x, y) in points.items():
-            yield f'<circle cx="{x:.0f}" cy="{y:.0f}" r="4.5" fill="{colour}"/>'
+            yield dot((x, y), colour)
             yield text(x + 8, y + 4, bound, "start", colour)
 
 
@@ -85,18 +75,9 @@ def main() -> None:
     rows = read_rows(sys.stdin)
     if not rows:
         sys.exit("the input has no table of compact layouts")
-    width, height = LEFT + 2 * (PANEL_WIDTH + GAP), TOP + PANEL_HEIGHT + 52
-    namespace = 'xmlns="http://www.w3.org/2000/svg"'
     field_count = len({row.data for row in rows})
     title = f"Compression ratio (up) against speed, at two shares of the range: the mean of {field_count} real fields"
-    parts = [
-        f'<svg {namespace} viewBox="0 0 {width} {height}" font-family="sans-serif" font-size="12">',
-        f'<rect width="{width}" height="{height}" fill="#fff"/>',
-        text(LEFT, 24, title, "start"),
-    ]
-    for number, (name, colour) in enumerate(CODECS.values()):
-        parts.append(text(LEFT + 150 * number, 46, f"● {name}", "start", colour))
-    print(*parts, *panel(rows, 0, "encode"), *panel(rows, 1, "decode"), "</svg>", sep="\n")
+    print(chart(title, CODECS.values(), [*panel(rows, 0, "encode"), *panel(rows, 1, "decode")]))
 
 
 if __name__ == "__main__":
