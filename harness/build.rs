@@ -82,6 +82,8 @@ fn main() -> io::Result<()> {
             build.compiler("clang++");
         }
         build.flags(["-fsanitize-coverage=inline-8bit-counters,pc-table", "-gline-tables-only"]);
+        // The kernels join conditions with `&` and `|` on purpose, to avoid branches.
+        build.flag("-Wno-bitwise-instead-of-logical");
         // Turn off unrolling, or each copy of a loop's body would get its own counters and checks.
         build.flags(["-mllvm", "-pragma-unroll-threshold=0", "-Wno-pass-failed"]);
         // With all these checks, optimising makes the build five times as long, which a short spell

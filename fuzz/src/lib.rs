@@ -66,3 +66,10 @@ pub fn requested_gpu() -> Option<&'static dyn Backend> {
 extern "C" fn __asan_default_options() -> *const c_char {
     c"detect_stack_use_after_return=0".as_ptr()
 }
+
+// By default libFuzzer keeps inputs to a few bytes for as long as it finds new paths. Here that
+// lasts many minutes, during which all but the first choices of a case keep their defaults. It
+// drops that limit for a target that has its own mutator, so this one only calls libFuzzer's.
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, _seed: u32| {
+    libfuzzer_sys::fuzzer_mutate(data, size, max_size)
+});
