@@ -38,7 +38,9 @@ impl Device {
     }
 
     /// Lists the GPUs, each with a line of text that gives its product name, architecture and
-    /// memory. If there are none, the error says why.
+    /// memory. If there are none, the error says why. It serves this repository's utility, and may
+    /// change in any release.
+    #[doc(hidden)]
     pub fn gpus() -> Result<Vec<(Self, String)>> {
         Ok(cuda::memory::describe_gpus()?
             .into_iter()
@@ -55,6 +57,12 @@ impl Device {
             Self::Cpu => threads::thread_count(),
             Self::Cuda(_) => 1,
         }
+    }
+
+    /// Returns how many workers are worth running on `chunk_count` chunks.
+    pub(super) fn worker_count_for(self, chunk_count: usize) -> usize {
+        // `worker_count` starts rayon's thread pool, which a single chunk does not need.
+        if chunk_count > 1 { self.worker_count().min(chunk_count) } else { 1 }
     }
 }
 
