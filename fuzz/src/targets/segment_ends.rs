@@ -67,7 +67,7 @@ fn launch(
         Fields::Widths(_, order) => Plan::for_widths(direction, part.element, *order),
     };
     let mut harness = harness.0.borrow_mut();
-    let plan = harness.adapt(plan.with_segments());
+    let plan = harness.adapt(plan.with_padding(call.padding.expect("the call has segments")));
     let mut scratch = vec![u64::MAX; plan.scratch_len(part.len())];
     let (mut status, mut widths) = (Status::ended_at(0), Guarded::holding(part.widths(), 0));
     call.scratch = array(&mut scratch);
