@@ -7,6 +7,14 @@ fn sandbox() -> Sandbox {
 }
 
 #[test]
+fn pack_and_unpack_are_other_names_for_encode_and_decode() {
+    let sandbox = sandbox();
+    sandbox.run("pack a -o s --dtype f32 --layout lossless");
+    assert_eq!(sandbox.read("s"), sandbox.run("encode a -o - --dtype f32 --layout lossless"));
+    assert_eq!(sandbox.run("unpack s -o - --format raw"), sandbox.read("a"));
+}
+
+#[test]
 fn an_option_that_affects_no_field_is_refused() {
     let sandbox = sandbox();
     for (options, reason) in [

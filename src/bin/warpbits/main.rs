@@ -36,10 +36,10 @@ use failure::{Failure, Result};
 #[command(name = "warpbits", version, after_help = help::MAIN)]
 enum Command {
     /// Pack an array into a .wb file, or a bare stream
-    #[command(after_help = help::ENCODE)]
+    #[command(visible_alias = "pack", after_help = help::ENCODE)]
     Encode(encode::Arguments),
     /// Unpack a .wb file, or a bare stream, into an array
-    #[command(after_help = help::DECODE)]
+    #[command(visible_alias = "unpack", after_help = help::DECODE)]
     Decode(decode::Arguments),
     /// Try layouts on an array, and print the size, error and speed of each
     #[command(after_help = help::COMPARE)]
