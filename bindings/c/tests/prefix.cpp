@@ -46,7 +46,7 @@ static void both_refuse_what_is_no_code() {
   EXPECT_REFUSAL(warpbits_code_lengths(nullptr, 3, 9, lengths), "`counts`");
   EXPECT_REFUSAL(warpbits_prefix_table(lengths, 3, nullptr, 0, &byte_len), "symbol 2");
   EXPECT_ERROR(warpbits_prefix_table(lengths, 2, table, sizeof table, &byte_len),
-               WARPBITS_OUTPUT_TOO_SMALL, "16440 bytes");
+               WARPBITS_OUTPUT_TOO_SMALL, "22584 bytes");
 
   EXPECT(refuses([] { PrefixCode::from_counts({1, 1, 1}, 1); }, "3 symbols"));
   EXPECT(refuses([] { PrefixCode::from_counts({1}, 33); }, "33 bits"));
