@@ -53,7 +53,9 @@ fn embed(folder: &Path, prefix: &str, table: &mut String) -> io::Result<()> {
         if entry.path().is_dir() {
             embed(&entry.path(), &format!("{name}/"), table)?;
         } else if name.ends_with(".cuh") {
-            let _ = writeln!(table, "({name:?}, include_str!({:?})),", entry.path());
+            // Cargo reuses the table after the crate has moved, so it must hold no absolute path.
+            let path = format!(r#"concat!(env!("CARGO_MANIFEST_DIR"), "/kernels/", {name:?})"#);
+            let _ = writeln!(table, "({name:?}, include_str!({path})),");
         }
     }
     Ok(())
