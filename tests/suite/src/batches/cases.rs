@@ -51,14 +51,15 @@ fn of_every_sample_layout(batcher: &dyn Batcher, _: u32, _: usize) {
     }
 }
 
-/// A GPU counts the tiles of 4,096 arrays in each round.
+/// With over 65,536 arrays, each block that assigns tiles on a GPU takes its arrays in several rounds.
 fn of_thousands_of_arrays(batcher: &dyn Batcher, _: u32, _: usize) {
+    const COUNT: usize = 66_000;
     let (mut rng, layout) = (Rng::with_seed(2), Layout::unsigned(9).unwrap());
     let arrays =
-        (0..4200).map(|number| generate::array(U32, &layout, number % 7, &mut rng)).collect();
+        (0..COUNT).map(|number| generate::array(U32, &layout, number % 7, &mut rng)).collect();
     assert_eq!(
         check(batcher, &Case { element: U32, layout, arrays, is_end_to_end: true, gap: 0 }),
-        4200
+        COUNT
     );
 }
 

@@ -22,6 +22,7 @@ pub const TESTS: &[(&str, Test)] = &[
     ("codes_of_one_symbol_or_none", of_one_symbol_or_none),
     ("codes_name_a_bad_value", name_a_bad_value),
     ("codes_in_bad_streams", in_bad_streams),
+    ("codes_name_a_number_past_the_field", name_a_number_past_the_field),
     ("codes_in_segments", in_segments),
     ("codes_with_no_index", with_no_index),
     ("codes_random_cases", random_cases),
@@ -238,6 +239,19 @@ fn in_bad_streams(backend: &dyn Backend, _: Scale) {
         ),
         "{endless:?}"
     );
+}
+
+/// A kernel decodes codes in pairs, and the bad one may be either. The index is sound, so it cannot be blamed.
+fn name_a_number_past_the_field(backend: &dyn Backend, _: Scale) {
+    for (at, number) in [(1000, 300), (1001, 300), (1000, 5000), (1001, 5000)] {
+        let mut values = vec![37u32; 20_000];
+        values[at] = number;
+        let [wide, narrow] =
+            ["u32/rice4", "u8/rice4"].map(|text| case_of(&values, layout(text, Lsb)));
+        let (words, Places { end_bit, indexes }) = super::check::packed(backend, &wide);
+        let error = backend.unpack(&narrow, &words, end_bit, &indexes).unwrap_err();
+        assert_eq!(error.index(), Some(at as u64), "{error}");
+    }
 }
 
 fn in_segments(backend: &dyn Backend, _: Scale) {
