@@ -44,8 +44,12 @@ pub fn check_flipped(backend: &dyn Backend, case: &Case, flips: &[(usize, u64)])
         let bit = (starts[tile % starts.len()] + bit) % places.end_bit;
         words[bit as usize / 32] ^= 1 << (bit % 32);
     }
-    compare_unpacking(backend, &case, &words, places.end_bit, &places.indexes);
-    Host::Reference.unpack(&case, &words, places.end_bit, &[]).is_err()
+    let wanted = Host::Reference.unpack(&case, &words, places.end_bit, &[]);
+    // A flip may leave a sound stream that is shorter. The old index is then wrong, and rightly refused.
+    let is_shorter = matches!(wanted, Ok((end_bit, _)) if end_bit < places.end_bit);
+    let indexes = if is_shorter { &[] } else { &places.indexes[..] };
+    compare_unpacking(backend, &case, &words, places.end_bit, indexes);
+    wanted.is_err()
 }
 
 /// Reads a random tile of at most `max_len` values, which has a flaw if `flaw` numbers one and the tile has
