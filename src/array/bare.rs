@@ -13,7 +13,7 @@ use crate::{ElementType, Error, Format, Layout, Order, Result, Segments};
 /// use warpbits::{Order, Padding, Segments};
 ///
 /// let (widths, rows) = (vec![3u8, 1, 9], Segments::equal(2, Padding::BYTE)?);
-/// let bare = Bare::with_widths(&widths, Order::Msb)?.segments(&rows);
+/// let bare = Bare::widths(&widths, Order::Msb)?.segments(&rows);
 /// let stream = bare.pack(&vec![5u16, 1, 511])?;
 /// assert_eq!(stream.offsets(), [0, 8, 24]);
 ///
@@ -49,7 +49,7 @@ impl<'a> Bare<'a> {
     }
 
     /// Uses [a width for each value](Format::widths), from an array of `u8` on any device.
-    pub fn with_widths(widths: impl Into<View<'a>>, order: Order) -> Result<Self> {
+    pub fn widths(widths: impl Into<View<'a>>, order: Order) -> Result<Self> {
         let widths = bytes_of(widths.into(), "widths")?;
         Ok(Self {
             format: AnyFormat { format: Format::widths(&[], order), widths },

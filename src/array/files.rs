@@ -86,7 +86,7 @@ pub fn read(input: impl Read + Seek + Send) -> Result<Array> {
     let count = reader.read_totals()?.item_count;
     let form = Form::of_items(reader.header(), reader.header().shape().unwrap_or(&[count]));
     let mut array = Array::of_form(Device::Cpu, form)?;
-    read_into(&mut reader, 0, &mut array).map(|()| array)
+    read_range_into(&mut reader, 0, &mut array).map(|()| array)
 }
 
 /// Reads a range of a file's items, counted in C order, as a flat array. Only the chunks that hold
@@ -96,10 +96,10 @@ pub fn read_range(input: impl Read + Seek + Send, items: Range<u64>) -> Result<A
     reader.check_range(&items)?;
     let mut array =
         Array::of_form(Device::Cpu, Form::of_items(reader.header(), &[items.end - items.start]))?;
-    read_into(&mut reader, items.start, &mut array).map(|()| array)
+    read_range_into(&mut reader, items.start, &mut array).map(|()| array)
 }
 
-/// Fills `array` with a file's items, starting at item `first`. The work is done on the array's
+/// Fills `array` with a file's items, starting at `first_item`. The work is done on the array's
 /// device. After an error the array's contents are unspecified.
 ///
 /// ```
@@ -108,19 +108,19 @@ pub fn read_range(input: impl Read + Seek + Send, items: Range<u64>) -> Result<A
 ///
 /// let bytes = array::write(Vec::new(), &vec![1u8, 2, 3, 4], &"u3".parse()?)?;
 /// let mut values = vec![0u8; 2];
-/// array::read_into(&mut Reader::new(Cursor::new(bytes))?, 1, &mut values)?;
+/// array::read_range_into(&mut Reader::new(Cursor::new(bytes))?, 1, &mut values)?;
 /// assert_eq!(values, [2, 3]);
 /// # Ok::<(), warpbits::Error>(())
 /// ```
-pub fn read_into<'a, R: Read + Seek + Send>(
+pub fn read_range_into<'a, R: Read + Seek + Send>(
     reader: &mut Reader<R>,
-    first: u64,
+    first_item: u64,
     array: impl Into<ViewMut<'a>>,
 ) -> Result<()> {
     let (array, header) = (array.into(), reader.header().clone());
-    let items = first..first.saturating_add(array.count_items(&header)? as u64);
+    let items = first_item..first_item.saturating_add(array.count_items(&header)? as u64);
     let is_to_end = reader.check_range(&items)? == items.end;
-    reader.seek(first)?;
+    reader.seek(first_item)?;
     unpack_chunks(&header, items, array, &mut || reader.read_packed())?;
     // If the range reaches the end of the file, one more read validates what follows the last
     // chunk.

@@ -25,7 +25,7 @@
 //! | do that for many arrays at once | [`pack_batch`], [`unpack_batch`] |
 //! | write or read a stream that has no header | [`Bare`] |
 //! | write a `.wb` file, or its bytes | [`save`], [`write()`] |
-//! | read one, or a range of its items | [`load`], [`read`], [`read_range`], [`read_into`] |
+//! | read one, or a range of its items | [`load`], [`read`], [`read_range`], [`read_range_into`] |
 //! | read a box of an array | [`read_region`], [`read_region_into`], [`Packed::unpack_region_into`] |
 //! | work on an array that is too large for memory | [`streaming`] |
 //!
@@ -62,12 +62,12 @@ pub use batch::{pack_batch, unpack_batch, unpack_batch_into};
 pub use cuda::lender::{Lender, Loan};
 pub use device::Device;
 pub use file_region::{read_region, read_region_into};
-pub use files::{load, read, read_into, read_range, save, write};
+pub use files::{load, read, read_range, read_range_into, save, write};
 pub use fitting::fit;
 pub use index::{build_index, index_len};
 pub use options::Options;
 pub use owned::Array;
-pub use packed::{Packed, max_byte_len, pack};
+pub use packed::{Packed, max_stream_bytes, pack};
 pub use view::{View, ViewMut};
 
 /// Building blocks for arrays that are processed one piece at a time, such as those too large for

@@ -22,10 +22,10 @@ use crate::{ElementType, Format, Layout, Result, RowsMut, Stream};
 ///
 /// ```
 /// # use warpbits::{ElementType, array};
-/// assert_eq!(array::max_byte_len(&"u9".parse()?, ElementType::U16, 100), 116);
+/// assert_eq!(array::max_stream_bytes(&"u9".parse()?, ElementType::U16, 100), 116);
 /// # Ok::<(), warpbits::Error>(())
 /// ```
-pub fn max_byte_len(layout: &Layout, element: ElementType, item_count: usize) -> u64 {
+pub fn max_stream_bytes(layout: &Layout, element: ElementType, item_count: usize) -> u64 {
     layout.max_bits(element, item_count).div_ceil(32) * 4
 }
 

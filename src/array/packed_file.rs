@@ -3,7 +3,7 @@
 use std::io::{Read, Seek};
 
 use super::Device;
-use super::files::read_into;
+use super::files::read_range_into;
 use super::owned::Array;
 use super::packed::Packed;
 use super::storage::Storage;
@@ -33,7 +33,7 @@ impl Packed {
             && !header.chunk_len().is_multiple_of(FRAME_VALUES)
         {
             let mut values = Array::of_form(Device::Cpu, Form::of_items(&header, &[count]))?;
-            read_into(&mut reader, 0, &mut values)?;
+            read_range_into(&mut reader, 0, &mut values)?;
             return repack(header, (&values).into());
         }
         if let Some(grouping) = header.layout().grouping() {

@@ -28,9 +28,10 @@ struct Window {
 }
 
 impl Packed {
-    /// Fills `array` with the items from `first` on, counted in C order. With fixed widths it reads
-    /// only those, and with groups only theirs. Otherwise it starts at a multiple of 4,096
-    /// items or at a [band](crate::Layout::band_len), which the CPU finds by passing over the stream before it.
+    /// Fills `array` with the items from `first_item` on, counted in C order. With fixed widths it
+    /// reads only those, and with groups only theirs. Otherwise it starts at a multiple of 4,096
+    /// items or at a [band](crate::Layout::band_len), which the CPU finds by passing over the
+    /// stream before it.
     ///
     /// ```
     /// let packed = warpbits::array::pack(&vec![5u8, 6, 7, 8], &"u4/rice2".parse()?)?;
@@ -39,8 +40,12 @@ impl Packed {
     /// assert_eq!(values, [6, 7]);
     /// # Ok::<(), warpbits::Error>(())
     /// ```
-    pub fn unpack_range_into<'a>(&self, first: u64, array: impl Into<ViewMut<'a>>) -> Result<()> {
-        self.unpack_range(first, array.into())
+    pub fn unpack_range_into<'a>(
+        &self,
+        first_item: u64,
+        array: impl Into<ViewMut<'a>>,
+    ) -> Result<()> {
+        self.unpack_range(first_item, array.into())
     }
 
     /// Fills `array` with a box of the items. `ranges` are for the first axes, and any others are taken whole.

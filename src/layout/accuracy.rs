@@ -19,7 +19,7 @@ pub enum ErrorBound {
     /// A value changes by at most this fraction of itself. Subnormal values may change more.
     Relative(f64),
     /// No bound is known.
-    None,
+    Unknown,
 }
 
 impl Layout {
@@ -42,7 +42,7 @@ impl Layout {
             (None, _, Some(Field::Bits { width, low_bit })) => {
                 in_default_mode(|| bits_error(width, low_bit, element))
             }
-            (None, ..) => ErrorBound::None,
+            (None, ..) => ErrorBound::Unknown,
         }
     }
 
@@ -125,14 +125,14 @@ impl Layout {
 fn bits_error(width: u32, low_bit: Option<u32>, element: ElementType) -> ErrorBound {
     let dropped = element.bits().checked_sub(width);
     let Some(dropped) = dropped.filter(|&dropped| low_bit.is_none_or(|low| low == dropped)) else {
-        return ErrorBound::None;
+        return ErrorBound::Unknown;
     };
     match element.float_format() {
         _ if dropped == 0 => ErrorBound::Absolute(0.0),
         // The error is largest when the mantissa bits that are kept are all zeros, and those that
         // are dropped are all ones.
         Some(format) => {
-            format.mantissa_bits.checked_sub(dropped).map_or(ErrorBound::None, |kept| {
+            format.mantissa_bits.checked_sub(dropped).map_or(ErrorBound::Unknown, |kept| {
                 ErrorBound::Relative(1.0 / ((1u64 << kept) + 1) as f64)
             })
         }

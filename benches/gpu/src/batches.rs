@@ -138,7 +138,7 @@ impl<T: Word> Batch<'_, T> {
         let (gpu, cuda, count) =
             (bench.gpu.clone(), bench.gpu.cuda_stream().clone(), self.byte_lens.len());
         let room = |&byte_len: &u64| {
-            array::max_byte_len(self.layout, T::TYPE, byte_len as usize / size_of::<T>())
+            array::max_stream_bytes(self.layout, T::TYPE, byte_len as usize / size_of::<T>())
                 .next_multiple_of(256)
         };
         let rooms: Vec<u64> = self.byte_lens.iter().map(room).collect();

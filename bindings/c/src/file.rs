@@ -185,7 +185,11 @@ pub unsafe extern "C" fn warpbits_file_read(
         let warpbits_file { reader, layout, .. } = required(file, "file")?;
         // SAFETY: the caller vouches for the memory.
         let bytes = unsafe { slice_mut(values.cast(), value_bytes, "values") }?;
-        Ok(array::read_into(reader, first_item, ViewMut::from_bytes(bytes, &layout.elements)?)?)
+        Ok(array::read_range_into(
+            reader,
+            first_item,
+            ViewMut::from_bytes(bytes, &layout.elements)?,
+        )?)
     })
 }
 
@@ -232,6 +236,6 @@ pub unsafe extern "C" fn warpbits_file_read_to_gpu(
         let view = unsafe {
             ViewMut::from_gpu_address(gpu, values as u64, value_bytes, &layout.elements)
         }?;
-        Ok(array::read_into(reader, first_item, view)?)
+        Ok(array::read_range_into(reader, first_item, view)?)
     })
 }

@@ -240,7 +240,7 @@ pub extern "C" fn warpbits_max_stream_bytes(
         let handle = required(layout, "layout")?;
         // A layout that has yet to be fitted has no largest size.
         handle.batch()?;
-        let byte_len = array::max_byte_len(
+        let byte_len = array::max_stream_bytes(
             &handle.layout,
             handle.elements[0],
             handle.item_count(value_bytes)?,

@@ -35,7 +35,7 @@ impl Bare {
     fn borrowed(&self) -> Result<array::Bare<'_>> {
         let bare = match &self.fields {
             Fields::Layout(options) => array::Bare::new(&options.get().layout),
-            Fields::Widths(widths) => array::Bare::with_widths(widths.get().view()?, self.order)?,
+            Fields::Widths(widths) => array::Bare::widths(widths.get().view()?, self.order)?,
         };
         Ok(self.segments.iter().fold(bare, array::Bare::segments))
     }

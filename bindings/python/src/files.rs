@@ -92,7 +92,7 @@ impl File {
             // SAFETY: a new array does not overlap the file's bytes.
             let out = unsafe { out.view_mut() }?;
             let result = match part.unwrap_or(Part::From(0)) {
-                Part::From(first) => array::read_into(&mut self.reader, first, out),
+                Part::From(first) => array::read_range_into(&mut self.reader, first, out),
                 Part::Region(ends) => {
                     array::read_region_into(&mut self.reader, &ranges(&ends), out)
                 }

@@ -63,7 +63,7 @@ def test_a_table_ends_with_each_symbols_codeword():
         (lambda: wb.kernel.code_lengths([0.5, 0.5]), "`counts`"),
         (lambda: wb.kernel.code_lengths([[1, 2]]), "`counts`"),
         (lambda: wb.kernel.prefix_table([1, 1, 1]), "symbol 2"),
-        (lambda: wb.kernel.prefix_table([257]), "`lengths`"),
+        (lambda: wb.kernel.prefix_table([257]), "`code_lengths`"),
     ],
 )
 def test_what_is_no_code_is_refused(call, reason):

@@ -61,12 +61,13 @@ def code_lengths(counts: ArrayLike, max_length: int = 15) -> NDArray[np.uint8]:
     ).copy()
 
 
-def prefix_table(lengths: ArrayLike) -> NDArray[np.uint32]:
+def prefix_table(code_lengths: ArrayLike) -> NDArray[np.uint32]:
     """Returns the table of the canonical code with these lengths.
 
     Copy it to the GPU, and pass that array where a kernel takes a `warpbits::PrefixTable`.
     """
-    return np.frombuffer(_core.prefix_table(_symbols(lengths, "`lengths`", 8)), np.uint32).copy()
+    table = _core.prefix_table(_symbols(code_lengths, "`code_lengths`", 8))
+    return np.frombuffer(table, np.uint32).copy()
 
 
 def _span(array: Array, what: str, alignment: int) -> tuple[int, int]:

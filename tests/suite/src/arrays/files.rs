@@ -19,7 +19,7 @@ pub(super) const TESTS: &[(&str, Test)] = &[
 
 fn read_on(device: Device, file: &[u8], first: u64, len: u64) -> Result<Vec<u8>> {
     let mut array = Array::zeros(device, &[F32], &[len])?;
-    array::read_into(&mut Reader::new(Cursor::new(file))?, first, &mut array)?;
+    array::read_range_into(&mut Reader::new(Cursor::new(file))?, first, &mut array)?;
     bytes_of(&array)
 }
 

@@ -29,7 +29,7 @@ fn give_the_typed_calls_bytes(device: Device) -> Result<()> {
         let fitted = packed.header().layout();
         let stream = warpbits::pack(&values, fitted)?;
         assert_eq!((packed.device(), &*packed.stream()?), (device, &stream), "{text}, {len}");
-        assert!(stream.as_bytes().len() as u64 <= array::max_byte_len(fitted, F32, len));
+        assert!(stream.as_bytes().len() as u64 <= array::max_stream_bytes(fitted, F32, len));
 
         // The work, the stream and the result may each lie elsewhere.
         let expected: Vec<f32> = warpbits::unpack(&stream, fitted, len)?;

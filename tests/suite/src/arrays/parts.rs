@@ -24,7 +24,7 @@ fn make_bare_streams(device: Device) -> Result<()> {
     for segments in [ragged, Segments::equal(7, Padding::BYTE.with_ones())?] {
         for (bare, format) in [
             (Bare::new(&fixed), Format::from(&fixed)),
-            (Bare::with_widths(&widths_there, Order::Msb)?, Format::widths(&widths, Order::Msb)),
+            (Bare::widths(&widths_there, Order::Msb)?, Format::widths(&widths, Order::Msb)),
         ] {
             let (expected, offsets) = warpbits::pack_segments(&values, format, &segments)?;
             let (bare, mut back) =
@@ -38,10 +38,10 @@ fn make_bare_streams(device: Device) -> Result<()> {
         }
     }
     let (too_few, short) = (vec![16u8; 9000], Segments::ragged([9000], Padding::BYTE)?);
-    for bare in [Bare::with_widths(&too_few, Order::Lsb)?, Bare::new(&fixed).segments(&short)] {
+    for bare in [Bare::widths(&too_few, Order::Lsb)?, Bare::new(&fixed).segments(&short)] {
         assert_eq!(bare.pack(&there).unwrap_err().kind(), ErrorKind::InvalidArgument);
     }
-    assert!(Bare::with_widths(&values, Order::Lsb).is_err());
+    assert!(Bare::widths(&values, Order::Lsb).is_err());
     Ok(())
 }
 

@@ -45,7 +45,7 @@ impl Trial {
         })?;
         let decode_time = least_time(|| {
             let values = ViewMut::from_bytes(&mut decoded, row.elements())?;
-            array::read_into(&mut Reader::new(Cursor::new(&file))?, 0, values)
+            array::read_range_into(&mut Reader::new(Cursor::new(&file))?, 0, values)
         })?;
 
         let mut errors = ErrorStats::default();
