@@ -95,6 +95,29 @@ impl Call {
     }
 }
 
+/// One array and its stream, for a [`Launcher`](super::Launcher). Every address is in device
+/// memory. Start from the default.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct ArrayCall {
+    /// The address of the values, which is aligned for their type.
+    pub values: u64,
+    /// The number of items.
+    pub item_count: usize,
+    /// The address of the stream, which is aligned to 4 bytes.
+    pub stream: u64,
+    /// The room in the stream when writing, of which only whole 32-bit words are used. When reading
+    /// it is the stream's length, and all of the word in which it ends may be loaded.
+    pub stream_bytes: u64,
+    /// An index of 64-bit entries to write or to read by. A read with none builds any that it
+    /// needs.
+    pub index: Array,
+    /// The address of the call's [`Outcome`](super::raw::Outcome).
+    pub outcome: u64,
+    /// 64-bit cells that no launch running at the same time uses. They need no clearing.
+    pub scratch: Array,
+}
+
 /// Where the launches of a batch find its arrays and their streams. Start from the default.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]

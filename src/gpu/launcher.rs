@@ -9,34 +9,13 @@ use super::catalog::batch::WRITE_OUTCOME;
 use super::cuda::library::Function;
 use super::cuda::owned::Owned;
 use super::handle::Gpu;
-use super::raw::{Array, BatchCall, BatchKernel, BatchPlan, Call, Direction, Kernel, Plan, Status};
+use super::raw::{
+    Array, ArrayCall, BatchCall, BatchKernel, BatchPlan, Call, Direction, Kernel, Plan, Status,
+};
 use crate::layout::fixed::record::{row_alignment, row_bytes};
 use crate::{ElementType, Error, Format, Layout, Result};
 
 const STATUS_CELLS: usize = size_of::<Status>() / size_of::<u64>();
-
-/// One array and its stream, for a [`Launcher`]. Every address is in device memory. Start from the
-/// default.
-#[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
-pub struct ArrayCall {
-    /// The address of the values, which is aligned for their type.
-    pub values: u64,
-    /// The number of items.
-    pub item_count: usize,
-    /// The address of the stream, which is aligned to 4 bytes.
-    pub stream: u64,
-    /// The room in the stream when writing, of which only whole 32-bit words are used. When reading
-    /// it is the stream's length, and all of the word in which it ends may be loaded.
-    pub stream_bytes: u64,
-    /// An index of 64-bit entries to write or to read by. A read with none builds any that it
-    /// needs.
-    pub index: Array,
-    /// The address of the call's [`Outcome`](super::raw::Outcome).
-    pub outcome: u64,
-    /// 64-bit cells that no launch running at the same time uses. They need no clearing.
-    pub scratch: Array,
-}
 
 /// Packs or unpacks single arrays in a GPU's primary context, on streams and in memory that some
 /// other library owns. Bindings to other languages are built on it.

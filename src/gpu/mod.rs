@@ -67,7 +67,7 @@ pub use cursor::Cursor;
 pub use device_stream::DeviceStream;
 pub use fixed::records::{DeviceRows, DeviceRowsMut, RecordPacker, RecordUnpacker};
 pub use handle::Gpu;
-pub use launcher::{ArrayCall, BatchLauncher, Launcher};
+pub use launcher::{BatchLauncher, Launcher};
 pub use own_kernel::{KernelArg, Scratch, tile_grid};
 pub use packers::{Packer, Unpacker, WidthPacker, WidthUnpacker};
 pub use segments::DeviceSegments;

@@ -37,7 +37,7 @@ use std::ffi::c_void;
 use cudarc::driver::sys;
 
 pub use super::batch::plan::BatchPlan;
-pub use super::call::{Array, BatchCall, Call, Regions};
+pub use super::call::{Array, ArrayCall, BatchCall, Call, Regions};
 pub use super::catalog::Direction;
 pub use super::outcome::Outcome;
 pub use super::plan::Plan;

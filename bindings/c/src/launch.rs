@@ -3,8 +3,8 @@
 use std::ffi::{c_int, c_void};
 use std::mem::MaybeUninit;
 
-use warpbits::gpu::raw::{Array, BatchCall, Direction, Regions};
-use warpbits::gpu::{ArrayCall, BatchLauncher, Launcher};
+use warpbits::gpu::raw::{Array, ArrayCall, BatchCall, Direction, Regions};
+use warpbits::gpu::{BatchLauncher, Launcher};
 
 use crate::arguments::{Growable, choose, read_struct, required, store, store_handle};
 use crate::array::ordinal;

@@ -2,8 +2,8 @@
 //! caller's own kernels. The Python side keeps the memory alive.
 
 use pyo3::prelude::*;
-use warpbits::gpu::raw::{Array, Call, Direction, Outcome, Status};
-use warpbits::gpu::{self, ArrayCall, for_bindings};
+use warpbits::gpu::raw::{Array, ArrayCall, Call, Direction, Outcome, Status};
+use warpbits::gpu::{self, for_bindings};
 
 use crate::errors::{Failure, Result};
 use crate::lender::run;

@@ -5,8 +5,8 @@ use warpbits::gpu::batch::{Outputs, Regions, RegionsMut};
 use warpbits::gpu::cudarc::driver::sys::{CUgraphInstantiate_flags, CUstreamCaptureMode};
 use warpbits::gpu::cudarc::driver::{CudaSlice, DevicePtr};
 use warpbits::gpu::internals::Shapes;
-use warpbits::gpu::raw::{Array, BatchPlan, Direction, Outcome};
-use warpbits::gpu::{ArrayCall, Gpu, Launcher};
+use warpbits::gpu::raw::{Array, ArrayCall, BatchPlan, Direction, Outcome};
+use warpbits::gpu::{Gpu, Launcher};
 use warpbits::{ErrorKind, Layout, Result};
 
 use crate::Test;
