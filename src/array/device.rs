@@ -49,9 +49,8 @@ impl Device {
             .collect())
     }
 
-    /// Returns how many [workers](super::streaming::Worker) are worth running at once. That is one
-    /// for a GPU. For the CPU it is the size of rayon's thread pool, which `RAYON_NUM_THREADS`
-    /// sets.
+    /// Returns how many threads are worth giving work for this device at once. That is one for a
+    /// GPU. For the CPU it is the size of rayon's thread pool, which `RAYON_NUM_THREADS` sets.
     pub fn worker_count(self) -> usize {
         match self {
             Self::Cpu => threads::thread_count(),

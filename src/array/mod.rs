@@ -27,7 +27,7 @@
 //! | write a `.wb` file, or its bytes | [`save`], [`write()`] |
 //! | read one, or a range of its items | [`load`], [`read`], [`read_range`], [`read_range_into`] |
 //! | read a box of an array | [`read_region`], [`read_region_into`], [`Packed::unpack_region_into`] |
-//! | work on an array that is too large for memory | [`streaming`] |
+//! | fit a layout to an array that is too large for memory | [`streaming`] |
 //!
 //! Every call returns when its work is done, on a GPU too. For calls that only enqueue work, see
 //! the `gpu` module.
@@ -70,18 +70,15 @@ pub use owned::Array;
 pub use packed::{Packed, max_stream_bytes, pack};
 pub use view::{View, ViewMut};
 
-/// Building blocks for arrays that are processed one piece at a time, such as those too large for
-/// memory. A piece is any number of consecutive whole items.
+/// Fitting a layout to an array that is too large for memory, one piece at a time. A piece is any
+/// number of consecutive whole items.
 ///
-/// A [`Fit`](streaming::Fit) finds a layout's parameters in passes over the pieces. A
-/// [`Worker`](streaming::Worker) packs or unpacks one piece on any device.
-/// [`in_order`](streaming::in_order) runs several workers between one reader and one writer.
+/// A [`Fit`](streaming::Fit) finds the layout's parameters in passes over the pieces. Give its header
+/// to a [`Writer`](crate::file::Writer) to save them, and read them back with [`read_range_into`].
 pub mod streaming {
     pub use super::fitting::{Fit, Pass};
-    pub use super::pipeline::in_order;
-    pub use super::worker::Worker;
 
     // These serve this repository's utility, and may change in any release.
     #[doc(hidden)]
-    pub use super::{buffer::Buffer, region::Region};
+    pub use super::{buffer::Buffer, pipeline::in_order, region::Region, worker::Worker};
 }

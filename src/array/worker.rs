@@ -102,8 +102,6 @@ impl Worker {
 
     /// Like [`unpack`](Self::unpack), but only the items in `region` need be right afterwards. `rows` are the
     /// array's items from `first` on. The CPU then skips any compact tiles that hold none of the region.
-    /// It serves this repository's utility, and may change in any release.
-    #[doc(hidden)]
     pub fn unpack_region(
         &mut self,
         input: Input<'_>,

@@ -1,6 +1,7 @@
 //! What this repository's bindings need beyond the API. It may change in any release.
 
 pub use super::compile::add_nvrtc_folder;
+pub use super::outcome::{UNUSABLE_MEMORY, outcome_of};
 
 use super::abi;
 use super::raw::{Array, Call, Status};

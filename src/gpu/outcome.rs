@@ -25,12 +25,6 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    /// The outcome of an array whose memory cannot be used. It is for a binding that checks an
-    /// array's pointers on the host, as the kernels do on a GPU.
-    #[doc(hidden)]
-    pub const UNUSABLE_MEMORY: Self =
-        Self { end_bit: 0, limit_bits: 0, index: u64::MAX, fault: INVALID_REGION };
-
     /// The bit at which the array's stream ended, or the reason why the array failed.
     pub fn result(&self) -> Result<u64> {
         if self.fault == 0 { Ok(self.end_bit) } else { Err(self.error()) }
@@ -92,33 +86,32 @@ impl Outcome {
     }
 }
 
+/// The outcome of an array whose memory cannot be used. It is for a binding that checks an array's
+/// pointers on the host, as the kernels do on a GPU.
+pub const UNUSABLE_MEMORY: Outcome =
+    Outcome { end_bit: 0, limit_bits: 0, index: u64::MAX, fault: INVALID_REGION };
+
 /// Records what the CPU made of one array of a batch, so that a binding can report the arrays of
 /// both kinds of device alike. Any error that is not about the data is recorded as unusable memory.
-impl From<Result<u64>> for Outcome {
-    fn from(result: Result<u64>) -> Self {
-        let error = match result {
-            Ok(end_bit) => return Self { end_bit, ..Self::default() },
-            Err(error) => error,
-        };
-        let (fault, end_bit, limit_bits) = match error {
-            Error::OutputTooSmall { needed_bits, capacity_bits } => {
-                (0x40, needed_bits, capacity_bits)
-            }
-            Error::StreamTooShort { needed_bits, present_bits } => {
-                (0x41, needed_bits, present_bits)
-            }
-            Error::ValueDoesNotFit { .. } => (0x50, 0, 0),
-            Error::DamagedFrame { .. } => (0x51, 0, 0),
-            Error::TooFewValues { .. } => (0x52, 0, 0),
-            Error::NoCodeword { .. } => (0x53, 0, 0),
-            Error::CodeTooLong { .. } => (0x54, 0, 0),
-            Error::InvalidCode { .. } => (0x55, 0, 0),
-            Error::EndsInsideCode { .. } => (0x56, 0, 0),
-            Error::Misuse { ref reason } if reason == STREAM_TOO_LONG => (0x42, 0, 0),
-            _ => (INVALID_REGION, 0, 0),
-        };
-        Self { end_bit, limit_bits, index: error.index().unwrap_or(0), fault }
-    }
+pub fn outcome_of(result: Result<u64>) -> Outcome {
+    let error = match result {
+        Ok(end_bit) => return Outcome { end_bit, ..Outcome::default() },
+        Err(error) => error,
+    };
+    let (fault, end_bit, limit_bits) = match error {
+        Error::OutputTooSmall { needed_bits, capacity_bits } => (0x40, needed_bits, capacity_bits),
+        Error::StreamTooShort { needed_bits, present_bits } => (0x41, needed_bits, present_bits),
+        Error::ValueDoesNotFit { .. } => (0x50, 0, 0),
+        Error::DamagedFrame { .. } => (0x51, 0, 0),
+        Error::TooFewValues { .. } => (0x52, 0, 0),
+        Error::NoCodeword { .. } => (0x53, 0, 0),
+        Error::CodeTooLong { .. } => (0x54, 0, 0),
+        Error::InvalidCode { .. } => (0x55, 0, 0),
+        Error::EndsInsideCode { .. } => (0x56, 0, 0),
+        Error::Misuse { ref reason } if reason == STREAM_TOO_LONG => (0x42, 0, 0),
+        _ => (INVALID_REGION, 0, 0),
+    };
+    Outcome { end_bit, limit_bits, index: error.index().unwrap_or(0), fault }
 }
 
 #[cfg(test)]
@@ -138,8 +131,9 @@ mod tests {
             Err(Error::CodeTooLong { index: 5 }),
             Err(Error::InvalidCode { index: 6 }),
             Err(Error::EndsInsideCode { index: 7 }),
+            Err(Error::misuse(STREAM_TOO_LONG)),
         ] {
-            assert_eq!(Outcome::from(result.clone()).result(), result);
+            assert_eq!(outcome_of(result.clone()).result(), result);
         }
     }
 }

@@ -136,7 +136,9 @@ pub fn unpack_into<'a, T: Element>(
 }
 
 /// [`unpack_into`] for element types that are chosen at run time. `rows` have one type for all of
-/// the format's fields, or one for each.
+/// the format's fields, or one for each. It serves this repository's utility, and may change in any
+/// release.
+#[doc(hidden)]
 pub fn unpack_rows(input: Input<'_>, format: Format<'_>, rows: RowsMut<'_>) -> Result<u64> {
     let (row, count) = format.match_rows(rows.elements, rows.bytes.len())?;
     let (element, array) = (row[0], rows.bytes);

@@ -2,6 +2,7 @@
 
 use std::ffi::c_void;
 
+use warpbits::gpu::for_bindings::{UNUSABLE_MEMORY, outcome_of};
 use warpbits::gpu::raw::Outcome;
 
 use crate::arguments::{Growable, check, read_struct, required, slice, slice_mut};
@@ -199,7 +200,7 @@ impl Report {
         let mut first_failure = Ok(());
         for (array, (result, is_unusable)) in results.into_iter().zip(self.is_unusable).enumerate()
         {
-            let outcome = if is_unusable { Outcome::UNUSABLE_MEMORY } else { result.into() };
+            let outcome = if is_unusable { UNUSABLE_MEMORY } else { outcome_of(result) };
             let result = outcome.result();
             // SAFETY: the caller vouches for the tables, and `new` has checked them. An `Outcome` is
             // laid out as a `warpbits_outcome` is.
