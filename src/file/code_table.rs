@@ -96,8 +96,9 @@ pub(super) fn parse(bytes: &[u8]) -> Option<PrefixCode> {
 
 /// Returns the length of each symbol's codeword, up to the last symbol that has one.
 fn lengths(code: &PrefixCode) -> Vec<u8> {
-    let count = code.symbols().last().map_or(0, |last| last + 1);
-    code.codewords()[..count].iter().map(|codeword| codeword.length as u8).collect()
+    let mut lengths = code.lengths();
+    lengths.truncate(code.symbols().last().map_or(0, |last| last + 1));
+    lengths
 }
 
 /// Writes a table of `lengths`. A gap of at least `min_gap` symbols is stored as one token, and a

@@ -49,14 +49,13 @@ impl warpbits_layout {
         let header = Fit::new(layout.clone(), elements, fill)?.header().clone();
         let layout = header.layout().fill().into_iter().try_fold(layout, Layout::with_fill)?;
         let elements = header.elements().to_vec();
-        let codewords = layout.prefix_code().map_or(&[][..], PrefixCode::codewords);
         Ok(Self {
             text: CString::new(layout.to_string()).unwrap_or_default(),
             field_types: elements
                 .iter()
                 .map(|&type_| number_of(TYPES, type_))
                 .collect::<Result<_>>()?,
-            code_lengths: codewords.iter().map(|codeword| codeword.length as u8).collect(),
+            code_lengths: layout.prefix_code().map(PrefixCode::lengths).unwrap_or_default(),
             // An array with no axes has the tiles of one with a single item.
             shape: layout
                 .band_len()
@@ -111,7 +110,7 @@ impl warpbits_layout {
     }
 
     pub(crate) fn item_bytes(&self) -> usize {
-        self.elements.iter().map(|element| element.bits() as usize / 8).sum()
+        self.elements.iter().map(|element| element.byte_len()).sum()
     }
 
     pub(crate) fn item_count(&self, value_bytes: usize) -> Result<usize> {

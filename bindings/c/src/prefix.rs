@@ -27,10 +27,7 @@ pub unsafe extern "C" fn warpbits_code_lengths(
                 slice_mut(code_lengths, symbol_count, "code_lengths")?,
             )
         };
-        let code = PrefixCode::from_counts(counts, max_length)?;
-        for (length, codeword) in lengths.iter_mut().zip(code.codewords()) {
-            *length = codeword.length as u8;
-        }
+        lengths.copy_from_slice(&PrefixCode::from_counts(counts, max_length)?.lengths());
         Ok(())
     })
 }

@@ -120,8 +120,8 @@ impl Header {
 
     #[getter]
     fn code_lengths(&self) -> Option<Vec<u32>> {
-        let codewords = self.0.layout().prefix_code()?.codewords();
-        Some(codewords.iter().map(|codeword| codeword.length).collect())
+        // A `Vec<u8>` would reach Python as bytes, and not as a list.
+        Some(self.0.layout().prefix_code()?.lengths().into_iter().map(u32::from).collect())
     }
 
     /// The absolute and the relative error bound. A layout has at most one of them.

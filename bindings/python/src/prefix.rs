@@ -7,8 +7,7 @@ use crate::errors::Result;
 
 #[pyfunction]
 pub fn code_lengths(counts: Vec<u64>, max_length: u32) -> Result<Vec<u8>> {
-    let code = PrefixCode::from_counts(&counts, max_length)?;
-    Ok(code.codewords().iter().map(|codeword| codeword.length as u8).collect())
+    Ok(PrefixCode::from_counts(&counts, max_length)?.lengths())
 }
 
 #[pyfunction]

@@ -137,6 +137,17 @@ impl PrefixCode {
         &self.0.codewords
     }
 
+    /// The length in bits of each symbol's codeword, which is zero if it has none. From these,
+    /// [`from_lengths`](Self::from_lengths) makes a canonical code again.
+    ///
+    /// ```
+    /// assert_eq!(warpbits::PrefixCode::from_counts(&[9, 0, 1, 2], 15)?.lengths(), [1, 0, 2, 2]);
+    /// # Ok::<(), warpbits::Error>(())
+    /// ```
+    pub fn lengths(&self) -> Vec<u8> {
+        self.codewords().iter().map(|codeword| codeword.length as u8).collect()
+    }
+
     /// Returns the words to copy to a GPU, where a kernel of your own takes their address as a
     /// `warpbits::PrefixTable`. They serve to write and to read, in either bit order.
     pub fn table(&self) -> Vec<u32> {
