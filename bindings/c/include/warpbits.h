@@ -23,7 +23,11 @@ struct CUstream_st;
 #define WARPBITS_NO_INDEX 18446744073709551615ull
 
 // The result of a call. A later release may add codes, and all but `WARPBITS_OK` are failures.
-typedef enum warpbits_status {
+enum warpbits_status
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
   // The call succeeded.
   WARPBITS_OK = 0,
   // A layout or some other argument is wrong, whatever the data.
@@ -46,7 +50,14 @@ typedef enum warpbits_status {
   WARPBITS_ARRAY_FAILED = 9,
   // The library has a bug. Please report it, with the message.
   WARPBITS_INTERNAL_ERROR = 10,
-} warpbits_status;
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum warpbits_status warpbits_status;
+#else
+typedef uint32_t warpbits_status;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
 
 // The same for batches.
 typedef struct warpbits_batch_launcher warpbits_batch_launcher;
@@ -319,10 +330,10 @@ uint64_t warpbits_last_error_index(void);
 
 // Makes a layout from its text, such as "u9", "q12:0..1" or "abs:0.01", for elements of `type`.
 // `options` may be null. If it lists `field_types`, `type` is not used.
-enum warpbits_status warpbits_layout_new(const char *text,
-                                         warpbits_type type,
-                                         const struct warpbits_options *options,
-                                         struct warpbits_layout **layout);
+warpbits_status warpbits_layout_new(const char *text,
+                                    warpbits_type type,
+                                    const struct warpbits_options *options,
+                                    struct warpbits_layout **layout);
 
 // Frees a layout, which may be null. Whatever was made from it stays valid.
 void warpbits_layout_free(struct warpbits_layout *layout);
@@ -334,187 +345,187 @@ const char *warpbits_layout_text(const struct warpbits_layout *layout);
 // Fills `options`, whose `struct_size` must be set. They always list the type of each field, and
 // their pointers are valid for as long as the layout is. The text and the options are all that
 // another process needs to make the same layout.
-enum warpbits_status warpbits_layout_options(const struct warpbits_layout *layout,
-                                             struct warpbits_options *options);
+warpbits_status warpbits_layout_options(const struct warpbits_layout *layout,
+                                        struct warpbits_options *options);
 
 // Gives the most bytes that the stream of `value_bytes` of values can take, whatever they are. It
 // is a multiple of 4, so a buffer of this size serves a GPU too.
-enum warpbits_status warpbits_max_stream_bytes(const struct warpbits_layout *layout,
-                                               size_t value_bytes,
-                                               size_t *stream_bytes);
+warpbits_status warpbits_max_stream_bytes(const struct warpbits_layout *layout,
+                                          size_t value_bytes,
+                                          size_t *stream_bytes);
 
 // Gives the size of the index of a stream that holds `value_bytes` of values. A GPU reads a
 // variable-length code or an adaptive stream faster with one.
-enum warpbits_status warpbits_index_bytes(const struct warpbits_layout *layout,
-                                          size_t value_bytes,
-                                          size_t *index_bytes);
+warpbits_status warpbits_index_bytes(const struct warpbits_layout *layout,
+                                     size_t value_bytes,
+                                     size_t *index_bytes);
 
 // Packs `values` into `stream` on the CPU, and gives the stream's length in bits. The stream takes
 // `(*bit_len + 7) / 8` of the `stream_bytes` that it has room for. The values must be aligned for
 // their type.
-enum warpbits_status warpbits_pack(const struct warpbits_layout *layout,
-                                   const void *values,
-                                   size_t value_bytes,
-                                   void *stream,
-                                   size_t stream_bytes,
-                                   uint64_t *bit_len);
+warpbits_status warpbits_pack(const struct warpbits_layout *layout,
+                              const void *values,
+                              size_t value_bytes,
+                              void *stream,
+                              size_t stream_bytes,
+                              uint64_t *bit_len);
 
 // Fills `values` from `stream` on the CPU, and gives the bit at which they ended. `end_bit` may be
 // null. After a failure the values are unspecified.
-enum warpbits_status warpbits_unpack(const struct warpbits_layout *layout,
-                                     const void *stream,
-                                     size_t stream_bytes,
-                                     void *values,
-                                     size_t value_bytes,
-                                     uint64_t *end_bit);
+warpbits_status warpbits_unpack(const struct warpbits_layout *layout,
+                                const void *stream,
+                                size_t stream_bytes,
+                                void *values,
+                                size_t value_bytes,
+                                uint64_t *end_bit);
 
 // Builds the index of a stream that holds `value_bytes` of values, so that a GPU can read it. All
 // the memory is the host's. `index_bytes` must be at least what `warpbits_index_bytes` gives.
-enum warpbits_status warpbits_build_index(const struct warpbits_layout *layout,
-                                          const void *stream,
-                                          size_t stream_bytes,
-                                          size_t value_bytes,
-                                          uint64_t *index,
-                                          size_t index_bytes);
+warpbits_status warpbits_build_index(const struct warpbits_layout *layout,
+                                     const void *stream,
+                                     size_t stream_bytes,
+                                     size_t value_bytes,
+                                     uint64_t *index,
+                                     size_t index_bytes);
 
 // Makes a new layout in which whatever `layout` leaves to the data has been found from `array`: the
 // range of a bare `qN` or of `rel:E`, the code of a bare `/huffman`, and the shape for `/compact`. It
 // returns when it is done.
-enum warpbits_status warpbits_layout_fit(const struct warpbits_layout *layout,
-                                         const struct warpbits_array *array,
-                                         struct warpbits_layout **fitted);
+warpbits_status warpbits_layout_fit(const struct warpbits_layout *layout,
+                                    const struct warpbits_array *array,
+                                    struct warpbits_layout **fitted);
 
 // Returns the status that an outcome in host memory stands for. If it is a failure, it becomes this
 // thread's last error, with its message and its index.
-enum warpbits_status warpbits_outcome_status(const struct warpbits_outcome *outcome);
+warpbits_status warpbits_outcome_status(const struct warpbits_outcome *outcome);
 
 // Packs a batch on the CPU, with its arrays shared among the cores. An array that fails does not
 // stop the others: the call then returns `WARPBITS_ARRAY_FAILED`, with the message of the first.
-enum warpbits_status warpbits_pack_batch(const struct warpbits_layout *layout,
-                                         const struct warpbits_batch *batch);
+warpbits_status warpbits_pack_batch(const struct warpbits_layout *layout,
+                                    const struct warpbits_batch *batch);
 
 // Unpacks a batch on the CPU, and reports as `warpbits_pack_batch` does. It needs no indexes.
-enum warpbits_status warpbits_unpack_batch(const struct warpbits_layout *layout,
-                                           const struct warpbits_batch *batch);
+warpbits_status warpbits_unpack_batch(const struct warpbits_layout *layout,
+                                      const struct warpbits_batch *batch);
 
 // Fits `layout` to `array`, and saves it as a `.wb` file. A file that has the name already is
 // replaced only once the new one is whole.
-enum warpbits_status warpbits_save(const struct warpbits_layout *layout,
-                                   const struct warpbits_array *array,
-                                   const char *path);
+warpbits_status warpbits_save(const struct warpbits_layout *layout,
+                              const struct warpbits_array *array,
+                              const char *path);
 
 // Like `warpbits_save`, but gives the file's bytes in new host memory. Free them with
 // `warpbits_bytes_free`.
-enum warpbits_status warpbits_save_bytes(const struct warpbits_layout *layout,
-                                         const struct warpbits_array *array,
-                                         void **bytes,
-                                         size_t *size);
+warpbits_status warpbits_save_bytes(const struct warpbits_layout *layout,
+                                    const struct warpbits_array *array,
+                                    void **bytes,
+                                    size_t *size);
 
 // Frees what `warpbits_save_bytes` gave. `bytes` may be null.
 void warpbits_bytes_free(void *bytes, size_t size);
 
 // Opens a `.wb` file. One that is cut short, or too short for the shape that it claims, is refused.
-enum warpbits_status warpbits_file_open(const char *path, struct warpbits_file **file);
+warpbits_status warpbits_file_open(const char *path, struct warpbits_file **file);
 
 // Opens a `.wb` file that is in host memory. The bytes are not copied, so they must stay as they are
 // until the file is freed.
-enum warpbits_status warpbits_file_open_bytes(const void *bytes,
-                                              size_t size,
-                                              struct warpbits_file **file);
+warpbits_status warpbits_file_open_bytes(const void *bytes,
+                                         size_t size,
+                                         struct warpbits_file **file);
 
 // Closes and frees a file, which may be null.
 void warpbits_file_free(struct warpbits_file *file);
 
 // Fills `info`, whose `struct_size` must be set.
-enum warpbits_status warpbits_file_describe(const struct warpbits_file *file,
-                                            struct warpbits_file_info *info);
+warpbits_status warpbits_file_describe(const struct warpbits_file *file,
+                                       struct warpbits_file_info *info);
 
 // Fills `values` with the file's items from `first_item` on, counted in C order. Only the chunks
 // that hold them are read. After a failure the values are unspecified.
-enum warpbits_status warpbits_file_read(struct warpbits_file *file,
-                                        uint64_t first_item,
-                                        void *values,
-                                        size_t value_bytes);
+warpbits_status warpbits_file_read(struct warpbits_file *file,
+                                   uint64_t first_item,
+                                   void *values,
+                                   size_t value_bytes);
 
 // Fills `values` with a box of the file's array, in C order. Along each of the first `rank` axes it reaches
 // from `starts` up to but not including `ends`, and any other axes are taken whole. Only the chunks that
 // hold it are read and, in a compact layout, only the tiles that hold it are unpacked.
-enum warpbits_status warpbits_file_read_region(struct warpbits_file *file,
-                                               const uint64_t *starts,
-                                               const uint64_t *ends,
-                                               size_t rank,
-                                               void *values,
-                                               size_t value_bytes);
+warpbits_status warpbits_file_read_region(struct warpbits_file *file,
+                                          const uint64_t *starts,
+                                          const uint64_t *ends,
+                                          size_t rank,
+                                          void *values,
+                                          size_t value_bytes);
 
 // Like `warpbits_file_read`, but unpacks on GPU number `gpu`, into its memory. Any work that uses
 // that memory must have finished, and the call returns when its own work has.
-enum warpbits_status warpbits_file_read_to_gpu(struct warpbits_file *file,
-                                               uint64_t first_item,
-                                               void *values,
-                                               size_t value_bytes,
-                                               int gpu);
+warpbits_status warpbits_file_read_to_gpu(struct warpbits_file *file,
+                                          uint64_t first_item,
+                                          void *values,
+                                          size_t value_bytes,
+                                          int gpu);
 
 // Loads the kernels for `layout` in the primary context of GPU number `gpu`, which is the context
 // of the CUDA runtime. This may compile them, and must not be done while a graph is being captured.
-enum warpbits_status warpbits_launcher_new(const struct warpbits_layout *layout,
-                                           warpbits_direction direction,
-                                           int gpu,
-                                           struct warpbits_launcher **launcher);
+warpbits_status warpbits_launcher_new(const struct warpbits_layout *layout,
+                                      warpbits_direction direction,
+                                      int gpu,
+                                      struct warpbits_launcher **launcher);
 
 // Frees a launcher, which may be null. Its launches must have finished, and no graph that holds one
 // may run again.
 void warpbits_launcher_free(struct warpbits_launcher *launcher);
 
 // Gives the size of the scratch for a launch on up to `value_bytes` of values.
-enum warpbits_status warpbits_launcher_scratch_bytes(const struct warpbits_launcher *launcher,
-                                                     size_t value_bytes,
-                                                     size_t *scratch_bytes);
+warpbits_status warpbits_launcher_scratch_bytes(const struct warpbits_launcher *launcher,
+                                                size_t value_bytes,
+                                                size_t *scratch_bytes);
 
 // Enqueues one call on `cuda_stream`. It neither allocates device memory nor synchronises, and can
 // be captured in a graph. The status covers only the arguments: the outcome says how the work went.
-enum warpbits_status warpbits_launch(const struct warpbits_launcher *launcher,
-                                     const struct warpbits_call *call,
-                                     struct CUstream_st *cuda_stream);
+warpbits_status warpbits_launch(const struct warpbits_launcher *launcher,
+                                const struct warpbits_call *call,
+                                struct CUstream_st *cuda_stream);
 
 // Like `warpbits_launcher_new`, but for batches.
-enum warpbits_status warpbits_batch_launcher_new(const struct warpbits_layout *layout,
-                                                 warpbits_direction direction,
-                                                 int gpu,
-                                                 struct warpbits_batch_launcher **launcher);
+warpbits_status warpbits_batch_launcher_new(const struct warpbits_layout *layout,
+                                            warpbits_direction direction,
+                                            int gpu,
+                                            struct warpbits_batch_launcher **launcher);
 
 // Like `warpbits_launcher_free`, but for batches.
 void warpbits_batch_launcher_free(struct warpbits_batch_launcher *launcher);
 
 // Gives the size of the scratch for a batch of up to `count` arrays, with up to `max_value_bytes`
 // of values in all.
-enum warpbits_status warpbits_batch_launcher_scratch_bytes(const struct warpbits_batch_launcher *launcher,
-                                                           size_t count,
-                                                           size_t max_value_bytes,
-                                                           size_t *scratch_bytes);
+warpbits_status warpbits_batch_launcher_scratch_bytes(const struct warpbits_batch_launcher *launcher,
+                                                      size_t count,
+                                                      size_t max_value_bytes,
+                                                      size_t *scratch_bytes);
 
 // Enqueues a batch on `cuda_stream`, as `warpbits_launch` does one array. The number of kernels
 // that it launches does not depend on the batch.
-enum warpbits_status warpbits_launch_batch(const struct warpbits_batch_launcher *launcher,
-                                           const struct warpbits_batch *batch,
-                                           struct CUstream_st *cuda_stream);
+warpbits_status warpbits_launch_batch(const struct warpbits_batch_launcher *launcher,
+                                      const struct warpbits_batch *batch,
+                                      struct CUstream_st *cuda_stream);
 
 // Finds the Huffman code that writes symbols with these counts in the fewest bits, with no codeword
 // longer than `max_length`, which is at most 32. There may be up to 65,536 symbols. `code_lengths`
 // receives the length of each symbol's codeword, which is zero where its count is. The lengths
 // define a canonical code, as in DEFLATE.
-enum warpbits_status warpbits_code_lengths(const uint64_t *counts,
-                                           size_t symbol_count,
-                                           uint32_t max_length,
-                                           uint8_t *code_lengths);
+warpbits_status warpbits_code_lengths(const uint64_t *counts,
+                                      size_t symbol_count,
+                                      uint32_t max_length,
+                                      uint8_t *code_lengths);
 
 // Makes the table of the canonical code with these lengths, and gives its size in `used_bytes`. Copy
 // it to a GPU, where a kernel of your own takes its address as a `warpbits::PrefixTable`. To learn
 // only the size, pass a null `table` and zero for `table_bytes`.
-enum warpbits_status warpbits_prefix_table(const uint8_t *code_lengths,
-                                           size_t symbol_count,
-                                           void *table,
-                                           size_t table_bytes,
-                                           size_t *used_bytes);
+warpbits_status warpbits_prefix_table(const uint8_t *code_lengths,
+                                      size_t symbol_count,
+                                      void *table,
+                                      size_t table_bytes,
+                                      size_t *used_bytes);
 
 #ifdef __cplusplus
 }  // extern "C"

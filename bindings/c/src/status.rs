@@ -8,7 +8,7 @@ use warpbits::{Error, ErrorKind};
 
 /// The result of a call. A later release may add codes, and all but `WARPBITS_OK` are failures.
 #[derive(Clone, Copy, Debug)]
-#[repr(C)]
+#[repr(u32)]
 pub enum warpbits_status {
     /// The call succeeded.
     WARPBITS_OK = 0,
