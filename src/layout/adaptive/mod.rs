@@ -183,7 +183,8 @@ impl Layout {
     /// are always kept, so declaring one changes nothing.
     ///
     /// It fails for a layout that is not adaptive. A fixed-width field keeps a fill through [`+nan`
-    /// and its file's header](crate::file::Header::with_fill) instead.
+    /// and its file's header](crate::file::Header::with_fill) instead, since a bare stream has
+    /// nowhere to record it. [`Options::with_fill`](crate::array::Options::with_fill) serves both.
     ///
     /// ```
     /// let layout = warpbits::Layout::absolute_error(0.5)?.with_fill(-99.9)?;
@@ -193,7 +194,8 @@ impl Layout {
     /// ```
     pub fn with_fill(mut self, fill: f64) -> Result<Self> {
         let Some(adaptive) = self.encoding.adaptive_mut() else {
-            let reason = "only an adaptive layout, such as `abs:0.01`, keeps a fill value itself";
+            let reason = "only an adaptive layout, such as `abs:0.01`, keeps a fill value itself; \
+                for a field with `+nan`, give the fill to `array::Options` or `file::Header`";
             return Err(Error::invalid_layout(self, reason));
         };
         adaptive.fill = fill.is_finite().then_some(fill);
