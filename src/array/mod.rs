@@ -73,8 +73,9 @@ pub use view::{View, ViewMut};
 /// Fitting a layout to an array that is too large for memory, one piece at a time. A piece is any
 /// number of consecutive whole items.
 ///
-/// A [`Fit`](streaming::Fit) finds the layout's parameters in passes over the pieces. Give its header
-/// to a [`Writer`](crate::file::Writer) to save them, and read them back with [`read_range_into`].
+/// A [`Fit`](streaming::Fit) finds the layout's parameters in passes over the pieces. To save them, give
+/// its header, with the array's shape, to a [`Writer`](crate::file::Writer). [`read_range_into`]
+/// reads any piece back.
 pub mod streaming {
     pub use super::fitting::{Fit, Pass};
 

@@ -32,6 +32,10 @@ pub fn max_stream_bytes(layout: &Layout, element: ElementType, item_count: usize
 /// [Fits](super::fit) a layout to an array, and packs it. The result lies on the device that did
 /// the work, and takes no more memory than its stream and its index need.
 ///
+/// On a GPU each call allocates room for the worst case, which for a large array can take longer than
+/// the packing. To pack repeatedly, keep a `gpu::Packer` or a `gpu::Launcher`, which never allocate in
+/// a call.
+///
 /// ```
 /// use warpbits::array;
 ///
