@@ -73,7 +73,6 @@ __global__ void rebuild_index(warpbits::Input input, u64 count, warpbits::Prefix
   __shared__ Builder::Storage storage;
   __shared__ Decoder::Storage decoder_storage;
   const Decoder decoder(decoder_storage, table);
-  __syncthreads();
   Builder(storage, input).find_codes(count, [&](auto& bits) { read_piece(bits, decoder); });
 }
 

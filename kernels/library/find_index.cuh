@@ -1,5 +1,5 @@
 // The kernel that builds the index of a single stream. `Finder` is the class for the stream's
-// format, from `adaptive/find_index.cuh` or `codes/find_index.cuh`.
+// format, from the `find_index.cuh` in its folder.
 #pragma once
 
 #include <warpbits/detail/stream_walk.cuh>

@@ -7,24 +7,30 @@
 
 namespace warpbits {
 
-// The kernel arguments for a batch to write and a batch to read. Get one from a `BatchScratch`, in
-// the Rust crate or in `host_batch.cuh`. It serves one launch.
-struct BatchOutput {
-  using Stream = Output;
-  detail::batch::Batch batch;
+// The kernel argument for a batch whose streams are each an Output or each an Input. Get one from a
+// `BatchScratch`, in the Rust crate or in `host_batch.cuh`. It serves one launch.
+template <class AnyStream>
+class BatchArgument {
+  template <int, int>
+  friend class BatchTiles;
+  template <class, int, int>
+  friend class BatchScratch;
+
+  explicit BatchArgument(const detail::batch::Batch& batch) : batch_(batch) {}
+
+  detail::batch::Batch batch_;
 };
-struct BatchInput {
-  using Stream = Input;
-  detail::batch::Batch batch;
-};
+using BatchOutput = BatchArgument<Output>;
+using BatchInput = BatchArgument<Input>;
 
 // Hands a block its tiles of a batch. Each array is divided as a Tile<Threads, Items> divides the
 // items of a single launch, and even an empty one has a tile. The grid may have any size.
 //
 // Every thread of the block must make one call, which contains barriers. It runs
-// `visit(tile, stream)` for each of the block's tiles. `stream` is the array's Output or Input, and
-// the two work with any reader or writer, just as for a single stream. The tile has two more calls:
-// `tile.array()` is the number of its array, and `tile.values<T>()` points to that array's items.
+// `visit(tile, stream)` for each of the block's tiles. `stream` is the array's Output or Input,
+// which `visit` must take by reference. The two work with any reader or writer, just as for a
+// single stream. The tile has two more calls: `tile.array()` is the number of its array, and
+// `tile.values<T>()` points to that array's items.
 template <int Threads, int Items>
 class BatchTiles {
  public:
@@ -36,16 +42,17 @@ class BatchTiles {
 
   // Gives tiles that have tickets, as `next_tile` does. `visit` must pass every tile to its writer
   // or reader, because later tiles wait for it.
-  template <class Batch, class Visit>
-  static WARPBITS_DEVICE void for_each(const Batch& batch, Storage& storage, Visit visit) {
-    run<typename Batch::Stream, true>(batch.batch, storage, visit);
+  template <class AnyStream, class Visit>
+  static WARPBITS_DEVICE void for_each(const BatchArgument<AnyStream>& batch, Storage& storage,
+                                       Visit visit) {
+    run<AnyStream, true>(batch.batch_, storage, visit);
   }
 
   // Gives tiles with no tickets, as `block_tile` does, which is faster where they are enough.
-  template <class Batch, class Visit>
-  static WARPBITS_DEVICE void for_each_block_tile(const Batch& batch, Storage& storage,
-                                                  Visit visit) {
-    run<typename Batch::Stream, false>(batch.batch, storage, visit);
+  template <class AnyStream, class Visit>
+  static WARPBITS_DEVICE void for_each_block_tile(const BatchArgument<AnyStream>& batch,
+                                                  Storage& storage, Visit visit) {
+    run<AnyStream, false>(batch.batch_, storage, visit);
   }
 
  private:

@@ -45,6 +45,8 @@ enum class Fault : u8 {
   kInvalidPadding = 0x0d,
   // A launch that writes or reads groups or word tiles does not start on a multiple of 32 bits.
   kStartInsideWord = 0x0e,
+  // A batch is written end to end, and the writer was given a copy of the array's Output.
+  kOutputCopied = 0x0f,
   // The segment ends decrease, or do not finish at the item count. The index is the segment.
   kInvalidSegment = 0x10,
   // A segment offset, given for JPEG byte stuffing or to a RangeReader, is invalid. The index says

@@ -60,6 +60,8 @@ WARPBITS_HOST_DEVICE constexpr FaultText describe(Fault fault) {
               "Pad to a power of two, up to 2^20 bits. Over 32 bits, give the SegmentWriter or "
               "SegmentReader PaddingUnits::kAny.",
               nullptr};
+    case Fault::kOutputCopied:
+      return {"kOutputCopied", "Take the Output that BatchTiles gives by reference.", nullptr};
     case Fault::kStartInsideWord:
       return {"kStartInsideWord", "Start groups and word tiles on a multiple of 32 bits.", nullptr};
     case Fault::kInvalidSegment:

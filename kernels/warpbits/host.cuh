@@ -16,7 +16,7 @@ constexpr u64 kResume = detail::kNowhere;
 
 // The outcome of a launch, from `Scratch::result`.
 struct Result {
-  // The first error from any CUDA call that the Scratch made.
+  // The first error from any CUDA call that the Scratch made, or that it found pending.
   cudaError_t cuda_error = cudaSuccess;
   Fault fault = Fault::kNone;
   // The item or the size that goes with the fault, as `fault.cuh` describes.
@@ -55,8 +55,11 @@ __global__ void __launch_bounds__(Kernel::kThreads)
 
 // Owns the device memory that kernels need to write or read one bit stream, in launches of up to
 // `max_tiles` tiles. All its work is queued on the CUDA stream given to the constructor, and the
-// kernels must be launched on that one too. Only the constructor allocates, and only `result`
-// synchronises.
+// kernels must be launched on that one too. Only the constructor allocates, and only `result` and
+// the destructor synchronise.
+//
+// It takes any CUDA error that is pending in the thread as its own, and then stays failed. So clear
+// an error that you have handled with `cudaGetLastError`.
 class Scratch {
  public:
   explicit Scratch(u64 max_tiles, cudaStream_t stream = nullptr)

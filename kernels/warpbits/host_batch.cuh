@@ -37,7 +37,8 @@ class Regions {
 
 // Owns the device memory for a kernel that uses BatchTiles<Threads, Items> on arrays of `Item`. All
 // its work is queued on the CUDA stream given to the constructor, and the kernel must be launched
-// on that one too. Only the constructor allocates, and only `results` synchronises.
+// on that one too. Only the constructor allocates, and only `results` and the destructor
+// synchronise. Like a Scratch, it takes a pending CUDA error as its own.
 //
 // For each batch, call `output`, `output_end_to_end` or `input`, launch the kernel with
 // `block_count()` blocks, and call `finish`.
@@ -91,7 +92,7 @@ class BatchScratch {
   explicit operator bool() const { return error_ == cudaSuccess; }
 
   // Says that every item takes `item_bits`. A kernel that writes fixed widths end to end needs
-  // this.
+  // this, and a stream that would be longer fails with kOutputTooSmall.
   void set_item_bits(u32 item_bits) { batch_.item_bits = item_bits; }
 
   // Returns the argument for a launch that writes `count` arrays, each to its own stream.

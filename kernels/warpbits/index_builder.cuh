@@ -19,7 +19,8 @@ namespace warpbits {
 template <class Order, int Threads>
 class IndexBuilder {
  public:
-  // The builder's working memory. Place it in shared memory. It needs no initialising.
+  // The builder's working memory. Place it in shared memory, and put a barrier before any other use
+  // of that memory. It needs no initialising.
   class Storage {
     friend IndexBuilder;
     detail::WalkStorage<Threads> walk;

@@ -26,7 +26,8 @@ WARPBITS_DEVICE bool has_ticket_from(const Tile<Threads, Items>& tile, const Str
 
 // The shared memory through which a Tile<Threads, Items> loads or stores an array of T. It can
 // share a union with the storage of a reader or a writer, whose calls start and end with a barrier.
-// If it shares a union with anything else, put a barrier between their uses.
+// It must not if it is used inside that call's callback, as with a CodeReader. If it shares a union
+// with anything else, put a barrier between their uses.
 template <class T, int Threads, int Items>
 class ArrayStorage {
   template <int, int>
@@ -131,8 +132,8 @@ class Tile {
     }
   }
 
-  // Stores this thread's items in `array`, which has one T for each item of the launch. Every
-  // thread of the block must call it.
+  // Stores this thread's items in `array`, which has one T for each item of the launch. All 32
+  // lanes of a warp must call it together.
   template <class T>
   WARPBITS_DEVICE void store(T* array, const T (&items)[Items],
                              ArrayStorage<T, Threads, Items>& storage) const {

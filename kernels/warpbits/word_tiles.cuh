@@ -11,8 +11,13 @@
 
 namespace warpbits {
 
-// The working memory of `write_words`. Place it in shared memory. It needs no initialising.
-struct WordStorage {
+// The working memory of `write_words`. Place one for each stream in shared memory, and in no union,
+// since the call does not end with a barrier. It needs no initialising.
+class WordStorage {
+  template <class Tile, class Prepare, class Store>
+  friend WARPBITS_DEVICE void write_words(const Output&, const Tile&, WordStorage&, u32, Prepare,
+                                          Store);
+
   u64 tile_start;
 };
 

@@ -72,6 +72,7 @@ impl Outcome {
             0x0c => "the batch has more bytes of values than the call allowed for".into(),
             0x0d => "the padding is wider than 32 bits: give the `SegmentWriter` or `SegmentReader` `PaddingUnits::kAny`".into(),
             0x0e => START_INSIDE_WORD.into(),
+            0x0f => "take the `Output` that `BatchTiles` gives by reference".into(),
             0x42 => STREAM_TOO_LONG.into(),
             0x12 => "the scan to stuff was not written: the scan's `bit_len` says why".into(),
             0x30 => format!(

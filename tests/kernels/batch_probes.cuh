@@ -36,9 +36,11 @@ struct ReadFixedBatch : BatchProbe<BatchInput, 4, BlockReader<Lsb, 64, 384>> {
   }
 };
 
+// `Taken` is how the callback takes its Output, which is a mistake unless it is by reference.
+template <class Taken>
 struct WriteRiceBatch : BatchProbe<BatchOutput, 4, BlockWriter<Lsb, 64, 384>> {
   static WARPBITS_DEVICE void run(const BatchOutput& batch, Storage& storage) {
-    Tiles::for_each(batch, storage.tiles, [&](const auto& tile, const Output& output) {
+    Tiles::for_each(batch, storage.tiles, [&](const auto& tile, Taken output) {
       u32 mine[4];
       tile.load(tile.template values<u32>(), mine);
       BlockWriter<Lsb, 64, 384>(storage.coder, output).write_codes(tile, [&](auto& bits, int i) {
@@ -64,8 +66,9 @@ struct ReadRiceBatch : BatchProbe<BatchInput, 64, CodeReader<Lsb, 64, 8192>> {
 
 }  // namespace probes
 
-#define BATCH_PROBES(X)                         \
-  X(write_fixed_batch, probes::WriteFixedBatch) \
-  X(read_fixed_batch, probes::ReadFixedBatch)   \
-  X(write_rice_batch, probes::WriteRiceBatch)   \
+#define BATCH_PROBES(X)                                      \
+  X(write_fixed_batch, probes::WriteFixedBatch)              \
+  X(read_fixed_batch, probes::ReadFixedBatch)                \
+  X(write_rice_batch, probes::WriteRiceBatch<const Output&>) \
+  X(write_copied_batch, probes::WriteRiceBatch<Output>)      \
   X(read_rice_batch, probes::ReadRiceBatch)

@@ -86,11 +86,10 @@ class FrameFormat {
     const u32 lead = low & 0xffff;
     const Header header = Header::split(funnel_right(low, high, 16) & 0xffffff);
     const Meaning<Pattern> meaning{header.map, high >> 8 & 0xffff};
-    // The subtraction wraps unless kCoded is the lead's only flag. A bound of zero allows no steps.
-    const bool seems_coded = (lead - kCoded < kMaxBodyBytes) &
-                             header.is_valid(sizeof(Register<Pattern>)) &
-                             (header.base_class <= kBitsOf<Register<Pattern>> + 1) &
-                             meaning.is_valid(codec_) & (header.map != kSteps || codec_.limit != 0);
+    // The subtraction wraps unless kCoded is the lead's only flag.
+    const bool seems_coded =
+        (lead - kCoded < kMaxBodyBytes) & header.is_valid(sizeof(Register<Pattern>)) &
+        (header.base_class <= kBitsOf<Register<Pattern>> + 1) & meaning.is_valid(codec_);
     return seems_coded | (lead == kFrameValues * sizeof(Pattern));
   }
 

@@ -99,27 +99,8 @@ struct Extremes {
   }
 
   WARPBITS_DEVICE Extremes of_warp() const {
-    if constexpr (sizeof(Key) == 4) {
-      return {warp_min(low), warp_max(high)};
-    } else {
-      return {~highest_of_warp(~low), highest_of_warp(high)};
-    }
-  }
-
- private:
-  static WARPBITS_DEVICE i64 highest_of_warp(i64 key) {
-    const i32 own = static_cast<i32>(key >> 32), top = warp_max(own);
-    return static_cast<i64>(u64{static_cast<u32>(top)} << 32 |
-                            warp_max(own == top ? static_cast<u32>(key) : 0u));
+    return {lowest_of_lanes(low), highest_of_lanes(high)};
   }
 };
-
-template <class Code>
-WARPBITS_DEVICE Code warp_union(Code bits) {
-  if constexpr (sizeof(Code) == 4)
-    return warp_or(bits);
-  else
-    return u64{warp_or(static_cast<u32>(bits >> 32))} << 32 | warp_or(static_cast<u32>(bits));
-}
 
 }  // namespace warpbits::library::compact

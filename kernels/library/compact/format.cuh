@@ -2,13 +2,17 @@
 // or decodes a tile. `src/layout/compact/tile.rs` mirrors these definitions.
 #pragma once
 
+#include <library/adaptive/lanes.cuh>
 #include <library/adaptive/steps.cuh>
 
 namespace warpbits::library::compact {
 
 using namespace warpbits::detail;
 using adaptive::Codec;
+using adaptive::highest_of_lanes;
 using adaptive::kBitsOf;
+using adaptive::lowest_of_lanes;
+using adaptive::union_of_lanes;
 
 constexpr u32 kTileValues = 7680;
 // There is a thread for each run, and a warp for each group of runs.
@@ -70,29 +74,20 @@ constexpr u32 kMaxKindBits = 4;
 // A word with a one in the lowest bit of each byte.
 constexpr u32 kEachByte = 0x01010101;
 
-// Maps 0, -1, 1, -2 and so on to 0, 1, 2, 3.
+// The format's folding is `zigzag`, on the unsigned words in which the kernels keep their numbers.
 template <class Code>
 WARPBITS_DEVICE Code fold(Code residual) {
-  return residual << 1 ^ (0 - (residual >> (kBitsOf<Code> - 1)));
+  return zigzag(static_cast<SignedRegister<Code>>(residual));
 }
 template <class Code>
 WARPBITS_DEVICE Code unfold(Code number) {
-  return number >> 1 ^ (0 - (number & 1));
+  return unzigzag(number);
 }
 
-WARPBITS_DEVICE u32 bit_length(u32 number) { return 32 - leading_zeros(number); }
-WARPBITS_DEVICE u32 bit_length(u64 number) {
-  return number >> 32 ? 32 + bit_length(static_cast<u32>(number >> 32))
-                      : bit_length(static_cast<u32>(number));
-}
 WARPBITS_DEVICE u32 trailing_zeros(u32 word) { return leading_zeros(reverse_bits(word)); }
 WARPBITS_DEVICE u32 trailing_zeros(u64 number) {
   const u32 low = static_cast<u32>(number);
   return low ? trailing_zeros(low) : 32 + trailing_zeros(static_cast<u32>(number >> 32));
-}
-WARPBITS_DEVICE u32 low_bits(u32 number, u32 width) { return zero_extend(number, width); }
-WARPBITS_DEVICE u64 low_bits(u64 number, u32 width) {
-  return width < 64 ? number & ((1ull << width) - 1) : number;
 }
 WARPBITS_DEVICE u32 lanes_below() { return (1u << lane_index()) - 1; }
 

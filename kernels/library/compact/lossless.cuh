@@ -18,8 +18,8 @@ WARPBITS_DEVICE u64 rank_exponents(u32 count, u64& ranks) {
   for (u32 other = 0; other < kRankedExponents / 2; ++other)
     rank += shuffle(claim, 2 * other + half) > claim;
   rank += shuffle_xor(rank, kRankedExponents);
-  ranks = warp_union(u64{rank} << 4 * distance);
-  return warp_union(u64{distance} << 4 * rank);
+  ranks = union_of_lanes(u64{rank} << 4 * distance);
+  return union_of_lanes(u64{distance} << 4 * rank);
 }
 
 template <class Types>

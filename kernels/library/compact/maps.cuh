@@ -96,7 +96,10 @@ struct Meaning {
     return element.decode(whole, factor());
   }
   WARPBITS_DEVICE Code quotient(const Element& element, Code whole) const {
-    return element.nearest(divide(static_cast<Real>(static_cast<Key>(whole)), factor()));
+    // Dividing zero takes the GPU's slow path, and zeros are common.
+    const Real dividend = static_cast<Real>(static_cast<Key>(whole ? whole : 1));
+    const Code pattern = element.nearest(divide(dividend, factor()));
+    return whole ? pattern : 0;
   }
 
   // The pattern for keys that have no floor.

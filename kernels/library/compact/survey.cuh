@@ -147,12 +147,12 @@ class Survey {
                                Code common_ones) {
     own = own.of_warp();
     Code all[] = {static_cast<Code>(own.low), static_cast<Code>(own.high),
-                  Types::kIsLossless ? warp_union(ones) : 0,
-                  Types::kIsLossless ? warp_union(~common_ones) : 0};
+                  Types::kIsLossless ? union_of_lanes(ones) : 0,
+                  Types::kIsLossless ? union_of_lanes(~common_ones) : 0};
     block.exchange(all);
     of_warp_ = {static_cast<Key>(all[0]), static_cast<Key>(all[1])};
     keys = of_warp_.of_warp(),
-    varying = Types::kIsLossless ? warp_union(all[2]) & warp_union(all[3]) : 0;
+    varying = Types::kIsLossless ? union_of_lanes(all[2]) & union_of_lanes(all[3]) : 0;
   }
 
   const Element<Types>& element_;

@@ -108,19 +108,21 @@ class Rows : Columns... {
   template <class Job, class Tile>
   WARPBITS_DEVICE Rows(const Job& job, const Tile& tile) : Columns(job, tile)... {}
 
-  // Whether `load` goes by way of shared memory, as `Tile::load` advises.
+  // Whether the rows are loaded by way of shared memory, as `Tile::load` advises.
   static constexpr bool kStagesLoads = sizeof(Element) * Items > 64 && Items > 1;
 
-  // Every thread of the block calls it. If loads are staged, `shared` must have room for the
-  // array's ArrayStorage.
+  // Every thread of the block calls both of these, and one of them loads the rows. If that is the
+  // second, `shared` must have room for the array's ArrayStorage.
   template <class Job, class Tile>
-  WARPBITS_DEVICE void load(const Job& job, const Tile& tile, void* shared) {
-    const auto* array = static_cast<const Element*>(job.array(First));
+  WARPBITS_DEVICE void load_direct(const Job& job, const Tile& tile) {
+    if constexpr (!kStagesLoads) tile.load(static_cast<const Element*>(job.array(First)), rows_);
+  }
+  template <class Job, class Tile>
+  WARPBITS_DEVICE void load_staged(const Job& job, const Tile& tile, void* shared) {
     if constexpr (kStagesLoads) {
       if (First > 0) detail::sync_block();
-      tile.load(array, rows_, *static_cast<ArrayStorage<Element, Tile::kThreads, Items>*>(shared));
-    } else {
-      tile.load(array, rows_);
+      auto& storage = *static_cast<ArrayStorage<Element, Tile::kThreads, Items>*>(shared);
+      tile.load(static_cast<const Element*>(job.array(First)), rows_, storage);
     }
   }
 

@@ -30,8 +30,9 @@ struct PackRecords {
     const auto tile =
         kSegmented ? tile_by_ticket<Threads, Items>(job) : tile_by_index<Threads, Items>(job);
     Record<Arrays...> record(job, tile);
-    // Start the loads of all the arrays before using any, so that they overlap.
-    (static_cast<Arrays&>(record).load(job, tile, storage.array), ...);
+    // A staged load waits for its data, so the direct ones are started first, to overlap with it.
+    (static_cast<Arrays&>(record).load_direct(job, tile), ...);
+    (static_cast<Arrays&>(record).load_staged(job, tile, storage.array), ...);
     (static_cast<Arrays&>(record).encode(job.stream, tile), ...);
     const auto emit = [&](auto& bits, int i) { (static_cast<Arrays&>(record).put(bits, i), ...); };
     Writer(storage.writer, job.stream).write_fixed(tile, static_cast<u32>(job.item_bits), emit);

@@ -1,6 +1,7 @@
-// Single float operations that no compiler flag can fuse, reorder or flush to zero. Each is one
-// instruction on the device, and has a host version that gives the same results. The functions that
-// are built from them, which need no second version, are in `float_math.cuh`.
+// Single float operations that no compiler flag can fuse or reorder. Nor can a flag make them flush
+// subnormals to zero, except for `add`, `multiply` and `divide` in f32 under `--ftz=true`. Each is
+// one instruction on the device, and has a host version that gives the same results. The functions
+// that are built from them, which need no second version, are in `float_math.cuh`.
 //
 // A host thread must be in its default float mode: rounding to nearest, and keeping subnormals.
 #pragma once

@@ -187,7 +187,7 @@ class ChainedScan {
         // Publish first. `place_stream` may wait for earlier streams, and that must not hold up the
         // look-back of this stream's later tiles.
         if (lane_index() == 0) look_back_.publish(LookBack::kComplete, through);
-        tile.place_stream(extent, through);
+        tile.place_stream(stream, extent, through);
       }
       if (lane_index() == 0) {
         if constexpr (!kPlacesStream<Tile>) look_back_.publish(LookBack::kComplete, through);

@@ -149,10 +149,10 @@ pub(super) fn shape(kernel: &Kernel, class: FieldClass) -> Shape {
 /// Returns the tuning for calls without segments.
 ///
 /// With a fixed width, a thread typically takes 64 bytes, which it can load straight into
-/// registers. To convert f32 it takes twice that, which halves the share of instructions that are spent
-/// on the tile and not on its items. A tile that looks back makes four trips to memory one after another, so it is usually
-/// twice as large, to keep enough loads in flight. Every tile is large enough that its scratch is
-/// at most 0.1% of the size of its values.
+/// registers. A thread that converts f32 takes twice that, so that the work which is done once for
+/// each tile counts for less. A tile that looks back makes four trips to memory one after another,
+/// so it is usually twice as large, to keep enough loads in flight. Every tile is large enough that
+/// its scratch is at most 0.1% of the size of its values.
 fn plain_tuning(kernel: &Kernel, class: FieldClass) -> Tuning {
     use FieldClass::{Quantized, SmallFloat};
     let chained = kernel.is_chained();

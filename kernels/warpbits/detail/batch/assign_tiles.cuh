@@ -178,9 +178,11 @@ class AssignTiles {
   static WARPBITS_DEVICE u64 describe_array(const Batch& batch, u64 stream_offset,
                                             Assignment& assignment) {
     const Region values = batch.values.of(assignment.array);
-    const Region stream = batch.places_streams_late()    ? Region{}
-                          : batch.places_streams_early() ? batch.rest_of_buffer(stream_offset)
-                                                         : batch.streams.of(assignment.array);
+    const Region stream =
+        batch.places_streams_late() ? Region{}
+        : batch.places_streams_early()
+            ? batch.part_of_buffer(stream_offset, size_of(batch, values.byte_len).stream_bytes)
+            : batch.streams.of(assignment.array);
     const bool has_index = batch.index_source == kCallersIndex;
     const Region index = has_index ? batch.indexes.of(assignment.array) : Region{};
     u64 item_count = divide(values.byte_len, batch.item_bytes);

@@ -175,9 +175,18 @@ struct Batch {
     return {streams.base + byte_offset, streams.byte_len - byte_offset};
   }
 
+  // The same for a stream whose length was worked out first, and which must not run into the next.
+  WARPBITS_DEVICE Region part_of_buffer(u64 byte_offset, u64 byte_len) const {
+    const Region rest = rest_of_buffer(byte_offset);
+    return {rest.address, smaller(rest.byte_len, byte_len)};
+  }
+
   // The memory of an array's stream, once its place is known.
   WARPBITS_DEVICE Region stream(u32 array) const {
-    return stream_offsets ? rest_of_buffer(stream_offsets[array]) : streams.of(array);
+    if (!stream_offsets) return streams.of(array);
+    const u64 offset = stream_offsets[array];
+    return places_streams_early() ? part_of_buffer(offset, stream_offsets[array + 1] - offset)
+                                  : rest_of_buffer(offset);
   }
 
   // The bits that a stream may use. A write stores whole 32-bit words.

@@ -32,8 +32,9 @@ class BatchTile : public Tile<Threads, Items> {
 
   // If streams are written end to end, this finds where the array's stream starts, by a second
   // look-back over the arrays before it. Warp 0 calls it when it knows that the tile ends at bit
-  // `tile_end` of that stream. The last tile of each array publishes the array's length.
-  WARPBITS_DEVICE void place_stream(Extent& extent, u64 tile_end) const {
+  // `tile_end` of that stream. The last tile of each array publishes the array's length. `written`
+  // is the stream that the writer was given.
+  WARPBITS_DEVICE void place_stream(const Stream& written, Extent& extent, u64 tile_end) const {
     if (!batch_.stream_offsets) return;
     const u64 own_bytes = extent.start_bit == kNowhere ? 0 : word_bytes(tile_end);
     const bool publishes = this->is_last() && lane_index() == 0;
@@ -44,6 +45,8 @@ class BatchTile : public Tile<Threads, Items> {
       arrays.publish(LookBack::kComplete, AddBits()(byte_offset, own_bytes));
       batch_.stream_offsets[array() + 1] = byte_offset + own_bytes;
     }
+    // A copy would never learn its address, so it keeps its capacity of zero.
+    if (&written != &stream_) return report(written, Fault::kOutputCopied);
     const Region room = batch_.rest_of_buffer(byte_offset);
     extent.bit_limit = batch_.limit_bits(room);
     // The other lanes have read the stream's capacity, and must be done with it.

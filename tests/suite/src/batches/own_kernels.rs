@@ -4,7 +4,7 @@
 use fastrand::Rng;
 use libtest_mimic::Trial;
 use warpbits::ElementType::U32;
-use warpbits::{ElementType, Layout, Result};
+use warpbits::{ElementType, Error, Layout, Result};
 
 use super::{Arena, Batcher, Case, Memory, check, generate};
 
@@ -85,6 +85,27 @@ pub fn trial(run: Runner) -> Trial {
         let other_tiles = Probe { thread_items: 8, ..probe(&"u9".parse()?, false) };
         let results = run(&other_tiles, &mut memory)?;
         assert!(results.len() == 2 && results.iter().all(Result::is_err), "{results:?}");
+
+        // The two mistakes that a kernel can make only when it writes end to end.
+        memory.streams = Arena::dirty([8000].into_iter(), 0, 4);
+        (memory.streams.byte_offsets, memory.streams.byte_lens) = (vec![0; 3], Vec::new());
+        let too_narrow = Probe { item_bits: Some(8), ..probe(&"u9".parse()?, false) };
+        let results = run(&too_narrow, &mut memory)?;
+        let is_too_small = |result: &Result<u64>| {
+            matches!(
+                result,
+                Err(Error::OutputTooSmall { needed_bits: 9000, capacity_bits: 8000, .. })
+            )
+        };
+        assert!(results.len() == 2 && results.iter().all(is_too_small), "{results:?}");
+
+        let name = "write_copied_batch".into();
+        let copies = Probe { name, has_indexes: false, ..probe(&"u32/rice4".parse()?, false) };
+        let results = run(&copies, &mut memory)?;
+        let says_why = |result: &Result<u64>| {
+            result.as_ref().is_err_and(|error| error.to_string().contains("by reference"))
+        };
+        assert!(results.len() == 2 && results.iter().all(says_why), "{results:?}");
         Ok(())
     })
 }
