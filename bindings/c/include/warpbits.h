@@ -95,7 +95,7 @@ typedef struct warpbits_options {
   warpbits_rounding rounding;
   // What becomes of a value that does not fit.
   warpbits_overflow overflow;
-  // Whether `fill` is given.
+  // Whether `fill` is given. If it is not, `fill` must be zero.
   uint32_t has_fill;
   // The value that marks missing data. It is left out of a fitted range, and an adaptive layout
   // keeps it exactly. So does a field with `+nan`, but only in a `.wb` file.

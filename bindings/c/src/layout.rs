@@ -160,6 +160,9 @@ pub unsafe extern "C" fn warpbits_layout_new(
                 slice(options.shape, options.rank, "shape")?,
             )
         };
+        if options.has_fill == 0 && options.fill != 0.0 {
+            return Err(Failure::invalid("the options have a `fill`, but `has_fill` is zero"));
+        }
         let mut layout = (text.to_string_lossy().parse::<Layout>()?)
             .with_order(choose(ORDERS, options.order, "order")?)
             .with_rounding(choose(ROUNDINGS, options.rounding, "rounding")?)

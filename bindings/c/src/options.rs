@@ -101,7 +101,7 @@ pub struct warpbits_options {
     pub rounding: warpbits_rounding,
     /// What becomes of a value that does not fit.
     pub overflow: warpbits_overflow,
-    /// Whether `fill` is given.
+    /// Whether `fill` is given. If it is not, `fill` must be zero.
     pub has_fill: u32,
     /// The value that marks missing data. It is left out of a fitted range, and an adaptive layout
     /// keeps it exactly. So does a field with `+nan`, but only in a `.wb` file.

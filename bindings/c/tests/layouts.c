@@ -156,6 +156,8 @@ static void fitting_finds_the_range_without_the_fill(void) {
   uint8_t stream[256];
   float back[4];
   uint64_t bit_len;
+  const warpbits_options no_flag = {.struct_size = sizeof no_flag, .fill = -9999};
+  EXPECT_REFUSAL(warpbits_layout_new("rel:0.25", WARPBITS_F32, &no_flag, &layout), "has_fill");
   EXPECT_OK(warpbits_layout_new("rel:0.25", WARPBITS_F32, &options, &layout));
   EXPECT_REFUSAL(warpbits_pack(layout, values, sizeof values, stream, 256, &bit_len), "range");
   EXPECT_OK(warpbits_layout_fit(layout, &array, &fitted));
