@@ -239,6 +239,16 @@ impl Fit {
     }
 }
 
+/// Returns an end of the data's range that looks like a fill value which nobody declared. Such a
+/// value stretches the range, until the real values might all have a single code.
+pub fn suspected_fill(range: &RangeInclusive<f64>) -> Option<f64> {
+    let (low, high) = (*range.start(), *range.end());
+    let looks_like_fill = |&(end, other): &(f64, f64)| {
+        [-999.0, -9999.0, -99999.0].contains(&end) || end.abs() >= 1e15 * other.abs().max(1.0)
+    };
+    [(low, high), (high, low)].into_iter().find(looks_like_fill).map(|(end, _)| end)
+}
+
 /// Makes a valid header for a layout that may be incomplete, by using `0..1` for a missing range
 /// and leaving out a code that has no table yet.
 fn provisional_header(

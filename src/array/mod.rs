@@ -79,7 +79,9 @@ pub use view::{View, ViewMut};
 pub mod streaming {
     pub use super::fitting::{Fit, Pass};
 
-    // These serve this repository's utility, and may change in any release.
+    // These serve this repository's utility and bindings, and may change in any release.
     #[doc(hidden)]
-    pub use super::{buffer::Buffer, pipeline::in_order, region::Region, worker::Worker};
+    pub use super::{
+        buffer::Buffer, fitting::suspected_fill, pipeline::in_order, region::Region, worker::Worker,
+    };
 }

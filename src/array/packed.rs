@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::io::Write;
+use std::path::Path;
 
 use super::Device;
 use super::buffer::Buffer;
@@ -14,7 +15,7 @@ use super::view::{Form, View, ViewMut};
 use super::worker::Worker;
 use crate::cpu::index::index_of;
 use crate::error::expect_len;
-use crate::file::{Header, Writer};
+use crate::file::{Header, Writer, staged};
 use crate::{ElementType, Format, Layout, Result, RowsMut, Stream};
 
 /// Returns the most bytes that the stream of `item_count` items can take, whatever their values. It
@@ -190,6 +191,12 @@ impl Packed {
             (!index.is_empty()).then_some(&index),
         )?;
         writer.finish()
+    }
+
+    /// Saves what [`write`](Self::write) would. An existing file is replaced only once the new one
+    /// is complete.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        staged::replace(path.as_ref(), &mut |file| self.write(file).map(drop))
     }
 
     /// Returns the element types and the shape that the unpacked array has.

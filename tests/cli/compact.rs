@@ -75,6 +75,7 @@ fn a_bare_stream_is_read_with_its_shape() {
         (format!("decode b -o - {raw}"), 2, "needs its array's shape"),
         (format!("decode b -o - {raw} --shape 500,600"), 1, "another --shape"),
         (format!("decode b -o - {raw} --shape 599,500"), 1, "another --shape"),
+        (format!("decode b -o - {raw} --shape 600x500"), 2, "as in 330,360"),
         (format!("decode short -o - {read}"), 1, "ends within a tile"),
         (format!("decode c -o - {read} --bit-offset 8"), 2, "multiple of 32 bits"),
         (format!("a | encode - -o d {raw} --format raw --shape 60,500"), 1, "has 300000"),

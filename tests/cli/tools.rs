@@ -108,6 +108,12 @@ fn diff_names_the_first_field_that_differs() {
         &["layouts differ", "the same 262154 values"],
     );
 
+    sandbox.write("sea", bytes_of(&[1.5f32, 1e20]));
+    for (name, fill) in [("typed", "1e20"), ("exact", "1.0000000200408773e20")] {
+        sandbox.run(&format!("encode sea -o {name} --dtype f32 --layout abs:1 --fill {fill}"));
+    }
+    assert_has(&sandbox.text("diff typed exact", 0), &["the same 2 values"]);
+
     sandbox.write("zeros", &[0b0000_0101, 1]);
     sandbox.write("ones", &[0b1111_1101, 1]);
     let padded = "diff zeros ones --raw --dtype u8 --layout u3 --segment 1 --pad 8";

@@ -4,6 +4,7 @@
 use std::ops::RangeInclusive;
 
 use warpbits::ElementType;
+use warpbits::array::streaming::suspected_fill;
 
 use crate::array::value::Value;
 use crate::array::{Buffer, Row};
@@ -14,11 +15,7 @@ use crate::terminal::note;
 
 /// Warns if one end of the range looks like a fill value.
 pub fn warn_of_undeclared_fill(element: ElementType, range: &RangeInclusive<f64>) {
-    let [low, high] = [*range.start(), *range.end()].map(|end| as_typed(element, end));
-    let looks_like_fill = |&(end, other): &(f64, f64)| {
-        [-999.0, -9999.0, -99999.0].contains(&end) || end.abs() >= 1e15 * other.abs().max(1.0)
-    };
-    if let Some((end, _)) = [(low, high), (high, low)].into_iter().find(looks_like_fill) {
+    if let Some(end) = suspected_fill(range).map(|end| as_typed(element, end)) {
         note(format_args!("warning: if {0} marks missing data, add --fill {0}", exact(end)));
     }
 }

@@ -199,7 +199,7 @@ pub struct ReadOptions {
     pub count: Option<u64>,
 
     /// The array's shape, which a compact layout needs, as in 100,500,500
-    #[arg(long, value_name = "LIST", value_delimiter = ',', conflicts_with = "count")]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = extent, conflicts_with = "count")]
     pub shape: Option<Vec<u64>>,
 
     /// The bit at which the first item starts
@@ -261,4 +261,9 @@ impl FromStr for ItemRange {
         }
         Ok(Self { start, end })
     }
+}
+
+/// Parses one extent of a `--shape`.
+pub fn extent(text: &str) -> std::result::Result<u64, &'static str> {
+    text.parse().map_err(|_| "a shape is whole numbers with commas between them, as in 330,360")
 }

@@ -5,10 +5,12 @@ mod side;
 
 use clap::{Args, ValueHint};
 use side::Side;
+use warpbits::file::Header;
 use warpbits::{BitReader, Order};
 
 use crate::array::shape_text;
 use crate::failure::{Failure, Result};
+use crate::fill_warnings::as_typed;
 use crate::input::Source;
 use crate::listing::Field;
 use crate::options::{DeviceOption, ReadOptions};
@@ -68,6 +70,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
 /// Describes each way in which the two streams' layouts, orders, types, shapes and fills differ.
 fn header_differences(a: &StreamInput, b: &StreamInput) -> Vec<String> {
+    // Two fills that round to the same element are the same fill.
+    let fill_text = |header: &Header| {
+        header.fill().map_or("none".into(), |fill| exact(as_typed(header.elements()[0], fill)))
+    };
     let properties = |stream: &StreamInput| {
         let (coding, header) = (&stream.coding, stream.coding.header.as_ref());
         let shape = stream.shape().filter(|_| !a.is_bare() && !b.is_bare());
@@ -76,7 +82,7 @@ fn header_differences(a: &StreamInput, b: &StreamInput) -> Vec<String> {
             ("bit orders", Some(coding.order.to_string())),
             ("element types", Some(coding.row.to_string())),
             ("shapes", shape.map(|shape| shape_text(&coding.row.full_shape(&shape)))),
-            ("fill values", header.map(|header| header.fill().map_or("none".into(), exact))),
+            ("fill values", header.map(fill_text)),
         ]
     };
     let describe = |((what, of_a), (_, of_b)): ((_, Option<String>), (_, Option<String>))| {

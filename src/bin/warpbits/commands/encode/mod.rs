@@ -51,7 +51,7 @@ pub struct Arguments {
     array: ArrayOptions,
 
     /// The array's shape, slowest axis first, as in 100,500,500; for input that has none, such as raw binary
-    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = crate::options::extent)]
     shape: Option<Vec<u64>>,
 
     #[command(flatten)]
