@@ -33,7 +33,8 @@ pub struct Memory {
 }
 
 fn not_in_c_order() -> Failure {
-    Failure::invalid("the array's values must lie in C order, with no gaps")
+    let message = "the array's values must lie in C order, with no gaps".into();
+    Failure::Named { class: "NotInCOrderError", message, index: None }
 }
 
 /// The stride of an axis of length 1 is never used, and libraries leave any number there.
@@ -75,7 +76,8 @@ impl Memory {
     #[staticmethod]
     fn of_dlpack(capsule: Bound<'_, PyAny>) -> Result<Self> {
         let invalid = |error: dlpark::tensor::Error| Failure::invalid(error.to_string());
-        let imported = dlpark::python::from_dlpack(capsule.as_borrowed(), None, None)?;
+        let imported = dlpark::python::from_dlpack(capsule.as_borrowed(), None, None)
+            .map_err(|error| Failure::invalid(format!("the array cannot be borrowed: {error}")))?;
         let tensor = imported.validate().map_err(invalid)?;
         let gpu = match tensor.device().device_type {
             DLDeviceType::CPU | DLDeviceType::CUDAHOST => None,

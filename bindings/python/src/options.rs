@@ -10,7 +10,7 @@ use crate::types::Type;
 #[pyclass(frozen)]
 pub struct Options {
     pub layout: Layout,
-    fill: Option<f64>,
+    pub fill: Option<f64>,
 }
 
 #[pymethods]
@@ -32,6 +32,17 @@ impl Options {
             layout = layout.with_prefix_code(PrefixCode::from_lengths(&lengths)?)?;
         }
         Ok(Self { layout, fill })
+    }
+
+    #[staticmethod]
+    fn of_header(header: &Header) -> Self {
+        Self { layout: header.0.layout().clone(), fill: header.0.fill() }
+    }
+
+    /// Moves the fill into the layout, which is all that a bare stream is packed with.
+    fn for_streams(&self) -> Result<Self> {
+        let layout = self.fill.into_iter().try_fold(self.layout.clone(), Layout::with_fill)?;
+        Ok(Self { layout, fill: None })
     }
 
     /// The length of the stream of `count` items, if their values make no difference to it.

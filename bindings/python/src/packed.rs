@@ -1,9 +1,11 @@
 //! Arrays that are kept packed in memory, one at a time and in batches.
 
 use std::io::Cursor;
+use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
+use warpbits::array::streaming::{Fit, suspected_fill};
 use warpbits::{Layout, array, file};
 
 use crate::errors::{Failure, Result};
@@ -16,14 +18,24 @@ use crate::types::{Type, device_of, gpu_of};
 #[pyclass(frozen)]
 pub struct Packed(array::Packed);
 
+/// Returns the header of the fitted layout, and any value that looks like an undeclared fill.
 #[pyfunction]
 pub fn fit(
     py: Python<'_>,
     array: &Memory,
     options: &Options,
     lender: Option<Lender>,
-) -> Result<Header> {
-    run(py, lender, || Ok(Header(array::fit(array.view()?, options.for_array(array))?)))
+) -> Result<(Header, Option<f64>)> {
+    run(py, lender, || {
+        let view = array.view()?;
+        let mut fit = Fit::new(options.layout.clone(), view.elements(), options.fill)?;
+        while fit.pass().is_some() {
+            fit.add(view.clone())?;
+            fit.end_pass()?;
+        }
+        let suspect = |field| suspected_fill(&fit.range(field)?);
+        Ok((Header(fit.header().clone()), (0..options.layout.fields().len()).find_map(suspect)))
+    })
 }
 
 #[pyfunction]
@@ -83,6 +95,10 @@ impl Packed {
 
     fn to_file<'py>(&self, py: Python<'py>, lender: Option<Lender>) -> Result<Bound<'py, PyBytes>> {
         Ok(PyBytes::new(py, &run(py, lender, || Ok(self.0.write(Vec::new())?))?))
+    }
+
+    fn save(&self, py: Python<'_>, path: PathBuf, lender: Option<Lender>) -> Result {
+        run(py, lender, || Ok(self.0.save(path)?))
     }
 
     /// The file of an array that was rounded before it was packed. It states `bound`, which covers both steps.

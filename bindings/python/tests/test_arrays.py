@@ -140,11 +140,22 @@ def test_out_is_filled_and_returned(place):
         wb.unpack(packed, out=place.put(values.astype(np.int32)))
 
 
-def test_any_dlpack_producer_is_taken():
-    class Foreign:
-        def __init__(self, array):
-            self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+class Foreign:
+    def __init__(self, array):
+        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
 
+
+def test_a_producer_that_cannot_be_borrowed_is_refused():
+    torch = pytest.importorskip("torch")
+    freed = torch.ones(6)
+    freed.untyped_storage().resize_(0)
+    with pytest.raises(wb.InvalidArgumentError, match="no memory"):
+        wb.pack(Foreign(freed), "lossless")
+    with pytest.raises(wb.InvalidArgumentError, match="C order"):
+        wb.pack(Foreign(torch.ones(3, 4, dtype=torch.bfloat16).T), "lossless")
+
+
+def test_any_dlpack_producer_is_taken():
     frozen = wave(5, 6)
     frozen.flags.writeable = False
     for values in [wave(5, 6), wave(5, 6).T, frozen, frozen[::2]]:

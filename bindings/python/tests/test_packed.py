@@ -145,3 +145,38 @@ def test_bytes_are_read_from_any_bit():
         bytes.fromhex("ff 01 08 30 00 04 00 00"), "u10", out=out, bit_offset=8, segments=3
     )
     assert out.tolist() == [[1, 2], [3, 4]]
+
+
+def test_a_packed_array_is_saved_as_it_is_and_never_packed_again(place, tmp_path):
+    values, path = np.float32([1.5, 1e20, 7.25]), tmp_path / "a.wb"
+    packed = wb.pack(place.put(values), "rel:1e-3", fill=1e20)
+    wb.save(path, packed)
+    assert path.read_bytes() == packed.tobytes()
+    with pytest.raises(wb.InvalidArgumentError, match="as it is"):
+        wb.save(path, packed, "rel:1e-3")
+    with pytest.raises(wb.UnsuitableElementError, match="packed already"):
+        wb.pack(packed, "rel:1e-3")
+    with pytest.raises(wb.InvalidArgumentError, match="give a layout"):
+        wb.save(path, values)
+    with pytest.raises(wb.UnsuitableElementError, match="the path"):
+        wb.save(values, path, "lossless")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("layout", ["rel:1e-3", "q12+nan"])
+def test_a_fill_that_stretches_the_range_gives_a_warning(place, layout, tmp_path):
+    values = place.put(np.float32([1.5, -9999, 7.25]))
+    with pytest.warns(UserWarning, match="-9999.0 stretches") as caught:
+        wb.pack(values, layout)
+    assert [warning.filename for warning in caught] == [__file__]
+    with pytest.warns(UserWarning, match="-9999.0 stretches"):
+        wb.save(tmp_path / "a.wb", values, layout, fill=-999)
+    assert wb.pack(values, layout, fill=-9999).error_bound < 0.01
+
+
+def test_a_bare_stream_keeps_a_fill():
+    values = np.float32([-100.6, -99.9, -98.2])
+    stream = wb.pack_stream(values, "abs:0.5", fill=-99.9)
+    assert wb.unpack_stream(stream, "abs:0.5", shape=3, dtype="f4")[1] == values[1]
+    with pytest.raises(wb.InvalidArgumentError, match="only an adaptive layout"):
+        wb.pack_stream(values, "q9:-101..0+nan", fill=-99.9)

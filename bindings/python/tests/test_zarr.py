@@ -180,3 +180,37 @@ def test_a_complex_fill_value_comes_back_exactly():
     assert (array[5:] == np.complex64(-9999.3)).all()
     with pytest.raises(wb.InvalidArgumentError, match="only one part"):
         create({}, "abs:0.1", dtype="c8", fill=1.3 + 2.3j)
+
+
+@pytest.mark.filterwarnings("ignore:Numcodecs codecs")
+@pytest.mark.parametrize(
+    ("name", "settings", "dtype"),
+    [
+        ("Delta", {"dtype": "i4"}, "i4"),
+        ("BitRound", {"keepbits": 5}, "f4"),
+        ("FixedScaleOffset", {"offset": 0, "scale": 10, "dtype": "f4", "astype": "i2"}, "f4"),
+    ],
+)
+def test_a_filter_may_come_before_the_codec(name, settings, dtype):
+    filters = [getattr(zarr.codecs.numcodecs, name)(**settings)]
+    values = (100 * wave(*SHAPE)).astype(dtype)
+    ours = create({}, "lossless", dtype=dtype, fill=0, filters=filters)
+    plain = zarr.create_array({}, shape=SHAPE, chunks=CHUNKS, dtype=dtype, filters=filters)
+    ours[:], plain[:] = values, values
+    assert_same(ours[:], plain[:])
+
+
+def test_a_sentinel_that_is_not_the_fill_gives_a_warning():
+    array = create({}, "rel:1e-3", fill=np.nan)
+    with pytest.warns(UserWarning, match="declare it as the fill"):
+        array[:] = np.where(np.eye(*SHAPE), 1e20, 1)
+
+
+def test_what_a_codec_cannot_honour_is_refused():
+    with pytest.raises(wb.InvalidArgumentError, match="does not know"):
+        wb.zarr.WarpbitsCodec.from_dict({"name": "warpbits", "later": 1})
+    assert wb.numcodecs.Warpbits("abs:1", fill=3 + 0j).fill == 3
+    with pytest.raises(wb.InvalidArgumentError, match="imaginary"):
+        wb.numcodecs.Warpbits("abs:1", fill=np.complex64(3 - 2j))
+    with pytest.raises(wb.UnsuitableElementError, match="padding"):
+        wb.numcodecs.Warpbits("u8,u32").encode(np.zeros(5, np.dtype("u1,u4", align=True)))

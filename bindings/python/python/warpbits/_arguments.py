@@ -41,6 +41,10 @@ def options_of(
     fill: SupportsFloat | None = None,
     code_lengths: Sequence[int] | None = None,
 ) -> _core.Options:
+    if not isinstance(layout, str):
+        raise UnsuitableElementError(
+            f'a layout is text, such as "abs:0.01", and not {layout!r:.40}'
+        )
     with converting("the layout or an option"):
         return _core.Options(layout, order, rounding, overflow, fill, code_lengths)
 

@@ -12,6 +12,7 @@ import numpy as np
 from . import _core
 from ._arguments import borrow_bytes, converting, options_of
 from ._errors import InvalidArgumentError, InvalidValueError, UnsuitableElementError
+from ._fitting import fit
 from ._forms import Form, NumpyType
 from ._libraries import Array, borrow
 from ._packed import pack, unpack
@@ -86,7 +87,7 @@ def _stable_layout(chunk: Array, layout: str, fill: float | None) -> str:
     memory, _, lender = borrow(chunk)
     # Zero is never declared, but must not widen the range where it only pads a chunk.
     left_out = 0.0 if fill is None and options.needs_range else fill
-    bound = _core.fit(memory, options_of(layout, fill=left_out), lender).error_bounds[0]
+    bound = fit(memory, options_of(layout, fill=left_out), lender).error_bounds[0]
     if not bound:
         return "lossless"
     # A relative bound can grow with the chunk's range. Powers of two add up to less than twice the

@@ -15,6 +15,10 @@ class InvalidArgumentError(Error, ValueError):
     """A layout or another argument is wrong, whatever the data."""
 
 
+class NotInCOrderError(InvalidArgumentError):
+    """An array is strided. The package uses this to know when a copy would help."""
+
+
 class UnsuitableElementError(Error, TypeError):
     """An array's type cannot be used here, or an argument has the wrong type."""
 

@@ -7,8 +7,11 @@ from typing import Any, SupportsFloat, TypeAlias
 
 from . import _core
 from ._arguments import Order, Overflow, Rounding, converting, gpu_of, options_of
+from ._errors import InvalidArgumentError
+from ._fitting import with_range
 from ._forms import Form
 from ._libraries import Array, borrow, default_library, named_library
+from ._packed import Packed
 from ._results import fill_new
 
 FilePath: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
@@ -21,8 +24,8 @@ def _path_of(path: FilePath) -> str:
 
 def save(
     path: FilePath,
-    array: Array,
-    layout: str,
+    array: Array | Packed,
+    layout: str | None = None,
     *,
     order: Order = "lsb",
     rounding: Rounding = "even",
@@ -32,11 +35,20 @@ def save(
 ) -> None:
     """Packs an array as `pack` does, and writes it a chunk at a time.
 
-    A file that has the name already is replaced only once the new one is whole.
+    A `Packed` is written as it is, and takes no layout or options. A file that has the name already
+    is replaced only once the new one is whole.
     """
-    options = options_of(layout, order, rounding, overflow, fill, code_lengths)
-    memory, _, lender = borrow(array)
-    _core.save(_path_of(path), memory, options, lender)
+    name, choices = _path_of(path), (order, rounding, overflow, fill, code_lengths)
+    if isinstance(array, Packed):
+        if layout is not None or choices != ("lsb", "even", "error", None, None):
+            raise InvalidArgumentError("a Packed is saved as it is: give no layout or options")
+        array._packed.save(name, array._lender)
+    elif layout is None:
+        raise InvalidArgumentError('give a layout, such as "lossless" or "abs:0.01"')
+    else:
+        options = options_of(layout, *choices)
+        memory, _, lender = borrow(array)
+        _core.save(name, memory, with_range(memory, options, lender), lender)
 
 
 def load(

@@ -14,7 +14,13 @@ import numpy as np
 
 from . import _core
 from ._arguments import converting
-from ._errors import GpuError, InvalidArgumentError, OutOfMemoryError, UnsuitableElementError
+from ._errors import (
+    GpuError,
+    InvalidArgumentError,
+    NotInCOrderError,
+    OutOfMemoryError,
+    UnsuitableElementError,
+)
 from ._forms import Form, numpy_type, plain_type
 
 Array: TypeAlias = Any
@@ -76,6 +82,9 @@ class NumPy(Library):
         if type(array) is not np.ndarray:
             if isinstance(array, np.ma.MaskedArray):
                 raise UnsuitableElementError("a mask would be lost: pack `array.filled(fill)`")
+            # NumPy would unpack it, and packing that again would lose its fill and add to its error.
+            if isinstance(getattr(array, "_packed", None), _core.Packed):
+                raise UnsuitableElementError("the array is packed already: unpack it first")
             with converting("the array"):
                 array = np.asarray(array)
         dtype, types = plain_type(array.dtype)
@@ -235,11 +244,14 @@ def borrow_dlpack(array: Array) -> _core.Memory:
             capsule = array.__dlpack__(stream=stream)
         try:
             return _core.Memory.of_dlpack(capsule)
-        except InvalidArgumentError:
+        except NotInCOrderError as error:
             if is_on_gpu:
                 raise
-            # NumPy can put the values in C order.
-            return NUMPY.borrow(np.from_dlpack(array))
+            # NumPy can put the values in C order, if it knows their type.
+            try:
+                return NUMPY.borrow(np.from_dlpack(array))
+            except (BufferError, RuntimeError):
+                raise error from None
 
 
 NUMPY = NumPy()

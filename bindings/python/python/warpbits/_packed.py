@@ -9,6 +9,7 @@ import numpy as np
 from . import _core
 from ._arguments import Order, Overflow, Rounding, borrow_bytes, device_name, gpu_of, options_of
 from ._errors import InvalidArgumentError, UnsuitableElementError
+from ._fitting import with_range
 from ._forms import Form
 from ._libraries import NUMPY, Array, Library, borrow, default_library, named_library
 from ._results import fill_given, fill_new, stream_array
@@ -25,6 +26,10 @@ class Packed:
     @property
     def _library(self) -> Library:
         return self._chosen_library or default_library(self._packed.gpu)
+
+    @property
+    def _lender(self) -> "_core.Lender | None":
+        return (self._chosen_library or NUMPY).lender(self._packed.gpu)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -104,7 +109,7 @@ class Packed:
 
     def tobytes(self) -> bytes:
         """Returns the bytes of a `.wb` file, which `frombytes` reads."""
-        return self._packed.to_file((self._chosen_library or NUMPY).lender(self._packed.gpu))
+        return self._packed.to_file(self._lender)
 
     def to(self, device: Any, *, library: str | None = None) -> "Packed":
         """Returns the array on `device`, which is "cpu", "cuda" or "cuda:N", without unpacking it.
@@ -170,7 +175,8 @@ def pack(
     """
     options = options_of(layout, order, rounding, overflow, fill, code_lengths)
     memory, library, lender = borrow(array)
-    return Packed(_core.pack(memory, options, lender), form_of(array, memory), library)
+    packed = _core.pack(memory, with_range(memory, options, lender), lender)
+    return Packed(packed, form_of(array, memory), library)
 
 
 def check_packed(packed: object) -> None:

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, SupportsFloat, TypeAlias
 
 import numpy as np
 import numpy.typing as npt
@@ -79,19 +79,23 @@ def pack_stream(
     order: Order = "lsb",
     rounding: Rounding = "even",
     overflow: Overflow = "error",
+    fill: SupportsFloat | None = None,
     code_lengths: Sequence[int] | None = None,
 ) -> Stream:
     """Packs the values of an array, in C order, by a layout or with a width for each.
 
     The layout must be complete, with its range and its `code_lengths`. `segments` is the number of
     items in every segment, or in each. After a segment the stream is padded to a multiple of
-    `padding` bits: a power of two, or text such as "8:ones".
+    `padding` bits: a power of two, or text such as "8:ones". Only an adaptive or a compact layout
+    takes a `fill`, and its reader needs none.
     """
     options = None
     if layout is not None:
-        options = options_of(layout, order, rounding, overflow, None, code_lengths)
-    elif (rounding, overflow, code_lengths) != ("even", "error", None):
-        raise InvalidArgumentError("`rounding`, `overflow` and `code_lengths` need a layout")
+        options = options_of(layout, order, rounding, overflow, fill, code_lengths).for_streams()
+    elif (rounding, overflow, fill, code_lengths) != ("even", "error", None, None):
+        raise InvalidArgumentError(
+            "`rounding`, `overflow`, `fill` and `code_lengths` need a layout"
+        )
     memory, library, lender = borrow(array)
     bare = _bare(options, widths, order, segments, padding, (library, memory.gpu))
     stream = bare.pack(memory, lender)
@@ -124,13 +128,14 @@ def unpack_stream(
     order: Order = "lsb",
     code_lengths: Sequence[int] | None = None,
 ) -> Array:
-    """Reads a bare stream from bytes or from an array of uint8, starting at `bit_offset`.
+    """Reads a bare stream from bytes, a `Stream` or an array of uint8, starting at `bit_offset`.
 
     It returns a new array of `shape` and `dtype`, in the library and on the device of `data`, or
     fills `out`. The other arguments are those that `pack_stream` was given. A `/compact` layout also
     needs the shape that was packed. One that gives other tiles almost always raises an error.
     """
     options = None if layout is None else options_of(layout, order, code_lengths=code_lengths)
+    data = data.data if isinstance(data, Stream) else data
     is_array = hasattr(data, "__dlpack__")
     stream, library, _ = borrow(data) if is_array else (borrow_bytes(data), NUMPY, None)
     bare = _bare(options, widths, order, segments, padding, (library, stream.gpu))

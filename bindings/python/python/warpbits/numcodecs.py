@@ -11,6 +11,7 @@ from numcodecs.compat import ensure_contiguous_ndarray, ensure_ndarray, ndarray_
 from . import _chunks
 from ._arguments import converting, options_of
 from ._errors import InvalidArgumentError, UnsuitableElementError
+from ._forms import plain_type
 from ._libraries import NUMPY
 from ._results import fill_new
 
@@ -21,6 +22,10 @@ def _as_json(fill: Any) -> float | None:
     """Returns a fill value as the configuration stores it. An integer keeps all its digits."""
     if isinstance(fill, numbers.Integral):
         return int(fill)
+    if isinstance(fill, numbers.Complex) and not isinstance(fill, numbers.Real):
+        if fill.imag and math.isfinite(fill.imag):
+            raise InvalidArgumentError(f"the codec cannot keep the imaginary part of {fill}")
+        fill = fill.real
     # JSON has no NaN or infinity, and no layout needs those to be declared.
     with converting("the fill value"):
         return float(fill) if fill is not None and math.isfinite(fill) else None
@@ -44,6 +49,8 @@ class Warpbits(Codec):  # type: ignore[misc, unused-ignore]
         # Decoding must give back the same bytes of memory, in their order.
         if not chunk.dtype.isnative:
             raise UnsuitableElementError("the codec needs the host's byte order, or Zarr format 3")
+        if plain_type(chunk.dtype)[0].itemsize != chunk.dtype.itemsize:
+            raise UnsuitableElementError("the codec needs a structured type with no padding")
         if chunk.flags.f_contiguous and not chunk.flags.c_contiguous:
             if options_of(self.layout).field_count > 1:
                 raise InvalidArgumentError('a record needs `order="C"`, or Zarr format 3')

@@ -93,7 +93,9 @@ def _unpack(
     if stream.dtype != torch.uint8:
         raise UnsuitableElementError(f"a stream holds torch.uint8, not {stream.dtype}")
     if stream.numel() < byte_len:
-        raise InvalidDataError(f"the stream has {stream.numel()} bytes, but {byte_len} are needed")
+        raise InvalidDataError(
+            f"the stream has {stream.numel()} bytes, but {byte_len} are needed, in whole 32-bit words"
+        )
     values = _empty_values(stream, layout, shape, dtype, order)
     if stream.is_cuda:
         is_usable = stream.is_contiguous() and stream.data_ptr() % 4 == 0
@@ -121,6 +123,10 @@ def pack(
     On a GPU, a value that does not fit trips a device-side assertion, after which the process can no
     longer use CUDA. Pass `overflow="saturate"` unless the values are known to fit.
     """
+    if not isinstance(values, torch.Tensor):
+        raise UnsuitableElementError(
+            "an operator takes a tensor: use warpbits.pack for other arrays"
+        )
     stream: torch.Tensor = _pack(values.detach(), layout, order, rounding, overflow)
     return stream
 

@@ -41,6 +41,7 @@ class WarpbitsCodec(ArrayBytesCodec):
         configuration: Any = data.get("configuration", {})
         # The specification requires a reader to refuse settings that it does not understand.
         is_known = isinstance(configuration, dict) and {*configuration} <= {"layout"}
+        is_known &= {*data} <= {"name", "configuration", "must_understand"}
         if data.get("name") != "warpbits" or not is_known:
             raise InvalidArgumentError(f"this release of warpbits does not know the codec {data}")
         return cls(**configuration)
@@ -60,7 +61,12 @@ class WarpbitsCodec(ArrayBytesCodec):
         return _chunks.fill_to_declare(self.layout, spec.dtype.to_native_dtype(), spec.fill_value)
 
     def _encode_sync(self, chunk_data: "NDBuffer", chunk_spec: "ArraySpec") -> "Buffer":
-        data = _chunks.encode(chunk_data.as_ndarray_like(), self.layout, self._fill(chunk_spec))
+        # A filter from numcodecs may hand on its result flattened, or viewed as integers.
+        chunk: Any = chunk_data.as_ndarray_like()
+        dtype = chunk_spec.dtype.to_native_dtype()
+        if chunk.dtype.newbyteorder("=") != dtype.newbyteorder("="):
+            chunk = chunk.view(dtype)
+        data = _chunks.encode(chunk.reshape(chunk_spec.shape), self.layout, self._fill(chunk_spec))
         return chunk_spec.prototype.buffer.from_bytes(data)
 
     def _decode_sync(self, chunk_data: "Buffer", chunk_spec: "ArraySpec") -> "NDBuffer":
