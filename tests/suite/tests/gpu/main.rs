@@ -77,11 +77,12 @@ fn every_kernel_loads() -> Result<()> {
 }
 
 fn main() {
+    let cases = |usual| std::env::var("PROPTEST_CASES").map_or(usual, |text| text.parse().unwrap());
     let scale = suite::Scale {
         tile_items: 8192,
-        random_cases: 1000,
+        random_cases: cases(1000),
         random_len: 100_000,
-        codec_cases: std::env::var("PROPTEST_CASES").map_or(600, |cases| cases.parse().unwrap()),
+        codec_cases: cases(600),
         has_index: true,
     };
     let first = vec![Trial::test("every_kernel_loads", || Ok(every_kernel_loads()?))];
