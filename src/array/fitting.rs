@@ -243,8 +243,9 @@ impl Fit {
 /// value stretches the range, until the real values might all have a single code.
 pub fn suspected_fill(range: &RangeInclusive<f64>) -> Option<f64> {
     let (low, high) = (*range.start(), *range.end());
+    // 1e15 is a common fill, and narrow floats round it down.
     let looks_like_fill = |&(end, other): &(f64, f64)| {
-        [-999.0, -9999.0, -99999.0].contains(&end) || end.abs() >= 1e15 * other.abs().max(1.0)
+        [-999.0, -9999.0, -99999.0].contains(&end) || end.abs() >= 0.99e15 * other.abs().max(1.0)
     };
     [(low, high), (high, low)].into_iter().find(looks_like_fill).map(|(end, _)| end)
 }

@@ -45,13 +45,7 @@ impl From<Error> for Failure {
             (ErrorKind::Gpu, _) => "GpuError",
             _ => "Error",
         };
-        let advice = match error {
-            Error::ValueDoesNotFit { .. } => {
-                "; to pack it, widen the field or saturate, or add `+nan` if it is NaN or the fill"
-            }
-            _ => "",
-        };
-        Self::Named { class, message: format!("{error}{advice}"), index: error.index() }
+        Self::Named { class, message: error.to_string(), index: error.index() }
     }
 }
 

@@ -21,7 +21,10 @@ pub fn save(
     options: &Options,
     lender: Option<Lender>,
 ) -> Result {
-    run(py, lender, || Ok(array::save(path, array.view()?, options.for_array(array))?))
+    run(py, lender, || {
+        let saved = array::save(path, array.view()?, options.for_array(array));
+        saved.map_err(|error| options.explain(error))
+    })
 }
 
 trait Source: Read + Seek + Send + Sync {}

@@ -1,9 +1,9 @@
 //! A layout with its options, and the header that describes a packed array.
 
 use pyo3::prelude::*;
-use warpbits::{ElementType, ErrorBound, Layout, PrefixCode, array, file};
+use warpbits::{ElementType, Error, ErrorBound, Layout, PrefixCode, array, file};
 
-use crate::errors::Result;
+use crate::errors::{Failure, Result};
 use crate::memory::Memory;
 use crate::types::Type;
 
@@ -41,6 +41,11 @@ impl Options {
 
     /// Moves the fill into the layout, which is all that a bare stream is packed with.
     fn for_streams(&self) -> Result<Self> {
+        if self.fill.is_some() && !self.is_adaptive() {
+            return Err(Failure::invalid(
+                "a bare stream keeps a fill only in an adaptive layout: use `pack` or `save`",
+            ));
+        }
         let layout = self.fill.into_iter().try_fold(self.layout.clone(), Layout::with_fill)?;
         Ok(Self { layout, fill: None })
     }
@@ -73,6 +78,16 @@ impl Options {
 }
 
 impl Options {
+    /// Adds the remedies to an error from packing, if a value did not fit its field.
+    pub fn explain(&self, error: Error) -> Failure {
+        let is_misfit = matches!(error, Error::ValueDoesNotFit { .. }) && !self.has_groups();
+        let mut failure = Failure::from(error);
+        if let (true, Failure::Named { message, .. }) = (is_misfit, &mut failure) {
+            *message += ": widen the field or saturate, or add `+nan` if it is NaN or the fill";
+        }
+        failure
+    }
+
     pub fn for_array(&self, array: &Memory) -> array::Options {
         let options = self.fill.into_iter().fold((&self.layout).into(), array::Options::with_fill);
         let options = if array.is_boolean() { options.with_booleans() } else { options };

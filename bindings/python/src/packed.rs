@@ -29,6 +29,8 @@ pub fn fit(
     run(py, lender, || {
         let view = array.view()?;
         let mut fit = Fit::new(options.layout.clone(), view.elements(), options.fill)?;
+        // The provisional layout needs no pass, so this only checks the array's shape.
+        array::fit(view.clone(), fit.header().layout())?;
         while fit.pass().is_some() {
             fit.add(view.clone())?;
             fit.end_pass()?;
@@ -45,7 +47,10 @@ pub fn pack(
     options: &Options,
     lender: Option<Lender>,
 ) -> Result<Packed> {
-    run(py, lender, || Ok(Packed(array::pack(array.view()?, options.for_array(array))?)))
+    run(py, lender, || {
+        let packed = array::pack(array.view()?, options.for_array(array));
+        packed.map(Packed).map_err(|error| options.explain(error))
+    })
 }
 
 #[pymethods]

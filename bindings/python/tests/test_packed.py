@@ -172,11 +172,22 @@ def test_a_fill_that_stretches_the_range_gives_a_warning(place, layout, tmp_path
     with pytest.warns(UserWarning, match="-9999.0 stretches"):
         wb.save(tmp_path / "a.wb", values, layout, fill=-999)
     assert wb.pack(values, layout, fill=-9999).error_bound < 0.01
+    with pytest.warns(UserWarning, match="stretches"):
+        wb.pack(place.put(np.float32([0, 0.5, 1e15])), layout)
+
+
+def test_errors_from_fitting_and_packing_say_what_to_change():
+    with pytest.raises(wb.Error, match="last axis"):
+        wb.pack(np.ones((3, 3), np.float32), "q8,q8")
+    with pytest.raises(wb.InvalidValueError, match=r"index 1 does not fit: .* `\+nan`"):
+        wb.pack(np.float32([1, np.nan]), "q8")
+    with pytest.raises(wb.InvalidValueError, match=r"does not fit$"):
+        wb.pack(np.float32([1, np.nan]), "mxfp4")
 
 
 def test_a_bare_stream_keeps_a_fill():
     values = np.float32([-100.6, -99.9, -98.2])
     stream = wb.pack_stream(values, "abs:0.5", fill=-99.9)
     assert wb.unpack_stream(stream, "abs:0.5", shape=3, dtype="f4")[1] == values[1]
-    with pytest.raises(wb.InvalidArgumentError, match="only an adaptive layout"):
+    with pytest.raises(wb.InvalidArgumentError, match="only in an adaptive layout"):
         wb.pack_stream(values, "q9:-101..0+nan", fill=-99.9)

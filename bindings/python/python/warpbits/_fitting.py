@@ -9,7 +9,7 @@ def fit(
     memory: _core.Memory, options: _core.Options, lender: "_core.Lender | None"
 ) -> _core.Header:
     header, suspect = _core.fit(memory, options, lender)
-    if suspect is not None:
+    if suspect is not None and not options.has_groups:
         warnings.warn(
             f"{suspect!r} stretches the range that the layout is fitted to: if it marks missing "
             "data, declare it as the fill",
