@@ -66,9 +66,9 @@ struct ReadRiceBatch : BatchProbe<BatchInput, 64, CodeReader<Lsb, 64, 8192>> {
 
 }  // namespace probes
 
-#define BATCH_PROBES(X)                                      \
-  X(write_fixed_batch, probes::WriteFixedBatch)              \
-  X(read_fixed_batch, probes::ReadFixedBatch)                \
-  X(write_rice_batch, probes::WriteRiceBatch<const Output&>) \
-  X(write_copied_batch, probes::WriteRiceBatch<Output>)      \
+#define BATCH_PROBES(X)                                                \
+  X(write_fixed_batch, probes::WriteFixedBatch)                        \
+  X(read_fixed_batch, probes::ReadFixedBatch)                          \
+  X(write_rice_batch, probes::WriteRiceBatch<const warpbits::Output&>) \
+  X(write_copied_batch, probes::WriteRiceBatch<warpbits::Output>)      \
   X(read_rice_batch, probes::ReadRiceBatch)
