@@ -56,10 +56,11 @@ struct Plan {
       ends[0] = FixedPoint(meaning).code_of(element.pattern(keys.low));
       ends[1] = FixedPoint(meaning).code_of(element.pattern(keys.high));
     }
+    // The codes of exponents are not in order, so they are taken to fill a cell.
+    if (meaning.is_exponents()) ends[0] = 0, ends[1] = static_cast<Key>(~0u);
     const bool is_fine = !Types::kIsLossless && grid_kind == kFine;
-    origin = meaning.is_exponents() ? 0 : is_fine ? ends[0] & -Key{kStep} : ends[0];
-    range = {is_fine, static_cast<u32>(ends[0] - origin),
-             meaning.is_exponents() ? ~0u : static_cast<u32>(ends[1] - origin), 0};
+    origin = is_fine ? ends[0] & -Key{kStep} : ends[0];
+    range = {is_fine, static_cast<u32>(ends[0] - origin), static_cast<u32>(ends[1] - origin), 0};
     const Key quarter = range.span() / 4;
     range.centre = ends[0] <= -quarter && ends[1] >= quarter ? static_cast<u32>(0 - origin)
                                                              : range.lowest + range.span() / 2;

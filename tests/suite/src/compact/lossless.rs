@@ -17,11 +17,22 @@ pub const TESTS: &[(&str, Test)] = &[
     ("compact_lossless_takes_any_alignment", any_alignment),
     ("compact_lossless_keeps_every_16_bit_pattern", every_16_bit_pattern),
     ("compact_lossless_keeps_the_extremes_of_every_type", extremes),
+    ("compact_lossless_lists_a_few_values_that_are_not_predicted", few_values),
     ("compact_lossless_shrinks_each_kind_of_data", ratios),
 ];
 
 fn case_of(patterns: Vec<u64>, element: ElementType, shape: &[u64]) -> Case {
     Case::of(part_of_patterns(patterns, element, LOSSLESS.parse().unwrap(), shape))
+}
+
+/// Once the outliers are set apart, one small negative value is left, and its map is of exponents.
+fn few_values(backend: &dyn Backend, _: Scale) {
+    let mut patterns = vec![
+        0x7c01, 0xc146, 0x99de, 0x7c01, 0x85af, 0x5392, 0x7c01, 0x99de, 0xf02d, 0x7c01, 0xd167,
+        0x7b01, 0x7c01, 0x7b01, 0xf02d, 0x7c01, 0x99de,
+    ];
+    patterns.resize(24, 0x7c01);
+    check(backend, &case_of(patterns, F16, &[4, 2, 3]));
 }
 
 fn any_shape(backend: &dyn Backend, _: Scale) {
