@@ -57,7 +57,9 @@ class PrefixCode {
 
   // Returns the words to copy to the device, where a PrefixTable takes their address.
   std::vector<u32> table() const {
-    std::vector<u32> words{u32(codewords_.size()), u32(list_.size()), 0, 0};
+    u32 max_length = 0;
+    for (const Listed& listed : list_) max_length = std::max(max_length, length_of(listed));
+    std::vector<u32> words{u32(codewords_.size()), u32(list_.size()), max_length, 0};
     const std::vector<u32> msb = lookup_entries();
     for (u32 place = 0; place < msb.size(); ++place) {
       const u32 bits = place < Head::kQuickEntries ? Head::kQuickBits : Head::kNestedBits;

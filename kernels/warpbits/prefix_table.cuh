@@ -75,6 +75,8 @@ class PrefixDecoder {
     if (!detail::likely(!(entry & Head::kSearch))) {
       entry = search(entry, kIsLsb ? detail::reverse_bits(next) : next);
       bits.require(entry != 0, Fault::kInvalidCode);
+      // Passing over the longest codeword shows whether the stream ended before one was complete.
+      if (entry == 0) entry = table_.head_->max_length;
     }
     const u32 length = entry & 0xff;
     detail::assume(length <= 32);

@@ -22,7 +22,8 @@ struct PrefixTableHead {
 
   u32 symbol_count;
   u32 listed_count;
-  u32 reserved[2];
+  u32 max_length;
+  u32 reserved;
   // The quick table and the nested tables, for Lsb and for Msb.
   u32 entries[2][kEntries];
 };

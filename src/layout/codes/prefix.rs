@@ -153,7 +153,7 @@ impl PrefixCode {
     pub fn table(&self) -> Vec<u32> {
         // `kernels/warpbits/detail/prefix_table_head.cuh` describes this.
         let (lookup, codewords) = (self.lookup(), self.codewords());
-        let counts = [codewords.len() as u32, lookup.list.len() as u32 - 1, 0, 0];
+        let counts = [codewords.len() as u32, lookup.list.len() as u32 - 1, self.max_length(), 0];
         let entries = device_table::entries(lookup);
         [&counts[..], &entries, cast_slice(&lookup.list), cast_slice(codewords)].concat()
     }

@@ -85,17 +85,8 @@ pub fn compare_unpacking(
         }
         // An index that no longer fits its stream is a fault that the reference cannot have.
         (Err(_), Err(_)) if !indexes.is_empty() && case.parts.iter().any(Part::is_self_sized) => {}
-        (Err(found), Err(wanted)) if may_blame_the_code(backend, &found, &wanted) => {}
         (found, wanted) => assert_eq!(found.err(), wanted.err(), "unpacking {case:?}"),
     }
-}
-
-/// A kernel looks a codeword up in 32 bits at once. So where a stream ends inside a codeword of an
-/// incomplete code, the bits that lie past the end may make it seem invalid.
-pub fn may_blame_the_code(backend: &dyn Backend, found: &Error, wanted: &Error) -> bool {
-    backend.index_stride().is_some()
-        && matches!((found, wanted), (Error::InvalidCode { .. }, Error::EndsInsideCode { .. }))
-        && found.index() == wanted.index()
 }
 
 fn assert_same<T: PartialEq + std::fmt::LowerHex>(

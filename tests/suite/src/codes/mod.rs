@@ -8,7 +8,7 @@ use warpbits::Order::{Lsb, Msb};
 use warpbits::{Element, Error, Layout, Order, Padding, PrefixCode, Result, Segments, reference};
 
 use crate::case::{Backend, Case, Fields, Part, layout};
-use crate::check::{Places, against_reference, may_blame_the_code};
+use crate::check::{Places, against_reference};
 use crate::host::Host;
 use crate::tally::Tally;
 use crate::{Scale, Test};
@@ -183,7 +183,6 @@ pub fn compare_damaged(
     let found = backend.unpack(case, words, bit_len, indexes);
     assert!(
         found == wanted
-            || matches!((&found, &wanted), (Err(found), Err(wanted)) if may_blame_the_code(backend, found, wanted))
             || found.is_err()
                 && (!indexes.is_empty() || matches!(wanted, Err(Error::ValueDoesNotFit { .. }))),
         "{:?} is not {:?}: {case:?}",
@@ -229,10 +228,11 @@ fn in_bad_streams(backend: &dyn Backend, _: Scale) {
             );
         }
     }
-    // The stream ends after the first bit of `10`, and `11` is no codeword.
+    // The stream ends after the first bit of `10`. The bit that lies past its end would make `11`,
+    // which is no codeword.
     let two = Case { indexed: false, ..case_of(&[0u8, 1], prefix("u8", &[1, 2], Lsb)) };
-    let cut = compare_damaged(backend, &two, &[0b110], 2, &[]).unwrap();
-    assert_eq!(cut.index(), Some(1), "{cut}");
+    let cut = compare_damaged(backend, &two, &[0b110], 2, &[]);
+    assert!(matches!(cut, Some(Error::EndsInsideCode { index: 1, .. })), "{cut:?}");
 
     // More zeros than any code has.
     let (zeros, one) = (vec![0; (1 << 19) + 2], case_of(&[0u32], layout("u32/rice0", Lsb)));
