@@ -181,8 +181,19 @@ pub fn compare_damaged(
 ) -> Option<Error> {
     let wanted = Host::Reference.unpack(case, words, bit_len, &[]);
     let found = backend.unpack(case, words, bit_len, indexes);
+    // A kernel passes over a bad code by other bits than the reference does. So if that is near the end
+    // of the stream, only one of them may reach the end.
+    let is_bad_and_cut = match (&found, &wanted) {
+        (Err(Error::EndsInsideCode { index, .. }), Err(Error::InvalidCode { index: at, .. }))
+        | (
+            Err(Error::ValueDoesNotFit { index, .. }),
+            Err(Error::EndsInsideCode { index: at, .. }),
+        ) => index == at && backend.index_stride().is_some(),
+        _ => false,
+    };
     assert!(
         found == wanted
+            || is_bad_and_cut
             || found.is_err()
                 && (!indexes.is_empty() || matches!(wanted, Err(Error::ValueDoesNotFit { .. }))),
         "{:?} is not {:?}: {case:?}",
