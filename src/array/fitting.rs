@@ -34,6 +34,12 @@ pub fn fit<'a>(array: impl Into<View<'a>>, options: impl Into<Options>) -> Resul
 }
 
 pub(super) fn fit_view(array: &View<'_>, options: &Options) -> Result<Header> {
+    describe(run_passes(array, options)?.header(), array, options)
+}
+
+/// Makes every pass that [`fit`] would over a whole array, and returns the finished [`Fit`], which
+/// still has the ranges that it found.
+pub fn run_passes(array: &View<'_>, options: &Options) -> Result<Fit> {
     let mut fit = Fit::new(options.layout.clone(), array.elements(), options.fill)?;
     // Check the shape and the chunk length first, so that a mistake does not cost a pass over the
     // data.
@@ -42,7 +48,7 @@ pub(super) fn fit_view(array: &View<'_>, options: &Options) -> Result<Header> {
         fit.add(array.clone())?;
         fit.end_pass()?;
     }
-    describe(fit.header(), array, options)
+    Ok(fit)
 }
 
 /// Returns a copy of `header` with the array's shape, and with what the options say of its file.

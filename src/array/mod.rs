@@ -82,6 +82,10 @@ pub mod streaming {
     // These serve this repository's utility and bindings, and may change in any release.
     #[doc(hidden)]
     pub use super::{
-        buffer::Buffer, fitting::suspected_fill, pipeline::in_order, region::Region, worker::Worker,
+        buffer::Buffer,
+        fitting::{run_passes, suspected_fill},
+        pipeline::in_order,
+        region::Region,
+        worker::Worker,
     };
 }

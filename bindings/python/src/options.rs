@@ -10,7 +10,7 @@ use crate::types::Type;
 #[pyclass(frozen)]
 pub struct Options {
     pub layout: Layout,
-    pub fill: Option<f64>,
+    fill: Option<f64>,
 }
 
 #[pymethods]

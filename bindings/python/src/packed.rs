@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use warpbits::array::streaming::{Fit, suspected_fill};
+use warpbits::array::streaming::{run_passes, suspected_fill};
 use warpbits::{Layout, array, file};
 
 use crate::errors::{Failure, Result};
@@ -27,14 +27,7 @@ pub fn fit(
     lender: Option<Lender>,
 ) -> Result<(Header, Option<f64>)> {
     run(py, lender, || {
-        let view = array.view()?;
-        let mut fit = Fit::new(options.layout.clone(), view.elements(), options.fill)?;
-        // The provisional layout needs no pass, so this only checks the array's shape.
-        array::fit(view.clone(), fit.header().layout())?;
-        while fit.pass().is_some() {
-            fit.add(view.clone())?;
-            fit.end_pass()?;
-        }
+        let fit = run_passes(&array.view()?, &options.for_array(array))?;
         let suspect = |field| suspected_fill(&fit.range(field)?);
         Ok((Header(fit.header().clone()), (0..options.layout.fields().len()).find_map(suspect)))
     })
