@@ -181,8 +181,8 @@ pub fn compare_damaged(
 ) -> Option<Error> {
     let wanted = Host::Reference.unpack(case, words, bit_len, &[]);
     let found = backend.unpack(case, words, bit_len, indexes);
-    // A kernel passes over a bad code by other bits than the reference does. So if that is near the end
-    // of the stream, only one of them may reach the end.
+    // A kernel and the reference consume different numbers of bits from a bad code. So near the end of
+    // the stream, one of them may run out of bits where the other does not.
     let is_bad_and_cut = match (&found, &wanted) {
         (Err(Error::EndsInsideCode { index, .. }), Err(Error::InvalidCode { index: at, .. }))
         | (
